@@ -1,0 +1,73 @@
+package certificate
+
+import (
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+)
+
+// Freshness says what must be unchanged for a certificate to hold.
+type Freshness string
+
+// The two freshness requirements.
+const (
+	// WorktreeSemantic needs only the closure to be unchanged.
+	WorktreeSemantic Freshness = "WorktreeSemantic"
+	// SnapshotExact needs every file to be unchanged. It is the fallback for
+	// evidence whose dependencies cannot be named.
+	SnapshotExact Freshness = "SnapshotExact"
+)
+
+// A Certificate says that a validator found an artifact true, and what in the
+// source that rests on.
+type Certificate struct {
+	Artifact  claim.Artifact   `json:"artifact"`
+	Validator claim.Definition `json:"validator"`
+	// Coverage is derived by the validator. No proposer has a say in it.
+	Coverage  claim.Obligation `json:"coverage"`
+	Freshness Freshness        `json:"freshness"`
+	Closure   []Dependency     `json:"closure"`
+	// Claims has one entry for each of the artifact's parts.
+	Claims []ClaimCertificate `json:"claims"`
+	// Notes, one for each part, and Gaps are the proposer's unverified words.
+	// They are outside the identity.
+	Notes []string `json:"notes,omitempty"`
+	Gaps  []string `json:"gaps,omitempty"`
+}
+
+// A ClaimCertificate certifies one part of an artifact by itself. It has the
+// subject, world and freshness requirement of the certificate that holds it,
+// which is its origin.
+type ClaimCertificate struct {
+	Claim claim.ID `json:"claim"`
+	// Closure selects, by index, the dependencies of the origin that this claim rests on.
+	Closure []int `json:"closure"`
+	// After lists, by index, the earlier steps of a flow that this one is certified to follow.
+	After []int `json:"after,omitempty"`
+}
+
+// ID names a certificate by all that it binds.
+type ID = digest.ID[Certificate]
+
+// ID returns the certificate's identity.
+func (c *Certificate) ID() ID {
+	f := digest.New("needle certificate 1").ID(c.Artifact.ID()).Text(string(c.Validator), string(c.Freshness))
+	inputs := c.Artifact.Inputs()
+	f = c.Coverage.Fields(f).Int(len(inputs))
+	for _, input := range inputs {
+		f = f.ID(input)
+	}
+	f = f.Int(len(c.Closure))
+	for _, dependency := range c.Closure {
+		f = dependency.fields(f)
+	}
+	for _, certified := range c.Claims {
+		f = f.ID(certified.Claim)
+		for _, indexes := range [][]int{certified.Closure, certified.After} {
+			f = f.Int(len(indexes))
+			for _, i := range indexes {
+				f = f.Int(i)
+			}
+		}
+	}
+	return f.Sum()
+}

@@ -1,0 +1,105 @@
+package certificate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+)
+
+// A Question is a kind of thing that a closure asks of the source.
+type Question string
+
+// The questions.
+const (
+	// Content: what does this declaration or file say?
+	Content Question = "content"
+	// Primaries: what could be the subject's primary?
+	Primaries Question = "primaries"
+	// Writers: what, outside tests, writes this field or variable, or calls this function?
+	Writers Question = "writers"
+	// Calls: who calls the flow's steps, and in what order? New callers change nothing.
+	Calls Question = "calls"
+	// Unparsed: which spans that did not parse hold this word?
+	Unparsed Question = "unparsed"
+	// Absence: which files hold this word? None did.
+	Absence Question = "absence"
+	// Everything: what is the whole snapshot?
+	Everything Question = "snapshot"
+)
+
+// A Dependency is a question and the answer that a certificate rests on.
+type Dependency struct {
+	Question Question `json:"question"`
+	// About is the declaration, file or word that is asked about.
+	About  string `json:"about,omitempty"`
+	Answer []Fact `json:"answer,omitempty"`
+}
+
+// A Fact is one place in an answer, with a digest of what matters there.
+type Fact struct {
+	Ref    claim.Ref       `json:"ref"`
+	Digest digest.ID[Fact] `json:"digest"`
+}
+
+// String says what is depended on.
+func (d Dependency) String() string {
+	switch d.Question {
+	case Content:
+		return d.About
+	case Primaries:
+		return "the possible primaries of " + d.About
+	case Writers:
+		return "the writers and callers of " + d.About
+	case Calls:
+		return "the calls of the flow's steps"
+	case Unparsed:
+		return "the unparsed code that holds " + d.About
+	case Absence:
+		return "the absence of " + d.About
+	default:
+		return "the whole snapshot"
+	}
+}
+
+func (d Dependency) fields(f digest.Fields) digest.Fields {
+	f = f.Text(string(d.Question), d.About).Int(len(d.Answer))
+	for _, fact := range d.Answer {
+		f = fact.Ref.Fields(f).ID(fact.Digest)
+	}
+	return f
+}
+
+func (d Dependency) sameQuestion(other Dependency) bool {
+	return d.Question == other.Question && d.About == other.About
+}
+
+// change says how today's answer differs from d's, or "" if d still holds.
+func (d Dependency) change(today Dependency) string {
+	if slices.Equal(d.Answer, today.Answer) {
+		return ""
+	}
+	if d.Question == Content || d.Question == Everything {
+		return d.String() + " changed"
+	}
+	unmatched := make(map[claim.Ref]Fact, len(today.Answer))
+	for _, fact := range today.Answer {
+		unmatched[fact.Ref] = fact
+	}
+	for _, fact := range d.Answer {
+		switch now, ok := unmatched[fact.Ref]; {
+		case !ok:
+			return fmt.Sprintf("%s is no longer among %s", fact.Ref, d)
+		case now != fact:
+			return fmt.Sprintf("%s changed, among %s", fact.Ref, d)
+		}
+		delete(unmatched, fact.Ref)
+	}
+	for _, fact := range today.Answer {
+		if _, added := unmatched[fact.Ref]; added && d.Question != Calls {
+			return fmt.Sprintf("%s is new among %s", fact.Ref, d)
+		}
+	}
+	return ""
+}

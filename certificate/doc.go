@@ -1,0 +1,2 @@
+// Package certificate decides whether evidence is true of the source.
+package certificate

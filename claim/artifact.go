@@ -1,0 +1,153 @@
+package claim
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/needle/needle/internal/digest"
+)
+
+// Definition names a version of a set of rules: a contract, a validator or a proof engine.
+type Definition string
+
+// Contract is the definition of the artifact and claim types in this package.
+const Contract Definition = "contract/1"
+
+// A Ref names a declaration in a way that survives moved lines. With no symbol
+// it names a file: all of it, or a line of one that is plain text.
+type Ref struct {
+	Path   string `json:"path"`
+	Symbol string `json:"symbol,omitempty"`
+	Line   int    `json:"line,omitempty"`
+}
+
+// String returns PATH, PATH:SYMBOL or PATH:LINE.
+func (r Ref) String() string {
+	switch {
+	case r.Symbol != "":
+		return r.Path + ":" + r.Symbol
+	case r.Line > 0:
+		return fmt.Sprintf("%s:%d", r.Path, r.Line)
+	default:
+		return r.Path
+	}
+}
+
+// Compare orders refs by path, then symbol, then line.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(strings.Compare(r.Path, other.Path), strings.Compare(r.Symbol, other.Symbol), r.Line-other.Line)
+}
+
+// Fields adds the ref to an identity.
+func (r Ref) Fields(f digest.Fields) digest.Fields { return f.Text(r.Path, r.Symbol).Int(r.Line) }
+
+// A Part is one location, one step of a flow or one test, as the validator spelt it.
+type Part struct {
+	Role Role `json:"role,omitempty"`
+	Ref  Ref  `json:"ref"`
+	// Via is set for each step of a flow but the first.
+	Via string `json:"via,omitempty"`
+	// Plan is set for a test.
+	Plan TestPlan `json:"plan,omitzero"`
+}
+
+func (p Part) fields(f digest.Fields) digest.Fields {
+	return p.Ref.Fields(f).Text(string(p.Role), p.Via, p.Plan.Runner, p.Plan.Cwd).List(p.Plan.Argv)
+}
+
+// A TestPlan is the command that selects one test and no other. Holding one
+// says nothing about whether it was run.
+type TestPlan struct {
+	Runner string   `json:"runner"`
+	Argv   []string `json:"argv"`
+	// Cwd is a folder from the root, or "." for the root.
+	Cwd string `json:"cwd"`
+}
+
+// An Artifact is typed evidence about one subject. It names declarations and
+// holds none of their content, so each revision of the code that it is true of
+// adds a certificate, not an artifact.
+type Artifact struct {
+	Contract   Definition `json:"contract"`
+	Repository string     `json:"repository"`
+	// Subject is canonical: its whole name, in the smallest scope that holds its possible primaries.
+	Subject Subject   `json:"subject"`
+	World   World     `json:"world"`
+	Type    Predicate `json:"type"`
+	// Primary is the holder of the subject that the evidence rests on. Tests
+	// of an option with several holders may leave it unchosen.
+	Primary Ref    `json:"primary,omitzero"`
+	Parts   []Part `json:"parts"`
+	// Absent lists words that occur nowhere in AbsentWithin.
+	Absent       []string `json:"absent,omitempty"`
+	AbsentWithin string   `json:"absent_within,omitempty"`
+}
+
+// ArtifactID names an artifact by its meaning.
+type ArtifactID = digest.ID[Artifact]
+
+// ID returns the artifact's identity.
+func (a Artifact) ID() ArtifactID {
+	f := digest.New("needle artifact 1").Text(string(a.Contract), a.Repository, string(a.Type), a.AbsentWithin)
+	f = a.Primary.Fields(a.World.Fields(a.Subject.Fields(f))).List(a.Absent).Int(len(a.Parts))
+	for _, part := range a.Parts {
+		f = part.fields(f)
+	}
+	return f.Sum()
+}
+
+// Inputs returns the artifacts that this one is derived from: a flow and tests
+// both rest on the location of the subject's primary.
+func (a Artifact) Inputs() []ArtifactID {
+	if a.Type == ImplementationLocation || a.Primary == (Ref{}) {
+		return nil
+	}
+	a.Type, a.Parts, a.Absent, a.AbsentWithin = ImplementationLocation, []Part{{Role: Primary, Ref: a.Primary}}, nil, ""
+	return []ArtifactID{a.ID()}
+}
+
+// Claims returns the artifact's claims, one for each part.
+func (a Artifact) Claims() []Claim {
+	claims := make([]Claim, len(a.Parts))
+	for i, part := range a.Parts {
+		claims[i] = Claim{Contract: a.Contract, Kind: a.Type, Part: part}
+	}
+	return claims
+}
+
+// Proposal returns what a proposer would submit to make the artifact again.
+func (a Artifact) Proposal() Proposal {
+	p := Proposal{Subject: a.Subject, World: a.World, Absent: a.Absent}
+	if a.Type != ImplementationLocation && a.Primary != (Ref{}) {
+		p.Locations = []Citation{{Role: Primary, Path: a.Primary.Path, Symbol: a.Primary.Symbol, Line: a.Primary.Line}}
+	}
+	for _, part := range a.Parts {
+		c := Citation{Role: part.Role, Path: part.Ref.Path, Symbol: part.Ref.Symbol, Line: part.Ref.Line, Via: part.Via}
+		switch a.Type {
+		case ImplementationLocation:
+			p.Locations = append(p.Locations, c)
+		case RuntimeFlow:
+			p.Flow = append(p.Flow, c)
+		case FocusedTests:
+			p.Tests = append(p.Tests, TestCitation{Path: c.Path, Name: c.Symbol})
+		}
+	}
+	return p
+}
+
+// A Claim is the smallest evidence that can be reused alone. Its subject, world
+// and origin are in its certificate, outside its identity.
+type Claim struct {
+	Contract Definition
+	Kind     Predicate
+	Part     Part
+}
+
+// ID names a claim by its meaning.
+type ID = digest.ID[Claim]
+
+// ID returns the claim's identity.
+func (c Claim) ID() ID {
+	return c.Part.fields(digest.New("needle claim 1").Text(string(c.Contract), string(c.Kind))).Sum()
+}

@@ -1,0 +1,130 @@
+package claim
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// The bounds of a proposal.
+const (
+	MaxLocations     = 8
+	MaxSteps         = 16
+	MaxTests         = 8
+	MaxStatements    = 16 // of absent words, and of gaps
+	MaxNote          = 240
+	MaxProposalBytes = 1 << 20
+)
+
+// A Role is the part that a citation plays.
+type Role string
+
+// The roles of a location, then those of a flow's step.
+const (
+	Primary    Role = "primary"
+	Supporting Role = "supporting"
+
+	Producer       Role = "producer"
+	Carrier        Role = "carrier"
+	Transformation Role = "transformation"
+	Precedence     Role = "precedence"
+	Consumer       Role = "consumer"
+)
+
+// A Proposal is evidence that somebody offers. Nothing in it is believed until
+// a validator has found it in the source.
+type Proposal struct {
+	Subject   Subject        `json:"subject"`
+	World     World          `json:"world,omitzero"`
+	Locations []Citation     `json:"locations,omitempty"`
+	Flow      []Citation     `json:"flow,omitempty"`
+	Tests     []TestCitation `json:"tests,omitempty"`
+	// Absent lists words said to occur nowhere in the subject's scope.
+	Absent []string `json:"absent,omitempty"`
+	// Gaps says what could not be established. Any gap ties the evidence to one snapshot.
+	Gaps []string `json:"gaps,omitempty"`
+}
+
+// A Citation points at a declaration, by its symbol or by a line inside it.
+type Citation struct {
+	Role   Role   `json:"role"`
+	Path   string `json:"path"`
+	Symbol string `json:"symbol,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	// Via is what a flow's step shares with an earlier one.
+	Via string `json:"via,omitempty"`
+	// Note is the proposer's own words. It is shown as unverified.
+	Note string `json:"note,omitempty"`
+}
+
+// A TestCitation points at a test, by its name or by a line inside it.
+type TestCitation struct {
+	Path string `json:"path"`
+	Name string `json:"name,omitempty"`
+	// Symbol is another spelling of Name, as in every other citation.
+	Symbol string `json:"symbol,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+// ReadProposal decodes one proposal from JSON. An unknown field is an error,
+// since a misspelt list would otherwise be dropped in silence.
+func ReadProposal(r io.Reader) (Proposal, error) {
+	var p Proposal
+	data, err := io.ReadAll(io.LimitReader(r, MaxProposalBytes+1))
+	if err != nil {
+		return p, fmt.Errorf("reading the proposal: %w", err)
+	}
+	if len(data) > MaxProposalBytes {
+		return p, fmt.Errorf("the proposal is larger than the limit of %d bytes", MaxProposalBytes)
+	}
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&p); err != nil {
+		return p, fmt.Errorf("malformed proposal: %s", explainJSON(err, data))
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return p, errors.New("malformed proposal: more follows the closing brace; submit one JSON object at a time")
+	}
+	return p, nil
+}
+
+func explainJSON(err error, data []byte) string {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+		return fmt.Sprintf("line %d: %v (a proposal is JSON, in UTF-8)", line, err)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return fmt.Sprintf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
+	} else if ok {
+		return "it must be a JSON object, not a JSON " + wrong.Value
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		return "it is empty"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return "the JSON ends before its closing brace"
+	}
+	return strings.TrimPrefix(err.Error(), "json: ")
+}
+
+// Need returns the question that the proposal answers.
+func (p Proposal) Need() Need {
+	need := Need{Route: TestsRoute, Subject: p.Subject, World: p.World}
+	if len(p.Tests) > 0 {
+		need = need.With(FocusedTests)
+	}
+	if len(p.Locations) > 0 {
+		need = need.With(ImplementationLocation)
+		need.Route = LocateRoute
+	}
+	if len(p.Flow) > 0 {
+		need = need.With(RuntimeFlow)
+		need.Route = TraceRoute
+	}
+	return need
+}

@@ -1,0 +1,156 @@
+package snapshot
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/needle/needle/internal/digest"
+)
+
+// cacheFormat seeds every checksum, so that files of another format read as
+// damaged.
+const cacheFormat = 1
+
+// The files in a worktree's cache folder.
+const (
+	folderPrefix = "tree-"
+	rootFile     = "root"
+	statFile     = "stat"
+	wordsFile    = "words"
+	memoPrefix   = "memo-"
+	tempPrefix   = "temp-"
+)
+
+// cache is one worktree's folder of checksummed files. They are replaced by
+// rename and never synced: one that a crash tears counts as absent.
+type cache struct {
+	dir  string // "" keeps nothing
+	root string
+	log  *slog.Logger
+}
+
+func openCache(cacheDir, root string, log *slog.Logger) cache {
+	abs, err := filepath.Abs(cacheDir)
+	if cacheDir == "" || err != nil {
+		return cache{}
+	}
+	name := digest.New("needle/worktree/1").Text(root).Sum()
+	return cache{dir: filepath.Join(abs, fmt.Sprintf("%s%x", folderPrefix, name[:16])), root: root, log: log}
+}
+
+// checksum covers the name, so that no file can stand in for another.
+func checksum(name string, data []byte) uint64 {
+	sum := xxhash.NewWithSeed(cacheFormat)
+	_, _ = sum.WriteString(name)
+	_, _ = sum.Write(data)
+	return sum.Sum64()
+}
+
+// get returns what put stored, or nil.
+func (c cache) get(name string) []byte {
+	if c.dir == "" {
+		return nil
+	}
+	data, err := os.ReadFile(filepath.Join(c.dir, name))
+	end := len(data) - 8
+	if err != nil || end < 0 || binary.LittleEndian.Uint64(data[end:]) != checksum(name, data[:end]) {
+		return nil
+	}
+	return data[:end]
+}
+
+// put reports whether data was stored.
+func (c cache) put(name string, data []byte) bool {
+	if c.dir == "" {
+		return false
+	}
+	err := os.MkdirAll(c.dir, 0o700)
+	if err == nil && string(c.get(rootFile)) != c.root {
+		err = c.write(rootFile, []byte(c.root))
+	}
+	if err == nil {
+		err = c.write(name, data)
+	}
+	if err != nil {
+		c.log.Warn("cannot write to the cache", "error", err)
+	}
+	return err == nil
+}
+
+func (c cache) write(name string, data []byte) error {
+	file, err := os.CreateTemp(c.dir, tempPrefix)
+	if err != nil {
+		return err
+	}
+	_, dataErr := file.Write(data)
+	sumErr := binary.Write(file, binary.LittleEndian, checksum(name, data))
+	if err = errors.Join(dataErr, sumErr, file.Close()); err == nil {
+		err = os.Rename(file.Name(), filepath.Join(c.dir, name))
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// touch tells Prune that a file is in use, with at most one write an hour.
+func (c cache) touch(name string) {
+	file := filepath.Join(c.dir, name)
+	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) > time.Hour {
+		_ = os.Chtimes(file, time.Time{}, time.Now())
+	}
+}
+
+// Prune removes from cacheDir the memos that were last loaded or written
+// before unusedSince (to within an hour), and the caches of worktrees that are
+// gone. It returns the number of files removed. It is safe while trees are open.
+func Prune(cacheDir string, unusedSince time.Time) (removed int, err error) {
+	folders, err := os.ReadDir(cacheDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	for _, folder := range folders {
+		if folder.IsDir() && strings.HasPrefix(folder.Name(), folderPrefix) {
+			n, pruneErr := cache{dir: filepath.Join(cacheDir, folder.Name())}.prune(unusedSince)
+			removed, err = removed+n, errors.Join(err, pruneErr)
+		}
+	}
+	return removed, err
+}
+
+func (c cache) prune(unusedSince time.Time) (removed int, err error) {
+	_, err = os.Stat(string(c.get(rootFile)))
+	orphaned := gone(err)
+	files, err := os.ReadDir(c.dir)
+	if gone(err) {
+		return 0, nil
+	}
+	for _, file := range files {
+		name := file.Name()
+		expires := strings.HasPrefix(name, memoPrefix) || strings.HasPrefix(name, tempPrefix)
+		info, infoErr := file.Info()
+		expired := expires && infoErr == nil && info.ModTime().Before(unusedSince)
+		ours := expires || name == rootFile || name == statFile || name == wordsFile
+		if !expired && (!orphaned || !ours) {
+			continue
+		}
+		if removeErr := os.Remove(filepath.Join(c.dir, name)); removeErr == nil {
+			removed++
+		} else if !gone(removeErr) {
+			err = errors.Join(err, removeErr)
+		}
+	}
+	if orphaned {
+		_ = os.Remove(c.dir) // fails if it has come into use again
+	}
+	return removed, err
+}

@@ -1,0 +1,188 @@
+package snapshot
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/needle/needle/internal/digest"
+)
+
+// MaxRead is the size of the largest file that [Snapshot.Read] returns. Larger
+// files are still part of a snapshot, and [Snapshot.Holding] still finds them.
+const MaxRead = 32 << 20
+
+var (
+	// ErrChanged means that a file is no longer what the snapshot recorded.
+	// The next snapshot has it as it is now.
+	ErrChanged = errors.New("changed since the snapshot was taken")
+	// ErrTooLarge means that a file is larger than [MaxRead].
+	ErrTooLarge = errors.New("larger than the 32 MiB that can be read")
+)
+
+// Read returns exactly the bytes that f's digest names, or an error. It follows
+// no symlink: the bytes of one are its target path.
+func (s *Snapshot) Read(f File) ([]byte, error) {
+	recorded, ok := s.File(f.Path)
+	if !ok || recorded.Digest != f.Digest {
+		return nil, fmt.Errorf("read %s: %w", f.Path, ErrChanged)
+	}
+	if recorded.Size > MaxRead {
+		return nil, fmt.Errorf("read %s: %w", f.Path, ErrTooLarge)
+	}
+	data, err := readVerified(s.tree.root, recorded)
+	if err == nil {
+		return data, nil
+	}
+	s.recorder.spoil()
+	s.tree.doubt(f.Path)
+	if gone(err) {
+		err = ErrChanged
+	}
+	return nil, fmt.Errorf("read %s: %w", f.Path, err)
+}
+
+func readVerified(root string, f File) ([]byte, error) {
+	parent, name := path.Split(f.Path)
+	dir, err := openFolder(root, parent)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	content, info, err := openContent(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	data := bytes.NewBuffer(make([]byte, 0, f.Size+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(content, f.Size+1)); err != nil {
+		return nil, err
+	}
+	if sha256.Sum256(data.Bytes()) != f.Digest || (modeOf(info.Mode()) == Symlink) != (f.Mode == Symlink) {
+		return nil, ErrChanged
+	}
+	return data.Bytes(), nil
+}
+
+// openFolder opens a folder of the tree. It goes one step at a time, because
+// os.Root alone follows the symlinks that stay inside it.
+func openFolder(root, folder string) (*os.Root, error) {
+	dir, err := os.OpenRoot(root)
+	for name := range strings.SplitSeq(folder, "/") {
+		if err != nil || name == "" {
+			break
+		}
+		parent := dir
+		dir, err = openChild(parent, name)
+		_ = parent.Close()
+	}
+	return dir, err
+}
+
+func openChild(parent *os.Root, name string) (*os.Root, error) {
+	info, err := parent.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return nil, ErrChanged
+	}
+	return parent.OpenRoot(name)
+}
+
+// openContent opens a regular file, or the target path of a symlink.
+func openContent(dir *os.Root, name string) (io.ReadCloser, fs.FileInfo, error) {
+	// A save by rename can come between the two looks at the file.
+	for range 8 {
+		seen, err := dir.Lstat(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		if seen.Mode().Type() == fs.ModeSymlink {
+			target, err := dir.Readlink(name)
+			return io.NopCloser(strings.NewReader(target)), seen, err
+		}
+		if !seen.Mode().IsRegular() {
+			return nil, nil, ErrChanged
+		}
+		file, err := dir.OpenFile(name, openFlags, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		if opened, err := file.Stat(); err == nil && opened.Mode().IsRegular() && os.SameFile(seen, opened) {
+			return file, opened, nil
+		}
+		_ = file.Close()
+	}
+	return nil, nil, errors.New("the file keeps being replaced")
+}
+
+func modeOf(mode fs.FileMode) Mode {
+	switch {
+	case mode.Type() == fs.ModeSymlink:
+		return Symlink
+	case mode&0o100 != 0:
+		return Executable
+	default:
+		return Regular
+	}
+}
+
+// binaryPrefix is how much of a file is searched for a NUL, as by git.
+const binaryPrefix = 8000
+
+// hasher makes entries, with one pass over each file. One goroutine uses it.
+type hasher struct {
+	words  tokenizer
+	buffer []byte
+}
+
+func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
+	content, info, err := openContent(dir, path.Base(file))
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	if h.buffer == nil {
+		h.buffer = make([]byte, 32<<10)
+	}
+	e := &entry{File: File{Path: file, Mode: modeOf(info.Mode())}}
+	sum, text := sha256.New(), e.Mode != Symlink
+	h.words.reset(info.Size())
+	// The limit ends the read of a file that grows as fast as it is hashed.
+	limited := io.LimitReader(content, info.Size())
+	if !text {
+		limited = content
+	}
+	for n := len(h.buffer); n == len(h.buffer); e.Size += int64(n) {
+		n, err = io.ReadFull(limited, h.buffer)
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, err
+		}
+		if e.Size == 0 && bytes.IndexByte(h.buffer[:min(n, binaryPrefix)], 0) >= 0 {
+			text = false
+		}
+		sum.Write(h.buffer[:n])
+		if text {
+			h.words.write(h.buffer[:n])
+		}
+	}
+	sum.Sum(e.Digest[:0])
+	if text {
+		e.words = h.words.finish()
+	}
+	return e, nil
+}
+
+// unreadable stands in for a file whose content is unknown. It may hold any
+// word, and its digest changes whenever the file may have.
+func unreadable(file string, st stamp) *entry {
+	sum := digest.New("needle/unreadable/1").Text(file, fmt.Sprint(st.size, st.mtime, st.ctime, st.inode)).Sum()
+	return &entry{File: File{Path: file, Mode: modeOf(st.mode), Size: st.size, Digest: sum}, words: everyWord()}
+}

@@ -1,0 +1,158 @@
+package snapshot
+
+import (
+	"context"
+	"path"
+	"slices"
+	"sync"
+)
+
+const (
+	// batchSize is how many files of one folder a worker reads in a row.
+	batchSize = 32
+	// saveAfter is how many files must be read for the cache to be saved at
+	// once, lest a process that is killed lose that much work.
+	saveAfter = 1000
+)
+
+// refresh does the chores, and publishes a new snapshot if the content differs.
+func (t *Tree) refresh(ctx context.Context) error {
+	if t.top.chores&sweep != 0 {
+		t.watcher.anchor(t.root)
+	}
+	if err := t.checkRules(ctx); err != nil {
+		return err
+	}
+	folders, err := t.walk(ctx)
+	if err != nil {
+		// Stamps may now be newer than the decisions made under them.
+		t.rules.setting = [32]byte{}
+		return err
+	}
+	if err := parallel(ctx, folders, 8, t.markStale); err != nil {
+		return err
+	}
+	read, err := t.readStale(ctx, folders)
+	if err != nil {
+		return err
+	}
+	if t.altered.Swap(false) || t.current == nil {
+		t.publish()
+	}
+	if read >= saveAfter {
+		t.save()
+	}
+	return nil
+}
+
+func (t *Tree) checkRules(ctx context.Context) error {
+	before := t.rules.rulesState
+	files := slices.Clone(before.files)
+	changed, err := t.rules.check(ctx, t.root, t.watchRule)
+	if err != nil {
+		t.rules.setting = [32]byte{}
+		return err
+	}
+	if changed {
+		t.top.assign(rejudge)
+	}
+	if changed || before.index != t.rules.index || !slices.Equal(files, t.rules.files) {
+		t.unsaved.Store(true)
+	}
+	return nil
+}
+
+// markStale finds the files of a swept folder whose stamps do not vouch for them.
+func (t *Tree) markStale(_ *struct{}, f *folder) error {
+	if f.chores&sweep == 0 || len(f.files) == 0 {
+		return nil
+	}
+	dir, err := openStamper(t.abs(f.path))
+	if err == nil {
+		defer dir.close()
+	}
+	for _, r := range f.files {
+		if r.stale = r.stale || err != nil; !r.stale {
+			now, _ := dir.lstat(r.path[len(f.path):])
+			r.stale = !r.stamp.vouches(now)
+		}
+	}
+	return nil
+}
+
+// readStale reads the stale files of the folders, and returns their number.
+func (t *Tree) readStale(ctx context.Context, folders []*folder) (int, error) {
+	var batches [][]*record
+	total := 0
+	for _, f := range folders {
+		var stale []*record
+		for _, r := range f.files {
+			if r.stale {
+				stale = append(stale, r)
+			}
+		}
+		f.chores = 0
+		total += len(stale)
+		batches = slices.AppendSeq(batches, slices.Chunk(stale, batchSize))
+	}
+	var progress sync.Mutex
+	done := 0
+	return total, parallel(ctx, batches, 1, func(h *hasher, batch []*record) error {
+		t.read(h, batch)
+		if t.progress != nil {
+			progress.Lock()
+			defer progress.Unlock()
+			done += len(batch)
+			t.progress(done, total)
+		}
+		return nil
+	})
+}
+
+// read brings records of one folder up to date. A stamp is taken before its
+// file is read, so a write that the read misses makes the stamp differ.
+func (t *Tree) read(h *hasher, batch []*record) {
+	parent, _ := path.Split(batch[0].path)
+	dir, dirErr := openFolder(t.root, parent)
+	if dirErr == nil {
+		defer dir.Close()
+	}
+	for _, r := range batch {
+		now, _ := lstat(t.abs(r.path))
+		now = now.dated()
+		var e *entry
+		err := dirErr
+		if err == nil {
+			e, err = h.hash(dir, r.path)
+		}
+		if gone(err) {
+			now = stamp{}
+		} else if err != nil {
+			t.log.Warn("cannot read a source file", "path", r.path, "error", err)
+			e = unreadable(r.path, now)
+			now.young = true // the cause may pass without a trace in the stamp
+		}
+		if r.stale = false; r.stamp != now {
+			r.stamp = now
+			t.unsaved.Store(true)
+		}
+		if e != r.entry && (e == nil || r.entry == nil || e.File != r.entry.File) {
+			r.entry, r.packed = e, false
+			t.altered.Store(true)
+			t.unsaved.Store(true)
+		}
+	}
+}
+
+func (t *Tree) publish() {
+	if t.current == nil {
+		t.current = newSnapshot(t, t.top.appendEntries(nil), history{})
+		return
+	}
+	old := t.current
+	entries := t.top.appendEntries(make([]*entry, 0, len(old.entries)+batchSize))
+	if changed := difference(old.entries, entries); len(changed) > 0 {
+		t.current = newSnapshot(t, entries, old.next(changed))
+		t.unsaved.Store(true)
+	}
+}

@@ -1,0 +1,173 @@
+// Package snapshot tells what the source is now.
+//
+// A [Tree] follows one worktree and hands out snapshots of it. A [Snapshot] is
+// content alone: the path, mode and digest of every file that git tracks or
+// does not ignore, whatever is staged or committed. It reflects every write
+// that returned before it was asked for. Untracked credential files, nested
+// repositories and submodules are left out.
+//
+// Nothing is ever written to the worktree or to git's folders. Caches are
+// disposable: any number of processes may share them, and one that is lost,
+// damaged or unwritable costs only time.
+package snapshot
+
+import (
+	"crypto/sha256"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/needle/needle/internal/digest"
+)
+
+type (
+	snapshotKind struct{}
+	contentKind  struct{}
+)
+
+// ID names the content of a whole snapshot.
+type ID = digest.ID[snapshotKind]
+
+// Digest is the SHA-256 sum of a file's bytes, or of a symlink's target path.
+type Digest = digest.ID[contentKind]
+
+// Mode is the kind of a file.
+type Mode uint8
+
+// The kinds of file. Devices, sockets and FIFOs are not source.
+const (
+	Regular Mode = iota
+	Executable
+	Symlink
+)
+
+// File is one file of a snapshot.
+type File struct {
+	// Path is relative to the root, with slashes. It may hold any bytes.
+	Path   string
+	Mode   Mode
+	Size   int64
+	Digest Digest
+}
+
+// entry is one version of a file, shared by the snapshots that have it.
+type entry struct {
+	File
+	words filter // valid once Tree.loadWords has returned
+}
+
+// Snapshot is the source at one moment. It is immutable, and safe for
+// concurrent use.
+type Snapshot struct {
+	*version
+	recorder *recorder // set on the views that Remember hands out
+}
+
+// version is what a snapshot shares with its recording views.
+type version struct {
+	tree    *Tree
+	entries []*entry // sorted by path
+	id      func() ID
+	history
+}
+
+func newSnapshot(t *Tree, entries []*entry, h history) *Snapshot {
+	id := sync.OnceValue(func() ID { return fingerprint("needle/snapshot/1", entries) })
+	return &Snapshot{version: &version{tree: t, entries: entries, id: id, history: h}}
+}
+
+func fingerprint(domain string, entries []*entry) [sha256.Size]byte {
+	sum := sha256.New()
+	fields := digest.New(domain)
+	sum.Write(fields)
+	for _, e := range entries {
+		fields = fields[:0].Text(e.Path).Int(int(e.Mode)).ID(e.Digest)
+		sum.Write(fields)
+	}
+	return [sha256.Size]byte(sum.Sum(nil))
+}
+
+// ID returns the identity of the content. It does not depend on where the
+// worktree is.
+func (s *Snapshot) ID() ID {
+	s.recorder.note(question{Kind: askID})
+	return s.id()
+}
+
+// Len returns the number of files.
+func (s *Snapshot) Len() int {
+	s.recorder.note(question{Kind: askLen})
+	return len(s.entries)
+}
+
+// File returns the file at path, if there is one.
+func (s *Snapshot) File(path string) (File, bool) {
+	s.recorder.note(question{Kind: askFile, Path: path})
+	if found := s.at(path); len(found) > 0 {
+		return found[0].File, true
+	}
+	return File{}, false
+}
+
+// Named returns the files with this base name, sorted by path.
+func (s *Snapshot) Named(base string) []File {
+	return s.ask(question{Kind: askNamed, Path: base})
+}
+
+// Holding returns, sorted by path, the files that may hold all of the words.
+// It looks within one file or folder, or everywhere if within is "". With no
+// words it returns every file there.
+//
+// No file is read. One that holds the words is never missed, and about one in
+// a thousand that does not is returned too, as is any that could not be read.
+// Binary files and symlinks hold no words.
+//
+// Words and text are compared as tokens: runs of ASCII letters, digits and
+// underscores, ignoring case and the underscores. So DryRun finds dry_run,
+// "dry-run" asks for both dry and run, and a word with no token matches every
+// text file.
+func (s *Snapshot) Holding(within string, words ...string) []File {
+	q := question{Kind: askWithin, Path: strings.TrimSuffix(within, "/")}
+	if q.Path == "." {
+		q.Path = ""
+	}
+	if len(words) > 0 {
+		q.Kind, q.Words = askHolding, strings.Join(words, " ")
+	}
+	return s.ask(q)
+}
+
+func (s *Snapshot) ask(q question) []File {
+	s.recorder.note(q)
+	found := s.answer(q)
+	files := slices.Grow([]File(nil), len(found))
+	for _, e := range found {
+		files = append(files, e.File)
+	}
+	return files
+}
+
+// from returns the position of the first entry that is not before path.
+func (v *version) from(path string) int {
+	return sort.Search(len(v.entries), func(i int) bool { return v.entries[i].Path >= path })
+}
+
+// at returns the entry at path, as a list of one or none.
+func (v *version) at(path string) []*entry {
+	if i := v.from(path); i < len(v.entries) && v.entries[i].Path == path {
+		return v.entries[i : i+1]
+	}
+	return nil
+}
+
+// within returns the entries of a file or a folder.
+func (v *version) within(path string) []*entry {
+	if path == "" {
+		return v.entries
+	}
+	if file := v.at(path); file != nil {
+		return file
+	}
+	return v.entries[v.from(path+"/"):v.from(path+string('/'+1))]
+}

@@ -1,0 +1,51 @@
+//go:build unix
+
+package snapshot
+
+import (
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
+
+// openFlags keeps a file that has just become a FIFO from blocking its reader.
+const openFlags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
+
+// stamper stamps the files of one folder, which it holds open so that the
+// kernel need not walk the whole path for each.
+type stamper struct{ fd int }
+
+func openStamper(dir string) (stamper, error) {
+	for {
+		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err != unix.EINTR { //nolint:errorlint // a bare errno
+			return stamper{fd}, err
+		}
+	}
+}
+
+func (s stamper) close() { _ = unix.Close(s.fd) }
+
+func (s stamper) lstat(name string) (stamp, error) {
+	var st unix.Stat_t
+	err := error(unix.EINTR)
+	for err == unix.EINTR { //nolint:errorlint // a bare errno
+		err = unix.Fstatat(s.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if err != nil {
+		return stamp{}, &fs.PathError{Op: "lstat", Path: name, Err: err}
+	}
+	mode := fs.FileMode(st.Mode) & fs.ModePerm
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+	case unix.S_IFDIR:
+		mode |= fs.ModeDir
+	case unix.S_IFLNK:
+		mode |= fs.ModeSymlink
+	default:
+		mode |= fs.ModeIrregular
+	}
+	return stamp{size: st.Size, mtime: st.Mtim.Nano(), ctime: st.Ctim.Nano(), inode: st.Ino, mode: mode}, nil
+}
+
+func lstat(path string) (stamp, error) { return stamper{unix.AT_FDCWD}.lstat(path) }

@@ -1,0 +1,268 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Options configures a [Tree]. The zero value watches, and caches nothing on disk.
+type Options struct {
+	// CacheDir holds disposable caches. It is never scanned.
+	CacheDir string
+	// Sweep stats every file for each snapshot, and never watches. It suits a
+	// process that asks once, as watches are slow to set up and to close.
+	Sweep bool
+	// Exclude lists absolute folders inside the tree that are never scanned.
+	Exclude []string
+	// Progress is called while files are being read, one call at a time. It
+	// must not call the Tree or its snapshots.
+	Progress func(done, total int)
+	// Logger hears of faults that cost only time, and of unreadable files.
+	Logger *slog.Logger
+}
+
+// Status tells how a [Tree] follows its source.
+type Status struct {
+	// Git is whether the root is a git worktree. Without git nothing is ignored.
+	Git bool
+	// Watching is whether the kernel reports changes. If not, Why is the reason
+	// that each snapshot costs a sweep.
+	Watching bool
+	Why      string
+}
+
+// Tree follows the source of one worktree. It is safe for concurrent use, and
+// does no work between calls.
+type Tree struct {
+	root, repository string
+	cache            cache
+	memos            *memos
+	progress         func(done, total int)
+	log              *slog.Logger
+	// loadWords gives filters to the entries that the stat cache has none for.
+	// It is set before the first snapshot is handed out.
+	loadWords func()
+
+	begun   atomic.Uint64 // refreshes so far
+	altered atomic.Bool   // the records may differ from current
+	unsaved atomic.Bool   // the records differ from the stat cache
+	repack  atomic.Bool   // the cache's words file lacks filters
+
+	// mu is held from the draining of events until their snapshot is published,
+	// so that a reader who finds no event queued has the newest one.
+	mu       sync.RWMutex
+	top      *folder // nil until the first snapshot is asked for
+	rules    rules
+	current  *Snapshot
+	finished uint64   // the last refresh, if it succeeded, and otherwise 0
+	watcher  *watcher // nil when sweeping
+	why      string
+	closed   bool
+}
+
+// Open returns the tree that dir is in: its git worktree, or else dir itself.
+// It scans nothing. A nil opts means the defaults.
+func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if opts == nil {
+		opts = &Options{}
+	}
+	dir, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{root: dir, repository: dir, progress: opts.Progress, log: opts.Logger, memos: newMemos(), loadWords: func() {}}
+	if t.log == nil {
+		t.log = slog.New(slog.DiscardHandler)
+	}
+	for dir := range upwards(dir) {
+		if g := gitAt(dir); g.exists() {
+			t.root, t.repository, t.rules.git = dir, g.common, g
+			break
+		}
+	}
+	t.cache = openCache(opts.CacheDir, t.root, t.log)
+	for _, dir := range append([]string{opts.CacheDir}, opts.Exclude...) {
+		t.exclude(dir)
+	}
+	if opts.Sweep {
+		t.why = "sweeping was asked for"
+	} else if t.watcher, err = newWatcher(t.root); err != nil {
+		t.why = err.Error()
+	}
+	return t, nil
+}
+
+func realFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", fmt.Errorf("find the source: %w", err)
+	}
+	switch info, err := os.Stat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("there is no folder %s: %w", dir, fs.ErrNotExist)
+	case err != nil:
+		return "", fmt.Errorf("find the source: %w", err)
+	case !info.IsDir():
+		return "", fmt.Errorf("%s is a file, not a folder", dir)
+	}
+	return realPath(dir), nil
+}
+
+// upwards yields an absolute path, and then each folder above it.
+func upwards(path string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for yield(path) && path != filepath.Dir(path) {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
+func (t *Tree) exclude(dir string) {
+	abs, err := filepath.Abs(dir)
+	if dir == "" || err != nil {
+		return
+	}
+	if rel, err := filepath.Rel(t.root, realPath(abs)); err == nil && filepath.IsLocal(rel) {
+		t.rules.excluded = append(t.rules.excluded, filepath.ToSlash(rel)+"/")
+	}
+}
+
+// abs has no final slash, with which the system would follow a symlink.
+func (t *Tree) abs(path string) string {
+	if path == "" {
+		return t.root
+	}
+	return t.root + string(filepath.Separator) + filepath.FromSlash(strings.TrimSuffix(path, "/"))
+}
+
+// Root returns the real path of the worktree's root.
+func (t *Tree) Root() string { return t.root }
+
+// Repository returns the real path of git's common directory, which linked
+// worktrees share. Without git it is the root.
+func (t *Tree) Repository() string { return t.repository }
+
+// Status tells how the tree follows its source at present.
+func (t *Tree) Status() Status {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return Status{Git: t.rules.git.exists(), Watching: t.watcher != nil, Why: t.why}
+}
+
+// Snapshot returns the source as it is now: the same pointer for as long as
+// the content is the same.
+//
+// A watching tree hears nothing of writes through a memory map, or through a
+// hard link in another place. [Tree.Confirm] finds those.
+func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	asked := t.begun.Load()
+	if s := t.unchanged(); s != nil {
+		return s, nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return nil, fmt.Errorf("snapshot of %s: %w", t.root, fs.ErrClosed)
+	}
+	if t.finished > asked { // a refresh that began during this call serves it too
+		return t.current, nil
+	}
+	if t.top == nil {
+		t.load()
+	}
+	turn := t.begun.Add(1)
+	if t.watcher == nil || t.finished == 0 {
+		t.top.assign(sweep)
+	}
+	t.drain()
+	t.finished = 0
+	if err := t.refresh(ctx); err != nil {
+		return nil, err
+	}
+	t.finished = turn
+	return t.current, nil
+}
+
+// unchanged returns the current snapshot if the kernel vouches for it.
+func (t *Tree) unchanged() *Snapshot {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.watcher != nil && t.finished != 0 && t.top.chores == 0 && t.watcher.quiet() {
+		return t.current
+	}
+	return nil
+}
+
+// Confirm reports whether the files at paths are still as s has them, at the
+// cost of one lstat each. If one is not, the next snapshot has it as it is now.
+// Paths that s does not have are passed over.
+func (t *Tree) Confirm(s *Snapshot, paths ...string) bool {
+	confirmed := true
+	for _, path := range paths {
+		if found := s.at(path); found != nil && !t.vouches(found[0].File) && !t.recheck(found[0].File) {
+			confirmed = false
+		}
+	}
+	return confirmed
+}
+
+func (t *Tree) vouches(f File) bool {
+	now, _ := lstat(t.abs(f.Path))
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	_, r := t.top.find(f.Path)
+	return r != nil && !r.stale && r.stamp.vouches(now) && r.entry != nil && r.entry.File == f
+}
+
+// recheck lets the content decide where the stamp cannot.
+func (t *Tree) recheck(f File) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	parent, r := t.top.find(f.Path)
+	if r == nil {
+		return false
+	}
+	if t.read(new(hasher), []*record{r}); t.altered.Load() {
+		parent.assign(reread)
+	}
+	return r.entry != nil && r.entry.File == f
+}
+
+// doubt makes the next snapshot read a file again.
+func (t *Tree) doubt(path string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if parent, r := t.top.find(path); r != nil {
+		r.stale = true
+		parent.assign(reread)
+	}
+}
+
+// Close stops watching, and saves the stat cache if it changed. Snapshots that
+// were handed out stay usable.
+func (t *Tree) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		return nil
+	}
+	t.closed = true
+	if t.finished != 0 {
+		t.save()
+	}
+	return t.stopWatching("the tree is closed")
+}

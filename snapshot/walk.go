@@ -1,0 +1,185 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// visit is one folder's turn in a walk.
+type visit struct {
+	*folder
+	listed bool
+	paths  []string // sorted; those of folders end in a slash
+	judged bool     // some of paths needed a decision
+}
+
+// walk brings the folders that have chores up to date, and returns those whose
+// files need a look. It goes level by level, so that git is asked about many
+// names at once and an ignored folder is never entered.
+func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
+	var due []*folder
+	for level := []*visit{{folder: t.top}}; len(level) > 0; {
+		for _, v := range level {
+			if v.chores&sweep != 0 {
+				t.watchFolder(v.folder)
+			}
+		}
+		err := parallel(ctx, level, 32, func(_ *struct{}, v *visit) error { return t.inspect(v) })
+		if err != nil {
+			return nil, err
+		}
+		decisions, err := t.rules.decide(ctx, undecidedPaths(level))
+		if err != nil {
+			return nil, err
+		}
+		var next []*visit
+		for _, v := range level {
+			if v.listed {
+				t.adopt(v, decisions)
+			}
+			for _, child := range v.folders {
+				if child.chores |= v.chores & inherited; child.chores != 0 {
+					next = append(next, &visit{folder: child})
+				}
+			}
+			if v.chores &= sweep | reread; v.chores != 0 {
+				due = append(due, v.folder)
+			}
+		}
+		level = next
+	}
+	return due, nil
+}
+
+// inspect lists a folder unless it is known to have the same names and rules.
+func (t *Tree) inspect(v *visit) error {
+	if v.chores&(relist|inherited) == 0 {
+		return nil
+	}
+	dir := t.abs(v.path)
+	now, err := lstat(dir)
+	if err == nil && !now.mode.IsDir() {
+		err = ErrChanged
+	}
+	v.listed = err != nil || v.chores&(relist|rejudge) != 0 || !v.stamp.vouches(now)
+	if v.listed {
+		now = now.dated()
+	}
+	ignore := v.ignore
+	if t.rules.git.exists() && (v.listed || ignore != ruleFile{}) && v.ignore.check(t.abs(v.path+".gitignore")) {
+		v.chores |= rejudge
+		v.listed = true
+	}
+	if err == nil && v.listed {
+		v.paths, err = v.list(dir)
+	}
+	if err != nil {
+		now, err = stamp{}, t.unlistable(v.folder, err)
+	}
+	if now != v.stamp || ignore != v.ignore {
+		v.stamp = now
+		t.unsaved.Store(true)
+	}
+	return err
+}
+
+// unlistable decides whether a folder that cannot be listed counts as empty.
+// Like git, it passes over a forbidden one, unless source is known to be there.
+func (t *Tree) unlistable(f *folder, err error) error {
+	switch {
+	case f.parent == nil && gone(err):
+		return fmt.Errorf("the folder %s is gone: %w", t.root, fs.ErrNotExist)
+	case gone(err):
+		return nil
+	case f.parent != nil && !f.tracked && errors.Is(err, fs.ErrPermission):
+		t.log.Warn("leaving out a folder that cannot be listed", "error", err)
+		return nil
+	default:
+		return fmt.Errorf("list the source: %w", err)
+	}
+}
+
+// list returns what in a folder may be source, which is nothing if it is a
+// repository of its own. As with git, tracked files keep it from being one.
+func (f *folder) list(dir string) ([]string, error) {
+	names, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, 0, len(names))
+	for _, name := range names {
+		switch {
+		case name.Name() == ".git":
+			if f.parent != nil && !f.tracked {
+				return nil, nil
+			}
+		case name.IsDir():
+			paths = append(paths, f.path+name.Name()+"/")
+		case name.Type().IsRegular(), name.Type() == fs.ModeSymlink:
+			paths = append(paths, f.path+name.Name())
+		}
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+func undecidedPaths(level []*visit) []string {
+	var paths []string
+	for _, v := range level {
+		for _, path := range v.paths {
+			if v.chores&rejudge != 0 || !v.knows(path) {
+				paths, v.judged = append(paths, path), true
+			}
+		}
+	}
+	return paths
+}
+
+// adopt makes a listing the folder's content, keeping what is known of the
+// files and folders that stay.
+func (t *Tree) adopt(v *visit, decisions map[string]decision) {
+	var next folder
+	for _, path := range v.paths {
+		d, file, child := decisions[path], v.file(path), v.child(path)
+		switch {
+		case d == leftOut, d == undecided && file == nil && child == nil:
+			next.leftOut = append(next.leftOut, path)
+		case strings.HasSuffix(path, "/"):
+			if child == nil {
+				child = &folder{path: path, parent: v.folder, chores: sweep}
+			}
+			if d != undecided {
+				child.tracked = d == tracked
+			}
+			next.folders = append(next.folders, child)
+		default:
+			if file == nil {
+				file = &record{path: path, stale: true}
+				v.chores |= reread
+			}
+			next.files = append(next.files, file)
+		}
+	}
+	for _, child := range v.folders {
+		if next.child(child.path) == nil {
+			child.each(t.watcher.forget)
+		}
+	}
+	if !slices.Equal(v.files, next.files) || !slices.Equal(v.folders, next.folders) {
+		t.altered.Store(true)
+	}
+	v.files, v.folders, v.leftOut = next.files, next.folders, next.leftOut
+	if v.judged {
+		t.unsaved.Store(true)
+		// Git looks for itself whether a name is a folder, and for a .gitignore.
+		// If it may have seen something else, the next visit must ask again.
+		if now, _ := lstat(t.abs(v.path)); !v.stamp.same(now) {
+			v.ignore = ruleFile{stamp: stamp{size: -1}}
+		}
+	}
+}

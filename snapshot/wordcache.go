@@ -1,0 +1,87 @@
+package snapshot
+
+import (
+	"context"
+	"path"
+)
+
+// maxLoose bounds the bytes of filters that the stat cache carries itself. The
+// rest are in the words file, which is several times larger, and so is read
+// only when a word is asked for and is not rewritten for every edit.
+const maxLoose = 128 << 10
+
+// packWords rewrites the words file if too many filters are outside it.
+func (t *Tree) packWords() {
+	var records []*record
+	loose := 0
+	t.top.each(func(f *folder) {
+		for _, r := range f.files {
+			if r.entry == nil {
+				continue
+			}
+			if records = append(records, r); !r.packed {
+				loose += len(r.entry.words)
+			}
+		}
+	})
+	if loose <= maxLoose && !t.repack.Load() {
+		return
+	}
+	t.loadWords()
+	size := 0
+	for _, r := range records {
+		size += len(r.entry.words) + 40
+	}
+	e := make(encoder, 0, size)
+	for _, r := range records {
+		if r.entry.Mode != Symlink {
+			e.sum(r.entry.Digest)
+			e.bytes(r.entry.words)
+		}
+	}
+	if t.cache.put(wordsFile, e) {
+		t.repack.Store(false)
+		for _, r := range records {
+			r.packed = r.entry.Mode != Symlink
+		}
+	}
+}
+
+// unpackWords gives entries their filters. The words file is keyed by digest,
+// so one that another process wrote does as well; what it lacks is read again.
+func (t *Tree) unpackWords(entries []*entry) {
+	if len(entries) == 0 {
+		return
+	}
+	filters := make(map[Digest]filter, len(entries))
+	for d := (decoder{data: t.cache.get(wordsFile)}); len(d.data) > 0; {
+		if sum, words := d.sum(), d.bytes(); !d.failed {
+			filters[sum] = words
+		}
+	}
+	missing := keep(entries, func(e *entry) bool {
+		var found bool
+		e.words, found = filters[e.Digest]
+		return !found
+	})
+	if len(missing) > 0 {
+		t.repack.Store(true)
+	}
+	_ = parallel(context.Background(), missing, batchSize, func(h *hasher, e *entry) error {
+		e.words = t.remakeWords(h, e.File)
+		return nil
+	})
+}
+
+func (t *Tree) remakeWords(h *hasher, f File) filter {
+	parent, _ := path.Split(f.Path)
+	dir, err := openFolder(t.root, parent)
+	if err != nil {
+		return everyWord()
+	}
+	defer dir.Close()
+	if e, err := h.hash(dir, f.Path); err == nil && e.File == f {
+		return e.words
+	}
+	return everyWord()
+}

@@ -59,6 +59,8 @@ type Entry struct {
 	Certificate *certificate.Certificate
 	// Origins has the latest attempt at each request, by each profile, that led to this certificate.
 	Origins []Origin
+	// Revision is higher for an entry that was put later. It has no meaning in another store.
+	Revision uint64
 }
 
 // An Origin is as much of an attempt as resolving needs.
@@ -105,7 +107,8 @@ type Ledger interface {
 	Stats(ctx context.Context, repository string) (Stats, error)
 	// Collect removes, in every repository, the certificates and proofs that
 	// were neither put nor used since a time, the failed attempts from before
-	// it, and the promotions that expired before it.
+	// it, and the promotions that expired before it. An attempt whose
+	// certificates are all gone goes as a failed one does.
 	Collect(ctx context.Context, unusedSince time.Time) (Collected, error)
 }
 

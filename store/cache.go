@@ -1,0 +1,179 @@
+package store
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/needle/needle/certificate"
+)
+
+// cacheBytes bounds the memory that a cache keeps alive.
+const cacheBytes = 8 << 20
+
+// A Refresher is a store that can spare a [Cache] the decoding of entries that it holds.
+type Refresher interface {
+	// Refresh returns what Candidates would. It takes from held, an earlier
+	// answer to the same question, each entry that has not changed since.
+	Refresh(ctx context.Context, repository, word string, held []*Entry) ([]*Entry, error)
+}
+
+// Cache puts an LRU of about 8 MB in front of a store, and closes the store when it is closed.
+//
+// Candidates and Promotions ask the store for its Version on every call, so a
+// write by another process counts at once. PutProof does not ask: it skips a
+// proof that was there at the version that the latest read saw.
+func Cache(inner ClaimStore) ClaimStore {
+	c := &cache{ClaimStore: inner}
+	// The bound is in bytes, so the count has none, and the one error is for a count below 1.
+	c.items, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, evicted *cacheItem) { c.bytes -= evicted.bytes })
+	return c
+}
+
+type cache struct {
+	ClaimStore
+	// seen is the version that the latest read saw, or nil if that may be out of date.
+	seen atomic.Pointer[uint64]
+
+	mu    sync.Mutex // never held during a call to the store
+	items *simplelru.LRU[cacheKey, *cacheItem]
+	bytes int
+}
+
+type cacheKey struct {
+	of         cacheKind
+	repository string
+	name       string // a word, or the bytes of a proof's ID
+}
+
+type cacheKind uint8
+
+const (
+	ofCandidates cacheKind = iota
+	ofPromotions
+	ofProof
+)
+
+// A cacheItem is an answer that is at least as new as its version. The version
+// is read first, so a write in between can only cause a needless reload.
+type cacheItem struct {
+	version    uint64
+	bytes      int
+	entries    []*Entry
+	promotions []Promotion
+}
+
+func (c *cache) Version(ctx context.Context) (uint64, error) {
+	version, err := c.ClaimStore.Version(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if seen := c.seen.Load(); seen == nil || *seen != version {
+		c.seen.Store(new(version))
+	}
+	return version, nil
+}
+
+func (c *cache) Candidates(ctx context.Context, repository, word string) ([]*Entry, error) {
+	item, err := c.current(ctx, cacheKey{ofCandidates, repository, word}, func(item *cacheItem) (err error) {
+		if refresher, ok := c.ClaimStore.(Refresher); ok {
+			item.entries, err = refresher.Refresh(ctx, repository, word, item.entries)
+		} else {
+			item.entries, err = c.ClaimStore.Candidates(ctx, repository, word)
+		}
+		return err
+	})
+	return item.entries, err
+}
+
+func (c *cache) Promotions(ctx context.Context, repository string) ([]Promotion, error) {
+	item, err := c.current(ctx, cacheKey{of: ofPromotions, repository: repository}, func(item *cacheItem) (err error) {
+		item.promotions, err = c.ClaimStore.Promotions(ctx, repository)
+		return err
+	})
+	return item.promotions, err
+}
+
+func (c *cache) PutProof(ctx context.Context, proof *certificate.Proof) error {
+	seen := c.seen.Load()
+	if seen == nil {
+		return c.ClaimStore.PutProof(ctx, proof)
+	}
+	id := proof.ID()
+	key := cacheKey{of: ofProof, name: string(id[:])}
+	if item, ok := c.get(key); ok && item.version == *seen {
+		return ctx.Err()
+	}
+	if err := c.ClaimStore.PutProof(ctx, proof); err != nil {
+		return err
+	}
+	c.add(key, cacheItem{version: *seen})
+	return nil
+}
+
+// Proof reads the version too, so that a proof found missing can be put again.
+func (c *cache) Proof(ctx context.Context, repository, prefix string) (*certificate.Proof, error) {
+	if _, err := c.Version(ctx); err != nil {
+		return nil, err
+	}
+	return c.ClaimStore.Proof(ctx, repository, prefix)
+}
+
+func (c *cache) Collect(ctx context.Context, unusedSince time.Time) (Collected, error) {
+	defer c.seen.Store(nil)
+	return c.ClaimStore.Collect(ctx, unusedSince)
+}
+
+func (c *cache) Close() error {
+	c.seen.Store(nil)
+	return c.ClaimStore.Close()
+}
+
+// current returns the item for the store's present version. If what is held is
+// of another version, load gets a copy of it to bring up to date.
+func (c *cache) current(ctx context.Context, key cacheKey, load func(*cacheItem) error) (cacheItem, error) {
+	version, err := c.Version(ctx)
+	if err != nil {
+		return cacheItem{}, err
+	}
+	held, ok := c.get(key)
+	if ok && held.version == version {
+		return held, nil
+	}
+	item := held
+	if err := load(&item); err != nil {
+		return cacheItem{}, err
+	}
+	item.version = version
+	c.add(key, item)
+	return item, nil
+}
+
+func (c *cache) get(key cacheKey) (cacheItem, bool) {
+	c.mu.Lock()
+	item, ok := c.items.Get(key)
+	c.mu.Unlock()
+	if !ok {
+		return cacheItem{}, false
+	}
+	return *item, true
+}
+
+// add keeps an item, unless it is larger than the whole cache.
+func (c *cache) add(key cacheKey, item cacheItem) {
+	item.bytes = itemSize(key, item)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.items.Remove(key)
+	if item.bytes > cacheBytes {
+		return
+	}
+	c.items.Add(key, &item)
+	for c.bytes += item.bytes; c.bytes > cacheBytes; {
+		c.items.RemoveOldest()
+	}
+}

@@ -1,0 +1,231 @@
+package sqlite
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+//go:embed queries.sql
+var queries string
+
+const (
+	// lockPatience is how long a call waits for another process's write.
+	lockPatience = time.Minute
+	// checkpointPatience is short, as a checkpoint can be left to the next writer.
+	checkpointPatience = 20 * time.Millisecond
+)
+
+// errStop ends a scan early, as a success.
+var errStop = errors.New("no more rows are wanted")
+
+// A conn is a connection and its prepared statements, for one goroutine at a time.
+type conn struct {
+	db         *sqlite3.Conn
+	statements map[string]*sqlite3.Stmt
+	walSize    int // in pages, after its latest commit
+
+	// version is the store's, or 0 if unknown. It holds until SQLite's
+	// data_version moves, which it does for other connections' commits only.
+	version     uint64
+	dataVersion int64
+}
+
+func connect(ctx context.Context, path string) (*conn, error) {
+	db, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}}
+	db.SetInterrupt(ctx)
+	// The hook takes the place of SQLite's own checkpoints. Those leave the WAL
+	// for the next write to reuse, and a new process cannot tell that it may.
+	db.WALHook(func(_ *sqlite3.Conn, _ string, pages int) error {
+		c.walSize = pages
+		return nil
+	})
+	_, err = db.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
+	if err = errors.Join(err, db.BusyTimeout(lockPatience)); err == nil {
+		err = c.exec("sync at checkpoints")
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *conn) close() error {
+	if c == nil {
+		return nil
+	}
+	for _, statement := range slices.Collect(c.db.Stmts()) {
+		_ = statement.Close() // this repeats the statement's last error
+	}
+	return c.db.Close()
+}
+
+// emptyWAL moves the WAL into the database, if it can. A failure loses
+// nothing: the pages stay in the WAL, and the next writer tries again.
+func (c *conn) emptyWAL() {
+	_ = c.db.BusyTimeout(checkpointPatience)
+	if _, _, err := c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE); err == nil {
+		c.walSize = 0
+	}
+	_ = c.db.BusyTimeout(lockPatience)
+}
+
+func (c *conn) currentVersion() (uint64, error) {
+	dataVersion, err := c.number("data version")
+	if err != nil || c.version != 0 && dataVersion == c.dataVersion {
+		return c.version, err
+	}
+	err = c.read(func(c *conn) error {
+		version, err := c.number("version")
+		c.version, c.dataVersion = uint64(version), dataVersion
+		return err
+	})
+	return c.version, err
+}
+
+// tick gives the store a new version, and returns it.
+func (c *conn) tick() (int64, error) {
+	c.version = 0
+	return c.number("tick")
+}
+
+// change runs a statement, and gives the store a new version if any row changed.
+func (c *conn) change(query string, args ...any) error {
+	err := c.exec(query, args...)
+	if err == nil && c.db.Changes() > 0 {
+		_, err = c.tick()
+	}
+	return err
+}
+
+func (c *conn) read(do func(*conn) error) error  { return c.inSchema("begin read", do) }
+func (c *conn) write(do func(*conn) error) error { return c.inSchema("begin write", do) }
+
+// inSchema runs a transaction, unless a later Needle has upgraded the database since it was opened.
+func (c *conn) inSchema(begin string, do func(*conn) error) error {
+	return c.transact(begin, func() error {
+		found, err := c.number("schema version")
+		if err != nil {
+			return err
+		}
+		if known := len(schemas()); found > int64(known) {
+			return newerSchema(found, known)
+		}
+		return do(c)
+	})
+}
+
+func (c *conn) transact(begin string, do func() error) error {
+	err := c.exec(begin)
+	if err == nil {
+		err = do()
+	}
+	// Cancellation must not stop a rollback, or report a commit as failed.
+	defer c.db.SetInterrupt(c.db.SetInterrupt(context.Background()))
+	if err == nil {
+		err = c.exec("commit")
+	}
+	if !c.db.GetAutocommit() {
+		err = errors.Join(err, c.exec("rollback"))
+	}
+	return err
+}
+
+func (c *conn) exec(query string, args ...any) error {
+	return c.scan(query, func(*sqlite3.Stmt) error { return nil }, args...)
+}
+
+// number runs a statement that returns one integer.
+func (c *conn) number(query string, args ...any) (n int64, err error) {
+	found := false
+	err = c.scan(query, func(row *sqlite3.Stmt) error {
+		n, found = row.ColumnInt64(0), true
+		return nil
+	}, args...)
+	if err == nil && !found {
+		err = damage("the query for " + query + " found no row")
+	}
+	return n, err
+}
+
+// scan runs the statement of that name in queries.sql, and calls each for every row.
+func (c *conn) scan(query string, each func(row *sqlite3.Stmt) error, args ...any) error {
+	statement, err := c.prepare(query)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(args) && err == nil; i++ {
+		err = bind(statement, i+1, args[i])
+	}
+	for err == nil && statement.Step() {
+		err = each(statement)
+	}
+	if err == nil || errors.Is(err, errStop) {
+		err = statement.Err()
+	}
+	if reset := statement.Reset(); err == nil {
+		err = reset
+	}
+	return err
+}
+
+// collect returns what decode makes of each row of a query.
+func collect[T any](c *conn, query string, decode func(*sqlite3.Stmt) (T, error), args ...any) (all []T, err error) {
+	err = c.scan(query, func(row *sqlite3.Stmt) error {
+		value, err := decode(row)
+		all = append(all, value)
+		return err
+	}, args...)
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (c *conn) prepare(query string) (*sqlite3.Stmt, error) {
+	if statement, ok := c.statements[query]; ok {
+		return statement, nil
+	}
+	_, text, ok := strings.Cut(queries, "-- name: "+query+".")
+	if !ok {
+		return nil, fmt.Errorf("no query is named %q", query)
+	}
+	text, _, _ = strings.Cut(text, ";")
+	statement, _, err := c.db.Prepare(text)
+	if errors.Is(err, sqlite3.ERROR) {
+		return nil, damage("its tables are not as Needle made them (" + err.Error() + ")")
+	} else if err != nil {
+		return nil, err
+	}
+	c.statements[query] = statement
+	return statement, nil
+}
+
+func bind(statement *sqlite3.Stmt, param int, arg any) error {
+	switch arg := arg.(type) {
+	case string:
+		return statement.BindBlob(param, []byte(arg))
+	case []byte:
+		return statement.BindBlob(param, arg)
+	case bool:
+		return statement.BindBool(param, arg)
+	case int:
+		return statement.BindInt(param, arg)
+	case int64:
+		return statement.BindInt64(param, arg)
+	case time.Time:
+		return statement.BindInt64(param, arg.UnixMicro())
+	default:
+		return fmt.Errorf("parameter %d has a type that no column holds", param)
+	}
+}

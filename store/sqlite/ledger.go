@@ -1,0 +1,100 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/needle/needle/store"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// Count implements [store.Ledger]. A tally without a time counts as of now.
+func (s *Store) Count(ctx context.Context, tally store.Tally) error {
+	if len(tally.Counters)+len(tally.Used)+len(tally.Proofs) == 0 {
+		return ctx.Err()
+	}
+	if tally.At.IsZero() {
+		tally.At = time.Now()
+	}
+	return s.write(ctx, func(c *conn) error {
+		for name, n := range tally.Counters {
+			if err := c.exec("count", tally.Repository, tally.At.Unix()/secondsPerDay, name, n); err != nil {
+				return err
+			}
+		}
+		for _, id := range tally.Used {
+			if err := c.exec("use certificate", id[:], tally.At); err != nil {
+				return err
+			}
+		}
+		for _, id := range tally.Proofs {
+			if err := c.exec("use proof", id[:], tally.At); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Stats implements [store.Ledger].
+func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, error) {
+	stats := store.Stats{Counters: map[string]int64{}}
+	err := s.read(ctx, func(c *conn) error {
+		err := c.scan("stats", func(row *sqlite3.Stmt) error {
+			stats.Artifacts, stats.Certificates, stats.Claims = row.ColumnInt(0), row.ColumnInt(1), row.ColumnInt(2)
+			stats.Attempts, stats.TokensSpent = row.ColumnInt(3), row.ColumnInt64(4)
+			return nil
+		}, repository)
+		if err != nil {
+			return err
+		}
+		return c.scan("counters", func(row *sqlite3.Stmt) error {
+			stats.Counters[string(row.ColumnRawBlob(0))] = row.ColumnInt64(1)
+			return nil
+		}, repository)
+	})
+	if err != nil {
+		return store.Stats{}, err
+	}
+	return stats, nil
+}
+
+// Collect implements [store.Ledger]. It gives the space back to the file system.
+func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Collected, error) {
+	var collected store.Collected
+	since := []any{unusedSince}
+	steps := []struct {
+		query   string
+		args    []any
+		removed *int
+	}{
+		{"collect certificates", since, &collected.Certificates},
+		{"collect artifacts", nil, &collected.Artifacts},
+		{"reorder artifacts", nil, new(int)},
+		{"collect proofs", since, &collected.Proofs},
+		{"collect attempts", since, &collected.Attempts},
+		{"collect promotions", since, new(int)},
+	}
+	err := s.write(ctx, func(c *conn) error {
+		before := c.db.TotalChanges()
+		for _, step := range steps {
+			if err := c.exec(step.query, step.args...); err != nil {
+				return err
+			}
+			*step.removed = int(c.db.Changes())
+		}
+		if c.db.TotalChanges() != before {
+			if _, err := c.tick(); err != nil {
+				return err
+			}
+		}
+		return c.exec("shrink")
+	})
+	if err != nil {
+		return store.Collected{}, err
+	}
+	return collected, nil
+}

@@ -1,0 +1,134 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"runtime"
+)
+
+// maxConns caps the pool, as each connection reserves 256 MB of address space.
+const maxConns = 4
+
+// The WAL's sizes, in pages, at which it is emptied: after any write, and when
+// a handle that wrote is closed. A process that finds the database unused must
+// read all of the WAL first, while emptying it takes fsyncs.
+const (
+	walLimit        = 1000
+	walLimitAtClose = 128
+)
+
+// read runs do on one consistent state of the database.
+func (s *Store) read(ctx context.Context, do func(*conn) error) error {
+	return s.use(ctx, func(c *conn) error { return c.read(do) })
+}
+
+// write runs do with the write lock, and keeps all of its changes or none.
+func (s *Store) write(ctx context.Context, do func(*conn) error) error {
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return s.use(ctx, func(c *conn) error {
+		if err := s.checkFile(); err != nil {
+			return err
+		}
+		err := c.write(do)
+		if c.walSize >= walLimit {
+			c.emptyWAL()
+		}
+		s.walSize, c.walSize = c.walSize, 0
+		return err
+	})
+}
+
+// use lends do a connection, which ctx interrupts, and explains any fault.
+func (s *Store) use(ctx context.Context, do func(*conn) error) (err error) {
+	c, err := s.acquire(ctx)
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	defer func() {
+		failure := recover()
+		if c == nil || failure != nil || !c.db.GetAutocommit() {
+			_ = c.close() // it is past use, and the fault that matters is in err
+			s.spare <- struct{}{}
+		} else {
+			c.db.SetInterrupt(context.Background())
+			s.idle <- c
+		}
+		if failure != nil {
+			err = driverFailure(failure)
+		}
+		if err != nil {
+			err = s.explain(ctx, err)
+		}
+	}()
+	if c == nil {
+		if err := s.checkFile(); err != nil {
+			return err
+		}
+		if c, err = connect(ctx, s.path); err != nil {
+			return err
+		}
+	}
+	c.db.SetInterrupt(ctx)
+	return do(c)
+}
+
+// acquire returns an idle connection, or nil as leave to open one.
+func (s *Store) acquire(ctx context.Context) (*conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	select {
+	case c := <-s.idle:
+		return c, nil
+	default:
+	}
+	select {
+	case c := <-s.idle:
+		return c, nil
+	case <-s.spare:
+		return nil, nil
+	case <-s.closed:
+		return nil, errClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// driverFailure returns the error that the driver panics with when it runs out
+// of memory. Any other panic is a bug, and goes on.
+func driverFailure(failure any) error {
+	err, ok := failure.(error)
+	if _, bug := failure.(runtime.Error); bug || !ok {
+		panic(failure)
+	}
+	return err
+}
+
+// Close waits for the calls in progress, and releases the database. Later calls fail.
+func (s *Store) Close() (err error) {
+	s.closing.Do(func() {
+		s.writing <- struct{}{}
+		defer func() { <-s.writing }()
+		close(s.closed)
+		for range maxConns {
+			select {
+			case <-s.spare:
+			case c := <-s.idle:
+				if s.walSize >= walLimitAtClose {
+					c.emptyWAL()
+					s.walSize = 0
+				}
+				err = errors.Join(err, c.close())
+			}
+		}
+	})
+	if err != nil {
+		return s.explain(context.Background(), err)
+	}
+	return nil
+}

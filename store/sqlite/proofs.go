@@ -1,0 +1,65 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/needle/needle/certificate"
+)
+
+func decodeProof(row *sqlite3.Stmt) (*certificate.Proof, error) {
+	proof := new(certificate.Proof)
+	if err := unseal("proof", row, proof); err != nil {
+		return nil, err
+	}
+	if id := proof.ID(); !holds(row, 0, id[:]) {
+		return nil, mismatch("proof", row, "ID")
+	}
+	return proof, nil
+}
+
+// PutProof implements [store.Proofs]. It waits for no writer if the proof is there.
+func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
+	id := proof.ID()
+	var stored int64
+	err := s.read(ctx, func(c *conn) (err error) {
+		stored, err = c.number("count proof", id[:])
+		return err
+	})
+	if err != nil || stored > 0 {
+		return err
+	}
+	return s.write(ctx, func(c *conn) error {
+		checksum, body, err := seal(id[:], proof)
+		if err != nil {
+			return err
+		}
+		return c.change("put proof", id[:], proof.Repository, time.Now(), checksum, body)
+	})
+}
+
+// Proof implements [store.Proofs]. The prefix has at least 4 digits, in any letter case.
+func (s *Store) Proof(ctx context.Context, repository, prefix string) (proof *certificate.Proof, err error) {
+	start, err := parsePrefix(prefix)
+	if err != nil {
+		return nil, err
+	}
+	err = s.read(ctx, func(c *conn) error {
+		id, err := start.complete(c, "proof", "proofs by prefix", repository)
+		if err != nil {
+			return err
+		}
+		found, err := collect(c, "proof", decodeProof, id)
+		if err != nil {
+			return err
+		}
+		if len(found) != 1 || found[0].Repository != repository || found[0].ID() != certificate.ProofID(id) {
+			return damage("proof " + prefix + " is filed in the wrong place")
+		}
+		proof = found[0]
+		return nil
+	})
+	return proof, err
+}

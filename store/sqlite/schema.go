@@ -1,0 +1,92 @@
+package sqlite
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// applicationID marks a database as Needle's. It spells "Ndle".
+const applicationID = 0x4e646c65
+
+//go:embed schema/1.sql
+var schema1 string
+
+// schemas lists the scripts that each take a database one version further.
+// A script that has been released never changes: add another.
+func schemas() []string { return []string{schema1} }
+
+// upgrade brings a new or older database to the last of the scripts. It writes
+// nothing to one that is up to date, or that it refuses.
+func (c *conn) upgrade(scripts []string) error {
+	deadline := time.Now().Add(lockPatience)
+	for {
+		// The switch to WAL raises a read lock to a write lock. When two
+		// processes try that at once, SQLite fails one without waiting.
+		err := c.tryUpgrade(scripts)
+		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(rand.N(4 * time.Millisecond))
+	}
+}
+
+func (c *conn) tryUpgrade(scripts []string) error {
+	var version int
+	identify := func() (err error) {
+		version, err = c.identify(len(scripts))
+		return err
+	}
+	if err := c.transact("begin read", identify); err != nil {
+		return err
+	}
+	if version == 0 {
+		if err := c.exec("allow shrinking"); err != nil {
+			return err
+		}
+	}
+	// Asked every time, since a copy made by other tools may have lost the mode.
+	if err := c.exec("use wal"); err != nil || version == len(scripts) {
+		return err
+	}
+	return c.transact("begin write", func() error {
+		// Another process may have got here first.
+		if err := identify(); err != nil || version == len(scripts) {
+			return err
+		}
+		for _, script := range scripts[version:] {
+			if err := c.db.Exec(script); err != nil {
+				return err
+			}
+		}
+		return c.db.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(scripts)))
+	})
+}
+
+// identify returns the schema's version, which is 0 for an empty database.
+func (c *conn) identify(known int) (int, error) {
+	application, err := c.number("application")
+	if err != nil {
+		return 0, err
+	}
+	version, err := c.number("schema version")
+	switch {
+	case err != nil:
+		return 0, err
+	case application == applicationID && version > int64(known):
+		return 0, newerSchema(version, known)
+	case application == applicationID && version < 1:
+		return 0, damage("it has no schema version")
+	case application == applicationID:
+		return int(version), nil
+	}
+	objects, err := c.number("count schema")
+	if err == nil && (application != 0 || version != 0 || objects != 0) {
+		err = errForeign
+	}
+	return 0, err
+}

@@ -97,7 +97,8 @@ func (d *statDecoder) rules() rulesState {
 
 func (d *statDecoder) folder(parent *folder) *folder {
 	f := &folder{parent: parent, path: d.text(), stamp: d.stamp(), ignore: d.ruleFile(), tracked: d.flag()}
-	if parent == nil && f.path != "" || parent != nil && !parent.holds(strings.TrimSuffix(f.path, "/")) {
+	path, slash := strings.CutSuffix(f.path, "/")
+	if parent == nil && f.path != "" || parent != nil && (!slash || !parent.holds(path)) {
 		d.fail()
 	}
 	for range d.count() {

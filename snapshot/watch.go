@@ -36,15 +36,25 @@ func (e event) assign() {
 	}
 }
 
-// watchFolder must be called before the folder is looked at. One that is gone
-// or forbidden needs no watch, as its parent's reports when that changes.
+// watchFolder must be called before the folder is looked at.
 func (t *Tree) watchFolder(f *folder) {
 	if t.watcher == nil {
 		return
 	}
-	if err := t.watcher.follow(f, t.abs(f.path)); err != nil && !gone(err) && !os.IsPermission(err) {
+	dir := t.abs(f.path)
+	if err := t.watcher.follow(f, dir); err != nil && !outOfReach(dir, err) {
 		t.fallBack(err)
 	}
+}
+
+// outOfReach reports whether a watch failed on a folder that cannot be listed
+// either. It then needs none: its parent's watch reports when that changes.
+func outOfReach(dir string, err error) bool {
+	if !os.IsPermission(err) {
+		return gone(err)
+	}
+	_, err = os.ReadDir(dir) // a security policy may forbid the watch alone
+	return err != nil
 }
 
 // watchRule makes a change to a rule file raise an event, wherever the file is
@@ -69,7 +79,7 @@ func (t *Tree) watchAbove(file string) {
 		if err == nil {
 			return
 		}
-		if !gone(err) && !os.IsPermission(err) {
+		if !outOfReach(dir, err) {
 			t.fallBack(err)
 		}
 	}

@@ -1,0 +1,191 @@
+package snapshot_test
+
+import (
+	"crypto/sha256"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
+)
+
+func TestRepositoriesOfEveryShape(t *testing.T) {
+	want := once(t, testrepo.New(t, project).Dir, "").ID()
+	for name, arrange := range map[string]func(t *testing.T, r *testrepo.Repo){
+		"no git": func(_ *testing.T, r *testrepo.Repo) { r.Remove(".git") },
+		"no commit": func(_ *testing.T, r *testrepo.Repo) {
+			r.Remove(".git")
+			r.Git("init")
+		},
+		"SHA-256 objects": func(_ *testing.T, r *testrepo.Repo) {
+			r.Remove(".git")
+			r.Git("init", "--object-format=sha256")
+			r.Commit()
+		},
+		"shallow clone": func(t *testing.T, r *testrepo.Repo) {
+			r.Commit()
+			clone := t.TempDir()
+			r.Git("clone", "--depth=1", "file://"+r.Dir, clone)
+			r.Dir = clone
+		},
+		"sparse checkout": func(_ *testing.T, r *testrepo.Repo) {
+			r.Write("far/away.go", "")
+			r.Commit()
+			r.Git("sparse-checkout", "set", "--sparse-index", "lib")
+		},
+		"split index":   func(_ *testing.T, r *testrepo.Repo) { r.Git("update-index", "--split-index") },
+		"locked index":  func(_ *testing.T, r *testrepo.Repo) { r.Write(".git/index.lock", "") },
+		"autocrlf":      func(_ *testing.T, r *testrepo.Repo) { r.Git("config", "core.autocrlf", "true") },
+		"core.worktree": func(t *testing.T, r *testrepo.Repo) { r.Git("config", "core.worktree", t.TempDir()) },
+		"missing LFS filter": func(_ *testing.T, r *testrepo.Repo) {
+			r.Write(".git/info/attributes", "*.go filter=lfs\n")
+			r.Git("config", "filter.lfs.process", "not-installed")
+			r.Git("config", "filter.lfs.required", "true")
+		},
+		"inherited variables": func(t *testing.T, r *testrepo.Repo) {
+			r.Write("a.log", "")
+			other := testrepo.New(t, "-- a.log --\n")
+			t.Setenv("GIT_DIR", other.Path(".git"))
+			t.Setenv("GIT_INDEX_FILE", other.Path(".git/index"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := testrepo.New(t, project)
+			arrange(t, r)
+			o := observe(t, r.Dir)
+			require.Equal(t, want, o.see(projectPaths()...).ID())
+			require.Equal(t, name != "no git", o.watching.Status().Git)
+			r.Write("lib/new.go", "")
+			o.see(projectPaths("lib/new.go")...)
+		})
+	}
+}
+
+func TestAMergeInConflict(t *testing.T) {
+	r := testrepo.New(t, project)
+	r.Git("switch", "-c", "other")
+	r.Write("main.go", "theirs\n")
+	r.Commit()
+	r.Git("switch", "main")
+	r.Write("main.go", "ours\n")
+	r.Commit()
+	r.Git("read-tree", "-m", "main~", "main", "other")
+	r.Git("checkout", "--merge", "main.go")
+	require.Contains(t, read(t, observe(t, r.Dir).see(projectPaths()...), "main.go"), "<<<<<<<")
+}
+
+func TestOtherRepositoriesInsideAreNotScanned(t *testing.T) {
+	r := testrepo.New(t, project)
+	r.Write("inner/a.go", "")
+	o := observe(t, r.Dir)
+	o.see(projectPaths("inner/a.go")...)
+
+	r.Git("init", "inner")
+	r.Git("worktree", "add", "linked")
+	o.see(projectPaths()...)
+	r.Remove("inner/.git")
+	o.see(projectPaths("inner/a.go")...)
+
+	r.Git("-c", "protocol.file.allow=always", "submodule", "add", testrepo.New(t, project).Dir, "sub")
+	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+	r.Remove("sub/.git")
+	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+
+	r.Git("init", "lib") // its files are tracked, so they stay source
+	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+}
+
+func TestAFolderGainsAndLosesGit(t *testing.T) {
+	r := testrepo.Plain(t, project+"-- a.log --\n")
+	o := observe(t, r.Dir)
+	o.see(projectPaths("a.log")...)
+	r.Git("init")
+	o.see(projectPaths()...)
+	r.Remove(".git")
+	o.see(projectPaths("a.log")...)
+}
+
+func TestRootAndRepository(t *testing.T) {
+	r, elsewhere := testrepo.New(t, project), testrepo.Plain(t, "")
+	require.NoError(t, os.Symlink(r.Path("lib"), elsewhere.Path("link")))
+	r.Git("worktree", "add", elsewhere.Path("linked"))
+	for dir, want := range map[string][2]string{
+		r.Path("lib"):                {r.Dir, r.Path(".git")},
+		elsewhere.Path("link"):       {r.Dir, r.Path(".git")},
+		elsewhere.Path("linked/lib"): {elsewhere.Path("linked"), r.Path(".git")},
+		elsewhere.Dir:                {elsewhere.Dir, elsewhere.Dir},
+	} {
+		tree := open(t, dir, nil)
+		require.Equal(t, want, [2]string{tree.Root(), tree.Repository()}, dir)
+	}
+
+	o := observe(t, elsewhere.Path("linked"))
+	elsewhere.Write("linked/a.log", "")
+	o.see(projectPaths()...)
+	r.Git("-C", o.dir, "add", "-f", "a.log")
+	o.see(projectPaths("a.log")...)
+
+	_, err := snapshot.Open(t.Context(), r.Path("missing"), nil)
+	require.ErrorContains(t, err, "there is no folder")
+	_, err = snapshot.Open(t.Context(), r.Path("main.go"), nil)
+	require.ErrorContains(t, err, "is a file")
+}
+
+func TestOddNamesAndContents(t *testing.T) {
+	r := testrepo.New(t, "")
+	files := map[string]string{
+		"with space/a b.go": "one\r\ntwo\r\n",
+		"中文/文件.go":          "\xef\xbb\xbfpackage x",
+		"caf\xe9.go":        "// caf\xe9",
+		":(top)a\n*.go":     strings.Repeat("x", 3<<20),
+		"-n":                "",
+		"a.b":               "sorts before a/",
+		"a/b":               "func (",
+		"a0":                "sorts after a/",
+	}
+	r.Write(".git/info/exclude", "*.log\n")
+	r.Write(":caf\xe9\n[a].log", "")
+	for path, content := range files {
+		r.Write(path, content)
+	}
+	o := observe(t, r.Dir)
+	for range 2 { // untracked, and then tracked
+		s := o.agree(t)
+		require.Equal(t, len(files), s.Len())
+		require.IsIncreasing(t, paths(s.Holding("")))
+		for path, content := range files {
+			f, _ := s.File(path)
+			require.Equal(t, snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256([]byte(content))}, f)
+			require.Equal(t, content, read(t, s, path))
+		}
+		r.Commit()
+	}
+}
+
+func TestNothingIsWrittenAndNoProgramOfTheRepositoryRuns(t *testing.T) {
+	r := testrepo.New(t, project)
+	hook := r.Path(".git/hooks/post-index-change")
+	r.Write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/ran\n")
+	require.NoError(t, os.Chmod(hook, 0o755))
+	r.Write(".git/info/attributes", "* filter=spy\n")
+	r.Git("config", "filter.spy.clean", hook)
+	r.Git("config", "core.fsmonitor", hook)
+	r.Replace("main.go", "alpha", "gamma")
+	r.Write("new.go", "")
+	state := func() (all []any) {
+		require.NoError(t, filepath.Walk(r.Dir, func(path string, info fs.FileInfo, err error) error {
+			all = append(all, path, info.ModTime())
+			return err
+		}))
+		return all
+	}
+	before := state()
+	settle()
+	observe(t, r.Dir).see(projectPaths("new.go")...)
+	require.Equal(t, before, state())
+}

@@ -15,12 +15,8 @@ import (
 //go:embed queries.sql
 var queries string
 
-const (
-	// lockPatience is how long a call waits for another process's write.
-	lockPatience = time.Minute
-	// checkpointPatience is short, as a checkpoint can be left to the next writer.
-	checkpointPatience = 20 * time.Millisecond
-)
+// lockPatience is how long a call waits for another process's write.
+const lockPatience = time.Minute
 
 // errStop ends a scan early, as a success.
 var errStop = errors.New("no more rows are wanted")
@@ -29,7 +25,6 @@ var errStop = errors.New("no more rows are wanted")
 type conn struct {
 	db         *sqlite3.Conn
 	statements map[string]*sqlite3.Stmt
-	walSize    int // in pages, after its latest commit
 
 	// version is the store's, or 0 if unknown. It holds until SQLite's
 	// data_version moves, which it does for other connections' commits only.
@@ -44,14 +39,7 @@ func connect(ctx context.Context, path string) (*conn, error) {
 	}
 	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}}
 	db.SetInterrupt(ctx)
-	// The hook takes the place of SQLite's own checkpoints. Those leave the WAL
-	// for the next write to reuse, and a new process cannot tell that it may.
-	db.WALHook(func(_ *sqlite3.Conn, _ string, pages int) error {
-		c.walSize = pages
-		return nil
-	})
-	_, err = db.Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
-	if err = errors.Join(err, db.BusyTimeout(lockPatience)); err == nil {
+	if err = errors.Join(db.BusyTimeout(lockPatience), stopCheckpoints(db)); err == nil {
 		err = c.exec("sync at checkpoints")
 	}
 	if err != nil {
@@ -68,16 +56,6 @@ func (c *conn) close() error {
 		_ = statement.Close() // this repeats the statement's last error
 	}
 	return c.db.Close()
-}
-
-// emptyWAL moves the WAL into the database, if it can. A failure loses
-// nothing: the pages stay in the WAL, and the next writer tries again.
-func (c *conn) emptyWAL() {
-	_ = c.db.BusyTimeout(checkpointPatience)
-	if _, _, err := c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE); err == nil {
-		c.walSize = 0
-	}
-	_ = c.db.BusyTimeout(lockPatience)
 }
 
 func (c *conn) currentVersion() (uint64, error) {

@@ -48,9 +48,13 @@ func (s *Store) explain(ctx context.Context, err error) error {
 	case damaged || isAny(err, sqlite3.CORRUPT, sqlite3.NOTADB):
 		return fmt.Errorf("the store %s is damaged: %w; stop every Needle process, then delete it "+
 			"with its -wal and -shm files, and evidence will be gathered anew", s.path, err)
-	case isAny(err, sqlite3.FULL, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG):
-		return fmt.Errorf("the store %s cannot grow, as the disk is full or a quota is reached: %w; "+
+	case isAny(err, sqlite3.FULL, syscall.ENOSPC):
+		return fmt.Errorf("the store %s cannot grow, as the disk is full: %w; "+
 			"free some space, or choose another state folder", s.path, err)
+	case isAny(err, sqlite3.IOERR_WRITE, sqlite3.IOERR_FSYNC, sqlite3.IOERR_SHMSIZE):
+		// The driver seldom keeps the system's own error, which would tell these apart.
+		return fmt.Errorf("the store %s cannot be written, as the disk is full or failing, or a quota or "+
+			"file size limit is reached: %w; free some space, or choose another state folder", s.path, err)
 	case isAny(err, sqlite3.READONLY, syscall.EROFS, fs.ErrPermission):
 		return fmt.Errorf("the store %s or its folder is read-only: %w; "+
 			"make it writable, or choose another state folder", s.path, err)

@@ -96,5 +96,12 @@ func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Colle
 	if err != nil {
 		return store.Collected{}, err
 	}
+	if collected != (store.Collected{}) {
+		// The file shrinks at a checkpoint. If this one is missed, a later one will do.
+		_ = s.use(ctx, func(c *conn) error {
+			s.trimWAL(c, 0)
+			return nil
+		})
+	}
 	return collected, nil
 }

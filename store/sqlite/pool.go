@@ -9,14 +9,6 @@ import (
 // maxConns caps the pool, as each connection reserves 256 MB of address space.
 const maxConns = 4
 
-// The WAL's sizes, in pages, at which it is emptied: after any write, and when
-// a handle that wrote is closed. A process that finds the database unused must
-// read all of the WAL first, while emptying it takes fsyncs.
-const (
-	walLimit        = 1000
-	walLimitAtClose = 128
-)
-
 // read runs do on one consistent state of the database.
 func (s *Store) read(ctx context.Context, do func(*conn) error) error {
 	return s.use(ctx, func(c *conn) error { return c.read(do) })
@@ -35,10 +27,7 @@ func (s *Store) write(ctx context.Context, do func(*conn) error) error {
 			return err
 		}
 		err := c.write(do)
-		if c.walSize >= walLimit {
-			c.emptyWAL()
-		}
-		s.walSize, c.walSize = c.walSize, 0
+		s.trimWAL(c, walLimit)
 		return err
 	})
 }
@@ -119,10 +108,7 @@ func (s *Store) Close() (err error) {
 			select {
 			case <-s.spare:
 			case c := <-s.idle:
-				if s.walSize >= walLimitAtClose {
-					c.emptyWAL()
-					s.walSize = 0
-				}
+				s.trimWAL(c, walLimitAtClose)
 				err = errors.Join(err, c.close())
 			}
 		}

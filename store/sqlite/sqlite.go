@@ -25,6 +25,7 @@ import (
 // A Store is a handle on a database. It is safe for concurrent use.
 type Store struct {
 	path string
+	wal  string      // empty until the database is known to be Needle's
 	file fs.FileInfo // tells the database from a later one at the same path
 
 	idle    chan *conn
@@ -32,7 +33,6 @@ type Store struct {
 	writing chan struct{} // keeps writers that wait from taking the readers' connections
 	closed  chan struct{}
 	closing sync.Once
-	walSize int // in pages, at this handle's latest write; guarded by writing
 }
 
 var (
@@ -65,8 +65,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		if err := c.upgrade(schemas()); err != nil {
 			return err
 		}
-		name := c.db.Filename("main").String()
-		return keepPrivate(name, name+"-wal", name+"-shm")
+		name := c.db.Filename("main").String() // with links resolved
+		s.wal = name + "-wal"
+		return keepPrivate(name, s.wal, name+"-shm")
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

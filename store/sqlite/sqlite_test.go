@@ -1,15 +1,24 @@
 package sqlite_test
 
 import (
+	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/ncruces/go-sqlite3"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/store/storetest"
 )
+
+const repository = "/src/project/.git"
 
 func newPath(t testing.TB) string { return filepath.Join(t.TempDir(), "state", "needle.db") }
 
@@ -19,6 +28,53 @@ func open(t testing.TB, path string) *sqlite.Store {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s
+}
+
+func put(t testing.TB, s store.ClaimStore, certs ...*certificate.Certificate) {
+	t.Helper()
+	require.NoError(t, s.Put(t.Context(), storetest.Attempt(repository, "Run"), certs))
+}
+
+func revisions(symbol string, n int) (certs []*certificate.Certificate) {
+	for revision := range n {
+		certs = append(certs, storetest.Certificate(repository, symbol, revision))
+	}
+	return certs
+}
+
+// hit does what the resolver does to serve a word.
+func hit(ctx context.Context, s store.ClaimStore, word string) error {
+	entries, err := s.Candidates(ctx, repository, word)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		return errors.New("no candidate for " + word)
+	}
+	proof := storetest.Proof(entries[0].Certificate)
+	if err := s.PutProof(ctx, proof); err != nil {
+		return err
+	}
+	return s.Count(ctx, store.Tally{
+		Repository: repository, At: time.Now(), Counters: map[string]int64{"hit": 1},
+		Used: []certificate.ID{entries[0].ID}, Proofs: []certificate.ProofID{proof.ID()},
+	})
+}
+
+// tamper runs SQL on a database, as another program would.
+func tamper(t *testing.T, path, sql string) {
+	t.Helper()
+	db, err := sqlite3.Open(path)
+	require.NoError(t, err)
+	require.NoError(t, db.Exec(sql))
+	require.NoError(t, db.Close())
+}
+
+func size(t testing.TB, path string) int64 {
+	t.Helper()
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	return info.Size()
 }
 
 func TestConformance(t *testing.T) {
@@ -33,4 +89,156 @@ func TestConformanceBehindCache(t *testing.T) {
 		path := newPath(t)
 		return func() store.ClaimStore { return store.Cache(open(t, path)) }
 	})
+}
+
+func TestOddPaths(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, path := range []string{"relative.db", "a b/世界/100%#&.db"} {
+		put(t, open(t, path), revisions("Run", 1)...)
+		require.NoError(t, hit(t.Context(), open(t, path), "Run"))
+		assert.FileExists(t, path)
+	}
+}
+
+func TestAnArtifactKeepsWhatWasLastPutOrUsed(t *testing.T) {
+	s, certs := open(t, newPath(t)), revisions("Run", 258)
+	put(t, s, certs[:256]...)
+	require.NoError(t, s.Count(t.Context(), store.Tally{At: time.Now().Add(time.Hour), Used: []certificate.ID{certs[0].ID()}}))
+	put(t, s, certs[256:]...)
+
+	kept := func() (ids []certificate.ID) {
+		entries, err := s.Candidates(t.Context(), repository, "Run")
+		require.NoError(t, err)
+		for _, entry := range entries {
+			ids = append(ids, entry.ID)
+		}
+		require.Len(t, ids, 256)
+		return ids
+	}
+	ids := kept()
+	assert.Subset(t, ids, []certificate.ID{certs[0].ID(), certs[3].ID(), certs[256].ID(), certs[257].ID()})
+
+	// Even after a clock that ran ahead, the newest is not the one to go.
+	require.NoError(t, s.Count(t.Context(), store.Tally{At: time.Now().Add(time.Hour), Used: ids}))
+	put(t, s, certs[1])
+	assert.Equal(t, certs[1].ID(), kept()[0])
+	assert.NoError(t, s.Check(t.Context()))
+}
+
+func TestBookkeepingKeepsTheVersion(t *testing.T) {
+	ctx, path := t.Context(), newPath(t)
+	a, b := open(t, path), open(t, path)
+	put(t, a, revisions("Run", 1)...)
+	require.NoError(t, hit(ctx, a, "Run"))
+	before, err := a.Version(ctx)
+	require.NoError(t, err)
+	for _, s := range []*sqlite.Store{a, b} {
+		require.NoError(t, hit(ctx, s, "Run"))
+		put(t, s)
+		_, err := s.Collect(ctx, time.Time{})
+		require.NoError(t, err)
+		after, err := a.Version(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, before, after)
+	}
+}
+
+func TestWALStaysBounded(t *testing.T) {
+	for name, test := range map[string]struct {
+		reopen bool
+		hits   int
+		limit  int64
+	}{
+		"short-lived handles": {true, 150, 600 << 10},
+		"one resident handle": {false, 1500, 4200 << 10},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := newPath(t)
+			s := open(t, path)
+			put(t, s, revisions("Run", 1)...)
+			emptied := 0
+			for range test.hits {
+				require.NoError(t, hit(t.Context(), s, "Run"))
+				if test.reopen {
+					require.NoError(t, s.Close())
+					s = open(t, path)
+				}
+				require.Less(t, size(t, path+"-wal"), test.limit)
+				if size(t, path+"-wal") == 0 {
+					emptied++
+				}
+			}
+			assert.Less(t, emptied, test.hits/20, "a checkpoint costs fsyncs, so it must be rare")
+		})
+	}
+}
+
+func TestCollectGivesSpaceBack(t *testing.T) {
+	path := newPath(t)
+	s := open(t, path)
+	put(t, s, revisions("Run", 256)...)
+	put(t, s, revisions("Stop", 256)...)
+	require.NoError(t, s.Close())
+	full := size(t, path)
+
+	s = open(t, path)
+	_, err := s.Collect(t.Context(), time.Now().Add(time.Hour))
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	assert.Less(t, size(t, path), full/4)
+}
+
+func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
+	path := newPath(t)
+	s, cert := open(t, path), storetest.Certificate(repository, "Run", 1)
+	put(t, s, cert)
+	require.NoError(t, hit(t.Context(), s, "Run"))
+	db, err := sqlite3.Open(path)
+	require.NoError(t, err)
+	require.NoError(t, db.Exec("BEGIN IMMEDIATE"))
+
+	const writers = 8
+	results := make(chan error)
+	for range writers {
+		go func() { results <- s.Put(t.Context(), storetest.Attempt(repository, "Run"), nil) }()
+	}
+	for _, handle := range []*sqlite.Store{s, open(t, path)} {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		assert.ErrorIs(t, hit(ctx, handle, "Run"), context.DeadlineExceeded)
+		cancel()
+		assert.NoError(t, handle.PutProof(t.Context(), storetest.Proof(cert)), "writers that wait hold up no reader")
+	}
+	require.NoError(t, db.Close())
+	for range writers {
+		assert.NoError(t, <-results)
+	}
+}
+
+// countdown is cancelled once it has been polled some number of times.
+type countdown struct {
+	context.Context
+	polls *int
+}
+
+func (c countdown) Err() error {
+	if *c.polls--; *c.polls < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellationAtEveryPointOfAPut(t *testing.T) {
+	s, certs := open(t, newPath(t)), revisions("Run", 2)
+	for polls := 0; ; polls++ {
+		err := s.Put(countdown{t.Context(), new(polls)}, storetest.Attempt(repository, "Run"), certs)
+		stats, statsErr := s.Stats(t.Context(), repository)
+		require.NoError(t, statsErr)
+		if err == nil {
+			assert.Equal(t, 2, stats.Certificates)
+			assert.Greater(t, polls, 10)
+			return
+		}
+		require.ErrorIs(t, err, context.Canceled)
+		require.Zero(t, stats.Attempts+stats.Artifacts+stats.Certificates)
+	}
 }

@@ -1,6 +1,8 @@
 package certificate
 
 import (
+	"slices"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 )
@@ -39,10 +41,28 @@ type Certificate struct {
 // which is its origin.
 type ClaimCertificate struct {
 	Claim claim.ID `json:"claim"`
+	// Facets are what the claim adds to the coverage.
+	Facets claim.Facets `json:"facets"`
 	// Closure selects, by index, the dependencies of the origin that this claim rests on.
 	Closure []int `json:"closure"`
 	// After lists, by index, the earlier steps of a flow that this one is certified to follow.
 	After []int `json:"after,omitempty"`
+}
+
+// CoverageOf returns what some of the certificate's claims cover together, or all of them if parts is nil.
+func (c *Certificate) CoverageOf(parts []int) claim.Obligation {
+	coverage, everywhere := claim.Obligation{Predicate: c.Artifact.Type}, claim.InPackage|claim.ContractComplete
+	for i, certified := range c.Claims {
+		if parts != nil && !slices.Contains(parts, i) {
+			// A flow that lacks any step is not a flow.
+			everywhere &^= claim.ContractComplete
+			continue
+		}
+		coverage.Facets |= certified.Facets
+		everywhere &= certified.Facets
+	}
+	coverage.Facets &^= (claim.InPackage | claim.ContractComplete) &^ everywhere
+	return coverage
 }
 
 // ID names a certificate by all that it binds.
@@ -61,7 +81,7 @@ func (c *Certificate) ID() ID {
 		f = dependency.fields(f)
 	}
 	for _, certified := range c.Claims {
-		f = f.ID(certified.Claim)
+		f = f.ID(certified.Claim).Int(int(certified.Facets))
 		for _, indexes := range [][]int{certified.Closure, certified.After} {
 			f = f.Int(len(indexes))
 			for _, i := range indexes {

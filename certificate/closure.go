@@ -80,6 +80,9 @@ func (d Dependency) change(today Dependency) string {
 	if slices.Equal(d.Answer, today.Answer) {
 		return ""
 	}
+	if d.Question == Absence && len(today.Answer) > 0 {
+		return fmt.Sprintf("%q now occurs in %s", d.About, today.Answer[0].Ref)
+	}
 	if d.Question == Content || d.Question == Everything {
 		return d.String() + " changed"
 	}
@@ -89,6 +92,8 @@ func (d Dependency) change(today Dependency) string {
 	}
 	for _, fact := range d.Answer {
 		switch now, ok := unmatched[fact.Ref]; {
+		case !ok && d.Question == Unparsed:
+			// Whatever it declared is now among the possible primaries.
 		case !ok:
 			return fmt.Sprintf("%s is no longer among %s", fact.Ref, d)
 		case now != fact:

@@ -1,0 +1,157 @@
+package certificate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// cite finds what a citation points at. A line may lie in several declarations,
+// one inside another: they are all returned, the innermost first.
+func cite(source *outline.Source, file, symbol string, line int) ([]place, error) {
+	unit, err := citedFile(source, file)
+	switch {
+	case err != nil:
+		return nil, err
+	case isProse(file):
+		return nil, fmt.Errorf("%s is prose, which is no evidence of what code does; cite the code", file)
+	case !unit.Builds():
+		return nil, fmt.Errorf("%s is not built for this platform and these tags", file)
+	case symbol != "" && unit.Parsed():
+		return citeSymbol(source, unit, symbol, line)
+	case line == 0 && unit.Parsed():
+		return nil, fmt.Errorf(`give the "symbol" of a declaration in %s, or a "line" inside one`, file)
+	case line == 0:
+		return nil, fmt.Errorf(`%s is read as plain text, which has no declarations; cite it by "line"`, file)
+	}
+	var places []place
+	for site := range unit.Sites() {
+		if site.Start <= line && line <= site.End && site.Kind != outline.Module {
+			places = append(places, place{Site: site})
+		}
+	}
+	if len(places) > 0 {
+		slices.SortStableFunc(places, func(a, b place) int { return len(b.Owner) - len(a.Owner) })
+		return places, nil
+	}
+	return citeText(source, unit, symbol, line)
+}
+
+func citedFile(source *outline.Source, file string) (*outline.Unit, error) {
+	unit := source.Unit(file)
+	if unit == nil {
+		for _, other := range source.Named(path.Base(file)) {
+			return nil, fmt.Errorf("there is no file %s; paths start at the repository's root, as in %s", file, other.Path)
+		}
+		return nil, fmt.Errorf("there is no file %s in the repository, or it is ignored", file)
+	}
+	if unit.Mode == snapshot.Symlink {
+		return nil, fmt.Errorf("%s is a symbolic link, and links are not followed", file)
+	}
+	return unit, nil
+}
+
+func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+	var found bestMatches
+	found.add(unit, symbol, func(site outline.Site) bool { return site.Start <= line && line <= site.End })
+	if len(found.sites) == 0 {
+		found.add(unit, symbol, nil)
+		for site := range unit.Sites() {
+			if len(found.sites) == 1 && site.Start <= line && line <= site.End && site.Kind != outline.Module && !site.Holds(found.sites[0]) {
+				return nil, fmt.Errorf("line %d of %s is in %s, but %s is at line %d; give one or the other",
+					line, unit.Path, site.FullName(), symbol, found.sites[0].Start)
+			}
+		}
+	}
+	if len(found.sites) == 1 {
+		return []place{{Site: found.sites[0]}}, nil
+	}
+	if len(found.sites) > 1 {
+		var names []string
+		for _, site := range found.sites {
+			names = append(names, site.Symbol())
+		}
+		return nil, fmt.Errorf(`%s declares %s more than once; give a "line", or one of %s`, unit.Path, symbol, some(names))
+	}
+	return nil, fmt.Errorf("%s does not declare %s%s", unit.Path, symbol, whereInstead(source, unit, symbol))
+}
+
+// whereInstead says what the proposer may have meant by a symbol that a file lacks.
+func whereInstead(source *outline.Source, unit *outline.Unit, symbol string) string {
+	subject := claim.Subject{Kind: claim.Symbol, Name: symbol, Within: unit.Package}
+	if len(unparsedHolding(source, unit, subject.Word())) > 0 {
+		return ", outside code that does not parse"
+	}
+	if other := identifySymbol(source, subject); other.Known() {
+		return "; it is in " + other.Subject.Within
+	}
+	var names []string
+	for site := range unit.Sites() {
+		if site.Kind == outline.Function || site.Kind == outline.Type {
+			names = append(names, site.FullName())
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	names = prefer(names, func(name string) bool { return spells(path.Ext("."+name), subject) })
+	return "; it declares " + some(names)
+}
+
+func citeText(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+	text := source.Text(unit.File)
+	content := lineAt(text, line)
+	inUnparsed := func(span outline.Span) bool {
+		return span.End <= len(text) && bytes.Count(text[:span.Start], []byte{'\n'}) < line && line <= countLines(text[:span.End])
+	}
+	switch {
+	case content == nil:
+		return nil, fmt.Errorf("%s has %d lines, so no line %d", unit.Path, countLines(text), line)
+	case unit.Parsed() && !slices.ContainsFunc(unit.Outline.Unparsed, inUnparsed):
+		return nil, fmt.Errorf("line %d of %s is in no declaration", line, unit.Path)
+	case len(bytes.TrimSpace(content)) == 0:
+		return nil, fmt.Errorf("line %d of %s is blank", line, unit.Path)
+	case symbol != "" && !holdsWord(content, symbol):
+		return nil, fmt.Errorf("line %d of %s does not hold %s", line, unit.Path, symbol)
+	}
+	return []place{{Site: outline.Site{Unit: unit}, line: line}}, nil
+}
+
+// find returns the place that an artifact names.
+func find(source *outline.Source, ref claim.Ref) (place, error) {
+	unit := source.Unit(ref.Path)
+	if unit == nil {
+		return place{}, errors.New(ref.Path + " is gone")
+	}
+	if ref.Symbol == "" {
+		places, err := cite(source, ref.Path, "", ref.Line)
+		if err != nil {
+			return place{}, err
+		}
+		return places[0], nil
+	}
+	if !unit.Builds() {
+		return place{}, errors.New(ref.Path + " is no longer built for this platform and these tags")
+	}
+	for site := range unit.Sites() {
+		if site.Kind != outline.Module && matchName(site, ref.Symbol) == wholeMatch && site.Symbol() == ref.Symbol {
+			return place{Site: site}, nil
+		}
+	}
+	return place{}, fmt.Errorf("%s no longer declares %s", ref.Path, ref.Symbol)
+}
+
+// some lists the first few names, for a message.
+func some(names []string) string {
+	const most = 6
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", claim.Join(names[:most]), len(names)-most)
+	}
+	return claim.Join(names)
+}

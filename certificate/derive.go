@@ -1,0 +1,178 @@
+package certificate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A derivation is what the source says of an artifact. It goes on past a part
+// that fails, since the others may still stand as claims.
+type derivation struct {
+	// Failure is set when something that belongs to no one part is untrue.
+	Failure string
+	Closure []Dependency
+	Parts   []derivedPart
+	// OtherWriters write what a flow carries, and are not among its steps.
+	OtherWriters []Anchor
+}
+
+type derivedPart struct {
+	Failure string
+	Closure []int
+	After   []int
+	Facets  claim.Facets
+	Anchor  Anchor
+}
+
+// A deriver works out one derivation.
+type deriver struct {
+	derivation
+	source   *outline.Source
+	artifact claim.Artifact
+	*finding
+	// chosen is the artifact's primary, or every possible one if it names none.
+	chosen []holder
+}
+
+func (v *Structural) derive(ctx context.Context, snap *snapshot.Snapshot, a claim.Artifact) (*derivation, error) {
+	return remember(ctx, v, snap, a.World, digest.New("derive").ID(a.ID()), func(source *outline.Source) *derivation {
+		d := &deriver{source: source, artifact: a, finding: identify(source, a.Subject)}
+		d.Parts = make([]derivedPart, len(a.Parts))
+		d.run()
+		result := d.derivation
+		return &result
+	})
+}
+
+func (d *deriver) run() {
+	if err := d.primary(); err != nil {
+		for i := range d.Parts {
+			d.fail(i, err)
+		}
+		return
+	}
+	switch d.artifact.Type {
+	case claim.ImplementationLocation:
+		d.locations()
+	case claim.RuntimeFlow:
+		d.flow()
+	case claim.FocusedTests:
+		d.tests()
+	default:
+		d.Failure = fmt.Sprintf("%q is no type of evidence", d.artifact.Type)
+	}
+	d.absences()
+}
+
+// primary checks what every artifact rests on.
+func (d *deriver) primary() error {
+	a := d.artifact
+	if !d.Known() {
+		return errors.New(d.Reason)
+	}
+	d.dependAll(d.primaries())
+	h, ok := d.holder(a.Primary)
+	switch {
+	case d.Subject != a.Subject:
+		return fmt.Errorf("%s now means %s", a.Subject, d.Subject)
+	case a.Primary == claim.Ref{}:
+		d.chosen = d.holders
+	case a.Subject.Kind == claim.Behavior:
+		at, err := find(d.source, a.Primary)
+		if err != nil {
+			return err
+		}
+		d.chosen = []holder{{place: at}}
+	case !ok:
+		return fmt.Errorf("%s is not the primary of %s, which is at %s", a.Primary, a.Subject.Name, d.holderNames())
+	default:
+		d.chosen = []holder{h}
+	}
+	for _, h := range d.chosen {
+		d.dependAll(h.content())
+	}
+	return nil
+}
+
+func (d *deriver) locations() {
+	for i, part := range d.artifact.Parts {
+		if part.Role == claim.Primary && part.Ref == d.artifact.Primary {
+			h := d.chosen[0]
+			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source, h.focus, 3), claim.ExactPrimary
+			continue
+		}
+		if at, ok := d.place(i); ok {
+			d.Parts[i].Anchor, d.Parts[i].Facets = at.anchor(d.source, 0, 1), claim.WithSupport
+		}
+	}
+}
+
+// place finds a part's citation, and depends on it.
+func (d *deriver) place(part int) (place, bool) {
+	at, err := find(d.source, d.artifact.Parts[part].Ref)
+	if err != nil {
+		d.fail(part, err)
+		return at, false
+	}
+	d.depend(part, at.content())
+	return at, true
+}
+
+// absences belong to the artifact, and to none of its claims.
+func (d *deriver) absences() {
+	for _, word := range d.artifact.Absent {
+		search := Dependency{Question: Absence, About: word}
+		for _, file := range d.source.Holding(d.artifact.AbsentWithin, word) {
+			if holdsWord(d.source.Text(file), word) {
+				search.Answer = []Fact{{Ref: claim.Ref{Path: file.Path}}}
+				d.Failure = fmt.Sprintf("absent: %q occurs in %s", word, file.Path)
+				break
+			}
+		}
+		d.add(search)
+	}
+}
+
+func (d *deriver) fail(part int, err error) {
+	if d.Parts[part].Failure == "" {
+		d.Parts[part].Failure = err.Error()
+	}
+}
+
+func (d *deriver) add(dependency Dependency) int {
+	i := slices.IndexFunc(d.Closure, dependency.sameQuestion)
+	if i < 0 {
+		i, d.Closure = len(d.Closure), append(d.Closure, dependency)
+	}
+	return i
+}
+
+func (d *deriver) depend(part int, dependency Dependency) {
+	if i := d.add(dependency); !slices.Contains(d.Parts[part].Closure, i) {
+		d.Parts[part].Closure = append(d.Parts[part].Closure, i)
+	}
+}
+
+func (d *deriver) dependAll(dependency Dependency) {
+	for part := range d.Parts {
+		d.depend(part, dependency)
+	}
+}
+
+// closure completes the derivation's with what depends on how the subject was
+// asked for. It also returns the indexes of those, which every claim shares.
+func (d *derivation) closure(snap *snapshot.Snapshot, subject *Identity, freshness Freshness) ([]Dependency, []int) {
+	closure := append(slices.Clip(d.Closure), Dependency{Question: Unparsed, About: "the subject", Answer: subject.Unparsed})
+	if freshness != WorktreeSemantic {
+		whole := Fact{Digest: digest.ID[Fact](snap.ID())}
+		return append(closure, Dependency{Question: Everything, Answer: []Fact{whole}}), []int{len(d.Closure), len(d.Closure) + 1}
+	}
+	return closure, []int{len(d.Closure)}
+}

@@ -1,0 +1,122 @@
+package certificate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// FindTests returns up to limit tests that use a normalised subject, the most
+// focused first. It searches by the rule that [Structural.Validate] judges by.
+func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World, limit int) ([]claim.TestCitation, error) {
+	identity, err := v.Identify(ctx, snap, subject, world)
+	if err != nil || len(identity.Holders) == 0 {
+		return nil, err
+	}
+	source := v.library.Source(ctx, snap, world)
+	f := identify(source, identity.Subject)
+	if only, ok := f.Only(); ok {
+		h, _ := f.holder(only.Ref)
+		f.holders = []holder{h}
+	}
+	if source.Err() != nil {
+		return nil, source.Err()
+	}
+	t := newTrail(source, f.Subject, f.holders)
+	home := f.holders[0].Unit.Package
+	// Tests beside the subject are the most focused, and often enough.
+	found := t.searchTests(home, func(u *outline.Unit) bool { return u.Package == home })
+	if len(found) == 0 {
+		found = t.searchTests("", func(u *outline.Unit) bool { return u.Package != home })
+	}
+	// Elsewhere, a string that looks like the option may be meant for another program.
+	found = prefer(found, func(c candidateTest) bool { return c.inPackage })
+	found = slices.DeleteFunc(found, func(c candidateTest) bool { return !c.inPackage && subject.Within != "" })
+	slices.SortFunc(found, func(a, b candidateTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
+	var tests []claim.TestCitation
+	for _, c := range found[:min(limit, len(found))] {
+		tests = append(tests, claim.TestCitation{Path: c.ref.Path, Name: c.ref.Symbol})
+	}
+	return tests, source.Err()
+}
+
+type candidateTest struct {
+	ref         claim.Ref
+	focus, size int
+	inPackage   bool
+}
+
+func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []candidateTest {
+	var found []candidateTest
+	seen := map[string]bool{}
+	search := func(within, word string) (helpers []outline.Site) {
+		query := outline.Query{Within: within, Words: []string{word}, Keep: func(u *outline.Unit) bool {
+			return u.Test && !u.Foreign && !seen[u.Path] && keep(u)
+		}}
+		for unit := range t.source.Search(query) {
+			seen[unit.Path] = true
+			for site := range unit.Sites() {
+				if c, ok := t.candidate(site); ok {
+					found = append(found, c)
+				} else if !site.Test && t.usedBy(site) > 0 {
+					helpers = append(helpers, site)
+				}
+			}
+		}
+		return helpers
+	}
+	var helpers []outline.Site
+	for _, word := range t.words() {
+		helpers = append(helpers, search(within, word)...)
+	}
+	for _, helper := range helpers {
+		search(helper.Unit.Package, helper.Name)
+	}
+	return found
+}
+
+// words returns those of which a file must hold one, to use the subject.
+func (t *trail) words() []string {
+	words := slices.Sorted(maps.Keys(t.carriers))
+	switch t.subject.Kind {
+	case claim.CLIOption, claim.ConfigurationKey:
+		return append(words, t.subject.Name[strings.LastIndexAny(t.subject.Name, "-.")+1:])
+	case claim.File, claim.Module:
+		return []string{""}
+	}
+	if t.hasParts() { // a test may get a value of the type from its constructor
+		for site := range t.chosen[0].Unit.Sites() {
+			if site.Kind == outline.Function && site.Owner == t.chosen[0].Name {
+				words = append(words, site.Name)
+			}
+		}
+	}
+	return words
+}
+
+func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
+	if !site.Test {
+		return candidateTest{}, false
+	}
+	line, helper := t.testedBy(site)
+	if _, err := testPlan(place{Site: site}); line == 0 || err != nil {
+		return candidateTest{}, false
+	}
+	c := candidateTest{ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
+	word, _, _ := strings.Cut(t.subject.Word(), ".")
+	if name := fold(site.Name); strings.HasSuffix(name, fold(word)) {
+		c.focus += 4
+	} else if strings.Contains(name, fold(word)) {
+		c.focus += 2
+	}
+	if helper.Decl == nil {
+		c.focus++
+	}
+	return c, true
+}

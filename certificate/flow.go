@@ -1,0 +1,162 @@
+package certificate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A flow is the steps that have been judged so far.
+type flow struct {
+	*trail
+	steps []step
+}
+
+type step struct {
+	*spread
+	entrance entrance
+	// decodes marks a first step that fills a tagged field without naming it.
+	decodes bool
+}
+
+func (d *deriver) flow() {
+	f := &flow{trail: newTrail(d.source, d.Subject, d.chosen)}
+	places := make([]place, len(d.Parts))
+	broken := false
+	for i := range d.Parts {
+		var ok bool
+		if places[i], ok = d.place(i); ok && places[i].Decl == nil {
+			d.fail(i, errors.New("a step must be a declaration"))
+		}
+		broken = broken || d.Parts[i].Failure != ""
+	}
+	for i := 0; i < len(places) && !broken; i++ {
+		if err := d.step(f, i, places[i]); err != nil {
+			d.fail(i, err)
+			broken = true
+		}
+	}
+	if !broken {
+		d.dependAll(calls(d.source, places))
+	}
+}
+
+func (d *deriver) step(f *flow, i int, at place) error {
+	part, derived := d.artifact.Parts[i], &d.Parts[i]
+	if at.Unit.Test && !slices.ContainsFunc(d.chosen, func(h holder) bool { return h.Unit.Test }) && d.Subject.Kind != claim.Behavior {
+		return fmt.Errorf(`%s is test code, which is no part of the program's flow; cite a test under "tests"`, part.Ref)
+	}
+	var l link
+	var err error
+	if i == 0 {
+		l, err = f.start(at.Site)
+	} else {
+		l, err = f.link(at.Site, part)
+		derived.After = []int{l.after}
+	}
+	if err != nil {
+		return err
+	}
+	s := f.add(at.Site, l)
+	if part.Role == claim.Consumer && !s.touched() {
+		return fmt.Errorf("%s is handed something that holds %s, but does not read it, so it is no consumer", part.Ref, d.Subject.Name)
+	}
+	derived.Anchor = at.anchor(d.source, cmp.Or(l.line, s.focus), 1)
+	derived.Facets = claim.ContractComplete | map[claim.Role]claim.Facets{
+		claim.Carrier: claim.WithCarrier, claim.Transformation: claim.WithTransformation, claim.Precedence: claim.WithPrecedence,
+	}[part.Role]
+
+	// The step rests on its via, and on any other field that it takes the subject from.
+	if l.via.Decl != nil {
+		d.dependOnVia(i, l.via)
+	}
+	for _, c := range s.read {
+		if isValue(c.Site) && !slices.Contains(s.written, c) && !f.hasParts() {
+			d.dependOnVia(i, c.Site)
+		}
+	}
+	return nil
+}
+
+// add follows the subject through a step that has been linked.
+func (f *flow) add(site outline.Site, l link) step {
+	if isValue(l.via) {
+		if c := f.carrier(l.via); c == nil || c.counted {
+			f.reached(l.via, itself, false)
+		}
+	}
+	f.spread(site, entrance{}) // for what it returns to any caller
+	l.entrance.whole = l.entrance.whole || f.isWhole(site)
+	s := step{spread: f.spread(site, l.entrance), entrance: l.entrance, decodes: l.decodes}
+	f.steps = append(f.steps, s)
+	return s
+}
+
+// isWhole reports whether everything in a declaration is the subject's doing.
+func (f *flow) isWhole(site outline.Site) bool {
+	return f.subject.Kind == claim.Behavior || !f.isSetting() && f.isSubject(site)
+}
+
+// start checks that the first step has the subject at first hand.
+func (f *flow) start(site outline.Site) (link, error) {
+	if f.isWhole(site) {
+		return link{}, nil
+	}
+	for _, h := range f.chosen {
+		if site.Holds(h.Site) || h.Holds(site) && f.isSubject(site) {
+			return link{line: h.focus}, nil
+		}
+	}
+	for use := range (place{Site: site}).uses() {
+		if literalStanding(site, use, f.subject) > none {
+			return link{line: int(use.Line)}, nil
+		}
+	}
+	decoded := f.decoding(site)
+	for use := range (place{Site: site}).uses() {
+		if c := f.carrierOf(site, use); c != nil && f.isSubject(c.Site) || f.callsHolder(site, use) {
+			return link{line: cmp.Or(decoded, int(use.Line)), decodes: decoded > 0}, nil
+		}
+	}
+	if decoded > 0 {
+		return link{line: decoded, decodes: true}, nil
+	}
+	return link{}, fmt.Errorf("%s neither holds nor uses %s, so it cannot produce it; a flow runs from %s to what reads it",
+		site.Ref(), f.subject.Name, f.chosen[0].ref())
+}
+
+func (f *flow) callsHolder(site outline.Site, use *outline.Use) bool {
+	return slices.ContainsFunc(f.chosen, func(h holder) bool {
+		return h.Decl != nil && f.source.Refers(site.Unit, use, h.Site) == outline.Yes
+	})
+}
+
+// decoding returns the line at which a declaration decodes into the type that
+// has the subject as a tagged field, or 0.
+func (f *flow) decoding(site outline.Site) int {
+	line := 0
+	for use := range (place{Site: site}).uses() {
+		if line == 0 && use.Is(outline.Call) && hasWord(use.Name, "unmarshal decode deserialize parse load process bind read from") {
+			line = int(use.Line)
+		}
+	}
+	if line == 0 {
+		return 0
+	}
+	for use := range (place{Site: site}).uses() {
+		if target := f.source.Target(site.Unit, use); target.Decl != nil && f.hasTaggedSubject(f.source.TypeOf(target), 4) {
+			return line
+		}
+	}
+	return 0
+}
+
+func (f *flow) hasTaggedSubject(typ outline.Site, depth int) bool {
+	return typ.Decl != nil && depth > 0 && slices.ContainsFunc(outline.Members(typ), func(member outline.Site) bool {
+		return member.Tagged() && f.isSubject(member) || isValue(member) && f.hasTaggedSubject(f.source.TypeOf(member), depth-1)
+	})
+}

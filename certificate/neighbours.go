@@ -1,0 +1,101 @@
+package certificate
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// dependOnVia makes a step rest on a via's declaration, and on all that writes or calls it.
+func (d *deriver) dependOnVia(part int, via outline.Site) {
+	d.depend(part, place{Site: via}.content())
+	writers := Dependency{Question: Writers, About: via.Ref().String()}
+	if slices.ContainsFunc(d.Closure, writers.sameQuestion) {
+		d.depend(part, writers)
+		return
+	}
+	for unit := range neighbours(d.source, via) {
+		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Name)...)
+		for site := range unit.Sites() {
+			i := slices.IndexFunc(site.Uses, func(use outline.Use) bool {
+				return (via.Kind == outline.Function || use.Is(outline.Write)) && d.source.Refers(unit, &use, via) != outline.No
+			})
+			if i < 0 {
+				continue
+			}
+			writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
+			cited := slices.ContainsFunc(d.artifact.Parts, func(p claim.Part) bool { return p.Ref == site.Ref() })
+			listed := slices.ContainsFunc(d.OtherWriters, func(a Anchor) bool { return a.Path == unit.Path && a.Start == site.Start })
+			if via.Kind != outline.Function && !cited && !listed && !site.Same(via) {
+				d.OtherWriters = append(d.OtherWriters, place{Site: site}.anchor(d.source, int(site.Uses[i].Line), 0))
+			}
+		}
+	}
+	slices.SortFunc(writers.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
+	d.depend(part, writers)
+}
+
+// neighbours yields, once each, the files outside tests that could use a declaration.
+func neighbours(source *outline.Source, target outline.Site) iter.Seq[*outline.Unit] {
+	seen := map[string]bool{}
+	query := outline.Query{Keep: func(u *outline.Unit) bool {
+		return !seen[u.Path] && (!u.Test || target.Unit.Test) && (!u.Foreign || target.Unit.Foreign) &&
+			u.Parser == target.Unit.Parser && (!target.Private || u.Package == target.Unit.Package)
+	}}
+	if target.Private {
+		query.Within = target.Unit.Package
+	}
+	words := []string{target.Name}
+	if target.Kind == outline.Variable && target.Owner != "" {
+		// A literal may set a field by its position, naming only the type.
+		words = append(words, claim.Subject{Kind: claim.Symbol, Name: target.Owner}.Word())
+	}
+	return func(yield func(*outline.Unit) bool) {
+		for _, word := range words {
+			query.Words = []string{word}
+			for unit := range source.Search(query) {
+				if seen[unit.Path] = true; !yield(unit) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// calls returns, for each declaration that calls a step, which steps it calls and in what order.
+func calls(source *outline.Source, steps []place) Dependency {
+	functions := slices.DeleteFunc(slices.Clone(steps), func(p place) bool { return p.Kind != outline.Function })
+	dependency := Dependency{Question: Calls}
+	seen := map[string]bool{}
+	for _, function := range functions {
+		for unit := range neighbours(source, function.Site) {
+			if !seen[unit.Path] {
+				seen[unit.Path] = true
+				dependency.Answer = append(dependency.Answer, callsIn(source, unit, functions)...)
+			}
+		}
+	}
+	slices.SortFunc(dependency.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
+	return dependency
+}
+
+func callsIn(source *outline.Source, unit *outline.Unit, functions []place) []Fact {
+	var facts []Fact
+	for site := range unit.Sites() {
+		var order []string
+		for use := range (place{Site: site}).uses() {
+			for _, function := range functions {
+				if source.Refers(unit, use, function.Site) != outline.No {
+					order = append(order, function.Ref().String())
+				}
+			}
+		}
+		if len(order) > 0 {
+			facts = append(facts, Fact{Ref: site.Ref(), Digest: digest.New("needle calls 1").List(order).Sum()})
+		}
+	}
+	return facts
+}

@@ -1,0 +1,121 @@
+package certificate
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// maxExcerptLine is the most bytes of one line that an excerpt shows.
+const maxExcerptLine = 140
+
+// An Anchor is where a piece of evidence stands today. It is outside every identity.
+type Anchor struct {
+	Path       string
+	Symbol     string
+	Start, End int
+	// Line is the one that matters most, and the first of the excerpt.
+	Line int
+	// Excerpt is empty for plain text.
+	Excerpt []string
+}
+
+// A place is a declaration, a whole file, or a line of plain text.
+type place struct {
+	outline.Site // with no Decl for the last two
+	line         int
+}
+
+func (p place) ref() claim.Ref {
+	if p.Decl == nil || p.Kind == outline.Module {
+		return claim.Ref{Path: p.Unit.Path, Line: p.line}
+	}
+	return p.Ref()
+}
+
+// uses yields the uses in the declaration itself.
+func (p place) uses() iter.Seq[*outline.Use] {
+	return func(yield func(*outline.Use) bool) {
+		for i := 0; p.Decl != nil && i < len(p.Uses); i++ {
+			if !yield(&p.Uses[i]) {
+				return
+			}
+		}
+	}
+}
+
+// content returns the dependency on what stands at the place.
+func (p place) content() Dependency {
+	fact := Fact{Ref: p.ref(), Digest: digest.ID[Fact](p.Unit.Digest)}
+	switch {
+	case p.Decl != nil:
+		fact.Digest = p.Meaning()
+	case p.line == 0 && p.Unit.Outline != nil && len(p.Unit.Outline.Unparsed) == 0:
+		f := digest.New("needle file 1").Text(p.Unit.Parser, p.Unit.Outline.Build)
+		for _, imported := range p.Unit.Outline.Imports {
+			f = f.Text(imported.Name, imported.Path)
+		}
+		for site := range p.Unit.Sites() {
+			f = f.ID(site.Digest)
+		}
+		fact.Digest = f.Sum()
+	}
+	return Dependency{Question: Content, About: fact.Ref.String(), Answer: []Fact{fact}}
+}
+
+// anchor locates the place, with an excerpt of some lines from focus, or from its start.
+func (p place) anchor(source *outline.Source, focus, lines int) Anchor {
+	a := Anchor{Path: p.Unit.Path, Start: p.line, End: p.line, Line: p.line}
+	switch {
+	case p.Decl == nil && p.line == 0:
+		a.Start, a.End, a.Line = 1, max(1, countLines(source.Text(p.Unit.File))), 1
+	case p.Decl != nil:
+		a.Symbol, a.Start, a.End, a.Line = p.FullName(), p.Start, p.End, cmp.Or(focus, p.Start)
+		if lines > 0 {
+			a.Excerpt = excerpt(source.Text(p.Unit.File), a.Line, min(a.Line+lines-1, a.End))
+		}
+	}
+	return a
+}
+
+func countLines(text []byte) int {
+	lines := bytes.Count(text, []byte{'\n'})
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		lines++
+	}
+	return lines
+}
+
+// lineAt returns one line of a text, or nil past its end.
+func lineAt(text []byte, number int) []byte {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return line
+		}
+	}
+	return nil
+}
+
+// excerpt returns some lines, without the first one's indentation.
+func excerpt(text []byte, first, last int) []string {
+	var lines []string
+	var indent []byte
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	for number := first; number <= last; number++ {
+		line := bytes.TrimRight(lineAt(text, number), " \t\r\n")
+		if number == first {
+			indent = line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
+		}
+		if line = bytes.TrimPrefix(line, indent); len(line) > maxExcerptLine {
+			lines = append(lines, strings.ToValidUTF8(string(line[:maxExcerptLine]), "")+"…")
+		} else if len(line) > 0 {
+			lines = append(lines, string(line))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,139 @@
+package certificate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// identifySetting finds the holders of a CLI option or a configuration key. The
+// package whose holder looks most like a definition has it, and there a
+// proposer may choose any holder.
+func identifySetting(source *outline.Source, subject claim.Subject) *finding {
+	var holders []holder
+	var unparsed []Fact
+	for _, aside := range []bool{false, true} {
+		var spans []Fact
+		holders, spans = parsedHolders(source, subject, aside)
+		unparsed = append(unparsed, spans...)
+		if len(holders) == 0 {
+			holders = textHolders(source, subject, aside)
+		}
+		if len(holders) > 0 {
+			break
+		}
+	}
+	f := chooseHolders(source, subject, holders)
+	f.Unparsed = unparsed
+	return f
+}
+
+func chooseHolders(source *outline.Source, subject claim.Subject, holders []holder) *finding {
+	if len(holders) == 0 {
+		return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count",
+			inScope(subject), subject.Name)
+	}
+	holders = prefer(holders, func(h holder) bool { return h.standing > looksUp })
+	sortByStanding(holders)
+	best := holders[0]
+	var names []string
+	several := false
+	for _, h := range holders {
+		name := claim.Subject{Name: subject.Name, Within: h.Unit.Path}.String()
+		if h.standing == best.standing && !slices.Contains(names, name) {
+			names = append(names, name)
+			several = several || h.Unit.Package != best.Unit.Package
+		}
+	}
+	if several {
+		return ambiguous(subject, "holders in several packages", names)
+	}
+	holders = slices.DeleteFunc(holders, func(h holder) bool { return h.Unit.Package != best.Unit.Package })
+	subject.Within = best.Unit.Path
+	if slices.ContainsFunc(holders, func(h holder) bool { return h.Unit.Path != best.Unit.Path }) {
+		subject.Within = best.Unit.Package
+	}
+	return known(source, subject, withContainers(holders))
+}
+
+func sortByStanding(holders []holder) {
+	slices.SortStableFunc(holders, func(a, b holder) int { return cmp.Compare(b.standing, a.standing) })
+}
+
+// withContainers adds the types that holders are written in, which may be cited in their place.
+func withContainers(holders []holder) []holder {
+	for _, h := range holders {
+		for site := range h.Unit.Sites() {
+			if h.Decl != nil && site.Holds(h.Site) && !slices.ContainsFunc(holders, func(o holder) bool { return o.Same(site) }) {
+				holders = append(holders, holder{place: place{Site: site}, focus: h.focus, owner: h.owner})
+			}
+		}
+	}
+	return holders
+}
+
+func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (holders []holder, unparsed []Fact) {
+	word := subject.Word()
+	keep := func(u *outline.Unit) bool { return u.Aside() == aside }
+	seen := map[string]bool{}
+	for _, spelling := range slices.Compact([]string{word, fold(word)}) {
+		for unit := range source.Search(outline.Query{Within: subject.Within, Words: []string{spelling}, Folded: true, Keep: keep}) {
+			if !seen[unit.Path] {
+				seen[unit.Path] = true
+				holders = append(holders, holdersIn(unit, subject)...)
+				unparsed = append(unparsed, unparsedHolding(source, unit, word)...)
+			}
+		}
+	}
+	if dot := strings.LastIndexByte(word, '.'); dot > 0 && dot < len(word)-1 && subject.Kind == claim.ConfigurationKey {
+		holders = append(holders, nestedHolders(source, subject, dot, aside)...)
+	}
+	slices.SortStableFunc(holders, func(a, b holder) int { return strings.Compare(a.Unit.Path, b.Unit.Path) })
+	return holders, unparsed
+}
+
+func holdersIn(unit *outline.Unit, subject claim.Subject) []holder {
+	var holders []holder
+	for site := range unit.Sites() {
+		h := holder{place: place{Site: site}, standing: spelledBy(site, subject), focus: site.Start}
+		for i := range site.Uses {
+			if s := literalStanding(site, &site.Uses[i], subject); s > h.standing {
+				h.standing, h.focus = s, int(site.Uses[i].Line)
+			}
+		}
+		if h.standing > none {
+			outermost, _, _ := strings.Cut(site.Symbol(), ".")
+			h.owner = unit.Package + " " + outermost
+			if site.Owner == "" && site.Kind == outline.Function {
+				h.owner = site.Ref().String() // each file may have its own init
+			}
+			holders = append(holders, h)
+		}
+	}
+	return holders
+}
+
+// nestedHolders finds a key such as server.port as a tagged field "port", in
+// the type of a tagged field "server".
+func nestedHolders(source *outline.Source, subject claim.Subject, dot int, aside bool) []holder {
+	outer, inner := subject, subject
+	outer.Name, outer.Within, inner.Name = subject.Name[:dot], "", subject.Name[dot+1:]
+	parents, _ := parsedHolders(source, outer, aside)
+	var holders []holder
+	for _, parent := range parents {
+		section := source.TypeOf(parent.Site)
+		if !parent.Tagged() || parent.Kind != outline.Variable || section.Decl == nil || !subject.Covers(section.Unit.Path) {
+			continue
+		}
+		for _, h := range holdersIn(section.Unit, inner) {
+			if h.Owner == section.FullName() && h.Kind == outline.Variable &&
+				!slices.ContainsFunc(holders, func(o holder) bool { return o.Same(h.Site) }) {
+				holders = append(holders, h)
+			}
+		}
+	}
+	return holders
+}

@@ -1,0 +1,204 @@
+package certificate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A standing says how much a holder of an option or a key looks like its definition.
+type standing int
+
+const (
+	none standing = iota
+	// looksUp: it fetches or annotates a setting that something else defines.
+	looksUp
+	// borrows: it has the word for another purpose, such as a command line for a child process.
+	borrows
+	mentions
+	// compares: it recognises the word, as a parser written by hand does.
+	compares
+	declares
+)
+
+// likely reports whether a holder is sure enough to be chosen without reading it.
+func (s standing) likely(kind claim.Kind, unit *outline.Unit) bool {
+	if unit.Aside() && (kind == claim.CLIOption || kind == claim.ConfigurationKey) {
+		return s == declares && !unit.Test
+	}
+	return s >= mentions || s == looksUp && kind == claim.ConfigurationKey
+}
+
+// The tables below are words of identifiers and keys of tags, apart by spaces.
+const (
+	messageWords = "print printf println sprint sprintf sprintln fprint fprintf fprintln eprintln error errorf errors " +
+		"err exception fatal fatalf fatalln panic panicf log logf debug debugf info infof warn warnf warning warningf " +
+		"trace tracef wrap wrapf die fail failf skip skipf bail usage"
+	lookupWords = "get getenv lookup changed has is mark bind complete completion annotation hidden deprecated " +
+		"required unsetenv delete"
+	optionWords = "flag flags option options opt opts argument arg args switch"
+	parserWords = "prefix contains equal equals parse match starts"
+	// typeWords name the functions that define a typed flag, such as IntVar and StringSliceP.
+	typeWords = "var func bool int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 string duration count"
+
+	optionTags = "long short name flag arg cli opt opts option kong aliases alias"
+	// helpTags mark a field as an option without naming it.
+	helpTags = "help usage description desc placeholder"
+	// otherTags neither name a field nor say what it is.
+	otherTags = "default envDefault validate binding required example enum choice type group xor and sep format hidden " +
+		"optional doc jsonschema gorm protobuf value-name env-default env-description"
+)
+
+// isSetting reports whether a literal is the option or the key, and whether it has an option's dashes.
+func isSetting(literal string, subject claim.Subject) (is, dashed bool) {
+	word := subject.Word()
+	if subject.Kind == claim.ConfigurationKey {
+		return literal == word, false
+	}
+	if subject.Kind != claim.CLIOption || len(literal) > len(word)+32 {
+		return false, false
+	}
+	// "--name=" is the start of one with its value, and "name, n" gives it an alias.
+	aliases := strings.Split(strings.TrimSuffix(literal, "="), ",")
+	for _, alias := range aliases {
+		alias = strings.TrimSpace(alias)
+		bare := strings.TrimPrefix(strings.TrimPrefix(alias, "-"), "-")
+		switch {
+		case bare == word:
+			is, dashed = true, bare != alias
+		case len(bare) != 1:
+			return false, false
+		}
+	}
+	return is && (dashed || !strings.HasSuffix(literal, "=")), dashed
+}
+
+// literalStanding judges one use by what surrounds it.
+func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject) standing {
+	if use.Form != outline.Literal {
+		return none
+	}
+	is, dashed := isSetting(use.Name, subject)
+	if !is {
+		return none
+	}
+	group, option := site.Groups[use.Group], subject.Kind == claim.CLIOption
+	switch {
+	case group.Shape == outline.Tag:
+		return tagStanding(group.Label, option)
+	case use.Is(outline.Key):
+		return looksUp
+	case use.Is(outline.Compared) && (dashed || !option):
+		return compares
+	case use.Is(outline.Compared):
+		return mentions
+	case inMessage(site, use):
+		return none
+	case use.Is(outline.Fragment):
+		return borrows
+	case group.Shape == outline.Argument:
+		return argumentStanding(site, group, option, dashed)
+	case group.Shape == outline.Entry:
+		return entryStanding(site, group, option, dashed)
+	case site.Kind != outline.Function && (!option || dashed || hasWord(site.Name, optionWords)):
+		return declares // a constant that names it
+	default:
+		return mentions
+	}
+}
+
+// inMessage reports whether a literal is given to something that prints or reports it.
+func inMessage(site outline.Site, use *outline.Use) bool {
+	group := site.Groups[use.Group]
+	if group.Shape != outline.Argument {
+		return false
+	}
+	callee := site.Groups[group.Parent].Label
+	// GetOrDie and its like still look the setting up.
+	return hasWord(callee, messageWords) && !hasWord(callee, lookupWords) && !hasWord(callee, typeWords)
+}
+
+func tagStanding(key string, option bool) standing {
+	switch {
+	case inTable(key, helpTags) || inTable(key, otherTags):
+		return none
+	case inTable(key, optionTags) == option:
+		return declares
+	default:
+		return borrows
+	}
+}
+
+func argumentStanding(site outline.Site, argument outline.Group, option, dashed bool) standing {
+	call := site.Groups[argument.Parent]
+	binds := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+		return u.Is(outline.Address) && site.Groups[u.Group].Parent == argument.Parent
+	})
+	definesFlag := call.Count >= 3 && hasWord(call.Label, typeWords) || call.Count >= 2 && hasWord(call.Label, optionWords)
+	switch {
+	case hasWord(call.Label, lookupWords) && !binds && !dashed:
+		return looksUp
+	case !option && hasWord(call.Label, "default"):
+		return declares
+	case !option && (binds || definesFlag):
+		return compares
+	case option && (binds || definesFlag || argument.Count == 0 && hasWord(call.Label, optionWords)):
+		return declares
+	case dashed && (hasWord(call.Label, parserWords) || hasWord(call.Label, optionWords)):
+		return compares
+	case call.Count == 1 || hasWord(call.Label, "set setenv"):
+		return looksUp
+	case dashed:
+		return borrows
+	default:
+		return mentions
+	}
+}
+
+// entryStanding judges a literal in a descriptor such as IntFlag{Name: "retries"}, or in a list.
+func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) standing {
+	composite := site.Groups[entry.Parent]
+	if entry.Label == "" && composite.Parent != outline.NoGroup && site.Groups[composite.Parent].Shape == outline.Entry {
+		entry = site.Groups[composite.Parent] // a list of aliases
+		composite = site.Groups[entry.Parent]
+	}
+	names := entry.Label == "" || strings.HasPrefix(entry.Label, "#") || hasWord(entry.Label, "name names long short aliases flag key")
+	switch {
+	case option && names && hasWord(composite.Label, optionWords):
+		return declares
+	case !option && (hasWord(entry.Label, "key env") || names && hasWord(composite.Label, "option setting key")):
+		return declares
+	case dashed && !hasWord(entry.Label, "name long short flag"):
+		return borrows
+	default:
+		return mentions
+	}
+}
+
+// spelledBy judges a tagged declaration whose name spells the subject. A tag
+// that gives it another name takes its own away.
+func spelledBy(site outline.Site, subject claim.Subject) standing {
+	if site.Kind == outline.Function || !site.Tagged() || !spells(site.Name, subject) {
+		return none
+	}
+	best, option := none, subject.Kind == claim.CLIOption
+	for i, group := range site.Groups {
+		renames := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+			return int(u.Group) == i && len(u.Name) > 1 == (len(subject.Word()) > 1 || u.Name == "-") && !spells(u.Name, subject)
+		})
+		switch s := tagStanding(group.Label, option); {
+		case group.Shape != outline.Tag:
+		case s != none && !renames:
+			best = max(best, s)
+		case s == declares:
+			return none
+		case option && inTable(group.Label, helpTags):
+			best = declares
+		case s == none:
+			best = max(best, mentions)
+		}
+	}
+	return best
+}

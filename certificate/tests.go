@@ -1,0 +1,110 @@
+package certificate
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+func (d *deriver) tests() {
+	t := newTrail(d.source, d.Subject, d.chosen)
+	for i, part := range d.artifact.Parts {
+		test, ok := d.place(i)
+		if !ok {
+			continue
+		}
+		plan, err := testPlan(test)
+		if err == nil && (plan.Cwd != part.Plan.Cwd || plan.Runner != part.Plan.Runner || !slices.Equal(plan.Argv, part.Plan.Argv)) {
+			err = fmt.Errorf("the command that runs %s changed", part.Ref)
+		}
+		if err != nil {
+			d.fail(i, err)
+			continue
+		}
+		line, helper := t.testedBy(test.Site)
+		if line == 0 {
+			d.fail(i, fmt.Errorf("%s does not use %s, itself or through one helper or table; its name does not count",
+				part.Ref, d.Subject.Name))
+			continue
+		}
+		if helper.Decl != nil {
+			d.depend(i, place{Site: helper}.content())
+		}
+		d.Parts[i].Anchor, d.Parts[i].Facets = test.anchor(d.source, line, 1), claim.Representative
+		if t.inPackage(test.Unit) {
+			d.Parts[i].Facets |= claim.InPackage
+		}
+	}
+}
+
+// inPackage reports whether a file is in, or imports, the package of the subject.
+func (t *trail) inPackage(unit *outline.Unit) bool {
+	if t.subject.Kind == claim.Behavior {
+		return t.subject.Covers(unit.Path) || len(t.chosen) > 0 && t.source.Sees(unit, t.chosen[0].Unit.Package)
+	}
+	return t.source.Sees(unit, t.chosen[0].Unit.Package)
+}
+
+// testedBy returns the line at which a test uses the subject, or 0, and any helper that it does so through.
+func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
+	if t.subject.Kind == claim.Behavior || t.subject.Kind != claim.Symbol && t.isSubject(test) {
+		return test.Start, outline.Site{}
+	}
+	if line := t.usedBy(test); line > 0 {
+		return line, outline.Site{}
+	}
+	for use := range (place{Site: test}).uses() {
+		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Test && t.usedBy(helper) > 0 {
+			return int(use.Line), helper
+		}
+	}
+	return 0, outline.Site{}
+}
+
+// usedBy returns the first line at which a declaration uses the subject, or 0.
+func (t *trail) usedBy(site outline.Site) int {
+	for use := range (place{Site: site}).uses() {
+		if use.Form == outline.Literal && t.isSetting() && t.sets(site, use) {
+			return int(use.Line)
+		}
+		// A function that returns a whole configuration is used by the tests of every setting.
+		if c := t.carrierOf(site, use); c != nil && c.reach == itself && !c.Same(site) {
+			return int(use.Line)
+		}
+	}
+	return 0
+}
+
+// sets reports whether a test's literal gives the option or the key, alone or
+// in a command line or a document.
+func (t *trail) sets(site outline.Site, use *outline.Use) bool {
+	group := site.Groups[use.Group]
+	label := group.Label
+	if group.Shape == outline.Argument {
+		label = site.Groups[group.Parent].Label
+	}
+	is, dashed := isSetting(use.Name, t.subject)
+	caption := group.Shape == outline.Argument && group.Count == 0 && inTable(label, "Run it test describe") && !dashed ||
+		group.Shape == outline.Entry && hasWord(label, "name desc description title err error")
+	switch {
+	case caption || inMessage(site, use):
+		return false
+	case t.subject.Kind == claim.ConfigurationKey:
+		key := t.subject.Name[strings.LastIndexByte(t.subject.Name, '.')+1:]
+		section := strings.TrimSuffix(strings.TrimSuffix(t.subject.Name, key), ".")
+		return is || strings.Contains(use.Name, section) && findWord([]byte(use.Name), key, func(_, after []byte) bool {
+			after = bytes.TrimLeft(after, `"' `)
+			return len(after) > 0 && (after[0] == ':' || after[0] == '=')
+		})
+	case is:
+		return dashed || group.Shape == outline.Argument
+	}
+	return findWord([]byte(use.Name), "-"+t.subject.Word(), func(before, after []byte) bool {
+		before = bytes.TrimSuffix(before, []byte("-"))
+		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
+	})
+}

@@ -1,0 +1,71 @@
+package certificate
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+)
+
+// A Validator certifies proposals, and checks certificates again. It must be
+// safe for concurrent use. Values that it returns may be shared, and must not be changed.
+//
+// Any method may fail with [snapshot.ErrChanged], if a file was edited as it was read.
+type Validator interface {
+	// Definition names the rules. Evidence certified under another is not
+	// served, so a wrapper that changes the rules should change this too.
+	Definition() claim.Definition
+	// Identify finds what a normalised subject means.
+	Identify(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Identity, error)
+	// Validate returns a certificate for each type of evidence in a proposal,
+	// or a [*Rejection] if any part of it is not true.
+	Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*Certificate, error)
+	// Replay checks a certificate, for a subject that was identified in the same snapshot.
+	Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error)
+}
+
+// A Rejection says why a proposal is not certified, and what would pass.
+type Rejection struct{ Reason string }
+
+func (r *Rejection) Error() string { return r.Reason }
+
+func reject(format string, arguments ...any) error {
+	return &Rejection{fmt.Sprintf(format, arguments...)}
+}
+
+// rules must change with any change to what is accepted, or to what a closure holds.
+const rules claim.Definition = "structural/1"
+
+// Structural is the built-in [Validator]. It judges by syntax alone, so it
+// needs no compiler and works on code that does not build.
+type Structural struct {
+	library *outline.Library
+	// build stands for all the code that a remembered result depends on.
+	build [32]byte
+}
+
+// New returns a validator that reads Go and any other languages given.
+func New(languages ...outline.Language) *Structural {
+	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, languages...)...)
+	build := digest.New("needle rules").Text(string(rules), runtime.Version()).List(library.Parsers())
+	return &Structural{library: library, build: build.Sum()}
+}
+
+// Definition names the rules. Each parser is bound in the closures that it contributed to.
+func (*Structural) Definition() claim.Definition { return rules }
+
+// remember runs a piece of work on the source, unless its result is known.
+func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, world claim.World,
+	key digest.Fields, work func(*outline.Source) T,
+) (T, error) {
+	return snapshot.Remember(snap, key.ID(v.build).Sum(), func(recorded *snapshot.Snapshot) (T, error) {
+		source := v.library.Source(ctx, recorded, world)
+		result := work(source)
+		return result, source.Err()
+	})
+}

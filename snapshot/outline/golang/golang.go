@@ -1,0 +1,112 @@
+// Package golang outlines Go source, with the standard library's parser.
+package golang
+
+import (
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Language is Go.
+type Language struct{}
+
+// ID names this parser.
+func (Language) ID() string { return "go/1" }
+
+// Reads reports whether a path is a Go file.
+func (Language) Reads(path string) bool { return strings.HasSuffix(path, ".go") }
+
+// Outline parses a Go file.
+func (Language) Outline(source []byte) *outline.File {
+	r := &reader{source: source, tokens: scan(source), file: &outline.File{}}
+	r.file.Build = r.tokens.constraints
+	if r.read(outline.Span{End: len(source)}) {
+		return r.file
+	}
+	// After an error the parser's tree cannot be trusted, so each top-level
+	// declaration is parsed alone.
+	starts := append([]int{0}, r.tokens.topLevel...)
+	for i, start := range starts {
+		span := outline.Span{Start: start, End: len(source)}
+		if i+1 < len(starts) {
+			span.End = starts[i+1]
+		}
+		if !r.read(span) {
+			r.file.Unparsed = append(r.file.Unparsed, span)
+		}
+	}
+	return r.file
+}
+
+// A reader builds the outline of one file.
+type reader struct {
+	source []byte
+	tokens *tokens
+	file   *outline.File
+	// shift turns a position in the tree being read into an offset in source.
+	shift int
+	// examples has the examples whose output is checked, which are those that run.
+	examples map[string]bool
+}
+
+// read adds the declarations of a span, and reports whether it parsed.
+func (r *reader) read(span outline.Span) bool {
+	text, prefix := r.source[span.Start:span.End], ""
+	if span.Start > 0 {
+		prefix = "package p;"
+		text = append([]byte(prefix), text...)
+	}
+	mode := parser.SkipObjectResolution | parser.AllErrors
+	if hasExamples(text) {
+		mode |= parser.ParseComments
+	}
+	tree, err := parser.ParseFile(token.NewFileSet(), "", text, mode)
+	if isSyntaxError(err) {
+		return false
+	}
+	r.shift = span.Start - len(prefix) - int(tree.FileStart)
+	r.examples = checkedExamples(tree)
+	if prefix == "" {
+		r.file.Package = tree.Name.Name
+		r.add(outline.Module, "", tree.Name.Name, tree.Package, tree.Name.End())
+	}
+	for _, decl := range tree.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			r.function(decl)
+		case *ast.GenDecl:
+			r.general(decl)
+		}
+	}
+	return true
+}
+
+// isSyntaxError passes over bytes that are not UTF-8. The scanner reports them
+// and goes on, so the tree is whole.
+func isSyntaxError(err error) bool {
+	list, ok := errors.AsType[scanner.ErrorList](err)
+	if !ok {
+		return err != nil
+	}
+	return slices.ContainsFunc(list, func(e *scanner.Error) bool { return e.Msg != "illegal UTF-8 encoding" })
+}
+
+func (r *reader) offset(pos token.Pos) int { return int(pos) + r.shift }
+
+func (r *reader) line(pos token.Pos) int { return r.tokens.line(r.offset(pos)) }
+
+// add appends a declaration and returns its index.
+func (r *reader) add(kind outline.Kind, owner, name string, start, end token.Pos) int {
+	r.file.Decls = append(r.file.Decls, outline.Decl{
+		Kind: kind, Owner: owner, Name: name, Private: !token.IsExported(name),
+		Start: r.line(start), End: r.tokens.lastLine(r.offset(end)),
+		Digest: r.tokens.digest(r.offset(start), r.offset(end)),
+	})
+	return len(r.file.Decls) - 1
+}

@@ -1,0 +1,103 @@
+package outline
+
+import (
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/needle/needle/snapshot"
+)
+
+const (
+	// MaxParsed is the size of the largest file that is parsed. A larger one is one unparsed span.
+	MaxParsed = 8 << 20
+	// libraryBytes bounds the outlines that are kept between calls.
+	libraryBytes = 8 << 20
+)
+
+// A Library parses files in a set of languages, and keeps recent outlines by
+// content. It is safe for concurrent use.
+type Library struct {
+	languages []Language
+
+	mu     sync.Mutex
+	recent *simplelru.LRU[shelfmark, shelved]
+	bytes  int
+}
+
+type shelfmark struct {
+	language int
+	content  snapshot.Digest
+}
+
+type shelved struct {
+	file  *File
+	bytes int
+}
+
+// NewLibrary returns a library of languages. The first that reads a path parses it.
+func NewLibrary(languages ...Language) *Library {
+	l := &Library{languages: languages}
+	// NewLRU fails only for a size below one. The bound that counts is in bytes.
+	l.recent, _ = simplelru.NewLRU(math.MaxInt32, func(_ shelfmark, s shelved) { l.bytes -= s.bytes })
+	return l
+}
+
+// Parsers returns the ID of each language.
+func (l *Library) Parsers() []string {
+	ids := make([]string, len(l.languages))
+	for i, language := range l.languages {
+		ids[i] = language.ID()
+	}
+	return ids
+}
+
+// language returns the index of the language that reads a file, or -1 for plain text.
+func (l *Library) language(file snapshot.File) int {
+	for i, language := range l.languages {
+		if file.Mode != snapshot.Symlink && language.Reads(file.Path) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (l *Library) cached(mark shelfmark) *File {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s, _ := l.recent.Get(mark)
+	return s.file
+}
+
+func (l *Library) parse(mark shelfmark, source []byte) *File {
+	file := &File{Unparsed: []Span{{0, len(source)}}}
+	if len(source) <= MaxParsed {
+		file = l.languages[mark.language].Outline(source)
+		file.numberRepeats()
+	}
+	size := file.size()
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.recent.Remove(mark)
+	l.recent.Add(mark, shelved{file, size})
+	for l.bytes += size; l.bytes > libraryBytes && l.recent.Len() > 1; {
+		l.recent.RemoveOldest()
+	}
+	return file
+}
+
+// size estimates the memory that an outline holds.
+func (f *File) size() int {
+	size := int(unsafe.Sizeof(*f)) + len(f.Decls)*int(unsafe.Sizeof(Decl{}))
+	for i := range f.Decls {
+		d := &f.Decls[i]
+		size += len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})/2)
+		for j := range d.Uses {
+			size += len(d.Uses[j].Name)
+		}
+	}
+	return size
+}

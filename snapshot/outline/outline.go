@@ -1,0 +1,130 @@
+// Package outline reads source files as lists of declarations, and works out
+// which declaration a name refers to.
+//
+// A [Language] turns the bytes of one file into a [File], from syntax alone.
+// A [Source] joins the files of one snapshot. Nothing here knows what a
+// subject or a certificate is.
+package outline
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/needle/needle/internal/digest"
+)
+
+// A File is the outline of one source file. It depends only on the file's
+// bytes, and is never changed once made.
+type File struct {
+	// Package is the name that the file declares itself part of, if any.
+	Package string
+	// Build holds the constraints on when the file is compiled.
+	Build   string
+	Imports []Import
+	// Decls is in source order, with an owner before the members written inside it.
+	Decls []Decl
+	// Unparsed lists the spans with syntax errors. No declaration lies in one.
+	Unparsed []Span
+}
+
+// An Import binds a name to a package.
+type Import struct {
+	// Name is what the file calls the package. It is empty when the package's
+	// own names are brought into scope.
+	Name string
+	// Guessed is set when Name was inferred from Path, and the package may declare another.
+	Guessed bool
+	Path    string
+}
+
+// A Span is a range of bytes, from Start up to End.
+type Span struct{ Start, End int }
+
+// Kind says what a declaration declares.
+type Kind uint8
+
+// The kinds of declaration.
+const (
+	// Module is the clause that names the file's package.
+	Module Kind = iota + 1
+	Type
+	// Function is a method if it has an owner.
+	Function
+	// Variable is a field if it has an owner.
+	Variable
+	Constant
+)
+
+// A Decl is one declaration.
+type Decl struct {
+	Kind  Kind
+	Owner string // dotted, where it is nested
+	Name  string
+	// Repeat tells apart declarations of one name in one file: 0 when there is
+	// just one, and else 1, 2 and so on.
+	Repeat int
+	// Start and End are lines, counted from 1, without any leading comment.
+	Start, End int
+	// Digest covers the tokens, so comments and layout do not change it.
+	Digest digest.ID[Decl]
+
+	// Private marks what cannot be named from outside its package.
+	Private bool
+	// Embedded marks a member through which its owner gains another type's members.
+	Embedded bool
+	// Abstract marks an interface, and a method of one.
+	Abstract bool
+	// Test marks what has the shape that the language's test runner looks for.
+	Test bool
+
+	// Type is the type of a variable, or what a type is defined as.
+	Type *Expr
+	// Results has the types that calling the declaration gives.
+	Results []*Expr
+	// Params is the number of parameters. They are the locals from 0, and the
+	// receiver, if any, is the next.
+	Params int
+	Locals int
+
+	Groups []Group
+	Uses   []Use
+}
+
+// FullName returns the declaration's name after its owner's.
+func (d *Decl) FullName() string {
+	if d.Owner == "" {
+		return d.Name
+	}
+	return d.Owner + "." + d.Name
+}
+
+// Symbol returns a name that no other declaration in the file has.
+func (d *Decl) Symbol() string {
+	if d.Repeat == 0 {
+		return d.FullName()
+	}
+	return d.FullName() + "#" + strconv.Itoa(d.Repeat)
+}
+
+// Contains reports whether other, of the same file, is d or is written inside it.
+func (d *Decl) Contains(other *Decl) bool {
+	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
+}
+
+// numberRepeats sets Repeat, so that no language has to.
+func (f *File) numberRepeats() {
+	type name struct {
+		module      bool
+		owner, name string
+	}
+	latest := make(map[name]*Decl, len(f.Decls))
+	for i := range f.Decls {
+		d := &f.Decls[i]
+		key := name{d.Kind == Module, d.Owner, d.Name}
+		if earlier := latest[key]; earlier != nil {
+			earlier.Repeat = max(earlier.Repeat, 1)
+			d.Repeat = earlier.Repeat + 1
+		}
+		latest[key] = d
+	}
+}

@@ -1,0 +1,260 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+)
+
+// Bounds on following one expression, since types may be defined in circles.
+const (
+	maxDepth = 64
+	maxSteps = 4096
+)
+
+// A value is what an expression was resolved to.
+type value struct {
+	class class
+	site  Site
+	pkg   string
+	// layers counts the collections that are wrapped round the type.
+	layers int
+}
+
+type class uint8
+
+const (
+	unknown class = iota
+	// declared: a declaration in the repository, or a value of the type that it is.
+	declared
+	ofPackage
+	// foreign: a package or a type from outside the repository.
+	foreign
+	// returned: a result of foreign code. It is foreign unless that code is generic.
+	returned
+)
+
+// Certainty says how surely a use refers to a declaration.
+type Certainty uint8
+
+// The degrees of certainty.
+const (
+	No Certainty = iota
+	// Maybe is enough to depend on a use, and too little to cite it.
+	Maybe
+	Yes
+)
+
+// Refers reports whether a use, in a file, refers to a declaration.
+func (s *Source) Refers(from *Unit, use *Use, target Site) Certainty {
+	named := use.Name == target.Name || strings.HasPrefix(use.Name, "#") && target.Kind == Variable
+	if !named || use.Form != Member && (use.Form != Global || target.Owner != "") {
+		return No
+	}
+	switch v := s.use(from, use); {
+	case v.class == declared && (v.site.Same(target) || s.dispatches(v.site, target)):
+		return Yes
+	case v.class != unknown && v.class != returned || target.Owner == "" || use.Name != target.Name:
+		return No
+	case v.class == unknown && s.soleMember(from, use.Name).Same(target):
+		return Yes
+	default:
+		return Maybe
+	}
+}
+
+// Target returns the declaration that a use surely refers to, or a zero Site.
+func (s *Source) Target(from *Unit, use *Use) Site {
+	if use.Form != Global && use.Form != Member {
+		return Site{}
+	}
+	v := s.use(from, use)
+	if v.class == unknown && use.Form == Member {
+		return s.soleMember(from, use.Name)
+	}
+	return v.site
+}
+
+// TypeOf returns the declaration of a variable's type, or of the type that it collects.
+func (s *Source) TypeOf(variable Site) Site {
+	s.steps = 0
+	return s.typeOfSite(variable).site
+}
+
+func (s *Source) use(from *Unit, use *Use) value {
+	s.steps = 0
+	if use.Form == Global {
+		return s.global(from, use.Name)
+	}
+	return s.named(from, &Expr{Op: Selected, Name: use.Name, Of: use.Of})
+}
+
+// soleMember returns the member of a name if just one owner that a file can see has one.
+func (s *Source) soleMember(from *Unit, name string) Site {
+	var sole Site
+	for _, pkg := range visible(from) {
+		for _, site := range s.declarations(pkg, anyOwner, name) {
+			switch {
+			case site.Owner == "" || site.Unit.Test && !from.Test:
+			case sole.Decl != nil:
+				return Site{}
+			default:
+				sole = site
+			}
+		}
+	}
+	return sole
+}
+
+// dispatches reports whether calling an interface's method can run another method.
+func (s *Source) dispatches(abstract, method Site) bool {
+	if !abstract.Abstract || abstract.Kind != Function || method.Kind != Function || method.Abstract {
+		return false
+	}
+	iface, owner := s.OwnerOf(abstract), s.OwnerOf(method)
+	return iface.Decl != nil && owner.Decl != nil && !slices.ContainsFunc(Members(iface), func(m Site) bool {
+		s.steps = 0
+		return !m.Embedded && s.member(owner, m.Name).class == unknown
+	})
+}
+
+// named resolves an expression that names a declaration or a package.
+func (s *Source) named(unit *Unit, e *Expr) value {
+	switch {
+	case e == nil:
+		return value{}
+	case e.Op == Named:
+		return s.global(unit, e.Name)
+	case e.Op == Instance:
+		return s.named(unit, e.Of)
+	case e.Op != Selected:
+		return value{}
+	}
+	switch of := s.typeOf(Site{Unit: unit}, e.Of); {
+	case of.layers > 0:
+		return value{class: foreign}
+	case of.class == ofPackage:
+		if site := s.exported(of.pkg, e.Name); site.Decl != nil {
+			return value{class: declared, site: site}
+		}
+		return value{class: foreign}
+	case of.class == declared:
+		return s.member(of.site, e.Name)
+	default:
+		return of
+	}
+}
+
+// member finds a type's member: its own, or else one that it gains from another type.
+func (s *Source) member(owner Site, name string) value {
+	if !s.enter() {
+		return value{}
+	}
+	defer s.leave()
+	members := Members(owner)
+	for i, m := range members {
+		if m.Name == name || name[0] == '#' && Positional(i) == name {
+			return value{class: declared, site: m}
+		}
+	}
+	if name[0] != '#' {
+		if site := s.beside(owner.Unit, owner.FullName(), name); site.Decl != nil {
+			return value{class: declared, site: site}
+		}
+	}
+	var found value
+	for _, m := range append(members, owner) {
+		if !m.Embedded && m != owner || m.Type == nil || m.Type.Op == Inline {
+			continue
+		}
+		switch t := s.typeOf(m, m.Type); {
+		case t.class == declared && t.layers == 0:
+			if v := s.member(t.site, name); v.class == declared {
+				return v
+			} else if v.class == foreign {
+				found = v
+			}
+		case t.class == foreign && m.Type.Op != Other || t.layers > 0:
+			found = value{class: foreign}
+		}
+	}
+	return found
+}
+
+// typeOf resolves the type of an expression that is written in a declaration.
+func (s *Source) typeOf(in Site, e *Expr) value {
+	if e == nil || !s.enter() {
+		return value{}
+	}
+	defer s.leave()
+	switch e.Op {
+	case Named, Selected:
+		v := s.named(in.Unit, e)
+		if v.class == declared {
+			return s.typeOfSite(v.site)
+		}
+		return v
+	case Result:
+		return s.result(s.named(in.Unit, e.Of), int(e.Index))
+	case Element:
+		return s.element(s.typeOf(in, e.Of))
+	case Collection:
+		v := s.typeOf(in, e.Of)
+		v.layers++
+		return v
+	case Instance:
+		// A foreign generic type hands back values of its arguments, which may be ours.
+		if v := s.typeOf(in, e.Of); v.class == declared {
+			return v
+		}
+	case Inline:
+		if in.Decl != nil {
+			return value{class: declared, site: in}
+		}
+	case Other:
+		return value{class: foreign}
+	}
+	return value{}
+}
+
+func (s *Source) typeOfSite(site Site) value {
+	if site.Kind == Type {
+		return value{class: declared, site: site}
+	}
+	return s.typeOf(site, site.Type)
+}
+
+func (s *Source) result(callee value, index int) value {
+	switch {
+	case callee.class == foreign || callee.class == returned:
+		return value{class: returned}
+	case callee.class != declared:
+		return value{}
+	case callee.site.Kind == Type:
+		return callee
+	case index < len(callee.site.Results):
+		return s.typeOf(callee.site, callee.site.Results[index])
+	default:
+		return value{}
+	}
+}
+
+func (s *Source) element(v value) value {
+	for i := 0; v.class == declared && v.layers == 0; i++ {
+		if i == maxDepth || v.site.Type == nil || v.site.Type.Op == Inline {
+			return value{}
+		}
+		v = s.typeOf(v.site, v.site.Type)
+	}
+	v.layers = max(0, v.layers-1)
+	return v
+}
+
+func (s *Source) enter() bool {
+	if s.steps++; s.depth >= maxDepth || s.steps > maxSteps {
+		return false
+	}
+	s.depth++
+	return true
+}
+
+func (s *Source) leave() { s.depth-- }

@@ -1,0 +1,95 @@
+package outline
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot"
+)
+
+// A Unit is a file in its place in a snapshot.
+type Unit struct {
+	snapshot.File
+	// Outline and Project are nil, and Parser is empty, for plain text.
+	Outline *File
+	Project Project
+	Parser  string
+	Package string
+	// Test marks tests and test data.
+	Test bool
+	// Foreign marks test data and vendored code, which the project does not itself run.
+	Foreign bool
+
+	language int
+}
+
+// Parsed reports whether a language reads the file.
+func (u *Unit) Parsed() bool { return u.Project != nil }
+
+// Aside reports whether the file is a test, test data or vendored.
+func (u *Unit) Aside() bool { return u.Test || u.Foreign }
+
+// Builds reports whether the file is part of the program in this world.
+func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }
+
+// Sites yields the file's declarations.
+func (u *Unit) Sites() iter.Seq[Site] {
+	return func(yield func(Site) bool) {
+		for i := 0; u.Outline != nil && i < len(u.Outline.Decls); i++ {
+			if !yield(Site{u, &u.Outline.Decls[i]}) {
+				return
+			}
+		}
+	}
+}
+
+// A Site is a declaration in its file.
+type Site struct {
+	Unit *Unit
+	*Decl
+}
+
+// Ref names the declaration. Unlike the Site, it stays equal when a file is parsed again.
+func (s Site) Ref() claim.Ref { return claim.Ref{Path: s.Unit.Path, Symbol: s.Symbol()} }
+
+// Same reports whether two sites are one declaration.
+func (s Site) Same(other Site) bool {
+	return s.Decl != nil && other.Decl != nil && s.Name == other.Name && s.Owner == other.Owner &&
+		s.Repeat == other.Repeat && s.Kind == other.Kind && s.Unit.Path == other.Unit.Path
+}
+
+// Holds reports whether other is this declaration, or is written inside it.
+func (s Site) Holds(other Site) bool {
+	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && s.Contains(other.Decl)
+}
+
+// Tagged reports whether the declaration has a tag or an attribute.
+func (s Site) Tagged() bool {
+	return slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Shape == Tag })
+}
+
+// Meaning digests the declaration with all in its file that gives its tokens
+// their sense: the parser, the build constraints and the imports that it uses.
+func (s Site) Meaning() [32]byte {
+	file := s.Unit.Outline
+	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest)
+	used := map[string]bool{"": true}
+	for inner := range s.Unit.Sites() {
+		if !s.Contains(inner.Decl) {
+			continue
+		}
+		for _, use := range inner.Uses {
+			used[use.Name] = used[use.Name] || use.Form == Global
+		}
+	}
+	var imports []string
+	for _, imported := range file.Imports {
+		if used[imported.Name] {
+			imports = append(imports, imported.Name+" "+imported.Path)
+		}
+	}
+	slices.Sort(imports)
+	return f.List(imports).Sum()
+}

@@ -1,0 +1,163 @@
+package outline
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+)
+
+// A Source is one snapshot, seen as declarations in one world. It is for one
+// piece of work, on one goroutine.
+//
+// A file that cannot be read looks empty, and makes [Source.Err] report it.
+// Nothing learnt from a Source may be used until Err has returned nil.
+type Source struct {
+	*snapshot.Snapshot
+	ctx      context.Context
+	library  *Library
+	projects []Project
+	err      error
+
+	units   map[string]*Unit
+	lookups map[lookup][]Site
+	depth   int // of the expression being resolved
+	steps   int // taken to resolve it
+}
+
+// Source returns a view of a snapshot.
+func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
+	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, lookups: map[lookup][]Site{}}
+	for _, language := range l.languages {
+		s.projects = append(s.projects, language.Project(s, world))
+	}
+	return s
+}
+
+// Err returns the first failure to read, or the context's error.
+func (s *Source) Err() error { return cmp.Or(s.err, s.ctx.Err()) }
+
+// Text returns a file's content. A symlink has none.
+func (s *Source) Text(file snapshot.File) []byte {
+	if s.Err() != nil || file.Mode == snapshot.Symlink {
+		return nil
+	}
+	text, err := s.Read(file)
+	s.err = err
+	return text
+}
+
+// Unit returns the file at a path, parsed if a language reads it, or nil if there is none.
+func (s *Source) Unit(path string) *Unit {
+	if unit, ok := s.units[path]; ok {
+		return unit
+	}
+	file, ok := s.File(path)
+	if !ok {
+		return nil
+	}
+	unit := s.Describe(file)
+	if unit.Parsed() {
+		s.err = cmp.Or(s.err, s.load(unit, nil))
+		unit.Outline = cmp.Or(unit.Outline, &File{})
+	}
+	s.units[path] = unit
+	return unit
+}
+
+// Describe returns what a file's path tells, without reading it.
+func (s *Source) Describe(file snapshot.File) *Unit {
+	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file)}
+	if unit.language >= 0 {
+		unit.Project = s.projects[unit.language]
+		unit.Parser = s.library.languages[unit.language].ID()
+		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
+	}
+	for name := range strings.SplitSeq(folder(file.Path), "/") {
+		switch name {
+		case "testdata", "__fixtures__":
+			unit.Test, unit.Foreign = true, true
+		case "vendor", "third_party", "node_modules":
+			unit.Foreign = true
+		}
+	}
+	return unit
+}
+
+// load gives a unit its outline, unless it lacks one of the words.
+func (s *Source) load(unit *Unit, words []string) error {
+	mark := shelfmark{unit.language, unit.Digest}
+	if unit.Outline = s.library.cached(mark); unit.Outline != nil {
+		return nil
+	}
+	source, err := s.Read(unit.File)
+	if err == nil && !slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(source, []byte(word)) }) {
+		unit.Outline = s.library.parse(mark, source)
+	}
+	return err
+}
+
+// A Query selects parsed files.
+type Query struct {
+	// Within is a file or a folder, or "" for all.
+	Within string
+	// Words must all be in the file.
+	Words []string
+	// Folded lets the words differ in letter case and underscores.
+	Folded bool
+	// Keep, if set, chooses among units before they are read.
+	Keep func(*Unit) bool
+	// AnyWorld also selects files that are not built in this world.
+	AnyWorld bool
+}
+
+// Search yields, in order of path, every parsed file that a query selects, and
+// perhaps some that lack its words. It holds only a few outlines at a time.
+func (s *Source) Search(q Query) iter.Seq[*Unit] {
+	return func(yield func(*Unit) bool) {
+		var units []*Unit
+		for _, file := range s.Holding(q.Within, q.Words...) {
+			if unit := s.Describe(file); unit.Parsed() && (q.Keep == nil || q.Keep(unit)) {
+				units = append(units, unit)
+			}
+		}
+		if q.Folded {
+			q.Words = nil
+		}
+		for batch := range slices.Chunk(units, 8*runtime.GOMAXPROCS(0)) {
+			if s.Err() == nil {
+				s.err = s.loadAll(batch, q.Words)
+			}
+			for _, unit := range batch {
+				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !yield(unit) {
+					return
+				}
+			}
+			clear(batch)
+		}
+	}
+}
+
+func (s *Source) loadAll(units []*Unit, words []string) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, unit := range units {
+		if known, ok := s.units[unit.Path]; ok {
+			units[i] = known
+			continue
+		}
+		group.Go(func() error { return s.load(unit, words) })
+	}
+	return group.Wait()
+}
+
+// folder returns the folder of a path, with "" for the root.
+func folder(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }

@@ -1,0 +1,131 @@
+package outline
+
+import "strconv"
+
+// A Use is one appearance of a name or a string literal in a declaration.
+type Use struct {
+	// Name is the identifier, or the literal's value.
+	Name string
+	// Of is what a member is selected from, or nil where the syntax does not show it.
+	Of   *Expr
+	Form Form
+	Mode Mode
+	// Local numbers a local variable within its declaration.
+	Local int32
+	// Group is an index into the declaration's groups.
+	Group int32
+	Line  int32
+}
+
+// Form says how a use is written.
+type Form uint8
+
+// The forms of a use.
+const (
+	// Global is a bare name that nothing inside the declaration binds.
+	Global Form = iota + 1
+	// Member is a name selected from a value, a type or a package.
+	Member
+	Local
+	Literal
+)
+
+// Mode is a set of things that a use does.
+type Mode uint16
+
+// The modes of a use.
+const (
+	Read Mode = 1 << iota
+	Write
+	Call
+	// Address: a reference is handed on, for something else to write through.
+	Address
+	// Base: only a member of this is read or written.
+	Base
+	// Revises: the value written depends on the old one, as in i++.
+	Revises
+	// Compared: the literal is tested for equality, or is a case.
+	Compared
+	// Key: the literal indexes a collection.
+	Key
+	// Fragment: the literal is joined to something else.
+	Fragment
+)
+
+// Is reports whether the use has any of the modes.
+func (u *Use) Is(modes Mode) bool { return u.Mode&modes != 0 }
+
+// Positional returns the name of a member use that sets the field at an index,
+// in a literal that names none.
+func Positional(index int) string { return "#" + strconv.Itoa(index) }
+
+// NoGroup stands for a missing parent or guard.
+const NoGroup = -1
+
+// A Group is a statement, or a part of one whose value is distinct from that
+// of its neighbours. Groups tell what a use shares a value with: in
+// f(a, T{X: b, Y: c}), b reaches X and f, and neither a nor Y.
+type Group struct {
+	Shape Shape
+	// Count is the position of an argument, or the number that a call has.
+	Count int16
+	// Parent is the earlier group that this one's value goes into.
+	Parent int32
+	// Guard is the earlier group whose value decides whether this one runs.
+	Guard int32
+	// Label is the name called, the type built, the key set, or the key of a tag.
+	Label string
+}
+
+// Shape says what a group is.
+type Shape uint8
+
+// The shapes of a group.
+const (
+	// Statement is also a condition, or the initial value of a variable.
+	Statement Shape = iota + 1
+	// Return gives the declaration's result. One that can give only an error is a Statement.
+	Return
+	// Invocation holds what is called, and its receiver.
+	Invocation
+	Argument
+	// Composite is a literal of a struct or a collection.
+	Composite
+	// Entry is one member of a Composite, with its value.
+	Entry
+	// Tag is one tag or attribute on a declaration. Its literals are the names that it gives.
+	Tag
+)
+
+// An Expr is the little of an expression that decides its type. It is resolved
+// later, against other files. A nil Expr is one whose type the syntax does not show.
+type Expr struct {
+	Op Op
+	// Index picks one of the results of a call.
+	Index int16
+	Name  string
+	Of    *Expr
+}
+
+// Op says how an Expr is built. Pointers and references are left out.
+type Op uint8
+
+// The operations. The zero Op is a type that is not known.
+const (
+	// Named is Name, in the scope of the file.
+	Named Op = iota + 1
+	// Selected is the member Name of Of.
+	Selected
+	// Result is what calling, or converting to, Of gives.
+	Result
+	// Element is what the collection Of holds.
+	Element
+	// Collection is a collection of Of.
+	Collection
+	// Instance is the generic type Of, with arguments.
+	Instance
+	// Inline is a type without a name whose members the declaration itself owns.
+	Inline
+	// Other is a type that has no member declared in any outline.
+	Other
+)

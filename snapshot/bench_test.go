@@ -43,7 +43,7 @@ func BenchmarkRepository(b *testing.B) {
 		require.NoError(b, os.WriteFile(scratch, []byte(strconv.Itoa(edits)), 0o644))
 	}
 	edit()
-	defer os.Remove(scratch)
+	defer func() { _ = os.Remove(scratch) }()
 	settle()
 
 	run("git status", git("status"))

@@ -36,7 +36,7 @@ func TestEveryWayOfLookingAgreesWithGit(t *testing.T) {
 		r := testrepo.New(t, "-- a/b --\nalpha\n-- b/a/a --\n-- out/a --\n")
 		r.Git("branch", "other")
 		o := observe(t, r.Dir)
-		defer o.watching.Close()
+		defer func() { _ = o.watching.Close() }()
 		// The system refuses some steps, such as a write below a file. They
 		// then change nothing.
 		write := func(path, content string) {

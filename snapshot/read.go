@@ -54,12 +54,12 @@ func readVerified(root string, f File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	content, info, err := openContent(dir, name)
 	if err != nil {
 		return nil, err
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	data := bytes.NewBuffer(make([]byte, 0, f.Size+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(content, f.Size+1)); err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	if h.buffer == nil {
 		h.buffer = make([]byte, 32<<10)
 	}

@@ -15,8 +15,15 @@ const (
 	saveAfter = 1000
 )
 
-// refresh does the chores, and publishes a new snapshot if the content differs.
+// refresh finds what changed, and publishes a new snapshot if the content
+// differs. One that fails leaves the next to sweep.
 func (t *Tree) refresh(ctx context.Context) error {
+	turn := t.begun.Add(1)
+	if t.watcher == nil || t.finished == 0 {
+		t.top.assign(sweep)
+	}
+	t.finished = 0
+	t.drain()
 	if t.top.chores&sweep != 0 {
 		t.watcher.anchor(t.root)
 	}
@@ -25,8 +32,7 @@ func (t *Tree) refresh(ctx context.Context) error {
 	}
 	folders, err := t.walk(ctx)
 	if err != nil {
-		// Stamps may now be newer than the decisions made under them.
-		t.rules.setting = [32]byte{}
+		t.rules.reset()
 		return err
 	}
 	if err := parallel(ctx, folders, 8, t.markStale); err != nil {
@@ -42,6 +48,7 @@ func (t *Tree) refresh(ctx context.Context) error {
 	if read >= saveAfter {
 		t.save()
 	}
+	t.finished = turn
 	return nil
 }
 
@@ -50,7 +57,7 @@ func (t *Tree) checkRules(ctx context.Context) error {
 	files := slices.Clone(before.files)
 	changed, err := t.rules.check(ctx, t.root, t.watchRule)
 	if err != nil {
-		t.rules.setting = [32]byte{}
+		t.rules.reset()
 		return err
 	}
 	if changed {
@@ -115,7 +122,7 @@ func (t *Tree) read(h *hasher, batch []*record) {
 	parent, _ := path.Split(batch[0].path)
 	dir, dirErr := openFolder(t.root, parent)
 	if dirErr == nil {
-		defer dir.Close()
+		defer func() { _ = dir.Close() }()
 	}
 	for _, r := range batch {
 		now, _ := lstat(t.abs(r.path))

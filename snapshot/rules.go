@@ -50,7 +50,7 @@ func contentSum(path string) uint64 {
 	if err != nil {
 		return 0
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	sum := xxhash.New()
 	_, _ = io.Copy(sum, file) // a short read gives another sum, which counts as a change
 	return sum.Sum64()
@@ -72,6 +72,10 @@ type rulesState struct {
 	index      ruleFile
 	trackedSum [32]byte // of the tracked paths that decisions rest on
 }
+
+// reset has everything decided again. It is needed after a failure, which can
+// leave stamps that are newer than the decisions made under them.
+func (r *rules) reset() { r.setting = [32]byte{} }
 
 func (r *rules) indexPath() string { return filepath.Join(r.git.dir, "index") }
 

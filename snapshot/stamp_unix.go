@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"errors"
 	"io/fs"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +19,7 @@ type stamper struct{ fd int }
 func openStamper(dir string) (stamper, error) {
 	for {
 		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if !errors.Is(err, unix.EINTR) {
 			return stamper{fd}, err
 		}
 	}
@@ -28,8 +29,8 @@ func (s stamper) close() { _ = unix.Close(s.fd) }
 
 func (s stamper) lstat(name string) (stamp, error) {
 	var st unix.Stat_t
-	err := error(unix.EINTR)
-	for err == unix.EINTR { //nolint:errorlint // a bare errno
+	err := unix.Fstatat(s.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	for errors.Is(err, unix.EINTR) {
 		err = unix.Fstatat(s.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	if err != nil {

@@ -53,7 +53,7 @@ func changeTime(path string) (windows.Filetime, error) {
 	if err != nil {
 		return info.changed, err
 	}
-	defer windows.CloseHandle(handle) //nolint:errcheck // nothing was written
+	defer func() { _ = windows.CloseHandle(handle) }()
 	err = windows.GetFileInformationByHandleEx(handle, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
 	return info.changed, err
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -120,7 +122,7 @@ func realFolder(dir string) (string, error) {
 }
 
 // upwards yields an absolute path, and then each folder above it.
-func upwards(path string) func(yield func(string) bool) {
+func upwards(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for yield(path) && path != filepath.Dir(path) {
 			path = filepath.Dir(path)
@@ -184,16 +186,14 @@ func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if t.top == nil {
 		t.load()
 	}
-	turn := t.begun.Add(1)
-	if t.watcher == nil || t.finished == 0 {
-		t.top.assign(sweep)
+	err := t.refresh(ctx)
+	// Git refuses a path whose folder has become a symlink since it was listed.
+	for retry := 0; retry < 2 && errors.As(err, new(*exec.ExitError)); retry++ {
+		err = t.refresh(ctx)
 	}
-	t.drain()
-	t.finished = 0
-	if err := t.refresh(ctx); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	t.finished = turn
 	return t.current, nil
 }
 

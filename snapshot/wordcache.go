@@ -79,7 +79,7 @@ func (t *Tree) remakeWords(h *hasher, f File) filter {
 	if err != nil {
 		return everyWord()
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	if e, err := h.hash(dir, f.Path); err == nil && e.File == f {
 		return e.words
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/needle/needle/store/storetest"
 )
 
-var artifacts = flag.Int("artifacts", 10, "how many artifacts the benchmarks' store holds")
+var artifacts = flag.Int("stored", 10, "how many artifacts the benchmarks' store holds")
 
 // fill returns a closed store in which Run has one certificate, and Edited a hundred.
 func fill(b *testing.B) string {

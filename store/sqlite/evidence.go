@@ -60,7 +60,7 @@ func (c *conn) putCertificate(cert *certificate.Certificate, attempt claim.Attem
 	}
 	count, err := c.number("count certificates", artifactRow)
 	if err == nil && count > maxCertificates {
-		err = c.exec("trim certificates", artifactRow, row, maxCertificates)
+		err = c.exec("trim certificates", artifactRow, row, count-maxCertificates)
 	}
 	return row, err
 }

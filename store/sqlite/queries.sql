@@ -46,9 +46,7 @@ RETURNING n;
 -- name: count certificates.
 SELECT count(*) FROM certificates WHERE artifact = ?;
 -- name: trim certificates.
-DELETE FROM certificates WHERE n IN (
-  SELECT n FROM certificates WHERE artifact = ?1 ORDER BY n = ?2 DESC, used DESC, revision DESC LIMIT -1 OFFSET ?3
-);
+DELETE FROM certificates WHERE n IN (SELECT n FROM certificates WHERE artifact = ? AND n != ? ORDER BY used, revision LIMIT ?);
 -- name: certificate by id.
 SELECT id, checksum, body, revision FROM certificates WHERE id = ?;
 -- name: certificate.

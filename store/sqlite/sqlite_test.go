@@ -214,6 +214,24 @@ func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 	}
 }
 
+// SQLite does not wait for this lock, which two processes on a new store can meet.
+func TestTheSwitchToWALWaitsForAWriter(t *testing.T) {
+	path := newPath(t)
+	require.NoError(t, open(t, path).Close())
+	db, err := sqlite3.Open(path)
+	require.NoError(t, err)
+	require.NoError(t, db.Exec("PRAGMA journal_mode = DELETE; BEGIN IMMEDIATE"))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = sqlite.Open(ctx, path)
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+
+	require.NoError(t, db.Close())
+	put(t, open(t, path))
+	assert.Positive(t, size(t, path+"-wal"))
+}
+
 // countdown is cancelled once it has been polled some number of times.
 type countdown struct {
 	context.Context

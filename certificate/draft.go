@@ -50,6 +50,11 @@ func draftArtifacts(source *outline.Source, repository string, f *finding, p cla
 	if base.Primary, err = choosePrimary(f, locations, steps); err != nil {
 		return nil, err
 	}
+	if f.Subject.Kind == claim.Behavior {
+		if err := checkBehaviorTests(source, slices.Concat(locations, steps), tests); err != nil {
+			return nil, err
+		}
+	}
 	if len(steps) > 0 {
 		steps[0].Via = "" // there is nothing before it to share one with
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -83,21 +84,21 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 
 // words returns those of which a file must hold one, to use the subject.
 func (t *trail) words() []string {
-	words := slices.Sorted(maps.Keys(t.carriers))
+	names := slices.Sorted(maps.Keys(t.carriers))
 	switch t.subject.Kind {
 	case claim.CLIOption, claim.ConfigurationKey:
-		return append(words, t.subject.Name[strings.LastIndexAny(t.subject.Name, "-.")+1:])
+		return append(names, t.subject.Name[strings.LastIndexAny(t.subject.Name, "-.")+1:])
 	case claim.File, claim.Module:
 		return []string{""}
 	}
 	if t.hasParts() { // a test may get a value of the type from its constructor
 		for site := range t.chosen[0].Unit.Sites() {
 			if site.Kind == outline.Function && site.Owner == t.chosen[0].Name {
-				words = append(words, site.Name)
+				names = append(names, site.Name)
 			}
 		}
 	}
-	return words
+	return names
 }
 
 func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
@@ -110,9 +111,9 @@ func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
 	}
 	c := candidateTest{ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
 	word, _, _ := strings.Cut(t.subject.Word(), ".")
-	if name := fold(site.Name); strings.HasSuffix(name, fold(word)) {
+	if name := words.Fold(site.Name); strings.HasSuffix(name, words.Fold(word)) {
 		c.focus += 4
-	} else if strings.Contains(name, fold(word)) {
+	} else if strings.Contains(name, words.Fold(word)) {
 		c.focus += 2
 	}
 	if helper.Decl == nil {

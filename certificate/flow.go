@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -140,7 +141,7 @@ func (f *flow) callsHolder(site outline.Site, use *outline.Use) bool {
 func (f *flow) decoding(site outline.Site) int {
 	line := 0
 	for use := range (place{Site: site}).uses() {
-		if line == 0 && use.Is(outline.Call) && hasWord(use.Name, "unmarshal decode deserialize parse load process bind read from") {
+		if line == 0 && use.Is(outline.Call) && words.AnyIn(use.Name, "unmarshal decode deserialize parse load process bind read from") {
 			line = int(use.Line)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -79,7 +80,7 @@ func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (h
 	word := subject.Word()
 	keep := func(u *outline.Unit) bool { return u.Aside() == aside }
 	seen := map[string]bool{}
-	for _, spelling := range slices.Compact([]string{word, fold(word)}) {
+	for _, spelling := range slices.Compact([]string{word, words.Fold(word)}) {
 		for unit := range source.Search(outline.Query{Within: subject.Within, Words: []string{spelling}, Folded: true, Keep: keep}) {
 			if !seen[unit.Path] {
 				seen[unit.Path] = true

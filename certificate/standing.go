@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -102,7 +103,7 @@ func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject)
 		return argumentStanding(site, group, option, dashed)
 	case group.Shape == outline.Entry:
 		return entryStanding(site, group, option, dashed)
-	case site.Kind != outline.Function && (!option || dashed || hasWord(site.Name, optionWords)):
+	case site.Kind != outline.Function && (!option || dashed || words.AnyIn(site.Name, optionWords)):
 		return declares // a constant that names it
 	default:
 		return mentions
@@ -117,14 +118,14 @@ func inMessage(site outline.Site, use *outline.Use) bool {
 	}
 	callee := site.Groups[group.Parent].Label
 	// GetOrDie and its like still look the setting up.
-	return hasWord(callee, messageWords) && !hasWord(callee, lookupWords) && !hasWord(callee, typeWords)
+	return words.AnyIn(callee, messageWords) && !words.AnyIn(callee, lookupWords) && !words.AnyIn(callee, typeWords)
 }
 
 func tagStanding(key string, option bool) standing {
 	switch {
-	case inTable(key, helpTags) || inTable(key, otherTags):
+	case words.In(key, helpTags) || words.In(key, otherTags):
 		return none
-	case inTable(key, optionTags) == option:
+	case words.In(key, optionTags) == option:
 		return declares
 	default:
 		return borrows
@@ -136,19 +137,19 @@ func argumentStanding(site outline.Site, argument outline.Group, option, dashed 
 	binds := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
 		return u.Is(outline.Address) && site.Groups[u.Group].Parent == argument.Parent
 	})
-	definesFlag := call.Count >= 3 && hasWord(call.Label, typeWords) || call.Count >= 2 && hasWord(call.Label, optionWords)
+	definesFlag := call.Count >= 3 && words.AnyIn(call.Label, typeWords) || call.Count >= 2 && words.AnyIn(call.Label, optionWords)
 	switch {
-	case hasWord(call.Label, lookupWords) && !binds && !dashed:
+	case words.AnyIn(call.Label, lookupWords) && !binds && !dashed:
 		return looksUp
-	case !option && hasWord(call.Label, "default"):
+	case !option && words.AnyIn(call.Label, "default"):
 		return declares
 	case !option && (binds || definesFlag):
 		return compares
-	case option && (binds || definesFlag || argument.Count == 0 && hasWord(call.Label, optionWords)):
+	case option && (binds || definesFlag || argument.Count == 0 && words.AnyIn(call.Label, optionWords)):
 		return declares
-	case dashed && (hasWord(call.Label, parserWords) || hasWord(call.Label, optionWords)):
+	case dashed && (words.AnyIn(call.Label, parserWords) || words.AnyIn(call.Label, optionWords)):
 		return compares
-	case call.Count == 1 || hasWord(call.Label, "set setenv"):
+	case call.Count == 1 || words.AnyIn(call.Label, "set setenv"):
 		return looksUp
 	case dashed:
 		return borrows
@@ -164,13 +165,13 @@ func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) 
 		entry = site.Groups[composite.Parent] // a list of aliases
 		composite = site.Groups[entry.Parent]
 	}
-	names := entry.Label == "" || strings.HasPrefix(entry.Label, "#") || hasWord(entry.Label, "name names long short aliases flag key")
+	names := entry.Label == "" || strings.HasPrefix(entry.Label, "#") || words.AnyIn(entry.Label, "name names long short aliases flag key")
 	switch {
-	case option && names && hasWord(composite.Label, optionWords):
+	case option && names && words.AnyIn(composite.Label, optionWords):
 		return declares
-	case !option && (hasWord(entry.Label, "key env") || names && hasWord(composite.Label, "option setting key")):
+	case !option && (words.AnyIn(entry.Label, "key env") || names && words.AnyIn(composite.Label, "option setting key")):
 		return declares
-	case dashed && !hasWord(entry.Label, "name long short flag"):
+	case dashed && !words.AnyIn(entry.Label, "name long short flag"):
 		return borrows
 	default:
 		return mentions
@@ -194,7 +195,7 @@ func spelledBy(site outline.Site, subject claim.Subject) standing {
 			best = max(best, s)
 		case s == declares:
 			return none
-		case option && inTable(group.Label, helpTags):
+		case option && words.In(group.Label, helpTags):
 			best = declares
 		case s == none:
 			best = max(best, mentions)

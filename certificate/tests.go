@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -88,8 +89,8 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 		label = site.Groups[group.Parent].Label
 	}
 	is, dashed := isSetting(use.Name, t.subject)
-	caption := group.Shape == outline.Argument && group.Count == 0 && inTable(label, "Run it test describe") && !dashed ||
-		group.Shape == outline.Entry && hasWord(label, "name desc description title err error")
+	caption := group.Shape == outline.Argument && group.Count == 0 && words.In(label, "Run it test describe") && !dashed ||
+		group.Shape == outline.Entry && words.AnyIn(label, "name desc description title err error")
 	switch {
 	case caption || inMessage(site, use):
 		return false
@@ -107,4 +108,24 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 		before = bytes.TrimSuffix(before, []byte("-"))
 		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
 	})
+}
+
+// checkBehaviorTests requires each test of a behavior to use some code that the
+// proposal cites. It need not be checked again, since any edit makes a behavior stale.
+func checkBehaviorTests(source *outline.Source, cited, tests []draftPart) error {
+	var code []holder
+	for _, part := range cited {
+		if at, err := find(source, part.Ref); err == nil && at.Decl != nil {
+			code = append(code, holder{place: at})
+		}
+	}
+	t := newTrail(source, claim.Subject{Kind: claim.Symbol}, code)
+	for _, part := range tests {
+		if test, err := find(source, part.Ref); err == nil && len(code) > 0 {
+			if line, _ := t.testedBy(test.Site); line == 0 {
+				return reject("%s: %s uses none of the code that is cited, itself or through one helper or table", part.label, part.Ref)
+			}
+		}
+	}
+	return nil
 }

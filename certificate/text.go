@@ -7,6 +7,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -17,8 +18,8 @@ func isProse(file string) bool {
 	if name == "cmakelists.txt" || name == "requirements.txt" {
 		return false
 	}
-	return inTable(ending, "md mdx markdown rst adoc asciidoc txt org tex pod man ronn 1 5 7 8 html htm po pot log patch diff") ||
-		ending == "" && inTable(name, "readme changelog changes news license copying notice authors contributing todo history")
+	return words.In(ending, "md mdx markdown rst adoc asciidoc txt org tex pod man ronn 1 5 7 8 html htm po pot log patch diff") ||
+		ending == "" && words.In(name, "readme changelog changes news license copying notice authors contributing todo history")
 }
 
 // isCompletion reports whether a file lists options for a shell to complete.
@@ -28,13 +29,13 @@ func isCompletion(file string) bool {
 	if isCode(file) {
 		return false
 	}
-	return strings.Contains(file, "complet") || strings.HasPrefix(name, "_") && inTable(path.Ext(name)+".", ". .zsh. .ps1.") ||
+	return strings.Contains(file, "complet") || strings.HasPrefix(name, "_") && words.In(path.Ext(name)+".", ". .zsh. .ps1.") ||
 		path.Ext(name) == ".fish"
 }
 
 // isCode reports whether a file is in a language that has declarations.
 func isCode(file string) bool {
-	return inTable(path.Ext(file), ".go .rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift")
+	return words.In(path.Ext(file), ".go .rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift")
 }
 
 // textHolders finds a setting in the files that no language reads, at its first line in each.
@@ -63,7 +64,7 @@ func textHolders(source *outline.Source, subject claim.Subject, aside bool) []ho
 
 // textStanding is low for an option in data, such as a step of a CI job: that passes it to some program.
 func textStanding(file string, subject claim.Subject) standing {
-	if subject.Kind == claim.CLIOption && inTable(path.Ext(file), ".json .yaml .yml .toml .xml .ini .cfg") {
+	if subject.Kind == claim.CLIOption && words.In(path.Ext(file), ".json .yaml .yml .toml .xml .ini .cfg") {
 		return borrows
 	}
 	return mentions
@@ -78,7 +79,7 @@ func lineHolds(line []byte, subject claim.Subject) bool {
 			return false
 		}
 	}
-	if first, _, _ := bytes.Cut(line, []byte(" ")); inTable(string(first), "echo printf die") {
+	if first, _, _ := bytes.Cut(line, []byte(" ")); words.In(string(first), "echo printf die") {
 		return false
 	}
 	return findWord(line, subject.Name, func(before, after []byte) bool {
@@ -90,7 +91,7 @@ func lineHolds(line []byte, subject claim.Subject) bool {
 			return (lead == "" || strings.HasSuffix(lead, "|")) && next != "" && strings.ContainsAny(next[:1], ")|") ||
 				lead == "" && strings.HasPrefix(next, "=*")
 		}
-		assigns := (lead == "" || inTable(lead, "export - ENV ARG")) && next != "" && strings.ContainsAny(next[:1], ":=?")
+		assigns := (lead == "" || words.In(lead, "export - ENV ARG")) && next != "" && strings.ContainsAny(next[:1], ":=?")
 		return assigns || bytes.HasSuffix(before, []byte("$")) || bytes.HasSuffix(before, []byte("${"))
 	})
 }

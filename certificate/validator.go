@@ -69,3 +69,6 @@ func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot
 		return result, source.Err()
 	})
 }
+
+// Parsers names the languages that are read.
+func (v *Structural) Parsers() []string { return v.library.Parsers() }

@@ -2,56 +2,20 @@ package certificate
 
 import (
 	"bytes"
-	"strings"
-	"unicode"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 )
-
-// fold makes DryRun, dry_run and --dry-run equal.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
 
 // spells reports whether a name is the subject's, in any style.
 func spells(name string, subject claim.Subject) bool {
-	folded := fold(name)
-	return folded != "" && folded == fold(subject.Word())
-}
-
-// inTable reports whether a word is in a list of words with spaces between them.
-func inTable(word, table string) bool {
-	return word != "" && strings.Contains(" "+table+" ", " "+word+" ")
-}
-
-// hasWord reports whether one of the words of an identifier is in a table.
-func hasWord(identifier, table string) bool {
-	start := 0
-	for i := 1; i <= len(identifier); i++ {
-		if i < len(identifier) && !startsWord(identifier, i) {
-			continue
-		}
-		if inTable(fold(identifier[start:i]), table) {
-			return true
-		}
-		start = i
-	}
-	return false
-}
-
-func startsWord(identifier string, i int) bool {
-	upper := func(i int) bool { return i < len(identifier) && 'A' <= identifier[i] && identifier[i] <= 'Z' }
-	return identifier[i] == '_' || upper(i) && (!upper(i-1) || i+1 < len(identifier) && !upper(i+1) && identifier[i+1] != '_')
+	folded := words.Fold(name)
+	return folded != "" && folded == words.Fold(subject.Word())
 }
 
 // holdsWord reports whether text has a word, other than inside a longer one.
 func holdsWord(text []byte, word string) bool {
-	return findWord(text, word, func(before, after []byte) bool { return true })
+	return findWord(text, word, func(_, _ []byte) bool { return true })
 }
 
 // findWord reports whether a test passes for the text round some whole occurrence of a word.

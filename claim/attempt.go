@@ -15,6 +15,9 @@ type Profile struct {
 	Prompt    string `json:"prompt,omitempty"`
 }
 
+// IsModel reports whether a worker of this profile, having used so many tokens, is a model.
+func (p Profile) IsModel(tokens int) bool { return p.Model != "" || tokens > 0 }
+
 // Usage is what an attempt consumed, as its worker reported it.
 type Usage struct {
 	InputTokens  int `json:"input_tokens,omitempty"`
@@ -25,6 +28,11 @@ type Usage struct {
 
 // Tokens returns all the tokens used.
 func (u Usage) Tokens() int { return u.InputTokens + u.OutputTokens }
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{u.InputTokens + more.InputTokens, u.OutputTokens + more.OutputTokens, u.CostMicros + more.CostMicros}
+}
 
 // Outcome is how an attempt ended.
 type Outcome string

@@ -36,8 +36,12 @@ func (s *Snapshot) Read(f File) ([]byte, error) {
 	if recorded.Size > MaxRead {
 		return nil, fmt.Errorf("read %s: %w", f.Path, ErrTooLarge)
 	}
+	if data, ok := s.retained.get(f.Digest); ok {
+		return data, nil
+	}
 	data, err := readVerified(s.tree.root, recorded)
 	if err == nil {
+		s.retained.keep(recorded, data)
 		return data, nil
 	}
 	s.recorder.spoil()

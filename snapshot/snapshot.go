@@ -62,6 +62,7 @@ type entry struct {
 type Snapshot struct {
 	*version
 	recorder *recorder // set on the views that Remember hands out
+	retained *retained // set on those that Retaining does
 }
 
 // version is what a snapshot shares with its recording views.

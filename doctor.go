@@ -1,0 +1,91 @@
+package needle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/store/sqlite"
+)
+
+// Health says how a [Check] came out.
+type Health string
+
+// The outcomes of a check.
+const (
+	Healthy Health = "ok"
+	// Limited means that Needle works, but more slowly or with less.
+	Limited Health = "limited"
+	Broken  Health = "broken"
+)
+
+// A Check is one thing that [Doctor] looked at.
+type Check struct {
+	Name   string `json:"name"`
+	Health Health `json:"status"`
+	Detail string `json:"detail"`
+	// Fix says what to do, where the detail does not.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Doctor checks all that [Open] and the first need would depend on. It works where they would fail.
+func Doctor(ctx context.Context, dir string, opts *Options) []Check {
+	o := *cmp.Or(opts, &Options{})
+	o.OneShot = false // so that watching is tried
+	stateDir, err := o.stateDir()
+	if err != nil {
+		return []Check{{Name: "store", Health: Broken, Detail: err.Error()}}
+	}
+	checks := append([]Check{checkGit(ctx)}, checkTree(ctx, dir, stateDir, &o)...)
+	if o.Store == nil {
+		checks = append(checks, checkStore(ctx, filepath.Join(stateDir, databaseFile)))
+	}
+	parsers := strings.Join(certificate.New(o.Languages...).Parsers(), ", ")
+	return append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
+}
+
+func checkGit(ctx context.Context) Check {
+	version, err := exec.CommandContext(ctx, "git", "version").Output()
+	if err != nil {
+		return Check{"git", Limited, err.Error(), "install git; without it only folders that are not repositories can be read"}
+	}
+	return Check{Name: "git", Health: Healthy, Detail: strings.TrimSpace(string(version))}
+}
+
+func checkTree(ctx context.Context, dir, stateDir string, o *Options) []Check {
+	broken := func(err error) []Check { return []Check{{Name: "worktree", Health: Broken, Detail: err.Error()}} }
+	tree, err := o.openTree(ctx, dir, stateDir)
+	if err != nil {
+		return broken(err)
+	}
+	snap, err := tree.Snapshot(ctx)
+	status := tree.Status()
+	if err := errors.Join(err, tree.Close()); err != nil {
+		return broken(err)
+	}
+	worktree := Check{Name: "worktree", Health: Healthy, Detail: fmt.Sprintf("%s, %d files", tree.Root(), snap.Len())}
+	if !status.Git {
+		worktree.Detail += "; it is not a git repository"
+	}
+	watching := Check{Name: "watching", Health: Healthy, Detail: "a resident process is told of each edit"}
+	if !status.Watching {
+		watching.Health, watching.Detail = Limited, "each call looks at every file: "+status.Why
+	}
+	return []Check{worktree, watching}
+}
+
+func checkStore(ctx context.Context, path string) Check {
+	database, err := sqlite.Open(ctx, path)
+	if err == nil {
+		err = errors.Join(database.Check(ctx), database.Close())
+	}
+	if err != nil {
+		return Check{Name: "store", Health: Broken, Detail: err.Error()}
+	}
+	return Check{Name: "store", Health: Healthy, Detail: path}
+}

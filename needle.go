@@ -1,0 +1,172 @@
+// Package needle keeps what was found about a codebase as typed, validated
+// evidence, and serves it again only with a proof that it still holds.
+//
+// [Open] a worktree, and [Needle.Resolve] a need made by [Locate], [Trace] or
+// [Tests]. Locations and tests are found without a model. Flows come from a
+// [worker.Worker] that has one, or from your own agent through [Needle.Submit].
+//
+// Nothing is written to the worktree or to git's folders. Evidence lives in the
+// user's state folder, which any number of processes may share.
+package needle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/sqlite"
+	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/static"
+)
+
+// Locate asks where a subject is implemented.
+func Locate(subject string) claim.Need { return claim.LocateRoute.Need(subject) }
+
+// Trace asks where a subject is implemented, and how its value flows.
+func Trace(subject string) claim.Need { return claim.TraceRoute.Need(subject) }
+
+// Tests asks which tests use a subject, and how to run each.
+func Tests(subject string) claim.Need { return claim.TestsRoute.Need(subject) }
+
+// Options adjusts [Open]. The zero value of each field is its default.
+type Options struct {
+	// StateDir holds the database and caches. It defaults to "needle" in the user's state folder.
+	StateDir string
+	// Repository names the repository, so that its clones share evidence. By
+	// default only the worktrees of one clone do.
+	Repository string
+	// Languages are read in addition to Go.
+	Languages []outline.Language
+	// Worker finds missing evidence. It defaults to the static worker.
+	Worker worker.Worker
+	// Timeout bounds one task of the worker. It defaults to [worker.DefaultTimeout].
+	Timeout time.Duration
+	// Policy values a plan. It defaults to [resolver.NetValue].
+	Policy resolver.Policy
+
+	// Store replaces SQLite. It is the caller's to close.
+	Store store.ClaimStore
+	// Validator replaces the built-in validator.
+	Validator certificate.Validator
+	// Supervisor replaces the built-in supervisor, and with it Worker and Timeout.
+	Supervisor worker.Supervisor
+	// Wrap adjusts each part after it has been chosen.
+	Wrap Wrappers
+
+	// OneShot suits a process that asks once and exits: it does not watch the worktree.
+	OneShot bool
+	// Progress is told how far a long scan has come.
+	Progress func(done, total int)
+	// Logger receives notices. By default there are none.
+	Logger *slog.Logger
+}
+
+// Wrappers are each given a part, and return what to use in its place. Any may be nil.
+type Wrappers struct {
+	Store      func(store.ClaimStore) store.ClaimStore
+	Validator  func(certificate.Validator) certificate.Validator
+	Supervisor func(worker.Supervisor) worker.Supervisor
+	Resolver   func(resolver.Resolver) resolver.Resolver
+}
+
+// A Needle serves evidence about one worktree. It is safe for concurrent use.
+type Needle struct {
+	stateDir string
+	tree     *snapshot.Tree
+	store    store.ClaimStore
+	standard *resolver.Standard
+	resolver resolver.Resolver
+	close    func() error
+}
+
+// Open returns a Needle for the worktree that holds dir, or for dir itself if
+// git does not know it. Options may be nil. Nothing is scanned until the first need.
+func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
+	opts = cmp.Or(opts, &Options{})
+	stateDir, err := opts.stateDir()
+	if err != nil {
+		return nil, err
+	}
+	tree, err := opts.openTree(ctx, dir, stateDir)
+	if err != nil {
+		return nil, err
+	}
+	claims, closeStore := opts.Store, func() error { return nil }
+	if claims == nil {
+		database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
+		if err != nil {
+			return nil, errors.Join(err, tree.Close())
+		}
+		claims, closeStore = database, database.Close
+	}
+	rules := certificate.New(opts.Languages...)
+	finder := cmp.Or[worker.Worker](opts.Worker, static.New(rules))
+	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, &worker.Options{Timeout: opts.Timeout}))
+
+	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims))}
+	n.standard = resolver.New(tree, n.store, &resolver.Options{
+		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
+		Validator:  wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules)),
+		Supervisor: wrap(opts.Wrap.Supervisor, supervisor),
+	})
+	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
+	n.close = sync.OnceValue(func() error {
+		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeStore())
+	})
+	return n, nil
+}
+
+// What the state folder holds.
+const (
+	databaseFile = "needle.db"
+	cacheFolder  = "cache"
+	lockFolder   = "locks"
+)
+
+func (o *Options) stateDir() (string, error) {
+	return filepath.Abs(cmp.Or(o.StateDir, filepath.Join(xdg.StateHome, "needle")))
+}
+
+func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot.Tree, error) {
+	return snapshot.Open(ctx, dir, &snapshot.Options{
+		CacheDir: filepath.Join(stateDir, cacheFolder), Exclude: []string{stateDir},
+		Sweep: o.OneShot, Progress: o.Progress, Logger: o.Logger,
+	})
+}
+
+func wrap[T any](wrapper func(T) T, part T) T {
+	if wrapper == nil {
+		return part
+	}
+	return wrapper(part)
+}
+
+// Resolve answers a need from stored evidence that still holds, and has the
+// worker find what is missing. A miss is a result; an error is a malformed need or a fault.
+func (n *Needle) Resolve(ctx context.Context, need claim.Need) (*resolver.Result, error) {
+	return n.resolver.Resolve(ctx, need)
+}
+
+// Submit validates and stores evidence that the caller found. If any of it is
+// untrue, nothing is stored, and the result is [resolver.Rejected] with the reason.
+func (n *Needle) Submit(ctx context.Context, proposal claim.Proposal) (*resolver.Result, error) {
+	return n.resolver.Submit(ctx, proposal)
+}
+
+// Root returns the folder that the paths in results start from.
+func (n *Needle) Root() string { return n.tree.Root() }
+
+// Close saves counters and caches, and releases the store.
+func (n *Needle) Close() error { return n.close() }

@@ -1,0 +1,167 @@
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/store"
+)
+
+// An Explanation says what the cache would do for a need, and why.
+type Explanation struct {
+	Subject    claim.Subject `json:"subject"`
+	Resolution Resolution    `json:"resolution"`
+	Reason     string        `json:"reason,omitempty"`
+	// Meanings has a name for each meaning of an ambiguous subject.
+	Meanings []string `json:"meanings,omitempty"`
+	// Candidates has each stored artifact, by its fresh certificate or else its latest.
+	Candidates []Candidate `json:"candidates"`
+}
+
+// A Candidate is a stored artifact, and whether it holds now.
+type Candidate struct {
+	ID      string          `json:"id"`
+	Type    claim.Predicate `json:"type"`
+	Subject claim.Subject   `json:"subject"`
+	World   claim.World     `json:"world"`
+	Cites   []claim.Ref     `json:"cites"`
+	Fresh   bool            `json:"fresh"`
+	// Reason says why it is not fresh.
+	Reason    string                `json:"reason,omitempty"`
+	Freshness certificate.Freshness `json:"freshness"`
+	// FreshClaims counts the claims that hold, out of one for each citation.
+	FreshClaims  int          `json:"fresh_claims"`
+	Selected     bool         `json:"selected,omitempty"`
+	Workers      []string     `json:"workers"`
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+}
+
+// A Dependency is one thing that a candidate rests on.
+type Dependency struct {
+	On string `json:"on"`
+	// Change is empty if it still holds.
+	Change string `json:"change,omitempty"`
+}
+
+// Explain reports on each stored artifact about a need's subject, of whatever
+// type. It runs no worker and counts nothing.
+func (r *Standard) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
+	need.Subject = need.Subject.Under(r.tree.Root())
+	need, err := need.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.decide(ctx, need, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Explanation{
+		Subject: cmp.Or(d.identity.Subject, need.Subject), Resolution: d.resolution, Reason: d.reason,
+		Meanings: slices.Clone(d.identity.Candidates), Candidates: d.report(),
+	}, nil
+}
+
+func (d *decision) report() []Candidate {
+	reports := []Candidate{}
+	for _, c := range d.candidates {
+		report := c.report()
+		report.Selected = slices.ContainsFunc(d.plan.offers, func(o *offer) bool { return o.candidate == c })
+		if i := slices.IndexFunc(reports, func(other Candidate) bool { return other.ID == report.ID }); i < 0 {
+			reports = append(reports, report)
+		} else if report.Fresh && !reports[i].Fresh || report.Selected {
+			reports[i] = report
+		}
+	}
+	return reports
+}
+
+func (c *candidate) report() Candidate {
+	artifact := c.Certificate.Artifact
+	report := Candidate{
+		ID: c.Artifact.Short(), Type: artifact.Type, Subject: artifact.Subject, World: artifact.World,
+		Fresh: c.verdict.Fresh, Reason: c.verdict.Reason, Freshness: c.Certificate.Freshness,
+	}
+	report.World.Tags = slices.Clone(report.World.Tags)
+	for i, part := range artifact.Parts {
+		if report.Cites = append(report.Cites, part.Ref); i < len(c.verdict.Claims) && c.verdict.Claims[i] {
+			report.FreshClaims++
+		}
+	}
+	for _, origin := range c.Origins {
+		report.Workers = union(report.Workers, []string{origin.Profile.Worker})
+	}
+	for i, dependency := range c.Certificate.Closure {
+		on := Dependency{On: dependency.String()}
+		if i < len(c.verdict.Changes) {
+			on.Change = c.verdict.Changes[i]
+		} else if !c.verdict.Fresh {
+			on.Change = "not checked"
+		}
+		report.Dependencies = append(report.Dependencies, on)
+	}
+	return report
+}
+
+// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
+func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
+	entries, err := r.store.List(ctx, r.repository, words, limit)
+	if err != nil {
+		return nil, err
+	}
+	listed := []Candidate{}
+	for _, entry := range entries {
+		artifact := entry.Certificate.Artifact
+		d, err := r.decide(ctx, claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type), nil)
+		if err != nil {
+			return nil, err
+		}
+		for _, report := range d.report() {
+			if report.ID == entry.Artifact.Short() {
+				report.Selected, report.Dependencies = false, nil
+				listed = append(listed, report)
+			}
+		}
+	}
+	return listed, nil
+}
+
+// Replay checks a proof again, by a prefix of its ID, against the files as they
+// are now. It uses no other evidence, and runs no worker.
+func (r *Standard) Replay(ctx context.Context, id string) (*Result, error) {
+	proof, err := r.store.Proof(ctx, r.repository, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fmt.Errorf("proof %s: %w in this repository", id, store.ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d, err := r.decide(ctx, proof.Need, proof)
+	if err != nil {
+		return bypass(proof.Need, err)
+	}
+	refused := d.resolution == Ambiguous || d.resolution == Contradicted || d.resolution == Bypass
+	if refused || d.proof(r.repository).ID() == proof.ID() {
+		return r.result(ctx, d)
+	}
+	reason := "what it selected was forgotten, is no longer promoted, or answered a constraint on another snapshot"
+	for _, c := range d.candidates {
+		if !c.verdict.Fresh && slices.ContainsFunc(proof.Selected, func(s certificate.Selection) bool { return s.Certificate == c.ID }) {
+			reason = c.verdict.Reason
+		}
+	}
+	return refusal(proof.Need, Stale, reason), nil
+}
+
+// Forget removes an artifact and its claims, by a prefix of its ID.
+func (r *Standard) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
+	whole, err := r.store.Forget(ctx, r.repository, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return whole, fmt.Errorf("evidence %s: %w in this repository", id, store.ErrNotFound)
+	}
+	return whole, err
+}

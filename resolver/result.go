@@ -1,0 +1,236 @@
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+)
+
+// A Resolution is what the cache decided. It stays [Miss] or [Stale] when a
+// worker then finds the evidence: see [Result.Complete].
+type Resolution string
+
+// The resolutions.
+const (
+	// ExactHit: one artifact, which was made for this very request.
+	ExactHit Resolution = "ExactHit"
+	// CoverageHit: one artifact, made for another request about the same subject.
+	CoverageHit Resolution = "CoverageHit"
+	// CompositeHit: several artifacts together.
+	CompositeHit Resolution = "CompositeHit"
+	// ClaimHit: the promoted claims of one artifact that is stale as a whole.
+	ClaimHit Resolution = "ClaimHit"
+	// ClaimCompositeHit: such claims, together with other claims or artifacts.
+	ClaimCompositeHit Resolution = "ClaimCompositeHit"
+	// PartialHit: stored evidence gave some of what was asked.
+	PartialHit Resolution = "PartialHit"
+	// Miss: nothing was stored.
+	Miss Resolution = "Miss"
+	// Stale: what was stored no longer holds.
+	Stale Resolution = "Stale"
+	// Ambiguous: the subject has several meanings.
+	Ambiguous Resolution = "Ambiguous"
+	// Contradicted: fresh evidence disagrees on the subject's primary.
+	Contradicted Resolution = "Contradicted"
+	// Rejected: a proposal failed validation.
+	Rejected Resolution = "Rejected"
+	// Bypass: the resolver could not decide safely, or reuse is not worth it.
+	Bypass Resolution = "Bypass"
+)
+
+// Hit reports whether stored evidence alone satisfied the need.
+func (r Resolution) Hit() bool {
+	return r == ExactHit || r == CoverageHit || r == CompositeHit || r == ClaimHit || r == ClaimCompositeHit
+}
+
+// Constraint is the entry in [Result.Missing] for free text that nothing has answered.
+const Constraint = "constraint"
+
+// A Result is the answer to a need.
+type Result struct {
+	Resolution Resolution `json:"resolution"`
+	// Reason says why it is not a hit.
+	Reason     string `json:"reason,omitempty"`
+	WorkerRuns int    `json:"worker_runs"`
+	// Subject is canonical if it means one thing, and else as it was asked.
+	Subject   claim.Subject `json:"subject"`
+	Satisfied []string      `json:"satisfied"`
+	Missing   []string      `json:"missing"`
+	// Proof names the sufficiency certificate, for [Standard.Replay].
+	Proof string `json:"proof,omitempty"`
+	// Evidence is certified for the files as they are now.
+	Evidence []Evidence `json:"evidence"`
+	// OtherWriters write what a flow carries, and are not among its steps.
+	OtherWriters []Writer `json:"other_writers,omitempty"`
+	// Absent lists words that are certified not to occur in the subject's scope.
+	Absent []string `json:"absent,omitempty"`
+	// Gaps is what the proposers said they could not establish.
+	Gaps []string `json:"gaps,omitempty"`
+	// Pending says what would satisfy each thing that is missing.
+	Pending []string `json:"pending,omitempty"`
+	// Candidates has a name for each meaning of an ambiguous subject.
+	Candidates []string `json:"candidates,omitempty"`
+	// Related names known subjects that resemble one that was missed. They are not answers.
+	Related []string `json:"related,omitempty"`
+	// Conflicts has the IDs of artifacts that contradict each other.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Shadow is the better resolution that promoting claims would have given.
+	Shadow Resolution `json:"shadow,omitempty"`
+	// View is the FrontierView: all of this as bounded text, for a model's context.
+	View string `json:"-"`
+}
+
+// Complete reports whether everything that was asked is satisfied.
+func (r *Result) Complete() bool { return len(r.Missing) == 0 && len(r.Satisfied) > 0 }
+
+// Evidence is one location, one step of a flow, or one test.
+type Evidence struct {
+	// ID names the artifact, for [Standard.Forget].
+	ID        string          `json:"id"`
+	Type      claim.Predicate `json:"type"`
+	Role      claim.Role      `json:"role,omitempty"`
+	Path      string          `json:"path"`
+	StartLine int             `json:"start_line"`
+	EndLine   int             `json:"end_line"`
+	Symbol    string          `json:"symbol,omitempty"`
+	Via       string          `json:"via,omitempty"`
+	// Line is the one that matters most, and the first of the excerpt.
+	Line    int      `json:"line"`
+	Excerpt []string `json:"excerpt,omitempty"`
+	// Note is the proposer's own words, and is not verified.
+	Note string `json:"note,omitempty"`
+
+	// Argv, run in Cwd, selects a test and no other.
+	Argv   []string   `json:"argv,omitempty"`
+	Cwd    string     `json:"cwd,omitempty"`
+	Status TestStatus `json:"status,omitempty"`
+}
+
+// TestStatus says what is known of a test on this snapshot.
+type TestStatus string
+
+// Located means that the test was found, and says nothing of whether it passes.
+const Located TestStatus = "located"
+
+// A Writer is a line that writes what a flow carries.
+type Writer struct {
+	Path   string `json:"path"`
+	Line   int    `json:"line"`
+	Symbol string `json:"symbol"`
+}
+
+// refusal returns a result that serves nothing.
+func refusal(need claim.Need, resolution Resolution, reason string) *Result {
+	result := &Result{Resolution: resolution, Reason: reason, Subject: need.Subject,
+		Satisfied: []string{}, Missing: names(need.Obligations), Evidence: []Evidence{}}
+	result.View = result.view()
+	return result
+}
+
+// result reports a decision, and stores its proof.
+func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
+	result := &Result{
+		Resolution: d.resolution, Reason: d.reason, WorkerRuns: d.workerRuns,
+		Subject:   cmp.Or(d.identity.Subject, d.need.Subject),
+		Satisfied: []string{}, Missing: []string{}, Evidence: []Evidence{},
+		Candidates: slices.Clone(d.identity.Candidates), Conflicts: d.conflicts, Shadow: d.shadow,
+	}
+	for bit, o := range d.need.Obligations {
+		if d.plan.satisfied&(1<<bit) != 0 && !d.advisory {
+			result.Satisfied = append(result.Satisfied, o.String())
+			continue
+		}
+		result.Missing = append(result.Missing, o.String())
+		if d.identity.Known() && d.conflicts == nil && !d.advisory {
+			result.Pending = append(result.Pending, fmt.Sprintf("%s of %s: find it in the code, then submit it", o, d.need.Subject))
+		}
+	}
+	if d.need.Constraint != "" && (!d.answered || d.advisory) {
+		result.Missing = append(result.Missing, Constraint)
+		result.Pending = append(result.Pending, "constraint: check it against the code yourself")
+	}
+	for _, o := range d.plan.offers {
+		result.add(o)
+	}
+	if len(result.Satisfied) > 0 {
+		proof := d.proof(r.repository)
+		d.proofID = proof.ID()
+		result.Proof = d.proofID.Short()
+		if err := r.store.PutProof(ctx, proof); err != nil {
+			return nil, err
+		}
+	} else if d.resolution == Miss || d.resolution == Stale {
+		var err error
+		if result.Related, err = r.related(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	result.View = result.view()
+	return result, nil
+}
+
+// add copies an offer's evidence, so that the caller shares nothing with the caches.
+func (r *Result) add(o *offer) {
+	c, id := o.Certificate, o.Artifact.Short()
+	for i, part := range c.Artifact.Parts {
+		if !o.serves(i) {
+			continue
+		}
+		at := o.verdict.Anchors[i]
+		e := Evidence{
+			ID: id, Type: c.Artifact.Type, Role: part.Role, Via: part.Via,
+			Path: at.Path, StartLine: at.Start, EndLine: at.End, Symbol: at.Symbol, Line: at.Line, Excerpt: slices.Clone(at.Excerpt),
+			Argv: slices.Clone(part.Plan.Argv), Cwd: part.Plan.Cwd,
+		}
+		if i < len(c.Notes) {
+			e.Note = c.Notes[i]
+		}
+		if e.Type == claim.FocusedTests {
+			e.Status = Located
+		}
+		r.Evidence = append(r.Evidence, e)
+	}
+	for _, at := range o.verdict.OtherWriters {
+		r.OtherWriters = append(r.OtherWriters, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
+	}
+	if o.parts == nil {
+		r.Absent = union(r.Absent, c.Artifact.Absent)
+	}
+	r.Gaps = union(r.Gaps, c.Gaps)
+}
+
+func union(list, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// engine must change with any change to what a proof means.
+const engine claim.Definition = "cover/1"
+
+func (d *decision) proof(repository string) *certificate.Proof {
+	proof := &certificate.Proof{
+		Engine: engine, Repository: repository, Need: d.need, Subject: d.identity.Subject,
+		Uncontradicted: d.conflicts == nil, Residual: d.need.Constraint != "" && !d.answered,
+	}
+	proof.Need.CacheOnly = true
+	if d.answered {
+		proof.Snapshot = d.snap.ID()
+	}
+	for _, o := range d.plan.offers {
+		proof.Selected = append(proof.Selected, certificate.Selection{
+			Certificate: o.ID, Artifact: o.Artifact, Freshness: o.Certificate.Freshness, Claims: o.parts,
+		})
+	}
+	for _, wanted := range d.need.Obligations {
+		proof.Steps = append(proof.Steps, slices.IndexFunc(d.plan.offers, func(o *offer) bool { return o.coverage.Satisfies(wanted) }))
+	}
+	return proof
+}

@@ -1,0 +1,70 @@
+package needle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/store"
+)
+
+// Explain reports each stored artifact about a need's subject, and what makes it fresh or stale.
+func (n *Needle) Explain(ctx context.Context, need claim.Need) (*resolver.Explanation, error) {
+	return n.standard.Explain(ctx, need)
+}
+
+// Replay checks a result's proof again, against the files as they are now.
+func (n *Needle) Replay(ctx context.Context, proof string) (*resolver.Result, error) {
+	return n.standard.Replay(ctx, proof)
+}
+
+// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
+func (n *Needle) List(ctx context.Context, words []string, limit int) ([]resolver.Candidate, error) {
+	return n.standard.List(ctx, words, limit)
+}
+
+// Forget removes an artifact and its claims, by the ID that its evidence shows.
+func (n *Needle) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
+	return n.standard.Forget(ctx, id)
+}
+
+// Stats sums up what is stored for the repository, and how it has been used.
+func (n *Needle) Stats(ctx context.Context) (*resolver.Stats, error) { return n.standard.Stats(ctx) }
+
+// Promote lets claims of one kind be served for a time. Zero means [resolver.DefaultPromotion].
+func (n *Needle) Promote(ctx context.Context, kind claim.Predicate, duration time.Duration) (store.Promotion, error) {
+	return n.standard.Promote(ctx, kind, duration)
+}
+
+// Demote puts claims of one kind back in Shadow mode.
+func (n *Needle) Demote(ctx context.Context, kind claim.Predicate) error {
+	return n.standard.Demote(ctx, kind)
+}
+
+// DefaultRetention is how long evidence is usually kept after its last use.
+const DefaultRetention = 90 * 24 * time.Hour
+
+// Collected counts what [Needle.GC] removed.
+type Collected struct {
+	store.Collected
+	CacheFiles int `json:"cache_files"`
+}
+
+// GC removes, from every repository in the store, whatever has gone unused for a time.
+func (n *Needle) GC(ctx context.Context, unusedFor time.Duration) (Collected, error) {
+	if unusedFor < 0 {
+		return Collected{}, fmt.Errorf("the time unused cannot be negative, as %v is", unusedFor)
+	}
+	if err := n.standard.Flush(ctx); err != nil {
+		return Collected{}, err
+	}
+	since := time.Now().Add(-unusedFor)
+	stored, err := n.store.Collect(ctx, since)
+	files, pruneErr := snapshot.Prune(filepath.Join(n.stateDir, cacheFolder), since)
+	return Collected{stored, files}, errors.Join(err, pruneErr)
+}

@@ -139,6 +139,11 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 func (r *Standard) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {
 	attempt.Repository, attempt.Request = r.repository, need.ID(r.repository)
 	attempt.Route, attempt.Subject = need.Route, need.Subject
+	// A validator that wraps another has its certificates made by the inner one.
+	for i, c := range certificates {
+		certificates[i] = new(*c)
+		certificates[i].Validator = r.validator.Definition()
+	}
 	return r.store.Put(ctx, attempt, certificates)
 }
 

@@ -1,0 +1,138 @@
+package needle_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/resolver"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(childState) != "" {
+		os.Exit(childMain())
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// A project is a repository with a Needle that stays open on it.
+type project struct {
+	*testrepo.Repo
+	t        *testing.T
+	options  needle.Options
+	resident *needle.Needle
+}
+
+func fetcherSource(t testing.TB) string {
+	t.Helper()
+	archive, err := os.ReadFile("testdata/fetcher.txtar")
+	require.NoError(t, err)
+	return string(archive)
+}
+
+func fetcher(t *testing.T) *project {
+	t.Helper()
+	return attach(t, testrepo.New(t, fetcherSource(t)), needle.Options{})
+}
+
+func attach(t *testing.T, repo *testrepo.Repo, options needle.Options) *project {
+	t.Helper()
+	if options.StateDir == "" {
+		options.StateDir = t.TempDir()
+	}
+	return &project{Repo: repo, t: t, options: options, resident: open(t, repo.Dir, options)}
+}
+
+func open(t testing.TB, dir string, options needle.Options) *needle.Needle {
+	t.Helper()
+	n, err := needle.Open(t.Context(), dir, &options)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, n.Close()) })
+	return n
+}
+
+// resolve asks the resident Needle, which may run its worker.
+func (p *project) resolve(need claim.Need) *resolver.Result {
+	p.t.Helper()
+	result, err := p.resident.Resolve(p.t.Context(), need)
+	require.NoError(p.t, err)
+	return result
+}
+
+// cached requires the resident Needle and a new one to decide alike, with no worker.
+func (p *project) cached(need claim.Need, want resolver.Resolution) *resolver.Result {
+	p.t.Helper()
+	need.CacheOnly = true
+	result := p.resolve(need)
+	require.Equal(p.t, want, result.Resolution, result.View)
+	require.Equal(p.t, want.Hit(), result.Reason == "", result.View)
+
+	options := p.options
+	options.OneShot = true
+	fresh := open(p.t, p.Dir, options)
+	cold, err := fresh.Resolve(p.t.Context(), need)
+	require.NoError(p.t, err)
+	require.NoError(p.t, fresh.Close())
+	require.Equal(p.t, result, cold)
+	return result
+}
+
+func (p *project) submit(proposal claim.Proposal) *resolver.Result {
+	p.t.Helper()
+	result, err := p.resident.Submit(p.t.Context(), proposal)
+	require.NoError(p.t, err)
+	return result
+}
+
+func (p *project) accept(proposal claim.Proposal) *resolver.Result {
+	p.t.Helper()
+	result := p.submit(proposal)
+	require.True(p.t, result.Resolution.Hit(), result.View)
+	return result
+}
+
+func (p *project) stats() *resolver.Stats {
+	p.t.Helper()
+	stats, err := p.resident.Stats(p.t.Context())
+	require.NoError(p.t, err)
+	return stats
+}
+
+// cite reads citations of the form "ROLE PATH SYMBOL [VIA]".
+func cite(lines ...string) []claim.Citation {
+	var citations []claim.Citation
+	for _, line := range lines {
+		fields := append(strings.Fields(line), "")
+		citations = append(citations, claim.Citation{Role: claim.Role(fields[0]), Path: fields[1], Symbol: fields[2], Via: fields[3]})
+	}
+	return citations
+}
+
+func about(name string) claim.Subject { return claim.Subject{Name: name} }
+
+func retriesFlow() claim.Proposal {
+	return claim.Proposal{
+		Subject:   about("--retries"),
+		Locations: cite("primary flags.go parseFlags"),
+		Flow:      cite("producer flags.go parseFlags", "carrier config.go Config Retries", "consumer client.go Client.Do Retries"),
+	}
+}
+
+// only narrows a need to one type of evidence.
+func only(predicate claim.Predicate, subject string) claim.Need {
+	return claim.Need{Subject: about(subject)}.With(predicate)
+}
+
+func symbols(result *resolver.Result) []string {
+	var names []string
+	for _, e := range result.Evidence {
+		names = append(names, e.Symbol)
+	}
+	return names
+}

@@ -33,7 +33,9 @@ func cover(masks []uint16) []int {
 			s.having[bit] = append(s.having[bit], i)
 		}
 	}
-	for budget := 1; !s.fits(all, budget); budget++ {
+	budget := 1
+	for !s.fits(all, budget) {
+		budget++
 	}
 	slices.Reverse(s.chosen)
 	return s.chosen

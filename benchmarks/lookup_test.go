@@ -1,0 +1,90 @@
+package benchmarks
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+)
+
+func mustComplete(b *testing.B, n *needle.Needle, need claim.Need) {
+	result, err := n.Resolve(b.Context(), need)
+	require.NoError(b, err)
+	require.True(b, result.Complete(), result.View)
+}
+
+func mustHit(b *testing.B, n *needle.Needle, need claim.Need) {
+	if result, err := n.Resolve(b.Context(), need); err != nil || !result.Resolution.Hit() {
+		b.Fatal(result, err)
+	}
+}
+
+// Target: 100 times faster than git status on the small tree, and 1,000 times on the large.
+func BenchmarkResidentHit(b *testing.B) {
+	eachTree(b, func(b *testing.B, t *tree) {
+		n, need := t.open(b), needle.Locate(t.symbol)
+		mustComplete(b, n, need)
+		status := t.git(b, "status")
+		b.ReportAllocs()
+		for b.Loop() {
+			mustHit(b, n, need)
+		}
+		timesFaster(b, status, "git-status")
+	})
+}
+
+// Target: no slower than git status on the large tree.
+func BenchmarkNewProcessHit(b *testing.B) {
+	eachTree(b, func(b *testing.B, t *tree) {
+		program, dir := cli(b), t.dir(b)
+		arguments := []string{"--state", b.TempDir(), "--json", "locate", t.symbol}
+		run(b, dir, program, arguments...)
+		status := t.git(b, "status")
+		for b.Loop() {
+			require.Contains(b, run(b, dir, program, arguments...), "ExactHit")
+		}
+		timesFaster(b, status, "git-status")
+	})
+}
+
+// Target: less than 5 times as long as git grep on the large tree.
+func BenchmarkFirstLookup(b *testing.B) {
+	eachTree(b, func(b *testing.B, t *tree) {
+		program, dir := cli(b), t.dir(b)
+		grep := t.git(b, "grep", "--word-regexp", claim.Subject{Kind: claim.Symbol, Name: t.symbol}.Word())
+		for b.Loop() {
+			run(b, dir, program, "--state", b.TempDir(), "locate", t.symbol)
+		}
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(grep), "x-git-grep")
+	})
+}
+
+// Target: under 60 MB on the large tree. This is the whole process's resident
+// set, after a first scan, some misses and many hits, so run it alone.
+func BenchmarkResidentMemory(b *testing.B) {
+	n := large.open(b)
+	var needs []claim.Need
+	for _, symbol := range []string{large.symbol, "json.Decoder.Token", "strings.Builder.Grow", "sql.DB.BeginTx", "tls.Conn.Handshake"} {
+		needs = append(needs, needle.Locate(symbol), needle.Tests(symbol))
+	}
+	for _, need := range needs {
+		mustComplete(b, n, need)
+	}
+	for i := 0; b.Loop(); i++ {
+		mustHit(b, n, needs[i%len(needs)])
+	}
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		b.Skip("the resident set is read from /proc:", err)
+	}
+	for field, unit := range map[string]string{"VmRSS": "MB-resident", "VmHWM": "MB-peak"} {
+		kilobytes, err := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
+		require.NoError(b, err)
+		b.ReportMetric(float64(kilobytes)*1024/1e6, unit)
+	}
+}

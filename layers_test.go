@@ -1,0 +1,53 @@
+package needle_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/needle/needle"
+
+// family returns the top folder of one of the module's packages.
+func family(importPath string) (string, bool) {
+	rest, ok := strings.CutPrefix(importPath+"/", module+"/")
+	top, _, _ := strings.Cut(rest, "/")
+	return top, ok
+}
+
+func goList(t *testing.T, arguments ...string) []string {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, arguments...)...).Output()
+	require.NoError(t, err)
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestPackagesImportOnlyDownwards(t *testing.T) {
+	layers := []string{"benchmarks", "examples", "needletest", "", "resolver", "worker", "store", "approval",
+		"certificate", "snapshot", "claim", "internal"}
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		paths := strings.Fields(line)
+		own, _ := family(paths[0])
+		require.Contains(t, layers, own, "%s has no layer", paths[0])
+		for _, imported := range paths[1:] {
+			if other, ours := family(imported); ours {
+				assert.LessOrEqual(t, slices.Index(layers, own), slices.Index(layers, other), "%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}
+
+func TestTheCoreLinksLittle(t *testing.T) {
+	linked := goList(t, "-deps", ".")
+	require.Contains(t, linked, module+"/store/sqlite")
+	for _, path := range linked {
+		for _, unwanted := range []string{"modelcontextprotocol", "openai", "jackc", "spf13", "progressbar", "tree-sitter", "treesitter", "testify"} {
+			assert.NotContains(t, path, unwanted)
+		}
+		assert.NotContains(t, []string{"runtime/cgo", "net/http", "testing", "github.com/ncruces/go-sqlite3/driver"}, path)
+	}
+}

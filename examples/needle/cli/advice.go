@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+)
+
+// advise says what to do next about whatever was not a hit.
+func (a answer) advise(p *page) {
+	switch {
+	case a.Complete():
+	case a.Resolution == resolver.Ambiguous && a.app.cmd.Name() == "submit":
+		p.section("Nothing was stored. Give the subject one of these names:", a.Candidates...)
+	case a.Resolution == resolver.Ambiguous:
+		a.app.adviseMeanings(p, a.route(), a.Subject, a.Candidates)
+	case a.Resolution == resolver.Contradicted:
+		p.section("Forget whichever is wrong:", each(a.Conflicts, func(id string) string { return a.app.suggest("forget", id) })...)
+	case a.Resolution == resolver.Rejected && a.app.cmd.Name() == "submit":
+		p.heading("Nothing was stored. Mend the proposal, and submit it again.")
+	case a.Resolution == resolver.Bypass:
+	case a.app.cmd.Name() == "replay":
+		p.section("The proof no longer holds. See what changed:", a.app.suggestAbout("explain", a.Subject))
+	default:
+		a.adviseMissing(p)
+	}
+	p.section("Stored subjects with similar names:", each(a.Related, func(name string) string {
+		return a.app.suggest(a.route(), name)
+	})...)
+	if a.Shadow != "" {
+		p.section(fmt.Sprintf("Stored claims still hold, and would give a %s if promoted:", a.Shadow),
+			each(typesOf(a.Missing, a.Satisfied), func(t claim.Predicate) string { return a.app.suggest("promote", string(t)) })...)
+	}
+}
+
+// route returns the command that asks the question again.
+func (a answer) route() string { return string(cmp.Or(a.need.Route, claim.LocateRoute)) }
+
+func (a *app) adviseMeanings(p *page, command string, asked claim.Subject, names []string) {
+	p.section("Ask for one of them:", each(names, func(name string) string {
+		meaning, _ := claim.Subject{Kind: asked.Kind, Name: name}.Normalize() // the library made the name
+		return a.suggestAbout(command, meaning, a.given("with", "constraint")...)
+	})...)
+}
+
+func (a answer) adviseMissing(p *page) {
+	missing := typesOf(a.Missing)
+	constrained := slices.Contains(a.Missing, resolver.Constraint)
+	// Only a subject that exists has pending evidence. A constraint is pending either way.
+	exists := len(a.Pending) == len(a.Missing)
+	switch {
+	case !exists:
+		a.adviseKinds(p)
+	case len(missing) > 0 && a.need.CacheOnly:
+		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.given("with", "constraint")...))
+	case len(missing) > 0:
+		p.section("If you find it in the code, write it to proposal.json in this shape:", a.proposalShape(missing)...)
+		p.section("Then have it checked and stored:", a.app.suggest("submit", "proposal.json"))
+	}
+	if exists && constrained {
+		p.heading("Needle cannot check a constraint. Check it against the code yourself.")
+	}
+}
+
+// adviseKinds helps where a word was taken for a symbol only because nothing said otherwise.
+func (a answer) adviseKinds(p *page) {
+	if a.need.Subject.Kind != "" || a.Subject.Kind != claim.Symbol {
+		return
+	}
+	option, key := a.Subject, a.Subject
+	option.Kind, option.Name, key.Kind = claim.CLIOption, "--"+option.Name, claim.ConfigurationKey
+	p.section("If it is an option or a configuration key, say so:",
+		a.app.suggestAbout(a.route(), option), a.app.suggestAbout(a.route(), key))
+}
+
+func (a answer) proposalShape(missing []claim.Predicate) []string {
+	lines := []string{`{"subject": ` + compact(a.Subject) + ","}
+	if a.app.given("platform", "tags") != nil {
+		lines = append(lines, ` "world": `+compact(a.need.World)+",")
+	}
+	for _, t := range missing {
+		switch t {
+		case claim.ImplementationLocation:
+			lines = append(lines, ` "locations": [{"role": "primary", "path": "FILE", "symbol": "NAME"}],`)
+		case claim.RuntimeFlow:
+			lines = append(lines,
+				` "flow": [{"role": "producer", "path": "FILE", "symbol": "NAME"},`,
+				`          {"role": "consumer", "path": "FILE", "symbol": "NAME", "via": "FIELD"}],`)
+		case claim.FocusedTests:
+			lines = append(lines, ` "tests": [{"path": "FILE", "name": "TEST"}],`)
+		}
+	}
+	lines[len(lines)-1] = strings.TrimSuffix(lines[len(lines)-1], ",") + "}"
+	return lines
+}
+
+func compact(value any) string {
+	text, _ := json.Marshal(value) // a subject or a world holds only strings
+	return string(text)
+}
+
+// typesOf returns the types of evidence in the first list of obligations that names any.
+func typesOf(lists ...[]string) (types []claim.Predicate) {
+	for _, obligations := range lists {
+		types = slices.DeleteFunc(claim.Predicates(), func(t claim.Predicate) bool {
+			return !slices.ContainsFunc(obligations, func(o string) bool { return strings.HasPrefix(o, string(t)) })
+		})
+		if len(types) > 0 {
+			break
+		}
+	}
+	return types
+}

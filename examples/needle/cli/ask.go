@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+)
+
+func (a *app) locate() *cobra.Command {
+	return a.ask(needle.Locate, &cobra.Command{
+		Use:   "locate SUBJECT",
+		Short: "Find where a subject is implemented",
+		Example: `  needle locate Server.Serve
+  needle locate net/http:Get --with tests
+  needle locate --kind configuration_key max_retries
+  needle locate -- --retries`,
+	})
+}
+
+func (a *app) trace() *cobra.Command {
+	return a.ask(needle.Trace, &cobra.Command{
+		Use:   "trace SUBJECT",
+		Short: "Show where a subject is implemented, and how its value flows",
+		Long:  "The static worker finds no flows. One is served after 'needle submit' has accepted it.",
+		Example: `  needle trace -- --retries
+  needle trace -- --retries --within cmd/fetch --with tests`,
+	})
+}
+
+func (a *app) tests() *cobra.Command {
+	return a.ask(needle.Tests, &cobra.Command{
+		Use:   "tests SUBJECT",
+		Short: "Find tests that use a subject, and the command that runs each",
+		Example: `  needle tests Client.Do
+  needle tests Client.Do --with location --tags integration`,
+	})
+}
+
+// ask makes cmd resolve the need of a route.
+func (a *app) ask(route func(string) claim.Need, cmd *cobra.Command) *cobra.Command {
+	return a.question(route, cmd, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
+		result, err := n.Resolve(ctx, need)
+		if err != nil {
+			return report{}, err
+		}
+		return answer{app: a, Result: result, need: need, paths: pathsFrom(n.Root())}.report(), nil
+	})
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle/claim"
+)
+
+func completion() *cobra.Command {
+	shells := []string{"bash", "zsh", "fish", "powershell"}
+	return &cobra.Command{
+		Use:   "completion SHELL",
+		Short: "Print a completion script for " + claim.Join(shells),
+		Example: `  source <(needle completion bash)    # needs the bash-completion package
+  source <(needle completion zsh)     # after compinit
+  needle completion fish | source`,
+		ValidArgsFunction: firstArgument(func(*cobra.Command, string) []string { return shells }),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			args, err := arguments(cmd, args)
+			if err != nil {
+				return err
+			}
+			switch root := cmd.Root(); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(os.Stdout, true)
+			case "zsh":
+				return root.GenZshCompletion(os.Stdout)
+			case "fish":
+				return root.GenFishCompletion(os.Stdout, true)
+			case "powershell":
+				return root.GenPowerShellCompletionWithDesc(os.Stdout)
+			default:
+				return misuse(cmd, fmt.Errorf("unknown shell %q: use one of %s", args[0], claim.Join(shells)))
+			}
+		},
+	}
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+)
+
+func (a *app) doctor() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the settings, git, the worktree and the store",
+		Example: "  needle doctor\n  needle doctor -C ~/src/project --json",
+	}, func(ctx context.Context, _ []string) (report, error) {
+		bar := newProgress()
+		defer bar.clear()
+		checks := append([]needle.Check{a.settings.check()}, needle.Doctor(ctx, a.settings.dir, a.settings.options(bar))...)
+		broken := slices.ContainsFunc(checks, func(c needle.Check) bool { return c.Health == needle.Broken })
+		return report{value: checks, incomplete: broken, plain: func(p *page) {
+			for _, c := range checks {
+				p.line("%-9s%-11s%s", c.Health, c.Name, c.Detail)
+				if c.Fix != "" {
+					p.line("%20sfix: %s", "", c.Fix)
+				}
+			}
+		}}, ctx.Err()
+	})
+}
+
+func (s *settings) check() needle.Check {
+	check := needle.Check{Name: "settings", Health: needle.Healthy, Detail: settingsFile()}
+	if s.err != nil {
+		check.Health, check.Detail = needle.Broken, s.err.Error()
+	} else if _, err := os.Stat(check.Detail); err != nil {
+		check.Detail = "there is no " + check.Detail + ", and none is needed"
+	}
+	return check
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+)
+
+func (a *app) explain() *cobra.Command {
+	return a.question(needle.Locate, &cobra.Command{
+		Use:   "explain SUBJECT",
+		Short: "Show what is stored about a subject, and why it is fresh or stale",
+		Long:  "The resolution is for the location, and whatever --with adds. No worker runs.",
+		Example: `  needle explain Client.Do
+  needle explain --with flow -- --retries`,
+	}, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
+		explanation, err := n.Explain(ctx, need)
+		return report{value: explanation, plain: func(p *page) { a.showExplanation(p, explanation) }}, err
+	})
+}
+
+func (a *app) showExplanation(p *page, e *resolver.Explanation) {
+	p.line("%s: %s", e.Subject.Name, e.Resolution)
+	if e.Reason != "" {
+		p.line("why: %s", e.Reason)
+	}
+	for _, c := range e.Candidates {
+		state := freshness(c)
+		if c.Selected {
+			state += ", selected"
+		}
+		p.heading("%s %s: %s", c.Type, c.ID, state)
+		if c.Reason != "" {
+			p.line("  why: %s", c.Reason)
+		}
+		p.line("  cites %s", claim.Join(each(c.Cites, claim.Ref.String)))
+		p.line("  from %s, for %s; %s; claims that hold: %d of %d",
+			cmp.Or(claim.Join(c.Workers), "an unknown worker"), c.World, c.Freshness, c.FreshClaims, len(c.Cites))
+		for _, d := range c.Dependencies {
+			if d.Change == "" {
+				p.line("  [ok] %s", d.On)
+			} else {
+				p.line("  [!!] %s: %s", d.On, d.Change)
+			}
+		}
+	}
+	a.adviseMeanings(p, "explain", e.Subject, e.Meanings)
+}
+
+func freshness(c resolver.Candidate) string {
+	if c.Fresh {
+		return "fresh"
+	}
+	return "stale"
+}

@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+)
+
+func (a *app) forget() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:               "forget ID",
+		Short:             "Remove one piece of evidence",
+		Long:              "Remove one piece of evidence, and its claims. Answers and 'needle list' show its ID.",
+		Example:           "  needle forget 51be07a9c3d2",
+		ValidArgsFunction: firstArgument(a.storedIDs),
+	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
+		id, err := n.Forget(ctx, args[0])
+		return report{
+			value: map[string]string{"forgotten": id.Short()},
+			plain: func(p *page) { p.line("Forgot %s.", id.Short()) },
+		}, err
+	}))
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+)
+
+func (a *app) gc() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove evidence and caches that have gone unused",
+		Long:  "Remove evidence and caches that have gone unused, from every repository in the store.",
+		Example: `  needle gc
+  needle gc --unused 7d`,
+	}
+	unused := duration{needle.DefaultRetention}
+	cmd.Flags().Var(&unused, "unused", "remove what has not been used for `DURATION`; 0 removes everything")
+	completeFlags(cmd, completions{"unused": cobra.NoFileCompletions})
+	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
+		removed, err := n.GC(ctx, unused.Duration)
+		return report{value: removed, plain: func(p *page) {
+			p.line("Removed %s, %s, %s, %s and %s.", count(removed.Artifacts, "artifact"), count(removed.Certificates, "certificate"),
+				count(removed.Proofs, "proof"), count(removed.Attempts, "attempt"), count(removed.CacheFiles, "cache file"))
+		}}, err
+	}))
+}

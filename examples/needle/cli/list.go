@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+)
+
+func (a *app) list() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list [WORDS]",
+		Short: "List stored evidence, the latest first",
+		Long:  "List this repository's stored evidence, the latest first.\nWith WORDS, list only subjects that hold all of them.",
+		Example: `  needle list
+  needle list client --limit 5`,
+	}
+	limit := cmd.Flags().Int("limit", 50, "show at most `N` entries")
+	completeFlags(cmd, completions{"limit": cobra.NoFileCompletions})
+	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, words []string) (report, error) {
+		if *limit < 1 {
+			return report{}, misuse(cmd, fmt.Errorf("--limit must be at least 1, not %d", *limit))
+		}
+		stored, err := n.List(ctx, words, min(*limit, math.MaxInt-1)+1)
+		if len(stored) > *limit {
+			stored = stored[:*limit]
+			complain(fmt.Errorf("showing only the latest %d; raise --limit to see more", *limit))
+		}
+		return report{value: stored, plain: func(p *page) { showList(p, stored, len(words) > 0) }}, err
+	}))
+}
+
+func showList(p *page, stored []resolver.Candidate, filtered bool) {
+	switch {
+	case len(stored) == 0 && filtered:
+		p.line("No stored subject holds those words.")
+	case len(stored) == 0:
+		p.line("Nothing is stored for this repository yet.")
+	}
+	kindWidth := 0
+	for _, c := range stored {
+		kindWidth = max(kindWidth, len(c.Subject.Kind))
+	}
+	host, _ := claim.World{}.Normalize()
+	for _, c := range stored {
+		subject := c.Subject.String()
+		if !c.World.Equal(host) {
+			subject += "  (" + c.World.String() + ")"
+		}
+		p.line("%s  %s  %-8s  %-*s  %s", c.ID, freshness(c), c.Type, kindWidth, c.Subject.Kind, subject)
+	}
+}

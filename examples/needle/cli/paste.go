@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/needle/needle/claim"
+)
+
+// commandLine writes a needle command that can be pasted into a shell.
+func commandLine(name string, flags []string, argument string) string {
+	words := append([]string{"needle", name}, flags...)
+	if len(argument) > 1 && argument[0] == '-' {
+		words = append(words, "--")
+	}
+	if argument != "" {
+		words = append(words, argument)
+	}
+	return strings.Join(each(words, quote), " ")
+}
+
+func quote(word string) string {
+	quoted, err := syntax.Quote(word, syntax.LangBash)
+	if err != nil {
+		return strconv.Quote(word) // it holds a NUL, which no shell can pass on
+	}
+	return quoted
+}
+
+// suggest writes a command for the same repository and store as the one that is running.
+func (a *app) suggest(name, argument string, flags ...string) string {
+	return commandLine(name, slices.Concat(a.given("directory", "state", "repository"), flags), argument)
+}
+
+// suggestAbout writes a command about a subject, in the same world as the one that is running.
+func (a *app) suggestAbout(name string, subject claim.Subject, flags ...string) string {
+	flags = slices.Concat(a.given("platform", "tags"), flags)
+	for _, spelling := range []claim.Subject{{Name: subject.String()}, {Kind: subject.Kind, Name: subject.String()}} {
+		if read, err := spelling.Normalize(); err == nil && read.Kind == subject.Kind && read.Name == subject.Name {
+			subject = spelling
+			break
+		}
+	}
+	if subject.Kind != "" {
+		flags = append(flags, "--kind", string(subject.Kind))
+	}
+	if subject.Within != "" {
+		flags = append(flags, "--within", subject.Within)
+	}
+	return a.suggest(name, subject.Name, flags...)
+}
+
+// given returns the words that repeat those of some flags that the user gave.
+func (a *app) given(names ...string) (words []string) {
+	for _, name := range names {
+		flag := a.cmd.Flags().Lookup(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		value := flag.Value.String()
+		if list, err := a.cmd.Flags().GetStringSlice(name); err == nil {
+			value = strings.Join(list, ",")
+		}
+		words = append(words, typedFlag(name, flag.Shorthand), value)
+	}
+	return words
+}

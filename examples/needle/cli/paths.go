@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// paths rewrites paths from a repository's root so that they open from the working folder.
+type paths struct {
+	root string
+	// here is the working folder, or empty if that is outside the root.
+	here string
+}
+
+func pathsFrom(root string) paths {
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	if inside, relErr := filepath.Rel(root, here); err != nil || relErr != nil || !filepath.IsLocal(inside) {
+		here = ""
+	}
+	return paths{root, here}
+}
+
+func (p paths) open(path string) string {
+	whole := filepath.Join(p.root, filepath.FromSlash(path))
+	if relative, err := filepath.Rel(p.here, whole); err == nil {
+		return relative
+	}
+	return whole
+}

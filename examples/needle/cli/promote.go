@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/store"
+)
+
+func (a *app) promote() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "promote KIND",
+		Short: "Serve the claims that still hold in stale evidence",
+		Long: `When evidence goes stale, some of its claims may still hold. By default they are
+counted (see 'needle stats') but not served. This lets those of one KIND
+(location, flow or tests) be served in this repository, for a time.`,
+		Example: `  needle promote location
+  needle promote tests --for 30d`,
+		ValidArgsFunction: evidenceType(),
+	}
+	lasts := duration{resolver.DefaultPromotion}
+	cmd.Flags().Var(&lasts, "for", "let the promotion last for `DURATION`")
+	completeFlags(cmd, completions{"for": cobra.NoFileCompletions})
+	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
+		if lasts.Duration == 0 {
+			return report{}, misuse(cmd, errors.New("--for must be more than 0"), "To end a promotion:", "  "+a.suggest("demote", args[0]))
+		}
+		promotion, err := n.Promote(ctx, claim.Predicate(args[0]), lasts.Duration)
+		return report{value: promotion, plain: func(p *page) {
+			p.line("Promoted %s claims until %s.", promotion.Kind, expiry(promotion))
+		}}, err
+	}))
+}
+
+func (a *app) demote() *cobra.Command {
+	return a.command(&cobra.Command{
+		Use:               "demote KIND",
+		Short:             "End a promotion",
+		Long:              "End the promotion of one KIND of claim (location, flow or tests) in this repository.",
+		Example:           "  needle demote location",
+		ValidArgsFunction: evidenceType(),
+	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
+		kind, err := claim.ParsePredicate(args[0])
+		if err != nil {
+			return report{}, err
+		}
+		return report{
+			value: map[string]claim.Predicate{"demoted": kind},
+			plain: func(p *page) { p.line("Demoted %s claims: they are counted, but not served.", kind) },
+		}, n.Demote(ctx, kind)
+	}))
+}
+
+func expiry(promotion store.Promotion) string {
+	return promotion.Expires.Local().Format("2006-01-02 15:04 MST")
+}

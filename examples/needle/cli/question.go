@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+)
+
+const aboutSubjects = `A subject is a symbol (Name, Type.Name, pkg.Type.Name) unless it is shaped like
+a path, an option or a phrase, or --kind says otherwise. An option comes after --.
+PATH:SUBJECT is short for --within PATH. Paths start at the repository's root.`
+
+// needFlags holds the flags that refine a need.
+type needFlags struct {
+	kind, within, constraint, platform string
+	with, tags                         []string
+	cacheOnly                          bool
+}
+
+// question makes cmd act on the need that its subject and flags describe.
+func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
+	act func(context.Context, *needle.Needle, claim.Need) (report, error),
+) *cobra.Command {
+	var f needFlags
+	flags := cmd.Flags()
+	flags.StringVar(&f.kind, "kind", "", "the subject's `KIND`: "+claim.Join(claim.Kinds()))
+	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+claim.Join(claim.Predicates()))
+	flags.StringVar(&f.within, "within", "", "look only in the file or folder `PATH`")
+	flags.StringVar(&f.constraint, "constraint", "", "free `TEXT` that the answer must meet; only a model can satisfy it")
+	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
+	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
+	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
+	completeFlags(cmd, completions{
+		"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Predicates()), "within": a.repositoryPaths,
+		"constraint": cobra.NoFileCompletions, "platform": cobra.NoFileCompletions, "tags": cobra.NoFileCompletions,
+	})
+	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
+	cmd.Long = strings.TrimSpace(cmd.Short+".\n"+cmd.Long) + "\n\n" + aboutSubjects
+
+	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
+		need, err := f.refine(route(args[0]))
+		if err != nil {
+			return report{}, err
+		}
+		return act(ctx, n, need)
+	}))
+}
+
+func (f *needFlags) refine(need claim.Need) (_ claim.Need, err error) {
+	need = need.OfKind(claim.Kind(f.kind)).Within(f.within)
+	for _, word := range f.with {
+		need = need.With(claim.Predicate(word))
+	}
+	if f.platform != "" {
+		need.World, err = claim.ParsePlatform(f.platform)
+	}
+	need.World.Tags, need.Constraint, need.CacheOnly = f.tags, f.constraint, f.cacheOnly
+	return need, err
+}

@@ -85,6 +85,30 @@ func TestAFailureIsRememberedNarrowly(t *testing.T) {
 	assert.True(t, p.resolve(needle.Trace("--retries")).Complete(), "another request")
 }
 
+func TestAnAnswerToAnotherQuestionIsNotPaidForTwice(t *testing.T) {
+	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) {
+		return claim.Proposal{Locations: retriesFlow().Locations}, nil
+	})
+	flow := only(claim.RuntimeFlow, "--retries")
+	assert.Equal(t, 1, p.resolve(flow).WorkerRuns)
+	assert.Zero(t, p.resolve(flow).WorkerRuns)
+}
+
+func TestAProposalThatCannotBeJudgedIsNoFailure(t *testing.T) {
+	first := true
+	p := scripted(t, func(_ context.Context, p *project, _ worker.Task) (claim.Proposal, error) {
+		if first {
+			p.Remove("main.go") // it lacks the subject's word, so its content was not kept
+		}
+		first = false
+		return claim.Proposal{Locations: cite("primary client.go target", "supporting main.go main")}, nil
+	})
+	assert.Equal(t, resolver.Stale, p.resolve(needle.Locate("target")).Resolution)
+	assert.EqualValues(t, 10000, p.stats().TokensSpent)
+	p.Git("restore", ".")
+	assert.True(t, p.resolve(needle.Locate("target")).Complete())
+}
+
 func TestAFaultIsNotRemembered(t *testing.T) {
 	fault := errors.New("the provider is down")
 	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) { return retriesFlow(), fault })

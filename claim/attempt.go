@@ -45,6 +45,8 @@ const (
 	Declined Outcome = "declined"
 	// Refused: the proposal failed validation.
 	Refused Outcome = "refused"
+	// Overtaken: the code was edited while the worker ran, so its proposal could not be judged.
+	Overtaken Outcome = "overtaken"
 )
 
 // An Attempt records how evidence was produced, or why none was. Many attempts

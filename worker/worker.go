@@ -92,6 +92,11 @@ func (d Description) Offers(predicate claim.Predicate) bool {
 	return d.Finds == nil || slices.Contains(d.Finds, predicate)
 }
 
+// Mechanical reports whether the worker is known to have no model: it names
+// none, and looks only for some types of evidence. It is then cheap to run
+// again, and cannot answer free text.
+func (d Description) Mechanical() bool { return d.Model == "" && d.Finds != nil }
+
 // Describe returns the description that a worker gives through a method
 // Describe() Description. One that has none is named by its type.
 func Describe(w Worker) Description {

@@ -30,7 +30,7 @@ func (a answer) advise(p *page) {
 		a.adviseMissing(p)
 	}
 	p.section("Stored subjects with similar names:", each(a.Related, func(name string) string {
-		return a.app.suggest(a.route(), name)
+		return a.app.suggest(a.route(), name, a.app.given("platform", "tags")...)
 	})...)
 	if a.Shadow != "" {
 		p.section(fmt.Sprintf("Stored claims still hold, and would give a %s if promoted:", a.Shadow),
@@ -59,8 +59,14 @@ func (a answer) adviseMissing(p *page) {
 	case len(missing) > 0 && a.need.CacheOnly:
 		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.given("with", "constraint")...))
 	case len(missing) > 0:
+		if slices.Contains(missing, claim.RuntimeFlow) && a.app.settings.worker == staticWorker {
+			p.heading("The static worker does not trace flows, but Needle checks and keeps one that you trace.")
+		}
 		p.section("If you find it in the code, write it to proposal.json in this shape:", a.proposalShape(missing)...)
 		p.section("Then have it checked and stored:", a.app.suggest("submit", "proposal.json"))
+	}
+	if a.Resolution == resolver.Stale {
+		p.section("See what changed:", a.app.suggestAbout("explain", a.Subject, a.app.given("with")...))
 	}
 	if exists && constrained {
 		p.heading("Needle cannot check a constraint. Check it against the code yourself.")
@@ -69,7 +75,7 @@ func (a answer) adviseMissing(p *page) {
 
 // adviseKinds helps where a word was taken for a symbol only because nothing said otherwise.
 func (a answer) adviseKinds(p *page) {
-	if a.need.Subject.Kind != "" || a.Subject.Kind != claim.Symbol {
+	if a.need.Subject.Kind != "" || a.Subject.Kind != claim.Symbol || a.Subject.Within != "" {
 		return
 	}
 	option, key := a.Subject, a.Subject

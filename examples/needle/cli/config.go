@@ -16,8 +16,8 @@ import (
 
 func settingsFile() string { return filepath.Join(xdg.ConfigHome, "needle", "config.toml") }
 
-// read loads the settings file, which need not exist.
-func (s *settings) read(file string) error {
+// readFile sets the lasting flags from a settings file, which need not exist.
+func (s *settings) readFile(file string) error {
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -26,12 +26,57 @@ func (s *settings) read(file string) error {
 		return fmt.Errorf("reading the settings: %w", err)
 	}
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&s.lasting)
-	s.State = anchor(s.State, filepath.Dir(file))
-	if err != nil {
-		return s.explain(file, err)
+	var values map[string]any
+	if err := toml.Unmarshal(data, &values); err != nil {
+		return syntaxError(file, data, err)
+	}
+	for _, at := range keysOf(data) {
+		key := at.Key()[0]
+		if err := s.set(key, values[key]); err != nil {
+			line, _ := at.Position()
+			return fmt.Errorf("%s:%d: %s: %w", file, line, key, err)
+		}
+	}
+	s.state = anchor(s.state, filepath.Dir(file))
+	return nil
+}
+
+// keysOf returns each key with its line. The decoder reveals positions only
+// for keys that it has no field for, so it is given no fields.
+func keysOf(data []byte) []toml.DecodeError {
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&struct{}{})
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		return unknown.Errors
 	}
 	return nil
+}
+
+func (s *settings) set(key string, value any) error {
+	flag := s.lasting.Lookup(key)
+	text, isText := value.(string)
+	switch {
+	case key == "repository":
+		return errors.New("here it would give every repository one name; pass --repository instead")
+	case flag == nil:
+		var keys []string
+		s.lasting.VisitAll(func(flag *pflag.Flag) { keys = append(keys, flag.Name) })
+		return fmt.Errorf("unknown key: use one of %s", strings.Join(keys, ", "))
+	case !isText:
+		name, _ := pflag.UnquoteUsage(flag)
+		return fmt.Errorf("give a string in quotes, as in %s = %q", key, name)
+	default:
+		return flag.Value.Set(text)
+	}
+}
+
+func syntaxError(file string, data []byte, err error) error {
+	at, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	line, _ := at.Position()
+	text := bytes.TrimSpace(bytes.Split(data, []byte("\n"))[line-1])
+	return fmt.Errorf("%s:%d: %.80s: %s (the file is TOML, in UTF-8)", file, line, text, strings.TrimPrefix(at.Error(), "toml: "))
 }
 
 // anchor makes a path from the file mean the same in every working folder.
@@ -43,26 +88,4 @@ func anchor(path, folder string) string {
 		return path
 	}
 	return filepath.Join(folder, path)
-}
-
-// explain words a decoding error as FILE:LINE: KEY: PROBLEM.
-func (s *settings) explain(file string, err error) error {
-	at, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	line, _ := at.Position()
-	key, problem := strings.Join(at.Key(), "."), strings.TrimPrefix(at.Error(), "toml: ")
-	_, unknown := errors.AsType[*toml.StrictMissingError](err)
-	switch {
-	case key == "repository":
-		problem = "here it would give every repository one name; pass --repository instead"
-	case unknown:
-		var keys []string
-		s.variables.VisitAll(func(flag *pflag.Flag) { keys = append(keys, flag.Name) })
-		problem = "unknown key: use one of " + strings.Join(keys, ", ")
-	case key == "":
-		return fmt.Errorf("%s:%d: %s", file, line, problem)
-	}
-	return fmt.Errorf("%s:%d: %s: %s", file, line, key, problem)
 }

@@ -33,8 +33,6 @@ func (d *duration) Set(text string) error {
 	return nil
 }
 
-func (d *duration) UnmarshalText(text []byte) error { return d.Set(string(text)) }
-
 func (d *duration) Type() string { return "duration" }
 
 func (d *duration) String() string {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,12 +40,15 @@ func (a *app) showExplanation(p *page, e *resolver.Explanation) {
 			p.line("  why: %s", c.Reason)
 		}
 		p.line("  cites %s", claim.Join(each(c.Cites, claim.Ref.String)))
-		p.line("  from %s, for %s; %s; claims that hold: %d of %d",
+		p.line("  found by %s; for %s; %s; claims that hold: %d of %d",
 			cmp.Or(claim.Join(c.Workers), "an unknown worker"), c.World, c.Freshness, c.FreshClaims, len(c.Cites))
 		for _, d := range c.Dependencies {
-			if d.Change == "" {
+			switch {
+			case d.Change == "":
 				p.line("  [ok] %s", d.On)
-			} else {
+			case strings.Contains(d.Change, d.On):
+				p.line("  [!!] %s", d.Change)
+			default:
 				p.line("  [!!] %s: %s", d.On, d.Change)
 			}
 		}

@@ -27,11 +27,12 @@ func (a *app) list() *cobra.Command {
 			return report{}, misuse(cmd, fmt.Errorf("--limit must be at least 1, not %d", *limit))
 		}
 		stored, err := n.List(ctx, words, min(*limit, math.MaxInt-1)+1)
+		var notice string
 		if len(stored) > *limit {
 			stored = stored[:*limit]
-			complain(fmt.Errorf("showing only the latest %d; raise --limit to see more", *limit))
+			notice = fmt.Sprintf("showing only the latest %d; raise --limit to see more", *limit)
 		}
-		return report{value: stored, plain: func(p *page) { showList(p, stored, len(words) > 0) }}, err
+		return report{value: stored, notice: notice, plain: func(p *page) { showList(p, stored, len(words) > 0) }}, err
 	}))
 }
 

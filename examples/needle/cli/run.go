@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 
@@ -17,6 +18,8 @@ type report struct {
 	// value is the JSON form, and plain writes the form for people.
 	value any
 	plain func(*page)
+	// notice follows either form, on standard error.
+	notice string
 	// incomplete makes the exit status 1.
 	incomplete bool
 }
@@ -68,6 +71,9 @@ func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []
 func (a *app) print(r report) error {
 	if r.incomplete {
 		a.status = statusIncomplete
+	}
+	if r.notice != "" {
+		defer complain(errors.New(r.notice))
 	}
 	if a.settings.json {
 		encoder := json.NewEncoder(os.Stdout)

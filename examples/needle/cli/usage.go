@@ -53,7 +53,7 @@ func arguments(cmd *cobra.Command, args []string) ([]string, error) {
 	switch {
 	case len(names) > 0 && names[0][0] == '[':
 	case len(args) < len(names):
-		return nil, misuse(cmd, fmt.Errorf("%s needs its %s", cmd.Name(), names[len(args)]), dashAdvice(cmd, "--option")...)
+		return nil, misuse(cmd, fmt.Errorf("missing %s: the form is %s", names[len(args)], cmd.Parent().Name()+" "+cmd.Use), dashAdvice(cmd, "--option")...)
 	case len(args) > len(names) && takesSubject(cmd):
 		return nil, misuse(cmd, fmt.Errorf("%s takes one subject, not %d", cmd.Name(), len(args)),
 			"If they are one phrase, quote it:", "  "+commandLine(cmd.Name(), nil, strings.Join(args, " ")))

@@ -7,20 +7,22 @@ import (
 	"github.com/needle/needle/claim"
 )
 
+// A workerName is a flag for one of [workerNames].
+type workerName string
+
 // staticWorker is the library's default.
-const staticWorker = "static"
+const staticWorker workerName = "static"
 
-func workerNames() []string { return []string{staticWorker} }
+func workerNames() []workerName { return []workerName{staticWorker} }
 
-// A workerName is one of [workerNames].
-type workerName struct{ name string }
-
-func (w workerName) MarshalText() ([]byte, error) { return []byte(w.name), nil }
-
-func (w *workerName) UnmarshalText(text []byte) error {
-	if !slices.Contains(workerNames(), string(text)) {
+func (w *workerName) Set(text string) error {
+	if !slices.Contains(workerNames(), workerName(text)) {
 		return fmt.Errorf("unknown worker %q (available: %s)", text, claim.Join(workerNames()))
 	}
-	w.name = string(text)
+	*w = workerName(text)
 	return nil
 }
+
+func (w *workerName) Type() string { return "worker" }
+
+func (w *workerName) String() string { return string(*w) }

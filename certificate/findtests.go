@@ -116,6 +116,9 @@ func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
 	} else if strings.Contains(name, words.Fold(word)) {
 		c.focus += 2
 	}
+	if t.isSetting() && slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Form == outline.Literal && t.sets(site, &u) }) {
+		c.focus += 2 // other settings may write the same field
+	}
 	if helper.Decl == nil {
 		c.focus++
 	}

@@ -112,13 +112,11 @@ func (f *flow) start(site outline.Site) (link, error) {
 			return link{line: h.focus}, nil
 		}
 	}
-	for use := range (place{Site: site}).uses() {
-		if literalStanding(site, use, f.subject) > none {
-			return link{line: int(use.Line)}, nil
-		}
+	if line := f.naming(site, nil); line > 0 {
+		return link{line: line}, nil
 	}
 	decoded := f.decoding(site)
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if c := f.carrierOf(site, use); c != nil && f.isSubject(c.Site) || f.callsHolder(site, use) {
 			return link{line: cmp.Or(decoded, int(use.Line)), decodes: decoded > 0}, nil
 		}
@@ -140,7 +138,7 @@ func (f *flow) callsHolder(site outline.Site, use *outline.Use) bool {
 // has the subject as a tagged field, or 0.
 func (f *flow) decoding(site outline.Site) int {
 	line := 0
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if line == 0 && use.Is(outline.Call) && words.AnyIn(use.Name, "unmarshal decode deserialize parse load process bind read from") {
 			line = int(use.Line)
 		}
@@ -148,7 +146,7 @@ func (f *flow) decoding(site outline.Site) int {
 	if line == 0 {
 		return 0
 	}
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if target := f.source.Target(site.Unit, use); target.Decl != nil && f.hasTaggedSubject(f.source.TypeOf(target), 4) {
 			return line
 		}

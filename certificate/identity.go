@@ -126,7 +126,7 @@ func known(source *outline.Source, canonical claim.Subject, holders []holder) *f
 		}
 	}
 	for i, h := range holders {
-		for use := range h.uses() {
+		for use := range usesIn(h.Site) {
 			for _, j := range byName[use.Name] {
 				used := f.Holders[j].Group
 				if used != f.Holders[i].Group && !slices.Contains(f.Holders[i].Uses, used) &&

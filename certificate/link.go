@@ -1,13 +1,13 @@
 package certificate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -20,6 +20,9 @@ type link struct {
 	entrance entrance
 	decodes  bool
 }
+
+// A rule judges a step by one kind of via.
+type rule func(site outline.Site, role claim.Role, via string) (link, error)
 
 // errOtherKind says that a via is not the kind of thing that a rule is about.
 var errOtherKind = errors.New("the via is of another kind")
@@ -55,8 +58,11 @@ func (f *flow) tryVia(site outline.Site, role claim.Role, via string) (link, err
 		return link{}, fmt.Errorf("%s defines %s, so the flow starts there and runs to what reads it", site.Ref(), f.subject.Name)
 	}
 	refusal := errOtherKind
-	for _, rule := range []func(outline.Site, claim.Role, string) (link, error){f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal} {
-		l, err := rule(site, role, via)
+	if via == "" {
+		return link{}, refusal
+	}
+	for _, try := range []rule{f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal, f.byArgument, f.byDecoder} {
+		l, err := try(site, role, via)
 		if err == nil {
 			return f.resumed(site, l), nil
 		}
@@ -97,14 +103,12 @@ func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, er
 		}
 		return link{}, false
 	}
-	for inner := range site.Unit.Sites() {
-		if site.Holds(inner) {
-			if l, ok := try(inner, inner.Start, false); ok {
-				return l, nil
-			}
+	for inner := range site.Nested() {
+		if l, ok := try(inner, inner.Start, false); ok {
+			return l, nil
 		}
 	}
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if use.Name == via || isPositional(use) {
 			if l, ok := try(f.source.Target(site.Unit, use), int(use.Line), reads(site, use)); ok {
 				return l, nil
@@ -124,7 +128,7 @@ func (f *flow) writes(s step, target outline.Site) bool {
 	if (s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) {
 		return true
 	}
-	for use := range (place{Site: s.Site}).uses() {
+	for use := range usesIn(s.Site) {
 		if use.Is(outline.Write) && f.source.Refers(s.Unit, use, target) == outline.Yes {
 			return true
 		}
@@ -137,134 +141,43 @@ func (f *flow) carries(target outline.Site) bool {
 }
 
 // byLiteral links a step that looks a setting up by its name.
-func (f *flow) byLiteral(site outline.Site, _ claim.Role, via string) (link, error) {
+func (f *flow) byLiteral(site outline.Site, role claim.Role, via string) (link, error) {
 	if !f.isSetting() || via != f.subject.Word() {
 		return link{}, errOtherKind
 	}
-	line := func(in outline.Site) int {
-		for use := range (place{Site: in}).uses() {
-			if literalStanding(in, use, f.subject) > none {
-				return int(use.Line)
-			}
-		}
-		return 0
-	}
 	after := slices.IndexFunc(f.steps, func(s step) bool {
-		return line(s.Site) > 0 || slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) })
+		return f.naming(s.Site, nil) > 0 || slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) })
 	})
-	if after < 0 || line(site) == 0 {
+	line := f.naming(site, func(use *outline.Use, s standing) bool { return role != claim.Consumer || fetches(site, use, s) })
+	switch {
+	case after >= 0 && line > 0:
+		return link{after: after, line: line}, nil
+	case after >= 0 && slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return literalStanding(site, &u, f.subject) > none }):
+		return link{}, fmt.Errorf("%s has the string %q, but does not look up this %s by it", site.FullName(), via, f.subject.Name)
+	default:
 		return link{}, errOtherKind
 	}
-	return link{after: after, line: line(site)}, nil
 }
 
-// byCall links a function to an earlier step that calls it, or hands it on, with the subject.
-func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error) {
-	if site.Name != via || site.Kind == outline.Type {
+// byDecoder links a method by which the type of a carrier fills itself in, as a flag's Set does.
+func (f *flow) byDecoder(site outline.Site, role claim.Role, via string) (link, error) {
+	fills := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+		return u.Form == outline.Local && int(u.Local) == site.Params && u.Is(outline.Write)
+	})
+	if role == claim.Consumer || site.Params == 0 || !fills || !words.AnyIn(site.Name, "set unmarshal decode parse") {
 		return link{}, errOtherKind
 	}
-	refusal := fmt.Errorf("no earlier step calls %s", site.FullName())
-	l := link{after: -1, via: site, entrance: entrance{locals: map[int]reach{}}}
-	carries := f.isWhole(site) || spells(via, f.subject) || slices.ContainsFunc(f.chosen, func(h holder) bool { return h.Same(site) })
-	for i, s := range f.steps {
-		for use := range (place{Site: s.Site}).uses() {
-			if !use.Is(outline.Call) && site.Kind != outline.Function || f.source.Refers(s.Unit, use, site) != outline.Yes {
-				continue
-			}
-			refusal = fmt.Errorf("%s calls %s, but not with %s or because of it", s.FullName(), via, f.subject.Name)
-			if s.enters(use, site, &l.entrance) || carries {
-				l.after = i
-			}
+	for _, c := range f.carriers[via] {
+		after := slices.IndexFunc(f.steps, func(s step) bool { return f.writes(s, c.Site) })
+		if after >= 0 && c.reach == itself && f.source.TypeOf(c.Site).Same(f.source.OwnerOf(site)) {
+			return link{after: after, via: c.Site}, nil
 		}
 	}
-	if l.after < 0 {
-		return link{}, refusal
-	}
-	return l, nil
-}
-
-// enters adds to an entrance what one use of a function gives it, and reports whether that is anything.
-func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
-	// A function that is handed on, or is kept in a variable, is called in a way that cannot be seen.
-	unseen := !use.Is(outline.Call) || callee.Kind != outline.Function
-	if s.guarded[use.Group] || unseen && s.given(use) == itself {
-		in.whole = true
-	}
-	if unseen {
-		return in.whole
-	}
-	before := maps.Clone(in.locals)
-	receiver := s.groups[use.Group]
-	for i, group := range s.Groups {
-		if group.Parent == use.Group && group.Shape == outline.Argument && s.groups[i] > unreached && callee.Params > 0 {
-			param := min(int(group.Count), callee.Params-1)
-			in.locals[param] = max(in.locals[param], s.groups[i])
-		}
-	}
-	if receiver > unreached && maps.Equal(before, in.locals) && callee.Owner != "" {
-		in.locals[callee.Params] = max(in.locals[callee.Params], receiver)
-	}
-	return in.whole || s.groups[use.Group] > unreached
-}
-
-// byResult links a caller to an earlier step whose result has the subject.
-func (f *flow) byResult(site outline.Site, _ claim.Role, via string) (link, error) {
-	refusal := errOtherKind
-	var own *spread
-	for i, s := range f.steps {
-		for use := range (place{Site: site}).uses() {
-			if s.Name != via || s.Kind != outline.Function || f.source.Refers(site.Unit, use, s.Site) != outline.Yes {
-				continue
-			}
-			if own == nil {
-				own = f.trial().spread(site, f.resumed(site, link{}).entrance)
-			}
-			group := site.Groups[use.Group]
-			discarded := use.Is(outline.Call) && group.Parent == outline.NoGroup
-			if !discarded && s.returns() > unreached && own.groups[use.Group] > unreached {
-				return link{after: i, via: s.Site, line: int(use.Line)}, nil
-			}
-			refusal = fmt.Errorf("%s calls %s, but gets no result from it that has %s", site.FullName(), via, f.subject.Name)
-		}
-	}
-	return link{}, refusal
-}
-
-// byLocal links by a local variable of an earlier step, or by the parameter that one passes the subject in.
-func (f *flow) byLocal(site outline.Site, role claim.Role, via string) (link, error) {
-	if !slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Form == outline.Local && u.Name == via }) {
-		return link{}, errOtherKind
-	}
-	l, err := f.byCall(site, role, site.Name)
-	if after := slices.IndexFunc(f.steps, func(s step) bool { return s.Same(site) }); after >= 0 {
-		l, err = f.resumed(site, link{after: after}), nil
-	}
-	if err == nil {
-		own := f.trial().spread(site, entrance{locals: l.entrance.locals})
-		for use := range (place{Site: site}).uses() {
-			if use.Form == outline.Local && use.Name == via && own.locals[use.Local] > unreached && reads(site, use) {
-				l.line = int(use.Line)
-				return l, nil
-			}
-		}
-	}
-	return link{}, fmt.Errorf("%s is local to %s, and no earlier step puts %s in it", via, site.FullName(), f.subject.Name)
-}
-
-// trial returns a copy of the trail, on which a step that may be refused leaves no mark.
-func (t *trail) trial() *trail {
-	copied := *t
-	copied.carriers = make(map[string][]*carrier, len(t.carriers))
-	for name, carriers := range t.carriers {
-		for _, c := range carriers {
-			copied.carriers[name] = append(copied.carriers[name], new(*c))
-		}
-	}
-	return &copied
+	return link{}, errOtherKind
 }
 
 func (f *flow) whyNoVia(site outline.Site, via string) error {
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if use.Name != via || use.Form == outline.Literal {
 			continue
 		}
@@ -286,6 +199,6 @@ func (f *flow) possibleVias(site outline.Site) []string {
 	for _, s := range f.steps {
 		names = append(names, s.Name)
 	}
-	slices.SortFunc(names, cmp.Compare)
+	slices.Sort(names)
 	return slices.Compact(names)
 }

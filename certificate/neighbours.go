@@ -17,6 +17,13 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 		d.depend(part, writers)
 		return
 	}
+	listed := map[claim.Ref]bool{via.Ref(): true}
+	for _, p := range d.artifact.Parts {
+		listed[p.Ref] = true
+	}
+	for _, a := range d.OtherWriters {
+		listed[claim.Ref{Path: a.Path, Symbol: a.Symbol}] = true
+	}
 	for unit := range neighbours(d.source, via) {
 		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Name)...)
 		for site := range unit.Sites() {
@@ -27,9 +34,7 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 				continue
 			}
 			writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
-			cited := slices.ContainsFunc(d.artifact.Parts, func(p claim.Part) bool { return p.Ref == site.Ref() })
-			listed := slices.ContainsFunc(d.OtherWriters, func(a Anchor) bool { return a.Path == unit.Path && a.Start == site.Start })
-			if via.Kind != outline.Function && !cited && !listed && !site.Same(via) {
+			if via.Kind != outline.Function && !listed[site.Ref()] {
 				d.OtherWriters = append(d.OtherWriters, place{Site: site}.anchor(d.source, int(site.Uses[i].Line), 0))
 			}
 		}
@@ -86,7 +91,7 @@ func callsIn(source *outline.Source, unit *outline.Unit, functions []place) []Fa
 	var facts []Fact
 	for site := range unit.Sites() {
 		var order []string
-		for use := range (place{Site: site}).uses() {
+		for use := range usesIn(site) {
 			for _, function := range functions {
 				if source.Refers(unit, use, function.Site) != outline.No {
 					order = append(order, function.Ref().String())

@@ -38,11 +38,11 @@ func (p place) ref() claim.Ref {
 	return p.Ref()
 }
 
-// uses yields the uses in the declaration itself.
-func (p place) uses() iter.Seq[*outline.Use] {
+// usesIn yields the uses in a declaration itself. Plain text has none.
+func usesIn(site outline.Site) iter.Seq[*outline.Use] {
 	return func(yield func(*outline.Use) bool) {
-		for i := 0; p.Decl != nil && i < len(p.Uses); i++ {
-			if !yield(&p.Uses[i]) {
+		for i := 0; site.Decl != nil && i < len(site.Uses); i++ {
+			if !yield(&site.Uses[i]) {
 				return
 			}
 		}

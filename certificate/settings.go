@@ -34,8 +34,7 @@ func identifySetting(source *outline.Source, subject claim.Subject) *finding {
 
 func chooseHolders(source *outline.Source, subject claim.Subject, holders []holder) *finding {
 	if len(holders) == 0 {
-		return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count",
-			inScope(subject), subject.Name)
+		return noHolder(source, subject)
 	}
 	holders = prefer(holders, func(h holder) bool { return h.standing > looksUp })
 	sortByStanding(holders)
@@ -57,20 +56,35 @@ func chooseHolders(source *outline.Source, subject claim.Subject, holders []hold
 	if slices.ContainsFunc(holders, func(h holder) bool { return h.Unit.Path != best.Unit.Path }) {
 		subject.Within = best.Unit.Package
 	}
-	return known(source, subject, withContainers(holders))
+	return known(source, subject, withContainers(source, holders))
 }
 
 func sortByStanding(holders []holder) {
 	slices.SortStableFunc(holders, func(a, b holder) int { return cmp.Compare(b.standing, a.standing) })
 }
 
+// noHolder gives the likeliest cause of a setting's not being found.
+func noHolder(source *outline.Source, subject claim.Subject) *finding {
+	for unit := range source.Search(outline.Query{Within: subject.Within, Words: []string{subject.Word()}, AnyWorld: true}) {
+		if len(holdersIn(unit, subject)) > 0 {
+			return otherWorld(subject, unit)
+		}
+	}
+	return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count",
+		inScope(subject), subject.Name)
+}
+
 // withContainers adds the types that holders are written in, which may be cited in their place.
-func withContainers(holders []holder) []holder {
+func withContainers(source *outline.Source, holders []holder) []holder {
+	seen := map[claim.Ref]bool{}
 	for _, h := range holders {
-		for site := range h.Unit.Sites() {
-			if h.Decl != nil && site.Holds(h.Site) && !slices.ContainsFunc(holders, func(o holder) bool { return o.Same(site) }) {
-				holders = append(holders, holder{place: place{Site: site}, focus: h.focus, owner: h.owner})
-			}
+		seen[h.ref()] = true
+	}
+	for i := 0; i < len(holders) && holders[i].Decl != nil; i++ {
+		h := holders[i]
+		if owner := source.OwnerOf(h.Site); owner.Decl != nil && owner.Holds(h.Site) && !seen[owner.Ref()] {
+			seen[owner.Ref()] = true
+			holders = append(holders, holder{place: place{Site: owner}, focus: h.focus, owner: h.owner})
 		}
 	}
 	return holders
@@ -117,16 +131,15 @@ func holdersIn(unit *outline.Unit, subject claim.Subject) []holder {
 	return holders
 }
 
-// nestedHolders finds a key such as server.port as a tagged field "port", in
-// the type of a tagged field "server".
+// nestedHolders finds a key such as server.port as a tagged field "port", in a section "server".
 func nestedHolders(source *outline.Source, subject claim.Subject, dot int, aside bool) []holder {
 	outer, inner := subject, subject
 	outer.Name, outer.Within, inner.Name = subject.Name[:dot], "", subject.Name[dot+1:]
 	parents, _ := parsedHolders(source, outer, aside)
 	var holders []holder
 	for _, parent := range parents {
-		section := source.TypeOf(parent.Site)
-		if !parent.Tagged() || parent.Kind != outline.Variable || section.Decl == nil || !subject.Covers(section.Unit.Path) {
+		section := sectionOf(source, parent.Site, outer)
+		if section.Decl == nil || !subject.Covers(section.Unit.Path) {
 			continue
 		}
 		for _, h := range holdersIn(section.Unit, inner) {
@@ -137,4 +150,26 @@ func nestedHolders(source *outline.Source, subject claim.Subject, dot int, aside
 		}
 	}
 	return holders
+}
+
+// sectionOf returns the type that the holder of a key gives that name to: a
+// tagged field's own, or the one in a call such as register("server", Server{}).
+func sectionOf(source *outline.Source, site outline.Site, key claim.Subject) outline.Site {
+	if site.Kind == outline.Variable && site.Tagged() {
+		return source.TypeOf(site)
+	}
+	call := int32(outline.NoGroup)
+	for use := range usesIn(site) {
+		group := site.Groups[use.Group]
+		if group.Shape == outline.Argument && literalStanding(site, use, key) > none {
+			call = group.Parent
+		}
+		if group.Shape != outline.Composite || group.Parent == outline.NoGroup || call == outline.NoGroup || site.Groups[group.Parent].Parent != call {
+			continue
+		}
+		if target := source.Target(site.Unit, use); target.Decl != nil && target.Kind == outline.Type {
+			return target
+		}
+	}
+	return outline.Site{}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -22,111 +21,8 @@ const (
 // maxPasses bounds a spread. Each pass follows the subject at least one assignment further.
 const maxPasses = 32
 
-// A carrier is a field, a variable or a function's result that the subject has reached.
-type carrier struct {
-	outline.Site
-	reach reach
-	// counted marks one that is only stepped on because of the subject, like
-	// the index of an argument. It carries nothing unless a flow says so.
-	counted bool
-}
-
-// A trail is all that the subject has reached so far.
-type trail struct {
-	source   *outline.Source
-	subject  claim.Subject
-	chosen   []holder
-	carriers map[string][]*carrier // by name
-}
-
-func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
-	t := &trail{source: source, subject: subject, chosen: chosen, carriers: map[string][]*carrier{}}
-	for _, h := range chosen {
-		if h.Decl == nil || h.Kind == outline.Module {
-			continue
-		}
-		if !t.isSetting() {
-			t.reached(h.Site, itself, false)
-			continue
-		}
-		for site := range h.Unit.Sites() {
-			if !h.Holds(site) {
-				continue
-			}
-			t.spread(site, entrance{})
-			if site.Tagged() && site.Kind == outline.Variable && (site.Same(h.Site) || site.Start <= h.focus && h.focus <= site.End) {
-				t.reached(site, itself, false)
-			}
-		}
-	}
-	return t
-}
-
-func (t *trail) isSetting() bool {
-	return t.subject.Kind == claim.CLIOption || t.subject.Kind == claim.ConfigurationKey
-}
-
-// isSubject reports whether a declaration is the subject or, for a type, a file or a module, a part of it.
-func (t *trail) isSubject(site outline.Site) bool {
-	return site.Decl != nil && slices.ContainsFunc(t.chosen, func(h holder) bool {
-		switch t.subject.Kind {
-		case claim.File:
-			return site.Unit.Path == h.Unit.Path
-		case claim.Module:
-			return site.Unit.Package == h.Unit.Package && site.Unit.Test == h.Unit.Test
-		case claim.CLIOption, claim.ConfigurationKey:
-			return h.Holds(site) && site.Kind != outline.Function && t.carrier(site) != nil
-		default:
-			return h.Holds(site) || h.Decl != nil && h.Kind == outline.Type && t.source.OwnerOf(site).Same(h.Site)
-		}
-	})
-}
-
-// hasParts reports whether the subject is used under names other than its own.
-func (t *trail) hasParts() bool {
-	return t.subject.Kind == claim.File || t.subject.Kind == claim.Module ||
-		!t.isSetting() && slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Decl != nil && h.Kind == outline.Type })
-}
-
-func (t *trail) carrier(site outline.Site) *carrier {
-	for _, c := range t.carriers[site.Name] {
-		if c.Same(site) {
-			return c
-		}
-	}
-	return nil
-}
-
-// reached records a carrier, and reports whether that is news.
-func (t *trail) reached(site outline.Site, r reach, counted bool) bool {
-	c := t.carrier(site)
-	if c == nil {
-		c = &carrier{Site: site, counted: true}
-		t.carriers[site.Name] = append(t.carriers[site.Name], c)
-	}
-	before := *c
-	c.reach, c.counted = max(c.reach, r), c.counted && counted
-	return *c != before
-}
-
-// carrierOf returns the carrier that a use refers to, or nil.
-func (t *trail) carrierOf(in outline.Site, use *outline.Use) *carrier {
-	if use.Form != outline.Global && use.Form != outline.Member {
-		return nil
-	}
-	for _, c := range t.carriers[use.Name] {
-		if t.source.Refers(in.Unit, use, c.Site) == outline.Yes {
-			return c
-		}
-	}
-	if t.hasParts() {
-		if target := t.source.Target(in.Unit, use); t.isSubject(target) {
-			t.reached(target, itself, false)
-			return t.carrier(target)
-		}
-	}
-	return nil
-}
+// manyArguments is the most that a call can have, and still be mainly about any one of them.
+const manyArguments = 2
 
 // An entrance is what of the subject a declaration is given from outside.
 type entrance struct {
@@ -143,6 +39,11 @@ type spread struct {
 	// guarded marks the groups that run because of the subject's value.
 	guarded []bool
 	locals  []reach
+	// since has, for each local, the first use that can see the subject in it.
+	since []int
+	// named marks the calls and descriptors that have the setting's own name, and
+	// builds the calls whose result is a record made of several things.
+	named, builds []bool
 	// read has the carriers that the declaration takes the subject from, and written those it gives it to.
 	read, written []*carrier
 	// focus is the first line that the subject reaches.
@@ -152,7 +53,8 @@ type spread struct {
 // spread follows the subject through a declaration, and records what it reaches.
 func (t *trail) spread(site outline.Site, in entrance) *spread {
 	s := &spread{Site: site, groups: make([]reach, len(site.Groups)), guarded: make([]bool, len(site.Groups)),
-		locals: make([]reach, site.Locals)}
+		locals: make([]reach, site.Locals), since: make([]int, site.Locals),
+		named: make([]bool, len(site.Groups)), builds: t.constructors(site)}
 	for local, r := range in.locals {
 		if local < len(s.locals) {
 			s.locals[local] = r
@@ -177,12 +79,14 @@ func (t *trail) takeIn(s *spread) {
 		r, names := unreached, false
 		switch {
 		case use.Form == outline.Literal:
-			if names = literalStanding(s.Site, use, t.subject) > none && s.Groups[use.Group].Shape != outline.Tag; names {
+			if names = t.standing(s.Site, use) > none && s.Groups[use.Group].Shape != outline.Tag; names {
 				r = itself
 			}
 		case !use.Is(outline.Read | outline.Call | outline.Address):
 		case use.Form == outline.Local:
-			r = s.locals[use.Local]
+			if i >= s.since[use.Local] || use.Is(outline.Unordered) {
+				r = s.locals[use.Local]
+			}
 		default:
 			if c := t.carrierOf(s.Site, use); c != nil && !c.counted {
 				r, names = c.reach, c.Kind == outline.Constant && t.isSubject(c.Site)
@@ -197,17 +101,40 @@ func (t *trail) takeIn(s *spread) {
 		}
 		group := s.Groups[use.Group]
 		s.groups[use.Group] = max(s.groups[use.Group], r)
+		if names && group.Parent != outline.NoGroup {
+			s.named[group.Parent] = true
+		}
 		if names && group.Shape == outline.Entry {
 			s.groups[group.Parent] = itself // a struct that names the setting describes it
 		}
 	}
 }
 
+// constructors marks the calls that take several arguments and give a record of the repository's.
+func (t *trail) constructors(site outline.Site) []bool {
+	builds := make([]bool, len(site.Groups))
+	for use := range usesIn(site) {
+		if call := site.Groups[use.Group]; use.Is(outline.Call) && call.Shape == outline.Invocation && call.Count > manyArguments {
+			result := t.source.ResultOf(t.source.Target(site.Unit, use))
+			builds[use.Group] = result.Decl != nil && !result.Abstract && len(outline.Members(result)) > 0
+		}
+	}
+	return builds
+}
+
+// decides reports whether a group runs what depends on it because of the
+// subject. A call does so for a function that it is handed, unless the subject
+// is just one of its many arguments.
+func (s *spread) decides(group int32) bool {
+	return s.groups[group] == itself &&
+		(s.named[group] || s.Groups[group].Shape != outline.Invocation || s.Groups[group].Count <= manyArguments)
+}
+
 // passOn carries reach up to the groups that take a value, and down to those that a condition decides.
 func (s *spread) passOn(whole bool) {
 	for i, group := range slices.Backward(s.Groups) {
 		r := s.groups[i]
-		if group.Shape == outline.Entry && group.Label != "" {
+		if group.Shape == outline.Entry && group.Label != "" || s.builds[i] && !s.named[i] {
 			r = min(r, inside)
 		}
 		if group.Parent != outline.NoGroup {
@@ -215,7 +142,7 @@ func (s *spread) passOn(whole bool) {
 		}
 	}
 	for i, group := range s.Groups {
-		s.guarded[i] = whole || group.Guard != outline.NoGroup && (s.groups[group.Guard] == itself || s.guarded[group.Guard])
+		s.guarded[i] = whole || group.Guard != outline.NoGroup && (s.decides(group.Guard) || s.guarded[group.Guard])
 	}
 }
 
@@ -240,8 +167,12 @@ func (t *trail) giveOut(s *spread) (news bool) {
 				news = t.reached(target, r, counted) || news
 				s.written = appendNew(s.written, t.carrier(target))
 			}
-		case !counted && r > s.locals[use.Local]:
-			s.locals[use.Local], news = r, true
+		case counted:
+		case s.locals[use.Local] == unreached || i < s.since[use.Local]:
+			s.since[use.Local] = i
+			fallthrough
+		case r > s.locals[use.Local]:
+			s.locals[use.Local], news = max(r, s.locals[use.Local]), true
 		}
 	}
 	return news
@@ -251,8 +182,10 @@ func (t *trail) giveOut(s *spread) (news bool) {
 func (s *spread) given(use *outline.Use) reach {
 	group := s.Groups[use.Group]
 	handedOver := use.Is(outline.Address) || !use.Is(outline.Write)
-	if handedOver && (group.Shape == outline.Argument || group.Shape == outline.Entry) && s.groups[group.Parent] == itself {
-		return itself
+	if handedOver && (group.Shape == outline.Argument || group.Shape == outline.Entry) {
+		if s.decides(group.Parent) || use.Is(outline.Address) && s.groups[group.Parent] == itself {
+			return itself
+		}
 	}
 	if use.Is(outline.Address) {
 		return unreached // its own value is all that its group has

@@ -14,6 +14,8 @@ type standing int
 
 const (
 	none standing = iota
+	// echoes: it has the name of an environment variable, and neither reads nor defines that.
+	echoes
 	// looksUp: it fetches or annotates a setting that something else defines.
 	looksUp
 	// borrows: it has the word for another purpose, such as a command line for a child process.
@@ -29,7 +31,7 @@ func (s standing) likely(kind claim.Kind, unit *outline.Unit) bool {
 	if unit.Aside() && (kind == claim.CLIOption || kind == claim.ConfigurationKey) {
 		return s == declares && !unit.Test
 	}
-	return s >= mentions || s == looksUp && kind == claim.ConfigurationKey
+	return s >= mentions || s > none && s <= looksUp && kind == claim.ConfigurationKey
 }
 
 // The tables below are words of identifiers and keys of tags, apart by spaces.
@@ -85,7 +87,40 @@ func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject)
 	if !is {
 		return none
 	}
-	group, option := site.Groups[use.Group], subject.Kind == claim.CLIOption
+	s := surroundings(site, use, subject.Kind == claim.CLIOption, dashed)
+	if !isEnvironment(subject) || s == none || s >= compares {
+		return s
+	}
+	if called := callee(site, use); words.AnyIn(called, "set setenv unsetenv") || s != looksUp && !words.AnyIn(called, "env") {
+		return echoes
+	}
+	return looksUp
+}
+
+// isEnvironment reports whether a key is written as environment variables are.
+func isEnvironment(subject claim.Subject) bool {
+	return subject.Kind == claim.ConfigurationKey && subject.Name == strings.ToUpper(subject.Name)
+}
+
+// callee returns the name of what a use is an argument of, or "".
+func callee(site outline.Site, use *outline.Use) string {
+	if group := site.Groups[use.Group]; group.Shape == outline.Argument {
+		return site.Groups[group.Parent].Label
+	}
+	return ""
+}
+
+// fetches reports whether a literal of some standing is there to get the setting's value.
+func fetches(site outline.Site, use *outline.Use, s standing) bool {
+	called := callee(site, use)
+	if use.Is(outline.Write) || words.AnyIn(called, "set setenv unsetenv add put mark register") {
+		return false
+	}
+	return s == looksUp || s == compares || called != "" && (s == mentions || s == echoes || s == declares && words.AnyIn(called, "default"))
+}
+
+func surroundings(site outline.Site, use *outline.Use, option, dashed bool) standing {
+	group := site.Groups[use.Group]
 	switch {
 	case group.Shape == outline.Tag:
 		return tagStanding(group.Label, option)
@@ -112,13 +147,9 @@ func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject)
 
 // inMessage reports whether a literal is given to something that prints or reports it.
 func inMessage(site outline.Site, use *outline.Use) bool {
-	group := site.Groups[use.Group]
-	if group.Shape != outline.Argument {
-		return false
-	}
-	callee := site.Groups[group.Parent].Label
+	called := callee(site, use)
 	// GetOrDie and its like still look the setting up.
-	return words.AnyIn(callee, messageWords) && !words.AnyIn(callee, lookupWords) && !words.AnyIn(callee, typeWords)
+	return words.AnyIn(called, messageWords) && !words.AnyIn(called, lookupWords) && !words.AnyIn(called, typeWords)
 }
 
 func tagStanding(key string, option bool) standing {
@@ -134,18 +165,17 @@ func tagStanding(key string, option bool) standing {
 
 func argumentStanding(site outline.Site, argument outline.Group, option, dashed bool) standing {
 	call := site.Groups[argument.Parent]
-	binds := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
-		return u.Is(outline.Address) && site.Groups[u.Group].Parent == argument.Parent
-	})
 	definesFlag := call.Count >= 3 && words.AnyIn(call.Label, typeWords) || call.Count >= 2 && words.AnyIn(call.Label, optionWords)
+	// Flag("name") alone asks for one that exists.
+	adds := argument.Count == 0 && words.AnyIn(call.Label, optionWords) && (dashed || words.AnyIn(call.Label, "new add define register"))
 	switch {
-	case words.AnyIn(call.Label, lookupWords) && !binds && !dashed:
+	case words.AnyIn(call.Label, lookupWords) && !call.Binds && !dashed:
 		return looksUp
 	case !option && words.AnyIn(call.Label, "default"):
 		return declares
-	case !option && (binds || definesFlag):
+	case !option && (call.Binds || definesFlag):
 		return compares
-	case option && (binds || definesFlag || argument.Count == 0 && words.AnyIn(call.Label, optionWords)):
+	case option && (call.Binds || definesFlag || adds):
 		return declares
 	case dashed && (words.AnyIn(call.Label, parserWords) || words.AnyIn(call.Label, optionWords)):
 		return compares
@@ -191,12 +221,16 @@ func spelledBy(site outline.Site, subject claim.Subject) standing {
 		})
 		switch s := tagStanding(group.Label, option); {
 		case group.Shape != outline.Tag:
+		case s != none && !renames && isEnvironment(subject) && !strings.HasPrefix(group.Label, "env"):
+			best = max(best, echoes)
 		case s != none && !renames:
 			best = max(best, s)
 		case s == declares:
 			return none
 		case option && words.In(group.Label, helpTags):
 			best = declares
+		case s == none && isEnvironment(subject):
+			best = max(best, echoes)
 		case s == none:
 			best = max(best, mentions)
 		}

@@ -96,11 +96,15 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 	return f
 }
 
+func otherWorld(subject claim.Subject, unit *outline.Unit) *finding {
+	return nothing("%s is declared in %s, which is not built for this platform and these tags; ask for one that builds it",
+		subject.Name, unit.Path)
+}
+
 // noSymbol gives the likeliest cause of a symbol's not being found.
 func noSymbol(source *outline.Source, subject claim.Subject, otherWorlds []outline.Site, unparsed []Fact) *finding {
 	if len(otherWorlds) > 0 {
-		return nothing("%s is declared in %s, which is not built for this platform and these tags; ask for one that builds it",
-			subject.Name, otherWorlds[0].Unit.Path)
+		return otherWorld(subject, otherWorlds[0].Unit)
 	}
 	if len(unparsed) > 0 {
 		return nothing("nothing that parses declares %s, but %s holds the word in code that does not parse",

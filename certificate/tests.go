@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +29,8 @@ func (d *deriver) tests() {
 		}
 		line, helper := t.testedBy(test.Site)
 		if line == 0 {
-			d.fail(i, fmt.Errorf("%s does not use %s, itself or through one helper or table; its name does not count",
-				part.Ref, d.Subject.Name))
+			d.fail(i, fmt.Errorf("%s does not use %s, itself or through one helper or table; its name does not count%s",
+				part.Ref, d.Subject.Name, t.whatCounts()))
 			continue
 		}
 		if helper.Decl != nil {
@@ -40,6 +41,23 @@ func (d *deriver) tests() {
 			d.Parts[i].Facets |= claim.InPackage
 		}
 	}
+}
+
+// whatCounts says how a test can use a setting.
+func (t *trail) whatCounts() string {
+	if !t.isSetting() {
+		return ""
+	}
+	var names []string
+	for _, carriers := range t.carriers {
+		for _, c := range carriers {
+			if c.reach == itself {
+				names = append(names, c.FullName())
+			}
+		}
+	}
+	slices.Sort(names)
+	return ". Cite one that has " + some(append([]string{"it in a string"}, names...))
 }
 
 // inPackage reports whether a file is in, or imports, the package of the subject.
@@ -58,7 +76,7 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 	if line := t.usedBy(test); line > 0 {
 		return line, outline.Site{}
 	}
-	for use := range (place{Site: test}).uses() {
+	for use := range usesIn(test) {
 		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Test && t.usedBy(helper) > 0 {
 			return int(use.Line), helper
 		}
@@ -68,7 +86,7 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 
 // usedBy returns the first line at which a declaration uses the subject, or 0.
 func (t *trail) usedBy(site outline.Site) int {
-	for use := range (place{Site: site}).uses() {
+	for use := range usesIn(site) {
 		if use.Form == outline.Literal && t.isSetting() && t.sets(site, use) {
 			return int(use.Line)
 		}
@@ -84,16 +102,16 @@ func (t *trail) usedBy(site outline.Site) int {
 // in a command line or a document.
 func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 	group := site.Groups[use.Group]
-	label := group.Label
-	if group.Shape == outline.Argument {
-		label = site.Groups[group.Parent].Label
-	}
+	label := cmp.Or(callee(site, use), group.Label)
 	is, dashed := isSetting(use.Name, t.subject)
 	caption := group.Shape == outline.Argument && group.Count == 0 && words.In(label, "Run it test describe") && !dashed ||
 		group.Shape == outline.Entry && words.AnyIn(label, "name desc description title err error")
 	switch {
 	case caption || inMessage(site, use):
 		return false
+	case t.subject.Kind == claim.ConfigurationKey && !strings.ContainsAny(t.subject.Name, "._-") && !t.inPackage(site.Unit) &&
+		!words.AnyIn(label, "env setenv config"):
+		return false // far from the key, one plain word may be anything
 	case t.subject.Kind == claim.ConfigurationKey:
 		key := t.subject.Name[strings.LastIndexByte(t.subject.Name, '.')+1:]
 		section := strings.TrimSuffix(strings.TrimSuffix(t.subject.Name, key), ".")
@@ -102,7 +120,7 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 			return len(after) > 0 && (after[0] == ':' || after[0] == '=')
 		})
 	case is:
-		return dashed || group.Shape == outline.Argument
+		return dashed || group.Shape == outline.Argument && t.inPackage(site.Unit) && words.AnyIn(label, "set "+lookupWords+" "+optionWords+" "+typeWords)
 	}
 	return findWord([]byte(use.Name), "-"+t.subject.Word(), func(before, after []byte) bool {
 		before = bytes.TrimSuffix(before, []byte("-"))

@@ -75,7 +75,7 @@ func (l *Library) parse(mark shelfmark, source []byte) *File {
 	file := &File{Unparsed: []Span{{0, len(source)}}}
 	if len(source) <= MaxParsed {
 		file = l.languages[mark.language].Outline(source)
-		file.numberRepeats()
+		file.complete()
 	}
 	size := file.size()
 

@@ -87,7 +87,10 @@ type Decl struct {
 	Locals int
 
 	Groups []Group
-	Uses   []Use
+	// Uses is in the order of evaluation: a value is read before it is stored.
+	Uses []Use
+
+	position int // in the file's Decls
 }
 
 // FullName returns the declaration's name after its owner's.
@@ -111,8 +114,8 @@ func (d *Decl) Contains(other *Decl) bool {
 	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
 }
 
-// numberRepeats sets Repeat, so that no language has to.
-func (f *File) numberRepeats() {
+// complete sets all that follows from the rest of an outline, so that no language has to.
+func (f *File) complete() {
 	type name struct {
 		module      bool
 		owner, name string
@@ -120,6 +123,12 @@ func (f *File) numberRepeats() {
 	latest := make(map[name]*Decl, len(f.Decls))
 	for i := range f.Decls {
 		d := &f.Decls[i]
+		d.position = i
+		for _, use := range d.Uses {
+			if parent := d.Groups[use.Group].Parent; use.Is(Address) && parent != NoGroup {
+				d.Groups[parent].Binds = true
+			}
+		}
 		key := name{d.Kind == Module, d.Owner, d.Name}
 		if earlier := latest[key]; earlier != nil {
 			earlier.Repeat = max(earlier.Repeat, 1)

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -80,6 +81,15 @@ func (s *Source) TypeOf(variable Site) Site {
 	return s.typeOfSite(variable).site
 }
 
+// ResultOf returns the declaration of the type that a function gives first, or a zero Site.
+func (s *Source) ResultOf(function Site) Site {
+	if function.Decl == nil || len(function.Results) == 0 {
+		return Site{}
+	}
+	s.steps = 0
+	return s.typeOf(function, function.Results[0]).site
+}
+
 func (s *Source) use(from *Unit, use *Use) value {
 	s.steps = 0
 	if use.Form == Global {
@@ -150,16 +160,15 @@ func (s *Source) member(owner Site, name string) value {
 		return value{}
 	}
 	defer s.leave()
-	members := Members(owner)
-	for i, m := range members {
-		if m.Name == name || name[0] == '#' && Positional(i) == name {
-			return value{class: declared, site: m}
-		}
-	}
-	if name[0] != '#' {
+	position, positional := strings.CutPrefix(name, "#")
+	if !positional {
 		if site := s.beside(owner.Unit, owner.FullName(), name); site.Decl != nil {
 			return value{class: declared, site: site}
 		}
+	}
+	members := Members(owner)
+	if i, err := strconv.Atoi(position); positional && err == nil && i < len(members) {
+		return value{class: declared, site: members[i]}
 	}
 	var found value
 	for _, m := range append(members, owner) {

@@ -1,6 +1,9 @@
 package outline
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 type lookup struct{ pkg, owner, name string }
 
@@ -14,9 +17,9 @@ func (s *Source) declarations(pkg, owner, name string) []Site {
 	query := Query{Within: pkg, Words: []string{name}, Keep: func(u *Unit) bool { return u.Package == pkg }}
 	var sites, inTests []Site
 	for unit := range s.Search(query) {
-		for site := range unit.Sites() {
+		for _, site := range unit.named(name) {
 			switch {
-			case site.Name != name || site.Kind == Module || owner != anyOwner && site.Owner != owner:
+			case owner != anyOwner && site.Owner != owner:
 			case unit.Test:
 				inTests = append(inTests, site)
 			default:
@@ -33,8 +36,8 @@ const anyOwner = "*"
 
 // beside returns a declaration in a unit's own package, preferring its own file.
 func (s *Source) beside(unit *Unit, owner, name string) Site {
-	for site := range unit.Sites() {
-		if site.Name == name && site.Owner == owner && site.Kind != Module {
+	for _, site := range unit.named(name) {
+		if site.Owner == owner {
 			return site
 		}
 	}
@@ -111,8 +114,8 @@ func visible(unit *Unit) []string {
 func Members(owner Site) []Site {
 	var members []Site
 	name := owner.FullName()
-	for site := range owner.Unit.Sites() {
-		if site.Owner == name && owner.Contains(site.Decl) {
+	for site := range owner.Nested() {
+		if site.Owner == name {
 			members = append(members, site)
 		}
 	}
@@ -124,10 +127,6 @@ func (s *Source) OwnerOf(member Site) Site {
 	if member.Owner == "" {
 		return Site{}
 	}
-	for site := range member.Unit.Sites() {
-		if site.Kind != Module && site.FullName() == member.Owner {
-			return site
-		}
-	}
-	return s.beside(member.Unit, "", member.Owner)
+	dot := strings.LastIndexByte(member.Owner, '.')
+	return s.beside(member.Unit, member.Owner[:max(0, dot)], member.Owner[dot+1:])
 }

@@ -23,6 +23,7 @@ type Unit struct {
 	Foreign bool
 
 	language int
+	byName   map[string][]Site // made when first needed
 }
 
 // Parsed reports whether a language reads the file.
@@ -45,6 +46,19 @@ func (u *Unit) Sites() iter.Seq[Site] {
 	}
 }
 
+// named returns the file's declarations of one name, whoever owns them.
+func (u *Unit) named(name string) []Site {
+	if u.byName == nil {
+		u.byName = map[string][]Site{}
+		for site := range u.Sites() {
+			if site.Kind != Module {
+				u.byName[site.Name] = append(u.byName[site.Name], site)
+			}
+		}
+	}
+	return u.byName[name]
+}
+
 // A Site is a declaration in its file.
 type Site struct {
 	Unit *Unit
@@ -65,6 +79,18 @@ func (s Site) Holds(other Site) bool {
 	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && s.Contains(other.Decl)
 }
 
+// Nested yields the declaration, and then all that are written inside it.
+func (s Site) Nested() iter.Seq[Site] {
+	return func(yield func(Site) bool) {
+		decls := s.Unit.Outline.Decls
+		for i := s.position; i < len(decls) && s.Contains(&decls[i]); i++ {
+			if !yield(Site{s.Unit, &decls[i]}) {
+				return
+			}
+		}
+	}
+}
+
 // Tagged reports whether the declaration has a tag or an attribute.
 func (s Site) Tagged() bool {
 	return slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Shape == Tag })
@@ -76,10 +102,7 @@ func (s Site) Meaning() [32]byte {
 	file := s.Unit.Outline
 	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest)
 	used := map[string]bool{"": true}
-	for inner := range s.Unit.Sites() {
-		if !s.Contains(inner.Decl) {
-			continue
-		}
+	for inner := range s.Nested() {
 		for _, use := range inner.Uses {
 			used[use.Name] = used[use.Name] || use.Form == Global
 		}

@@ -4,7 +4,8 @@ import "strconv"
 
 // A Use is one appearance of a name or a string literal in a declaration.
 type Use struct {
-	// Name is the identifier, or the literal's value.
+	// Name is the identifier, or the literal's value. It is empty for a local
+	// that is only implied, such as a closure's parameter where that is called.
 	Name string
 	// Of is what a member is selected from, or nil where the syntax does not show it.
 	Of   *Expr
@@ -46,10 +47,12 @@ const (
 	Revises
 	// Compared: the literal is tested for equality, or is a case.
 	Compared
-	// Key: the literal indexes a collection.
+	// Key: the literal indexes a collection. With Write, it names the entry that is set.
 	Key
 	// Fragment: the literal is joined to something else.
 	Fragment
+	// Unordered: the use is in a loop or a closure, so it may see what later statements write.
+	Unordered
 )
 
 // Is reports whether the use has any of the modes.
@@ -67,6 +70,8 @@ const NoGroup = -1
 // f(a, T{X: b, Y: c}), b reaches X and f, and neither a nor Y.
 type Group struct {
 	Shape Shape
+	// Binds marks a call or a literal that is handed an [Address]. A language need not set it.
+	Binds bool
 	// Count is the position of an argument, or the number that a call has.
 	Count int16
 	// Parent is the earlier group that this one's value goes into.

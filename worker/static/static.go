@@ -65,9 +65,12 @@ func undecided(identity *certificate.Identity) string {
 			places = append(places, fmt.Sprintf("%s:%d", h.Ref.Path, h.Line))
 		}
 	}
-	if identity.Holders[0].Likely {
-		return fmt.Sprintf("%s is defined more than once in one package, at %s; narrow it to one file, or submit the one that you mean",
-			identity.Subject.Name, claim.Join(places))
+	if first := identity.Holders[0]; first.Likely {
+		remedy := "submit the one that you mean"
+		if identity.Subject.Within != first.Ref.Path {
+			remedy = "narrow it to one file, or " + remedy
+		}
+		return fmt.Sprintf("%s has more than one likely primary in one package, at %s; %s", identity.Subject.Name, claim.Join(places), remedy)
 	}
 	return fmt.Sprintf("%s is used at %s, but nothing there looks like its definition as a %s; if one is, submit it",
 		identity.Subject.Name, claim.Join(places), identity.Subject.Kind)

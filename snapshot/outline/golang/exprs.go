@@ -42,7 +42,11 @@ func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outl
 	case *ast.BinaryExpr:
 		return w.binary(e, group)
 	case *ast.IndexExpr:
-		w.expr(e.Index, group, outline.Read|outline.Key)
+		key := outline.Read | outline.Key
+		if _, literal := e.Index.(*ast.BasicLit); literal && mode == outline.Write {
+			key |= outline.Write
+		}
+		w.expr(e.Index, group, key)
 		if mode&outline.Write != 0 {
 			mode |= outline.Revises
 		}
@@ -111,6 +115,14 @@ func (w *walker) selector(e *ast.SelectorExpr, group int32, mode outline.Mode) *
 	return &outline.Expr{Op: outline.Selected, Name: e.Sel.Name, Of: of}
 }
 
+// binding returns what an expression stands for, if it is a local name.
+func (w *walker) binding(e ast.Expr) *binding {
+	if name, ok := e.(*ast.Ident); ok {
+		return w.names[name.Name]
+	}
+	return nil
+}
+
 func (w *walker) isGlobal(e ast.Expr) bool {
 	name, ok := e.(*ast.Ident)
 	return ok && w.names[name.Name] == nil
@@ -153,6 +165,9 @@ func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
 		}
 		if typ := w.expr(argument, child, mode); i == 0 {
 			first = typ
+		}
+		if b := w.binding(e.Fun); b != nil && len(b.params) > 0 {
+			w.use(outline.Use{Form: outline.Local, Local: b.params[min(i, len(b.params)-1)], Mode: outline.Write, Group: child}, argument.Pos())
 		}
 		w.dropIfEmpty(child)
 	}
@@ -228,7 +243,7 @@ func (w *walker) closureLiteral(e *ast.FuncLit, group int32) {
 	w.inBlock(guard, func() {
 		w.closure = w.block
 		w.signature(e.Type)
-		w.body(e.Type, e.Body, false)
+		w.outOfOrder(func() { w.body(e.Type, e.Body, false) })
 	})
 	w.closure = outer
 }

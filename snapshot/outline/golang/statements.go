@@ -34,6 +34,7 @@ func (w *walker) statement(statement ast.Stmt) {
 	case *ast.ReturnStmt:
 		w.returnStatement(s)
 	case *ast.LabeledStmt:
+		w.unordered = true // a goto may come back to it
 		w.statement(s.Stmt)
 	case *ast.BlockStmt:
 		w.guarded(w.guard, s.List)
@@ -76,14 +77,16 @@ func (w *walker) control(statement ast.Stmt) {
 		}
 	case *ast.ForStmt:
 		w.statement(s.Init)
-		condition, _ := w.evaluate(s.Cond)
-		w.guarded(w.guard, []ast.Stmt{s.Post})
-		w.guarded(condition, s.Body.List)
+		w.outOfOrder(func() {
+			condition, _ := w.evaluate(s.Cond)
+			w.guarded(w.guard, []ast.Stmt{s.Post})
+			w.guarded(condition, s.Body.List)
+		})
 	case *ast.RangeStmt:
 		group, collection := w.evaluate(s.X)
 		w.store(s.Key, s.Tok, nil, group, outline.Write) // a key, an index or a channel's element
 		w.store(s.Value, s.Tok, elementOf(collection), group, outline.Write)
-		w.guarded(group, s.Body.List)
+		w.outOfOrder(func() { w.guarded(group, s.Body.List) })
 	case *ast.SwitchStmt:
 		w.statement(s.Init)
 		tag, _ := w.evaluate(s.Tag)
@@ -168,6 +171,7 @@ func (w *walker) localDecl(decl ast.Decl) {
 func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.Expr, declared ast.Expr) {
 	first := len(w.decl.Uses)
 	groups, types := make([]int32, len(targets)), make([]*outline.Expr, len(targets))
+	locals := int32(w.decl.Locals)
 	for i := range targets {
 		switch {
 		case i < len(values):
@@ -191,6 +195,21 @@ func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.E
 			mode |= outline.Revises
 		}
 		w.store(target, operator, types[i], groups[i], mode)
+	}
+	if len(values) == 1 {
+		w.nameClosure(targets[0], values[0], locals)
+	}
+}
+
+// nameClosure notes that calling a variable writes the parameters of the
+// function literal stored in it, which are the locals from first.
+func (w *walker) nameClosure(target, value ast.Expr, first int32) {
+	function, ok := value.(*ast.FuncLit)
+	if b := w.binding(target); ok && b != nil {
+		b.params = nil
+		for i := range int32(function.Type.Params.NumFields()) {
+			b.params = append(b.params, first+i)
+		}
 	}
 }
 
@@ -222,8 +241,8 @@ func (w *walker) store(target ast.Expr, operator token.Token, typ *outline.Expr,
 		switch b := w.names[name.Name]; {
 		case operator == token.DEFINE && (b == nil || b.block < w.block):
 			w.bind(name.Name, typ)
-		case b != nil && b.block == w.block && b.local != notVariable && !b.aliased && mode == outline.Write && !w.appends(group):
-			w.renumber(b) // every later read sees this value, and none that came before
+		case b != nil && b.block >= w.closure && b.local != notVariable && !b.aliased && mode == outline.Write && !w.appends(group):
+			w.overwrite(b, name.Pos())
 		}
 	}
 	w.expr(target, group, mode)

@@ -20,6 +20,10 @@ type walker struct {
 	// closure is the block of the innermost function literal. Names bound outside it are captured.
 	closure int
 	guard   int32
+	// unordered is set where statements may run again, or later than they are written.
+	unordered bool
+	// forks has the outer variables that the open blocks have given values of their own.
+	forks []fork
 	// returns is the shape of a return statement here, and bare the results that an empty one gives.
 	returns outline.Shape
 	bare    []*ast.Ident
@@ -32,15 +36,27 @@ type walker struct {
 
 // A binding is what a local name stands for.
 type binding struct {
-	name    string
-	typ     *outline.Expr
-	local   int32 // or notVariable
-	block   int
-	aliased bool // its address was taken, or a closure captured it
-	hides   *binding
+	name  string
+	typ   *outline.Expr
+	local int32 // or notVariable
+	block int
+	// numbered is the block in which it got its present local.
+	numbered int
+	aliased  bool // its address was taken, or a closure captured it
+	// params has the locals of the parameters, if its value is a function literal.
+	params []int32
+	hides  *binding
 }
 
 const notVariable = -1
+
+// A fork remembers the local that a variable goes back to when a block ends.
+type fork struct {
+	*binding
+	outer    int32
+	numbered int
+	at       token.Pos
+}
 
 // walk starts on a declaration. A member sees the type parameters of its owner.
 func (r *reader) walk(index int, owner *walker) *walker {
@@ -72,6 +88,9 @@ func (w *walker) dropIfEmpty(group int32) {
 }
 
 func (w *walker) use(use outline.Use, at token.Pos) {
+	if w.unordered && use.Form == outline.Local {
+		use.Mode |= outline.Unordered
+	}
 	use.Line = int32(w.reader.line(at))
 	w.decl.Uses = append(w.decl.Uses, use)
 }
@@ -89,18 +108,47 @@ func (w *walker) bindType(name string, typ *outline.Expr) *binding {
 func (w *walker) bind(name string, typ *outline.Expr) { w.renumber(w.bindType(name, typ)) }
 
 func (w *walker) renumber(b *binding) {
-	b.local = int32(w.decl.Locals)
+	b.local, b.numbered = int32(w.decl.Locals), w.block
 	w.decl.Locals++
+}
+
+// overwrite gives a variable a new local, so that the rest of the block sees
+// this value and none that came before, or that a sibling block stores.
+func (w *walker) overwrite(b *binding, at token.Pos) {
+	if b.numbered < w.block {
+		w.forks = append(w.forks, fork{binding: b, outer: b.local, numbered: b.numbered, at: at})
+	}
+	w.renumber(b)
+}
+
+// join lets what follows a block see the values that it stored in outer variables.
+func (w *walker) join(forks []fork) {
+	for _, f := range forks {
+		group := w.newStatement()
+		w.use(outline.Use{Form: outline.Local, Local: f.local, Mode: outline.Read, Group: group}, f.at)
+		w.use(outline.Use{Form: outline.Local, Local: f.outer, Mode: outline.Write, Group: group}, f.at)
+		f.local, f.binding.numbered = f.outer, f.numbered
+	}
+}
+
+// outOfOrder runs f on the body of a loop or a closure.
+func (w *walker) outOfOrder(f func()) {
+	outer := w.unordered
+	w.unordered = true
+	f()
+	w.unordered = outer
 }
 
 // inBlock runs f in a nested scope, whose statements depend on a guard.
 func (w *walker) inBlock(guard int32, f func()) {
-	outer, count := w.guard, len(w.bound)
+	outer, count, forks := w.guard, len(w.bound), len(w.forks)
 	w.guard = guard
 	w.block++
 	f()
 	w.block--
 	w.guard = outer
+	w.join(w.forks[forks:])
+	w.forks = w.forks[:forks]
 	for _, b := range slices.Backward(w.bound[count:]) {
 		w.names[b.name] = b.hides
 	}

@@ -1,0 +1,82 @@
+package certificate_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
+)
+
+// A judge is a validator with one snapshot.
+type judge struct {
+	*certificate.Structural
+	snap *snapshot.Snapshot
+}
+
+func newJudge(t *testing.T, archive string) judge {
+	t.Helper()
+	tree, err := snapshot.Open(t.Context(), testrepo.New(t, archive).Dir, &snapshot.Options{Sweep: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, tree.Close()) })
+	snap, err := tree.Snapshot(t.Context())
+	require.NoError(t, err)
+	return judge{certificate.New(), snap}
+}
+
+func programs(t *testing.T) judge {
+	t.Helper()
+	archive, err := os.ReadFile("testdata/flows.txtar")
+	require.NoError(t, err)
+	return newJudge(t, string(archive))
+}
+
+// requireVerdict wants a rejection that holds refusal or, if that is empty,
+// certificates that replay as fresh.
+func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
+	t.Helper()
+	certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+	if refusal != "" {
+		require.ErrorAs(t, err, new(*certificate.Rejection))
+		require.ErrorContains(t, err, refusal)
+		return
+	}
+	require.NoError(t, err)
+	p, err = p.Normalize()
+	require.NoError(t, err)
+	identity, err := j.Identify(t.Context(), j.snap, p.Subject, p.World)
+	require.NoError(t, err)
+	for _, c := range certificates {
+		verdict, err := j.Replay(t.Context(), j.snap, identity, c)
+		require.NoError(t, err)
+		require.True(t, verdict.Fresh, verdict.Reason)
+	}
+}
+
+// setting takes a name with dashes for an option, and any other for a key.
+func setting(name string) claim.Subject {
+	if strings.Contains(name, "--") {
+		return claim.Subject{Name: name}
+	}
+	return claim.Subject{Kind: claim.ConfigurationKey, Name: name}
+}
+
+// steps reads "[PATH:]SYMBOL [VIA] > ...". A step without a path is in the file of the one before.
+func steps(text string) []claim.Citation {
+	var flow []claim.Citation
+	var file string
+	for step := range strings.SplitSeq(text, " > ") {
+		symbol, via, _ := strings.Cut(step, " ")
+		if path, name, ok := strings.Cut(symbol, ":"); ok {
+			file, symbol = path, name
+		}
+		flow = append(flow, claim.Citation{Role: claim.Carrier, Path: file, Symbol: symbol, Via: via})
+	}
+	flow[0].Role, flow[len(flow)-1].Role = claim.Producer, claim.Consumer
+	return flow
+}

@@ -1,0 +1,169 @@
+package certificate
+
+import (
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A carrier is a field, a variable or a function's result that the subject has reached.
+type carrier struct {
+	outline.Site
+	reach reach
+	// counted marks one that is only stepped on because of the subject, like
+	// the index of an argument. It carries nothing unless a flow says so.
+	counted bool
+}
+
+// A trail is all that the subject has reached so far.
+type trail struct {
+	source   *outline.Source
+	subject  claim.Subject
+	chosen   []holder
+	carriers map[string][]*carrier // by name
+	rivalled map[string]bool       // by path
+}
+
+func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
+	t := &trail{source: source, subject: subject, chosen: chosen, carriers: map[string][]*carrier{}, rivalled: map[string]bool{}}
+	for _, h := range chosen {
+		if h.Decl == nil || h.Kind == outline.Module {
+			continue
+		}
+		if !t.isSetting() {
+			t.reached(h.Site, itself, false)
+			continue
+		}
+		for site := range h.Nested() {
+			t.spread(site, entrance{})
+			if site.Tagged() && site.Kind == outline.Variable && (site.Same(h.Site) || site.Start <= h.focus && h.focus <= site.End) {
+				t.reached(site, itself, false)
+			}
+		}
+	}
+	return t
+}
+
+func (t *trail) isSetting() bool {
+	return t.subject.Kind == claim.CLIOption || t.subject.Kind == claim.ConfigurationKey
+}
+
+// isSubject reports whether a declaration is the subject or, for a type, a file or a module, a part of it.
+func (t *trail) isSubject(site outline.Site) bool {
+	return site.Decl != nil && slices.ContainsFunc(t.chosen, func(h holder) bool {
+		switch t.subject.Kind {
+		case claim.File:
+			return site.Unit.Path == h.Unit.Path
+		case claim.Module:
+			return site.Unit.Package == h.Unit.Package && site.Unit.Test == h.Unit.Test
+		case claim.CLIOption, claim.ConfigurationKey:
+			return h.Holds(site) && site.Kind != outline.Function && t.carrier(site) != nil
+		default:
+			return h.Holds(site) || h.Decl != nil && h.Kind == outline.Type && t.source.OwnerOf(site).Same(h.Site)
+		}
+	})
+}
+
+// hasParts reports whether the subject is used under names other than its own.
+func (t *trail) hasParts() bool {
+	return t.subject.Kind == claim.File || t.subject.Kind == claim.Module ||
+		!t.isSetting() && slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Decl != nil && h.Kind == outline.Type })
+}
+
+func (t *trail) carrier(site outline.Site) *carrier {
+	for _, c := range t.carriers[site.Name] {
+		if c.Same(site) {
+			return c
+		}
+	}
+	return nil
+}
+
+// reached records a carrier, and reports whether that is news.
+func (t *trail) reached(site outline.Site, r reach, counted bool) bool {
+	c := t.carrier(site)
+	if c == nil {
+		c = &carrier{Site: site, counted: true}
+		t.carriers[site.Name] = append(t.carriers[site.Name], c)
+	}
+	before := *c
+	c.reach, c.counted = max(c.reach, r), c.counted && counted
+	return *c != before
+}
+
+// carrierOf returns the carrier that a use refers to, or nil.
+func (t *trail) carrierOf(in outline.Site, use *outline.Use) *carrier {
+	if use.Form != outline.Global && use.Form != outline.Member {
+		return nil
+	}
+	for _, c := range t.carriers[use.Name] {
+		if t.source.Refers(in.Unit, use, c.Site) == outline.Yes {
+			return c
+		}
+	}
+	if t.hasParts() {
+		if target := t.source.Target(in.Unit, use); t.isSubject(target) {
+			t.reached(target, itself, false)
+			return t.carrier(target)
+		}
+	}
+	return nil
+}
+
+// trial returns a copy of the trail, on which a step that may be refused leaves no mark.
+func (t *trail) trial() *trail {
+	copied := *t
+	copied.carriers = make(map[string][]*carrier, len(t.carriers))
+	for name, carriers := range t.carriers {
+		for _, c := range carriers {
+			copied.carriers[name] = append(copied.carriers[name], new(*c))
+		}
+	}
+	return &copied
+}
+
+// standing judges a literal, which has none if it is a namesake: another
+// command's option, or another type's key.
+func (t *trail) standing(site outline.Site, use *outline.Use) standing {
+	s := literalStanding(site, use, t.subject)
+	if s == none || slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) {
+		return s
+	}
+	option := t.subject.Kind == claim.CLIOption
+	if site.Groups[use.Group].Shape == outline.Tag || option && (s == declares || t.nearerRival(site.Unit)) {
+		return none
+	}
+	return s
+}
+
+// nearerRival reports whether another definition of the option is closer to a
+// file than the subject's: in the file itself, or else in its package.
+func (t *trail) nearerRival(unit *outline.Unit) bool {
+	if slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Unit.Path == unit.Path }) {
+		return false
+	}
+	rival, ok := t.rivalled[unit.Path]
+	if !ok {
+		nearby, home := t.subject, t.chosen[0]
+		if nearby.Within = unit.Package; unit.Package == home.Unit.Package {
+			nearby.Within = unit.Path
+		}
+		holders, _ := parsedHolders(t.source, nearby, false)
+		rival = slices.ContainsFunc(holders, func(h holder) bool {
+			return h.Unit.Package == unit.Package && h.standing >= max(compares, home.standing)
+		})
+		t.rivalled[unit.Path] = rival
+	}
+	return rival
+}
+
+// naming returns the first line at which a declaration has the setting's literal in a way that passes a test, or 0.
+func (t *trail) naming(site outline.Site, passes func(*outline.Use, standing) bool) int {
+	for use := range usesIn(site) {
+		if s := t.standing(site, use); s > none && (passes == nil || passes(use, s)) {
+			return int(use.Line)
+		}
+	}
+	return 0
+}

@@ -78,10 +78,14 @@ func (a answer) adviseKinds(p *page) {
 	if a.need.Subject.Kind != "" || a.Subject.Kind != claim.Symbol || a.Subject.Within != "" {
 		return
 	}
-	option, key := a.Subject, a.Subject
-	option.Kind, option.Name, key.Kind = claim.CLIOption, "--"+option.Name, claim.ConfigurationKey
+	name := a.Subject.Name
+	asKey := a.app.suggestAbout(a.route(), claim.Subject{Kind: claim.ConfigurationKey, Name: name})
+	if name != strings.ToLower(name) {
+		p.section("Check its spelling. If it is a configuration key, say so:", asKey)
+		return
+	}
 	p.section("If it is an option or a configuration key, say so:",
-		a.app.suggestAbout(a.route(), option), a.app.suggestAbout(a.route(), key))
+		a.app.suggestAbout(a.route(), claim.Subject{Kind: claim.CLIOption, Name: "--" + name}), asKey)
 }
 
 func (a answer) proposalShape(missing []claim.Predicate) []string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	_ "embed"
 	"fmt"
 	"os"
 
@@ -9,13 +10,18 @@ import (
 	"github.com/needle/needle/claim"
 )
 
+// plainBash lets the script work in a bash without the bash-completion package.
+//
+//go:embed plain.bash
+var plainBash string
+
 func completion() *cobra.Command {
 	shells := []string{"bash", "zsh", "fish", "powershell"}
 	return &cobra.Command{
 		Use:   "completion SHELL",
 		Short: "Print a completion script for " + claim.Join(shells),
-		Example: `  source <(needle completion bash)    # needs the bash-completion package
-  source <(needle completion zsh)     # after compinit
+		Example: `  source <(needle completion bash)
+  source <(needle completion zsh)   # after compinit
   needle completion fish | source`,
 		ValidArgsFunction: firstArgument(func(*cobra.Command, string) []string { return shells }),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -25,7 +31,11 @@ func completion() *cobra.Command {
 			}
 			switch root := cmd.Root(); args[0] {
 			case "bash":
-				return root.GenBashCompletionV2(os.Stdout, true)
+				if err := root.GenBashCompletionV2(os.Stdout, true); err != nil {
+					return err
+				}
+				_, err := os.Stdout.WriteString(plainBash)
+				return err
 			case "zsh":
 				return root.GenZshCompletion(os.Stdout)
 			case "fish":

@@ -17,7 +17,7 @@ func (a *app) gc() *cobra.Command {
   needle gc --unused 7d`,
 	}
 	unused := duration{needle.DefaultRetention}
-	cmd.Flags().Var(&unused, "unused", "remove what has not been used for `DURATION`; 0 removes everything")
+	cmd.Flags().Var(&unused, "unused", "remove what has not been used for `DURATION`; 0 removes all of it")
 	completeFlags(cmd, completions{"unused": cobra.NoFileCompletions})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		removed, err := n.GC(ctx, unused.Duration)

@@ -39,6 +39,7 @@ func TestTheStaticWorkerInventsNoFlow(t *testing.T) {
 	p := fetcher(t)
 	first := p.resolve(needle.Trace("--retries"))
 	assert.Equal(t, []string{"flow"}, first.Missing)
+	assert.Equal(t, "nothing stored gives flow", first.Reason)
 	again := p.resolve(needle.Trace("--retries"))
 	assert.Equal(t, resolver.PartialHit, again.Resolution)
 	assert.Zero(t, again.WorkerRuns)

@@ -85,6 +85,9 @@ func normalName(kind Kind, name string) (string, error) {
 	}
 	switch kind {
 	case Symbol, Test:
+		if kind == Symbol && strings.Trim(name, "0123456789:") == "" {
+			return "", fmt.Errorf("%s is a line, and a subject is a name: give the declaration that is there", name)
+		}
 		return SymbolName(name), nil
 	case CLIOption:
 		bare, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "=")

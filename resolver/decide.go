@@ -38,22 +38,24 @@ type decision struct {
 
 // decide takes a need through the gate. With a proof, it may use only what that selected.
 func (r *Standard) decide(ctx context.Context, need claim.Need, proof *certificate.Proof) (*decision, error) {
-	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (*decision, error) {
-		d := &decision{need: need, request: need.ID(r.repository), snap: snap}
-		if err := r.survey(ctx, d, proof); err != nil {
-			return nil, err
-		}
-		offers, err := r.offers(ctx, d)
-		if err != nil {
-			return nil, err
-		}
-		r.choose(d, offers, proof)
-		// A write through a memory map or a hard link raises no event.
-		if paths := d.plan.paths(); !r.tree.Confirm(snap, paths...) {
-			return nil, fmt.Errorf("%s: %w", claim.Join(paths), snapshot.ErrChanged)
-		}
-		return d, nil
-	})
+	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (*decision, error) { return r.decideOn(ctx, snap, need, proof) })
+}
+
+func (r *Standard) decideOn(ctx context.Context, snap *snapshot.Snapshot, need claim.Need, proof *certificate.Proof) (*decision, error) {
+	d := &decision{need: need, request: need.ID(r.repository), snap: snap}
+	if err := r.survey(ctx, d, proof); err != nil {
+		return nil, err
+	}
+	offers, err := r.offers(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	r.choose(d, offers, proof)
+	// A write through a memory map or a hard link raises no event.
+	if paths := d.plan.paths(); !r.tree.Confirm(snap, paths...) {
+		return nil, fmt.Errorf("%s: %w", claim.Join(paths), snapshot.ErrChanged)
+	}
+	return d, nil
 }
 
 // choose follows the order of precedence among resolutions.

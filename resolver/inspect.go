@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
 
@@ -113,21 +114,25 @@ func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candi
 	if err != nil {
 		return nil, err
 	}
-	listed := []Candidate{}
-	for _, entry := range entries {
-		artifact := entry.Certificate.Artifact
-		d, err := r.decide(ctx, claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type), nil)
-		if err != nil {
-			return nil, err
-		}
-		for _, report := range d.report() {
-			if report.ID == entry.Artifact.Short() {
-				report.Selected, report.Dependencies = false, nil
-				listed = append(listed, report)
+	if len(entries) == 0 {
+		return []Candidate{}, nil
+	}
+	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
+		for _, entry := range entries {
+			artifact := entry.Certificate.Artifact
+			d, err := r.decideOn(ctx, snap, claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type), nil)
+			if err != nil {
+				return nil, err
+			}
+			for _, report := range d.report() {
+				if report.ID == entry.Artifact.Short() {
+					report.Selected, report.Dependencies = false, nil
+					listed = append(listed, report)
+				}
 			}
 		}
-	}
-	return listed, nil
+		return listed, nil
+	})
 }
 
 // Replay checks a proof again, by a prefix of its ID, against the files as they

@@ -3,7 +3,7 @@ package resolver
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"time"
 
 	"github.com/needle/needle/claim"
@@ -24,7 +24,7 @@ func (r *Standard) Promote(ctx context.Context, kind claim.Predicate, duration t
 		return store.Promotion{}, err
 	}
 	if duration < 0 || duration > MaxPromotion {
-		return store.Promotion{}, fmt.Errorf("a promotion lasts for a positive time of at most 366 days, not %v", duration)
+		return store.Promotion{}, errors.New("a promotion lasts for a positive time of at most 366 days")
 	}
 	promotion := store.Promotion{
 		Repository: r.repository, Kind: kind, Validator: r.validator.Definition(),

@@ -76,6 +76,8 @@ type Result struct {
 	Candidates []string `json:"candidates,omitempty"`
 	// Related names known subjects that resemble one that was missed. They are not answers.
 	Related []string `json:"related,omitempty"`
+	// RelatedKinds has the kind of each of those.
+	RelatedKinds []claim.Kind `json:"related_kinds,omitempty"`
 	// Conflicts has the IDs of artifacts that contradict each other.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Shadow is the better resolution that promoting claims would have given.
@@ -164,9 +166,12 @@ func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
 			return nil, err
 		}
 	} else if d.resolution == Miss || d.resolution == Stale {
-		var err error
-		if result.Related, err = r.related(ctx, d); err != nil {
+		related, err := r.related(ctx, d)
+		if err != nil {
 			return nil, err
+		}
+		for _, subject := range related {
+			result.Related, result.RelatedKinds = append(result.Related, subject.Name), append(result.RelatedKinds, subject.Kind)
 		}
 	}
 	result.View = result.view()

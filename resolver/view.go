@@ -81,7 +81,11 @@ func (v *viewer) write() {
 	v.list("gaps (unverified)", v.Gaps)
 	v.list("candidates", v.Candidates)
 	v.list("conflicts", v.Conflicts)
-	v.list("related subjects", v.Related)
+	related := make([]string, len(v.Related))
+	for i, name := range v.Related {
+		related[i] = name + " (" + string(v.RelatedKinds[i]) + ")"
+	}
+	v.list("related subjects", related)
 	v.list("pending", v.Pending)
 	if len(v.leftOut) > 0 {
 		v.line("left out for length: ", claim.Join(v.leftOut))

@@ -90,8 +90,10 @@ func (d *decision) after(before *decision, attempt claim.Attempt) *decision {
 		if len(d.plan.offers) > 0 {
 			d.resolution = PartialHit
 		}
-	case attempt.Reason == "" || d.plan.complete():
+	case d.resolution.Hit():
 		d.resolution, d.reason, d.shadow = before.resolution, before.reason, before.shadow
+	case attempt.Reason == "" || d.plan.complete():
+		d.resolution, d.shadow = before.resolution, before.shadow // the reason names what is still missing
 	case before.resolution == Miss:
 		d.resolution, d.reason, d.shadow = Miss, attempt.Reason, before.shadow
 	default:
@@ -99,4 +101,3 @@ func (d *decision) after(before *decision, attempt claim.Attempt) *decision {
 	}
 	return d
 }
-

@@ -112,7 +112,7 @@ func realFolder(dir string) (string, error) {
 	}
 	switch info, err := os.Stat(dir); {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("there is no folder %s: %w", dir, fs.ErrNotExist)
+		return "", missingFolder(dir)
 	case err != nil:
 		return "", fmt.Errorf("find the source: %w", err)
 	case !info.IsDir():
@@ -266,3 +266,10 @@ func (t *Tree) Close() error {
 	}
 	return t.stopWatching("the tree is closed")
 }
+
+// missingFolder is an [fs.ErrNotExist] that reads as a sentence.
+type missingFolder string
+
+func (dir missingFolder) Error() string { return "there is no folder " + string(dir) }
+
+func (missingFolder) Unwrap() error { return fs.ErrNotExist }

@@ -29,9 +29,11 @@ func (a answer) advise(p *page) {
 	default:
 		a.adviseMissing(p)
 	}
-	p.section("Stored subjects with similar names:", each(a.Related, func(name string) string {
-		return a.app.suggest(a.route(), name, a.app.given("platform", "tags")...)
-	})...)
+	var similar []string
+	for i, name := range a.Related {
+		similar = append(similar, a.app.suggestAbout(a.route(), claim.Subject{Kind: a.RelatedKinds[i], Name: name}))
+	}
+	p.section("Stored subjects with similar names:", similar...)
 	if a.Shadow != "" {
 		p.section(fmt.Sprintf("Stored claims still hold, and would give a %s if promoted:", a.Shadow),
 			each(typesOf(a.Missing, a.Satisfied), func(t claim.Predicate) string { return a.app.suggest("promote", string(t)) })...)

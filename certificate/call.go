@@ -148,7 +148,8 @@ func (f *flow) has(s step, use *outline.Use) bool {
 // onlyReports tells whether a function is a logger or an error's constructor
 // that gets the subject, if at all, among the things that it prints.
 func onlyReports(function outline.Site, in entrance) bool {
-	if !words.In(strings.ToLower(function.Name), messageWords) {
+	formats := strings.HasSuffix(function.Name, "f") && words.AnyIn(function.Name, messageWords)
+	if !formats && !words.In(strings.ToLower(function.Name), messageWords) {
 		return false
 	}
 	for local, r := range in.locals {

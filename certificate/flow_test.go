@@ -19,6 +19,7 @@ func TestTrueFlowsAreAccepted(t *testing.T) {
 		"a setter in another package": {"--workers", run + "pool/pool.go:Pool.SetSize SetSize > Pool.Full size"},
 		"an interface call":           {"--workers", run + "pool/pool.go:Ring.Resize Resize"},
 		"a constructor":               {"--workers", run + "pool/pool.go:NewCrew NewCrew > Crew.Heads heads"},
+		"a map's keys":                {"--workers", run + "pool/pool.go:NewCrew NewCrew > Rota.Total heads"},
 		"the callee's parameter":      {"--workers", run + "reserve slots"},
 		"the caller's local":          {"--workers", run + "reserve count"},
 		"the field that is passed":    {"--workers", run + "pool/pool.go:Ring.Resize cfg.N"},

@@ -110,13 +110,13 @@ func (t *trail) takeIn(s *spread) {
 	}
 }
 
-// constructors marks the calls that take several arguments and give a record of the repository's.
+// constructors marks the calls that take several arguments and give one of the repository's types with members.
 func (t *trail) constructors(site outline.Site) []bool {
 	builds := make([]bool, len(site.Groups))
 	for use := range usesIn(site) {
 		if call := site.Groups[use.Group]; use.Is(outline.Call) && call.Shape == outline.Invocation && call.Count > manyArguments {
 			result := t.source.ResultOf(t.source.Target(site.Unit, use))
-			builds[use.Group] = result.Decl != nil && !result.Abstract && len(outline.Members(result)) > 0
+			builds[use.Group] = result.Decl != nil && len(outline.Members(result)) > 0
 		}
 	}
 	return builds

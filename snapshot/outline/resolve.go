@@ -17,8 +17,15 @@ type value struct {
 	class class
 	site  Site
 	pkg   string
-	// layers counts the collections that are wrapped round the type.
-	layers int
+	// layer is the outermost of the collections that are wrapped round the type, if any.
+	layer *layer
+}
+
+type layer struct {
+	// key is the type of its keys, as written in a declaration.
+	key   *Expr
+	in    Site
+	inner *layer
 }
 
 type class uint8
@@ -140,7 +147,7 @@ func (s *Source) named(unit *Unit, e *Expr) value {
 		return value{}
 	}
 	switch of := s.typeOf(Site{Unit: unit}, e.Of); {
-	case of.layers > 0:
+	case of.layer != nil:
 		return value{class: foreign}
 	case of.class == ofPackage:
 		if site := s.exported(of.pkg, e.Name); site.Decl != nil {
@@ -176,13 +183,13 @@ func (s *Source) member(owner Site, name string) value {
 			continue
 		}
 		switch t := s.typeOf(m, m.Type); {
-		case t.class == declared && t.layers == 0:
+		case t.class == declared && t.layer == nil:
 			if v := s.member(t.site, name); v.class == declared {
 				return v
 			} else if v.class == foreign {
 				found = v
 			}
-		case t.class == foreign && m.Type.Op != Other || t.layers > 0:
+		case t.class == foreign && m.Type.Op != Other || t.layer != nil:
 			found = value{class: foreign}
 		}
 	}
@@ -205,10 +212,18 @@ func (s *Source) typeOf(in Site, e *Expr) value {
 	case Result:
 		return s.result(s.named(in.Unit, e.Of), int(e.Index))
 	case Element:
-		return s.element(s.typeOf(in, e.Of))
+		v := s.collection(s.typeOf(in, e.Of))
+		if v.layer != nil {
+			v.layer = v.layer.inner
+		}
+		return v
+	case KeyOf:
+		if outer := s.collection(s.typeOf(in, e.Of)).layer; outer != nil {
+			return s.typeOf(outer.in, outer.key)
+		}
 	case Collection:
 		v := s.typeOf(in, e.Of)
-		v.layers++
+		v.layer = &layer{key: e.By, in: in, inner: v.layer}
 		return v
 	case Instance:
 		// A foreign generic type hands back values of its arguments, which may be ours.
@@ -247,14 +262,14 @@ func (s *Source) result(callee value, index int) value {
 	}
 }
 
-func (s *Source) element(v value) value {
-	for i := 0; v.class == declared && v.layers == 0; i++ {
+// collection follows named types to the collection that they are defined as.
+func (s *Source) collection(v value) value {
+	for i := 0; v.class == declared && v.layer == nil; i++ {
 		if i == maxDepth || v.site.Type == nil || v.site.Type.Op == Inline {
 			return value{}
 		}
 		v = s.typeOf(v.site, v.site.Type)
 	}
-	v.layers = max(0, v.layers-1)
 	return v
 }
 

@@ -110,6 +110,8 @@ type Expr struct {
 	Index int16
 	Name  string
 	Of    *Expr
+	// By is the type of a Collection's keys, if it has any.
+	By *Expr
 }
 
 // Op says how an Expr is built. Pointers and references are left out.
@@ -125,6 +127,8 @@ const (
 	Result
 	// Element is what the collection Of holds.
 	Element
+	// KeyOf is what the collection Of is indexed by.
+	KeyOf
 	// Collection is a collection of Of.
 	Collection
 	// Instance is the generic type Of, with arguments.

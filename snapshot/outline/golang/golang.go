@@ -17,7 +17,7 @@ import (
 type Language struct{}
 
 // ID names this parser.
-func (Language) ID() string { return "go/2" }
+func (Language) ID() string { return "go/3" }
 
 // Reads reports whether a path is a Go file.
 func (Language) Reads(path string) bool { return strings.HasSuffix(path, ".go") }

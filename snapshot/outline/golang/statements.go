@@ -84,7 +84,7 @@ func (w *walker) control(statement ast.Stmt) {
 		})
 	case *ast.RangeStmt:
 		group, collection := w.evaluate(s.X)
-		w.store(s.Key, s.Tok, nil, group, outline.Write) // a key, an index or a channel's element
+		w.store(s.Key, s.Tok, wrap(outline.KeyOf, collection), group, outline.Write)
 		w.store(s.Value, s.Tok, elementOf(collection), group, outline.Write)
 		w.outOfOrder(func() { w.guarded(group, s.Body.List) })
 	case *ast.SwitchStmt:

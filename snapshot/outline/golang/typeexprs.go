@@ -23,7 +23,7 @@ func (w *walker) typeExpr(expression ast.Expr, group int32) *outline.Expr {
 	case *ast.MapType:
 		typ := w.collection(e.Value, group)
 		w.owns = false
-		w.typeExpr(e.Key, group)
+		typ.By = w.typeExpr(e.Key, group)
 		return typ
 	case *ast.StructType:
 		return w.members(e.Fields, false, group)

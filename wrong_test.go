@@ -213,7 +213,9 @@ func TestAnOptionOfTwoSubcommands(t *testing.T) {
 func TestUnrelatedPrimariesContradict(t *testing.T) {
 	p := fetcher(t)
 	p.Write("more.go", "package main\n"+secondDefinition)
+	require.True(t, p.resolve(needle.Locate("more.go:--retries")).Complete())
 	undecided := p.resolve(needle.Locate("--retries"))
+	assert.Equal(t, resolver.Miss, undecided.Resolution)
 	assert.Empty(t, undecided.Evidence)
 	assert.Contains(t, undecided.Reason, "flags.go:11, more.go:5")
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -117,7 +118,7 @@ func citeText(source *outline.Source, unit *outline.Unit, symbol string, line in
 		return nil, fmt.Errorf("line %d of %s is in no declaration", line, unit.Path)
 	case len(bytes.TrimSpace(content)) == 0:
 		return nil, fmt.Errorf("line %d of %s is blank", line, unit.Path)
-	case symbol != "" && !holdsWord(content, symbol):
+	case symbol != "" && !words.Occurs(content, symbol):
 		return nil, fmt.Errorf("line %d of %s does not hold %s", line, unit.Path, symbol)
 	}
 	return []place{{Site: outline.Site{Unit: unit}, line: line}}, nil

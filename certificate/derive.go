@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -105,7 +106,11 @@ func (d *deriver) locations() {
 	for i, part := range d.artifact.Parts {
 		if part.Role == claim.Primary && part.Ref == d.artifact.Primary {
 			h := d.chosen[0]
-			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source, h.focus, 3), claim.ExactPrimary
+			lines := 3
+			if h.Decl != nil && h.focus != h.Start {
+				lines = 1 // those after it are about other settings
+			}
+			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source, h.focus, lines), claim.ExactPrimary
 			continue
 		}
 		if at, ok := d.place(i); ok {
@@ -130,7 +135,7 @@ func (d *deriver) absences() {
 	for _, word := range d.artifact.Absent {
 		search := Dependency{Question: Absence, About: word}
 		for _, file := range d.source.Holding(d.artifact.AbsentWithin, word) {
-			if holdsWord(d.source.Text(file), word) {
+			if words.Occurs(d.source.Text(file), word) {
 				search.Answer = []Fact{{Ref: claim.Ref{Path: file.Path}}}
 				d.Failure = fmt.Sprintf("absent: %q occurs in %s", word, file.Path)
 				break

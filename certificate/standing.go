@@ -237,3 +237,9 @@ func spelledBy(site outline.Site, subject claim.Subject) standing {
 	}
 	return best
 }
+
+// spells reports whether a name is the subject's, in any style.
+func spells(name string, subject claim.Subject) bool {
+	folded := words.Fold(name)
+	return folded != "" && folded == words.Fold(subject.Word())
+}

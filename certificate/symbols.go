@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -59,7 +60,7 @@ func (b *bestMatches) add(unit *outline.Unit, name string, keep func(outline.Sit
 
 func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 	name, _, _ := strings.Cut(subject.Name, "#")
-	query := outline.Query{Within: subject.Within, Words: strings.Split(name, "."), AnyWorld: true}
+	query := outline.Query{Within: subject.Within, Words: strings.Split(name, "."), Declares: subject.Word(), AnyWorld: true}
 	isKind := func(site outline.Site) bool { return subject.Kind != claim.Test || site.Test && site.Unit.Test }
 	var here, elsewhere bestMatches
 	var unparsed []Fact
@@ -71,7 +72,7 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 				continue
 			}
 			here.add(unit, subject.Name, isKind)
-			unparsed = append(unparsed, unparsedHolding(source, unit, subject.Word())...)
+			unparsed = append(unparsed, unparsedWhere(source, unit, subject.Word(), unit.MayDeclare)...)
 		}
 		if len(here.sites) > 0 {
 			break
@@ -112,7 +113,7 @@ func noSymbol(source *outline.Source, subject claim.Subject, otherWorlds []outli
 	}
 	absent := "nothing" + inScope(subject) + " declares the " + string(subject.Kind) + " " + subject.Name
 	for _, file := range source.Holding(subject.Within, subject.Word()) {
-		if isCode(file.Path) && !source.Describe(file).Parsed() && holdsWord(source.Text(file), subject.Word()) {
+		if isCode(file.Path) && !source.Describe(file).Parsed() && words.Occurs(source.Text(file), subject.Word()) {
 			return nothing("%s; %s holds the word, but this build has no parser for %s files",
 				absent, file.Path, path.Ext(file.Path))
 		}

@@ -76,12 +76,37 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 	if line := t.usedBy(test); line > 0 {
 		return line, outline.Site{}
 	}
+	packages := outline.Visible(test.Unit)
 	for use := range usesIn(test) {
+		if !t.hasParts() && !slices.ContainsFunc(packages, func(pkg string) bool { return t.helperNames(pkg)[use.Name] }) {
+			continue // resolving every name would read the whole package
+		}
 		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Test && t.usedBy(helper) > 0 {
 			return int(use.Line), helper
 		}
 	}
 	return 0, outline.Site{}
+}
+
+// helperNames returns the names of a package's test code that uses the subject.
+func (t *trail) helperNames(pkg string) map[string]bool {
+	names, ok := t.helpers[pkg]
+	if ok {
+		return names
+	}
+	names = map[string]bool{}
+	for _, word := range t.words() {
+		keep := func(u *outline.Unit) bool { return u.Test && u.Package == pkg }
+		for unit := range t.source.Search(outline.Query{Within: pkg, Words: []string{word}, Keep: keep}) {
+			for site := range unit.Sites() {
+				if t.usedBy(site) > 0 {
+					names[site.Name] = true
+				}
+			}
+		}
+	}
+	t.helpers[pkg] = names
+	return names
 }
 
 // usedBy returns the first line at which a declaration uses the subject, or 0.
@@ -115,14 +140,14 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 	case t.subject.Kind == claim.ConfigurationKey:
 		key := t.subject.Name[strings.LastIndexByte(t.subject.Name, '.')+1:]
 		section := strings.TrimSuffix(strings.TrimSuffix(t.subject.Name, key), ".")
-		return is || strings.Contains(use.Name, section) && findWord([]byte(use.Name), key, func(_, after []byte) bool {
+		return is || strings.Contains(use.Name, section) && words.Find([]byte(use.Name), key, func(_, after []byte) bool {
 			after = bytes.TrimLeft(after, `"' `)
 			return len(after) > 0 && (after[0] == ':' || after[0] == '=')
 		})
 	case is:
 		return dashed || group.Shape == outline.Argument && t.inPackage(site.Unit) && words.AnyIn(label, "set "+lookupWords+" "+optionWords+" "+typeWords)
 	}
-	return findWord([]byte(use.Name), "-"+t.subject.Word(), func(before, after []byte) bool {
+	return words.Find([]byte(use.Name), "-"+t.subject.Word(), func(before, after []byte) bool {
 		before = bytes.TrimSuffix(before, []byte("-"))
 		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
 	})

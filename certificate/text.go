@@ -82,7 +82,7 @@ func lineHolds(line []byte, subject claim.Subject) bool {
 	if first, _, _ := bytes.Cut(line, []byte(" ")); words.In(string(first), "echo printf die") {
 		return false
 	}
-	return findWord(line, subject.Name, func(before, after []byte) bool {
+	return words.Find(line, subject.Name, func(before, after []byte) bool {
 		if len(before) > 0 && len(after) > 0 && bytes.ContainsAny(after[:1], `"'`) && before[len(before)-1] == after[0] {
 			return true
 		}
@@ -98,13 +98,17 @@ func lineHolds(line []byte, subject claim.Subject) bool {
 
 // unparsedHolding returns one fact for all of a file's unparsed spans that hold a word.
 func unparsedHolding(source *outline.Source, unit *outline.Unit, word string) []Fact {
+	return unparsedWhere(source, unit, word, words.Occurs)
+}
+
+func unparsedWhere(source *outline.Source, unit *outline.Unit, word string, matches func([]byte, string) bool) []Fact {
 	if len(unit.Outline.Unparsed) == 0 {
 		return nil
 	}
 	text, holds := source.Text(unit.File), false
 	f := digest.New("needle unparsed 1")
 	for _, span := range unit.Outline.Unparsed {
-		if span.End <= len(text) && holdsWord(text[span.Start:span.End], word) {
+		if span.End <= len(text) && matches(text[span.Start:span.End], word) {
 			f, holds = f.Text(string(text[span.Start:span.End])), true
 		}
 	}

@@ -21,12 +21,14 @@ type trail struct {
 	source   *outline.Source
 	subject  claim.Subject
 	chosen   []holder
-	carriers map[string][]*carrier // by name
-	rivalled map[string]bool       // by path
+	carriers map[string][]*carrier      // by name
+	rivalled map[string]bool            // by path
+	helpers  map[string]map[string]bool // by package
 }
 
 func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
-	t := &trail{source: source, subject: subject, chosen: chosen, carriers: map[string][]*carrier{}, rivalled: map[string]bool{}}
+	t := &trail{source: source, subject: subject, chosen: chosen,
+		carriers: map[string][]*carrier{}, rivalled: map[string]bool{}, helpers: map[string]map[string]bool{}}
 	for _, h := range chosen {
 		if h.Decl == nil || h.Kind == outline.Module {
 			continue

@@ -77,8 +77,9 @@ func (d *decision) concerns(entry *store.Entry) bool {
 	case stored.Kind != asked.Kind || asked.Kind == claim.Behavior || !asked.Covers(stored.Within):
 		return false
 	case d.identity.Known():
-		// It has moved or gained a holder, unless the question named a package.
-		return stored.Name == d.identity.Subject.Name && len(asked.Name) <= len(stored.Name)
+		// It has moved, unless the question named a package, or only has a wider scope.
+		now := d.identity.Subject
+		return stored.Name == now.Name && len(asked.Name) <= len(stored.Name) && !now.Covers(stored.Within)
 	default:
 		return strings.HasSuffix("."+stored.Name, "."+asked.Name)
 	}

@@ -15,6 +15,9 @@ type Language interface {
 	// Outline parses a file. It gives the same result for the same bytes, and
 	// reports what it cannot parse as unparsed spans.
 	Outline(source []byte) *File
+	// MayDeclare reports, without parsing, whether some source could declare a
+	// name. It spares the parsing of files that only use one. True is always safe.
+	MayDeclare(source []byte, name string) bool
 	// Project returns the language's conventions, applied to one snapshot and world.
 	Project(files Files, world claim.World) Project
 }

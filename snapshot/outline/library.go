@@ -2,9 +2,11 @@ package outline
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"unsafe"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/needle/needle/snapshot"
@@ -14,7 +16,9 @@ const (
 	// MaxParsed is the size of the largest file that is parsed. A larger one is one unparsed span.
 	MaxParsed = 8 << 20
 	// libraryBytes bounds the outlines that are kept between calls.
-	libraryBytes = 8 << 20
+	libraryBytes = 4 << 20
+	// maxIndexed bounds the files whose declared names are kept, which take far less room.
+	maxIndexed = 8192
 )
 
 // A Library parses files in a set of languages, and keeps recent outlines by
@@ -25,6 +29,8 @@ type Library struct {
 	mu     sync.Mutex
 	recent *simplelru.LRU[shelfmark, shelved]
 	bytes  int
+	// declared has the sorted hashes of the names that each wholly parsed file declares.
+	declared *simplelru.LRU[shelfmark, []uint32]
 }
 
 type shelfmark struct {
@@ -42,6 +48,7 @@ func NewLibrary(languages ...Language) *Library {
 	l := &Library{languages: languages}
 	// NewLRU fails only for a size below one. The bound that counts is in bytes.
 	l.recent, _ = simplelru.NewLRU(math.MaxInt32, func(_ shelfmark, s shelved) { l.bytes -= s.bytes })
+	l.declared, _ = simplelru.NewLRU[shelfmark, []uint32](maxIndexed, nil)
 	return l
 }
 
@@ -71,16 +78,34 @@ func (l *Library) cached(mark shelfmark) *File {
 	return s.file
 }
 
+// lacks reports whether a file is known not to declare a name.
+func (l *Library) lacks(mark shelfmark, name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	hashes, known := l.declared.Get(mark)
+	_, found := slices.BinarySearch(hashes, hashName(name))
+	return known && !found
+}
+
+func hashName(name string) uint32 { return uint32(xxhash.Sum64String(name)) }
+
 func (l *Library) parse(mark shelfmark, source []byte) *File {
 	file := &File{Unparsed: []Span{{0, len(source)}}}
 	if len(source) <= MaxParsed {
 		file = l.languages[mark.language].Outline(source)
 		file.complete()
 	}
-	size := file.size()
+	size, hashes := file.size(), make([]uint32, len(file.Decls))
+	for i := range file.Decls {
+		hashes[i] = hashName(file.Decls[i].Name)
+	}
+	slices.Sort(hashes)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(file.Unparsed) == 0 {
+		l.declared.Add(mark, hashes)
+	}
 	l.recent.Remove(mark)
 	l.recent.Add(mark, shelved{file, size})
 	for l.bytes += size; l.bytes > libraryBytes && l.recent.Len() > 1; {
@@ -91,10 +116,10 @@ func (l *Library) parse(mark shelfmark, source []byte) *File {
 
 // size estimates the memory that an outline holds.
 func (f *File) size() int {
-	size := int(unsafe.Sizeof(*f)) + len(f.Decls)*int(unsafe.Sizeof(Decl{}))
+	size := int(unsafe.Sizeof(*f)) + cap(f.Decls)*int(unsafe.Sizeof(Decl{}))
 	for i := range f.Decls {
 		d := &f.Decls[i]
-		size += len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})/2)
+		size += len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})*2/3)
 		for j := range d.Uses {
 			size += len(d.Uses[j].Name)
 		}

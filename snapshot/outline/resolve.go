@@ -108,7 +108,7 @@ func (s *Source) use(from *Unit, use *Use) value {
 // soleMember returns the member of a name if just one owner that a file can see has one.
 func (s *Source) soleMember(from *Unit, name string) Site {
 	var sole Site
-	for _, pkg := range visible(from) {
+	for _, pkg := range Visible(from) {
 		for _, site := range s.declarations(pkg, anyOwner, name) {
 			switch {
 			case site.Owner == "" || site.Unit.Test && !from.Test:

@@ -14,7 +14,7 @@ func (s *Source) declarations(pkg, owner, name string) []Site {
 	if sites, ok := s.lookups[key]; ok {
 		return sites
 	}
-	query := Query{Within: pkg, Words: []string{name}, Keep: func(u *Unit) bool { return u.Package == pkg }}
+	query := Query{Within: pkg, Words: []string{name}, Declares: name, Keep: func(u *Unit) bool { return u.Package == pkg }}
 	var sites, inTests []Site
 	for unit := range s.Search(query) {
 		for _, site := range unit.named(name) {
@@ -97,10 +97,10 @@ func (s *Source) isCalled(pkg, name string) bool {
 }
 
 // Sees reports whether a file is in a package, or imports it.
-func (s *Source) Sees(unit *Unit, pkg string) bool { return slices.Contains(visible(unit), pkg) }
+func (s *Source) Sees(unit *Unit, pkg string) bool { return slices.Contains(Visible(unit), pkg) }
 
-// visible returns a file's own package and those in the repository that it imports.
-func visible(unit *Unit) []string {
+// Visible returns a file's own package and those in the repository that it imports.
+func Visible(unit *Unit) []string {
 	packages := []string{unit.Package}
 	for _, imported := range unit.Outline.Imports {
 		if pkg, ok := unit.Project.Import(unit.Path, imported.Path); ok && !slices.Contains(packages, pkg) {

@@ -23,11 +23,15 @@ type Unit struct {
 	Foreign bool
 
 	language int
+	reader   Language
 	byName   map[string][]Site // made when first needed
 }
 
 // Parsed reports whether a language reads the file.
 func (u *Unit) Parsed() bool { return u.Project != nil }
+
+// MayDeclare reports whether some of a parsed file's source could declare a name.
+func (u *Unit) MayDeclare(source []byte, name string) bool { return u.reader.MayDeclare(source, name) }
 
 // Aside reports whether the file is a test, test data or vendored.
 func (u *Unit) Aside() bool { return u.Test || u.Foreign }

@@ -66,7 +66,7 @@ func (s *Source) Unit(path string) *Unit {
 	}
 	unit := s.Describe(file)
 	if unit.Parsed() {
-		s.err = cmp.Or(s.err, s.load(unit, nil))
+		s.err = cmp.Or(s.err, s.load(unit, Query{}))
 		unit.Outline = cmp.Or(unit.Outline, &File{})
 	}
 	s.units[path] = unit
@@ -78,7 +78,8 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file)}
 	if unit.language >= 0 {
 		unit.Project = s.projects[unit.language]
-		unit.Parser = s.library.languages[unit.language].ID()
+		unit.reader = s.library.languages[unit.language]
+		unit.Parser = unit.reader.ID()
 		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
 	}
 	for name := range strings.SplitSeq(folder(file.Path), "/") {
@@ -92,17 +93,20 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 	return unit
 }
 
-// load gives a unit its outline, unless it lacks one of the words.
-func (s *Source) load(unit *Unit, words []string) error {
+// load gives a unit its outline, unless it is seen not to answer a query.
+func (s *Source) load(unit *Unit, q Query) error {
 	mark := shelfmark{unit.language, unit.Digest}
 	if unit.Outline = s.library.cached(mark); unit.Outline != nil {
 		return nil
 	}
 	source, err := s.Read(unit.File)
-	if err == nil && !slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(source, []byte(word)) }) {
+	if err != nil || q.Declares != "" && !unit.MayDeclare(source, q.Declares) {
+		return err
+	}
+	if q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(source, []byte(word)) }) {
 		unit.Outline = s.library.parse(mark, source)
 	}
-	return err
+	return nil
 }
 
 // A Query selects parsed files.
@@ -113,6 +117,8 @@ type Query struct {
 	Words []string
 	// Folded lets the words differ in letter case and underscores.
 	Folded bool
+	// Declares, if set, is one of the words, and files that only use it are not wanted.
+	Declares string
 	// Keep, if set, chooses among units before they are read.
 	Keep func(*Unit) bool
 	// AnyWorld also selects files that are not built in this world.
@@ -120,21 +126,20 @@ type Query struct {
 }
 
 // Search yields, in order of path, every parsed file that a query selects, and
-// perhaps some that lack its words. It holds only a few outlines at a time.
+// perhaps some others. It holds only a few outlines at a time.
 func (s *Source) Search(q Query) iter.Seq[*Unit] {
 	return func(yield func(*Unit) bool) {
 		var units []*Unit
 		for _, file := range s.Holding(q.Within, q.Words...) {
-			if unit := s.Describe(file); unit.Parsed() && (q.Keep == nil || q.Keep(unit)) {
+			unit := s.Describe(file)
+			if unit.Parsed() && (q.Keep == nil || q.Keep(unit)) &&
+				(q.Declares == "" || !s.library.lacks(shelfmark{unit.language, file.Digest}, q.Declares)) {
 				units = append(units, unit)
 			}
 		}
-		if q.Folded {
-			q.Words = nil
-		}
-		for batch := range slices.Chunk(units, 8*runtime.GOMAXPROCS(0)) {
+		for batch := range slices.Chunk(units, 4*runtime.GOMAXPROCS(0)) {
 			if s.Err() == nil {
-				s.err = s.loadAll(batch, q.Words)
+				s.err = s.loadAll(batch, q)
 			}
 			for _, unit := range batch {
 				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !yield(unit) {
@@ -146,7 +151,7 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 	}
 }
 
-func (s *Source) loadAll(units []*Unit, words []string) error {
+func (s *Source) loadAll(units []*Unit, q Query) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, unit := range units {
@@ -154,7 +159,7 @@ func (s *Source) loadAll(units []*Unit, words []string) error {
 			units[i] = known
 			continue
 		}
-		group.Go(func() error { return s.load(unit, words) })
+		group.Go(func() error { return s.load(unit, q) })
 	}
 	return group.Wait()
 }

@@ -2,6 +2,7 @@
 package golang
 
 import (
+	"bytes"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -17,10 +19,19 @@ import (
 type Language struct{}
 
 // ID names this parser.
-func (Language) ID() string { return "go/3" }
+func (Language) ID() string { return "go/1" }
 
 // Reads reports whether a path is a Go file.
 func (Language) Reads(path string) bool { return strings.HasSuffix(path, ".go") }
+
+// MayDeclare passes over a name that is only ever selected from something. An
+// embedded field is the one declaration that looks so, and its line ends there.
+func (Language) MayDeclare(source []byte, name string) bool {
+	return words.Find(source, name, func(before, after []byte) bool {
+		after = bytes.TrimLeft(after, " \t")
+		return !bytes.HasSuffix(before, []byte(".")) || len(after) == 0 || bytes.ContainsAny(after[:1], "\r\n;}`\"/[")
+	})
+}
 
 // Outline parses a Go file.
 func (Language) Outline(source []byte) *outline.File {
@@ -53,6 +64,8 @@ type reader struct {
 	shift int
 	// examples has the examples whose output is checked, which are those that run.
 	examples map[string]bool
+	// spare has the lists that the last declaration was built in, for the next to use.
+	spare outline.Decl
 }
 
 // read adds the declarations of a span, and reports whether it parsed.

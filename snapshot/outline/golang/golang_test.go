@@ -101,3 +101,12 @@ func FuzzOutline(f *testing.F) {
 		}
 	})
 }
+
+func TestMayDeclare(t *testing.T) {
+	for source, want := range map[string]bool{
+		"func Serve()": true, "func (s *S) Serve()": true, "struct{ http.Serve }": true, "\thttp.Serve\r\n": true,
+		"s.Serve(l); f(s.Serve, 1)": false, "func ServeTLS()": false,
+	} {
+		assert.Equal(t, want, golang.Language{}.MayDeclare([]byte(source), "Serve"), source)
+	}
+}

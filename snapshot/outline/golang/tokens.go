@@ -26,11 +26,13 @@ type tokens struct {
 type mark struct {
 	offset, at int32 // in the source, and in text
 	lines      int32 // that the token runs over, after its first
-	kind       token.Token
+	kind       uint8 // a token.Token
 }
 
+func (m mark) is(kind token.Token) bool { return m.kind == uint8(kind) }
+
 func scan(source []byte) *tokens {
-	t := &tokens{text: make([]byte, 0, len(source)), marks: make([]mark, 0, len(source)/6)}
+	t := &tokens{text: make([]byte, 0, len(source)*5/4), marks: make([]mark, 0, len(source)/4)}
 	file := token.NewFileSet().AddFile("", 1, len(source))
 	var s scanner.Scanner
 	s.Init(file, source, nil, scanner.ScanComments)
@@ -78,7 +80,7 @@ func isDirective(comment string) bool {
 }
 
 func (t *tokens) add(offset int, kind token.Token, text string) {
-	m := mark{offset: int32(offset), at: int32(len(t.text)), kind: kind}
+	m := mark{offset: int32(offset), at: int32(len(t.text)), kind: uint8(kind)}
 	t.text = append(t.text, byte(kind))
 	if text != "" {
 		t.text = append(binary.AppendUvarint(t.text, uint64(len(text))), text...)
@@ -90,7 +92,7 @@ func (t *tokens) add(offset int, kind token.Token, text string) {
 }
 
 func (t *tokens) dropSeparator() {
-	if n := len(t.marks) - 1; n >= 0 && (t.marks[n].kind == token.COMMA || t.marks[n].kind == token.SEMICOLON) {
+	if n := len(t.marks) - 1; n >= 0 && (t.marks[n].is(token.COMMA) || t.marks[n].is(token.SEMICOLON)) {
 		t.text, t.marks = t.text[:t.marks[n].at], t.marks[:n]
 	}
 }
@@ -103,7 +105,7 @@ func (t *tokens) index(offset int) int {
 // digest covers the tokens between two offsets, and the directives just before them.
 func (t *tokens) digest(start, end int) [32]byte {
 	first, last := t.index(start), t.index(end)
-	for first > 0 && t.marks[first-1].kind == token.COMMENT {
+	for first > 0 && t.marks[first-1].is(token.COMMENT) {
 		first--
 	}
 	to := len(t.text)

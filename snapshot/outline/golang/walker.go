@@ -61,6 +61,7 @@ type fork struct {
 // walk starts on a declaration. A member sees the type parameters of its owner.
 func (r *reader) walk(index int, owner *walker) *walker {
 	w := &walker{reader: r, index: index, decl: r.file.Decls[index], guard: outline.NoGroup}
+	w.decl.Uses, w.decl.Groups, r.spare = r.spare.Uses, r.spare.Groups, outline.Decl{}
 	if owner != nil {
 		for _, b := range owner.bound {
 			w.bindType(b.name, b.typ)
@@ -70,7 +71,8 @@ func (r *reader) walk(index int, owner *walker) *walker {
 }
 
 func (w *walker) finish() {
-	w.decl.Uses, w.decl.Groups = slices.Clone(w.decl.Uses), slices.Clone(w.decl.Groups)
+	w.reader.spare.Uses, w.reader.spare.Groups = w.decl.Uses[:0], w.decl.Groups[:0]
+	w.decl.Uses, w.decl.Groups = append([]outline.Use(nil), w.decl.Uses...), append([]outline.Group(nil), w.decl.Groups...)
 	w.reader.file.Decls[w.index] = w.decl
 }
 

@@ -1,9 +1,6 @@
 package benchmarks
 
 import (
-	"os"
-	"regexp"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,29 +59,4 @@ func BenchmarkFirstLookup(b *testing.B) {
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(grep), "x-git-grep")
 	})
-}
-
-// Target: under 60 MB on the large tree. This is the whole process's resident
-// set, after a first scan, some misses and many hits, so run it alone.
-func BenchmarkResidentMemory(b *testing.B) {
-	n := large.open(b)
-	var needs []claim.Need
-	for _, symbol := range []string{large.symbol, "json.Decoder.Token", "strings.Builder.Grow", "sql.DB.BeginTx", "tls.Conn.Handshake"} {
-		needs = append(needs, needle.Locate(symbol), needle.Tests(symbol))
-	}
-	for _, need := range needs {
-		mustComplete(b, n, need)
-	}
-	for i := 0; b.Loop(); i++ {
-		mustHit(b, n, needs[i%len(needs)])
-	}
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		b.Skip("the resident set is read from /proc:", err)
-	}
-	for field, unit := range map[string]string{"VmRSS": "MB-resident", "VmHWM": "MB-peak"} {
-		kilobytes, err := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
-		require.NoError(b, err)
-		b.ReportMetric(float64(kilobytes)*1024/1e6, unit)
-	}
 }

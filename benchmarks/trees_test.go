@@ -20,6 +20,13 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
+	if state := os.Getenv(residentState); state != "" {
+		if err := resident(state); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		return
+	}
 	var err error
 	if scratch, err = os.MkdirTemp("", "needle-benchmarks"); err != nil {
 		fmt.Println(err)

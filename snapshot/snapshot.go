@@ -121,7 +121,7 @@ func (s *Snapshot) Named(base string) []File {
 // words it returns every file there.
 //
 // No file is read. One that holds the words is never missed, and about one in
-// a thousand that does not is returned too, as is any that could not be read.
+// five hundred that does not is returned too, as is any that could not be read.
 // Binary files and symlinks hold no words.
 //
 // Words and text are compared as tokens: runs of ASCII letters, digits and

@@ -7,11 +7,12 @@ import (
 
 // A change to anything that decides a filter's bits needs a new cacheFormat.
 const (
-	bitsPerToken   = 15 // with probesPerToken, about 0.1% false positives
+	bitsPerToken   = 13 // with probesPerToken, about 0.2% false positives
 	probesPerToken = 8
 	// maxTokens bounds the memory that one file takes. A file with more
 	// distinct tokens matches every word.
 	maxTokens = 1 << 22
+	maxSlab   = 128 << 10
 
 	hashFactor = 0x9e3779b97f4a7c15
 	mixFactor  = 0xd6e8feb86659fd93
@@ -31,9 +32,17 @@ func (f filter) position(probe uint64) (index uint64, mask byte) {
 	return index, 1 << (probe >> 29 & 7)
 }
 
-func newFilter(tokens []uint64) filter {
-	f := make(filter, 1+(len(tokens)*bitsPerToken+7)/8)
-	for _, h := range tokens {
+// newFilter cuts a filter from a slab. Filters of all sizes, strewn among
+// short-lived values, would keep twice their size in memory. The slabs start
+// small, so that one edited file does not hold a large one.
+func (z *tokenizer) newFilter() filter {
+	size := 1 + (len(z.tokens)*bitsPerToken+7)/8
+	if z.made += size; size > len(z.slab) {
+		z.slab = make([]byte, max(size, min(z.made, maxSlab)))
+	}
+	f := filter(z.slab[:size:size])
+	z.slab = z.slab[size:]
+	for _, h := range z.tokens {
 		for range probesPerToken {
 			h = nextProbe(h)
 			index, mask := f.position(h)
@@ -108,6 +117,8 @@ type tokenizer struct {
 	recent     []uint64 // a direct-mapped set, whose length is a power of two
 	overflowed bool
 	batch      [2048]uint64
+	slab       []byte
+	made       int // bytes of filters
 }
 
 func (z *tokenizer) reset(size int64) {
@@ -158,5 +169,5 @@ func (z *tokenizer) finish() filter {
 	if z.overflowed {
 		return everyWord()
 	}
-	return newFilter(z.tokens)
+	return z.newFilter()
 }

@@ -124,9 +124,9 @@ func retriesFlow() claim.Proposal {
 	}
 }
 
-// only narrows a need to one type of evidence.
-func only(predicate claim.Predicate, subject string) claim.Need {
-	return claim.Need{Subject: about(subject)}.With(predicate)
+// flowOf asks for a flow and no location.
+func flowOf(subject string) claim.Need {
+	return claim.Need{Subject: about(subject)}.With(claim.RuntimeFlow)
 }
 
 func symbols(result *resolver.Result) []string {

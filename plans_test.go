@@ -123,7 +123,7 @@ func TestFlowClaimsAreServedOnlyWhole(t *testing.T) {
 	p.accept(proposal)
 	_, err := p.resident.Promote(t.Context(), claim.RuntimeFlow, 0)
 	require.NoError(t, err)
-	flow := only(claim.RuntimeFlow, "--retries")
+	flow := flowOf("--retries")
 
 	p.Write("NOTES", "add jitter")
 	result := p.cached(flow, resolver.ClaimHit)
@@ -181,7 +181,7 @@ func TestStoredCoverageIsNotBelieved(t *testing.T) {
 	p.resolve(needle.Locate("target"))
 	options := p.options
 	options.Wrap.Store = func(s store.ClaimStore) store.ClaimStore { return forging{s} }
-	attach(t, p.Repo, options).cached(only(claim.RuntimeFlow, "target"), resolver.Stale)
+	attach(t, p.Repo, options).cached(flowOf("target"), resolver.Stale)
 }
 
 func TestReplayAndExplain(t *testing.T) {

@@ -89,7 +89,7 @@ func TestAnAnswerToAnotherQuestionIsNotPaidForTwice(t *testing.T) {
 	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) {
 		return claim.Proposal{Locations: retriesFlow().Locations}, nil
 	})
-	flow := only(claim.RuntimeFlow, "--retries")
+	flow := flowOf("--retries")
 	assert.Equal(t, 1, p.resolve(flow).WorkerRuns)
 	assert.Zero(t, p.resolve(flow).WorkerRuns)
 }

@@ -118,7 +118,7 @@ func TestAFlowGoesStale(t *testing.T) {
 			p := fetcher(t)
 			p.accept(retriesFlow())
 			c.edit(p)
-			result := p.cached(only(claim.RuntimeFlow, "--retries"), resolver.Stale)
+			result := p.cached(flowOf("--retries"), resolver.Stale)
 			assert.Contains(t, result.Reason, c.reason)
 			assert.Empty(t, result.Evidence)
 		})

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 )
-
-//go:embed queries.sql
-var queries string
 
 // lockPatience is how long a call waits for another process's write.
 const lockPatience = time.Minute
@@ -136,7 +132,7 @@ func (c *conn) number(query string, args ...any) (n int64, err error) {
 	return n, err
 }
 
-// scan runs the statement of that name in queries.sql, and calls each for every row.
+// scan runs the statement of that name in the queries folder, and calls each for every row.
 func (c *conn) scan(query string, each func(row *sqlite3.Stmt) error, args ...any) error {
 	statement, err := c.prepare(query)
 	if err != nil {
@@ -174,7 +170,7 @@ func (c *conn) prepare(query string) (*sqlite3.Stmt, error) {
 	if statement, ok := c.statements[query]; ok {
 		return statement, nil
 	}
-	_, text, ok := strings.Cut(queries, "-- name: "+query+".")
+	_, text, ok := strings.Cut(script("queries"), "-- name: "+query+".")
 	if !ok {
 		return nil, fmt.Errorf("no query is named %q", query)
 	}

@@ -117,7 +117,7 @@ func TestOutOfMemoryIsAnError(t *testing.T) {
 // A lookup must cost the same in a full store as in an empty one.
 func TestOnlyUpkeepScansTables(t *testing.T) {
 	upkeep := regexp.MustCompile(`^(all|check|collect|reorder) |^(stats|count schema|version|tick)$`)
-	statements := regexp.MustCompile(`-- name: (.*)\.\n((?:SELECT|INSERT|REPLACE|UPDATE|DELETE)[^;]*)`).FindAllStringSubmatch(queries, -1)
+	statements := regexp.MustCompile(`-- name: (.*)\.\n((?:SELECT|INSERT|REPLACE|UPDATE|DELETE)[^;]*)`).FindAllStringSubmatch(script("queries"), -1)
 	require.NotEmpty(t, statements)
 	require.NoError(t, newStore(t).use(t.Context(), func(c *conn) error {
 		for _, statement := range statements {

@@ -1,10 +1,11 @@
 package sqlite
 
 import (
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -13,12 +14,23 @@ import (
 // applicationID marks a database as Needle's. It spells "Ndle".
 const applicationID = 0x4e646c65
 
-//go:embed schema/1.sql
-var schema1 string
+//go:embed queries schema
+var sqlFiles embed.FS
+
+// script joins the SQL files of a folder, in order of name.
+func script(folder string) string {
+	var text strings.Builder
+	files, _ := sqlFiles.ReadDir(folder) // embedded files cannot fail to be read
+	for _, file := range files {
+		content, _ := sqlFiles.ReadFile(folder + "/" + file.Name())
+		text.Write(content)
+	}
+	return text.String()
+}
 
 // schemas lists the scripts that each take a database one version further.
 // A script that has been released never changes: add another.
-func schemas() []string { return []string{schema1} }
+func schemas() []string { return []string{script("schema/1")} }
 
 // upgrade brings a new or older database to the last of the scripts. It writes
 // nothing to one that is up to date, or that it refuses.
@@ -58,8 +70,8 @@ func (c *conn) tryUpgrade(scripts []string) error {
 		if err := identify(); err != nil || version == len(scripts) {
 			return err
 		}
-		for _, script := range scripts[version:] {
-			if err := c.db.Exec(script); err != nil {
+		for _, step := range scripts[version:] {
+			if err := c.db.Exec(step); err != nil {
 				return err
 			}
 		}

@@ -16,7 +16,7 @@ import (
 // wordy returns a repository with enough words to need a words file.
 func wordy(t *testing.T) *testrepo.Repo {
 	r := testrepo.New(t, project)
-	r.Write("words.txt", numbered("word", 80_000))
+	r.Write("words.txt", numbered("word", 100_000))
 	return r
 }
 

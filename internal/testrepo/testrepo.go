@@ -1,4 +1,5 @@
-// Package testrepo makes real git repositories for tests.
+// Package testrepo makes real git repositories for tests. Other projects link
+// it through needletest, so it uses no assertion library.
 package testrepo
 
 import (
@@ -11,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
-	"github.com/stretchr/testify/require"
 )
 
 // Repo is a folder that lasts as long as its test. Its methods take slash
@@ -26,7 +26,12 @@ type Repo struct {
 // New returns a repository with the archive's files in one commit on main.
 func New(t testing.TB, archive string) *Repo {
 	t.Helper()
-	r := Plain(t, archive)
+	return Plain(t, archive).Init()
+}
+
+// Init makes the folder a repository, with its files in one commit on main.
+func (r *Repo) Init() *Repo {
+	r.t.Helper()
 	r.Git("init", "--quiet", "--template=", "--initial-branch=main")
 	// The code under test runs git too, and must not see the user's ignore rules.
 	r.Git("config", "core.excludesFile", ".git/excludes")
@@ -38,8 +43,8 @@ func New(t testing.TB, archive string) *Repo {
 func Plain(t testing.TB, archive string) *Repo {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	require.NoError(t, err)
 	r := &Repo{Dir: dir, t: t}
+	r.check(err)
 	for _, f := range txtar.Parse([]byte(archive)).Files {
 		r.Write(f.Name, string(f.Data))
 	}
@@ -52,16 +57,18 @@ func (r *Repo) Path(path string) string { return filepath.Join(r.Dir, filepath.F
 // Write creates or overwrites a file, and makes the folders that it needs.
 func (r *Repo) Write(path, content string) {
 	r.t.Helper()
-	require.NoError(r.t, os.MkdirAll(filepath.Dir(r.Path(path)), 0o755))
-	require.NoError(r.t, os.WriteFile(r.Path(path), []byte(content), 0o644))
+	r.check(os.MkdirAll(filepath.Dir(r.Path(path)), 0o755))
+	r.check(os.WriteFile(r.Path(path), []byte(content), 0o644))
 }
 
 // Replace changes the first occurrence of old in a file, which must hold it.
 func (r *Repo) Replace(path, old, replacement string) {
 	r.t.Helper()
 	content, err := os.ReadFile(r.Path(path))
-	require.NoError(r.t, err)
-	require.Contains(r.t, string(content), old, "in %s", path)
+	r.check(err)
+	if !strings.Contains(string(content), old) {
+		r.t.Fatalf("%s does not hold %q", path, old)
+	}
 	r.Write(path, strings.Replace(string(content), old, replacement, 1))
 }
 
@@ -69,8 +76,8 @@ func (r *Repo) Replace(path, old, replacement string) {
 func (r *Repo) Remove(path string) {
 	r.t.Helper()
 	_, err := os.Lstat(r.Path(path))
-	require.NoError(r.t, err)
-	require.NoError(r.t, os.RemoveAll(r.Path(path)))
+	r.check(err)
+	r.check(os.RemoveAll(r.Path(path)))
 }
 
 // Git runs git in Dir without the user's configuration, and returns its
@@ -88,7 +95,9 @@ func (r *Repo) Git(args ...string) string {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	require.NoError(r.t, err, "git %s: %s%s", strings.Join(args, " "), out, &stderr)
+	if err != nil {
+		r.t.Fatalf("git %s: %v\n%s%s", strings.Join(args, " "), err, out, &stderr)
+	}
 	return strings.TrimSuffix(string(out), "\n")
 }
 
@@ -97,4 +106,11 @@ func (r *Repo) Commit() {
 	r.t.Helper()
 	r.Git("add", "--all")
 	r.Git("commit", "--quiet", "--allow-empty", "--message=Change")
+}
+
+func (r *Repo) check(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatalf("%v", err)
+	}
 }

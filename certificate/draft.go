@@ -51,7 +51,7 @@ func draftArtifacts(source *outline.Source, repository string, f *finding, p cla
 		return nil, err
 	}
 	if f.Subject.Kind == claim.Behavior {
-		if err := checkBehaviorTests(source, slices.Concat(locations, steps), tests); err != nil {
+		if err := checkBehavior(source, locations, steps, tests); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"iter"
+	"path"
 	"slices"
 
 	"github.com/needle/needle/claim"
@@ -45,29 +46,56 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 
 // neighbours yields, once each, the files outside tests that could use a declaration.
 func neighbours(source *outline.Source, target outline.Site) iter.Seq[*outline.Unit] {
-	seen := map[string]bool{}
-	query := outline.Query{Keep: func(u *outline.Unit) bool {
-		return !seen[u.Path] && (!u.Test || target.Unit.Test) && (!u.Foreign || target.Unit.Foreign) &&
-			u.Parser == target.Unit.Parser && (!target.Private || u.Package == target.Unit.Package)
-	}}
-	if target.Private {
-		query.Within = target.Unit.Package
-	}
-	words := []string{target.Name}
-	if target.Kind == outline.Variable && target.Owner != "" {
-		// A literal may set a field by its position, naming only the type.
-		words = append(words, claim.Subject{Kind: claim.Symbol, Name: target.Owner}.Word())
-	}
 	return func(yield func(*outline.Unit) bool) {
-		for _, word := range words {
-			query.Words = []string{word}
+		seen := map[string]bool{}
+		names := []string{target.Name}
+		// A literal may set a field by its position, naming only the type or one that is defined from it.
+		var types []outline.Site
+		if owner := source.OwnerOf(target); owner.Decl != nil && target.Kind == outline.Variable {
+			names, types = append(names, owner.Name), append(types, owner)
+		}
+		for i := 0; i < len(names); i++ {
+			for unit := range usersOf(source, target, names[i]) {
+				for site := range unit.Sites() {
+					if i > 0 && site.Kind == outline.Type && usesName(site, names[i]) && slices.ContainsFunc(types, source.DefinedAs(site).Same) {
+						names, types = appendNew(names, site.Name), append(types, site)
+					}
+				}
+				if !seen[unit.Path] && !yield(unit) {
+					return
+				}
+				seen[unit.Path] = true
+			}
+		}
+	}
+}
+
+// usersOf yields the files outside tests that hold a word and can see a declaration.
+// Vendored code can only if it imports the declaration's package.
+func usersOf(source *outline.Source, target outline.Site, word string) iter.Seq[*outline.Unit] {
+	return func(yield func(*outline.Unit) bool) {
+		for _, vendored := range []bool{false, true} {
+			query := outline.Query{Words: []string{word}, Keep: func(u *outline.Unit) bool {
+				return (!u.Test || target.Unit.Test) && (u.Foreign && !target.Unit.Foreign) == vendored &&
+					u.Parser == target.Unit.Parser && (!target.Private || u.Package == target.Unit.Package)
+			}}
+			if target.Private {
+				query.Within = target.Unit.Package
+			}
+			if vendored && target.Unit.Package != "" {
+				query.Words = append(query.Words, path.Base(target.Unit.Package))
+			}
 			for unit := range source.Search(query) {
-				if seen[unit.Path] = true; !yield(unit) {
+				if (!vendored || source.Sees(unit, target.Unit.Package)) && !yield(unit) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func usesName(site outline.Site, name string) bool {
+	return slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Name == name })
 }
 
 // calls returns, for each declaration that calls a step, which steps it calls and in what order.

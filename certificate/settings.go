@@ -11,8 +11,8 @@ import (
 )
 
 // identifySetting finds the holders of a CLI option or a configuration key. The
-// package whose holder looks most like a definition has it, and there a
-// proposer may choose any holder.
+// package that defines it has it, and there a proposer may choose any holder
+// but one that only looks it up or passes it on.
 func identifySetting(source *outline.Source, subject claim.Subject) *finding {
 	var holders []holder
 	var unparsed []Fact
@@ -43,7 +43,7 @@ func chooseHolders(source *outline.Source, subject claim.Subject, holders []hold
 	several := false
 	for _, h := range holders {
 		name := claim.Subject{Name: subject.Name, Within: h.Unit.Path}.String()
-		if h.standing == best.standing && !slices.Contains(names, name) {
+		if h.standing >= min(best.standing, compares) && !slices.Contains(names, name) {
 			names = append(names, name)
 			several = several || h.Unit.Package != best.Unit.Package
 		}
@@ -51,7 +51,9 @@ func chooseHolders(source *outline.Source, subject claim.Subject, holders []hold
 	if several {
 		return ambiguous(subject, "holders in several packages", names)
 	}
-	holders = slices.DeleteFunc(holders, func(h holder) bool { return h.Unit.Package != best.Unit.Package })
+	holders = slices.DeleteFunc(holders, func(h holder) bool {
+		return h.Unit.Package != best.Unit.Package || h.standing == borrows && best.standing >= compares && !h.Tagged()
+	})
 	subject.Within = best.Unit.Path
 	if slices.ContainsFunc(holders, func(h holder) bool { return h.Unit.Path != best.Unit.Path }) {
 		subject.Within = best.Unit.Package
@@ -103,6 +105,12 @@ func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (h
 			}
 		}
 	}
+	for i, h := range holders {
+		if subject.Kind == claim.CLIOption && isValue(h.Site) && h.Owner == "" {
+			holders[i].standing = namedStanding(source, h, subject)
+		}
+	}
+	holders = slices.DeleteFunc(holders, func(h holder) bool { return h.standing == none })
 	if dot := strings.LastIndexByte(word, '.'); dot > 0 && dot < len(word)-1 && subject.Kind == claim.ConfigurationKey {
 		holders = append(holders, nestedHolders(source, subject, dot, aside)...)
 	}
@@ -110,16 +118,46 @@ func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (h
 	return holders, unparsed
 }
 
+// namedStanding judges a constant whose value is an option by what is done with
+// it: it may name a flag of this program, or an argument for another.
+func namedStanding(source *outline.Source, h holder, subject claim.Subject) standing {
+	i := slices.IndexFunc(h.Uses, func(u outline.Use) bool {
+		return h.Groups[u.Group].Shape == outline.Statement && literalStanding(h.Site, &u, subject) > none
+	})
+	if i < 0 {
+		return h.standing
+	}
+	_, dashed := isSetting(h.Uses[i].Name, subject)
+	best, used := none, false
+	for unit := range neighbours(source, h.Site) {
+		for site := range unit.Sites() {
+			for use := range usesIn(site) {
+				if !site.Same(h.Site) && source.Refers(unit, use, h.Site) == outline.Yes {
+					best, used = max(best, surroundings(site, use, true, dashed)), true
+				}
+			}
+		}
+	}
+	if !used || best == mentions || best == looksUp {
+		return h.standing
+	}
+	return best
+}
+
+func holderAt(site outline.Site, subject claim.Subject) holder {
+	h := holder{place: place{Site: site}, standing: spelledBy(site, subject), focus: site.Start}
+	for use := range usesIn(site) {
+		if s := literalStanding(site, use, subject); s > h.standing {
+			h.standing, h.focus = s, int(use.Line)
+		}
+	}
+	return h
+}
+
 func holdersIn(unit *outline.Unit, subject claim.Subject) []holder {
 	var holders []holder
 	for site := range unit.Sites() {
-		h := holder{place: place{Site: site}, standing: spelledBy(site, subject), focus: site.Start}
-		for i := range site.Uses {
-			if s := literalStanding(site, &site.Uses[i], subject); s > h.standing {
-				h.standing, h.focus = s, int(site.Uses[i].Line)
-			}
-		}
-		if h.standing > none {
+		if h := holderAt(site, subject); h.standing > none {
 			outermost, _, _ := strings.Cut(site.Symbol(), ".")
 			h.owner = unit.Package + " " + outermost
 			if site.Owner == "" && site.Kind == outline.Function {

@@ -38,7 +38,7 @@ func (s standing) likely(kind claim.Kind, unit *outline.Unit) bool {
 const (
 	messageWords = "print printf println sprint sprintf sprintln fprint fprintf fprintln eprintln error errorf errors " +
 		"err exception fatal fatalf fatalln panic panicf log logf debug debugf info infof warn warnf warning warningf " +
-		"trace tracef wrap wrapf die fail failf skip skipf bail usage"
+		"trace tracef wrap wrapf die fail failf skip skipf bail usage invalid bad missing unknown unexpected"
 	lookupWords = "get getenv lookup changed has is mark bind complete completion annotation hidden deprecated " +
 		"required unsetenv delete"
 	optionWords = "flag flags option options opt opts argument arg args switch"
@@ -197,6 +197,8 @@ func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) 
 	}
 	names := entry.Label == "" || strings.HasPrefix(entry.Label, "#") || words.AnyIn(entry.Label, "name names long short aliases flag key")
 	switch {
+	case words.AnyIn(composite.Label, "error err exception"):
+		return none
 	case option && names && words.AnyIn(composite.Label, optionWords):
 		return declares
 	case !option && (words.AnyIn(entry.Label, "key env") || names && words.AnyIn(composite.Label, "option setting key")):
@@ -209,7 +211,7 @@ func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) 
 }
 
 // spelledBy judges a tagged declaration whose name spells the subject. A tag
-// that gives it another name takes its own away.
+// that hides it, or gives it another name of the same sort (long or short), takes its own away.
 func spelledBy(site outline.Site, subject claim.Subject) standing {
 	if site.Kind == outline.Function || !site.Tagged() || !spells(site.Name, subject) {
 		return none
@@ -217,7 +219,7 @@ func spelledBy(site outline.Site, subject claim.Subject) standing {
 	best, option := none, subject.Kind == claim.CLIOption
 	for i, group := range site.Groups {
 		renames := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
-			return int(u.Group) == i && len(u.Name) > 1 == (len(subject.Word()) > 1 || u.Name == "-") && !spells(u.Name, subject)
+			return int(u.Group) == i && (u.Name == "-" || (len(u.Name) > 1) == (len(subject.Word()) > 1) && !spells(u.Name, subject))
 		})
 		switch s := tagStanding(group.Label, option); {
 		case group.Shape != outline.Tag:

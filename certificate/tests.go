@@ -81,7 +81,7 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 		if !t.hasParts() && !slices.ContainsFunc(packages, func(pkg string) bool { return t.helperNames(pkg)[use.Name] }) {
 			continue // resolving every name would read the whole package
 		}
-		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Test && t.usedBy(helper) > 0 {
+		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Helps() && t.usedBy(helper) > 0 {
 			return int(use.Line), helper
 		}
 	}
@@ -96,7 +96,7 @@ func (t *trail) helperNames(pkg string) map[string]bool {
 	}
 	names = map[string]bool{}
 	for _, word := range t.words() {
-		keep := func(u *outline.Unit) bool { return u.Test && u.Package == pkg }
+		keep := func(u *outline.Unit) bool { return u.Helps() && u.Package == pkg }
 		for unit := range t.source.Search(outline.Query{Within: pkg, Words: []string{word}, Keep: keep}) {
 			for site := range unit.Sites() {
 				if t.usedBy(site) > 0 {
@@ -151,24 +151,4 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 		before = bytes.TrimSuffix(before, []byte("-"))
 		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
 	})
-}
-
-// checkBehaviorTests requires each test of a behavior to use some code that the
-// proposal cites. It need not be checked again, since any edit makes a behavior stale.
-func checkBehaviorTests(source *outline.Source, cited, tests []draftPart) error {
-	var code []holder
-	for _, part := range cited {
-		if at, err := find(source, part.Ref); err == nil && at.Decl != nil {
-			code = append(code, holder{place: at})
-		}
-	}
-	t := newTrail(source, claim.Subject{Kind: claim.Symbol}, code)
-	for _, part := range tests {
-		if test, err := find(source, part.Ref); err == nil && len(code) > 0 {
-			if line, _ := t.testedBy(test.Site); line == 0 {
-				return reject("%s: %s uses none of the code that is cited, itself or through one helper or table", part.label, part.Ref)
-			}
-		}
-	}
-	return nil
 }

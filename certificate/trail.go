@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
@@ -39,12 +40,19 @@ func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *t
 		}
 		for site := range h.Nested() {
 			t.spread(site, entrance{})
-			if site.Tagged() && site.Kind == outline.Variable && (site.Same(h.Site) || site.Start <= h.focus && h.focus <= site.End) {
+			if site.Tagged() && site.Kind == outline.Variable && (site.Same(h.Site) || t.holdsByTag(site)) {
 				t.reached(site, itself, false)
 			}
 		}
 	}
 	return t
+}
+
+// holdsByTag reports whether a field of a cited type is the one that has the setting, or the last part of a dotted key.
+func (t *trail) holdsByTag(field outline.Site) bool {
+	last := t.subject
+	last.Name = last.Name[strings.LastIndexByte(last.Name, '.')+1:]
+	return holderAt(field, t.subject).standing > none || holderAt(field, last).standing > none
 }
 
 func (t *trail) isSetting() bool {

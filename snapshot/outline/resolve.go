@@ -1,7 +1,6 @@
 package outline
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -59,8 +58,10 @@ func (s *Source) Refers(from *Unit, use *Use, target Site) Certainty {
 		return No
 	}
 	switch v := s.use(from, use); {
-	case v.class == declared && (v.site.Same(target) || s.dispatches(v.site, target)):
+	case v.class == declared && v.site.Same(target):
 		return Yes
+	case v.class == declared:
+		return s.dispatches(from, use, v.site, target)
 	case v.class != unknown && v.class != returned || target.Owner == "" || use.Name != target.Name:
 		return No
 	case v.class == unknown && s.soleMember(from, use.Name).Same(target):
@@ -86,6 +87,12 @@ func (s *Source) Target(from *Unit, use *Use) Site {
 func (s *Source) TypeOf(variable Site) Site {
 	s.steps = 0
 	return s.typeOfSite(variable).site
+}
+
+// DefinedAs returns the declaration of the type that another is defined as, or collects.
+func (s *Source) DefinedAs(typ Site) Site {
+	s.steps = 0
+	return s.typeOf(typ, typ.Type).site
 }
 
 // ResultOf returns the declaration of the type that a function gives first, or a zero Site.
@@ -120,18 +127,6 @@ func (s *Source) soleMember(from *Unit, name string) Site {
 		}
 	}
 	return sole
-}
-
-// dispatches reports whether calling an interface's method can run another method.
-func (s *Source) dispatches(abstract, method Site) bool {
-	if !abstract.Abstract || abstract.Kind != Function || method.Kind != Function || method.Abstract {
-		return false
-	}
-	iface, owner := s.OwnerOf(abstract), s.OwnerOf(method)
-	return iface.Decl != nil && owner.Decl != nil && !slices.ContainsFunc(Members(iface), func(m Site) bool {
-		s.steps = 0
-		return !m.Embedded && s.member(owner, m.Name).class == unknown
-	})
 }
 
 // named resolves an expression that names a declaration or a package.

@@ -2,7 +2,9 @@ package outline
 
 import (
 	"iter"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
@@ -35,6 +37,12 @@ func (u *Unit) MayDeclare(source []byte, name string) bool { return u.reader.May
 
 // Aside reports whether the file is a test, test data or vendored.
 func (u *Unit) Aside() bool { return u.Test || u.Foreign }
+
+// Helps reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
+func (u *Unit) Helps() bool {
+	name := path.Base(folder(u.Path))
+	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
+}
 
 // Builds reports whether the file is part of the program in this world.
 func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }

@@ -45,11 +45,11 @@ const (
 	Base
 	// Revises: the value written depends on the old one, as in i++.
 	Revises
-	// Compared: the literal is tested for equality, or is a case.
+	// Compared: it is tested for equality, or is a case.
 	Compared
-	// Key: the literal indexes a collection. With Write, it names the entry that is set.
+	// Key: it indexes a collection. With Write, it names the entry that is set.
 	Key
-	// Fragment: the literal is joined to something else.
+	// Fragment: it is joined to something else.
 	Fragment
 	// Unordered: the use is in a loop or a closure, so it may see what later statements write.
 	Unordered

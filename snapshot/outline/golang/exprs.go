@@ -12,21 +12,21 @@ import (
 // maxLiteral is the length of the longest string whose text an outline keeps.
 const maxLiteral = 16 << 10
 
-// literalModes describe a literal, and mean nothing for a name.
-const literalModes = outline.Compared | outline.Key | outline.Fragment
+// operandModes describe a whole operand, and not what it is selected from.
+const operandModes = outline.Compared | outline.Key | outline.Fragment
 
 // expr records the uses in an expression, which may be missing, and returns its type.
 func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outline.Expr {
 	switch e := expression.(type) {
 	case nil:
 	case *ast.Ident:
-		return w.ident(e, group, mode&^literalModes)
+		return w.ident(e, group, mode)
 	case *ast.BasicLit:
 		if text, err := strconv.Unquote(e.Value); e.Kind == token.STRING && err == nil && len(text) <= maxLiteral {
 			w.use(outline.Use{Form: outline.Literal, Name: text, Mode: mode, Group: group}, e.Pos())
 		}
 	case *ast.SelectorExpr:
-		return w.selector(e, group, mode&^literalModes)
+		return w.selector(e, group, mode)
 	case *ast.CallExpr:
 		return w.call(e, group)
 	case *ast.CompositeLit:
@@ -96,7 +96,7 @@ func (w *walker) ident(name *ast.Ident, group int32, mode outline.Mode) *outline
 }
 
 func (w *walker) selector(e *ast.SelectorExpr, group int32, mode outline.Mode) *outline.Expr {
-	base := mode | outline.Base
+	base := mode&^operandModes | outline.Base
 	if mode&outline.Call != 0 {
 		base = outline.Read
 		switch e.Sel.Name {

@@ -1,0 +1,88 @@
+package certificate_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/claim"
+)
+
+func namesakes(t *testing.T, more string) judge {
+	t.Helper()
+	archive, err := os.ReadFile("testdata/namesakes.txtar")
+	require.NoError(t, err)
+	return newJudge(t, string(archive)+more)
+}
+
+func TestNamesakes(t *testing.T) {
+	located := func(subject claim.Subject, places ...string) claim.Proposal {
+		p := claim.Proposal{Subject: subject}
+		for _, at := range places {
+			path, symbol, _ := strings.Cut(at, ":")
+			p.Locations = append(p.Locations, claim.Citation{Role: claim.Supporting, Path: path, Symbol: symbol})
+		}
+		p.Locations[0].Role = claim.Primary
+		return p
+	}
+	tested := func(symbol, test string) claim.Proposal {
+		return claim.Proposal{Subject: claim.Subject{Name: symbol}, Tests: []claim.TestCitation{{Path: "kv/kv_test.go", Name: test}}}
+	}
+	flows := func(subject claim.Subject, flow string) claim.Proposal {
+		return claim.Proposal{Subject: subject, Flow: steps(flow)}
+	}
+	limit, key, free := setting("--limit"), claim.Subject{Name: "Key"}, claim.Subject{Name: "how connections are limited"}
+
+	j := namesakes(t, "")
+	for name, c := range map[string]struct {
+		proposal claim.Proposal
+		refusal  string
+	}{
+		"defined through a constant too":   {located(setting("--port"), "serve/serve.go:define"), "several packages"},
+		"parsed by hand too":               {located(setting("--wait"), "serve/serve.go:define"), "several packages"},
+		"a parser, not another's argument": {located(setting("--force"), "probe/probe.go:parse"), ""},
+		"another program's constant":       {located(setting("--force"), "git/git.go:force"), "is not the primary"},
+		"an error helper":                  {located(limit, "serve/serve.go:check"), "is not the primary"},
+		"an error value":                   {located(limit, "serve/serve.go:fault"), "is not the primary"},
+		"a joined message":                 {located(limit, "serve/serve.go:joined"), "is not the primary"},
+		"a child's argument":               {located(limit, "serve/serve.go:tunnel"), "is not the primary"},
+		"a list of completions":            {located(limit, "serve/serve.go:completions"), "is not the primary"},
+		"a hidden field":                   {located(setting("password"), "conf/conf.go:Login.Password"), "nothing holds"},
+		"the key's field":                  {flows(setting("max_conns"), "conf/conf.go:File > Conns N"), ""},
+		"a field on the same line":         {flows(setting("max_conns"), "conf/conf.go:File > Other M"), "flow[1]"},
+		"the implementation named":         {flows(key, "kv/kv.go:Fixed > Mem.Get Get"), ""},
+		"another implementation":           {flows(key, "kv/kv.go:Fixed > Disk.Get Get"), "no earlier step calls"},
+		"any implementation":               {flows(key, "kv/kv.go:Given > Disk.Get Get"), ""},
+		"a test of the implementation":     {tested("Mem.Get", "TestMem"), ""},
+		"a test of another":                {tested("Disk.Get", "TestMem"), "does not use"},
+		"a test of who knows which":        {tested("Disk.Get", "TestOpened"), "does not use"},
+		"a helper in a shared package":     {tested("Count", "TestShared"), ""},
+		"free text, linked":                {located(free, "conf/conf.go:Conns", "conf/conf.go:Other", "conf/conf.go:File"), ""},
+		"free text, unlinked":              {located(free, "conf/conf.go:Conns", "conf/conf.go:Idle"), "locations[1]"},
+	} {
+		t.Run(name, func(t *testing.T) { j.requireVerdict(t, c.proposal, c.refusal) })
+	}
+}
+
+func TestWritersThatDoNotNameTheField(t *testing.T) {
+	before := namesakes(t, "")
+	p, err := claim.Proposal{Subject: setting("max_conns"), Flow: steps("conf/conf.go:File > Conns N")}.Normalize()
+	require.NoError(t, err)
+	certificates, err := before.Validate(t.Context(), before.snap, "repository", p)
+	require.NoError(t, err)
+	for path, source := range map[string]string{
+		"use/list.go":       "var added = conf.Files{{9, 1}}",
+		"use/alias.go":      "var added = conf.Alias{{9, 1}}",
+		"third_party/in.go": "func added() { conf.Current.N = 1 }",
+	} {
+		after := namesakes(t, "-- "+path+" --\npackage p\nimport \"example.com/app/conf\"\n"+source+"\n")
+		identity, err := after.Identify(t.Context(), after.snap, p.Subject, p.World)
+		require.NoError(t, err)
+		verdict, err := after.Replay(t.Context(), after.snap, identity, certificates[0])
+		require.NoError(t, err)
+		assert.Contains(t, verdict.Reason, path+":added is new")
+	}
+}

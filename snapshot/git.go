@@ -67,10 +67,17 @@ func realPath(path string) string {
 	return path
 }
 
-// run returns the NUL-terminated fields that a git command prints. The commands
-// used here read no file's content and write nothing, so they start no filter
-// or hook. That leaves fsmonitor and the fetches of a partial clone to turn off.
+// run returns the NUL-terminated fields that a git command prints.
 func (g git) run(ctx context.Context, input string, args ...string) ([]string, error) {
+	out, err := g.output(ctx, input, args...)
+	fields := strings.Split(string(out), "\x00")
+	return fields[:len(fields)-1], err
+}
+
+// output returns what a git command prints. The commands used here read no
+// file's content and write only to a checkout's index, so they start no filter.
+// That leaves hooks, fsmonitor and the fetches of a partial clone to turn off.
+func (g git) output(ctx context.Context, input string, args ...string) ([]byte, error) {
 	settings := []string{"--work-tree=.", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	cmd.Dir = g.root
@@ -86,15 +93,14 @@ func (g git) run(ctx context.Context, input string, args ...string) ([]string, e
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("%s is a git repository, so git must be installed and on PATH: %w", g.root, err)
-	case exited && exit.ExitCode() == 1 && args[0] == "check-ignore": // none is ignored
-		return nil, nil
+	case exited && exit.ExitCode() == 1 && (args[0] == "check-ignore" || args[0] == "rev-parse"): // none is ignored; no commit
+		return out, nil
 	case exited:
 		return nil, fmt.Errorf("git %s in %s: %w: %s", args[0], g.root, err, bytes.TrimSpace(exit.Stderr))
 	case err != nil:
 		return nil, fmt.Errorf("git %s in %s: %w", args[0], g.root, err)
 	}
-	fields := strings.Split(string(out), "\x00")
-	return fields[:len(fields)-1], nil
+	return out, nil
 }
 
 // tracked returns the sorted paths of the index. A submodule's ends in a slash.

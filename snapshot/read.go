@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -39,17 +40,27 @@ func (s *Snapshot) Read(f File) ([]byte, error) {
 	if data, ok := s.retained.get(f.Digest); ok {
 		return data, nil
 	}
-	data, err := readVerified(s.tree.root, recorded)
+	data, err := readVerified(s.source(), recorded)
 	if err == nil {
 		s.retained.keep(recorded, data)
 		return data, nil
 	}
+	return nil, fmt.Errorf("read %s: %w", f.Path, s.failed(f.Path, err))
+}
+
+// source returns the folder that the bytes of s are read from.
+func (s *Snapshot) source() string { return cmp.Or(s.copied, s.tree.root) }
+
+// failed notes that a file could not be read, and returns the error to report.
+func (s *Snapshot) failed(path string, err error) error {
 	s.recorder.spoil()
-	s.tree.doubt(f.Path)
-	if gone(err) {
-		err = ErrChanged
+	if s.copied == "" {
+		s.tree.doubt(path)
 	}
-	return nil, fmt.Errorf("read %s: %w", f.Path, err)
+	if gone(err) {
+		return ErrChanged
+	}
+	return err
 }
 
 func readVerified(root string, f File) ([]byte, error) {

@@ -31,8 +31,9 @@ func Remember[T any](s *Snapshot, key [32]byte, compute func(*Snapshot) (T, erro
 		return *m.value.(*T), nil
 	}
 
-	view := &Snapshot{version: s.version, retained: s.retained, recorder: &recorder{asked: map[question]struct{}{}}}
-	value, err := compute(view)
+	view := *s
+	view.recorder = &recorder{asked: map[question]struct{}{}}
+	value, err := compute(&view)
 	questions, spoiled := view.recorder.result()
 	s.recorder.note(questions...)
 	if err != nil || spoiled {

@@ -63,6 +63,7 @@ type Snapshot struct {
 	*version
 	recorder *recorder // set on the views that Remember hands out
 	retained *retained // set on those that Retaining does
+	copied   string    // the checkout that holds the bytes, or "" for the worktree
 }
 
 // version is what a snapshot shares with its recording views.

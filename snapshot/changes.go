@@ -1,0 +1,123 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Change is a path at which a checkout differs from its snapshot.
+type Change struct {
+	Path string
+	// Before is nil for a new file, and After for one that is gone. A device,
+	// socket or FIFO counts as no file.
+	Before, After *File
+}
+
+// Changes reads every file of the checkout, and returns those that differ from
+// the snapshot, sorted by path. It passes over the checkout's own .git, and new
+// files that the user's repository ignores.
+func (c *Checkout) Changes(ctx context.Context) ([]Change, error) {
+	found, err := c.list(ctx)
+	if err == nil {
+		err = parallel(ctx, byFolder(found), 1, c.hashBatch)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("compare the checkout: %w", err)
+	}
+	var changes []Change
+	for _, e := range difference(c.snapshot.entries, found) {
+		changes = append(changes, Change{Path: e.Path})
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	changes = slices.Compact(changes)
+	now := Snapshot{version: &version{entries: found}}
+	for i, change := range changes {
+		if f, ok := c.snapshot.File(change.Path); ok {
+			changes[i].Before = &f
+		}
+		if f, ok := now.File(change.Path); ok {
+			changes[i].After = &f
+		}
+	}
+	return changes, nil
+}
+
+// list returns the checkout's files, sorted, with nothing but their paths.
+func (c *Checkout) list(ctx context.Context) ([]*entry, error) {
+	var found []*entry
+	var added []string
+	err := filepath.WalkDir(c.Dir, func(file string, d fs.DirEntry, err error) error {
+		if err != nil || file == c.Dir {
+			return err
+		}
+		name := filepath.ToSlash(file[len(c.Dir)+1:])
+		if d.IsDir() && name == ".git" {
+			return fs.SkipDir
+		}
+		if d.Type().IsRegular() || d.Type() == fs.ModeSymlink {
+			if found = append(found, &entry{File: File{Path: name}}); c.snapshot.at(name) == nil {
+				added = append(added, name)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := c.snapshot.tree.ignored(ctx, added)
+	slices.SortFunc(found, func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(found, func(e *entry) bool { return ignored[e.Path] }), err
+}
+
+func (c *Checkout) hashBatch(buffer *copyBuffer, batch []*entry) error {
+	folder, _ := path.Split(batch[0].Path)
+	dir, err := openFolder(c.Dir, folder)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	for _, e := range batch {
+		content, info, err := openContent(dir, path.Base(e.Path))
+		if err != nil {
+			return err
+		}
+		sum := sha256.New()
+		e.Size, err = io.CopyBuffer(sum, struct{ io.Reader }{content}, buffer[:]) // a bare file would bring its own buffer
+		if _ = content.Close(); err != nil {
+			return err
+		}
+		e.Mode, e.Digest = modeOf(info.Mode()), Digest(sum.Sum(nil))
+	}
+	return nil
+}
+
+// ignored returns which of some files the worktree's rules would ignore, if they were there.
+func (t *Tree) ignored(ctx context.Context, files []string) (map[string]bool, error) {
+	g := gitAt(t.root)
+	// Git refuses to judge a path that leads through a symlink.
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			if info, err := os.Lstat(t.abs(dir)); err == nil && info.Mode().Type() == fs.ModeSymlink {
+				return true
+			}
+		}
+		return false
+	})
+	if !g.exists() || len(files) == 0 {
+		return nil, nil
+	}
+	matched, err := g.ignored(ctx, files)
+	ignored := make(map[string]bool, len(matched))
+	for _, file := range matched {
+		ignored[file] = true
+	}
+	return ignored, err
+}

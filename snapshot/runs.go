@@ -1,0 +1,117 @@
+package snapshot
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	runPrefix  = "run-"
+	runLetters = 12
+	lockSuffix = ".lock"
+)
+
+// runFolder is a folder that one process holds. Its lock lies beside it, out
+// of the reach of what runs inside, and is taken before the folder is made.
+type runFolder struct {
+	dir  string
+	lock *flock.Flock
+}
+
+func newRunFolder(runsDir string) (*runFolder, error) {
+	runsDir, err := filepath.Abs(runsDir)
+	if err == nil {
+		err = os.MkdirAll(runsDir, 0o700)
+	}
+	var run *runFolder
+	for err == nil && run == nil { // a new lock can be taken for an abandoned one
+		run, err = holdRunFolder(filepath.Join(realPath(runsDir), runPrefix+strings.ToLower(rand.Text()[:runLetters])))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(run.dir, 0o700); err != nil {
+		return nil, errors.Join(err, run.release())
+	}
+	return run, nil
+}
+
+// holdRunFolder returns nil if another holds the folder, or has just removed it.
+func holdRunFolder(dir string) (*runFolder, error) {
+	lock := flock.New(dir + lockSuffix)
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
+	}
+	held, err := lock.Stat()
+	if current, missing := os.Stat(lock.Path()); err != nil || missing != nil || !os.SameFile(held, current) {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return &runFolder{dir: dir, lock: lock}, nil
+}
+
+func (r *runFolder) release() error {
+	removed := os.Remove(r.lock.Path()) == nil
+	err := r.lock.Unlock()
+	if !removed { // Windows removes no open file
+		_ = os.Remove(r.lock.Path())
+	}
+	return err
+}
+
+// remove deletes the folder, and lets go of it even if that fails, so that
+// RemoveAbandoned can try again.
+func (r *runFolder) remove() error {
+	err := os.RemoveAll(r.dir)
+	if err != nil { // toolchains leave read-only folders
+		_ = filepath.WalkDir(r.dir, func(path string, d fs.DirEntry, err error) error {
+			if err == nil && d.IsDir() {
+				_ = os.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		err = os.RemoveAll(r.dir)
+	}
+	if _, left := os.Lstat(r.dir); err == nil && !errors.Is(left, fs.ErrNotExist) {
+		err = errors.New("it is still there")
+	}
+	if err = errors.Join(err, r.release()); err != nil {
+		return fmt.Errorf("remove the run folder %s: %w", r.dir, err)
+	}
+	return nil
+}
+
+// RemoveAbandoned removes the run folders under runsDir whose process has
+// died, and returns their number. It touches nothing else there.
+func RemoveAbandoned(runsDir string) (int, error) {
+	entries, err := os.ReadDir(runsDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), lockSuffix)
+		if strings.HasPrefix(name, runPrefix) && len(name) == len(runPrefix)+runLetters {
+			names = append(names, name)
+		}
+	}
+	removed := 0
+	for _, name := range slices.Compact(names) {
+		run, runErr := holdRunFolder(filepath.Join(runsDir, name))
+		if run != nil {
+			_, missing := os.Lstat(run.dir)
+			if runErr = run.remove(); runErr == nil && missing == nil {
+				removed++
+			}
+		}
+		err = errors.Join(err, runErr)
+	}
+	return removed, err
+}

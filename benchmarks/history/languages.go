@@ -1,0 +1,5 @@
+package main
+
+import "github.com/needle/needle/snapshot/outline"
+
+func languages() []outline.Language { return nil }

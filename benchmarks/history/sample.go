@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+)
+
+// tries is how many questions are sampled for each that is wanted, since many have no answer.
+const tries = 6
+
+// sample draws questions about functions outside tests, with a fixed seed. No
+// model writes the flows: each runs from a function that writes a field to
+// another that reads it.
+func sample(ctx context.Context, snap *snapshot.Snapshot, limit int) (map[claim.Predicate][]*question, error) {
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	source := outline.NewLibrary(append(languages(), golang.Language{})...).Source(ctx, snap, world)
+	var functions []outline.Site
+	for unit := range source.Search(outline.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
+		for site := range unit.Sites() {
+			if site.Kind == outline.Function && !site.Abstract && !site.Test {
+				functions = append(functions, site)
+			}
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	random.Shuffle(len(functions), func(i, j int) { functions[i], functions[j] = functions[j], functions[i] })
+
+	questions := map[claim.Predicate][]*question{claim.RuntimeFlow: flows(source, functions, tries*limit)}
+	for _, function := range functions[:min(len(functions), tries*limit)] {
+		for predicate, need := range map[claim.Predicate]claim.Need{
+			claim.ImplementationLocation: needle.Locate(function.Symbol()), claim.FocusedTests: needle.Tests(function.Symbol()),
+		} {
+			questions[predicate] = append(questions[predicate], &question{need: need.OfKind(claim.Symbol).Within(function.Unit.Path)})
+		}
+	}
+	return questions, source.Err()
+}
+
+func flows(source *outline.Source, functions []outline.Site, limit int) []*question {
+	var fields []claim.Ref
+	writers, readers := map[claim.Ref]claim.Ref{}, map[claim.Ref]claim.Ref{}
+	for _, function := range functions {
+		for i := range function.Uses {
+			use := &function.Uses[i]
+			field := source.Target(function.Unit, use)
+			if field.Decl == nil || field.Kind != outline.Variable || field.Owner == "" || field.Unit.Aside() || use.Is(outline.Base) {
+				continue
+			}
+			first := readers
+			if use.Is(outline.Write) {
+				first = writers
+			}
+			if _, ok := first[field.Ref()]; !ok && writers[field.Ref()] != function.Ref() && readers[field.Ref()] != function.Ref() {
+				if first[field.Ref()] = function.Ref(); use.Is(outline.Write) {
+					fields = append(fields, field.Ref())
+				}
+			}
+		}
+	}
+	fields = slices.DeleteFunc(fields, func(field claim.Ref) bool { return readers[field] == claim.Ref{} })
+	// Without this, the fields of the first few constructors would be the whole sample.
+	rand.New(rand.NewPCG(3, 4)).Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+	var questions []*question
+	for _, field := range fields[:min(len(fields), limit)] {
+		subject := claim.Subject{Kind: claim.Symbol, Name: field.Symbol, Within: field.Path}
+		flow := claim.Proposal{Subject: subject, Flow: []claim.Citation{
+			{Role: claim.Producer, Path: writers[field].Path, Symbol: writers[field].Symbol},
+			{Role: claim.Consumer, Path: readers[field].Path, Symbol: readers[field].Symbol, Via: subject.Word()},
+		}}
+		questions = append(questions, &question{need: flow.Need(), flow: flow})
+	}
+	return questions
+}

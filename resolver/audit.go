@@ -1,0 +1,65 @@
+package resolver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+)
+
+// Audit proposes a result's evidence anew, and reports any that is refused or
+// that stands at other lines. Given a new validator and the snapshot of a tree
+// with no cache, it checks a result by nothing that produced it.
+func Audit(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot, need claim.Need, result *Result) error {
+	need, err := need.Normalize()
+	if err != nil {
+		return err
+	}
+	for rest := result.Evidence; len(rest) > 0; {
+		count := slices.IndexFunc(rest, func(e Evidence) bool { return e.ID != rest[0].ID })
+		if count < 0 {
+			count = len(rest)
+		}
+		if err := auditArtifact(ctx, v, snap, need, rest[:count]); err != nil {
+			return fmt.Errorf("%s %s: %w", rest[0].Type, rest[0].ID, err)
+		}
+		rest = rest[count:]
+	}
+	return nil
+}
+
+func auditArtifact(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot, need claim.Need, served []Evidence) error {
+	proposal := claim.Proposal{Subject: need.Subject, World: need.World}
+	for _, e := range served {
+		cited := claim.Citation{Role: e.Role, Path: e.Path, Symbol: e.Symbol, Line: e.StartLine, Via: e.Via}
+		switch e.Type {
+		case claim.ImplementationLocation:
+			proposal.Locations = append(proposal.Locations, cited)
+		case claim.RuntimeFlow:
+			proposal.Flow = append(proposal.Flow, cited)
+		case claim.FocusedTests:
+			proposal.Tests = append(proposal.Tests, claim.TestCitation{Path: e.Path, Name: e.Symbol, Line: e.StartLine})
+		}
+	}
+	certificates, err := v.Validate(ctx, snap, "", proposal)
+	if err != nil {
+		return err
+	}
+	identity, err := v.Identify(ctx, snap, need.Subject, need.World)
+	if err != nil {
+		return err
+	}
+	verdict, err := v.Replay(ctx, snap, identity, certificates[0])
+	if err != nil {
+		return err
+	}
+	for i, at := range verdict.Anchors {
+		if e := served[i]; at.Path != e.Path || at.Start != e.StartLine || at.End != e.EndLine {
+			return fmt.Errorf("%s was served at %s:%d-%d, and is at %s:%d-%d", e.Symbol, e.Path, e.StartLine, e.EndLine, at.Path, at.Start, at.End)
+		}
+	}
+	return nil
+}

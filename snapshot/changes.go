@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 // Change is a path at which a checkout differs from its snapshot.
@@ -79,13 +80,13 @@ func (c *Checkout) list(ctx context.Context) ([]*entry, error) {
 
 func (c *Checkout) hashBatch(buffer *copyBuffer, batch []*entry) error {
 	folder, _ := path.Split(batch[0].Path)
-	dir, err := openFolder(c.Dir, folder)
+	dir, err := nofollow.Folder(c.Dir, folder)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = dir.Close() }()
 	for _, e := range batch {
-		content, info, err := openContent(dir, path.Base(e.Path))
+		content, info, err := nofollow.Content(dir, path.Base(e.Path))
 		if err != nil {
 			return err
 		}
@@ -97,27 +98,4 @@ func (c *Checkout) hashBatch(buffer *copyBuffer, batch []*entry) error {
 		e.Mode, e.Digest = modeOf(info.Mode()), Digest(sum.Sum(nil))
 	}
 	return nil
-}
-
-// ignored returns which of some files the worktree's rules would ignore, if they were there.
-func (t *Tree) ignored(ctx context.Context, files []string) (map[string]bool, error) {
-	g := gitAt(t.root)
-	// Git refuses to judge a path that leads through a symlink.
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if info, err := os.Lstat(t.abs(dir)); err == nil && info.Mode().Type() == fs.ModeSymlink {
-				return true
-			}
-		}
-		return false
-	})
-	if !g.exists() || len(files) == 0 {
-		return nil, nil
-	}
-	matched, err := g.ignored(ctx, files)
-	ignored := make(map[string]bool, len(matched))
-	for _, file := range matched {
-		ignored[file] = true
-	}
-	return ignored, err
 }

@@ -24,6 +24,7 @@ type Checkout struct {
 	// A sandbox must show them at the same paths, read-only.
 	Borrowed []string
 
+	origin   *Snapshot
 	snapshot *Snapshot
 	close    func() error
 }
@@ -38,10 +39,10 @@ func (s *Snapshot) Checkout(ctx context.Context, runsDir string) (*Checkout, err
 		return nil, fmt.Errorf("make a run folder: %w", err)
 	}
 	s.recorder.note(question{Kind: askID})
-	c := &Checkout{RunDir: run.dir, Dir: filepath.Join(run.dir, "tree"), close: sync.OnceValue(run.remove)}
+	c := &Checkout{RunDir: run.dir, Dir: filepath.Join(run.dir, "tree"), origin: s, close: sync.OnceValue(run.remove)}
 	c.snapshot = &Snapshot{version: s.version, copied: c.Dir}
 	if err = os.MkdirAll(filepath.Join(c.Dir, ".git"), 0o755); err == nil {
-		err = c.fill(ctx, s)
+		err = c.fill(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("check out %s: %w", s.tree.root, err), c.Close())
@@ -49,12 +50,12 @@ func (s *Snapshot) Checkout(ctx context.Context, runsDir string) (*Checkout, err
 	return c, nil
 }
 
-func (c *Checkout) fill(ctx context.Context, s *Snapshot) error {
+func (c *Checkout) fill(ctx context.Context) error {
 	var submodules []string
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.copyTo(ctx, c.Dir) })
+	group.Go(func() error { return c.origin.copyTo(ctx, c.Dir) })
 	group.Go(func() (err error) {
-		submodules, err = c.makeRepository(ctx, gitAt(s.tree.root))
+		submodules, err = c.makeRepository(ctx, gitAt(c.origin.tree.root))
 		return err
 	})
 	if err := group.Wait(); err != nil || len(submodules) == 0 {
@@ -74,6 +75,10 @@ func (c *Checkout) fill(ctx context.Context, s *Snapshot) error {
 // checkout. Edits to the worktree do not affect it. A file that has been
 // edited in the checkout, or any after Close, reads as [ErrChanged].
 func (c *Checkout) Snapshot() *Snapshot { return c.snapshot }
+
+// Origin returns the snapshot as it was given, which reads from where the
+// checkout was copied. It may still have a file that the checkout has lost.
+func (c *Checkout) Origin() *Snapshot { return c.origin }
 
 // Verify reads every file, and returns [ErrChanged] if one was edited, removed
 // or added. New files that the user's repository ignores do not count.

@@ -1,13 +1,22 @@
 package snapshot_test
 
 import (
+	"bufio"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
@@ -70,4 +79,174 @@ func TestCheckoutOfADirtyTreeIsExact(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "package main // edited\r\n", got)
 	checkOut(t, c.Snapshot())
+}
+
+func TestCheckoutsOfUnusualRepositories(t *testing.T) {
+	committed := func(t *testing.T) *testrepo.Repo {
+		r := testrepo.New(t, project)
+		r.Write("second", "commit")
+		r.Commit()
+		return r
+	}
+	derived := func(command ...string) func(*testing.T) *testrepo.Repo {
+		return func(t *testing.T) *testrepo.Repo {
+			r, dir := committed(t), t.TempDir()
+			r.Git(append(command, dir)...)
+			return within(r, dir)
+		}
+	}
+	for name, repository := range map[string]func(*testing.T) *testrepo.Repo{
+		"shallow": derived("clone", "--depth=1", "--no-local", "."),
+		"shared":  derived("clone", "--shared", "."),
+		"sparse":  derived("clone", "--sparse", "."),
+		"linked":  derived("worktree", "add", "--detach"),
+		"SHA-256": func(t *testing.T) *testrepo.Repo {
+			r := testrepo.Plain(t, project)
+			r.Git("init", "--object-format=sha256")
+			r.Commit()
+			return r
+		},
+		"submodule": func(t *testing.T) *testrepo.Repo {
+			r := committed(t)
+			r.Git("-c", "protocol.file.allow=always", "submodule", "add", committed(t).Dir, "deps/module")
+			r.Commit()
+			return r
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := repository(t)
+			c := checkOut(t, once(t, r.Dir, ""))
+			own := within(r, c.Dir)
+			assert.Equal(t, r.Git("log", "--patch"), own.Git("log", "--patch"))
+			assert.Empty(t, own.Git("status", "--short"))
+			assert.Len(t, c.Borrowed, 1+strings.Count(r.Git("count-objects", "-v"), "alternate:"))
+		})
+	}
+}
+
+func TestCheckoutWithoutHistory(t *testing.T) {
+	r := testrepo.Plain(t, project)
+	restore := withoutGit(t)
+	plain := checkOut(t, once(t, r.Dir, ""))
+	restore()
+	r.Git("init", "--object-format=sha256")
+	for _, c := range []*snapshot.Checkout{plain, checkOut(t, once(t, r.Dir, ""))} {
+		assert.Empty(t, c.Borrowed)
+		assert.Equal(t, "?? .gitignore\n?? lib/\n?? main.go", within(r, c.Dir).Git("status", "--short"))
+	}
+}
+
+func TestCheckoutTakesAndRunsNothingOfTheUsersGit(t *testing.T) {
+	r, marker := testrepo.New(t, project), filepath.Join(t.TempDir(), "ran")
+	r.Write(".gitattributes", "* filter=mark\n")
+	r.Commit()
+	r.Git("remote", "add", "origin", "https://secret@example.com/repository")
+	for _, key := range []string{"filter.mark.smudge", "filter.mark.clean", "core.fsmonitor"} {
+		r.Git("config", key, "touch "+marker)
+	}
+	for _, hook := range []string{"post-checkout", "post-index-change", "reference-transaction"} {
+		r.Write(".git/hooks/"+hook, "#!/bin/sh\ntouch "+marker)
+		require.NoError(t, os.Chmod(r.Path(".git/hooks/"+hook), 0o700))
+	}
+	stamps := func() map[string]time.Time {
+		all := map[string]time.Time{}
+		require.NoError(t, filepath.Walk(r.Dir, func(path string, info fs.FileInfo, err error) error {
+			all[path] = info.ModTime()
+			return err
+		}))
+		return all
+	}
+	before := stamps()
+	settle()
+	own := within(r, checkOut(t, once(t, r.Dir, "")).Dir)
+	assert.Empty(t, own.Git("status", "--short"))
+	assert.NotRegexp(t, "secret|touch", own.Git("config", "--list"))
+	assert.NoDirExists(t, own.Path(".git/hooks"))
+	own.Write("main.go", "not a hard link")
+	assert.NoFileExists(t, marker)
+	assert.Equal(t, before, stamps())
+}
+
+func TestAnyDifferenceIsErrChanged(t *testing.T) {
+	for name, change := range map[string]func(*testrepo.Repo){
+		"same size": func(r *testrepo.Repo) { r.Replace("main.go", "alpha", "gamma") },
+		"longer":    func(r *testrepo.Repo) { r.Replace("main.go", "alpha\n", "alpha\nmore") },
+		"removed":   func(r *testrepo.Repo) { r.Remove("lib") },
+		"mode":      func(r *testrepo.Repo) { _ = os.Chmod(r.Path("main.go"), 0o700) },
+		"linked file": func(r *testrepo.Repo) {
+			_ = errors.Join(os.Rename(r.Path("main.go"), r.Path("main.log")), os.Symlink("main.log", r.Path("main.go")))
+		},
+		"linked folder": func(r *testrepo.Repo) {
+			_ = errors.Join(os.Rename(r.Path("lib"), r.Path("node_modules")), os.Symlink("node_modules", r.Path("lib")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, runs := testrepo.New(t, project), t.TempDir()
+			s := once(t, r.Dir, "")
+			c := checkOut(t, s)
+			change(within(r, c.Dir))
+			require.ErrorIs(t, c.Verify(t.Context()), snapshot.ErrChanged)
+			change(r)
+			_, err := s.Checkout(t.Context(), runs)
+			require.ErrorIs(t, err, snapshot.ErrChanged)
+			assert.Empty(t, names(t, runs))
+		})
+	}
+}
+
+func TestVerifyCountsNewFilesUnlessIgnored(t *testing.T) {
+	r := testrepo.New(t, project)
+	c := checkOut(t, once(t, r.Dir, ""))
+	own := within(r, c.Dir)
+	own.Write("node_modules/a/b.js", "output")
+	require.NoError(t, os.Chmod(own.Path("node_modules/a"), 0o500)) // for Close to overcome
+	require.NoError(t, c.Verify(t.Context()))
+	own.Write("lib/.gitignore", "*")
+	require.ErrorIs(t, c.Verify(t.Context()), snapshot.ErrChanged)
+}
+
+func TestOnlyTheRunFoldersOfTheDeadAreRemoved(t *testing.T) {
+	if flag.Arg(0) == "hold" {
+		c, err := once(t, flag.Arg(1), "").Checkout(t.Context(), flag.Arg(2))
+		require.NoError(t, err)
+		fmt.Println(c.Dir)
+		_, _ = io.ReadAll(os.Stdin)
+		require.NoError(t, c.Close())
+		return
+	}
+	r, runs := testrepo.New(t, project), t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(runs, "run-by-hand"), 0o700))
+	child := exec.Command(os.Args[0], "-test.run="+t.Name(), "hold", r.Dir, runs)
+	_, inErr := child.StdinPipe()
+	out, outErr := child.StdoutPipe()
+	require.NoError(t, errors.Join(inErr, outErr, child.Start()))
+	dir, err := bufio.NewReader(out).ReadString('\n')
+	require.NoError(t, err)
+
+	removed, err := snapshot.RemoveAbandoned(runs)
+	require.NoError(t, err)
+	assert.Zero(t, removed)
+	assert.DirExists(t, strings.TrimSpace(dir))
+	require.NoError(t, child.Process.Kill())
+	require.Error(t, child.Wait())
+	removed, err = snapshot.RemoveAbandoned(runs)
+	require.NoError(t, err)
+	assert.Equal(t, 1, removed)
+	assert.Len(t, names(t, runs), 1)
+}
+
+func TestCheckoutsAtOnceLeaveEachOtherAlone(t *testing.T) {
+	s, runs := once(t, testrepo.Plain(t, project).Dir, ""), t.TempDir()
+	var group errgroup.Group
+	for range 64 {
+		group.Go(func() error {
+			c, err := s.Checkout(t.Context(), runs)
+			if err != nil {
+				return err
+			}
+			return errors.Join(c.Verify(t.Context()), c.Close())
+		})
+	}
+	require.NoError(t, group.Wait())
+	assert.Empty(t, names(t, runs))
 }

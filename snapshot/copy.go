@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 // copyBuffer is a worker's scratch space.
@@ -63,7 +65,7 @@ func byFolder(entries []*entry) [][]*entry {
 
 func (s *Snapshot) copyBatch(buffer *copyBuffer, batch []*entry, target string) error {
 	folder, _ := path.Split(batch[0].Path)
-	from, err := openFolder(s.source(), folder)
+	from, err := nofollow.Folder(s.source(), folder)
 	if err != nil {
 		return s.uncopied(batch[0].Path, err)
 	}
@@ -91,7 +93,7 @@ func (s *Snapshot) uncopied(path string, cause error) error {
 
 func (s *Snapshot) copyFile(buffer *copyBuffer, from, to *os.Root, f File) error {
 	name := path.Base(f.Path)
-	content, info, err := openContent(from, name)
+	content, info, err := nofollow.Content(from, name)
 	if err != nil {
 		return s.uncopied(f.Path, err)
 	}

@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"strings"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 // MaxRead is the size of the largest file that [Snapshot.Read] returns. Larger
@@ -65,12 +65,12 @@ func (s *Snapshot) failed(path string, err error) error {
 
 func readVerified(root string, f File) ([]byte, error) {
 	parent, name := path.Split(f.Path)
-	dir, err := openFolder(root, parent)
+	dir, err := nofollow.Folder(root, parent)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = dir.Close() }()
-	content, info, err := openContent(dir, name)
+	content, info, err := nofollow.Content(dir, name)
 	if err != nil {
 		return nil, err
 	}
@@ -83,59 +83,6 @@ func readVerified(root string, f File) ([]byte, error) {
 		return nil, ErrChanged
 	}
 	return data.Bytes(), nil
-}
-
-// openFolder opens a folder of the tree. It goes one step at a time, because
-// os.Root alone follows the symlinks that stay inside it.
-func openFolder(root, folder string) (*os.Root, error) {
-	dir, err := os.OpenRoot(root)
-	for name := range strings.SplitSeq(folder, "/") {
-		if err != nil || name == "" {
-			break
-		}
-		parent := dir
-		dir, err = openChild(parent, name)
-		_ = parent.Close()
-	}
-	return dir, err
-}
-
-func openChild(parent *os.Root, name string) (*os.Root, error) {
-	info, err := parent.Lstat(name)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return nil, ErrChanged
-	}
-	return parent.OpenRoot(name)
-}
-
-// openContent opens a regular file, or the target path of a symlink.
-func openContent(dir *os.Root, name string) (io.ReadCloser, fs.FileInfo, error) {
-	// A save by rename can come between the two looks at the file.
-	for range 8 {
-		seen, err := dir.Lstat(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		if seen.Mode().Type() == fs.ModeSymlink {
-			target, err := dir.Readlink(name)
-			return io.NopCloser(strings.NewReader(target)), seen, err
-		}
-		if !seen.Mode().IsRegular() {
-			return nil, nil, ErrChanged
-		}
-		file, err := dir.OpenFile(name, openFlags, 0)
-		if err != nil {
-			return nil, nil, err
-		}
-		if opened, err := file.Stat(); err == nil && opened.Mode().IsRegular() && os.SameFile(seen, opened) {
-			return file, opened, nil
-		}
-		_ = file.Close()
-	}
-	return nil, nil, errors.New("the file keeps being replaced")
 }
 
 func modeOf(mode fs.FileMode) Mode {
@@ -159,7 +106,7 @@ type hasher struct {
 }
 
 func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
-	content, info, err := openContent(dir, path.Base(file))
+	content, info, err := nofollow.Content(dir, path.Base(file))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"sync"
+
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 const (
@@ -120,7 +122,7 @@ func (t *Tree) readStale(ctx context.Context, folders []*folder) (int, error) {
 // file is read, so a write that the read misses makes the stamp differ.
 func (t *Tree) read(h *hasher, batch []*record) {
 	parent, _ := path.Split(batch[0].path)
-	dir, dirErr := openFolder(t.root, parent)
+	dir, dirErr := nofollow.Folder(t.root, parent)
 	if dirErr == nil {
 		defer func() { _ = dir.Close() }()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 // ruleFile is what was last seen of a file that tells git what to list.
@@ -46,7 +47,7 @@ func (r *ruleFile) check(path string) (changed bool) {
 }
 
 func contentSum(path string) uint64 {
-	file, err := os.OpenFile(path, openFlags, 0)
+	file, err := os.OpenFile(path, nofollow.ReadFlags, 0)
 	if err != nil {
 		return 0
 	}

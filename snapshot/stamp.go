@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"syscall"
 	"time"
+
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 const (
@@ -51,5 +53,5 @@ func (s stamp) vouches(now stamp) bool { return !s.young && s != stamp{} && s.sa
 // gone reports whether err means that a path leads to nothing any more.
 func gone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		errors.Is(err, syscall.ELOOP) || errors.Is(err, ErrChanged)
+		errors.Is(err, syscall.ELOOP) || errors.Is(err, ErrChanged) || errors.Is(err, nofollow.ErrInTheWay)
 }

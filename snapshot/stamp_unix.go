@@ -9,9 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openFlags keeps a file that has just become a FIFO from blocking its reader.
-const openFlags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
-
 // stamper stamps the files of one folder, which it holds open so that the
 // kernel need not walk the whole path for each.
 type stamper struct{ fd int }

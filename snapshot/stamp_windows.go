@@ -9,8 +9,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const openFlags = os.O_RDONLY
-
 // stamper stamps the files of one folder.
 type stamper struct{ dir string }
 

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"context"
 	"path"
+
+	"github.com/needle/needle/snapshot/internal/nofollow"
 )
 
 // maxLoose bounds the bytes of filters that the stat cache carries itself. The
@@ -75,7 +77,7 @@ func (t *Tree) unpackWords(entries []*entry) {
 
 func (t *Tree) remakeWords(h *hasher, f File) filter {
 	parent, _ := path.Split(f.Path)
-	dir, err := openFolder(t.root, parent)
+	dir, err := nofollow.Folder(t.root, parent)
 	if err != nil {
 		return everyWord()
 	}

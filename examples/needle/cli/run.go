@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -30,12 +31,10 @@ type action func(ctx context.Context, args []string) (report, error)
 // command makes cmd run an action under the settings, and print its report.
 func (a *app) command(cmd *cobra.Command, act action) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		a.cmd = cmd
-		args, err := arguments(cmd, args)
+		args, err := a.begin(cmd, args)
 		if err != nil {
 			return err
 		}
-		a.settings.readEnvironment()
 		ctx, cancel := a.settings.bound(cmd.Context())
 		defer cancel()
 		r, err := act(ctx, args)
@@ -47,25 +46,58 @@ func (a *app) command(cmd *cobra.Command, act action) *cobra.Command {
 	return cmd
 }
 
+// resident makes cmd keep the worktree open and watched for as long as serve
+// runs. It has no timeout and no report, and its notices go to standard error.
+func (a *app) resident(cmd *cobra.Command, serve func(context.Context, *needle.Needle, *slog.Logger) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := a.begin(cmd, args); err != nil {
+			return err
+		}
+		options := a.settings.options(newProgress())
+		options.OneShot, options.Progress, options.Logger = false, nil, slog.New(slog.NewTextHandler(os.Stderr, nil))
+		return a.open(cmd.Context(), options, func(n *needle.Needle) error { return serve(cmd.Context(), n, options.Logger) })
+	}
+	return cmd
+}
+
+// begin completes the settings, and returns the command's arguments.
+func (a *app) begin(cmd *cobra.Command, args []string) ([]string, error) {
+	a.cmd = cmd
+	args, err := arguments(cmd, args)
+	if err == nil {
+		a.settings.readEnvironment()
+	}
+	return args, err
+}
+
 // withNeedle returns an action that has the worktree open while it runs.
 func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []string) (report, error)) action {
-	return func(ctx context.Context, args []string) (report, error) {
-		if a.settings.err != nil {
-			return report{}, a.settings.err
-		}
+	return func(ctx context.Context, args []string) (r report, err error) {
 		bar := newProgress()
 		defer bar.clear()
-		n, err := needle.Open(ctx, a.settings.dir, a.settings.options(bar))
-		if err != nil {
-			return report{}, err
-		}
-		r, err := act(ctx, n, args)
-		// Closing saves only counters and caches, so the answer stands without it.
-		if closeErr := n.Close(); closeErr != nil && err == nil {
-			complain(fmt.Errorf("warning: %w", closeErr))
-		}
+		err = a.open(ctx, a.settings.options(bar), func(n *needle.Needle) (err error) {
+			r, err = act(ctx, n, args)
+			return err
+		})
 		return r, err
 	}
+}
+
+// open has the worktree open while use runs.
+func (a *app) open(ctx context.Context, options *needle.Options, use func(*needle.Needle) error) error {
+	if a.settings.err != nil {
+		return a.settings.err
+	}
+	n, err := needle.Open(ctx, a.settings.dir, options)
+	if err != nil {
+		return err
+	}
+	err = use(n)
+	// Closing saves only counters and caches, so the answer stands without it.
+	if closeErr := n.Close(); closeErr != nil && err == nil {
+		complain(fmt.Errorf("warning: %w", closeErr))
+	}
+	return err
 }
 
 func (a *app) print(r report) error {

@@ -1,0 +1,81 @@
+// Package mcp serves Needle's tools over the Model Context Protocol.
+package mcp
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/needle/needle"
+)
+
+//go:embed instructions.txt
+var instructions string
+
+// A Server serves the tools of one Needle to one client.
+type Server struct {
+	Needle  *needle.Needle
+	Version string
+	// Logger is told of each fault. It must not write where the protocol does.
+	Logger *slog.Logger
+}
+
+// Serve speaks MCP until the input or ctx ends. Either cancels the calls that
+// are running, and neither is an error. It closes both streams.
+func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser) error {
+	server := sdk.NewServer(&sdk.Implementation{Name: "needle", Version: s.Version}, &sdk.ServerOptions{
+		Instructions: fmt.Sprintf(strings.TrimSpace(instructions), s.Needle.Root()),
+		// The SDK would otherwise offer logging, and notice of changes to the tools.
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	for _, tool := range s.Needle.Tools() {
+		// This form of AddTool does not validate arguments, so the tool can mend or explain them.
+		server.AddTool(&sdk.Tool{
+			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
+		}, s.handler(ctx, tool))
+	}
+	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out})
+	if err == nil || ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("the MCP session broke: %w", err)
+}
+
+// handler never returns an error, which the SDK would send as one of the protocol and a model might not see.
+func (s Server) handler(serving context.Context, tool needle.Tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		// When its own context ends, the SDK waits for calls without cancelling them.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+
+		result, err := s.call(ctx, tool, request.Params.Arguments)
+		if err != nil {
+			if ctx.Err() == nil {
+				s.Logger.Error("a call failed", "tool", tool.Name, "error", err)
+			}
+			result = needle.ToolResult{Text: fmt.Sprintf("Needle failed: %v\nThe arguments are not at fault. Go on without it.", err), IsError: true}
+		}
+		return &sdk.CallToolResult{
+			Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, StructuredContent: result.Value, IsError: result.IsError,
+		}, nil
+	}
+}
+
+// call turns a panic into a fault, since the SDK recovers from none.
+func (s Server) call(ctx context.Context, tool needle.Tool, arguments []byte) (_ needle.ToolResult, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Logger.Error("a call panicked", "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return tool.Call(ctx, arguments)
+}

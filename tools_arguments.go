@@ -1,0 +1,149 @@
+package needle
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/needle/needle/claim"
+)
+
+// arguments are those of one call, by name.
+type arguments map[string]any
+
+// A shape is what a tool's schema expects of a value.
+type shape struct {
+	Type       string
+	Enum       []string
+	Items      *shape
+	Properties map[string]*shape
+}
+
+// read decodes a call's arguments, and mends the slips that models make and that have one meaning.
+func (s *shape) read(raw json.RawMessage) (arguments, error) {
+	if len(raw) > claim.MaxProposalBytes {
+		return nil, fmt.Errorf("they have %d bytes; the limit is %d", len(raw), claim.MaxProposalBytes)
+	}
+	var value any
+	if len(bytes.TrimSpace(raw)) > 0 {
+		if err := json.Unmarshal(raw, &value); err != nil {
+			return nil, fmt.Errorf("they are not valid JSON: %w", err)
+		}
+	}
+	switch value := s.fit(value).(type) {
+	case nil:
+		return arguments{}, nil
+	case map[string]any:
+		return value, nil
+	default:
+		return nil, errors.New("they must be one JSON object")
+	}
+}
+
+// fit returns value in this shape where that is plain, as it was where it is
+// not, and nil if it says nothing: null, blank, or made only of such values.
+func (s *shape) fit(value any) any {
+	if s == nil {
+		s = &shape{}
+	}
+	if text, ok := value.(string); ok {
+		value = s.unquote(text)
+	}
+	if _, isList := value.([]any); s.Type == "array" && !isList {
+		value = []any{value}
+	}
+	switch v := value.(type) {
+	case []any:
+		for i := range v {
+			v[i] = s.Items.fit(v[i])
+		}
+		if v = slices.DeleteFunc(v, func(item any) bool { return item == nil }); len(v) == 0 {
+			return nil
+		}
+		return v
+	case map[string]any:
+		for name := range v {
+			if v[name] = s.Properties[name].fit(v[name]); v[name] == nil {
+				delete(v, name)
+			}
+		}
+		if len(v) == 0 {
+			return nil
+		}
+	}
+	return value
+}
+
+// unquote reads text that was sent in place of a number, a list or an object.
+func (s *shape) unquote(text string) any {
+	trimmed := strings.TrimSpace(text)
+	switch {
+	case trimmed == "":
+		return nil
+	case s.Type == "integer":
+		if number, err := strconv.Atoi(trimmed); err == nil {
+			return number
+		}
+	case s.Type != "array" && s.Type != "object":
+	case trimmed[0] == '[' || trimmed[0] == '{':
+		var value any
+		if json.Unmarshal([]byte(trimmed), &value) == nil {
+			return value
+		}
+	case s.Items != nil && s.Items.Enum != nil:
+		var words []any
+		for word := range strings.SplitSeq(trimmed, ",") {
+			words = append(words, word)
+		}
+		return words
+	}
+	return text
+}
+
+// nestSubject makes the subject an object. One tool takes it so and the other
+// takes its fields side by side, and models mix the two up.
+func (a arguments) nestSubject() error {
+	if a["subject"] == nil {
+		return errors.New(`"subject" is required: name a symbol, an --option or a configuration key`)
+	}
+	subject, nested := a["subject"].(map[string]any)
+	if !nested {
+		subject = map[string]any{"name": a["subject"]}
+	}
+	for _, name := range []string{"kind", "within"} {
+		if value, ok := a[name]; ok {
+			if subject[name] != nil {
+				return fmt.Errorf("%q is given twice, in the subject and beside it", name)
+			}
+			subject[name] = value
+			delete(a, name)
+		}
+	}
+	for name, value := range subject {
+		if _, ok := value.(string); !ok {
+			return fmt.Errorf("the subject's %s must be one string", name)
+		}
+	}
+	a["subject"] = subject
+	return nil
+}
+
+func (a arguments) json() *bytes.Reader {
+	data, _ := json.Marshal(a) // it was decoded from JSON
+	return bytes.NewReader(data)
+}
+
+// decode fills a struct that has a field for each argument.
+func (a arguments) decode(into any) error {
+	decoder := json.NewDecoder(a.json())
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%q has a JSON %s where a %s belongs", wrong.Field, wrong.Value, wrong.Type.Kind())
+	}
+	return err
+}

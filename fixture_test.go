@@ -10,7 +10,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 )
 
@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 // A project is a repository with a Needle that stays open on it.
 type project struct {
-	*testrepo.Repo
+	*needletest.Repo
 	t        *testing.T
 	options  needle.Options
 	resident *needle.Needle
@@ -38,10 +38,10 @@ func fetcherSource(t testing.TB) string {
 
 func fetcher(t *testing.T) *project {
 	t.Helper()
-	return attach(t, testrepo.New(t, fetcherSource(t)), needle.Options{})
+	return attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{})
 }
 
-func attach(t *testing.T, repo *testrepo.Repo, options needle.Options) *project {
+func attach(t *testing.T, repo *needletest.Repo, options needle.Options) *project {
 	t.Helper()
 	if options.StateDir == "" {
 		options.StateDir = t.TempDir()
@@ -51,18 +51,13 @@ func attach(t *testing.T, repo *testrepo.Repo, options needle.Options) *project 
 
 func open(t testing.TB, dir string, options needle.Options) *needle.Needle {
 	t.Helper()
-	n, err := needle.Open(t.Context(), dir, &options)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, n.Close()) })
-	return n
+	return needletest.Open(t, dir, &options)
 }
 
 // resolve asks the resident Needle, which may run its worker.
 func (p *project) resolve(need claim.Need) *resolver.Result {
 	p.t.Helper()
-	result, err := p.resident.Resolve(p.t.Context(), need)
-	require.NoError(p.t, err)
-	return result
+	return needletest.Resolve(p.t, p.resident, need)
 }
 
 // cached requires the resident Needle and a new one to decide alike, with no worker.
@@ -70,14 +65,13 @@ func (p *project) cached(need claim.Need, want resolver.Resolution) *resolver.Re
 	p.t.Helper()
 	need.CacheOnly = true
 	result := p.resolve(need)
-	require.Equal(p.t, want, result.Resolution, result.View)
+	needletest.RequireResolution(p.t, result, want)
 	require.Equal(p.t, want.Hit(), result.Reason == "", result.View)
 
 	options := p.options
 	options.OneShot = true
 	fresh := open(p.t, p.Dir, options)
-	cold, err := fresh.Resolve(p.t.Context(), need)
-	require.NoError(p.t, err)
+	cold := needletest.Resolve(p.t, fresh, need)
 	require.NoError(p.t, fresh.Close())
 	require.Equal(p.t, result, cold)
 	return result
@@ -85,15 +79,13 @@ func (p *project) cached(need claim.Need, want resolver.Resolution) *resolver.Re
 
 func (p *project) submit(proposal claim.Proposal) *resolver.Result {
 	p.t.Helper()
-	result, err := p.resident.Submit(p.t.Context(), proposal)
-	require.NoError(p.t, err)
-	return result
+	return needletest.Submit(p.t, p.resident, proposal)
 }
 
 func (p *project) accept(proposal claim.Proposal) *resolver.Result {
 	p.t.Helper()
 	result := p.submit(proposal)
-	require.True(p.t, result.Resolution.Hit(), result.View)
+	needletest.RequireHit(p.t, result)
 	return result
 }
 

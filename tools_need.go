@@ -31,9 +31,9 @@ func (n *Needle) needContext() Tool {
 // readNeed returns a need that is well formed, so that any error in resolving it is a fault.
 func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	var asked struct {
-		Subject    claim.Subject
-		Want       []claim.Predicate
-		Constraint string
+		Subject    claim.Subject `json:"subject"`
+		Want       []string      `json:"want"`
+		Constraint string        `json:"constraint"`
 	}
 	if err := args.nestSubject(); err != nil {
 		return claim.Need{}, err
@@ -41,22 +41,24 @@ func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	if err := args.decode(&asked); err != nil {
 		return claim.Need{}, err
 	}
-	if asked.Want == nil {
-		asked.Want = []claim.Predicate{claim.ImplementationLocation}
+	want := make([]claim.Predicate, len(asked.Want))
+	for i, word := range asked.Want {
+		var err error
+		if want[i], err = claim.ParsePredicate(word); err != nil {
+			return claim.Need{}, err
+		}
 	}
-	need := claim.Need{Subject: asked.Subject.Under(n.Root()), Constraint: asked.Constraint}.With(asked.Want...)
-	normal, err := need.Normalize()
-	wants := func(p claim.Predicate) bool {
-		return slices.ContainsFunc(normal.Obligations, func(o claim.Obligation) bool { return o.Predicate == p })
-	}
+	need := claim.Need{Route: claim.LocateRoute, Subject: asked.Subject.Under(n.Root()), Constraint: asked.Constraint}
 	switch {
-	case wants(claim.RuntimeFlow):
+	case len(want) == 0:
+		want = append(want, claim.ImplementationLocation)
+	case slices.Contains(want, claim.RuntimeFlow):
 		need.Route = claim.TraceRoute
-	case wants(claim.ImplementationLocation):
-		need.Route = claim.LocateRoute
-	default:
+	case !slices.Contains(want, claim.ImplementationLocation):
 		need.Route = claim.TestsRoute
 	}
+	need = need.With(want...)
+	_, err := need.Normalize()
 	return need, err
 }
 

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/worker"
 )
@@ -26,8 +25,8 @@ import (
 func scripted(t *testing.T, play func(context.Context, *project, worker.Task) (claim.Proposal, error)) *project {
 	t.Helper()
 	var p *project
-	p = attach(t, testrepo.New(t, fetcherSource(t)), needle.Options{
-		Worker: worker.Func(func(ctx context.Context, task worker.Task) (worker.Report, error) {
+	p = attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{
+		Worker: needletest.Play(func(ctx context.Context, task worker.Task) (worker.Report, error) {
 			proposal, err := play(ctx, p, task)
 			return worker.Report{Proposal: proposal, Usage: claim.Usage{InputTokens: 9000, OutputTokens: 1000}}, err
 		}),
@@ -35,10 +34,11 @@ func scripted(t *testing.T, play func(context.Context, *project, worker.Task) (c
 	return p
 }
 
+// tasks returns what a scripted project's worker was given.
+func (p *project) tasks() []worker.Task { return p.options.Worker.(*needletest.Worker).Tasks() }
+
 func TestAPartialPlanRunsOnlyWhatIsMissing(t *testing.T) {
-	var tasks []worker.Task
-	p := scripted(t, func(_ context.Context, _ *project, task worker.Task) (claim.Proposal, error) {
-		tasks = append(tasks, task)
+	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) {
 		return claim.Proposal{Flow: retriesFlow().Flow}, nil
 	})
 	p.accept(claim.Proposal{Subject: about("--retries"), Locations: retriesFlow().Locations})
@@ -46,6 +46,7 @@ func TestAPartialPlanRunsOnlyWhatIsMissing(t *testing.T) {
 	result := p.resolve(needle.Trace("--retries"))
 	assert.Equal(t, resolver.PartialHit, result.Resolution)
 	assert.True(t, result.Complete())
+	tasks := p.tasks()
 	require.Len(t, tasks, 1)
 	assert.Equal(t, []claim.Obligation{claim.RuntimeFlow.Obligation()}, tasks[0].Missing)
 	assert.Equal(t, retriesFlow().Locations, tasks[0].Covered[0].Locations)
@@ -57,24 +58,21 @@ func TestAPartialPlanRunsOnlyWhatIsMissing(t *testing.T) {
 
 	p.Replace("client.go", "<=", "<")
 	assert.True(t, p.resolve(needle.Trace("--retries")).Complete())
+	tasks = p.tasks()
 	require.Len(t, tasks[1].Leads, 1)
 	assert.Equal(t, retriesFlow().Flow, tasks[1].Leads[0].Proposal.Flow)
 	assert.Equal(t, "client.go:Client.Do changed", tasks[1].Leads[0].Reason)
 }
 
 func TestAFailureIsRememberedNarrowly(t *testing.T) {
-	var refusals []*worker.Lead
-	p := scripted(t, func(_ context.Context, _ *project, task worker.Task) (claim.Proposal, error) {
-		refusals = append(refusals, task.Refused)
-		return retriesFlow(), nil
-	})
+	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) { return retriesFlow(), nil })
 	need := needle.Locate("--retries")
 
 	result := p.resolve(need)
 	assert.Equal(t, resolver.Rejected, result.Resolution)
 	assert.Contains(t, result.Reason, "flow was not asked for")
-	require.Len(t, refusals, 2, "one repair")
-	assert.Contains(t, refusals[1].Reason, "flow was not asked for")
+	require.Len(t, p.tasks(), 2, "one repair")
+	assert.Contains(t, p.tasks()[1].Refused.Reason, "flow was not asked for")
 
 	again := p.resolve(need)
 	assert.Equal(t, result.Reason, again.Reason)
@@ -119,7 +117,7 @@ func TestAFaultIsNotRemembered(t *testing.T) {
 }
 
 func TestAWorkerThatTakesTooLong(t *testing.T) {
-	p := attach(t, testrepo.New(t, fetcherSource(t)), needle.Options{
+	p := attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{
 		Timeout: time.Millisecond,
 		Worker: worker.Func(func(ctx context.Context, _ worker.Task) (worker.Report, error) {
 			<-ctx.Done()
@@ -172,10 +170,9 @@ func TestAModelAnswersAConstraintForOneSnapshot(t *testing.T) {
 }
 
 func TestOneCallerIsCancelledAndTheOthersAreServed(t *testing.T) {
-	var runs atomic.Int32
 	started := make(chan struct{})
-	p := scripted(t, func(ctx context.Context, _ *project, _ worker.Task) (claim.Proposal, error) {
-		if runs.Add(1) == 1 {
+	p := scripted(t, func(ctx context.Context, p *project, _ worker.Task) (claim.Proposal, error) {
+		if len(p.tasks()) == 1 {
 			close(started)
 			<-ctx.Done()
 		}
@@ -196,7 +193,7 @@ func TestOneCallerIsCancelledAndTheOthersAreServed(t *testing.T) {
 	}
 	cancel()
 	callers.Wait()
-	assert.EqualValues(t, 2, runs.Load())
+	assert.Len(t, p.tasks(), 2)
 }
 
 // childState names the state folder to a copy of the test binary that is one of several callers.
@@ -226,7 +223,7 @@ func childMain() int {
 }
 
 func TestProcessesShareOneRun(t *testing.T) {
-	repo, state := testrepo.New(t, fetcherSource(t)), t.TempDir()
+	repo, state := needletest.FromTxtar(t, fetcherSource(t)), t.TempDir()
 	self, err := os.Executable()
 	require.NoError(t, err)
 	var children sync.WaitGroup

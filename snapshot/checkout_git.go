@@ -20,6 +20,9 @@ func (c *Checkout) makeRepository(ctx context.Context, user git) (submodules []s
 	}
 	files := map[string]string{"HEAD": "ref: refs/heads/main\n", "config": repositoryConfig(format)}
 	if commit != "" {
+		if user.convertsLineEndings(ctx) { // or git diff would show every line of every file
+			files["config"] += "[core]\n\tautocrlf = input\n\tsafecrlf = false\n"
+		}
 		c.Borrowed = appendObjectFolders(nil, filepath.Join(user.common, "objects"))
 		files["HEAD"], files["objects/info/alternates"] = commit+"\n", filepath.ToSlash(c.Borrowed[0])+"\n"
 		if shallow, err := os.ReadFile(filepath.Join(user.common, "shallow")); err == nil {
@@ -67,6 +70,11 @@ func (g git) head(ctx context.Context) (format, commit string, err error) {
 	out, err := g.output(ctx, "", "rev-parse", "--show-object-format", "--quiet", "--verify", "HEAD")
 	format, commit, _ = strings.Cut(strings.TrimSpace(string(out)), "\n")
 	return format, commit, err
+}
+
+func (g git) convertsLineEndings(ctx context.Context) bool {
+	value, _ := g.output(ctx, "", "config", "--get", "core.autocrlf") // fails if it is not set
+	return slices.Contains([]string{"true", "yes", "on", "1", "input"}, strings.ToLower(strings.TrimSpace(string(value))))
 }
 
 // appendObjectFolders appends an object folder and those that it borrows from.

@@ -96,10 +96,11 @@ func TestCheckoutsOfUnusualRepositories(t *testing.T) {
 		}
 	}
 	for name, repository := range map[string]func(*testing.T) *testrepo.Repo{
-		"shallow": derived("clone", "--depth=1", "--no-local", "."),
-		"shared":  derived("clone", "--shared", "."),
-		"sparse":  derived("clone", "--sparse", "."),
-		"linked":  derived("worktree", "add", "--detach"),
+		"shallow":  derived("clone", "--depth=1", "--no-local", "."),
+		"shared":   derived("clone", "--shared", "."),
+		"sparse":   derived("clone", "--sparse", "."),
+		"linked":   derived("worktree", "add", "--detach"),
+		"autocrlf": derived("clone", "--config=core.autocrlf=true", "."),
 		"SHA-256": func(t *testing.T) *testrepo.Repo {
 			r := testrepo.Plain(t, project)
 			r.Git("init", "--object-format=sha256")
@@ -122,6 +123,17 @@ func TestCheckoutsOfUnusualRepositories(t *testing.T) {
 			assert.Len(t, c.Borrowed, 1+strings.Count(r.Git("count-objects", "-v"), "alternate:"))
 		})
 	}
+}
+
+func TestCheckoutOfAPartialCloneFetchesNothing(t *testing.T) {
+	r, dir := testrepo.New(t, project), t.TempDir()
+	r.Git("config", "uploadpack.allowFilter", "true")
+	r.Git("clone", "--sparse", "--filter=blob:none", "file://"+r.Dir, dir)
+	packs := names(t, filepath.Join(dir, ".git", "objects", "pack"))
+	own := within(r, checkOut(t, once(t, dir, "")).Dir)
+	assert.Empty(t, own.Git("status", "--short"))
+	assert.Equal(t, r.Git("log"), own.Git("log"))
+	assert.Equal(t, packs, names(t, filepath.Join(dir, ".git", "objects", "pack")))
 }
 
 func TestCheckoutWithoutHistory(t *testing.T) {

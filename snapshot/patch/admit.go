@@ -5,10 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/needle/needle/snapshot"
 )
@@ -40,7 +37,11 @@ func (d *Draft) Admit(ctx context.Context, account []string) (*Patch, error) {
 		if p.Files[i], err = d.load(change); err != nil {
 			return nil, err
 		}
-		p.Diff += p.Files[i].diff()
+		diff, err := p.Files[i].diff()
+		if err != nil {
+			return nil, err
+		}
+		p.Diff += diff
 	}
 	if len(p.Diff) > MaxDiff {
 		return nil, errDiffTooLarge()
@@ -110,25 +111,6 @@ func (d *Draft) load(c snapshot.Change) (f File, err error) {
 		}
 	}
 	return f, checkText(f.Path, f.Before, f.After)
-}
-
-func (f File) diff() string {
-	from, to, mode := "a/"+f.Path, "b/"+f.Path, "100644"
-	if strings.Contains(f.Path, `"`) {
-		from, to = strconv.Quote(from), strconv.Quote(to)
-	}
-	if f.Executable {
-		mode = "100755"
-	}
-	header := "diff --git " + from + " " + to + "\n"
-	switch f.Operation {
-	case Create:
-		header, from = header+"new file mode "+mode+"\n", "/dev/null"
-	case Delete:
-		header, to = header+"deleted file mode "+mode+"\n", "/dev/null"
-	case Update:
-	}
-	return header + udiff.Unified(from, to, f.Before, f.After)
 }
 
 func checkRenames(files []File) error {

@@ -206,7 +206,7 @@ func TestAStoredPatchIsVerifiedAndRepaired(t *testing.T) {
 
 func TestGitAppliesTheDiffToTheSameEffect(t *testing.T) {
 	f, diff := newFixture(t), filepath.Join(t.TempDir(), "diff")
-	text := rapid.StringMatching(`([ab+-]?\r?\n){0,12}[ab]?`)
+	text := rapid.StringMatching(`([a-f+-]?\r?\n){0,40}[ab]?`)
 	for seed := range 12 {
 		updated, deleted, created := `a "b".txt`, fmt.Sprint("old ", seed), fmt.Sprint("日本/new ", seed)
 		f.Write(updated, text.Example(seed))
@@ -222,4 +222,19 @@ func TestGitAppliesTheDiffToTheSameEffect(t *testing.T) {
 		f.Git("-C", other.Dir, "apply", diff)
 		require.NoError(t, p.Verify(t.Context(), other), p.Diff)
 	}
+}
+
+func TestManySmallEditsGiveASmallDiff(t *testing.T) {
+	var before strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&before, "line %d\n}\n", i)
+	}
+	f := newFixture(t)
+	f.Write("long", before.String())
+	d, _ := f.draft()
+	require.NoError(t, d.Write(t.Context(), "long", strings.ReplaceAll(before.String(), "0\n", "0!\n")))
+	p, err := d.Admit(t.Context(), []string{"long"})
+	require.NoError(t, err)
+	assert.Equal(t, 300, strings.Count(p.Diff, "\n-line"))
+	assert.Equal(t, 300, strings.Count(p.Diff, "\n+line"))
 }

@@ -3,8 +3,6 @@ package patch
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 const bom = "\uFEFF"
@@ -42,7 +40,7 @@ func withEndings(text, old string) string {
 	if 2*strings.Count(old, "\r\n") >= strings.Count(old, "\n") {
 		ending = "\r\n"
 	}
-	edits, at := udiff.Lines(withLF(old), text), 0
+	edits, at := lineEdits(withLF(old), text), 0
 	// take cuts off old as far as an offset in its form with LF.
 	take := func(offset int) string {
 		n := 0

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -32,6 +33,9 @@ each task of the worker, and not the server.`,
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			complain(errors.New("waiting for an MCP client on standard input; see 'needle help mcp', or press Ctrl-C"))
 		}
+		// The SDK makes a large buffer for each value that it decodes, so with a small heap
+		// the collector would run every few calls. This is never touched, and spaces it out.
+		defer runtime.KeepAlive(make([]byte, 16<<20))
 		about, _ := versionReport().value.(map[string]string)
 		return mcp.Server{Needle: n, Version: about["version"], Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
 	})

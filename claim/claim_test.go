@@ -121,3 +121,9 @@ func TestAClaimIsTheSameFromAnyArtifact(t *testing.T) {
 	assert.NotEqual(t, alone.Claims()[0].ID(), flow.Claims()[0].ID())
 	assert.Equal(t, []claim.ArtifactID{alone.ID()}, flow.Inputs())
 }
+
+func TestATypeOfEvidenceInAnyCase(t *testing.T) {
+	need, err := claim.LocateRoute.Need("x").With("Location").Normalize()
+	require.NoError(t, err)
+	assert.Equal(t, []claim.Obligation{claim.ImplementationLocation.Obligation()}, need.Obligations)
+}

@@ -75,8 +75,10 @@ func (p Predicate) Obligation() Obligation {
 		return Obligation{p, ExactPrimary}
 	case RuntimeFlow:
 		return Obligation{p, ContractComplete}
-	default:
+	case FocusedTests:
 		return Obligation{p, Representative}
+	default:
+		return Obligation{Predicate: p} // another spelling, which Need.Normalize reads or refuses
 	}
 }
 

@@ -62,6 +62,12 @@ func (n Need) With(predicates ...Predicate) Need {
 	return n
 }
 
+// Run returns the need with its tests to be run as well as found.
+func (n Need) Run() Need {
+	n.Obligations = append(slices.Clip(n.Obligations), FocusedTests.Obligation(), Obligation{FocusedTests, Executed})
+	return n
+}
+
 // Within returns the need with its subject scoped to a file or folder.
 func (n Need) Within(scope string) Need {
 	n.Subject.Within = scope

@@ -39,6 +39,10 @@ type Options struct {
 	Validator certificate.Validator
 	// Supervisor finds what is missing. With none, only stored evidence is served.
 	Supervisor worker.Supervisor
+	// Tests runs the tests of a need made by [claim.Need.Run]. With none, they stay located.
+	Tests TestRunner
+	// Runs keeps what came of running tests. With none, a run counts only for the call that made it.
+	Runs store.Runs
 	// Policy defaults to [NetValue].
 	Policy Policy
 	// LockDir is a folder through which processes avoid doing the same work at once.
@@ -55,6 +59,8 @@ type Standard struct {
 	repository string
 	validator  certificate.Validator
 	supervisor worker.Supervisor
+	tests      TestRunner
+	runs       store.Runs
 	policy     Policy
 	logger     *slog.Logger
 	now        func() time.Time
@@ -74,9 +80,13 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 	if o.Now == nil {
 		o.Now = time.Now
 	}
+	if o.Runs != nil {
+		o.Runs = store.CacheRuns(o.Runs)
+	}
 	return &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
 		validator: o.Validator, supervisor: o.Supervisor, policy: o.Policy, now: o.Now,
+		tests: o.Tests, runs: o.Runs,
 		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), flights: flights{dir: o.LockDir},
 	}
 }

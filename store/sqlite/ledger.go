@@ -77,6 +77,8 @@ func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Colle
 		{"collect proofs", since, &collected.Proofs},
 		{"collect attempts", since, &collected.Attempts},
 		{"collect promotions", since, new(int)},
+		{"collect runs", since, new(int)},
+		{"collect requests", since, new(int)},
 	}
 	err := s.write(ctx, func(c *conn) error {
 		before := c.db.TotalChanges()

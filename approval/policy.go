@@ -1,0 +1,132 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+)
+
+// A Policy classifies the commands that are asked for in one checkout.
+type Policy struct {
+	// Dir is the checkout's root.
+	Dir string
+	// Tests are the plans that a validator derived.
+	Tests []claim.TestPlan
+}
+
+// ForTest returns the request to run a validated plan.
+func ForTest(plan claim.TestPlan) Request {
+	payload := Payload{Argv: plan.Argv, Cwd: plan.Cwd, Permissions: Disposable}
+	return Request{Command: payload.Line(), Payload: payload, Class: Test}
+}
+
+// Classify returns the request to run a command line in a folder of the checkout.
+func (p Policy) Classify(line, cwd string) Request {
+	r := Request{Command: line[:min(len(line), MaxCommand)], Payload: Payload{Permissions: ReadOnly}, Class: Forbidden}
+	var err error
+	if r.Argv, err = normalize(line); err == nil {
+		r.Cwd, err = p.folder(cwd)
+	}
+	if err == nil {
+		if plan, ok := p.Declared(r.Payload); ok {
+			r.Payload, r.Class = ForTest(plan).Payload, Test
+			return r
+		}
+		r.Class, err = p.inspect(r.Argv, r.Cwd)
+	}
+	if err != nil {
+		r.Why = err.Error()
+	}
+	if r.Class == Unrecognized {
+		r.Permissions = Disposable
+	}
+	return r
+}
+
+// Declared returns the plan whose command a payload is. The arguments that
+// follow "cargo test" may also stand alone, as a model may give them so.
+func (p Policy) Declared(payload Payload) (claim.TestPlan, bool) {
+	for _, plan := range p.Tests {
+		relative := plan.Runner == "cargo" && len(plan.Argv) > 1 && slices.Equal(plan.Argv[1:], payload.Argv)
+		if plan.Cwd == payload.Cwd && (relative || slices.Equal(plan.Argv, payload.Argv)) {
+			return plan, true
+		}
+	}
+	return claim.TestPlan{}, false
+}
+
+func (p Policy) inspect(argv []string, cwd string) (Class, error) {
+	if why := barred(argv); why != "" {
+		return Forbidden, errors.New(why)
+	}
+	paths, unsupported := inspection(argv)
+	for _, name := range paths {
+		if _, err := p.inside(cwd, name); err != nil {
+			return Forbidden, err
+		}
+	}
+	if unsupported != nil {
+		return Unrecognized, unsupported
+	}
+	return Inspection, nil
+}
+
+// barred says why a program is never run. The sandbox would stop it anyway, so nobody is asked.
+func barred(argv []string) string {
+	switch program := path.Base(argv[0]); program {
+	case "curl", "wget", "ssh", "scp", "sftp", "rsync", "nc", "ncat", "netcat", "socat", "telnet", "ftp", "ping", "dig", "nslookup", "gh":
+		return program + " uses the network"
+	case "env", "cd", "eval", "exec", "source", ".", "unset", "sudo", "su", "doas":
+		return program + " changes the environment"
+	case "git":
+		if len(argv) > 1 && slices.Contains([]string{"clone", "fetch", "pull", "push", "ls-remote"}, argv[1]) {
+			return "git " + argv[1] + " uses the network"
+		}
+	}
+	return ""
+}
+
+// folder returns the one spelling of a working folder.
+func (p Policy) folder(cwd string) (string, error) {
+	name, err := p.inside(".", cwd)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(filepath.Join(p.Dir, name)); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%.200q is not a folder of the checkout", cwd)
+	}
+	return name, nil
+}
+
+// inside returns a path from the root, unless it leaves the checkout by its spelling or through a link.
+func (p Policy) inside(cwd, name string) (string, error) {
+	outside := fmt.Errorf("%.200q is outside the checkout", name)
+	// It is not cleaned, since ".." after a link does not undo it.
+	walk := cwd + "/" + name
+	if filepath.IsAbs(name) || path.IsAbs(name) {
+		rest, ok := strings.CutPrefix(filepath.ToSlash(name)+"/", filepath.ToSlash(p.Dir)+"/")
+		if !ok {
+			return "", outside
+		}
+		walk = "./" + strings.TrimSuffix(rest, "/")
+	}
+	if !filepath.IsLocal(walk) {
+		return "", outside
+	}
+	root, err := os.OpenRoot(p.Dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if _, err := root.Stat(walk); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("%.200q does not lead to a place in the checkout", name)
+	}
+	return path.Clean(walk), nil
+}

@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/needle/needle/internal/sandbox"
+)
+
+const junitReport = "needle-report.xml"
+
+// wherePython prints the interpreter, its prefix, and the packages that were installed for the user alone.
+const wherePython = "import site, sys; print(sys.executable, sys.prefix, site.getusersitepackages(), sep='\\n')"
+
+func equipPython(ctx context.Context, site Site, t *Toolchain) error {
+	environment := site.virtualEnvironment()
+	if environment == "" {
+		lines, err := ask(ctx, site, site.pyenvVersion(), "python3", "-I", "-c", wherePython)
+		if err != nil {
+			return err
+		}
+		if len(lines) != 3 {
+			return errors.New("python3 did not say where it is installed")
+		}
+		if environment = lines[1]; !isVirtual(environment) {
+			environment = ""
+			t.install(lines[0], "lib", "lib64", "include")
+			t.show(lines[2])
+			t.Env = append(t.Env, "PYTHONUSERBASE="+filepath.Join(lines[2], "..", "..", ".."))
+		}
+	}
+	if environment != "" {
+		t.addVirtual(environment)
+	}
+	if site.Root != "" {
+		// An editable install names the worktree by its path. There it finds the copy instead.
+		t.showAt(site.Tree, site.Root)
+	}
+	return nil
+}
+
+func isVirtual(folder string) bool { return exists(filepath.Join(folder, "pyvenv.cfg")) }
+
+// virtualEnvironment returns the project's own, or else the active one. One
+// that git does not ignore is not used: the repository may have chosen its links.
+func (s Site) virtualEnvironment() string {
+	var folders []string
+	for _, folder := range s.upwards() {
+		folders = append(folders, filepath.Join(s.Root, folder, ".venv"), filepath.Join(s.Root, folder, "venv"))
+	}
+	for _, folder := range append(folders, os.Getenv("VIRTUAL_ENV")) {
+		rest, ours := sandbox.Below(s.Root, folder)
+		if filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !exists(filepath.Join(s.Tree, rest, "bin"))) {
+			return folder
+		}
+	}
+	return ""
+}
+
+func (t *Toolchain) addVirtual(environment string) {
+	bin := filepath.Join(environment, "bin")
+	t.Path, t.Env = append(t.Path, bin), append(t.Env, "VIRTUAL_ENV="+environment)
+	for _, name := range []string{"bin", "lib", "lib64", "include", "share", "pyvenv.cfg"} {
+		t.showAt(filepath.Join(environment, name), filepath.Join(environment, name))
+	}
+	// Its interpreter is a link, perhaps through others, to the one that it was made from.
+	program := filepath.Join(bin, "python3")
+	settings, _ := os.ReadFile(filepath.Join(environment, "pyvenv.cfg"))
+	if home := regexp.MustCompile(`(?m)^home *= *(.*?)\r?$`).FindSubmatch(settings); home != nil {
+		if named := string(home[1]); resolve(named) != named && resolve(named) == filepath.Dir(resolve(program)) {
+			t.show(named, filepath.Join(filepath.Dir(named), "lib"))
+		} else if _, copied := sandbox.Below(resolve(environment), resolve(program)); copied {
+			program = filepath.Join(named, "python3")
+		}
+	}
+	t.install(program, "lib", "lib64", "include")
+}
+
+// pyenvVersion returns the project's choice of Python, if it is a plain name.
+func (s Site) pyenvVersion() []string {
+	for _, folder := range s.upwards() {
+		if name := regexp.MustCompile(`^\w[\w.-]{0,63}`).Find(readReport(s.Tree, filepath.Join(folder, ".python-version"))); name != nil {
+			return []string{"PYENV_VERSION=" + string(name)}
+		}
+	}
+	return nil
+}
+
+func reportPytest(site Site, argv []string) []string {
+	return append(argv, "--junitxml="+filepath.Join(site.Home, junitReport))
+}
+
+func judgePytest(run Run) Verdict {
+	var t tally
+	file, selected, _ := strings.Cut(run.Argv[len(run.Argv)-1], "::")
+	names := append([]string{strings.TrimSuffix(filepath.Base(file), ".py")}, strings.Split(selected, "::")...)
+	class, test := strings.Join(names[:len(names)-1], "."), names[len(names)-1]
+	for _, c := range testCases(readReport(run.Home, junitReport)) {
+		switch {
+		case c.Class == "" && c.Skipped != nil: // the whole module
+			t.skipped++
+		case !c.is(test) || !strings.HasSuffix("."+c.Class, "."+class):
+		case c.Error != nil && c.Failure == nil:
+			t.broken = "a fixture of the test failed"
+		default:
+			t.count(c)
+		}
+	}
+	return t.verdict(run)
+}

@@ -1,0 +1,89 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/needle/needle/internal/runner"
+	"github.com/needle/needle/internal/sandbox"
+)
+
+// probe says why commands are off, if they are. A failure is not kept, so a resident process sees a repair.
+func (r *Runner) probe(ctx context.Context) error {
+	r.probing.Lock()
+	defer r.probing.Unlock()
+	if r.probed {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
+	defer cancel()
+	output := &capture{limit: maxText, full: func(error) {}}
+	status, err := r.opts.Sandbox.Run(ctx, Spec{Argv: []string{"true"}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, Stdout: output, Stderr: output})
+	if r.probed = err == nil && status == 0; r.probed {
+		return nil
+	}
+	if err == nil || errors.Is(err, sandbox.ErrNotStarted) {
+		err = errors.New(cmp.Or(runner.Complaint(nil, output.kept), "its probe failed"))
+	}
+	return fmt.Errorf("commands are off, as there is no working sandbox: %w", err)
+}
+
+// A Finding is the state of the sandbox, or of one test runner.
+type Finding struct {
+	Name        string
+	OK          bool
+	Detail, Fix string
+}
+
+// Diagnose tries the sandbox and, if that works, each runner in it. The sandbox's finding is first.
+func (r *Runner) Diagnose(ctx context.Context) []Finding {
+	if err := r.probe(ctx); err != nil {
+		fix := "let bwrap make user namespaces: see kernel.apparmor_restrict_unprivileged_userns, user.max_user_namespaces, or the container's seccomp profile"
+		if errors.Is(err, sandbox.ErrNotInstalled) {
+			fix = "install bubblewrap, as with 'apt install bubblewrap'"
+		} else if errors.Is(err, sandbox.ErrUnsupported) {
+			fix = "run the tests yourself, or use Needle in a Linux virtual machine"
+		}
+		return []Finding{{Name: "sandbox", Detail: err.Error(), Fix: fix}}
+	}
+	runners := runner.All()
+	findings := make([]Finding, len(runners))
+	var group sync.WaitGroup
+	for i, tests := range runners {
+		group.Go(func() {
+			version, err := r.version(ctx, tests)
+			if findings[i] = (Finding{Name: tests.Name, OK: true, Detail: version}); err != nil {
+				findings[i] = Finding{Name: tests.Name, Detail: err.Error(), Fix: tests.Fix}
+			}
+		})
+	}
+	group.Wait()
+	return append([]Finding{{Name: "sandbox", OK: true, Detail: "commands run confined, with no network"}}, findings...)
+}
+
+// version asks a runner's toolchain for its version, in the sandbox.
+func (r *Runner) version(ctx context.Context, tests runner.Runner) (string, error) {
+	folder, err := os.MkdirTemp("", "needle-doctor")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(folder)
+	st, err := r.newStage(filepath.Join(folder, "stage"))
+	if err != nil {
+		return "", err
+	}
+	if err := st.equip(ctx, tests); err != nil {
+		return "", err
+	}
+	exit := st.run(ctx, tests.Version, inspectionTimeout, maxText)
+	said := runner.Complaint(exit.stdout, exit.stderr)
+	if exit.stopped == nil && exit.status != 0 {
+		return "", errors.New(said)
+	}
+	return said, exit.stopped
+}

@@ -1,0 +1,172 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+)
+
+// A Scope says whom a session works for.
+type Scope struct {
+	Repository, Route string
+	// Tests are the plans that a validator derived. No other command counts as a test.
+	Tests []claim.TestPlan
+}
+
+// A Session runs one worker's commands in one checkout, one at a time, and holds its budgets.
+// All that it writes is under the checkout's run folder.
+type Session struct {
+	runner *Runner
+	// checkOut makes the checkout, if there is none when a command is first allowed.
+	checkOut func() (*snapshot.Checkout, error)
+
+	mu                      sync.Mutex
+	scope                   Scope
+	checkout                *snapshot.Checkout
+	folder                  string // made on first use
+	commandsLeft, testsLeft int
+	cancelled               bool
+}
+
+// Begin starts a session. It does no I/O.
+func (r *Runner) Begin(c *snapshot.Checkout, s Scope) *Session {
+	return &Session{runner: r, checkout: c, scope: s, commandsLeft: MaxCommands, testsLeft: MaxTests}
+}
+
+// Declare adds plans that a validator has derived since the session began.
+func (s *Session) Declare(plans ...claim.TestPlan) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.scope.Tests = append(s.scope.Tests[:len(s.scope.Tests):len(s.scope.Tests)], plans...)
+}
+
+// A Request is a command line, as a model asked for it.
+type Request struct {
+	// Cwd is a folder of the checkout. It defaults to the root.
+	Command, Cwd, Reason string
+	// Protocol, Thread, Turn and Item say which call of which conversation asked.
+	Protocol, Thread, Turn, Item string
+}
+
+// An Outcome is what came of a request.
+type Outcome struct {
+	// Text is bounded, and for the model. It says so if the command was declined, or failed.
+	Text string
+	// Argv is nil if the line is not one simple command.
+	Argv []string
+	Ran  bool
+	// Cancelled means that a person asked for the work to end.
+	Cancelled bool
+	// Test is set if a declared test was allowed. Its snapshot is zero if the
+	// checkout had been edited. No other command gives evidence.
+	Test *claim.TestRun
+}
+
+// Run decides a command, and runs it if it is accepted. A refusal is an outcome; an error is a fault.
+func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	policy := approval.Policy{Dir: s.checkout.Dir, Tests: s.scope.Tests}
+	request := policy.Classify(asked.Command, asked.Cwd)
+	request.Protocol, request.Thread, request.Turn, request.Item = brief(asked.Protocol), brief(asked.Thread), brief(asked.Turn), brief(asked.Item)
+	request.Reason = brief(asked.Reason)
+	outcome := Outcome{Argv: request.Argv}
+	if err := s.runner.probe(ctx); err != nil {
+		outcome.Text = "Declined: " + err.Error() + ". Use the other tools."
+		return outcome, context.Cause(ctx)
+	}
+	ruling, err := s.decide(ctx, request)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if decided := ruling.Request(); decided.Decision != approval.Accept {
+		outcome.Text, outcome.Cancelled = "Declined: "+refusal(decided)+".", s.cancelled
+		return outcome, nil
+	}
+	if request.Class == approval.Test {
+		plan, _ := policy.Declared(request.Payload)
+		run, output, err := s.test(ctx, ruling, plan)
+		outcome.Ran, outcome.Test, outcome.Text = err == nil, &run, fmt.Sprintf("%s: %s\n%s", run.Status, run.Reason, output)
+		return outcome, err
+	}
+	outcome.Text, outcome.Ran, err = s.command(ctx, ruling, request)
+	return outcome, err
+}
+
+// RunTest decides and runs a plan that a validator derived. If it is not
+// allowed, the run is [claim.Located], with the reason.
+func (s *Session) RunTest(ctx context.Context, plan claim.TestPlan) (claim.TestRun, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	request := approval.ForTest(plan)
+	request.Protocol = "needle"
+	if _, ok := (approval.Policy{Tests: s.scope.Tests}).Declared(request.Payload); !ok || len(plan.Argv) == 0 {
+		request.Class, request.Why = approval.Forbidden, "no validated plan declares it"
+	}
+	// Nobody is asked about a test that could not run. With trust, the attempt is on record as inconclusive.
+	if !s.runner.opts.TrustTests {
+		if err := s.runner.probe(ctx); err != nil {
+			return claim.TestRun{Plan: plan, Status: claim.Located, Reason: err.Error()}, context.Cause(ctx)
+		}
+	}
+	ruling, err := s.decide(ctx, request)
+	if err != nil {
+		return claim.TestRun{}, err
+	}
+	if decided := ruling.Request(); decided.Decision != approval.Accept {
+		return claim.TestRun{Plan: plan, Status: claim.Located, Reason: refusal(decided)}, nil
+	}
+	run, _, err := s.test(ctx, ruling, plan)
+	return run, err
+}
+
+// decide charges a budget for each command that runs, and each that a person was asked about.
+func (s *Session) decide(ctx context.Context, request approval.Request) (*approval.Ruling, error) {
+	request.Repository, request.Route = s.scope.Repository, s.scope.Route
+	if s.cancelled {
+		request.Class, request.Why = approval.Forbidden, "a person cancelled the work"
+	}
+	left := &s.commandsLeft
+	if request.Class == approval.Test {
+		left = &s.testsLeft
+	}
+	ruling, err := s.runner.gate.Decide(ctx, request, *left > 0)
+	if err != nil {
+		return nil, err
+	}
+	decided := ruling.Request()
+	if decided.Decision == approval.Accept || decided.Source == approval.ByApprover || decided.Source == approval.ByInbox || decided.Source == approval.ByExpiry {
+		*left--
+	}
+	s.cancelled = s.cancelled || decided.Decision == approval.Cancel
+	s.runner.opts.Logger.InfoContext(ctx, "command", "argv", decided.Argv, "cwd", decided.Cwd,
+		"class", decided.Class, "decision", decided.Decision, "source", decided.Source)
+	return ruling, nil
+}
+
+// refusal says why a request was not accepted.
+func refusal(r approval.Request) string {
+	switch {
+	case r.Decision == approval.Cancel:
+		return "a person cancelled the work"
+	case r.Source == approval.ByPolicy:
+		return r.Why
+	case r.Source == approval.ByBudget:
+		return fmt.Sprintf("the budget of %d commands and %d test runs is spent", MaxCommands, MaxTests)
+	case r.Source == approval.ByAbsence:
+		return cmp.Or(r.Why, "tests are not trusted in this repository") + ", and nobody is there to approve it"
+	case r.Source == approval.ByExpiry:
+		return "nobody approved it in time"
+	default:
+		return "a person declined it"
+	}
+}
+
+// brief bounds a model's words for the record.
+func brief(text string) string { return strings.ToValidUTF8(text[:min(len(text), 500)], "") }

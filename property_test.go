@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,10 +33,7 @@ func seed(t *testing.T, checks int) {
 // they serve is accepted, at the same lines, by a validator that has no cache.
 func TestAnyHistory(t *testing.T) {
 	seed(t, 20)
-	needs := []claim.Need{
-		needle.Locate("Client.Do"), needle.Locate("target"), needle.Locate("client.go:Close"),
-		needle.Trace("--retries"), needle.Tests("--retries"), needle.Tests("Client.Do").With(claim.ImplementationLocation),
-	}
+	needs := historyNeeds()
 	seen := map[resolver.Resolution]int{}
 	rapid.Check(t, func(rt *rapid.T) {
 		h := &history{project: fetcher(t), branch: "main"}
@@ -60,6 +56,13 @@ func TestAnyHistory(t *testing.T) {
 	})
 	for _, resolution := range []resolver.Resolution{resolver.ExactHit, resolver.CompositeHit, resolver.Stale, resolver.Ambiguous} {
 		require.NotZero(t, seen[resolution], "no history reached %s", resolution)
+	}
+}
+
+func historyNeeds() []claim.Need {
+	return []claim.Need{
+		needle.Locate("Client.Do"), needle.Locate("target"), needle.Locate("client.go:Close"),
+		needle.Trace("--retries"), needle.Tests("--retries"), needle.Tests("Client.Do").With(claim.ImplementationLocation),
 	}
 }
 
@@ -139,43 +142,27 @@ func (h *history) check(rt *rapid.T, need claim.Need) resolver.Resolution {
 	require.NoError(rt, cold.Close())
 	require.Equal(rt, served, again)
 
-	tree, err := snapshot.Open(ctx, h.Dir, &snapshot.Options{Sweep: true})
-	require.NoError(rt, err)
-	defer tree.Close()
-	for _, predicate := range claim.Predicates() {
-		evidence := slices.DeleteFunc(slices.Clone(served.Evidence), func(e resolver.Evidence) bool { return e.Type != predicate })
-		if len(evidence) > 0 {
-			validateFromScratch(rt, tree, need, evidence)
-		}
-	}
+	require.NoError(rt, h.audit(need, served))
 	return served.Resolution
 }
 
-func validateFromScratch(rt *rapid.T, tree *snapshot.Tree, need claim.Need, evidence []resolver.Evidence) {
-	ctx, validator := context.Background(), certificate.New()
-	need, err := need.Normalize()
-	require.NoError(rt, err)
-	proposal := claim.Proposal{Subject: need.Subject}
-	for _, e := range evidence {
-		cited := claim.Citation{Role: e.Role, Path: e.Path, Symbol: e.Symbol, Line: e.StartLine, Via: e.Via}
-		switch e.Type {
-		case claim.ImplementationLocation:
-			proposal.Locations = append(proposal.Locations, cited)
-		case claim.RuntimeFlow:
-			proposal.Flow = append(proposal.Flow, cited)
-		case claim.FocusedTests:
-			proposal.Tests = append(proposal.Tests, claim.TestCitation{Path: e.Path, Name: e.Symbol, Line: e.StartLine})
-		}
-	}
-	snap, err := tree.Snapshot(ctx)
-	require.NoError(rt, err)
-	certificates, err := validator.Validate(ctx, snap, "scratch", proposal)
-	require.NoError(rt, err)
-	identity, err := validator.Identify(ctx, snap, need.Subject, need.World)
-	require.NoError(rt, err)
-	verdict, err := validator.Replay(ctx, snap, identity, certificates[0])
-	require.NoError(rt, err)
-	for i, at := range verdict.Anchors {
-		require.Equal(rt, [3]any{at.Path, at.Start, at.End}, [3]any{evidence[i].Path, evidence[i].StartLine, evidence[i].EndLine})
-	}
+// audit judges a result by a tree and a validator that have no cache.
+func (p *project) audit(need claim.Need, served *resolver.Result) error {
+	tree, err := snapshot.Open(p.t.Context(), p.Dir, &snapshot.Options{Sweep: true})
+	require.NoError(p.t, err)
+	defer tree.Close()
+	snap, err := tree.Snapshot(p.t.Context())
+	require.NoError(p.t, err)
+	return resolver.Audit(p.t.Context(), certificate.New(), snap, need, served)
+}
+
+func TestAuditCatchesWhatIsNoLongerTrue(t *testing.T) {
+	p := fetcher(t)
+	served := p.accept(retriesFlow())
+	audit := func() error { return p.audit(needle.Trace("--retries"), served) }
+	require.NoError(t, audit())
+	p.Replace("client.go", "tries++", "tries++\n")
+	require.ErrorContains(t, audit(), "was served at client.go:11-16, and is at client.go:11-17")
+	p.Replace("client.go", "c.cfg.Retries", "3")
+	require.ErrorContains(t, audit(), "does not use Retries")
 }

@@ -19,6 +19,7 @@ func TestSubjectsByShape(t *testing.T) {
 		"Server::serve":           {Kind: claim.Symbol, Name: "Server.serve"},
 		"./net/http/:Server::run": {Kind: claim.Symbol, Name: "Server.run", Within: "net/http"},
 		"my dir/a.go:Run":         {Kind: claim.Symbol, Name: "Run", Within: "my dir/a.go"},
+		".:db:migrate":            {Kind: claim.Symbol, Name: "db:migrate", Within: "."},
 		"-retries":                {Kind: claim.CLIOption, Name: "--retries"},
 		"--retries=3":             {Kind: claim.CLIOption, Name: "--retries"},
 		"--bind=a:b":              {Kind: claim.CLIOption, Name: "--bind"},

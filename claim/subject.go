@@ -61,9 +61,7 @@ func (s Subject) Normalize() (Subject, error) {
 			return s, err
 		}
 	}
-	if s.Within == "" && s.Kind != Behavior && s.Kind != File {
-		s.Within, s.Name = splitScope(s.Name)
-	}
+	s.Within, s.Name = s.splitScope()
 	if s.Within, err = CleanPath(s.Within); err != nil {
 		return s, err
 	}
@@ -75,6 +73,9 @@ func (s Subject) Normalize() (Subject, error) {
 	}
 	if s.Name == "" {
 		return s, errors.New("the subject has no name")
+	}
+	if _, rest := s.splitScope(); rest != s.Name {
+		s.Within = "." // so that a name such as db:migrate is not split when it is read again
 	}
 	return s, nil
 }
@@ -126,10 +127,11 @@ func SymbolName(name string) string {
 }
 
 // splitScope cuts PATH:NAME at the first colon that is not half of "::".
-func splitScope(name string) (within, rest string) {
-	within, rest, ok := strings.Cut(name, ":")
-	if !ok || within == "" || rest == "" || within[0] == '-' || rest[0] == ':' || rest[0] == ' ' {
-		return "", name
+func (s Subject) splitScope() (within, rest string) {
+	within, rest, ok := strings.Cut(s.Name, ":")
+	if !ok || s.Within != "" || s.Kind == Behavior || s.Kind == File ||
+		within == "" || rest == "" || within[0] == '-' || rest[0] == ':' || rest[0] == ' ' {
+		return s.Within, s.Name
 	}
 	return within, rest
 }
@@ -183,7 +185,7 @@ func CleanPath(name string) (string, error) {
 // Covers reports whether a path lies in the subject's scope.
 func (s Subject) Covers(file string) bool {
 	rest, ok := strings.CutPrefix(file, s.Within)
-	return s.Within == "" || ok && (rest == "" || rest[0] == '/')
+	return s.Within == "" || s.Within == "." || ok && (rest == "" || rest[0] == '/')
 }
 
 // Word returns the last part of the name: what the source must spell, and what

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,12 +25,18 @@ type Options struct {
 	Sweep bool
 	// Exclude lists absolute folders inside the tree that are never scanned.
 	Exclude []string
+	// MaxFiles replaces [DefaultMaxFiles].
+	MaxFiles int
 	// Progress is called while files are being read, one call at a time. It
 	// must not call the Tree or its snapshots.
 	Progress func(done, total int)
 	// Logger hears of faults that cost only time, and of unreadable files.
 	Logger *slog.Logger
 }
+
+// DefaultMaxFiles is the most files and folders that a tree may have. A larger
+// one, such as a home folder named by mistake, is refused before any file is read.
+const DefaultMaxFiles = 1_000_000
 
 // Status tells how a [Tree] follows its source.
 type Status struct {
@@ -45,6 +52,7 @@ type Status struct {
 // does no work between calls.
 type Tree struct {
 	root, repository string
+	maxFiles         int
 	cache            cache
 	memos            *memos
 	progress         func(done, total int)
@@ -84,6 +92,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{root: dir, repository: dir, progress: opts.Progress, log: opts.Logger, memos: newMemos(), loadWords: func() {}}
+	t.maxFiles = cmp.Or(opts.MaxFiles, DefaultMaxFiles)
 	if t.log == nil {
 		t.log = slog.New(slog.DiscardHandler)
 	}

@@ -23,6 +23,7 @@ type visit struct {
 // names at once and an ignored folder is never entered.
 func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 	var due []*folder
+	found := 0
 	for level := []*visit{{folder: t.top}}; len(level) > 0; {
 		for _, v := range level {
 			if v.chores&sweep != 0 {
@@ -41,6 +42,10 @@ func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 		for _, v := range level {
 			if v.listed {
 				t.adopt(v, decisions)
+			}
+			if found += len(v.files) + len(v.folders); found > t.maxFiles {
+				return nil, fmt.Errorf("%s has more than the limit of %d files and folders; name a project's folder, or have git ignore what is not source",
+					t.root, t.maxFiles)
 			}
 			for _, child := range v.folders {
 				if child.chores |= v.chores & inherited; child.chores != 0 {

@@ -1,0 +1,131 @@
+//go:build linux
+
+package needle_test
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/needletest"
+	"github.com/needle/needle/worker"
+)
+
+var soakRounds = flag.Int("soak", 3, "how many histories each process of the soak goes through")
+
+// sharedState names the state folder to a copy of the test binary that plays one user of it.
+const sharedState = "NEEDLE_TEST_SHARED_STATE"
+
+// again returns a command that runs the current test in a process of its own.
+func again(t *testing.T, state string, arguments ...string) *exec.Cmd {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	child := exec.CommandContext(t.Context(), self, append(arguments, "-test.run=^"+t.Name()+"$")...)
+	// Whatever a killed child leaves is then removed with the parent's own folders.
+	child.Env = append(os.Environ(), sharedState+"="+state, "TMPDIR="+t.TempDir())
+	return child
+}
+
+// Each process edits a clone of its own, and all share one repository's
+// evidence, which each also adds to and collects.
+func TestSoak(t *testing.T) {
+	if state := os.Getenv(sharedState); state != "" {
+		soak(t, state)
+		return
+	}
+	state := t.TempDir()
+	var children sync.WaitGroup
+	for i := range 4 {
+		child := again(t, state, fmt.Sprint("-rapid.seed=", i+1), fmt.Sprint("-rapid.checks=", *soakRounds), "-rapid.nofailfile")
+		children.Go(func() {
+			output, err := child.CombinedOutput()
+			assert.NoError(t, err, string(output))
+		})
+	}
+	children.Wait()
+	for _, folder := range []string{"locks", "runs"} {
+		left, _ := filepath.Glob(filepath.Join(state, folder, "*"))
+		assert.Empty(t, left)
+	}
+	for _, check := range needle.Doctor(t.Context(), t.TempDir(), &needle.Options{StateDir: state}) {
+		assert.NotEqual(t, needle.Broken, check.Health, check.Detail)
+	}
+}
+
+func soak(t *testing.T, state string) {
+	descriptors := func() int {
+		open, err := os.ReadDir("/proc/self/fd")
+		require.NoError(t, err)
+		return len(open)
+	}
+	hits, baseline := 0, 0
+	rapid.Check(t, func(rt *rapid.T) {
+		// With no collector, no finaliser can close a descriptor that was leaked.
+		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		options := needle.Options{StateDir: state, Repository: "shared"}
+		h := &history{project: attach(t, needletest.FromTxtar(t, fetcherSource(t)), options), branch: "main"}
+		h.Git("branch", "other")
+		for range 12 {
+			for _, need := range historyNeeds() {
+				served := h.resolve(need)
+				require.NoError(rt, h.audit(need, served))
+				if served.Resolution.Hit() {
+					hits++
+				}
+			}
+			if h.change(rt); rapid.IntRange(0, 5).Draw(rt, "collect") == 5 {
+				_, err := h.resident.GC(t.Context(), 0)
+				require.NoError(rt, err)
+			}
+		}
+		require.NoError(rt, h.resident.Close())
+		if baseline == 0 {
+			baseline = descriptors()
+		}
+		require.Equal(rt, baseline, descriptors())
+	})
+	require.NotZero(t, hits)
+}
+
+func TestAKilledWorkerHoldsNobodyUp(t *testing.T) {
+	if state := os.Getenv(sharedState); state != "" {
+		stuck := worker.Func(func(context.Context, worker.Task) (worker.Report, error) {
+			fmt.Println("working")
+			time.Sleep(time.Minute)
+			return worker.Report{}, nil
+		})
+		needletest.Resolve(t, open(t, ".", needle.Options{StateDir: state, Worker: stuck}), needle.Locate("target"))
+		return
+	}
+	p := fetcher(t)
+	child := again(t, p.options.StateDir)
+	child.Dir = p.Dir
+	output, err := child.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, child.Start())
+	line, err := bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err)
+	require.Equal(t, "working\n", line)
+
+	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err = p.resident.Resolve(impatient, needle.Locate("target"))
+	require.ErrorIs(t, err, context.DeadlineExceeded, "it waits while the other lives")
+
+	require.NoError(t, child.Process.Kill())
+	require.Error(t, child.Wait())
+	assert.True(t, p.resolve(needle.Locate("target")).Complete())
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/store/sqlite"
+	"github.com/needle/needle/worker"
 )
 
 // Health says how a [Check] came out.
@@ -41,12 +42,40 @@ func Doctor(ctx context.Context, dir string, opts *Options) []Check {
 	if err != nil {
 		return []Check{{Name: "store", Health: Broken, Detail: err.Error()}}
 	}
-	checks := append([]Check{checkGit(ctx)}, checkTree(ctx, dir, stateDir, &o)...)
+	root, treeChecks := checkTree(ctx, dir, stateDir, &o)
+	checks := append([]Check{checkGit(ctx)}, treeChecks...)
 	if o.Store == nil {
 		checks = append(checks, checkStore(ctx, filepath.Join(stateDir, databaseFile)))
 	}
 	parsers := strings.Join(certificate.New(o.Languages...).Parsers(), ", ")
-	return append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
+	checks = append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
+	for _, finding := range o.commands(root, stateDir, nil).Diagnose(ctx) {
+		check := Check{Name: finding.Name, Health: Healthy, Detail: finding.Detail, Fix: finding.Fix}
+		if !finding.OK {
+			check.Health = Limited // evidence is found without commands
+		}
+		checks = append(checks, check)
+	}
+	if o.Worker != nil {
+		checks = append(checks, CheckWorker(ctx, o.Worker))
+	}
+	return checks
+}
+
+// CheckWorker asks a worker whether it could work, if it has a method
+// Check(context.Context) (detail string, err error). No model is asked.
+func CheckWorker(ctx context.Context, w worker.Worker) Check {
+	described := worker.Describe(w)
+	check := Check{Name: described.Worker, Health: Healthy, Detail: "it has no check of its own"}
+	if checker, ok := w.(interface {
+		Check(context.Context) (string, error)
+	}); ok {
+		var err error
+		if check.Detail, err = checker.Check(ctx); err != nil {
+			check.Health, check.Detail = Broken, err.Error()
+		}
+	}
+	return check
 }
 
 func checkGit(ctx context.Context) Check {
@@ -57,8 +86,10 @@ func checkGit(ctx context.Context) Check {
 	return Check{Name: "git", Health: Healthy, Detail: strings.TrimSpace(string(version))}
 }
 
-func checkTree(ctx context.Context, dir, stateDir string, o *Options) []Check {
-	broken := func(err error) []Check { return []Check{{Name: "worktree", Health: Broken, Detail: err.Error()}} }
+func checkTree(ctx context.Context, dir, stateDir string, o *Options) (root string, checks []Check) {
+	broken := func(err error) (string, []Check) {
+		return "", []Check{{Name: "worktree", Health: Broken, Detail: err.Error()}}
+	}
 	tree, err := o.openTree(ctx, dir, stateDir)
 	if err != nil {
 		return broken(err)
@@ -76,7 +107,7 @@ func checkTree(ctx context.Context, dir, stateDir string, o *Options) []Check {
 	if !status.Watching {
 		watching.Health, watching.Detail = Limited, "each call looks at every file: "+status.Why
 	}
-	return []Check{worktree, watching}
+	return tree.Root(), []Check{worktree, watching}
 }
 
 func checkStore(ctx context.Context, path string) Check {

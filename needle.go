@@ -15,11 +15,13 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/adrg/xdg"
 
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
@@ -28,6 +30,7 @@ import (
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/command"
 	"github.com/needle/needle/worker/static"
 )
 
@@ -49,18 +52,32 @@ type Options struct {
 	Repository string
 	// Languages are read in addition to Go.
 	Languages []outline.Language
-	// Worker finds missing evidence. It defaults to the static worker.
+	// Worker finds missing evidence. It defaults to the static worker. Packages
+	// worker/codex and worker/chat have workers that ask a model.
 	Worker worker.Worker
 	// Timeout bounds one task of the worker. It defaults to [worker.DefaultTimeout].
 	Timeout time.Duration
+	// Budget bounds one task of a model.
+	Budget worker.Budget
 	// Policy values a plan. It defaults to [resolver.NetValue].
 	Policy resolver.Policy
 
-	// Store replaces SQLite. It is the caller's to close.
+	// Approver is asked about each command that is not accepted by policy. With
+	// none, and nobody watching the inbox, such a command is declined at once.
+	Approver approval.Approver
+	// TrustTests runs this worktree's certified tests without asking, in the sandbox.
+	TrustTests bool
+	// TrustedRoots sets TrustTests if one of them is the worktree's root. A folder above it does not count.
+	TrustedRoots []string
+	// Sandbox confines commands. It defaults to bubblewrap.
+	Sandbox command.Sandbox
+
+	// Store replaces SQLite. It is the caller's to close. Test runs and requests
+	// for approval are kept only if it is also a [store.Runs] and an [approval.Inbox].
 	Store store.ClaimStore
 	// Validator replaces the built-in validator.
 	Validator certificate.Validator
-	// Supervisor replaces the built-in supervisor, and with it Worker and Timeout.
+	// Supervisor replaces the built-in supervisor, and with it Worker, Timeout and Budget.
 	Supervisor worker.Supervisor
 	// Wrap adjusts each part after it has been chosen.
 	Wrap Wrappers
@@ -69,6 +86,9 @@ type Options struct {
 	OneShot bool
 	// Progress is told how far a long scan has come.
 	Progress func(done, total int)
+	// Activity is told what a model is doing, in short lines that are safe to print.
+	// Needs that are resolved at once call it at once.
+	Activity func(line string)
 	// Logger receives notices. By default there are none.
 	Logger *slog.Logger
 }
@@ -113,11 +133,19 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	}
 	rules := certificate.New(opts.Languages...)
 	finder := cmp.Or[worker.Worker](opts.Worker, static.New(rules))
-	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, &worker.Options{Timeout: opts.Timeout}))
+	runs, _ := claims.(store.Runs)
+	inbox, _ := claims.(approval.Inbox)
+	commands := opts.commands(tree.Root(), stateDir, inbox)
+	supervision := &worker.Options{
+		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
+		RunsDir: filepath.Join(stateDir, runsFolder), Commands: commands, Runs: runs,
+	}
+	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, supervision))
 
 	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims))}
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
+		Tests: commands, Runs: runs,
 		Validator:  wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules)),
 		Supervisor: wrap(opts.Wrap.Supervisor, supervisor),
 	})
@@ -133,6 +161,7 @@ const (
 	databaseFile = "needle.db"
 	cacheFolder  = "cache"
 	lockFolder   = "locks"
+	runsFolder   = "runs"
 )
 
 func (o *Options) stateDir() (string, error) {
@@ -143,6 +172,17 @@ func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot
 	return snapshot.Open(ctx, dir, &snapshot.Options{
 		CacheDir: filepath.Join(stateDir, cacheFolder), Exclude: []string{stateDir},
 		Sweep: o.OneShot, Progress: o.Progress, Logger: o.Logger,
+	})
+}
+
+func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *command.Runner {
+	trusted := o.TrustTests || slices.ContainsFunc(o.TrustedRoots, func(path string) bool {
+		resolved, err := filepath.EvalSymlinks(path)
+		return err == nil && resolved == root
+	})
+	return command.New(command.Options{
+		Approver: o.Approver, Inbox: inbox, TrustTests: trusted, Sandbox: o.Sandbox,
+		Root: root, RunsDir: filepath.Join(stateDir, runsFolder), Logger: o.Logger,
 	})
 }
 

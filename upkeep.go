@@ -53,6 +53,8 @@ const DefaultRetention = 90 * 24 * time.Hour
 type Collected struct {
 	store.Collected
 	CacheFiles int `json:"cache_files"`
+	// RunFolders counts the checkouts that killed processes had left.
+	RunFolders int `json:"run_folders"`
 }
 
 // GC removes, from every repository in the store, whatever has gone unused for a time.
@@ -66,5 +68,6 @@ func (n *Needle) GC(ctx context.Context, unusedFor time.Duration) (Collected, er
 	since := time.Now().Add(-unusedFor)
 	stored, err := n.store.Collect(ctx, since)
 	files, pruneErr := snapshot.Prune(filepath.Join(n.stateDir, cacheFolder), since)
-	return Collected{stored, files}, errors.Join(err, pruneErr)
+	folders, runsErr := snapshot.RemoveAbandoned(filepath.Join(n.stateDir, runsFolder))
+	return Collected{stored, files, folders}, errors.Join(err, pruneErr, runsErr)
 }

@@ -12,7 +12,10 @@ type Profile struct {
 	// Model is empty for a worker that uses none.
 	Model     string `json:"model,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`
-	Prompt    string `json:"prompt,omitempty"`
+	// Prompt names the version of the model's instructions.
+	Prompt string `json:"prompt,omitempty"`
+	// Provider is the host that serves the model, unless it is the worker's default.
+	Provider string `json:"provider,omitempty"`
 }
 
 // IsModel reports whether a worker of this profile, having used so many tokens, is a model.
@@ -47,6 +50,21 @@ const (
 	Refused Outcome = "refused"
 	// Overtaken: the code was edited while the worker ran, so its proposal could not be judged.
 	Overtaken Outcome = "overtaken"
+	// Faulted: the worker or its provider failed, or a budget ran out.
+	Faulted Outcome = "faulted"
+	// Cancelled: the caller stopped waiting.
+	Cancelled Outcome = "cancelled"
+)
+
+// Cleanup says what became of the processes and folders of an attempt that had any.
+type Cleanup string
+
+// The results of a cleanup.
+const (
+	// CleanedUp: all were seen to be gone.
+	CleanedUp Cleanup = "verified"
+	// LeftBehind: some may remain. The attempt's reason names them.
+	LeftBehind Cleanup = "failed"
 )
 
 // An Attempt records how evidence was produced, or why none was. Many attempts
@@ -73,6 +91,7 @@ type Attempt struct {
 	Fallback bool    `json:"fallback,omitempty"`
 	Outcome  Outcome `json:"outcome"`
 	Reason   string  `json:"reason,omitempty"`
+	Cleanup  Cleanup `json:"cleanup,omitempty"`
 }
 
 // AttemptKey names one request, on one snapshot, given to one worker profile.
@@ -81,7 +100,7 @@ type AttemptKey = digest.ID[Attempt]
 // NewAttemptKey returns the key of an attempt at some of a request's obligations.
 // The validator is part of it, since other rules may accept what these refused.
 func NewAttemptKey(request RequestID, missing []Obligation, snapshot [32]byte, p Profile, validator Definition) AttemptKey {
-	f := digest.New("needle attempt 1").ID(request).ID(snapshot).Text(p.Worker, p.Model, p.Reasoning, p.Prompt, string(validator))
+	f := digest.New("needle attempt 1").ID(request).ID(snapshot).Text(p.Worker, p.Model, p.Reasoning, p.Prompt, p.Provider, string(validator))
 	for _, o := range missing {
 		f = o.Fields(f)
 	}

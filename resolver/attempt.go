@@ -17,22 +17,29 @@ func (r *Standard) attempt(ctx context.Context, d *decision, missing []claim.Obl
 	task := r.task(d, missing)
 	var certificates []*certificate.Certificate
 	overtaken := false
-	attempt, err := r.supervisor.Run(ctx, task, func(ctx context.Context, p claim.Proposal) (err error) {
+	attempt, err := r.supervisor.Run(ctx, task, func(ctx context.Context, seen *snapshot.Snapshot, p claim.Proposal) (err error) {
 		p = p.Under(r.tree.Root())
 		// A proposal is judged by the source that its worker saw. The gate then
 		// decides whether an edit made since has touched the closure.
-		certificates, err = r.validator.Validate(ctx, task.Snapshot, r.repository, p)
+		certificates, err = r.validator.Validate(ctx, seen, r.repository, p)
 		if overtaken = errors.Is(err, snapshot.ErrChanged); overtaken {
 			certificates, err = r.certifyUntouched(ctx, task.Snapshot, p)
 		}
 		return err
 	})
+	if err != nil {
+		return attempt, nil, err
+	}
+	// A plan runs only its own operators. A location says which holder the rest is about.
+	certificates = filter(certificates, func(c *certificate.Certificate) bool {
+		return task.Wants(c.Artifact.Type) || c.Artifact.Type == claim.ImplementationLocation
+	})
 	useful := slices.ContainsFunc(certificates, func(c *certificate.Certificate) bool {
 		return slices.ContainsFunc(missing, c.Coverage.Satisfies)
 	})
 	switch {
-	case err != nil || useful:
-		return attempt, certificates, err
+	case useful:
+		return attempt, certificates, nil
 	case overtaken:
 		attempt.Outcome = claim.Overtaken
 	case attempt.Outcome != claim.Refused:
@@ -55,7 +62,7 @@ func (r *Standard) certifyUntouched(ctx context.Context, start *snapshot.Snapsho
 }
 
 func (r *Standard) task(d *decision, missing []claim.Obligation) worker.Task {
-	task := worker.Task{Need: d.need, Missing: missing, Identity: d.identity, Snapshot: d.snap, Root: r.tree.Root()}
+	task := worker.Task{Repository: r.repository, Need: d.need, Missing: missing, Identity: d.identity, Snapshot: d.snap, Root: r.tree.Root()}
 	if !r.supervisor.Describe().Mechanical() {
 		// The files that the work is likeliest to rest on are kept, to tell later whether an edit touched it.
 		task.Snapshot = d.snap.Retaining(d.snap.Holding(d.need.Subject.Within, d.identity.Subject.Word())...)
@@ -69,6 +76,13 @@ func (r *Standard) task(d *decision, missing []claim.Obligation) worker.Task {
 			}
 		}
 		task.Covered = append(task.Covered, covered.Proposal())
+	}
+	for _, c := range d.candidates {
+		if artifact := c.Certificate.Artifact; c.verdict.Fresh && artifact.Type == claim.FocusedTests {
+			for _, part := range artifact.Parts {
+				task.Tests = append(task.Tests, part.Plan)
+			}
+		}
 	}
 	for _, c := range d.stale(missing) {
 		task.Leads = append(task.Leads, worker.Lead{Proposal: c.Certificate.Artifact.Proposal(), Reason: c.verdict.Reason})

@@ -60,15 +60,16 @@ func (r *Standard) workAlone(ctx context.Context, need claim.Need) (*decision, e
 	if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	attempt, certificates, err := r.attempt(ctx, before, missing)
-	if err != nil {
-		return nil, err
+	attempt, certificates, fault := r.attempt(ctx, before, missing)
+	if fault != nil && !attempt.Profile.IsModel(attempt.Usage.Tokens()) {
+		return nil, fault
 	}
-	if attempt.Snapshot = before.snap.ID(); attempt.Outcome != claim.Overtaken {
+	// With no key, an attempt is on record but is not remembered as a failure.
+	if attempt.Snapshot = before.snap.ID(); fault == nil && attempt.Outcome != claim.Overtaken {
 		attempt.Key = key
 	}
 	// What was paid for is kept, even if the caller has stopped waiting.
-	if err := r.record(context.WithoutCancel(ctx), need, attempt, certificates); err != nil {
+	if err := errors.Join(fault, r.record(context.WithoutCancel(ctx), need, attempt, certificates)); err != nil {
 		return nil, err
 	}
 	now, err := r.decide(ctx, need, nil)

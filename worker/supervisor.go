@@ -9,73 +9,118 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/worker/command"
 )
 
 // A Supervisor gets one task done. It must be safe for concurrent use.
 type Supervisor interface {
 	// Describe says which worker a task would be given to.
 	Describe() Description
-	// Run hands each proposal to certify, and returns how the attempt went. An error is a fault.
+	// Run hands each proposal to certify, and returns how the attempt went. An
+	// error is a fault, and the attempt then still holds what was spent.
 	Run(ctx context.Context, task Task, certify Certify) (claim.Attempt, error)
 }
 
-// Certify validates a proposal. It returns a [*certificate.Rejection] for one that is not true.
-type Certify func(ctx context.Context, p claim.Proposal) error
+// Certify validates a proposal against the task's snapshot, or a checkout's view
+// of it. It returns a [*certificate.Rejection] for one that is not true.
+type Certify func(ctx context.Context, seen *snapshot.Snapshot, p claim.Proposal) error
 
 // DefaultTimeout is how long a worker has for one task, a repair included.
 const DefaultTimeout = 10 * time.Minute
 
-// Options adjusts the built-in supervisor.
+// Options adjusts the built-in supervisor. All but Timeout concern only a [Model].
 type Options struct {
 	// Timeout replaces [DefaultTimeout].
 	Timeout time.Duration
+	Budget  Budget
+	// RunsDir holds the checkouts. It defaults to a folder in the user's cache folder.
+	RunsDir string
+	// Commands serves the run tool. With none, every command is refused.
+	Commands *command.Runner
+	// Runs keeps what came of the declared tests that a model ran.
+	Runs store.Runs
+	// Languages are outlined in addition to Go.
+	Languages []outline.Language
+	// Progress is told what the model is doing, in short lines that are safe to print.
+	// Tasks that run at once call it at once.
+	Progress func(line string)
 }
 
 type supervisor struct {
-	worker  Worker
-	timeout time.Duration
+	worker Worker
+	opts   Options
 }
 
 // Supervise returns the built-in supervisor of a worker. Options may be nil.
 func Supervise(w Worker, opts *Options) Supervisor {
-	opts = cmp.Or(opts, &Options{})
-	return &supervisor{worker: w, timeout: cmp.Or(opts.Timeout, DefaultTimeout)}
+	return &supervisor{worker: w, opts: *cmp.Or(opts, &Options{})}
 }
 
-func (s *supervisor) Describe() Description { return Describe(s.worker) }
+func (s *supervisor) Describe() Description {
+	described := Describe(s.worker)
+	if _, ok := s.worker.(Model); ok {
+		described.Prompt = promptName(evidenceInstructions)
+	}
+	return described
+}
 
-func (s *supervisor) Run(ctx context.Context, task Task, certify Certify) (attempt claim.Attempt, err error) {
-	attempt = claim.Attempt{Profile: s.Describe().Profile, Started: time.Now()}
-	defer func() { attempt.Duration = time.Since(attempt.Started) }()
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, fmt.Errorf("it took longer than the limit of %v", s.timeout))
+func (s *supervisor) Run(ctx context.Context, task Task, certify Certify) (claim.Attempt, error) {
+	if m, ok := s.worker.(Model); ok {
+		return findEvidence(ctx, m, task, &s.opts, certify)
+	}
+	task.supervision = &s.opts
+	return s.opts.timed(ctx, s.Describe().Profile, func(ctx context.Context, attempt *claim.Attempt) error {
+		return s.work(ctx, task, certify, attempt)
+	})
+}
+
+// timed makes an attempt within the time limit, and notes a fault in it.
+func (o *Options) timed(ctx context.Context, profile claim.Profile, try func(context.Context, *claim.Attempt) error) (claim.Attempt, error) {
+	attempt, limit := claim.Attempt{Profile: profile, Started: time.Now()}, cmp.Or(o.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than the limit of %v", limit))
 	defer cancel()
+	err := try(ctx, &attempt)
+	if attempt.Duration = time.Since(attempt.Started); err == nil {
+		return attempt, nil
+	}
+	attempt.Outcome, attempt.Reason, attempt.Fallback = claim.Faulted, err.Error(), true
+	if errors.Is(ctx.Err(), context.Canceled) || errors.Is(err, errCancelled) {
+		attempt.Outcome = claim.Cancelled
+	}
+	return attempt, fmt.Errorf("worker %s: %w", profile.Worker, err)
+}
 
+// work runs a worker that needs no checkout.
+func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attempt *claim.Attempt) error {
 	for {
 		report, err := s.worker.Work(ctx, task)
 		attempt.Usage, attempt.Server = attempt.Usage.Plus(report.Usage), report.Server
 		attempt.Commands, attempt.Reason = append(attempt.Commands, report.Commands...), report.Declined
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {
-			return attempt, fmt.Errorf("worker %s: %w", attempt.Profile.Worker, err)
+			return err
 		}
 		p := report.Proposal
 		if len(p.Need().Obligations) == 0 {
 			attempt.Outcome, attempt.Fallback = claim.Declined, true
 			attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing")
-			return attempt, nil
+			return nil
 		}
 		p.Subject, p.World = task.Need.Subject, task.Need.World
 		if err = withinTask(task, p); err == nil {
-			err = certify(ctx, p)
+			err = certify(ctx, task.Snapshot, p)
 		}
 		rejection, rejected := errors.AsType[*certificate.Rejection](err)
 		if !rejected {
 			attempt.Outcome = claim.Accepted
-			return attempt, err
+			return err
 		}
 		// Only a model can be expected to answer differently when told why.
 		if attempt.Repairs > 0 || !attempt.Profile.IsModel(attempt.Usage.Tokens()) {
 			attempt.Outcome, attempt.Reason, attempt.Fallback = claim.Refused, rejection.Reason, true
-			return attempt, nil
+			return nil
 		}
 		attempt.Repairs++
 		task.Refused = &Lead{Proposal: p, Reason: rejection.Reason}

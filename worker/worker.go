@@ -28,11 +28,14 @@ func (f Func) Work(ctx context.Context, task Task) (Report, error) { return f(ct
 
 // A Task is the part of a need that no stored evidence satisfies.
 type Task struct {
-	Need claim.Need
+	Repository string
+	Need       claim.Need
 	// Missing has the obligations to work on. Evidence of any other type is refused.
 	Missing []claim.Obligation
 	// Covered is the evidence that is already certified, and must not be found again.
 	Covered []claim.Proposal
+	// Tests are the commands of the subject's certified tests. No others count as tests.
+	Tests []claim.TestPlan
 	// Leads is evidence that was true once. None of it is verified.
 	Leads []Lead
 	// Identity is what the validator takes the subject to mean.
@@ -42,6 +45,9 @@ type Task struct {
 	Root     string
 	// Refused is set when the worker is asked to repair a proposal.
 	Refused *Lead
+
+	// supervision is how the built-in supervisor is set, for a [Model] inside another worker.
+	supervision *Options
 }
 
 // A Lead is a proposal that does not hold, and why.

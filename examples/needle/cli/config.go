@@ -7,12 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 )
+
+const trustKey = "trust-tests"
 
 func settingsFile() string { return filepath.Join(xdg.ConfigHome, "needle", "config.toml") }
 
@@ -38,6 +41,7 @@ func (s *settings) readFile(file string) error {
 		}
 	}
 	s.state = anchor(s.state, filepath.Dir(file))
+	s.trusted = each(s.trusted, func(path string) string { return anchor(path, filepath.Dir(file)) })
 	return nil
 }
 
@@ -57,16 +61,36 @@ func (s *settings) set(key string, value any) error {
 	switch {
 	case key == "repository":
 		return errors.New("here it would give every repository one name; pass --repository instead")
+	case key == trustKey:
+		return s.trust(value)
 	case flag == nil:
-		var keys []string
+		keys := []string{trustKey}
 		s.lasting.VisitAll(func(flag *pflag.Flag) { keys = append(keys, flag.Name) })
-		return fmt.Errorf("unknown key: use one of %s", strings.Join(keys, ", "))
+		return fmt.Errorf("unknown key: use one of %s", strings.Join(slices.Sorted(slices.Values(keys)), ", "))
+	case flag.Value.Type() == "uint":
+		if flag.Value.Set(fmt.Sprint(value)) != nil {
+			return fmt.Errorf("give a whole number, as in %s = 200000", key)
+		}
+		return nil
 	case !isText:
 		name, _ := pflag.UnquoteUsage(flag)
 		return fmt.Errorf("give a string in quotes, as in %s = %q", key, name)
 	default:
 		return flag.Value.Set(text)
 	}
+}
+
+// trust takes a list of repositories, and never a switch that would trust every one.
+func (s *settings) trust(value any) error {
+	list, ok := value.([]any)
+	for _, item := range list {
+		path, _ := item.(string)
+		s.trusted, ok = append(s.trusted, path), ok && path != ""
+	}
+	if !ok {
+		return fmt.Errorf(`list the root of each repository, as in %s = ["~/src/project"]`, trustKey)
+	}
+	return nil
 }
 
 func syntaxError(file string, data []byte, err error) error {

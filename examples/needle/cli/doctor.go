@@ -13,12 +13,15 @@ import (
 func (a *app) doctor() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the settings, git, the worktree and the store",
+		Short:   "Check the settings, git, the worktree, the store, Codex, the sandbox and the test runners",
 		Example: "  needle doctor\n  needle doctor -C ~/src/project --json",
 	}, func(ctx context.Context, _ []string) (report, error) {
 		bar := newProgress()
 		defer bar.clear()
 		checks := append([]needle.Check{a.settings.check()}, needle.Doctor(ctx, a.settings.dir, a.settings.options(bar))...)
+		if a.settings.worker != codexWorker {
+			checks = append(checks, spareCodex(ctx))
+		}
 		broken := slices.ContainsFunc(checks, func(c needle.Check) bool { return c.Health == needle.Broken })
 		return report{value: checks, incomplete: broken, plain: func(p *page) {
 			for _, c := range checks {
@@ -37,6 +40,17 @@ func (s *settings) check() needle.Check {
 		check.Health, check.Detail = needle.Broken, s.err.Error()
 	} else if _, err := os.Stat(check.Detail); err != nil {
 		check.Detail = "there is no " + check.Detail + ", and none is needed"
+	}
+	return check
+}
+
+// spareCodex checks Codex for a user who has not chosen it, and so can do without.
+func spareCodex(ctx context.Context) needle.Check {
+	w, _ := modelSettings{}.worker(codexWorker) // only a base URL can be wrong
+	check := needle.CheckWorker(ctx, w)
+	if check.Health == needle.Broken {
+		check.Health = needle.Limited
+		check.Detail += " (only --worker codex needs it)"
 	}
 	return check
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -45,3 +46,7 @@ func (p *progress) clear() {
 		p.bar = nil
 	}
 }
+
+// showActivity prints what a model is doing. It is a line even on a terminal,
+// so that it stays in view above a request for approval.
+func showActivity(line string) { fmt.Fprintln(os.Stderr, "worker:", line) }

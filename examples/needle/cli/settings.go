@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/worker"
 )
 
 // settings holds what every command accepts.
@@ -19,12 +21,18 @@ type settings struct {
 	lasting *pflag.FlagSet
 	state   string
 	worker  workerName
+	model   modelSettings
 	timeout duration
+	// finder is the worker that the other settings describe, once they are complete.
+	finder worker.Worker
 
 	dir  string
 	json bool
 	// repository does not last: it would give every repository the same name.
 	repository string
+	// trustTests is for one command. What lasts is trusted, the file's list of repositories.
+	trustTests bool
+	trusted    []string
 
 	// err says what is wrong with the file or the environment. It is held back, so that help and doctor still work.
 	err error
@@ -35,7 +43,11 @@ func (s *settings) bind(root *cobra.Command) {
 	s.worker = staticWorker
 	s.lasting = pflag.NewFlagSet("lasting", pflag.ContinueOnError)
 	s.lasting.StringVar(&s.state, "state", "", "keep evidence and caches in `DIR` (default: needle in the user's state folder)")
-	s.lasting.Var(&s.worker, "worker", "find missing evidence with the worker called `NAME`")
+	s.lasting.Var(&s.worker, "worker", "find missing evidence with the worker called `NAME`: static, codex or chat")
+	s.lasting.StringVar(&s.model.name, "model", "", "have codex or chat ask the model called `NAME`")
+	s.lasting.StringVar(&s.model.baseURL, "base-url", "", "reach the model at `URL`, with the key in OPENAI_API_KEY")
+	s.lasting.StringVar(&s.model.reasoning, "reasoning", "", "have the model reason with this `EFFORT`, such as low or high")
+	s.lasting.UintVar(&s.model.maxTokens, "max-tokens", 0, "stop a model that has used `N` tokens on one task (default 1000000)")
 	s.lasting.Var(&s.timeout, "timeout", "give up after `DURATION`, such as 30s or 5m")
 
 	flags := root.PersistentFlags()
@@ -43,15 +55,18 @@ func (s *settings) bind(root *cobra.Command) {
 	flags.StringVarP(&s.dir, "directory", "C", ".", "use the repository that holds `DIR`")
 	flags.BoolVar(&s.json, "json", false, "print the result as JSON")
 	flags.StringVar(&s.repository, "repository", "", "call the repository `NAME`, so that its clones share evidence")
+	flags.BoolVar(&s.trustTests, trustKey, false, "run this repository's certified tests in the sandbox without asking")
 	completeFlags(root, completions{
 		"directory": folders, "state": folders, "worker": oneOf(workerNames()),
-		"timeout": cobra.NoFileCompletions, "repository": cobra.NoFileCompletions,
+		"timeout": cobra.NoFileCompletions, "repository": cobra.NoFileCompletions, "model": cobra.NoFileCompletions,
+		"base-url": cobra.NoFileCompletions, "reasoning": cobra.NoFileCompletions, "max-tokens": cobra.NoFileCompletions,
 	})
 
 	s.err = s.readFile(settingsFile())
 }
 
 // readEnvironment sets each lasting setting that has a variable and was not given as a flag.
+// That completes them, so it also makes the worker.
 func (s *settings) readEnvironment() {
 	s.lasting.VisitAll(func(flag *pflag.Flag) {
 		name := "NEEDLE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
@@ -61,6 +76,11 @@ func (s *settings) readEnvironment() {
 			}
 		}
 	})
+	if finder, err := s.model.worker(s.worker); err != nil {
+		s.err = cmp.Or(s.err, err)
+	} else {
+		s.finder = finder
+	}
 }
 
 // bound applies the timeout, if there is one and the settings can be trusted.
@@ -74,6 +94,8 @@ func (s *settings) bound(ctx context.Context) (context.Context, context.CancelFu
 func (s *settings) options(bar *progress) *needle.Options {
 	return &needle.Options{
 		StateDir: s.state, Repository: s.repository, Timeout: s.timeout.Duration,
-		OneShot: true, Progress: bar.update,
+		Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
+		Approver: terminalApprover(), TrustTests: s.trustTests, TrustedRoots: s.trusted,
+		OneShot: true, Progress: bar.update, Activity: showActivity,
 	}
 }

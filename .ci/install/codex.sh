@@ -1,0 +1,1 @@
+node_tools codex @openai/codex@0.177.4

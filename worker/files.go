@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot"
+)
+
+// files is all that a model's tools can see. A name is only ever looked up in
+// the snapshot, so no spelling of one reaches an ignored file, .git or anything outside.
+type files struct {
+	snap *snapshot.Snapshot
+	// edited overrides the snapshot. Nil content is a deleted file.
+	edited map[string][]byte
+}
+
+// clean returns a path as the snapshot spells it. The root is "".
+func clean(name string) string {
+	if name = path.Clean(filepath.ToSlash(name)); name == "." {
+		return ""
+	}
+	return name
+}
+
+// within returns the sorted paths in a file or a folder.
+func (f *files) within(name string) ([]string, error) {
+	scope := clean(name)
+	found := map[string]bool{}
+	if scope != "/" {
+		for _, file := range f.snap.Holding(scope) {
+			found[file.Path] = true
+		}
+	}
+	for file, content := range f.edited {
+		if content == nil {
+			delete(found, file)
+		} else if scope == "" || strings.HasPrefix(file+"/", scope+"/") {
+			found[file] = true
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("the repository has no %q; paths start at its root, and ignored files are left out", name)
+	}
+	return slices.Sorted(maps.Keys(found)), nil
+}
+
+// binaryPrefix is how much of a file is searched for a NUL, as by git.
+const binaryPrefix = 8000
+
+// text returns the content of a file that within has listed.
+func (f *files) text(name string) ([]byte, error) {
+	if content, ok := f.edited[name]; ok {
+		return content, nil
+	}
+	file, _ := f.snap.File(name)
+	if file.Mode == snapshot.Symlink {
+		return nil, fmt.Errorf("%s is a symbolic link, which is not followed", name)
+	}
+	content, err := f.snap.Read(file)
+	if bytes.IndexByte(content[:min(len(content), binaryPrefix)], 0) >= 0 {
+		return nil, fmt.Errorf("%s is a binary file", name)
+	}
+	return content, err
+}
+
+// show returns what a view makes of a file, or the listing of a folder.
+func (f *files) show(name string, view func(name string, content []byte) (string, error)) (string, error) {
+	paths, err := f.within(name)
+	if err != nil {
+		return "", err
+	}
+	if name = clean(name); paths[0] != name {
+		return listing(name, paths), nil
+	}
+	content, err := f.text(name)
+	if err != nil {
+		return "", err
+	}
+	return view(name, content)
+}
+
+func listing(folder string, paths []string) string {
+	entries := make([]string, len(paths))
+	for i, file := range paths {
+		entries[i] = strings.SplitAfter(strings.TrimPrefix(file, folder+"/"), "/")[0]
+	}
+	return strings.Join(slices.Compact(entries), "\n")
+}

@@ -1,0 +1,126 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+	"github.com/needle/needle/worker/command"
+)
+
+// A Role is one job for a [Model], such as finding evidence.
+type Role struct {
+	Instructions, Prompt string
+	// Scope says whom commands are run for, and which tests are declared.
+	Scope command.Scope
+	// Tools returns the role's own tools, which follow search, outline, read and run.
+	// One is called "submit", and ends the conversation with [Session.Finish].
+	Tools func(*Session) []Tool
+	// Conclude, if set, is called after a conversation with no fault, while the checkout still exists.
+	Conclude func(context.Context, *Session) error
+}
+
+// A Session is one conversation and its checkout, as a role's tools see them.
+type Session struct {
+	Checkout *snapshot.Checkout
+	// Commands is nil if the options have no runner.
+	Commands *command.Session
+
+	files        files
+	conversation *Conversation
+	ran          [][]string
+	fault        error
+}
+
+// Finish ends the conversation once the current call has returned.
+func (s *Session) Finish() { s.conversation.finished = true }
+
+// Fail is like Finish, for a fault that is not the model's to mend.
+func (s *Session) Fail(err error) {
+	s.fault = err
+	s.Finish()
+}
+
+// Answered notes that the model has given an answer that it may still improve, so stopping is no fault.
+func (s *Session) Answered() { s.conversation.answered = true }
+
+// Perform has a model play a role in a checkout of a snapshot, within the
+// budgets. Options may be nil. The attempt holds what was spent and how the
+// cleanup went, even with an error; its outcome is set only then.
+//
+// The error is [snapshot.ErrChanged] if the snapshot could not be reproduced.
+func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, opts *Options) (claim.Attempt, error) {
+	opts = cmp.Or(opts, &Options{})
+	return opts.timed(ctx, Describe(m).Profile, func(ctx context.Context, attempt *claim.Attempt) error {
+		c := &Conversation{
+			Instructions: role.Instructions, prompt: role.Prompt, budget: opts.Budget.orDefault(), progress: opts.Progress,
+			RunsDir: cmp.Or(opts.RunsDir, filepath.Join(xdg.CacheHome, "needle", "runs")),
+		}
+		attempt.Profile.Prompt = promptName(role.Instructions)
+		c.Notify(fmt.Sprintf("asking %s through %s", attempt.Profile.Model, attempt.Profile.Worker))
+		checkout, err := snap.Checkout(ctx, c.RunsDir)
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		s := &Session{Checkout: checkout, files: files{snap: checkout.Snapshot()}, conversation: c}
+		err = s.hold(ctx, m, role, opts)
+		if left := checkout.Close(); left != nil {
+			err = errors.Join(err, fmt.Errorf("%w: %w", ErrLeftBehind, left))
+		}
+		attempt.Usage, attempt.Server, attempt.Commands, attempt.Cleanup = c.usage, c.tame(c.Server), s.ran, claim.CleanedUp
+		if errors.Is(err, ErrLeftBehind) {
+			attempt.Cleanup = claim.LeftBehind
+		}
+		c.Notify(fmt.Sprintf("used %d tokens in %v", c.usage.Tokens(), time.Since(attempt.Started).Round(100*time.Millisecond)))
+		return err
+	})
+}
+
+func (s *Session) hold(ctx context.Context, m Model, role Role, opts *Options) error {
+	c := s.conversation
+	languages := append([]outline.Language{golang.Language{}}, opts.Languages...)
+	if opts.Commands != nil {
+		s.Commands = opts.Commands.Begin(s.Checkout, role.Scope)
+	}
+	c.Tools = append([]Tool{
+		s.files.searchTool(), s.files.outlineTool(languages), s.files.readTool(), s.runTool(opts.Runs, role.Scope.Repository),
+	}, role.Tools(s)...)
+	switch err := m.Converse(ctx, c); {
+	case errors.Is(err, ErrLeftBehind):
+		return c.tameError(err)
+	case s.fault != nil:
+		return c.tameError(cmp.Or(context.Cause(ctx), s.fault))
+	case c.finished: // the answer stands, whatever the provider did afterwards
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil || c.unfinished() != nil:
+		return c.tameError(cmp.Or(err, c.unfinished()))
+	}
+	if role.Conclude == nil {
+		return nil
+	}
+	return role.Conclude(ctx, s)
+}
+
+// Edited tells search, outline and read that a role's tool has written a file
+// of the checkout, by its slash path. Nil content means that it was deleted.
+func (s *Session) Edited(path string, content []byte) {
+	if s.files.edited == nil {
+		s.files.edited = map[string][]byte{}
+	}
+	s.files.edited[path] = content
+}
+
+func promptName(instructions string) string {
+	return fmt.Sprintf("%.6x", digest.New("needle prompt").Text(instructions).Sum())
+}

@@ -32,6 +32,8 @@ type decision struct {
 	shadow Resolution
 
 	workerRuns int
+	// execution is set if the tests were to be run too.
+	execution *execution
 	// proofID is set once the decision has been reported.
 	proofID certificate.ProofID
 }

@@ -1,7 +1,12 @@
 package resolver
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
@@ -10,4 +15,151 @@ import (
 // A TestRunner runs validated plans on an exact snapshot, and returns one run for each, in order.
 type TestRunner interface {
 	RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error)
+}
+
+// Executed is the entry in [Result.Satisfied] or [Result.Missing] for a need made by [claim.Need.Run].
+const Executed = "tests (executed)"
+
+// withoutRun takes the running of tests out of a need. No certificate covers
+// it: it is a fact about one snapshot, added to tests that were found.
+func withoutRun(need claim.Need) (_ claim.Need, run bool) {
+	if run = slices.ContainsFunc(need.Obligations, func(o claim.Obligation) bool { return o.Facets&claim.Executed != 0 }); run {
+		need.Obligations = slices.Clone(need.Obligations)
+		for i := range need.Obligations {
+			need.Obligations[i].Facets &^= claim.Executed
+		}
+	}
+	return need, run
+}
+
+// An execution is what came of asking for a decision's tests to be run.
+type execution struct {
+	runs []claim.TestRun
+	// obstacle says why none was tried.
+	obstacle string
+}
+
+// execute runs the tests that a decision serves, and decides again, since the files may have changed meanwhile.
+func (r *Standard) execute(ctx context.Context, d *decision) (*decision, error) {
+	plans := d.testPlans()
+	switch d.execution = new(execution); {
+	case len(plans) == 0:
+	case !d.onHost():
+		d.execution.obstacle = "tests for " + d.need.World.String() + " cannot run on this machine"
+	case d.need.CacheOnly:
+		d.execution.obstacle = "only stored evidence was asked for"
+	case r.tests == nil:
+		d.execution.obstacle = "nothing is set up to run tests"
+	default:
+		runs, err := r.tests.RunTests(ctx, d.snap, r.repository, plans)
+		if err == nil && r.runs != nil {
+			err = r.runs.PutRuns(ctx, r.repository, runs)
+		}
+		if err != nil {
+			return nil, err
+		}
+		now, err := r.decide(ctx, d.need, nil)
+		if err != nil {
+			return nil, err
+		}
+		if now.snap.ID() == d.snap.ID() {
+			now = d
+		}
+		now.workerRuns, now.execution = d.workerRuns, &execution{runs: runs, obstacle: "the code was edited while the tests ran; ask again"}
+		return now, nil
+	}
+	return d, nil
+}
+
+func (d *decision) onHost() bool {
+	return d.need.World.OS == runtime.GOOS && d.need.World.Arch == runtime.GOARCH
+}
+
+// testPlans returns the plans of the tests that are served, in the order of the evidence.
+func (d *decision) testPlans() (plans []claim.TestPlan) {
+	for _, o := range d.plan.offers {
+		if artifact := &o.Certificate.Artifact; artifact.Type == claim.FocusedTests {
+			plans = slices.Grow(plans, len(artifact.Parts))
+			for i := range artifact.Parts {
+				if o.serves(i) {
+					plans = append(plans, artifact.Parts[i].Plan)
+				}
+			}
+		}
+	}
+	return plans
+}
+
+// addRuns gives each test of a result its status on this snapshot, and says whether all of them ran.
+func (r *Standard) addRuns(ctx context.Context, d *decision, result *Result) error {
+	plans := d.testPlans()
+	runs, err := r.knownRuns(ctx, d, plans)
+	if err != nil || len(runs) == 0 && d.execution == nil {
+		return err
+	}
+	var lacking *Evidence
+	for i := range result.Evidence {
+		e := &result.Evidence[i]
+		if e.Type != claim.FocusedTests {
+			continue
+		}
+		// A run that was not allowed leaves an earlier one standing.
+		for _, run := range runs {
+			if e.Status == Located && run.Plan.Cwd == e.Cwd && slices.Equal(run.Plan.Argv, e.Argv) {
+				e.Status, e.Reason = run.Status, run.Reason
+			}
+		}
+		if lacking == nil && !e.Status.Conclusive() {
+			lacking = e
+		}
+	}
+	switch {
+	case d.execution == nil:
+	case lacking == nil && len(plans) > 0 && !d.advisory:
+		result.Satisfied = append(result.Satisfied, Executed)
+	default:
+		result.Missing = append(result.Missing, Executed)
+		if lacking != nil && !d.advisory {
+			why := fmt.Sprintf("%s is %s: %s", lacking.Symbol, lacking.Status, cmp.Or(lacking.Reason, d.execution.obstacle))
+			result.Pending = append(result.Pending, Executed+": run them yourself")
+			if result.Resolution.Hit() {
+				result.Resolution = PartialHit
+			}
+			if len(result.Missing) == 1 {
+				result.Reason = why
+			}
+		}
+	}
+	return nil
+}
+
+// knownRuns returns the runs that hold now, with those of this call first.
+func (r *Standard) knownRuns(ctx context.Context, d *decision, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
+	if len(plans) == 0 || !d.onHost() {
+		return nil, nil
+	}
+	if d.execution != nil {
+		runs = filter(d.execution.runs, func(run claim.TestRun) bool { return run.Status == Located || run.Snapshot == d.snap.ID() })
+	}
+	if r.runs == nil {
+		return runs, nil
+	}
+	ids := make([]claim.PlanID, len(plans))
+	for i, plan := range plans {
+		ids[i] = plan.ID()
+	}
+	stored, err := r.runs.Runs(ctx, r.repository, ids)
+	var intact []claim.Tool // the tests of one subject mostly share a toolchain
+	runs = slices.Clip(runs)
+	for _, run := range stored {
+		if run.Snapshot == d.snap.ID() && (slices.Equal(run.Toolchain, intact) || !slices.ContainsFunc(run.Toolchain, replaced)) {
+			runs, intact = append(runs, run), run.Toolchain
+		}
+	}
+	return runs, err
+}
+
+func replaced(tool claim.Tool) bool {
+	info, err := os.Stat(tool.Path)
+	return err != nil || info.Size() != tool.Size || info.ModTime().UnixNano() != tool.Modified
 }

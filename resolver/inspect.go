@@ -53,6 +53,7 @@ type Dependency struct {
 // type. It runs no worker and counts nothing.
 func (r *Standard) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
 	need.Subject = need.Subject.Under(r.tree.Root())
+	need, _ = withoutRun(need)
 	need, err := need.Normalize()
 	if err != nil {
 		return nil, err

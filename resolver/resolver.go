@@ -94,6 +94,7 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 // Resolve answers a need.
 func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error) {
 	need.Subject = need.Subject.Under(r.tree.Root())
+	need, run := withoutRun(need)
 	need, err := need.Normalize()
 	if err != nil {
 		return nil, err
@@ -101,6 +102,9 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 	d, err := r.decide(ctx, need, nil)
 	if err == nil && r.canWork(d) {
 		d, err = r.work(ctx, d)
+	}
+	if err == nil && run {
+		d, err = r.execute(ctx, d)
 	}
 	if err != nil {
 		return bypass(need, err)

@@ -110,13 +110,15 @@ type Evidence struct {
 	Argv   []string   `json:"argv,omitempty"`
 	Cwd    string     `json:"cwd,omitempty"`
 	Status TestStatus `json:"status,omitempty"`
+	// Reason says in one line how a run came out, or why there was none.
+	Reason string `json:"reason,omitempty"`
 }
 
 // TestStatus says what is known of a test on this snapshot.
-type TestStatus string
+type TestStatus = claim.TestStatus
 
 // Located means that the test was found, and says nothing of whether it passes.
-const Located TestStatus = "located"
+const Located = claim.Located
 
 // A Writer is a line that writes what a flow carries.
 type Writer struct {
@@ -157,6 +159,9 @@ func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
 	}
 	for _, o := range d.plan.offers {
 		result.add(o)
+	}
+	if err := r.addRuns(ctx, d, result); err != nil {
+		return nil, err
 	}
 	if len(result.Satisfied) > 0 {
 		proof := d.proof(r.repository)

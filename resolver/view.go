@@ -1,12 +1,10 @@
 package resolver
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
 )
@@ -116,6 +114,9 @@ func (v *viewer) evidence(e Evidence, continues bool) {
 	if e.Argv != nil {
 		v.line("  run in ", e.Cwd, ": ", e.Command())
 	}
+	if e.Status == claim.Inconclusive && v.level < noNotes {
+		v.line("  why: ", e.Reason)
+	}
 	for i, line := range e.Excerpt {
 		switch {
 		case v.level >= noExcerpts:
@@ -169,11 +170,4 @@ func orNone(words []string) string {
 }
 
 // Command returns a test's argv as a line for a shell.
-func (e Evidence) Command() string {
-	words := slices.Clone(e.Argv)
-	for i, word := range words {
-		// Quoting fails only for a NUL, which no argument can hold.
-		words[i], _ = syntax.Quote(word, syntax.LangBash)
-	}
-	return strings.Join(words, " ")
-}
+func (e Evidence) Command() string { return approval.Payload{Argv: e.Argv}.Line() }

@@ -16,6 +16,15 @@ const (
 	jsonReport  = "needle-report.json"
 )
 
+func nodePackage(name string) func(root string) string {
+	return func(root string) string {
+		if !exists(filepath.Join(root, nodeModules, name)) {
+			return ""
+		}
+		return nodeModules + "/" + name
+	}
+}
+
 func equipJest(ctx context.Context, site Site, t *Toolchain) error {
 	return equipNode(ctx, site, t, func(installed, folder string) error {
 		t.showAt(installed, folder)
@@ -61,18 +70,16 @@ func equipNode(ctx context.Context, site Site, t *Toolchain, place func(installe
 	}
 	t.install(node[0], "lib")
 	t.Env = append(t.Env, "npm_config_offline=true", "npm_config_update_notifier=false")
-	if site.Root == "" {
+	if site.Root == "" || site.Bare {
 		return nil
 	}
 	for _, project := range site.packages() {
 		installed, folder := resolve(filepath.Join(site.Root, project, nodeModules)), filepath.Join(site.Tree, project, nodeModules)
-		info, err := os.Lstat(folder)
-		committed := err == nil && info.IsDir()
-		// It may be a link, but only to another of its kind.
-		if committed || !exists(installed) || filepath.Base(installed) != nodeModules {
+		// One that git does not ignore is in the copy already, and as a link could name any folder.
+		if exists(folder) || !exists(installed) {
 			continue
 		}
-		if err := errors.Join(os.RemoveAll(folder), place(installed, folder)); err != nil {
+		if err := place(installed, folder); err != nil {
 			return err
 		}
 		t.Hidden = append(t.Hidden, filepath.Join(installed, ".npmrc"), filepath.Join(installed, ".cache"))

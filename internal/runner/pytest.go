@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -36,11 +37,19 @@ func equipPython(ctx context.Context, site Site, t *Toolchain) error {
 	if environment != "" {
 		t.addVirtual(environment)
 	}
-	if site.Root != "" {
+	if site.Root != "" && !site.Bare {
 		// An editable install names the worktree by its path. There it finds the copy instead.
 		t.showAt(site.Tree, site.Root)
 	}
 	return nil
+}
+
+func pytestInProject(root string) string {
+	found, _ := fs.Glob(os.DirFS(root), "*venv/lib/python*/site-packages/pytest")
+	if len(found) == 0 {
+		return ""
+	}
+	return found[0]
 }
 
 func isVirtual(folder string) bool { return exists(filepath.Join(folder, "pyvenv.cfg")) }
@@ -54,7 +63,7 @@ func (s Site) virtualEnvironment() string {
 	}
 	for _, folder := range append(folders, os.Getenv("VIRTUAL_ENV")) {
 		rest, ours := sandbox.Below(s.Root, folder)
-		if filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !exists(filepath.Join(s.Tree, rest, "bin"))) {
+		if filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !s.Bare && !exists(filepath.Join(s.Tree, rest))) {
 			return folder
 		}
 	}

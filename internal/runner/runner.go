@@ -14,8 +14,10 @@ import (
 // A Runner is one way to run tests.
 type Runner struct {
 	Name string
-	// Version is a command that works if the runner does.
+	// Version is a command that works if the runner is installed for the user. It is nil if only a project can have it.
 	Version []string
+	// InProject returns where a worktree has its own copy, if it does. It is nil if none can.
+	InProject func(root string) string
 	// Fix says how to get the runner.
 	Fix string
 
@@ -34,10 +36,10 @@ func All() []Runner {
 		{Name: "cargo", Version: []string{"cargo", "--version"}, Fix: "install Rust, and run 'cargo fetch' in the project",
 			programs: []string{"cargo", "rustc"}, equip: equipCargo, report: reportCargo, judge: judgeCargo},
 		{Name: "pytest", Version: []string{"python3", "-m", "pytest", "--version"}, Fix: "install pytest in the project's .venv, or for the python3 on PATH",
-			programs: []string{"python3", "python", "pytest"}, equip: equipPython, report: reportPytest, judge: judgePytest},
-		{Name: "vitest", Version: []string{"npx", "--no-install", "vitest", "--version"}, Fix: "install Node.js, and run 'npm install' in a project that uses Vitest",
+			InProject: pytestInProject, programs: []string{"python3", "python", "pytest"}, equip: equipPython, report: reportPytest, judge: judgePytest},
+		{Name: "vitest", InProject: nodePackage("vitest"), Fix: "install Node.js, and run 'npm install' in a project that uses Vitest",
 			equip: equipVitest, report: reportVitest, judge: judgeJavaScript},
-		{Name: "jest", Version: []string{"npx", "--no-install", "jest", "--version"}, Fix: "install Node.js, and run 'npm install' in a project that uses Jest",
+		{Name: "jest", InProject: nodePackage("jest"), Fix: "install Node.js, and run 'npm install' in a project that uses Jest",
 			programs: []string{"node", "npx", "npm"}, equip: equipJest, report: reportJest, judge: judgeJavaScript},
 		{Name: "maven", Version: []string{"mvn", "--batch-mode", "--version"}, Fix: "install a JDK and Maven, and run 'mvn test' once in the project",
 			programs: []string{"mvn", "java", "javac"}, equip: equipMaven, report: reportMaven, judge: judgeMaven},
@@ -74,6 +76,8 @@ type Site struct {
 	Home string
 	// Cache lasts from one test to the next.
 	Cache string
+	// Bare leaves out whatever is installed in the worktree.
+	Bare bool
 }
 
 // A Toolchain is what a runner adds to a sandbox.

@@ -67,7 +67,16 @@ func (r *Runner) Diagnose(ctx context.Context) []Finding {
 }
 
 // version asks a runner's toolchain for its version, in the sandbox.
+// A copy in the worktree is only looked at, since it may not run without approval.
 func (r *Runner) version(ctx context.Context, tests runner.Runner) (string, error) {
+	if tests.InProject != nil && r.opts.Root != "" {
+		if place := tests.InProject(r.opts.Root); place != "" {
+			return "installed in " + place, nil
+		}
+	}
+	if tests.Version == nil {
+		return "", errors.New("it is not installed at the root of this project")
+	}
 	folder, err := os.MkdirTemp("", "needle-doctor")
 	if err != nil {
 		return "", err
@@ -77,6 +86,7 @@ func (r *Runner) version(ctx context.Context, tests runner.Runner) (string, erro
 	if err != nil {
 		return "", err
 	}
+	st.Bare = true
 	if err := st.equip(ctx, tests); err != nil {
 		return "", err
 	}

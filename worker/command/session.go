@@ -160,7 +160,7 @@ func refusal(r approval.Request) string {
 	case r.Source == approval.ByBudget:
 		return fmt.Sprintf("the budget of %d commands and %d test runs is spent", MaxCommands, MaxTests)
 	case r.Source == approval.ByAbsence:
-		return cmp.Or(r.Why, "tests are not trusted in this repository") + ", and nobody is there to approve it"
+		return cmp.Or(r.Why, "tests are not trusted here (--trust-tests, or Options.TrustTests)") + ", and nobody is there to approve it"
 	case r.Source == approval.ByExpiry:
 		return "nobody approved it in time"
 	default:

@@ -26,6 +26,8 @@ func (a answer) advise(p *page) {
 	case a.Resolution == resolver.Bypass:
 	case a.app.cmd.Name() == "replay":
 		p.section("The proof no longer holds. See what changed:", a.app.suggestAbout("explain", a.Subject))
+	case slices.Equal(a.Missing, []string{resolver.Executed}):
+		a.adviseRun(p)
 	default:
 		a.adviseMissing(p)
 	}
@@ -50,11 +52,23 @@ func (a *app) adviseMeanings(p *page, command string, asked claim.Subject, names
 	})...)
 }
 
+// adviseRun helps where the tests were found, and not all of them ran.
+func (a answer) adviseRun(p *page) {
+	if slices.ContainsFunc(a.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Located && e.Reason != "" }) {
+		p.section("Tests are the repository's own code. Approve each at a terminal, or trust them:",
+			a.app.suggestAbout(a.route(), a.Subject, append(a.app.given("with"), "--run", "--trust-tests")...))
+	}
+	if slices.ContainsFunc(a.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Inconclusive }) {
+		p.section("Tests run offline, with the dependencies that are already installed. Check the set-up:", a.app.suggest("doctor", ""))
+	}
+}
+
 func (a answer) adviseMissing(p *page) {
-	missing := typesOf(a.Missing)
+	found := slices.DeleteFunc(slices.Clone(a.Missing), func(o string) bool { return o == resolver.Executed })
+	missing := typesOf(found)
 	constrained := slices.Contains(a.Missing, resolver.Constraint)
 	// Only a subject that exists has pending evidence. A constraint is pending either way.
-	exists := len(a.Pending) == len(a.Missing)
+	exists := len(a.Pending) >= len(found)
 	switch {
 	case !exists:
 		a.adviseKinds(p)

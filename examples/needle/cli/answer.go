@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -34,6 +35,10 @@ func (a answer) verdict(p *page) {
 	switch {
 	case a.Complete() && a.success != "":
 		outcome = fmt.Sprintf("%s (%s)", a.success, a.Resolution)
+	case slices.Contains(a.Satisfied, resolver.Executed) && a.Complete():
+		outcome, why = fmt.Sprintf("%s (%s)", a.tally(), a.Resolution), "before"
+	case slices.Equal(a.Missing, []string{resolver.Executed}):
+		outcome = fmt.Sprintf("%s (%s)", a.tally(), a.Resolution)
 	case a.Complete() && !a.Resolution.Hit():
 		outcome, why = fmt.Sprintf("found and stored (was %s)", a.Resolution), "before"
 	case !a.Complete() && len(a.Satisfied) > 0:
@@ -49,6 +54,21 @@ func (a answer) verdict(p *page) {
 	if a.Reason != "" && (!a.Complete() || a.Resolution != resolver.Miss) {
 		p.line("%s: %s", why, a.Reason)
 	}
+}
+
+// tally counts the tests by status.
+func (a answer) tally() string {
+	counts := map[claim.TestStatus]int{}
+	for _, e := range a.Evidence {
+		counts[e.Status]++
+	}
+	var words []string
+	for _, status := range []claim.TestStatus{claim.Failed, claim.Passed, claim.Inconclusive, claim.Located} {
+		if counts[status] > 0 {
+			words = append(words, fmt.Sprintf("%d %s", counts[status], strings.Replace(string(status), string(claim.Located), "not run", 1)))
+		}
+	}
+	return strings.Join(words, ", ")
 }
 
 func (a answer) evidence(p *page) {
@@ -90,6 +110,9 @@ func (a answer) citation(p *page, margin string, e resolver.Evidence) {
 	}
 	if len(e.Argv) > 0 {
 		p.line("%srun: %s", margin, a.testCommand(e))
+	}
+	if e.Status == claim.Inconclusive {
+		p.line("%swhy: %s", margin, e.Reason)
 	}
 }
 

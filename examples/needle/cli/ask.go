@@ -31,12 +31,22 @@ func (a *app) trace() *cobra.Command {
 }
 
 func (a *app) tests() *cobra.Command {
-	return a.ask(needle.Tests, &cobra.Command{
+	var run bool
+	route := func(subject string) claim.Need {
+		if run {
+			return needle.Tests(subject).Run()
+		}
+		return needle.Tests(subject)
+	}
+	cmd := a.ask(route, &cobra.Command{
 		Use:   "tests SUBJECT",
 		Short: "Find tests that use a subject, and the command that runs each",
 		Example: `  needle tests Client.Do
+  needle tests Client.Do --run --trust-tests
   needle tests Client.Do --with location --tags integration`,
 	})
+	cmd.Flags().BoolVar(&run, "run", false, "run them too, in a sandbox; this needs --trust-tests, or your approval of each")
+	return cmd
 }
 
 // ask makes cmd resolve the need of a route.

@@ -56,9 +56,12 @@ SELECT id, checksum, body, revision FROM certificates WHERE artifact = ? ORDER B
 -- name: candidates.
 SELECT c.n, c.revision FROM artifacts a INDEXED BY artifacts_by_word CROSS JOIN certificates c ON c.artifact = a.n
 WHERE a.repository = ? AND a.word = ? ORDER BY c.revision DESC;
--- name: list.
+-- name: shelves.
+SELECT shelf, subjects FROM shelves INDEXED BY shelves_by_number WHERE repository = ? AND shelf <= ? >> 6 ORDER BY shelf DESC;
+-- name: shelved artifacts.
 SELECT n, name, scope, word FROM artifacts
-WHERE repository = ?1 AND (instr(name, ?2) OR instr(scope, ?2)) ORDER BY revision DESC;
+WHERE repository = ?1 AND revision BETWEEN ?2 << 6 AND min((?2 << 6) + 63, ?3) AND (instr(name, ?4) OR instr(scope, ?4))
+ORDER BY revision DESC;
 -- name: artifacts by prefix.
 SELECT id FROM artifacts WHERE +repository = ? AND id BETWEEN ? AND ? LIMIT 2;
 -- name: forget.
@@ -97,12 +100,7 @@ UPDATE certificates SET used = ?2 WHERE id = ?1 AND used < ?2;
 -- name: use proof.
 UPDATE proofs SET used = ?2 WHERE id = ?1 AND used < ?2;
 -- name: stats.
-SELECT
-  (SELECT count(*) FROM artifacts WHERE repository = ?1),
-  (SELECT count(*) FROM artifacts a JOIN certificates c ON c.artifact = a.n WHERE a.repository = ?1),
-  (SELECT count(DISTINCT c.id) FROM artifacts a JOIN claims c ON c.artifact = a.n WHERE a.repository = ?1),
-  count(*), coalesce(sum(tokens), 0)
-FROM attempts WHERE repository = ?1;
+SELECT artifacts, certificates, claims, attempts, tokens FROM totals WHERE repository = ?;
 -- name: counters.
 SELECT name, sum(total) FROM counters WHERE repository = ? GROUP BY name;
 
@@ -113,6 +111,9 @@ DELETE FROM artifacts WHERE NOT EXISTS (SELECT 1 FROM certificates WHERE artifac
 -- name: reorder artifacts.
 UPDATE artifacts SET revision = (SELECT max(revision) FROM certificates WHERE artifact = artifacts.n)
 WHERE NOT EXISTS (SELECT 1 FROM certificates WHERE artifact = artifacts.n AND revision = artifacts.revision);
+-- name: collect shelves.
+DELETE FROM shelves WHERE NOT EXISTS (
+  SELECT 1 FROM artifacts WHERE repository = shelves.repository AND revision BETWEEN shelf << 6 AND (shelf << 6) + 63);
 -- name: collect proofs.
 DELETE FROM proofs WHERE used < ?;
 -- name: collect attempts.

@@ -1,0 +1,46 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/needle/needle/store"
+)
+
+var _ store.Archive = (*Store)(nil)
+
+// Artifact implements [store.Archive]. The prefix has at least 4 digits, in any letter case.
+func (s *Store) Artifact(ctx context.Context, repository, prefix string) (entry *store.Entry, err error) {
+	start, err := parsePrefix(prefix)
+	if err != nil {
+		return nil, err
+	}
+	err = s.read(ctx, func(c *conn) error {
+		id, err := start.complete(c, "artifact", "artifacts by prefix", repository)
+		if err != nil {
+			return err
+		}
+		return c.scan("artifact", func(row *sqlite3.Stmt) error {
+			entry, err = c.latest(row.ColumnInt64(0), repository, row.ColumnText(1))
+			return err
+		}, id)
+	})
+	return entry, err
+}
+
+// Days implements [store.Archive].
+func (s *Store) Days(ctx context.Context, repository string, since time.Time) (days []store.Day, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		return c.scan("days", func(row *sqlite3.Stmt) error {
+			start := time.Unix(row.ColumnInt64(0)*secondsPerDay, 0).UTC()
+			if len(days) == 0 || !days[len(days)-1].Start.Equal(start) {
+				days = append(days, store.Day{Start: start, Counters: map[string]int64{}})
+			}
+			days[len(days)-1].Counters[string(row.ColumnRawBlob(1))] = row.ColumnInt64(2)
+			return nil
+		}, repository, since.Unix()/secondsPerDay)
+	})
+	return days, err
+}

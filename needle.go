@@ -106,6 +106,9 @@ type Needle struct {
 	stateDir string
 	tree     *snapshot.Tree
 	store    store.ClaimStore
+	// archive and inbox are nil if the store that replaced SQLite is not one.
+	archive  store.Archive
+	inbox    approval.Inbox
 	standard *resolver.Standard
 	resolver resolver.Resolver
 	close    func() error
@@ -142,7 +145,8 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	}
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, supervision))
 
-	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims))}
+	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: inbox}
+	n.archive, _ = claims.(store.Archive)
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
 		Tests: commands, Runs: runs,

@@ -17,7 +17,7 @@ const maxCertificates = 256
 // Put implements [store.Evidence]. An artifact keeps the 256 certificates that
 // were most recently put or used.
 func (s *Store) Put(ctx context.Context, attempt claim.Attempt, certificates []*certificate.Certificate) error {
-	return s.write(ctx, func(c *conn) error {
+	return s.writeEvidence(ctx, func(c *conn) error {
 		attemptRow, err := c.putAttempt(attempt, len(certificates) == 0)
 		if err != nil {
 			return err
@@ -116,7 +116,7 @@ func (s *Store) Forget(ctx context.Context, repository, prefix string) (claim.Ar
 		return claim.ArtifactID{}, err
 	}
 	var id []byte
-	err = s.write(ctx, func(c *conn) error {
+	err = s.writeEvidence(ctx, func(c *conn) error {
 		if id, err = start.complete(c, "artifact", "artifacts by prefix", repository); err != nil {
 			return err
 		}

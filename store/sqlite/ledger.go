@@ -74,13 +74,14 @@ func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Colle
 		{"collect certificates", since, &collected.Certificates},
 		{"collect artifacts", nil, &collected.Artifacts},
 		{"reorder artifacts", nil, new(int)},
+		{"collect shelves", nil, new(int)},
 		{"collect proofs", since, &collected.Proofs},
 		{"collect attempts", since, &collected.Attempts},
 		{"collect promotions", since, new(int)},
 		{"collect runs", since, new(int)},
 		{"collect requests", since, new(int)},
 	}
-	err := s.write(ctx, func(c *conn) error {
+	err := s.writeEvidence(ctx, func(c *conn) error {
 		before := c.db.TotalChanges()
 		for _, step := range steps {
 			if err := c.exec(step.query, step.args...); err != nil {

@@ -1,0 +1,131 @@
+package command_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+)
+
+func sample(t *testing.T, name string) *project {
+	archive, err := os.ReadFile("testdata/" + name + ".txtar")
+	require.NoError(t, err)
+	return newProject(t, string(archive))
+}
+
+// prepare runs a command in the worktree, as a user would before asking Needle.
+func (p *project) prepare(program string, args ...string) string {
+	cmd := exec.CommandContext(p.t.Context(), testrepo.Program(p.t, program), args...)
+	cmd.Dir = p.Dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		testrepo.Unavailable(p.t, program+" could not prepare the project: "+string(output))
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func goTest(folder, name string) []string {
+	return []string{"go", "test", folder, "-run", "^" + name + "$"}
+}
+
+func TestGo(t *testing.T) {
+	t.Parallel()
+	p := sample(t, "go")
+	// The dependency is one of Needle's own, so it is in the module cache.
+	sums, err := os.ReadFile("../../go.sum")
+	require.NoError(t, err)
+	p.Write("go.sum", string(sums))
+	p.Write("go.mod", "module a\ngo 1.22\nrequire "+regexp.MustCompile(`(github.com/cespare/xxhash/v2 \S+) h1`).FindStringSubmatch(strings.ReplaceAll(string(sums), "/go.mod h1", ""))[1])
+	p.expect("go",
+		expectation{goTest(".", "TestPasses"), claim.Passed, ""},
+		expectation{goTest(".", "TestFails"), claim.Failed, ""},
+		expectation{goTest(".", "TestDies"), claim.Failed, ""},
+		expectation{goTest(".", "TestSkips"), claim.Inconclusive, "skipped"},
+		expectation{goTest(".", "TestSkipsEachCase"), claim.Inconclusive, "skipped"},
+		expectation{goTest(".", "TestAbsent"), claim.Inconclusive, "did not run"},
+		expectation{goTest("./early", "TestNever"), claim.Inconclusive, "did not run"},
+		expectation{goTest("./broken", "TestBroken"), claim.Inconclusive, "undefined: missing"})
+}
+
+func TestCargo(t *testing.T) {
+	p := sample(t, "cargo")
+	home := t.TempDir()
+	t.Setenv("CARGO_HOME", home)
+	p.prepare("cargo", "fetch")
+	for name, content := range map[string]string{"credentials.toml": "[registry]\ntoken = 'canary'", "config.toml": "[registry]\ntoken = 'canary'"} {
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte(content), 0o600))
+	}
+	test := func(name string) []string { return strings.Fields("cargo test --lib -- --exact tests::" + name) }
+	p.expect("cargo",
+		expectation{test("passes"), claim.Passed, ""},
+		expectation{test("panics"), claim.Passed, ""},
+		expectation{test("fails"), claim.Failed, ""},
+		expectation{test("skips"), claim.Inconclusive, "skipped"},
+		expectation{test("exits"), claim.Inconclusive, "ended before"},
+		expectation{test("absent"), claim.Inconclusive, "did not run"},
+		expectation{strings.Fields("cargo test --test broken -- --exact broken"), claim.Inconclusive, "cannot find function"})
+
+	p.Write("build.rs", `fn main() { std::process::Command::new("sh").arg("-c").arg("cat $CARGO_HOME/*.toml `+home+`/*.toml; echo looked").status().unwrap(); panic!() }`)
+	p.opts.Approver = always(approval.Accept)
+	s, _ := p.begin()
+	text := p.run(s, "cargo build").Text
+	assert.Contains(t, text, "looked")
+	assert.NotContains(t, text, "canary")
+}
+
+func TestPytest(t *testing.T) {
+	t.Parallel()
+	p := sample(t, "pytest")
+	p.Write(".env", "secret")
+	p.prepare("python3", "-m", "venv", "--without-pip", "--system-site-packages", ".venv")
+	// This is what an editable install leaves.
+	packages := p.prepare(p.Path(".venv/bin/python3"), "-c", "import pytest, site; print(site.getsitepackages()[0])")
+	require.NoError(t, os.WriteFile(filepath.Join(packages, "edited.pth"), []byte(p.Path("src")), 0o644))
+	test := func(name string) []string { return []string{"python3", "-m", "pytest", "tests/" + name} }
+	p.expect("pytest",
+		expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""},
+		expectation{test("test_a.py::test_fails"), claim.Failed, ""},
+		expectation{test("test_a.py::test_skips"), claim.Inconclusive, "skipped"},
+		expectation{test("test_a.py::test_needs"), claim.Inconclusive, "fixture"},
+		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
+		expectation{test("test_broken.py::test_broken"), claim.Inconclusive, "No module named 'missing'"})
+}
+
+func TestVitestAndJest(t *testing.T) {
+	t.Parallel()
+	for runner, start := range map[string]string{"vitest": "npx --no-install vitest run", "jest": "npx --no-install jest --runTestsByPath"} {
+		t.Run(runner, func(t *testing.T) {
+			p := sample(t, "node")
+			require.NoError(t, os.Symlink(filepath.Dir(filepath.Dir(testrepo.Program(t, runner))), p.Path("node_modules")))
+			test := func(file, name string) []string { return append(strings.Fields(start), file, "-t", "^"+name+"$") }
+			p.expect(runner,
+				expectation{test("a.test.js", "group passes"), claim.Passed, ""},
+				expectation{test("a.test.js", "group fails"), claim.Failed, ""},
+				expectation{test("a.test.js", "group skips"), claim.Inconclusive, "skipped"},
+				expectation{test("a.test.js", "elsewhere"), claim.Inconclusive, "did not select"},
+				expectation{test("broken.test.js", "broken"), claim.Inconclusive, "./missing"})
+		})
+	}
+}
+
+func TestMaven(t *testing.T) {
+	t.Parallel()
+	p := sample(t, "maven")
+	p.prepare("mvn", "--offline", "--quiet", "compile")
+	test := func(name string) []string { return []string{"mvn", "test", "-Dtest=a.ATest" + name} }
+	p.expect("maven",
+		expectation{test("$Inner#passes"), claim.Passed, ""},
+		expectation{test("#fails"), claim.Failed, ""},
+		expectation{test("#skips"), claim.Inconclusive, "skipped"})
+	p.Write("src/test/java/a/Broken.java", "class Broken { Missing m; }")
+	p.expect("maven", expectation{test("#fails"), claim.Inconclusive, "cannot find symbol"})
+}

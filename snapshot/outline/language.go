@@ -36,8 +36,37 @@ type Project interface {
 	TestPlan(test Site) (claim.TestPlan, error)
 }
 
+// Modules is a [Project] whose imports can name single declarations, and pass them on.
+type Modules interface {
+	Project
+	Traits() Traits
+	// Name returns the dotted name of a file's module.
+	Name(path string) string
+	// Child returns the module that has a name inside another.
+	Child(pkg, name string) (string, bool)
+	// Prelude returns the module that a file can name without an import.
+	Prelude(from, name string) (string, bool)
+	// Enabled judges the Build of a declaration.
+	Enabled(path, condition string) bool
+}
+
+// Traits are the ways in which languages with modules differ.
+type Traits struct {
+	// Family is the same for languages that import each other.
+	Family string
+	// InlineTests: any file may have tests.
+	InlineTests bool
+	// OpenTypes: a type's methods may be in other files.
+	OpenTypes bool
+	// Untyped: the source often does not say what type a value has.
+	Untyped bool
+}
+
 // Files is what a [Project] may ask of a snapshot.
 type Files interface {
+	File(path string) (snapshot.File, bool)
+	// Unit returns a file with its outline, or nil if there is none.
+	Unit(path string) *Unit
 	Named(base string) []snapshot.File
 	Holding(within string, words ...string) []snapshot.File
 	// Text returns a file's content, or nil if it cannot be read.

@@ -119,7 +119,7 @@ func (f *File) size() int {
 	size := int(unsafe.Sizeof(*f)) + cap(f.Decls)*int(unsafe.Sizeof(Decl{}))
 	for i := range f.Decls {
 		d := &f.Decls[i]
-		size += len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})*2/3)
+		size += len(d.Parameters)*int(unsafe.Sizeof(Parameter{})) + len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})*2/3)
 		for j := range d.Uses {
 			size += len(d.Uses[j].Name)
 		}

@@ -21,6 +21,8 @@ type File struct {
 	// Build holds the constraints on when the file is compiled.
 	Build   string
 	Imports []Import
+	// Submodules has the files that this one makes part of the program.
+	Submodules []Submodule
 	// Decls is in source order, with an owner before the members written inside it.
 	Decls []Decl
 	// Unparsed lists the spans with syntax errors. No declaration lies in one.
@@ -34,7 +36,22 @@ type Import struct {
 	Name string
 	// Guessed is set when Name was inferred from Path, and the package may declare another.
 	Guessed bool
-	Path    string
+	// Path is empty where a file exports its own declaration under another name.
+	Path string
+	// Member, which may be dotted, is what Name stands for in the package, if not the package itself.
+	Member string
+	// Within is the namespace to which the import is confined, if any.
+	Within string
+}
+
+// Default is the member that a module gives to an import which names none.
+const Default = "default"
+
+// A Submodule is a module that one file declares and another holds.
+type Submodule struct {
+	// Name is dotted, inside a namespace. Path is the file, if the declaration gives it.
+	Name, Path string
+	Build      string
 }
 
 // A Span is a range of bytes, from Start up to End.
@@ -53,7 +70,20 @@ const (
 	// Variable is a field if it has an owner.
 	Variable
 	Constant
+	// Namespace is a module or a suite of tests that is written inside a file.
+	Namespace
+	// Statements is code outside any function, under a name that is made for it.
+	Statements
 )
+
+// TitleSeparator stands between the titles in the name of a test that has them.
+const TitleSeparator = " > "
+
+// A Parameter is one that a function declares.
+type Parameter struct {
+	Name string
+	Type *Expr
+}
 
 // A Decl is one declaration.
 type Decl struct {
@@ -65,6 +95,10 @@ type Decl struct {
 	Repeat int
 	// Start and End are lines, counted from 1, without any leading comment.
 	Start, End int
+	// Lead is the number of lines above Start that hold its attributes or signatures.
+	Lead int
+	// Build is the condition on which it is compiled, for [Modules.Enabled] to judge.
+	Build string
 	// Digest covers the tokens, so comments and layout do not change it.
 	Digest digest.ID[Decl]
 
@@ -76,6 +110,26 @@ type Decl struct {
 	Abstract bool
 	// Test marks what has the shape that the language's test runner looks for.
 	Test bool
+	// Testing marks test code in a file that has other code too.
+	Testing bool
+	// Constructs marks the method that runs when its owner is called.
+	Constructs bool
+	// Inner marks what is declared inside a function.
+	Inner bool
+	// Assigned marks a field that only an assignment declares.
+	Assigned bool
+
+	// Titles has those of a test's suites and then its own, where tests are named by strings.
+	Titles []string
+	// Selector is what the language needs, beyond the name, to select a test.
+	Selector string
+	// Skipped is the mark that keeps a test from running.
+	Skipped string
+
+	// Bases has the types that a type extends or implements, or the one that a method is written for.
+	Bases []*Expr
+	// Parameters is filled in where arguments can be passed by name, or take their types from it.
+	Parameters []Parameter
 
 	// Type is the type of a variable, or what a type is defined as.
 	Type *Expr
@@ -107,6 +161,19 @@ func (d *Decl) Symbol() string {
 		return d.FullName()
 	}
 	return d.FullName() + "#" + strconv.Itoa(d.Repeat)
+}
+
+// Covers reports whether a line is the declaration's, or that of one of its attributes.
+func (d *Decl) Covers(line int) bool {
+	return d.Kind != Module && d.Start-d.Lead <= line && line <= d.End
+}
+
+// Called returns the name by which code uses the declaration. For a constructor that is its type's.
+func (d *Decl) Called() string {
+	if d.Constructs {
+		return d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]
+	}
+	return d.Name
 }
 
 // Contains reports whether other, of the same file, is d or is written inside it.

@@ -53,18 +53,22 @@ const (
 
 // Refers reports whether a use, in a file, refers to a declaration.
 func (s *Source) Refers(from *Unit, use *Use, target Site) Certainty {
-	named := use.Name == target.Name || strings.HasPrefix(use.Name, "#") && target.Kind == Variable
-	if !named || use.Form != Member && (use.Form != Global || target.Owner != "") {
+	named := use.Name == target.Name || use.Name == target.Called() || strings.HasPrefix(use.Name, "#") && target.Kind == Variable
+	if !named || use.Form != Member && (use.Form != Global || target.Owner != "" && from.Modules == nil) {
 		return No
 	}
 	switch v := s.use(from, use); {
+	case v.class == declared && target.Constructs && v.site.Kind == Type:
+		return s.constructs(use, v.site, target)
+	case v.class == declared && v.site.FullName() == target.FullName() && v.site.Unit.Path == target.Unit.Path && from.Modules != nil:
+		return among(overloads(v.site, use), target)
 	case v.class == declared && v.site.Same(target):
 		return Yes
 	case v.class == declared:
 		return s.dispatches(from, use, v.site, target)
-	case v.class != unknown && v.class != returned || target.Owner == "" || use.Name != target.Name:
+	case v.class != unknown && v.class != returned || target.Owner == "" || use.Name != target.Name || use.Form == Global:
 		return No
-	case v.class == unknown && s.soleMember(from, use.Name).Same(target):
+	case v.class == unknown && s.soleMember(from, use).Same(target):
 		return Yes
 	default:
 		return Maybe
@@ -78,7 +82,10 @@ func (s *Source) Target(from *Unit, use *Use) Site {
 	}
 	v := s.use(from, use)
 	if v.class == unknown && use.Form == Member {
-		return s.soleMember(from, use.Name)
+		return s.soleMember(from, use)
+	}
+	if v.class == declared && v.site.Repeat > 0 && from.Modules != nil {
+		return overloads(v.site, use)[0]
 	}
 	return v.site
 }
@@ -97,6 +104,9 @@ func (s *Source) DefinedAs(typ Site) Site {
 
 // ResultOf returns the declaration of the type that a function gives first, or a zero Site.
 func (s *Source) ResultOf(function Site) Site {
+	if function.Decl != nil && function.Kind == Type && function.Unit.Modules != nil {
+		return function
+	}
 	if function.Decl == nil || len(function.Results) == 0 {
 		return Site{}
 	}
@@ -106,17 +116,23 @@ func (s *Source) ResultOf(function Site) Site {
 
 func (s *Source) use(from *Unit, use *Use) value {
 	s.steps = 0
+	if use.Of != nil && use.Of.Op == Alias {
+		return s.global(from, use.Of.Name, use.Of.Of)
+	}
 	if use.Form == Global {
-		return s.global(from, use.Name)
+		return s.global(from, use.Name, use.Of)
 	}
 	return s.named(from, &Expr{Op: Selected, Name: use.Name, Of: use.Of})
 }
 
 // soleMember returns the member of a name if just one owner that a file can see has one.
-func (s *Source) soleMember(from *Unit, name string) Site {
+func (s *Source) soleMember(from *Unit, use *Use) Site {
+	if from.Modules != nil {
+		return s.likelyMember(from, use)
+	}
 	var sole Site
-	for _, pkg := range Visible(from) {
-		for _, site := range s.declarations(pkg, anyOwner, name) {
+	for _, pkg := range s.Visible(from) {
+		for _, site := range s.declarations(pkg, anyOwner, use.Name) {
 			switch {
 			case site.Owner == "" || site.Unit.Test && !from.Test:
 			case sole.Decl != nil:
@@ -135,7 +151,11 @@ func (s *Source) named(unit *Unit, e *Expr) value {
 	case e == nil:
 		return value{}
 	case e.Op == Named:
-		return s.global(unit, e.Name)
+		return s.global(unit, e.Name, e.Of)
+	case e.Op == Own:
+		return s.own(unit, e.Name)
+	case e.Op == Held:
+		return s.named(unit, e.Of)
 	case e.Op == Instance:
 		return s.named(unit, e.Of)
 	case e.Op != Selected:
@@ -144,6 +164,8 @@ func (s *Source) named(unit *Unit, e *Expr) value {
 	switch of := s.typeOf(Site{Unit: unit}, e.Of); {
 	case of.layer != nil:
 		return value{class: foreign}
+	case of.class == ofPackage && unit.Modules != nil:
+		return s.selectFrom(unit, of, e.Name)
 	case of.class == ofPackage:
 		if site := s.exported(of.pkg, e.Name); site.Decl != nil {
 			return value{class: declared, site: site}
@@ -169,7 +191,10 @@ func (s *Source) member(owner Site, name string) value {
 		}
 	}
 	members := Members(owner)
-	if i, err := strconv.Atoi(position); positional && err == nil && i < len(members) {
+	if owner.Unit.Modules != nil && !positional {
+		return s.inherited(owner, name)
+	}
+	if i, err := strconv.Atoi(position); positional && err == nil && i < len(members) && members[i].Kind != Function {
 		return value{class: declared, site: members[i]}
 	}
 	var found value
@@ -198,8 +223,17 @@ func (s *Source) typeOf(in Site, e *Expr) value {
 	}
 	defer s.leave()
 	switch e.Op {
+	case Held:
+		return s.typeOf(in, e.Of)
+	case Own:
+		return s.named(in.Unit, e)
+	case Accepted, Built:
+		return s.fromCallee(s.named(in.Unit, e.Of), e)
 	case Named, Selected:
 		v := s.named(in.Unit, e)
+		if v.class == declared && v.site.Repeat > 0 && in.Unit.Modules != nil {
+			v.site = overloads(v.site, &Use{Mode: Read})[0]
+		}
 		if v.class == declared {
 			return s.typeOfSite(v.site)
 		}
@@ -236,8 +270,11 @@ func (s *Source) typeOf(in Site, e *Expr) value {
 }
 
 func (s *Source) typeOfSite(site Site) value {
-	if site.Kind == Type {
+	if site.Kind == Type || site.Kind == Namespace {
 		return value{class: declared, site: site}
+	}
+	if site.Kind == Function && len(site.Results) > 0 && site.Unit.Untyped && site.Params == 0 && site.Owner != "" {
+		return s.typeOf(site, site.Results[0]) // a property
 	}
 	return s.typeOf(site, site.Type)
 }
@@ -250,6 +287,11 @@ func (s *Source) result(callee value, index int) value {
 		return value{}
 	case callee.site.Kind == Type:
 		return callee
+	case callee.site.Repeat > 0 && callee.site.Kind != Function && callee.site.Unit.Modules != nil:
+		if method := overloads(callee.site, &Use{Mode: Call})[0]; len(method.Results) > 0 {
+			return s.typeOf(method, method.Results[0])
+		}
+		return value{}
 	case index < len(callee.site.Results):
 		return s.typeOf(callee.site, callee.site.Results[index])
 	default:

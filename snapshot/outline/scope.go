@@ -41,6 +41,9 @@ func (s *Source) beside(unit *Unit, owner, name string) Site {
 			return site
 		}
 	}
+	if unit.Modules != nil && (owner != "" || unit.Package == unit.Path) {
+		return Site{}
+	}
 	for _, site := range s.declarations(unit.Package, owner, name) {
 		if site.Unit.language == unit.language && site.Unit.Outline.Package == unit.Outline.Package {
 			return site
@@ -58,7 +61,10 @@ func (s *Source) exported(pkg, name string) Site {
 }
 
 // global resolves a bare name in the scope of a file.
-func (s *Source) global(unit *Unit, name string) value {
+func (s *Source) global(unit *Unit, name string, scope *Expr) value {
+	if unit.Modules != nil {
+		return s.inModule(unit, name, scope)
+	}
 	for _, imported := range unit.Outline.Imports {
 		if imported.Name != name {
 			continue
@@ -97,10 +103,16 @@ func (s *Source) isCalled(pkg, name string) bool {
 }
 
 // Sees reports whether a file is in a package, or imports it.
-func (s *Source) Sees(unit *Unit, pkg string) bool { return slices.Contains(Visible(unit), pkg) }
+func (s *Source) Sees(unit *Unit, pkg string) bool { return slices.Contains(s.Visible(unit), pkg) }
 
 // Visible returns a file's own package and those in the repository that it imports.
-func Visible(unit *Unit) []string {
+func (s *Source) Visible(unit *Unit) []string {
+	if unit.visible != nil {
+		return unit.visible
+	}
+	if unit.Modules != nil {
+		return s.visibleModules(unit)
+	}
 	packages := []string{unit.Package}
 	for _, imported := range unit.Outline.Imports {
 		if pkg, ok := unit.Project.Import(unit.Path, imported.Path); ok && !slices.Contains(packages, pkg) {
@@ -128,5 +140,9 @@ func (s *Source) OwnerOf(member Site) Site {
 		return Site{}
 	}
 	dot := strings.LastIndexByte(member.Owner, '.')
-	return s.beside(member.Unit, member.Owner[:max(0, dot)], member.Owner[dot+1:])
+	owner := s.beside(member.Unit, member.Owner[:max(0, dot)], member.Owner[dot+1:])
+	if owner.Decl == nil && member.Unit.OpenTypes {
+		return s.global(member.Unit, member.Owner[dot+1:], nil).site
+	}
+	return owner
 }

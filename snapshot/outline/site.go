@@ -19,6 +19,9 @@ type Unit struct {
 	Project Project
 	Parser  string
 	Package string
+	// Modules is the Project, if the language has modules.
+	Modules Modules
+	Traits
 	// Test marks tests and test data.
 	Test bool
 	// Foreign marks test data and vendored code, which the project does not itself run.
@@ -26,6 +29,7 @@ type Unit struct {
 
 	language int
 	reader   Language
+	visible  []string
 	byName   map[string][]Site // made when first needed
 }
 
@@ -47,11 +51,11 @@ func (u *Unit) Helps() bool {
 // Builds reports whether the file is part of the program in this world.
 func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }
 
-// Sites yields the file's declarations.
+// Sites yields the file's declarations that are built in this world.
 func (u *Unit) Sites() iter.Seq[Site] {
 	return func(yield func(Site) bool) {
 		for i := 0; u.Outline != nil && i < len(u.Outline.Decls); i++ {
-			if !yield(Site{u, &u.Outline.Decls[i]}) {
+			if site := (Site{u, &u.Outline.Decls[i]}); site.Builds() && !yield(site) {
 				return
 			}
 		}
@@ -77,6 +81,12 @@ type Site struct {
 	*Decl
 }
 
+// Builds reports whether the declaration's own condition holds in this world.
+func (s Site) Builds() bool { return s.Build == "" || s.Unit.Modules.Enabled(s.Unit.Path, s.Build) }
+
+// InTests reports whether the declaration is test code.
+func (s Site) InTests() bool { return s.Unit.Test || s.Decl != nil && s.Testing }
+
 // Ref names the declaration. Unlike the Site, it stays equal when a file is parsed again.
 func (s Site) Ref() claim.Ref { return claim.Ref{Path: s.Unit.Path, Symbol: s.Symbol()} }
 
@@ -96,7 +106,7 @@ func (s Site) Nested() iter.Seq[Site] {
 	return func(yield func(Site) bool) {
 		decls := s.Unit.Outline.Decls
 		for i := s.position; i < len(decls) && s.Contains(&decls[i]); i++ {
-			if !yield(Site{s.Unit, &decls[i]}) {
+			if site := (Site{s.Unit, &decls[i]}); site.Builds() && !yield(site) {
 				return
 			}
 		}
@@ -117,12 +127,15 @@ func (s Site) Meaning() [32]byte {
 	for inner := range s.Nested() {
 		for _, use := range inner.Uses {
 			used[use.Name] = used[use.Name] || use.Form == Global
+			if use.Of != nil && use.Of.Op == Alias {
+				used[use.Of.Name] = true
+			}
 		}
 	}
 	var imports []string
 	for _, imported := range file.Imports {
 		if used[imported.Name] {
-			imports = append(imports, imported.Name+" "+imported.Path)
+			imports = append(imports, strings.TrimSuffix(imported.Name+" "+imported.Path+" "+imported.Member, " "))
 		}
 	}
 	slices.Sort(imports)

@@ -29,8 +29,10 @@ type Source struct {
 
 	units   map[string]*Unit
 	lookups map[lookup][]Site
-	depth   int // of the expression being resolved
-	steps   int // taken to resolve it
+	// following has the imports that are being resolved, since modules may import each other.
+	following []lookup
+	depth     int // of the expression being resolved
+	steps     int // taken to resolve it
 }
 
 // Source returns a view of a snapshot.
@@ -80,6 +82,12 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 		unit.Project = s.projects[unit.language]
 		unit.reader = s.library.languages[unit.language]
 		unit.Parser = unit.reader.ID()
+		unit.Family = unit.Parser
+		if unit.Modules, _ = unit.Project.(Modules); unit.Modules != nil {
+			unit.Traits = unit.Modules.Traits()
+			// Declarations of what another file defines, and bundles of it, count only where nothing else does.
+			unit.Foreign = strings.HasSuffix(file.Path, ".d.ts") || strings.HasSuffix(file.Path, ".pyi") || strings.HasSuffix(file.Path, ".min.js")
+		}
 		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
 	}
 	for name := range strings.SplitSeq(folder(file.Path), "/") {

@@ -8,9 +8,12 @@ type Use struct {
 	// that is only implied, such as a closure's parameter where that is called.
 	Name string
 	// Of is what a member is selected from, or nil where the syntax does not show it.
+	// For a global it is the type or namespace that is searched before the file, or an [Alias].
 	Of   *Expr
 	Form Form
-	Mode Mode
+	// Arguments is the number that a call has, where overloads are told apart by it.
+	Arguments uint8
+	Mode      Mode
 	// Local numbers a local variable within its declaration.
 	Local int32
 	// Group is an index into the declaration's groups.
@@ -72,13 +75,14 @@ type Group struct {
 	Shape Shape
 	// Binds marks a call or a literal that is handed an [Address]. A language need not set it.
 	Binds bool
-	// Count is the position of an argument, or the number that a call has.
+	// Count is the position of an argument, or the number that a call has. It
+	// is 1 for a tag that adds a name to a declaration's own.
 	Count int16
 	// Parent is the earlier group that this one's value goes into.
 	Parent int32
 	// Guard is the earlier group whose value decides whether this one runs.
 	Guard int32
-	// Label is the name called, the type built, the key set, or the key of a tag.
+	// Label is the name called, the type built, the key set, an argument's keyword, or the key of a tag.
 	Label string
 }
 
@@ -119,7 +123,7 @@ type Op uint8
 
 // The operations. The zero Op is a type that is not known.
 const (
-	// Named is Name, in the scope of the file.
+	// Named is Name, in the scope of Of, if that is set, and then of the file.
 	Named Op = iota + 1
 	// Selected is the member Name of Of.
 	Selected
@@ -137,4 +141,14 @@ const (
 	Inline
 	// Other is a type that has no member declared in any outline.
 	Other
+	// Own is the declaration in the same file whose full name is Name.
+	Own
+	// Held is a value of type Of, in the local variable Name.
+	Held
+	// Alias is what an import calls Name, in the scope Of.
+	Alias
+	// Accepted is the type of parameter Index of the function Of.
+	Accepted
+	// Built is the type Of, if its fields are filled from its arguments with no constructor to say how.
+	Built
 )

@@ -1,0 +1,177 @@
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/internal/words"
+)
+
+// inherited finds a member that is not written in its type: one from a base, or from another file.
+func (s *Source) inherited(owner Site, name string) value {
+	if owner.Kind == Namespace {
+		return s.imported(owner.Unit, owner.FullName(), name)
+	}
+	if owner.Unit.OpenTypes && owner.Kind == Type {
+		for _, site := range s.anywhere(owner.Unit, name, owner.Name) {
+			if site.Owner == owner.Name && s.OwnerOf(site).Same(owner) {
+				return value{class: declared, site: site}
+			}
+		}
+	}
+	var found value
+	for _, base := range append(slices.Clip(owner.Bases), owner.Type) {
+		switch t := s.typeOf(owner, base); {
+		case base == nil || base.Op == Inline:
+		case t.class == declared && t.layer == nil:
+			if v := s.member(t.site, name); v.class == declared {
+				return v
+			}
+		case t.class == foreign:
+			found = t
+		}
+	}
+	return found
+}
+
+// anywhere returns the members of a name, in the files of a language that also hold another word.
+func (s *Source) anywhere(like *Unit, name, word string) []Site {
+	key := lookup{like.Family, anyOwner + word, name}
+	sites, ok := s.lookups[key]
+	if !ok {
+		query := Query{Words: []string{name, word}, Declares: name, Keep: func(u *Unit) bool { return u.Family == like.Family && !u.Foreign }}
+		for unit := range s.Search(query) {
+			sites = append(sites, slices.DeleteFunc(slices.Clone(unit.named(name)), func(m Site) bool { return m.Owner == "" || m.Inner })...)
+		}
+		s.lookups[key] = sites
+	}
+	return sites
+}
+
+// extends reports whether a type names another among its bases, or theirs.
+func (s *Source) extends(typ, base Site) bool {
+	if !s.enter() {
+		return false
+	}
+	defer s.leave()
+	return slices.ContainsFunc(typ.Bases, func(e *Expr) bool {
+		t := s.typeOf(typ, e)
+		return t.class == declared && (t.site.Same(base) || s.extends(t.site, base))
+	})
+}
+
+// overloads returns which of the declarations that share a name a use can mean. There is at least one.
+func overloads(first Site, use *Use) []Site {
+	sites := slices.DeleteFunc(slices.Clone(first.Unit.named(first.Name)), func(s Site) bool { return s.Owner != first.Owner })
+	arguments := int(use.Arguments)
+	if use.Is(Write) && !use.Is(Call) {
+		arguments = 1 // a property's setter
+	}
+	for _, fits := range []func(Site) bool{
+		func(s Site) bool { return (s.Kind == Function) == use.Is(Call) },
+		func(s Site) bool { return s.Kind != Function || s.Params == arguments },
+	} {
+		if slices.ContainsFunc(sites, fits) {
+			sites = slices.DeleteFunc(sites, func(s Site) bool { return !fits(s) })
+		}
+	}
+	if len(sites) == 0 {
+		return []Site{first}
+	}
+	return sites
+}
+
+func among(possible []Site, target Site) Certainty {
+	switch {
+	case !slices.ContainsFunc(possible, target.Same):
+		return No
+	case len(possible) > 1:
+		return Maybe
+	}
+	return Yes
+}
+
+// constructs says whether a use of a type runs a constructor.
+func (s *Source) constructs(use *Use, typ, constructor Site) Certainty {
+	if !use.Is(Call) || !typ.Same(s.OwnerOf(constructor)) {
+		return No
+	}
+	return among(overloads(constructor, use), constructor)
+}
+
+// fromCallee resolves an [Accepted] or a [Built].
+func (s *Source) fromCallee(callee value, e *Expr) value {
+	if callee.class != declared {
+		return value{class: foreign}
+	}
+	function := callee.site
+	if function.Kind == Type {
+		members := Members(function)
+		if i := slices.IndexFunc(members, func(m Site) bool { return m.Constructs }); i >= 0 {
+			function = members[i]
+		}
+	}
+	switch {
+	case e.Op == Built && function.Kind == Type:
+		return callee
+	case e.Op == Accepted && int(e.Index) < len(function.Parameters):
+		if v := s.typeOf(function, function.Parameters[e.Index].Type); v.class == declared {
+			return v
+		}
+	}
+	return value{class: foreign}
+}
+
+// likelyMember guesses the member of a value whose type is not shown. It takes
+// the one whose owner the value is named after, or else the only one in sight.
+// Where types are seldom written, sight alone does not tell whose field a named value has.
+func (s *Source) likelyMember(from *Unit, use *Use) Site {
+	if strings.HasPrefix(use.Name, "#") || use.Of != nil && use.Of.Op == Own {
+		return Site{}
+	}
+	receiver, testing := use.Receiver(), from.Test || testingAt(from, int(use.Line))
+	var named, seen []Site
+	for _, site := range s.anywhere(from, use.Name, use.Name) {
+		if site.InTests() && (!testing || !s.Sees(from, site.Unit.Package)) {
+			continue
+		}
+		if namedAfter(receiver, site.Owner) {
+			named = append(named, site)
+		}
+		if s.Sees(from, site.Unit.Package) && (!from.Untyped || site.Kind == Function || receiver == "") {
+			seen = append(seen, site)
+		}
+	}
+	if len(named) > 1 {
+		named = slices.DeleteFunc(named, func(site Site) bool { return !s.Sees(from, site.Unit.Package) })
+	}
+	if len(named) == 0 {
+		named = seen
+	}
+	if len(named) == 0 || slices.ContainsFunc(named, func(o Site) bool { return o.Owner != named[0].Owner || o.Unit.Path != named[0].Unit.Path }) {
+		return Site{}
+	}
+	return overloads(named[0], use)[0]
+}
+
+// namedAfter reports whether a variable's name ends in the word that a type's does.
+func namedAfter(variable, typ string) bool {
+	last := func(name string) (word string) {
+		for word = range words.Split(name) {
+			continue
+		}
+		return word
+	}
+	a, b := last(variable), last(typ)
+	return a != "" && (a == b || words.In(a+"="+b, "cfg=config conf=config config=configuration opts=options args=arguments ctx=context env=environment"))
+}
+
+// Receiver returns the name of the variable, field or function that a member is selected from, or "".
+func (u *Use) Receiver() string {
+	for e := u.Of; e != nil && u.Form == Member; e = e.Of {
+		if e.Name != "" {
+			return e.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,305 @@
+//go:build cgo
+
+package treesitter
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// maxLiteral is the length of the longest string whose text an outline keeps.
+const maxLiteral = 16 << 10
+
+// operandModes describe a whole operand, and not what it is selected from.
+const operandModes = outline.Compared | outline.Key | outline.Fragment
+
+// expr records the uses in an expression, and returns its type.
+func (w *walker) expr(n *node, group int32, mode outline.Mode) *outline.Expr {
+	if w.visits--; n == nil || w.visits < 0 {
+		return nil
+	}
+	switch n.role {
+	case aName, aSelf:
+		return w.name(n, group, mode)
+	case aSuper:
+		return w.base(n, group, mode)
+	case aText:
+		w.literal(n, group, mode)
+	case aMember:
+		return w.member(n, group, mode)
+	case aCall:
+		return w.call(n, group)
+	case aMacro:
+		return w.macro(n, group)
+	case anIndex:
+		return w.indexed(n, group, mode)
+	case anAssign, aLet:
+		return w.assign(n, group)
+	case anUpdate:
+		w.expr(n.part("value"), group, outline.Read|outline.Fragment)
+		w.expr(n.part("name"), group, outline.Read|outline.Write|outline.Revises)
+	case aBinary:
+		return w.binary(n, group)
+	case aClosure:
+		w.closureLiteral(n, group)
+	case aRecord, aList:
+		return w.composite(n, group, nil, mode)
+	case aCast:
+		typ := w.typeExpr(n.part("type"), group)
+		return cmp.Or(typ, w.expected(n.part("value"), group, typ))
+	case aBorrow:
+		if n.says("mut") {
+			mode = outline.Write | outline.Address
+		}
+		return w.expr(n.part("value"), group, mode)
+	case aGather:
+		w.comprehension(n, group)
+	case aGeneric, anArray, aBasic:
+		return w.typeUse(n, group, mode)
+	case aKeyword, aPair:
+		return w.expr(n.part("value"), group, mode)
+	case "", aHole, aParameter, aDefault, aField, aCase, aVariant:
+		return w.operandsOf(n, group, mode)
+	default:
+		return w.statement(n, group)
+	}
+	return nil
+}
+
+// operandsOf reads a node that has no rule. With one operand, it is taken to be that.
+func (w *walker) operandsOf(n *node, group int32, mode outline.Mode) (typ *outline.Expr) {
+	operands := n.operands()
+	if len(operands) == 1 {
+		return w.expr(operands[0], group, mode)
+	}
+	for _, operand := range operands {
+		w.expr(operand, group, outline.Read|mode&outline.Compared)
+	}
+	return nil
+}
+
+// expected reads a value that is known to be of a type, which a literal may leave unsaid.
+func (w *walker) expected(n *node, group int32, typ *outline.Expr) *outline.Expr {
+	for n != nil && n.role == "" && len(n.operands()) == 1 {
+		n = n.operands()[0]
+	}
+	if n.is(aRecord, aList) {
+		return w.composite(n, group, typ, outline.Read)
+	}
+	return w.expr(n, group, outline.Read)
+}
+
+func (w *walker) name(n *node, group int32, mode outline.Mode) *outline.Expr {
+	name := n.lastName()
+	b := w.bindings[name]
+	if b != nil && b.local != isGlobal {
+		return w.local(b, group, mode, n)
+	}
+	if typ, captured := w.in.captured[name]; captured && b == nil {
+		return &outline.Expr{Op: outline.Held, Name: name, Of: typ}
+	}
+	if w.has("own-type", name) || n.is(aSelf) && w.in.self != nil {
+		return w.in.self
+	}
+	use := outline.Use{Form: outline.Global, Name: name, Of: w.names, Mode: mode, Group: group}
+	typ := &outline.Expr{Op: outline.Named, Name: name, Of: w.names}
+	if original, renamed := w.aliases[name]; renamed {
+		use.Name, use.Of = original, &outline.Expr{Op: outline.Alias, Name: name, Of: w.names}
+	}
+	w.use(use, n)
+	return typ
+}
+
+// base reads "super". Called, it names the constructor of the class that is extended.
+func (w *walker) base(n *node, group int32, mode outline.Mode) *outline.Expr {
+	for in := w.in; in != nil; in = in.outer {
+		if in.is(aClass) && in.part("bases") != nil {
+			return w.typeUse(as("", in.part("bases")).at(n), group, mode)
+		}
+	}
+	return nil
+}
+
+// at moves a name to where another node is.
+func (n *node) at(other *node) *node {
+	n.start = other.start
+	return n
+}
+
+func (w *walker) literal(n *node, group int32, mode outline.Mode) {
+	for _, part := range n.children {
+		if part.is(aHole) {
+			w.expr(part.first("0"), group, outline.Read)
+			mode |= outline.Fragment
+		}
+	}
+	if len(n.text) <= maxLiteral {
+		w.use(outline.Use{Form: outline.Literal, Name: n.value(), Mode: mode, Group: group}, n)
+	}
+}
+
+func (w *walker) member(n *node, group int32, mode outline.Mode) *outline.Expr {
+	object, name := n.part("object"), n.part("name")
+	if w.has("environments", object.String()) && name != nil && mode&outline.Call == 0 {
+		w.use(outline.Use{Form: outline.Literal, Name: name.lastName(), Mode: outline.Read | outline.Key | mode&outline.Write, Group: group}, name)
+		return nil
+	}
+	base := mode&^operandModes | outline.Base
+	if mode&outline.Call != 0 {
+		if base = outline.Read; w.has("mutators", name.String()) && object.is(aName, aMember) {
+			base = outline.Write | outline.Revises
+		}
+	}
+	of := w.expr(object, group, base)
+	if !name.is(aName) {
+		return nil
+	}
+	return w.selected(of, name, group, mode)
+}
+
+func (w *walker) selected(of *outline.Expr, name *node, group int32, mode outline.Mode) *outline.Expr {
+	use := outline.Use{Form: outline.Member, Name: name.lastName(), Of: of, Mode: mode, Group: group}
+	w.use(use, name)
+	return &outline.Expr{Op: outline.Selected, Name: use.Name, Of: of}
+}
+
+func (w *walker) indexed(n *node, group int32, mode outline.Mode) *outline.Expr {
+	key := outline.Read | outline.Key
+	if n.part("index").is(aText) && mode == outline.Write {
+		key |= outline.Write
+	}
+	w.expr(n.part("index"), group, key)
+	if mode&outline.Write != 0 {
+		mode |= outline.Revises
+	}
+	if n.part("index").is(aText) {
+		mode |= outline.Base
+	}
+	return wrap(outline.Element, w.expr(n.part("object"), group, mode&^operandModes))
+}
+
+func (w *walker) binary(n *node, group int32) (typ *outline.Expr) {
+	mode := outline.Read | outline.Fragment
+	switch operator := n.part("operator").String(); {
+	case words.In(operator, "== != === !== in") || operator == "not in":
+		mode = outline.Read | outline.Compared
+	case words.In(operator, "|| ?? or"):
+		mode = outline.Read
+	}
+	for _, operand := range n.operands() {
+		typ = cmp.Or(typ, w.expr(operand, group, mode))
+	}
+	if mode != outline.Read {
+		return nil
+	}
+	return typ
+}
+
+func (w *walker) call(n *node, parent int32) *outline.Expr {
+	function, arguments := n.callee(), n.part("arguments").operands()
+	if single := n.part("arguments"); single.is(aText, aGather) {
+		arguments = []*node{single}
+	}
+	name := function.lastName()
+	if w.has("own-base", name) && len(arguments) == 0 {
+		return w.base(n, w.newStatement(), outline.Read)
+	}
+	group := w.group(outline.Invocation, parent, name)
+	w.decl.Groups[group].Count = int16(min(len(arguments), math.MaxInt16))
+	if object := function.part("object"); w.has("comparisons", name) && object.is(aText) {
+		w.literal(object, group, outline.Read|outline.Compared)
+		function = nil
+	}
+	callee := w.expr(function, group, outline.Call)
+	if last := len(w.decl.Uses) - 1; last >= 0 && w.decl.Uses[last].Group == group && w.decl.Uses[last].Is(outline.Call) {
+		w.decl.Uses[last].Arguments = uint8(min(len(arguments), math.MaxUint8))
+	}
+	var first *outline.Expr
+	for i, argument := range arguments {
+		if typ := w.argument(argument, group, i, callee); i == 0 {
+			first = typ
+		}
+	}
+	w.statement(n.first("class_body"), outline.NoGroup)
+	switch {
+	case w.has("wrapping-calls", name) && len(arguments) == 1:
+		return first
+	case w.has("same-type-calls", name) && callee != nil && callee.Op == outline.Selected:
+		return callee.Of
+	case n.first("type_arguments/0") != nil && !n.says("new"):
+		return w.typeExpr(n.first("type_arguments/0"), group)
+	}
+	return wrap(outline.Result, callee)
+}
+
+// argument reads one argument. What a record's constructor is given goes into a field.
+func (w *walker) argument(n *node, call int32, position int, callee *outline.Expr) *outline.Expr {
+	group, field := w.group(outline.Argument, call, ""), outline.Positional(position)
+	if n.is(aKeyword) {
+		field = n.part("name").lastName()
+		w.decl.Groups[group].Label, n = field, n.part("value")
+	}
+	w.decl.Groups[group].Count = int16(min(position, math.MaxInt16))
+	typ := w.expected(n, group, &outline.Expr{Op: outline.Accepted, Index: w.decl.Groups[group].Count, Of: callee})
+	if w.is("record-calls") && isCapital(w.decl.Groups[call].Label) && callee != nil && n != nil {
+		w.use(outline.Use{Form: outline.Member, Name: field, Of: wrap(outline.Built, callee), Mode: outline.Write, Group: group}, n)
+	}
+	return typ
+}
+
+func (w *walker) composite(n *node, parent int32, typ *outline.Expr, mode outline.Mode) *outline.Expr {
+	group := w.group(outline.Composite, parent, n.part("type").lastName())
+	typ = cmp.Or(w.typeExpr(n.part("type"), group), typ)
+	for _, entry := range cmp.Or(n.part("body"), n).operands() {
+		if entry.is(aTag) {
+			continue
+		}
+		key, value := entry.part("name"), entry.part("value")
+		if n.is(aRecord) && !entry.is(aPair) && (entry.is(aName) || w.has("shorthands", entry.name)) {
+			key, value = cmp.Or(entry.first("$"), entry), cmp.Or(entry.first("$"), entry)
+		} else if !entry.is(aPair) {
+			key, value = nil, entry
+		}
+		switch {
+		case key.is(aName) && !w.is("quoted-keys"), key.is(aText) && w.is("function-values"):
+			field := w.group(outline.Entry, group, key.lastName())
+			w.expected(value, field, &outline.Expr{Op: outline.Selected, Name: key.lastName(), Of: typ})
+			w.selected(cmp.Or(typ, &outline.Expr{Op: outline.Other}), key, field, outline.Write)
+		case key.is(aText):
+			field := w.group(outline.Entry, group, key.value())
+			w.literal(key, field, outline.Read|outline.Key|outline.Write)
+			w.expected(value, field, nil)
+		case value.is(aText):
+			w.literal(value, w.group(outline.Entry, group, ""), outline.Read|mode&outline.Compared)
+		case len(entry.children) > 0 || entry.is(aName):
+			element := w.group(outline.Entry, group, "")
+			w.expr(key, element, outline.Read|outline.Compared)
+			w.expected(value, element, wrap(outline.Element, typ))
+		}
+	}
+	if typ != nil && typ.Op == outline.Accepted {
+		return nil
+	}
+	return typ
+}
+
+// comprehension reads the clauses first, since they bind the names that the body has.
+func (w *walker) comprehension(n *node, group int32) {
+	w.inBlock(w.guard, n, func() {
+		closure := w.closure
+		w.closure = w.depth
+		for _, clause := range slices.DeleteFunc(n.operands(), func(c *node) bool { return c.field == "body" }) {
+			if own := w.group(outline.Statement, group, ""); clause.is(aLoop) {
+				w.iterate(clause, own)
+			} else {
+				w.expr(clause, own, outline.Read)
+			}
+		}
+		w.expr(n.part("body"), group, outline.Read)
+		w.closure = closure
+	})
+}

@@ -1,0 +1,235 @@
+//go:build cgo
+
+package treesitter
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A node is a piece of syntax. Comments are left out. Its methods take nil for a missing node.
+type node struct {
+	*kind
+	field    string
+	text     string
+	start    int
+	children []*node
+	// broken marks a node that has a syntax error in it.
+	broken bool
+}
+
+func (n *node) end() int { return n.start + len(n.text) }
+
+func (n *node) is(roles ...role) bool { return n != nil && slices.Contains(roles, n.role) }
+
+func (n *node) String() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// operands returns the children that are more than punctuation or keywords.
+func (n *node) operands() []*node {
+	if n == nil {
+		return nil
+	}
+	var named []*node
+	for _, child := range n.children {
+		if child.named {
+			named = append(named, child)
+		}
+	}
+	return named
+}
+
+// part returns the first node that plays a part, such as "name" or "body".
+func (n *node) part(name string) *node {
+	if all := n.all(name); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// all returns every node that plays a part.
+func (n *node) all(name string) []*node {
+	if n == nil {
+		return nil
+	}
+	selector, renamed := n.parts[name]
+	var found []*node
+	if !renamed {
+		for _, child := range n.children {
+			if child.field == name {
+				found = append(found, child)
+			}
+		}
+		return found
+	}
+	for alternative := range strings.SplitSeq(selector, "|") {
+		found = append(found, n.find(alternative)...)
+	}
+	return found
+}
+
+// find follows a path of fields, kinds and positions. "*" is every operand, "$" the last and "." the node.
+func (n *node) find(selector string) []*node {
+	if n == nil || selector == "" {
+		return nil
+	}
+	step, rest, deeper := strings.Cut(selector, "/")
+	var found []*node
+	switch step[0] {
+	case '.':
+		found = []*node{n}
+	case '*':
+		found = n.operands()
+	case '$':
+		found = n.operands()
+		found = found[max(0, len(found)-1):]
+	case '0', '1':
+		if operands, i := n.operands(), int(step[0]-'0'); i < len(operands) {
+			found = operands[i : i+1]
+		}
+	default:
+		for _, child := range n.children {
+			if child.field == step || child.named && child.name == step {
+				found = append(found, child)
+			}
+		}
+	}
+	if !deeper {
+		return found
+	}
+	var below []*node
+	for _, child := range found {
+		below = append(below, child.find(rest)...)
+	}
+	return below
+}
+
+// first returns the first node that a selector finds.
+func (n *node) first(selector string) *node {
+	if found := n.find(selector); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+// says reports whether a keyword or a sign is among a node's children, or its modifiers.
+func (n *node) says(word string) bool {
+	return n != nil && slices.ContainsFunc(n.children, func(child *node) bool {
+		return child.text == word && !child.is(aName) || child.is(aModifier) && child.says(word)
+	})
+}
+
+func (n *node) holds(r role) bool {
+	return slices.ContainsFunc(n.children, func(child *node) bool { return child.role == r })
+}
+
+// below yields a node and all that is in it.
+func (n *node) below() iter.Seq[*node] {
+	return func(yield func(*node) bool) { n.visit(yield) }
+}
+
+func (n *node) visit(yield func(*node) bool) bool {
+	return n == nil || yield(n) && !slices.ContainsFunc(n.children, func(child *node) bool { return !child.visit(yield) })
+}
+
+// lastName returns the name that an expression or a type ends in.
+func (n *node) lastName() string {
+	switch {
+	case n == nil:
+		return ""
+	case n.is(aName, aSelf, aSuper, aBasic):
+		return strings.Clone(strings.TrimPrefix(strings.TrimPrefix(n.text, "r#"), "#"))
+	case n.is(aText):
+		return n.value()
+	case n.is(aMember, aGeneric, aTag, aMacro):
+		return n.part("name").lastName()
+	case n.is(aCall):
+		return n.callee().lastName()
+	case n.role == "":
+		return n.first("$").lastName()
+	}
+	return ""
+}
+
+// callee returns what a call calls. Where the grammar has no node for that, one is made.
+func (n *node) callee() *node {
+	if object := n.part("object"); object != nil && n.part("name") != nil {
+		return compose(aMember, as("object", object), n.part("name"))
+	}
+	return n.part("function")
+}
+
+// compose makes a node of others.
+func compose(r role, children ...*node) *node {
+	return &node{kind: &kind{rule: rule{role: r}, named: true}, start: children[0].start, children: children}
+}
+
+// as returns a node that plays a part.
+func as(field string, n *node) *node {
+	copied := *n
+	copied.field = field
+	return &copied
+}
+
+// value returns the text that a string literal stands for. Holes are left as they are written.
+func (n *node) value() string {
+	open := strings.IndexAny(n.text, "\"'`")
+	if open < 0 {
+		return strings.Clone(n.text)
+	}
+	prefix, text := n.text[:open], strings.ReplaceAll(strings.TrimRight(n.text[open:], "#"), "\r\n", "\n")
+	quote := text[:1]
+	if len(text) >= 6 && strings.HasPrefix(text, strings.Repeat(quote, 3)) {
+		quote = text[:3]
+	}
+	text = strings.TrimSuffix(text[len(quote):], quote)
+	if strings.ContainsAny(prefix, "rR") || !strings.Contains(text, `\`) {
+		return strings.Clone(text)
+	}
+	var value strings.Builder
+	for text != "" {
+		r, _, rest, err := strconv.UnquoteChar(text, 0)
+		if err != nil { // an escape that Go lacks stands for its own character
+			r, rest = rune(text[min(1, len(text)-1)]), text[min(2, len(text)):]
+		}
+		value.WriteRune(r)
+		text = rest
+	}
+	return value.String()
+}
+
+// digestOf covers the tokens of some nodes and how they nest, which is all that indentation means.
+func digestOf(seed [32]byte, nodes ...*node) [32]byte {
+	text := seed[:]
+	for _, n := range nodes {
+		text = n.appendTokens(text)
+	}
+	return sha256.Sum256(text)
+}
+
+func (n *node) appendTokens(text []byte) []byte {
+	if n == nil {
+		return text
+	}
+	text = append(append(text, n.field...), '(')
+	if len(n.children) == 0 || n.role == aText {
+		token := strings.ReplaceAll(n.text, "\r\n", "\n")
+		return append(binary.AppendUvarint(text, uint64(len(token))), token...)
+	}
+	text = append(append(text, 0), n.name...)
+	for i, child := range n.children {
+		trailing := child.text == "," && i+2 == len(n.children) && !n.children[i+1].named
+		if !trailing {
+			text = child.appendTokens(text)
+		}
+	}
+	return append(text, ')')
+}

@@ -1,0 +1,299 @@
+//go:build cgo
+
+package treesitter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// visitsPerByte bounds the work on one file. A nested declaration is read again for each that it is in.
+const visitsPerByte = 16
+
+// A reader builds the outline of one file.
+type reader struct {
+	dialect
+	*table
+	root  *node
+	file  *outline.File
+	lines []int // the offset at which each starts
+	// aliases has the declared name of each that an import renames.
+	aliases  map[string]string
+	imported map[string]bool
+	// declared has the index of the first declaration of each full name.
+	declared map[string]int
+	// stored has the type of the first value that is assigned to each field of self.
+	stored map[string]*outline.Expr
+	// signature is the index of the latest function, if that is only a signature.
+	signature int
+	visits    int
+	// focused has the tests that are marked to run alone, or are in a suite that is.
+	focused map[int]bool
+}
+
+// A scope is what declarations are written in.
+type scope struct {
+	outer *scope
+	owner string
+	// item is the class, impl, namespace or function, if any.
+	item
+	// names is where a bare name is sought before the file, and self the type of the receiver.
+	names, self *outline.Expr
+	// captured has the locals and type parameters of what lies round it.
+	captured map[string]*outline.Expr
+	build    string
+	testing  bool
+	// header digests what the declarations inherit, such as an impl's trait or a suite's title.
+	header [32]byte
+	suite  suite
+}
+
+// An item is a declaration, with what is written round it.
+type item struct {
+	*node
+	// whole also has any "export" or "const" before it.
+	whole      *node
+	attributes []*node
+}
+
+func read(d dialect, t *table, source []byte, root *node) *outline.File {
+	r := &reader{dialect: d, table: t, root: root, file: &outline.File{}, lines: []int{0},
+		aliases: map[string]string{}, imported: map[string]bool{}, declared: map[string]int{}, focused: map[int]bool{},
+		stored: map[string]*outline.Expr{}, visits: baseSteps + visitsPerByte*len(source)}
+	for i, b := range source {
+		if b == '\n' {
+			r.lines = append(r.lines, i+1)
+		}
+	}
+	r.file.Decls = []outline.Decl{{Kind: outline.Module, Start: 1, End: 1}}
+	top := &scope{}
+	r.gatherImports(root, top)
+	r.items(root.children, top)
+	r.skipUnfocused()
+	if r.visits < 0 {
+		return plainText(source)
+	}
+	if root.broken && len(r.file.Unparsed) == 0 {
+		r.file.Unparsed = []outline.Span{{Start: root.end(), End: len(source)}}
+	}
+	return r.file
+}
+
+// gatherImports comes first, since a name may be used above its import.
+func (r *reader) gatherImports(n *node, in *scope) {
+	if !n.broken && r.imports(r, n, in) {
+		n.kind = &kind{rule: rule{role: anImport}, name: n.name, named: true}
+		return
+	}
+	if n.is(aNamespace) {
+		in = &scope{outer: in, owner: qualify(in.owner, n.part("name").lastName())}
+	}
+	for _, child := range n.children {
+		if len(child.children) > 0 {
+			r.gatherImports(child, in)
+		}
+	}
+}
+
+// bindImport makes a name stand for a module, or for a dotted member of one.
+func (r *reader) bindImport(in *scope, name, path, member string) {
+	r.file.Imports = append(r.file.Imports, outline.Import{
+		Name: strings.Clone(name), Path: strings.Clone(path), Member: strings.Clone(member), Within: in.owner,
+	})
+	r.imported[name] = true
+	if last := member[strings.LastIndexByte(member, '.')+1:]; last != "" && last != name && last != outline.Default && path != "" {
+		r.aliases[name] = strings.Clone(last)
+	}
+}
+
+func qualify(owner, name string) string {
+	if owner == "" || name == "" {
+		return owner + name
+	}
+	return owner + "." + name
+}
+
+func (r *reader) line(offset int) int {
+	line, _ := slices.BinarySearch(r.lines, offset+1)
+	return line
+}
+
+func (r *reader) column(n *node) int { return n.start - r.lines[r.line(n.start)-1] }
+
+// items reads the children of a file or of a body.
+func (r *reader) items(nodes []*node, in *scope) {
+	var attributes []*node
+	for _, n := range nodes {
+		switch {
+		case n.is(aTag) && !n.broken && strings.HasPrefix(n.text, "#!"):
+			if in.build = bothConditions(in.build, conditionOf([]*node{n})); in.outer == nil {
+				r.file.Build = in.build
+			}
+		case n.is(aTag) && !n.broken:
+			attributes = append(attributes, n)
+		case n.named || n.broken:
+			r.item(item{n, n, attributes}, in)
+			attributes = nil
+		}
+	}
+}
+
+// unwrap returns what a wrapper declares, and gathers its attributes.
+func (it item) unwrap() []item {
+	attributes := slices.Clip(it.attributes)
+	var inner []*node
+	for _, child := range it.operands() {
+		switch {
+		case child.is(aTag):
+			attributes = append(attributes, child)
+		case child.is(aModifier):
+			attributes = append(attributes, slices.DeleteFunc(child.operands(), func(n *node) bool { return !n.is(aTag) })...)
+		case it.is(aWrapper, aStatement) && child.field != "type":
+			inner = append(inner, child)
+		}
+	}
+	if len(inner) == 0 {
+		return []item{{it.node, it.whole, attributes}}
+	}
+	var items []item
+	for _, child := range inner {
+		if typ := it.part("type"); typ != nil {
+			child = child.with(typ)
+		}
+		if len(inner) > 1 && it.is(aWrapper) {
+			it.whole = child
+		}
+		items = append(items, item{child, it.whole, attributes}.unwrap()...)
+	}
+	return items
+}
+
+// with returns a node that has one more child.
+func (n *node) with(child *node) *node {
+	copied := *n
+	copied.children = append(slices.Clip(n.children), child)
+	return &copied
+}
+
+func (r *reader) item(written item, in *scope) {
+	if r.root.broken && !r.trusts(written, in) {
+		r.unparsed(written)
+		return
+	}
+	for _, it := range written.unwrap() {
+		if it.is(anImport, ignored, aModifier) || r.declaration(it, in) || r.variable(it, in) || r.suiteCall(it, in) {
+			continue
+		}
+		if it.is(aMacro) && r.macroTests(it, in) {
+			continue
+		}
+		r.statements(it, in)
+	}
+}
+
+// trusts judges one item of a file that has errors. Recovery may lift a member
+// out of its class, or leave a function in one, and indentation gives that away.
+func (r *reader) trusts(written item, in *scope) bool {
+	const byteOrderMark = 3
+	switch {
+	case in.outer == nil && r.column(written.node) > 0 && written.start > byteOrderMark:
+		return false
+	case in.node != nil && r.line(written.start) > r.line(in.start) && r.column(written.node) <= r.column(in.whole):
+		return false
+	case !written.broken:
+		return true
+	}
+	it := written.unwrap()[0]
+	body := it.part("body")
+	return it.is(aClass, anInterface, anImpl, aNamespace) && body != nil && body.broken &&
+		!slices.ContainsFunc(slices.Concat(it.children, it.attributes), func(n *node) bool { return n.broken && n != body })
+}
+
+func (r *reader) unparsed(it item) {
+	span := outline.Span{Start: it.opening().start, End: it.whole.end()}
+	if last := len(r.file.Unparsed) - 1; last >= 0 && r.file.Decls[len(r.file.Decls)-1].End < r.line(r.file.Unparsed[last].Start) {
+		r.file.Unparsed[last].End = max(span.End, r.file.Unparsed[last].End)
+		return
+	}
+	r.file.Unparsed = append(r.file.Unparsed, span)
+}
+
+// opening returns the node that an item's text starts with.
+func (it item) opening() *node {
+	if len(it.attributes) > 0 && it.attributes[0].start < it.whole.start {
+		return it.attributes[0]
+	}
+	return it.whole
+}
+
+// keyword returns the offset of a node's first token after its attributes.
+func keyword(n *node) int {
+	for _, child := range n.children {
+		if start := keyword(child); !child.is(aTag) && start >= 0 {
+			return start
+		}
+	}
+	if len(n.children) > 0 {
+		return -1
+	}
+	return n.start
+}
+
+// add appends a declaration, and returns a walker to fill it in.
+func (r *reader) add(kind outline.Kind, name string, it item, in *scope) *walker {
+	last := it.whole
+	for len(last.children) > 0 && !last.is(aText) && last.children[len(last.children)-1].text != "" {
+		last = last.children[len(last.children)-1] // a block may end in comments
+	}
+	d := outline.Decl{
+		Kind: kind, Owner: in.owner, Name: name, Inner: in.is(aFunction, aClosure),
+		Start: r.line(max(keyword(it.whole), it.whole.start)), End: r.line(max(last.start, last.end()-1)),
+		Digest: digestOf(in.header, append([]*node{it.whole, it.part("type")}, it.attributes...)...),
+		Build:  bothConditions(in.build, conditionOf(it.attributes)),
+	}
+	r.visits -= len(it.whole.text) / 4
+	d.Lead, d.Testing = d.Start-r.line(it.opening().start), in.testing || onlyInTests(d.Build)
+	if _, ok := r.declared[d.FullName()]; !ok {
+		r.declared[d.FullName()] = len(r.file.Decls)
+	}
+	r.file.Decls = append(r.file.Decls, d)
+	return newWalker(r, len(r.file.Decls)-1, in)
+}
+
+// statements makes a declaration of code that declares nothing. It is named for
+// its first call and first string, so that its neighbours may come and go.
+func (r *reader) statements(it item, in *scope) {
+	var called, text string
+	for n := range it.below() {
+		if called == "" && n.is(aCall, aMacro) {
+			called = n.lastName()
+		}
+		if n.is(aText) && len(n.text) > len(`"-x"`) {
+			text = n.value()
+			break
+		}
+	}
+	w := r.add(outline.Statements, label(cmp.Or(called, "code"), text), it, in)
+	w.attributes(it.attributes)
+	w.statement(it.node, outline.NoGroup)
+	if len(w.decl.Uses) == 0 && in.outer != nil {
+		r.file.Decls = r.file.Decls[:w.index]
+	} else {
+		w.finish()
+	}
+	inner := *in
+	inner.captured = w.captures()
+	r.nested(it.node, &inner)
+}
+
+// label makes a name that no source can spell, and that has nothing with a meaning in a symbol.
+func label(verb, text string) string {
+	const most = 40
+	name := strings.Join(strings.FieldsFunc(verb+" "+text, func(r rune) bool {
+		return r != '-' && r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	}), " ")
+	return "<" + strings.TrimSpace(name[:min(len(name), most)]) + ">"
+}

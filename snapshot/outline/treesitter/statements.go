@@ -1,0 +1,268 @@
+//go:build cgo
+
+package treesitter
+
+import (
+	"cmp"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// statement reads a statement. If it has a value, that goes into a group, which may be none.
+func (w *walker) statement(n *node, into int32) (typ *outline.Expr) {
+	if w.visits--; n == nil || w.visits < 0 {
+		return nil
+	}
+	switch n.role {
+	case anImport, ignored, aTag, aModifier:
+	case aBlock:
+		w.inBlock(w.guard, n, func() { typ = w.block(n, into) })
+	case aWrapper, aStatement:
+		if n.says(";") {
+			into = outline.NoGroup
+		}
+		for _, it := range (item{node: n}).unwrap() {
+			if w.attributes(it.attributes); it.node != n {
+				typ = w.statement(it.node, into)
+			}
+		}
+	case aLet, anAssign:
+		w.assign(n, outline.NoGroup)
+	case anIf:
+		w.inBlock(w.guard, n, func() { typ = w.branches(n, into) })
+	case aLoop:
+		w.inBlock(w.guard, n, func() { w.loop(n) })
+	case aSwitch:
+		w.cases(n, into)
+	case aReturn:
+		group := w.group(w.returns, outline.NoGroup, "")
+		for _, value := range n.operands() {
+			w.result = cmp.Or(w.result, w.expected(value, group, w.result))
+		}
+	case aGlobal:
+		for _, name := range n.operands() {
+			w.bindAs(name.lastName(), nil, isGlobal).depth = w.closure
+		}
+	case aFunction:
+		w.closureLiteral(n, w.newStatement())
+	case aClass, anInterface, anImpl, aNamespace:
+		w.statement(n.part("body"), outline.NoGroup)
+	case aCall:
+		return w.call(n, into)
+	default:
+		return w.expected(n, w.group(outline.Statement, into, ""), nil)
+	}
+	return typ
+}
+
+func (w *walker) block(n *node, into int32) (typ *outline.Expr) {
+	statements := n.operands()
+	for i, statement := range statements {
+		if i == len(statements)-1 && w.is("tail-values") {
+			return w.statement(statement, into)
+		}
+		w.statement(statement, outline.NoGroup)
+	}
+	return nil
+}
+
+func (w *walker) guarded(guard int32, n *node, into int32) (typ *outline.Expr) {
+	if n != nil {
+		w.inBlock(guard, n, func() { typ = w.statement(n, into) })
+	}
+	return typ
+}
+
+func (w *walker) branches(n *node, into int32) *outline.Expr {
+	condition := w.group(outline.Statement, into, "")
+	w.expr(n.part("condition"), condition, outline.Read)
+	typ := w.guarded(condition, n.part("consequence"), into)
+	for _, other := range n.all("alternative") {
+		if other.is(anIf) { // the next test of a chain is about something else
+			condition = w.guard
+		}
+		typ = cmp.Or(typ, w.guarded(condition, other, into))
+	}
+	return typ
+}
+
+func (w *walker) loop(n *node) {
+	for _, start := range n.all("init") {
+		w.statement(start, outline.NoGroup)
+	}
+	guard := w.newStatement()
+	w.iterate(n, guard)
+	w.repeated(func() {
+		w.expr(n.part("condition"), guard, outline.Read)
+		for _, step := range n.all("update") {
+			w.guarded(w.guard, step, outline.NoGroup)
+		}
+		w.guarded(guard, n.part("body"), outline.NoGroup)
+	})
+	w.statement(n.part("alternative"), outline.NoGroup)
+}
+
+// iterate binds a loop's variables to the elements of its collection.
+func (w *walker) iterate(n *node, group int32) {
+	element := wrap(outline.Element, w.expr(n.part("value"), group, outline.Read))
+	w.pattern(n.part("name"), cmp.Or(w.typeExpr(n.part("type"), group), element), group, !w.is("assignment-declares"))
+}
+
+func (w *walker) cases(n *node, into int32) {
+	subject := w.group(outline.Statement, into, "")
+	typ := w.expr(n.part("value"), subject, outline.Read)
+	// A case with no statements falls through to the next.
+	group := int32(outline.NoGroup)
+	for _, clause := range n.part("body").operands() {
+		w.inBlock(subject, clause, func() {
+			if group == outline.NoGroup {
+				group = w.newStatement()
+			}
+			patterns := clause.all("pattern")
+			for _, pattern := range patterns {
+				w.matched(pattern, typ, subject, group)
+			}
+			w.expr(clause.part("guard"), group, outline.Read)
+			w.inBlock(group, clause, func() {
+				for _, statement := range clause.operands() {
+					if !slices.Contains(patterns, statement) && statement.field != "guard" && !w.has("labels", statement.name) {
+						w.statement(statement, into)
+						group = outline.NoGroup
+					}
+				}
+			})
+		})
+	}
+}
+
+// matched reads what a case compares with. The names that it binds take their values from the subject.
+func (w *walker) matched(pattern *node, typ *outline.Expr, subject, group int32) {
+	if !w.is("case-patterns") {
+		w.expr(pattern, group, outline.Read|outline.Compared)
+		return
+	}
+	first := len(w.decl.Uses)
+	w.pattern(pattern, typ, subject, true)
+	for i := first; i < len(w.decl.Uses); i++ {
+		if use := &w.decl.Uses[i]; use.Group == subject && use.Form != outline.Local {
+			use.Group = group
+		}
+	}
+}
+
+// assign reads a value and then writes the target. As an expression, its value also goes into a group.
+func (w *walker) assign(n *node, into int32) *outline.Expr {
+	target, value, first := n.part("name"), n.part("value"), len(w.decl.Uses)
+	if n.is(aLet) && value.is(aClosure) && w.is("function-values") && target.is(aName) && w.names != nil && w.names.Name == w.decl.FullName() {
+		w.closureLiteral(value, w.newStatement()) // it is a declaration, and no local
+		return nil
+	}
+	group := w.group(outline.Statement, into, "")
+	typ := w.typeExpr(n.part("type"), group)
+	wanted := typ
+	if wanted == nil && value.is(aRecord) && target.is(aName, aMember) && n.is(anAssign) {
+		wanted = w.typeOnly(target)
+	}
+	typ = cmp.Or(typ, w.expected(value, group, wanted))
+	if target.is(aMember) && w.has("receivers", target.part("object").String()) {
+		field := qualify(w.in.owner, target.lastName())
+		w.stored[field] = cmp.Or(w.stored[field], typ)
+	}
+	name := target.lastName()
+	revises := slices.ContainsFunc(w.decl.Uses[first:], func(u outline.Use) bool {
+		return u.Name == name && u.Form != outline.Literal && (u.Form == outline.Member) == target.is(aMember)
+	})
+	if revises && n.is(anAssign) && target.is(aName, aMember) {
+		w.expr(target, group, outline.Write|outline.Revises)
+	} else {
+		w.pattern(target, typ, group, n.is(aLet))
+	}
+	w.guarded(group, n.part("alternative"), outline.NoGroup)
+	return typ
+}
+
+// typeOnly returns the type of an expression, and records nothing.
+func (w *walker) typeOnly(n *node) *outline.Expr {
+	uses, groups := len(w.decl.Uses), len(w.decl.Groups)
+	typ := w.expr(n, w.newStatement(), outline.Read)
+	w.decl.Uses, w.decl.Groups = w.decl.Uses[:uses], w.decl.Groups[:groups]
+	return typ
+}
+
+// pattern writes the value of a group to the names in a pattern, which are new if it defines them.
+func (w *walker) pattern(n *node, typ *outline.Expr, group int32, defines bool) {
+	switch {
+	case n == nil || n.is(ignored, aTag):
+	case n.is(aText), defines && n.is(aMember), n.field == "condition", n.is(aName) && defines && w.is("case-patterns") && isCapital(n.text):
+		w.expr(n, group, outline.Read|outline.Compared)
+	case n.is(aName):
+		w.store(n, typ, group, defines)
+	case n.is(aMember, anIndex, aSelf):
+		w.expr(n, group, outline.Write)
+	case n.is(aDefault):
+		w.expr(n.part("value"), group, outline.Read)
+		w.pattern(n.part("name"), typ, group, defines)
+	case n.is(aRecord):
+		w.fieldPatterns(n, cmp.Or(w.typeExpr(n.part("type"), group), typ), group, defines)
+	default:
+		w.typeExpr(n.part("type"), group)
+		parts := slices.DeleteFunc(n.operands(), func(part *node) bool { return part.field == "type" || part.is(ignored) })
+		if len(parts) != 1 || n.is(aList) {
+			typ = nil
+		}
+		for _, part := range parts {
+			w.pattern(part, typ, group, defines)
+		}
+	}
+}
+
+// fieldPatterns reads { a, b: c } as selections from the value of a group.
+func (w *walker) fieldPatterns(n *node, typ *outline.Expr, group int32, defines bool) {
+	whole := &binding{local: w.newLocal(), depth: w.depth}
+	w.local(whole, group, outline.Write, n)
+	for _, part := range n.operands() {
+		if part.field == "type" {
+			continue
+		}
+		name, target := part, part
+		if part.is(aPair) {
+			name, target = part.part("name"), cmp.Or(part.part("value"), part.part("name"))
+		} else if part.is(aDefault) {
+			name = part.part("name")
+		}
+		if !name.is(aName, aText) {
+			w.pattern(target, typ, group, defines)
+			continue
+		}
+		selection := w.newStatement()
+		w.local(whole, selection, outline.Read|outline.Base, part)
+		w.pattern(target, w.selected(typ, name, selection, outline.Read), selection, defines)
+	}
+}
+
+func (w *walker) store(name *node, typ *outline.Expr, group int32, defines bool) {
+	b := w.bindings[name.lastName()]
+	_, atTop := w.declared[name.text]
+	switch {
+	case defines:
+		w.bind(name.lastName(), typ)
+	case w.is("assignment-declares") && (b == nil || b.depth < w.closure) && (w.decl.Kind != outline.Statements || !atTop):
+		b = w.bind(name.lastName(), typ)
+		b.depth, b.numbered = w.closure, w.closure
+		w.overwrite(b)
+	case b != nil:
+		w.overwrite(b)
+		if w.is("untyped") && (b.typ == nil || typ != nil && w.is("assignment-declares")) {
+			b.typ = typ
+		}
+	}
+	w.name(name, group, outline.Write)
+}
+
+func isCapital(name string) bool {
+	first, _ := utf8.DecodeRuneInString(name)
+	return unicode.IsUpper(first)
+}

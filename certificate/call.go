@@ -13,7 +13,7 @@ import (
 
 // byCall links a function to an earlier step that calls it, or hands it on, with the subject.
 func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error) {
-	if site.Name != via || site.Kind == outline.Type {
+	if site.Name != via && site.Called() != via || site.Kind == outline.Type {
 		return link{}, errOtherKind
 	}
 	refusal := fmt.Errorf("no earlier step calls %s", site.FullName())
@@ -58,10 +58,17 @@ func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
 		}
 		if left--; s.groups[i] > unreached && callee.Params > 0 {
 			param := min(int(group.Count), callee.Params-1)
+			if group.Label != "" {
+				param = slices.IndexFunc(callee.Parameters, func(p outline.Parameter) bool { return p.Name == group.Label })
+			}
+			if param < 0 { // it goes among the other keywords
+				in.locals[callee.Params-1] = max(in.locals[callee.Params-1], inside)
+				continue
+			}
 			in.locals[param] = max(in.locals[param], s.groups[i])
 		}
 	}
-	if receiver > unreached && maps.Equal(before, in.locals) && callee.Owner != "" {
+	if receiver > unreached && maps.Equal(before, in.locals) && callee.Owner != "" && !callee.Constructs {
 		in.locals[callee.Params] = max(in.locals[callee.Params], receiver)
 	}
 	return in.whole || s.groups[use.Group] > unreached

@@ -13,6 +13,9 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
+// topLevelNames are what a proposer may call code outside any function. Its line says which is meant.
+const topLevelNames = "<module> module __main__ <top-level> top-level <script>"
+
 // cite finds what a citation points at. A line may lie in several declarations,
 // one inside another: they are all returned, the innermost first.
 func cite(source *outline.Source, file, symbol string, line int) ([]place, error) {
@@ -24,16 +27,18 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 		return nil, fmt.Errorf("%s is prose, which is no evidence of what code does; cite the code", file)
 	case !unit.Builds():
 		return nil, fmt.Errorf("%s is not built for this platform and these tags", file)
-	case symbol != "" && unit.Parsed():
+	case symbol != "" && unit.Parsed() && (line == 0 || !words.In(symbol, topLevelNames)):
 		return citeSymbol(source, unit, symbol, line)
 	case line == 0 && unit.Parsed():
 		return nil, fmt.Errorf(`give the "symbol" of a declaration in %s, or a "line" inside one`, file)
+	case line == 0 && missingParser(unit) != "":
+		return nil, fmt.Errorf(`%s is read as plain text, so cite it by "line"; %s`, file, missingParser(unit))
 	case line == 0:
 		return nil, fmt.Errorf(`%s is read as plain text, which has no declarations; cite it by "line"`, file)
 	}
 	var places []place
 	for site := range unit.Sites() {
-		if site.Start <= line && line <= site.End && site.Kind != outline.Module {
+		if site.Covers(line) {
 			places = append(places, place{Site: site})
 		}
 	}
@@ -60,17 +65,17 @@ func citedFile(source *outline.Source, file string) (*outline.Unit, error) {
 
 func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
 	var found bestMatches
-	found.add(unit, symbol, func(site outline.Site) bool { return site.Start <= line && line <= site.End })
+	found.add(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
 	if len(found.sites) == 0 {
 		found.add(unit, symbol, nil)
 		for site := range unit.Sites() {
-			if len(found.sites) == 1 && site.Start <= line && line <= site.End && site.Kind != outline.Module && !site.Holds(found.sites[0]) {
+			if len(found.sites) == 1 && site.Covers(line) && !site.Holds(found.sites[0]) {
 				return nil, fmt.Errorf("line %d of %s is in %s, but %s is at line %d; give one or the other",
 					line, unit.Path, site.FullName(), symbol, found.sites[0].Start)
 			}
 		}
 	}
-	if len(found.sites) == 1 {
+	if found.sites = prefer(found.sites, func(site outline.Site) bool { return !site.Assigned }); len(found.sites) == 1 {
 		return []place{{Site: found.sites[0]}}, nil
 	}
 	if len(found.sites) > 1 {

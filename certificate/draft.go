@@ -130,8 +130,9 @@ func draftStep(source *outline.Source, f *finding, c claim.Citation) (draftPart,
 	if err != nil {
 		return draftPart{}, err
 	}
+	places = prefer(places, func(p place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
 	if places[0].Decl == nil {
-		return draftPart{}, fmt.Errorf("a step must be a declaration, and line %d of %s is read as plain text", c.Line, c.Path)
+		return draftPart{}, fmt.Errorf("a step must be a declaration, and line %d of %s is read as plain text%s", c.Line, c.Path, because(missingParser(places[0].Unit)))
 	}
 	via := strings.Trim(c.Via, `"'`+"`")
 	if is, _ := isSetting(via, f.Subject); is {
@@ -144,19 +145,20 @@ func draftStep(source *outline.Source, f *finding, c claim.Citation) (draftPart,
 
 func draftTest(source *outline.Source, c claim.TestCitation) (draftPart, error) {
 	places, err := cite(source, c.Path, c.Name, c.Line)
-	if outer, _, nested := strings.Cut(c.Name, "/"); err != nil && nested {
+	if outer, _, nested := strings.Cut(c.Name, "/"); err != nil && nested && strings.HasSuffix(c.Path, ".go") {
 		return draftPart{}, fmt.Errorf("%s is a subtest, which exists only when it runs; cite %s", c.Name, outer)
 	}
 	if err != nil {
 		return draftPart{}, err
 	}
+	places = prefer(places, func(p place) bool { return p.Decl != nil && p.Test })
 	plan, err := testPlan(places[0])
 	return draftPart{Part: claim.Part{Ref: places[0].ref(), Plan: plan}, note: c.Note}, err
 }
 
 func testPlan(test place) (claim.TestPlan, error) {
 	if test.Decl == nil {
-		return claim.TestPlan{}, errors.New(test.ref().String() + " is read as plain text, in which no test can be found")
+		return claim.TestPlan{}, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(missingParser(test.Unit)))
 	}
 	plan, err := test.Unit.Project.TestPlan(test.Site)
 	if err != nil {
@@ -193,4 +195,12 @@ func (f *finding) holderNames() string {
 		names = append(names, h.Ref.String())
 	}
 	return some(names)
+}
+
+// because adds a cause to a message, if there is one.
+func because(cause string) string {
+	if cause == "" {
+		return ""
+	}
+	return "; " + cause
 }

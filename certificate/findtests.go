@@ -58,14 +58,14 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 	seen := map[string]bool{}
 	search := func(within, word string) (helpers []outline.Site) {
 		query := outline.Query{Within: within, Words: []string{word}, Keep: func(u *outline.Unit) bool {
-			return u.Test && !u.Foreign && !seen[u.Path] && keep(u)
+			return u.MayTest() && !u.Foreign && !seen[u.Path] && keep(u)
 		}}
 		for unit := range t.source.Search(query) {
 			seen[unit.Path] = true
 			for site := range unit.Sites() {
 				if c, ok := t.candidate(site); ok {
 					found = append(found, c)
-				} else if !site.Test && t.usedBy(site) > 0 {
+				} else if !site.Test && site.InTests() && t.usedBy(site) > 0 {
 					helpers = append(helpers, site)
 				}
 			}
@@ -102,7 +102,7 @@ func (t *trail) words() []string {
 }
 
 func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
-	if !site.Test {
+	if !site.Test || !site.InTests() {
 		return candidateTest{}, false
 	}
 	line, helper := t.testedBy(site)

@@ -48,7 +48,7 @@ func (d *deriver) flow() {
 
 func (d *deriver) step(f *flow, i int, at place) error {
 	part, derived := d.artifact.Parts[i], &d.Parts[i]
-	if at.Unit.Test && !slices.ContainsFunc(d.chosen, func(h holder) bool { return h.Unit.Test }) && d.Subject.Kind != claim.Behavior {
+	if at.InTests() && !slices.ContainsFunc(d.chosen, holder.InTests) && d.Subject.Kind != claim.Behavior {
 		return fmt.Errorf(`%s is test code, which is no part of the program's flow; cite a test under "tests"`, part.Ref)
 	}
 	var l link
@@ -74,6 +74,9 @@ func (d *deriver) step(f *flow, i int, at place) error {
 	// The step rests on its via, and on any other field that it takes the subject from.
 	if l.via.Decl != nil {
 		d.dependOnVia(i, l.via)
+	}
+	for _, use := range s.members {
+		d.dependOnMember(i, at.Site, use.Name)
 	}
 	for _, c := range s.read {
 		if isValue(c.Site) && !slices.Contains(s.written, c) && !f.hasParts() {

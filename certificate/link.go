@@ -61,7 +61,7 @@ func (f *flow) tryVia(site outline.Site, role claim.Role, via string) (link, err
 	if via == "" {
 		return link{}, refusal
 	}
-	for _, try := range []rule{f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal, f.byArgument, f.byDecoder} {
+	for _, try := range []rule{f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal, f.byArgument, f.byDecoder, f.byMember} {
 		l, err := try(site, role, via)
 		if err == nil {
 			return f.resumed(site, l), nil
@@ -128,6 +128,9 @@ func (f *flow) writes(s step, target outline.Site) bool {
 	if (s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) {
 		return true
 	}
+	if slices.ContainsFunc(f.shapes, target.Same) && slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) }) {
+		return true
+	}
 	for use := range usesIn(s.Site) {
 		if use.Is(outline.Write) && f.source.Refers(s.Unit, use, target) == outline.Yes {
 			return true
@@ -137,7 +140,7 @@ func (f *flow) writes(s step, target outline.Site) bool {
 }
 
 func (f *flow) carries(target outline.Site) bool {
-	return f.carrier(target) != nil || f.isSubject(target) || spells(target.Name, f.subject)
+	return f.carrier(target) != nil || f.isSubject(target) || spells(target.Name, f.subject) && target.Unit.Modules == nil
 }
 
 // byLiteral links a step that looks a setting up by its name.
@@ -195,7 +198,8 @@ func (f *flow) whyNoVia(site outline.Site, via string) error {
 
 // possibleVias lists the names worth suggesting for a step.
 func (f *flow) possibleVias(site outline.Site) []string {
-	names := append(slices.Collect(maps.Keys(f.carriers)), site.Name, f.subject.Word())
+	names := append(slices.Collect(maps.Keys(f.carriers)), site.Called(), f.subject.Word())
+	names = append(names, f.undeclared...)
 	for _, s := range f.steps {
 		names = append(names, s.Name)
 	}

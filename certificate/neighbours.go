@@ -26,12 +26,12 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 		listed[claim.Ref{Path: a.Path, Symbol: a.Symbol}] = true
 	}
 	for unit := range neighbours(d.source, via) {
-		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Name)...)
+		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Called())...)
 		for site := range unit.Sites() {
 			i := slices.IndexFunc(site.Uses, func(use outline.Use) bool {
 				return (via.Kind == outline.Function || use.Is(outline.Write)) && d.source.Refers(unit, &use, via) != outline.No
 			})
-			if i < 0 {
+			if i < 0 || site.Testing && !via.InTests() {
 				continue
 			}
 			writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
@@ -48,7 +48,7 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 func neighbours(source *outline.Source, target outline.Site) iter.Seq[*outline.Unit] {
 	return func(yield func(*outline.Unit) bool) {
 		seen := map[string]bool{}
-		names := []string{target.Name}
+		names := []string{target.Called()}
 		// A literal may set a field by its position, naming only the type or one that is defined from it.
 		var types []outline.Site
 		if owner := source.OwnerOf(target); owner.Decl != nil && target.Kind == outline.Variable {
@@ -77,10 +77,13 @@ func usersOf(source *outline.Source, target outline.Site, word string) iter.Seq[
 		for _, vendored := range []bool{false, true} {
 			query := outline.Query{Words: []string{word}, Keep: func(u *outline.Unit) bool {
 				return (!u.Test || target.Unit.Test) && (u.Foreign && !target.Unit.Foreign) == vendored &&
-					u.Parser == target.Unit.Parser && (!target.Private || u.Package == target.Unit.Package)
+					u.Family == target.Unit.Family && (!target.Private || u.Package == target.Unit.Package)
 			}}
 			if target.Private {
 				query.Within = target.Unit.Package
+			}
+			if vendored && target.Unit.Modules != nil {
+				return
 			}
 			if vendored && target.Unit.Package != "" {
 				query.Words = append(query.Words, path.Base(target.Unit.Package))
@@ -126,7 +129,7 @@ func callsIn(source *outline.Source, unit *outline.Unit, functions []place) []Fa
 				}
 			}
 		}
-		if len(order) > 0 {
+		if len(order) > 0 && !site.Testing {
 			facts = append(facts, Fact{Ref: site.Ref(), Digest: digest.New("needle calls 1").List(order).Sum()})
 		}
 	}

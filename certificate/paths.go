@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -60,7 +61,11 @@ func identifyModule(source *outline.Source, subject claim.Subject) *finding {
 	units = prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
 	var packages []string
 	for _, unit := range units {
-		if name := path.Clean(unit.Package) + "/"; !slices.Contains(packages, name) {
+		name := path.Clean(unit.Package) + "/"
+		if unit.Package == unit.Path {
+			name = "./" + unit.Path
+		}
+		if !slices.Contains(packages, name) {
 			packages = append(packages, name)
 		}
 	}
@@ -76,6 +81,14 @@ func identifyModule(source *outline.Source, subject claim.Subject) *finding {
 }
 
 func namesPackage(name string, unit *outline.Unit) bool {
+	if unit.Modules != nil {
+		dotted := strings.ReplaceAll(claim.SymbolName(name), "/", ".")
+		last := dotted[strings.LastIndexByte(dotted, '.')+1:]
+		folder := "/" + path.Dir(unit.Path)
+		isIndex := words.In(strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path)), "__init__ index mod lib") || unit.Package != unit.Path
+		return unit.Package == name || isIndex && strings.HasSuffix(folder, "/"+name) ||
+			strings.Contains(unit.Path, last) && matchModule(unit, dotted) == qualifiedMatch
+	}
 	if strings.HasSuffix("/"+path.Clean(unit.Package), "/"+name) {
 		return true
 	}

@@ -58,7 +58,10 @@ func (p place) content() Dependency {
 	case p.line == 0 && p.Unit.Outline != nil && len(p.Unit.Outline.Unparsed) == 0:
 		f := digest.New("needle file 1").Text(p.Unit.Parser, p.Unit.Outline.Build)
 		for _, imported := range p.Unit.Outline.Imports {
-			f = f.Text(imported.Name, imported.Path)
+			f = f.Text(imported.Name, imported.Path, imported.Member)
+		}
+		for _, sub := range p.Unit.Outline.Submodules {
+			f = f.Text(sub.Name, sub.Path, sub.Build)
 		}
 		for site := range p.Unit.Sites() {
 			f = f.ID(site.Digest)
@@ -76,6 +79,7 @@ func (p place) anchor(source *outline.Source, focus, lines int) Anchor {
 		a.Start, a.End, a.Line = 1, max(1, countLines(source.Text(p.Unit.File))), 1
 	case p.Decl != nil:
 		a.Symbol, a.Start, a.End, a.Line = p.FullName(), p.Start, p.End, cmp.Or(focus, p.Start)
+		a.Start = min(a.Start, a.Line) // a decorator may be what matters
 		if lines > 0 {
 			a.Excerpt = excerpt(source.Text(p.Unit.File), a.Line, min(a.Line+lines-1, a.End))
 		}

@@ -36,6 +36,7 @@ func chooseHolders(source *outline.Source, subject claim.Subject, holders []hold
 	if len(holders) == 0 {
 		return noHolder(source, subject)
 	}
+	holders = prefer(holders, func(h holder) bool { return !h.InTests() })
 	holders = prefer(holders, func(h holder) bool { return h.standing > looksUp })
 	sortByStanding(holders)
 	best := holders[0]
@@ -72,8 +73,8 @@ func noHolder(source *outline.Source, subject claim.Subject) *finding {
 			return otherWorld(subject, unit)
 		}
 	}
-	return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count",
-		inScope(subject), subject.Name)
+	return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count%s",
+		inScope(subject), subject.Name, unreadHolder(source, subject))
 }
 
 // withContainers adds the types that holders are written in, which may be cited in their place.
@@ -84,7 +85,7 @@ func withContainers(source *outline.Source, holders []holder) []holder {
 	}
 	for i := 0; i < len(holders) && holders[i].Decl != nil; i++ {
 		h := holders[i]
-		if owner := source.OwnerOf(h.Site); owner.Decl != nil && owner.Holds(h.Site) && !seen[owner.Ref()] {
+		if owner := source.OwnerOf(h.Site); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Holds(h.Site) && !seen[owner.Ref()] {
 			seen[owner.Ref()] = true
 			holders = append(holders, holder{place: place{Site: owner}, focus: h.focus, owner: h.owner})
 		}
@@ -132,7 +133,7 @@ func namedStanding(source *outline.Source, h holder, subject claim.Subject) stan
 	for unit := range neighbours(source, h.Site) {
 		for site := range unit.Sites() {
 			for use := range usesIn(site) {
-				if !site.Same(h.Site) && source.Refers(unit, use, h.Site) == outline.Yes {
+				if !site.Same(h.Site) && !site.Testing && source.Refers(unit, use, h.Site) == outline.Yes {
 					best, used = max(best, surroundings(site, use, true, dashed)), true
 				}
 			}
@@ -145,7 +146,7 @@ func namedStanding(source *outline.Source, h holder, subject claim.Subject) stan
 }
 
 func holderAt(site outline.Site, subject claim.Subject) holder {
-	h := holder{place: place{Site: site}, standing: spelledBy(site, subject), focus: site.Start}
+	h := holder{place: place{Site: site}, standing: max(spelledBy(site, subject), fieldStanding(site, subject)), focus: site.Start}
 	for use := range usesIn(site) {
 		if s := literalStanding(site, use, subject); s > h.standing {
 			h.standing, h.focus = s, int(use.Line)
@@ -160,7 +161,7 @@ func holdersIn(unit *outline.Unit, subject claim.Subject) []holder {
 		if h := holderAt(site, subject); h.standing > none {
 			outermost, _, _ := strings.Cut(site.Symbol(), ".")
 			h.owner = unit.Package + " " + outermost
-			if site.Owner == "" && site.Kind == outline.Function {
+			if site.Owner == "" && site.Kind == outline.Function && unit.Modules == nil {
 				h.owner = site.Ref().String() // each file may have its own init
 			}
 			holders = append(holders, h)

@@ -3,7 +3,9 @@ package certificate
 import (
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -46,6 +48,8 @@ type spread struct {
 	named, builds []bool
 	// read has the carriers that the declaration takes the subject from, and written those it gives it to.
 	read, written []*carrier
+	// members has the uses that take the subject under a name that nothing declares.
+	members []*outline.Use
 	// focus is the first line that the subject reaches.
 	focus int
 }
@@ -59,6 +63,9 @@ func (t *trail) spread(site outline.Site, in entrance) *spread {
 		if local < len(s.locals) {
 			s.locals[local] = r
 		}
+	}
+	for _, parameter := range t.injected(site) {
+		s.locals[parameter] = itself
 	}
 	for pass, news := 0, true; news && pass < maxPasses; pass++ {
 		t.takeIn(s)
@@ -74,14 +81,15 @@ func (t *trail) spread(site outline.Site, in entrance) *spread {
 
 // takeIn marks each group that reads the subject or a carrier.
 func (t *trail) takeIn(s *spread) {
+	base := unreached // of the use before, if this one is selected from it
 	for i := range s.Uses {
 		use := &s.Uses[i]
 		r, names := unreached, false
 		switch {
 		case use.Form == outline.Literal:
-			if names = t.standing(s.Site, use) > none && s.Groups[use.Group].Shape != outline.Tag; names {
-				r = itself
-			}
+			r, names = t.literalReach(s, use)
+		case keyStanding(s.Site, use, t.subject) > none:
+			s.groups[s.Groups[use.Group].Parent] = max(s.groups[s.Groups[use.Group].Parent], inside)
 		case !use.Is(outline.Read | outline.Call | outline.Address):
 		case use.Form == outline.Local:
 			if i >= s.since[use.Local] || use.Is(outline.Unordered) {
@@ -91,7 +99,14 @@ func (t *trail) takeIn(s *spread) {
 			if c := t.carrierOf(s.Site, use); c != nil && !c.counted {
 				r, names = c.reach, c.Kind == outline.Constant && t.isSubject(c.Site)
 				s.read = appendNew(s.read, c)
+			} else if t.takesMember(s, use, base) {
+				r, s.members = itself, appendNew(s.members, use)
+			} else if t.parses(s.Site, use) {
+				r = inside
 			}
+		}
+		if base = unreached; use.Is(outline.Base) {
+			base = r
 		}
 		if r == unreached || r == inside && use.Is(outline.Base) {
 			continue
@@ -110,14 +125,41 @@ func (t *trail) takeIn(s *spread) {
 	}
 }
 
-// constructors marks the calls that take several arguments and give one of the repository's types with members.
+// literalReach says how much of the setting a literal gives, and whether it names the call or descriptor that it is in.
+func (t *trail) literalReach(s *spread, use *outline.Use) (reach, bool) {
+	group := s.Groups[use.Group]
+	switch standing := t.standing(s.Site, use); {
+	case standing == none || group.Shape == outline.Tag:
+		return unreached, false
+	case s.Unit.Modules == nil:
+	case use.Is(outline.Write) && group.Shape == outline.Entry:
+		return inside, false // one key of a dictionary
+	case standing == declares && group.Shape == outline.Argument && t.subject.Kind == claim.CLIOption && !s.fillsParameter(group):
+		return inside, false // a parser's calls are chained, and what they give has every option
+	}
+	return itself, true
+}
+
+// fillsParameter reports whether the call that has an argument is the default value of a parameter.
+func (s *spread) fillsParameter(argument outline.Group) bool {
+	return slices.ContainsFunc(s.Uses, func(u outline.Use) bool {
+		return u.Form == outline.Local && u.Name == "" && int(u.Local) < s.Params && u.Group == s.Groups[argument.Parent].Parent
+	})
+}
+
+// constructors marks the calls that take several arguments, or are constructors, and give one of the repository's types with members.
 func (t *trail) constructors(site outline.Site) []bool {
 	builds := make([]bool, len(site.Groups))
 	for use := range usesIn(site) {
-		if call := site.Groups[use.Group]; use.Is(outline.Call) && call.Shape == outline.Invocation && call.Count > manyArguments {
-			result := t.source.ResultOf(t.source.Target(site.Unit, use))
-			builds[use.Group] = result.Decl != nil && len(outline.Members(result)) > 0
+		call := site.Groups[use.Group]
+		if !use.Is(outline.Call) || call.Shape != outline.Invocation || call.Count == 0 || call.Count <= manyArguments && site.Unit.Modules == nil {
+			continue
 		}
+		if call.Count <= manyArguments && use.Name != "new" && strings.IndexFunc(use.Name, unicode.IsUpper) != 0 {
+			continue
+		}
+		result := t.source.ResultOf(t.source.Target(site.Unit, use))
+		builds[use.Group] = result.Decl != nil && len(outline.Members(result)) > 0
 	}
 	return builds
 }
@@ -166,6 +208,8 @@ func (t *trail) giveOut(s *spread) (news bool) {
 			if target := t.source.Target(s.Unit, use); isValue(target) {
 				news = t.reached(target, r, counted) || news
 				s.written = appendNew(s.written, t.carrier(target))
+			} else if s.Unit.Untyped && use.Form == outline.Member && r == itself && !counted && !slices.Contains(t.undeclared, use.Name) {
+				t.undeclared, news = append(t.undeclared, use.Name), true
 			}
 		case counted:
 		case s.locals[use.Local] == unreached || i < s.since[use.Local]:

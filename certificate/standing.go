@@ -60,8 +60,13 @@ func isSetting(literal string, subject claim.Subject) (is, dashed bool) {
 	if subject.Kind == claim.ConfigurationKey {
 		return literal == word, false
 	}
-	if subject.Kind != claim.CLIOption || len(literal) > len(word)+32 {
+	if subject.Kind != claim.CLIOption || len(literal) > len(word)+64 {
 		return false, false
+	}
+	if strings.HasPrefix(literal, "-") && strings.ContainsAny(literal, "<[|/ ") {
+		if is, ok := inFlags(literal, word); ok {
+			return is, true
+		}
 	}
 	// "--name=" is the start of one with its value, and "name, n" gives it an alias.
 	aliases := strings.Split(strings.TrimSuffix(literal, "="), ",")
@@ -78,8 +83,27 @@ func isSetting(literal string, subject claim.Subject) (is, dashed bool) {
 	return is && (dashed || !strings.HasSuffix(literal, "=")), dashed
 }
 
+// inFlags reads a list of an option's flags, such as "-r, --retries <n>" or "--colour/--no-colour".
+func inFlags(literal, word string) (is, ok bool) {
+	flags, _, _ := strings.Cut(strings.ReplaceAll(literal, "[", "<"), " <")
+	var long []string
+	for _, flag := range strings.FieldsFunc(flags, func(r rune) bool { return strings.ContainsRune(", |/", r) }) {
+		if flag[0] != '-' {
+			return false, false
+		}
+		if is = is || strings.TrimLeft(flag, "-") == word; len(flag) > len("-x") {
+			long = append(long, flag)
+		}
+	}
+	// Two long flags with only a space between them are a command line.
+	return is, len(long) < 2 || strings.ContainsAny(flags, ",|/")
+}
+
 // literalStanding judges one use by what surrounds it.
 func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject) standing {
+	if use.Form == outline.Member {
+		return keyStanding(site, use, subject)
+	}
 	if use.Form != outline.Literal {
 		return none
 	}
@@ -134,11 +158,15 @@ func surroundings(site outline.Site, use *outline.Use, option, dashed bool) stan
 		return none
 	case use.Is(outline.Fragment):
 		return borrows
+	case group.Shape == outline.Argument && words.In(group.Label, "help description metavar default dest"):
+		return none
+	case group.Shape == outline.Argument && !option && words.In(group.Label, "env envvar alias validation_alias"):
+		return declares
 	case group.Shape == outline.Argument:
 		return argumentStanding(site, group, option, dashed)
 	case group.Shape == outline.Entry:
 		return entryStanding(site, group, option, dashed)
-	case site.Kind != outline.Function && (!option || dashed || words.AnyIn(site.Name, optionWords)):
+	case isValue(site) && (!option || dashed || words.AnyIn(site.Name, optionWords)):
 		return declares // a constant that names it
 	default:
 		return mentions
@@ -175,7 +203,13 @@ func argumentStanding(site outline.Site, argument outline.Group, option, dashed 
 		return declares
 	case !option && (call.Binds || definesFlag):
 		return compares
-	case option && (call.Binds || definesFlag || adds):
+	case option && site.Unit.Family == "python" && !dashed && call.Label == "add_argument":
+		return none // a positional argument
+	case option && site.Unit.Modules != nil && !dashed && !words.AnyIn(call.Label, optionWords+" long"):
+		return looksUp
+	case option && site.Unit.Modules != nil && words.In(call.Label, "arg args"):
+		return borrows // for a child process
+	case option && (call.Binds || definesFlag || adds || site.Unit.Modules != nil && words.In(call.Label, "long longOpt option")):
 		return declares
 	case dashed && (words.AnyIn(call.Label, parserWords) || words.AnyIn(call.Label, optionWords)):
 		return compares
@@ -222,7 +256,9 @@ func spelledBy(site outline.Site, subject claim.Subject) standing {
 			return int(u.Group) == i && (u.Name == "-" || (len(u.Name) > 1) == (len(subject.Word()) > 1) && !spells(u.Name, subject))
 		})
 		switch s := tagStanding(group.Label, option); {
-		case group.Shape != outline.Tag:
+		case group.Shape != outline.Tag || group.Count > 0:
+		case group.Label == "skipped":
+			return none
 		case s != none && !renames && isEnvironment(subject) && !strings.HasPrefix(group.Label, "env"):
 			best = max(best, echoes)
 		case s != none && !renames:

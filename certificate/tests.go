@@ -76,12 +76,12 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 	if line := t.usedBy(test); line > 0 {
 		return line, outline.Site{}
 	}
-	packages := outline.Visible(test.Unit)
+	packages := t.source.Visible(test.Unit)
 	for use := range usesIn(test) {
 		if !t.hasParts() && !slices.ContainsFunc(packages, func(pkg string) bool { return t.helperNames(pkg)[use.Name] }) {
 			continue // resolving every name would read the whole package
 		}
-		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && helper.Unit.Helps() && t.usedBy(helper) > 0 {
+		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && (helper.Unit.Helps() || helper.Testing) && helper.Kind != outline.Namespace && t.usedBy(helper) > 0 {
 			return int(use.Line), helper
 		}
 	}
@@ -96,11 +96,11 @@ func (t *trail) helperNames(pkg string) map[string]bool {
 	}
 	names = map[string]bool{}
 	for _, word := range t.words() {
-		keep := func(u *outline.Unit) bool { return u.Helps() && u.Package == pkg }
+		keep := func(u *outline.Unit) bool { return (u.Helps() || u.InlineTests) && u.Package == pkg }
 		for unit := range t.source.Search(outline.Query{Within: pkg, Words: []string{word}, Keep: keep}) {
 			for site := range unit.Sites() {
 				if t.usedBy(site) > 0 {
-					names[site.Name] = true
+					names[site.Called()] = true
 				}
 			}
 		}
@@ -113,6 +113,9 @@ func (t *trail) helperNames(pkg string) map[string]bool {
 func (t *trail) usedBy(site outline.Site) int {
 	for use := range usesIn(site) {
 		if use.Form == outline.Literal && t.isSetting() && t.sets(site, use) {
+			return int(use.Line)
+		}
+		if t.isSetting() && use.Is(outline.Write) && site.Unit.Untyped && t.isNamed(use.Name) && use.From(holderWords(t.subject)) {
 			return int(use.Line)
 		}
 		// A function that returns a whole configuration is used by the tests of every setting.

@@ -35,8 +35,11 @@ func isCompletion(file string) bool {
 
 // isCode reports whether a file is in a language that has declarations.
 func isCode(file string) bool {
-	return words.In(path.Ext(file), ".go .rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift")
+	return words.In(path.Ext(file), optionalCode+" .go .kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift")
 }
+
+// optionalCode has the endings of the files that package treesitter reads.
+const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java"
 
 // textHolders finds a setting in the files that no language reads, at its first line in each.
 func textHolders(source *outline.Source, subject claim.Subject, aside bool) []holder {

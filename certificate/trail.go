@@ -25,6 +25,11 @@ type trail struct {
 	carriers map[string][]*carrier      // by name
 	rivalled map[string]bool            // by path
 	helpers  map[string]map[string]bool // by package
+	// names has, folded, those under which a parser hands the setting back, and shapes the fields that describe them.
+	names  []string
+	shapes []outline.Site
+	// undeclared has the members that the subject was written to, and that nothing declares.
+	undeclared []string
 }
 
 func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
@@ -38,9 +43,12 @@ func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *t
 			t.reached(h.Site, itself, false)
 			continue
 		}
+		if t.learnNames(h); h.Unit.Untyped && h.standing == declares && subject.Kind == claim.CLIOption {
+			t.learnShapes(h)
+		}
 		for site := range h.Nested() {
 			t.spread(site, entrance{})
-			if site.Tagged() && site.Kind == outline.Variable && (site.Same(h.Site) || t.holdsByTag(site)) {
+			if (site.Tagged() || fieldStanding(site, subject) > none) && site.Kind == outline.Variable && (site.Same(h.Site) || t.holdsByTag(site)) {
 				t.reached(site, itself, false)
 			}
 		}
@@ -66,7 +74,7 @@ func (t *trail) isSubject(site outline.Site) bool {
 		case claim.File:
 			return site.Unit.Path == h.Unit.Path
 		case claim.Module:
-			return site.Unit.Package == h.Unit.Package && site.Unit.Test == h.Unit.Test
+			return site.Unit.Package == h.Unit.Package && site.InTests() == h.Unit.Test
 		case claim.CLIOption, claim.ConfigurationKey:
 			return h.Holds(site) && site.Kind != outline.Function && t.carrier(site) != nil
 		default:
@@ -82,7 +90,7 @@ func (t *trail) hasParts() bool {
 }
 
 func (t *trail) carrier(site outline.Site) *carrier {
-	for _, c := range t.carriers[site.Name] {
+	for _, c := range t.carriers[site.Called()] {
 		if c.Same(site) {
 			return c
 		}
@@ -95,7 +103,7 @@ func (t *trail) reached(site outline.Site, r reach, counted bool) bool {
 	c := t.carrier(site)
 	if c == nil {
 		c = &carrier{Site: site, counted: true}
-		t.carriers[site.Name] = append(t.carriers[site.Name], c)
+		t.carriers[site.Called()] = append(t.carriers[site.Called()], c)
 	}
 	before := *c
 	c.reach, c.counted = max(c.reach, r), c.counted && counted
@@ -124,6 +132,7 @@ func (t *trail) carrierOf(in outline.Site, use *outline.Use) *carrier {
 // trial returns a copy of the trail, on which a step that may be refused leaves no mark.
 func (t *trail) trial() *trail {
 	copied := *t
+	copied.undeclared = slices.Clip(t.undeclared)
 	copied.carriers = make(map[string][]*carrier, len(t.carriers))
 	for name, carriers := range t.carriers {
 		for _, c := range carriers {
@@ -137,6 +146,9 @@ func (t *trail) trial() *trail {
 // command's option, or another type's key.
 func (t *trail) standing(site outline.Site, use *outline.Use) standing {
 	s := literalStanding(site, use, t.subject)
+	if s == none && t.spellsMember(site, use) {
+		return looksUp
+	}
 	if s == none || slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) {
 		return s
 	}
@@ -161,7 +173,7 @@ func (t *trail) nearerRival(unit *outline.Unit) bool {
 		}
 		holders, _ := parsedHolders(t.source, nearby, false)
 		rival = slices.ContainsFunc(holders, func(h holder) bool {
-			return h.Unit.Package == unit.Package && h.standing >= max(compares, home.standing)
+			return h.Unit.Package == unit.Package && !h.InTests() && h.standing >= max(compares, home.standing)
 		})
 		t.rivalled[unit.Path] = rival
 	}

@@ -96,7 +96,8 @@ func normalTest(t TestCitation) (TestCitation, error) {
 		return t, fmt.Errorf(`"name" is %q but "symbol" is %q: give one`, t.Name, t.Symbol)
 	}
 	c, err := normalCitation(Citation{Path: t.Path, Symbol: cmp.Or(t.Name, t.Symbol), Line: t.Line, Note: t.Note})
-	return TestCitation{Path: c.Path, Name: c.Symbol, Line: c.Line, Note: c.Note}, err
+	// The name may be a title, in which no sign means anything.
+	return TestCitation{Path: c.Path, Name: strings.TrimSpace(cmp.Or(t.Name, t.Symbol)), Line: c.Line, Note: c.Note}, err
 }
 
 func normalCitation(c Citation) (Citation, error) {

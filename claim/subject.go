@@ -85,8 +85,10 @@ func normalName(kind Kind, name string) (string, error) {
 		return "", nil
 	}
 	switch kind {
-	case Symbol, Test:
-		if kind == Symbol && strings.Trim(name, "0123456789:") == "" {
+	case Test:
+		return name, nil // it may be a title, in which no sign means anything
+	case Symbol:
+		if strings.Trim(name, "0123456789:") == "" {
 			return "", fmt.Errorf("%s is a line, and a subject is a name: give the declaration that is there", name)
 		}
 		return SymbolName(name), nil
@@ -108,8 +110,11 @@ func normalName(kind Kind, name string) (string, error) {
 
 // SymbolName rewrites each accepted spelling of a symbol as dotted names.
 func SymbolName(name string) string {
-	if !strings.ContainsAny(name, "(*:[") || strings.Contains(strings.TrimSpace(name), " ") {
+	if !strings.ContainsAny(name, "(*:[#") || strings.Contains(strings.TrimSpace(name), " ") {
 		return name
+	}
+	if class, method, ok := strings.Cut(name, "#"); ok && strings.Trim(method, "0123456789") != "" {
+		name = strings.TrimPrefix(strings.TrimSuffix(class, ".")+"."+method, ".")
 	}
 	var dotted strings.Builder
 	depth := 0 // inside type parameters
@@ -193,7 +198,8 @@ func (s Subject) Covers(file string) bool {
 func (s Subject) Word() string {
 	switch s.Kind {
 	case Symbol, Test:
-		word, _, _ := strings.Cut(s.Name[strings.LastIndexByte(s.Name, '.')+1:], "#")
+		name := SymbolName(s.Name)
+		word, _, _ := strings.Cut(name[strings.LastIndexByte(name, '.')+1:], "#")
 		return word
 	case CLIOption:
 		return strings.TrimLeft(s.Name, "-")

@@ -156,13 +156,7 @@ func (s *Source) likelyMember(from *Unit, use *Use) Site {
 
 // namedAfter reports whether a variable's name ends in the word that a type's does.
 func namedAfter(variable, typ string) bool {
-	last := func(name string) (word string) {
-		for word = range words.Split(name) {
-			continue
-		}
-		return word
-	}
-	a, b := last(variable), last(typ)
+	a, b := lastWord(variable), lastWord(typ)
 	return a != "" && (a == b || words.In(a+"="+b, "cfg=config conf=config config=configuration opts=options args=arguments ctx=context env=environment"))
 }
 
@@ -174,4 +168,21 @@ func (u *Use) Receiver() string {
 		}
 	}
 	return ""
+}
+
+// From reports whether the name of what a member is selected from ends in one of some words.
+func (u *Use) From(table string) bool { return words.In(lastWord(u.Receiver()), table) }
+
+// Undeclared reports whether a use is of a member that no outline has, on a value of no type that one has.
+func (s *Source) Undeclared(from *Unit, use *Use) bool {
+	s.steps = 0
+	owner := s.typeOf(Site{Unit: from}, use.Of)
+	return s.use(from, use).class != declared && (owner.class != declared || owner.site.Kind != Type)
+}
+
+func lastWord(name string) (last string) {
+	for word := range words.Split(name) {
+		last = word
+	}
+	return last
 }

@@ -33,8 +33,8 @@ func scopeName(scope *Expr) string {
 func (s *Source) inScope(unit *Unit, within, name string) value {
 	owner := s.own(unit, within).site
 	isType := owner.Decl != nil && owner.Kind == Type
-	if isType && (unit.Untyped || unit.OpenTypes) {
-		return value{} // a method does not see its class's members by their bare names
+	if isType && (unit.Untyped || unit.OpenTypes) || within != "" && (owner.Decl == nil || owner.Kind == Variable || owner.Kind == Constant) {
+		return value{} // a method does not see its owner's members by their bare names
 	}
 	for _, site := range unit.named(name) {
 		if site.Owner == within && !site.Constructs {

@@ -48,6 +48,9 @@ func (u *Unit) Helps() bool {
 	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
 }
 
+// MayTest reports whether the file may have tests.
+func (u *Unit) MayTest() bool { return u.Test || u.InlineTests }
+
 // Builds reports whether the file is part of the program in this world.
 func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }
 

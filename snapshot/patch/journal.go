@@ -7,9 +7,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/internal/codec"
 )
+
+const journalPrefix = "apply-"
 
 // journal is all that it takes to undo an apply. Its file is whole and on disk
 // before the worktree is touched, and is never rewritten.
@@ -54,6 +57,27 @@ func (w *Worktree) loadJournal() (*journal, error) {
 		return nil, refuse(Ambiguous, "", "an apply was interrupted, and its journal %s is damaged: check the worktree, then dismiss the apply", w.journal)
 	}
 	return &j, nil
+}
+
+// OpenKeys returns the key of each apply that has an open journal in a folder,
+// in any worktree. Their recovery will ask the ledger about them.
+func OpenKeys(journalDir string) (keys []string, err error) {
+	files, err := os.ReadDir(journalDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), journalPrefix) || filepath.Ext(file.Name()) != "" {
+			continue
+		}
+		w := Worktree{journal: filepath.Join(journalDir, file.Name())}
+		if j, err := w.loadJournal(); j != nil {
+			keys = append(keys, j.Key)
+		} else if err != nil && ReasonOf(err) == "" { // a damaged one can only be dismissed
+			return nil, err
+		}
+	}
+	return keys, err
 }
 
 func (w *Worktree) closeJournal() error {

@@ -42,15 +42,17 @@ const (
 	Drift     Reason = "drift"
 	Replay    Reason = "replay"
 	Ambiguous Reason = "recovery_ambiguous"
+	// Unverified is for callers, who know whether the latest revision of a patch has been verified.
+	Unverified Reason = "stale_verification"
 )
 
 // Refusal is the error for what is declined. No file was changed.
 type Refusal struct {
-	Reason Reason
+	Reason Reason `json:"reason"`
 	// Path is the file at fault, if it is one file.
-	Path string
+	Path string `json:"path,omitempty"`
 	// Detail says why, in words for a person or a model.
-	Detail string
+	Detail string `json:"detail"`
 }
 
 func (r *Refusal) Error() string {

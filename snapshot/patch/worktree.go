@@ -43,7 +43,7 @@ type Worktree struct {
 // which belongs in the state folder, and must not be cleaned like a cache.
 func NewWorktree(tree *snapshot.Tree, journalDir string, ledger Ledger) *Worktree {
 	name := digest.New("needle/journal/1").Text(tree.Root()).Sum()
-	journal := filepath.Join(journalDir, fmt.Sprintf("apply-%x", name[:16]))
+	journal := filepath.Join(journalDir, fmt.Sprintf("%s%x", journalPrefix, name[:16]))
 	return &Worktree{tree: tree, ledger: ledger, journal: journal, step: func(string) {}}
 }
 

@@ -1,0 +1,32 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Edited returns a snapshot of what the checkout holds now, by the rules of
+// [Checkout.Changes]. It reads from the checkout, and so lasts until Close.
+func (c *Checkout) Edited(ctx context.Context) (*Snapshot, error) {
+	changes, err := c.Changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]bool{}
+	var entries []*entry
+	for _, change := range changes {
+		if changed[change.Path] = true; change.After != nil {
+			entries = append(entries, &entry{File: *change.After, words: everyWord()})
+		}
+	}
+	entries = append(entries, keep(c.snapshot.entries, func(e *entry) bool { return !changed[e.Path] })...)
+	slices.SortFunc(entries, func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
+
+	// It is no generation of the worktree, so it must share no memo with one.
+	t := c.snapshot.tree
+	apart := &Tree{root: t.root, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
+	edited := newSnapshot(apart, entries, history{})
+	edited.copied = c.Dir
+	return edited, nil
+}

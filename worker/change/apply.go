@@ -1,0 +1,97 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/needle/needle/snapshot/patch"
+)
+
+// Apply writes a verified change to the worktree, once. It is for a person's
+// decision: etag is that of the change as they were shown it.
+//
+// It fails with [ErrNotFound], [ErrWrongETag], or a [*patch.Refusal] such as
+// [patch.Replay], [patch.Unverified], [patch.Drift], [patch.PathConflict] or
+// [patch.Ambiguous]. The worktree is then as it was.
+func (d *Desk) Apply(ctx context.Context, id, etag string) (*Change, error) {
+	c, err := d.Change(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Applying changes the tag, and a second click is better told that it is one.
+	if c.State != Applied && strings.Trim(etag, `"`) != strings.Trim(c.ETag(), `"`) {
+		return nil, ErrWrongETag
+	}
+	if err := c.checkApplicable(); err != nil {
+		return nil, err
+	}
+	// A verified revision is final, so its ID names it.
+	if err := d.worktree.Apply(ctx, c.ID, c.patch); err != nil {
+		return nil, err
+	}
+	return d.Change(context.WithoutCancel(ctx), c.ID)
+}
+
+func (c *Change) checkApplicable() error {
+	switch {
+	case c.Applicable():
+		return nil
+	case c.State == Applied:
+		return &patch.Refusal{Reason: patch.Replay, Detail: "the change has already been applied"}
+	default:
+		return &patch.Refusal{Reason: patch.Unverified, Detail: fmt.Sprintf("revision %d is %s, and only a verified one can be applied", c.Revision, c.State)}
+	}
+}
+
+// A ledger keeps the mark of an apply in the state of its change.
+type ledger struct{ *Desk }
+
+func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
+	c, err := l.Change(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && c.State == Applied, err
+}
+
+func (l ledger) MarkApplied(ctx context.Context, id string) error {
+	c, err := l.Change(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := c.checkApplicable(); err != nil {
+		return err
+	}
+	c.State = Applied
+	return l.save(ctx, c)
+}
+
+// Recover settles an apply that a crash cut short: all of it stays, or none.
+// With nothing to do it costs one stat. If one of the files was edited since,
+// it changes nothing, and returns a [*patch.Refusal] that names the file.
+func (d *Desk) Recover(ctx context.Context) error {
+	_, err := d.worktree.Recover(ctx)
+	return err
+}
+
+// Dismiss gives up an apply whose recovery has stopped. The files stay as they are.
+func (d *Desk) Dismiss(ctx context.Context) error {
+	// One that can be recovered must not be left half done.
+	if err := d.Recover(ctx); patch.ReasonOf(err) != patch.Ambiguous {
+		return err
+	}
+	return d.worktree.Dismiss(ctx)
+}
+
+// Collect removes, in every worktree, the changes that were last updated before
+// a time. It spares those that an open journal needs.
+func (d *Desk) Collect(ctx context.Context, before time.Time) (int, error) {
+	open, err := patch.OpenKeys(d.opts.Dir)
+	if err != nil {
+		return 0, err
+	}
+	return d.opts.Changes.CollectChanges(ctx, before, open)
+}

@@ -1,0 +1,177 @@
+// Package change has one model write a bounded patch, and another conversation
+// judge it, so that a person can apply it.
+//
+// A [Desk] prepares, verifies, repairs and applies the changes of one worktree.
+// A refusal and a verdict are part of the [Change] that is returned; an error
+// is a malformed request or a fault. Only [Desk.Apply] writes to the worktree.
+package change
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/patch"
+	"github.com/needle/needle/store"
+)
+
+// The bounds of a request. [patch.MaxScopes] bounds its scopes.
+const (
+	MaxCriteria = 8
+	// MaxTask and MaxCriterion are in bytes.
+	MaxTask      = 16 << 10
+	MaxCriterion = 2 << 10
+)
+
+// maxRevisions allows one repair.
+const maxRevisions = 2
+
+// Errors that a caller can act on. What [Desk.Apply] declines is a [*patch.Refusal].
+var (
+	// ErrNotFound means that this worktree has no change with that ID.
+	ErrNotFound = store.ErrNotFound
+	// ErrWrongETag means that the change is no longer the one that was shown.
+	ErrWrongETag = errors.New("the change is not as it was when it was read")
+	// ErrBadRequest marks a request that is malformed, or that the change's state does not allow.
+	ErrBadRequest = errors.New("bad request")
+	// ErrNoModel means that the worker cannot hold a conversation.
+	ErrNoModel = errors.New("a change needs a worker that asks a model, such as codex or chat")
+)
+
+type badRequest struct{ error }
+
+func (badRequest) Is(target error) bool { return target == ErrBadRequest }
+
+func badf(format string, args ...any) error { return badRequest{fmt.Errorf(format, args...)} }
+
+// A Request asks for a change.
+type Request struct {
+	Task string `json:"task"`
+	// Scopes are the files that may be changed, from the worktree's root. One that ends in a slash is a subtree.
+	Scopes []string `json:"scopes"`
+	// Criteria are what the verifier holds the patch to, beside the task.
+	Criteria []string `json:"criteria"`
+}
+
+// normalize checks all but the spelling of the scopes.
+func (r Request) normalize(root string) (Request, error) {
+	clean := Request{Task: strings.TrimSpace(r.Task), Criteria: []string{}}
+	switch {
+	case clean.Task == "":
+		return r, badf("the task is empty")
+	case len(clean.Task) > MaxTask:
+		return r, badf("the task has %d bytes; the limit is %d", len(clean.Task), MaxTask)
+	case len(r.Criteria) > MaxCriteria:
+		return r, badf("a change may have %d criteria, not %d", MaxCriteria, len(r.Criteria))
+	case len(r.Scopes) == 0 || len(r.Scopes) > patch.MaxScopes:
+		return r, badf("a change needs 1 to %d scopes, not %d", patch.MaxScopes, len(r.Scopes))
+	}
+	for i, criterion := range r.Criteria {
+		if criterion = strings.TrimSpace(criterion); criterion == "" || len(criterion) > MaxCriterion {
+			return r, badf("criterion %d has %d bytes, and may have 1 to %d", i+1, len(criterion), MaxCriterion)
+		}
+		clean.Criteria = append(clean.Criteria, criterion)
+	}
+	for _, scope := range r.Scopes {
+		relative := claim.Subject{Within: scope}.Under(root).Within
+		if strings.HasSuffix(scope, "/") && !strings.HasSuffix(relative, "/") {
+			relative += "/"
+		}
+		clean.Scopes = append(clean.Scopes, relative)
+	}
+	return clean, nil
+}
+
+// A Verdict is what came of verifying one revision.
+type Verdict string
+
+// The verdicts. All but Inconclusive are final for their revision.
+const (
+	Verified     Verdict = "verified"
+	Rejected     Verdict = "rejected"
+	Repairable   Verdict = "repairable"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// A State is one of the three below, or else the change's [Verdict].
+type State string
+
+// The states that are not a verdict.
+const (
+	// Refused: no patch was admitted.
+	Refused State = "refused"
+	// Prepared: the revision has a patch, and no verdict.
+	Prepared State = "prepared"
+	// Applied: the patch was written to the worktree.
+	Applied State = "applied"
+)
+
+// A Change is the latest revision of one requested change. Much of its text
+// comes from a model or a repository: escape it wherever it is shown.
+type Change struct {
+	ID string `json:"id"`
+	// Revision is 1, or 2 after the repair.
+	Revision int   `json:"revision"`
+	State    State `json:"state"`
+	// Files has the sorted paths that the patch changes.
+	Files []string `json:"files"`
+	// Verdict is empty until the revision has been through verification.
+	Verdict Verdict `json:"verdict"`
+	Request
+	// Reason is Needle's own word on a refusal, or on a verdict that is not the verifier's.
+	Reason string `json:"reason,omitempty"`
+	// Refusal says by which rule the patch was not admitted, or could not be verified.
+	Refusal patch.Reason `json:"refusal,omitempty"`
+	// Summary is the patch worker's account. It is not verified, and the verifier never sees it.
+	Summary string `json:"summary,omitempty"`
+	// Findings are the verifier's words. Repaired has those that this revision was made to answer.
+	Findings []string `json:"findings,omitempty"`
+	Repaired []string `json:"repaired,omitempty"`
+	Tests    []Test   `json:"tests,omitempty"`
+	// TestsLeftOut counts the further tests that the patch adds or edits, past the bound.
+	TestsLeftOut int `json:"tests_left_out,omitempty"`
+	// Diff is unified, in a form that git apply takes. A listing leaves it out.
+	Diff string `json:"diff,omitempty"`
+	// Tokens is what the conversations that led here used.
+	Tokens  int       `json:"tokens"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+
+	serial int
+	patch  *patch.Patch
+}
+
+// ETag returns a strong entity tag, with its quotes. Every update changes it.
+func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revision, c.serial) }
+
+// Applicable reports whether the latest revision is verified, and has not been applied.
+func (c *Change) Applicable() bool { return c.State == State(Verified) }
+
+// Sound reports whether nothing speaks against the change so far.
+func (c *Change) Sound() bool { return c.State == Prepared || c.Verdict == Verified }
+
+// A Test is one that the validator derived a plan for, and what came of it on the patched source.
+type Test struct {
+	Path string `json:"path"`
+	Name string `json:"name"`
+	claim.TestPlan
+	Source TestSource       `json:"source"`
+	Status claim.TestStatus `json:"status"`
+	// Reason says in one line how the run came out, or why there was none.
+	Reason string `json:"reason,omitempty"`
+}
+
+// A TestSource says why a test belongs to a change.
+type TestSource string
+
+// The sources of a test.
+const (
+	// Certified: stored evidence cites it.
+	Certified TestSource = "certified"
+	// Patched: the patch adds or edits it.
+	Patched TestSource = "patched"
+	// Removed: stored evidence cites it, and the patch takes it out. It is not run.
+	Removed TestSource = "removed"
+)

@@ -1,0 +1,178 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/codec"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/patch"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/worker"
+)
+
+// route names the attempts and the commands of changes.
+const route = "change"
+
+const lockPoll = 20 * time.Millisecond
+
+// Options has the parts that a [Desk] works with. Worker and Evidence may be nil.
+type Options struct {
+	Repository string
+	Changes    store.Changes
+	// Attempts records what each conversation spent.
+	Attempts store.Evidence
+	// Validator derives the plans of the tests that a patch adds or edits.
+	Validator certificate.Validator
+	// Worker must be a [worker.Model] for a change to be prepared or verified.
+	Worker worker.Worker
+	// Supervision bounds each conversation, and runs tests. It needs a RunsDir.
+	Supervision worker.Options
+	// Evidence returns what is certified about a request.
+	Evidence func(context.Context, Request) (Evidence, error)
+	// Dir holds journals and locks. It must not be cleaned like a cache.
+	Dir string
+}
+
+// Evidence is what is certified, and fresh, about a request.
+type Evidence struct {
+	// View is bounded text for the patch worker.
+	View  string
+	Tests []Test
+}
+
+// A Desk handles the changes of one worktree. It is safe for concurrent use, by any number of processes.
+type Desk struct {
+	opts     Options
+	tree     *snapshot.Tree
+	worktree *patch.Worktree
+	model    worker.Model
+}
+
+// New returns a desk. It does no I/O.
+func New(tree *snapshot.Tree, opts Options) *Desk {
+	d := &Desk{opts: opts, tree: tree}
+	d.worktree = patch.NewWorktree(tree, opts.Dir, ledger{d})
+	d.model, _ = opts.Worker.(worker.Model)
+	return d
+}
+
+// HasModel reports whether changes can be prepared and verified.
+func (d *Desk) HasModel() bool { return d.model != nil }
+
+// Change returns a change by its ID, or by four or more of its first digits.
+func (d *Desk) Change(ctx context.Context, id string) (*Change, error) {
+	record, err := d.opts.Changes.Change(ctx, d.tree.Root(), id)
+	if err != nil {
+		return nil, err
+	}
+	c, err := decode(record)
+	if err == nil {
+		err = codec.Unmarshal(record.Body, &c.patch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.patch != nil {
+		c.Diff = c.patch.Diff
+	}
+	return c, nil
+}
+
+// List returns up to limit changes without their diffs, the latest first.
+func (d *Desk) List(ctx context.Context, limit int) ([]*Change, error) {
+	records, err := d.opts.Changes.Changes(ctx, d.tree.Root(), limit)
+	changes := make([]*Change, len(records))
+	for i := 0; i < len(records) && err == nil; i++ {
+		changes[i], err = decode(records[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return changes, nil
+}
+
+func decode(record store.ChangeRecord) (*Change, error) {
+	c := &Change{serial: record.Serial}
+	err := codec.Unmarshal(record.Head, c)
+	c.Created, c.Updated = c.Created.UTC(), c.Updated.UTC()
+	return c, err
+}
+
+// save writes a change, unless it was written since it was read. What was paid
+// for is kept, even if the caller has stopped waiting.
+func (d *Desk) save(ctx context.Context, c *Change) (err error) {
+	record := store.ChangeRecord{ID: c.ID, Worktree: d.tree.Root(), Serial: c.serial + 1, Updated: time.Now()}
+	if c.Updated = record.Updated.UTC().Truncate(time.Second); c.serial == 0 {
+		c.Created = c.Updated
+	}
+	head := *c
+	head.Diff = ""
+	if record.Head, err = codec.Marshal(head); err != nil {
+		return err
+	}
+	if record.Body, err = codec.Marshal(c.patch); err != nil {
+		return err
+	}
+	c.serial = record.Serial
+	return d.opts.Changes.PutChange(context.WithoutCancel(ctx), record)
+}
+
+// alone runs work on a change as it is once no other verification or repair of it is running.
+func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (*Change, error) {
+	if d.model == nil {
+		return nil, ErrNoModel
+	}
+	c, err := d.Change(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Changes share 256 lock files, which then never need to be removed.
+	lock := flock.New(filepath.Join(d.opts.Dir, "change-"+c.ID[:2]+".lock"))
+	if err = os.MkdirAll(d.opts.Dir, 0o700); err == nil {
+		_, err = lock.TryLockContext(ctx, lockPoll)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("waiting for other work on change %s: %w", c.ID, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+	if c, err = d.Change(ctx, c.ID); err == nil {
+		err = work(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// perform holds one conversation about a change, and records what it spent.
+func (d *Desk) perform(ctx context.Context, c *Change, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
+	role.Scope.Repository, role.Scope.Route = d.opts.Repository, route
+	attempt, err := worker.Perform(ctx, d.model, snap, role, &opts)
+	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
+	if c.Tokens += attempt.Usage.Tokens(); err == nil {
+		attempt.Outcome = outcome()
+	}
+	return errors.Join(err, d.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
+}
+
+// base returns the snapshot that a change's patch was made for. Only the
+// worktree has its bytes, so the error is [snapshot.ErrChanged] if that has moved on.
+func (d *Desk) base(ctx context.Context, c *Change) (*snapshot.Snapshot, error) {
+	snap, err := d.tree.Snapshot(ctx)
+	if err == nil && snap.ID() != c.patch.Base {
+		return nil, snapshot.ErrChanged
+	}
+	return snap, err
+}
+
+const drifted = "the worktree has changed since the patch was made, so its base cannot be reproduced: " +
+	"undo those edits and ask again, or prepare the change anew"

@@ -1,0 +1,140 @@
+package change
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/patch"
+	"github.com/needle/needle/worker"
+)
+
+// Prepare has the model write a patch in a checkout of the worktree as it is
+// now. The change is stored, as [Prepared] or [Refused]. No patch is ever reused.
+func (d *Desk) Prepare(ctx context.Context, request Request) (*Change, error) {
+	request, err := request.normalize(d.tree.Root())
+	if err != nil {
+		return nil, err
+	}
+	if d.model == nil {
+		return nil, ErrNoModel
+	}
+	base, err := d.tree.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	c := &Change{ID: hex.EncodeToString(id[:]), Revision: 1, Request: request}
+	scopes, err := parseScopes(base, request.Scopes)
+	if refusal, ok := errors.AsType[*patch.Refusal](err); ok {
+		c.refuse(refusal)
+		c.Reason, err = "the scope "+c.Reason, nil
+	} else if err == nil {
+		c.Scopes = scopes
+		err = d.write(ctx, c, base)
+	}
+	if errors.Is(err, snapshot.ErrChanged) {
+		return nil, fmt.Errorf("the worktree was edited while it was being copied; ask again: %w", err)
+	}
+	if err == nil {
+		err = d.save(ctx, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// parseScopes also refuses a folder that lacks its slash, in which no edit would be admitted.
+func parseScopes(base *snapshot.Snapshot, given []string) (patch.Scopes, error) {
+	scopes, err := patch.ParseScopes(given)
+	for _, scope := range scopes {
+		if files := base.Holding(scope); len(files) > 0 && !scopes.Contain(files[0].Path) {
+			return nil, &patch.Refusal{Reason: patch.OutOfScope, Path: scope, Detail: "is a folder: end it with a slash to allow all that is in it"}
+		}
+	}
+	return scopes, err
+}
+
+// Repair has the model answer the findings on a [Repairable] change. That makes
+// revision 2, which is [Prepared] or [Refused], and is the last.
+func (d *Desk) Repair(ctx context.Context, id string) (*Change, error) {
+	return d.alone(ctx, id, func(c *Change) error {
+		if c.State != State(Repairable) {
+			return badf("revision %d of change %s is %s, and only a repairable one can be repaired", c.Revision, c.ID, c.State)
+		}
+		base, err := d.base(ctx, c)
+		if err == nil {
+			err = d.write(ctx, c, base)
+		}
+		if errors.Is(err, snapshot.ErrChanged) {
+			// The repair is not used up, so this is not stored.
+			c.Refusal, c.Reason = patch.Drift, drifted
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return d.save(ctx, c)
+	})
+}
+
+// write holds the patch worker's conversation, and makes c its result. If c has a patch, that is being repaired.
+func (d *Desk) write(ctx context.Context, c *Change, base *snapshot.Snapshot) (err error) {
+	var evidence Evidence
+	if d.opts.Evidence != nil {
+		if evidence, err = d.opts.Evidence(ctx, c.Request); err != nil {
+			return err
+		}
+	}
+	// A test that failed revision 1 is held against revision 2, even if its evidence is gone.
+	certified := slices.Concat(slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return t.Source == Patched }), evidence.Tests)
+	p := &patcher{scopes: c.Scopes, earlier: c.patch, refusedEdits: map[string]*patch.Refusal{}}
+	var tests []Test
+	var leftOut int
+	role := worker.Role{
+		Instructions: patcherInstructions, Prompt: patcherPrompt(c, evidence),
+		Tools: func(s *worker.Session) []worker.Tool { return p.begin(ctx, s) },
+		Conclude: func(ctx context.Context, s *worker.Session) (err error) {
+			if p.refusal == nil {
+				tests, leftOut, err = d.testsOf(ctx, s.Checkout, p.admitted, certified)
+			}
+			return err
+		},
+	}
+	role.Scope.Tests = plans(certified)
+	if err := d.perform(ctx, c, base, role, d.opts.Supervision, p.outcome); err != nil {
+		return err
+	}
+	if c.patch != nil {
+		*c = Change{ID: c.ID, Revision: c.Revision + 1, Request: c.Request, Repaired: c.complaints(), Tokens: c.Tokens, Created: c.Created, serial: c.serial}
+	}
+	if c.Summary = p.summary; p.refusal != nil {
+		c.refuse(p.refusal)
+		return nil
+	}
+	c.State, c.Files, c.Diff, c.patch = Prepared, p.admitted.Paths(), p.admitted.Diff, p.admitted
+	c.Tests, c.TestsLeftOut = tests, leftOut
+	return nil
+}
+
+func (c *Change) refuse(refusal *patch.Refusal) {
+	c.State, c.Files, c.Refusal, c.Reason = Refused, []string{}, refusal.Reason, refusal.Error()
+}
+
+// complaints lists what a repair has to answer.
+func (c *Change) complaints() []string {
+	complaints := slices.Clone(c.Findings)
+	for _, t := range c.Tests {
+		if t.Status == claim.Failed || t.Status == claim.Inconclusive {
+			complaints = append(complaints, t.outcome())
+		}
+	}
+	return complaints
+}

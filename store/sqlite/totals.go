@@ -1,8 +1,24 @@
 package sqlite
 
-import "context"
+import (
+	"context"
+	_ "embed" // for the triggers
+)
+
+//go:embed triggers.sql
+var triggers string
 
 // writeEvidence is write, for a change to artifacts, certificates, claims or attempts.
 func (s *Store) writeEvidence(ctx context.Context, do func(*conn) error) error {
-	return s.write(ctx, do)
+	return s.write(ctx, func(c *conn) error {
+		// The mark is rolled back with the triggers, if the write fails.
+		made, err := c.number("triggers made")
+		if err == nil && made == 0 {
+			err = c.db.Exec(triggers)
+		}
+		if err != nil {
+			return err
+		}
+		return do(c)
+	})
 }

@@ -14,6 +14,8 @@ ROLLBACK;
 PRAGMA data_version;
 -- name: schema version.
 PRAGMA user_version;
+-- name: triggers made.
+PRAGMA temp.user_version;
 -- name: application.
 PRAGMA application_id;
 -- name: count schema.

@@ -83,7 +83,7 @@ CREATE TABLE counters (
   PRIMARY KEY (repository, day, name)
 ) STRICT, WITHOUT ROWID;
 
--- The triggers below keep two tables that spare a reader from visiting every artifact.
+-- The last two tables spare a reader from visiting every artifact. triggers.sql keeps them.
 
 -- A shelf is 64 revisions. subjects holds the name and scope of each artifact on it, and
 -- perhaps of some that have left, so a search opens only the shelves that hold its words.
@@ -99,38 +99,3 @@ CREATE TABLE totals (
   attempts INTEGER DEFAULT 0,
   tokens INTEGER DEFAULT 0
 ) STRICT, WITHOUT ROWID;
-
-CREATE TRIGGER artifact_put AFTER INSERT ON artifacts BEGIN
-  INSERT INTO totals (repository, artifacts) VALUES (new.repository, 1) ON CONFLICT DO UPDATE SET artifacts = artifacts + 1;
-  UPDATE artifacts SET revision = revision WHERE n = new.n; -- to shelve it
-END;
-CREATE TRIGGER artifact_shelved AFTER UPDATE OF revision ON artifacts BEGIN
-  INSERT INTO shelves VALUES (new.repository, new.revision >> 6, CAST(new.name || ' ' || new.scope AS BLOB))
-  ON CONFLICT DO UPDATE SET subjects = CAST(subjects || iif(instr(subjects, new.name), '', ' ' || new.name)
-    || iif(instr(subjects, new.scope), '', ' ' || new.scope) AS BLOB);
-END;
--- This runs before the artifact's rows in other tables go, after which nothing says whose they were.
-CREATE TRIGGER artifact_removed BEFORE DELETE ON artifacts BEGIN
-  UPDATE totals SET artifacts = artifacts - 1,
-    certificates = certificates - (SELECT count(*) FROM certificates WHERE artifact = old.n),
-    claims = claims - (SELECT count(*) FROM claims own WHERE artifact = old.n AND NOT EXISTS (
-      SELECT 1 FROM claims c CROSS JOIN artifacts a ON a.n = c.artifact WHERE c.id = own.id AND a.n != old.n AND a.repository = old.repository))
-  WHERE repository = old.repository;
-END;
-CREATE TRIGGER claim_put AFTER INSERT ON claims BEGIN
-  UPDATE totals SET claims = claims + 1 WHERE repository = (SELECT repository FROM artifacts WHERE n = new.artifact) AND NOT EXISTS (
-    SELECT 1 FROM claims c CROSS JOIN artifacts a ON a.n = c.artifact WHERE c.id = new.id AND a.n != new.artifact AND a.repository = totals.repository);
-END;
-CREATE TRIGGER certificate_put AFTER INSERT ON certificates BEGIN
-  UPDATE totals SET certificates = certificates + 1 WHERE repository = (SELECT repository FROM artifacts WHERE n = new.artifact);
-END;
-CREATE TRIGGER certificate_removed AFTER DELETE ON certificates BEGIN
-  UPDATE totals SET certificates = certificates - 1 WHERE repository = (SELECT repository FROM artifacts WHERE n = old.artifact);
-END;
-CREATE TRIGGER attempt_put AFTER INSERT ON attempts BEGIN
-  INSERT INTO totals (repository, attempts, tokens) VALUES (new.repository, 1, new.tokens)
-  ON CONFLICT DO UPDATE SET attempts = attempts + 1, tokens = tokens + new.tokens;
-END;
-CREATE TRIGGER attempt_removed AFTER DELETE ON attempts BEGIN
-  UPDATE totals SET attempts = attempts - 1, tokens = tokens - old.tokens WHERE repository = old.repository;
-END;

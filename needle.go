@@ -5,8 +5,8 @@
 // [Tests]. Locations and tests are found without a model. Flows come from a
 // [worker.Worker] that has one, or from your own agent through [Needle.Submit].
 //
-// Nothing is written to the worktree or to git's folders. Evidence lives in the
-// user's state folder, which any number of processes may share.
+// Only [Needle.ApplyChange] writes to the worktree, and nothing to git's folders.
+// Evidence lives in the user's state folder, which any number of processes may share.
 package needle
 
 import (
@@ -30,6 +30,7 @@ import (
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/change"
 	"github.com/needle/needle/worker/command"
 	"github.com/needle/needle/worker/static"
 )
@@ -111,6 +112,7 @@ type Needle struct {
 	inbox    approval.Inbox
 	standard *resolver.Standard
 	resolver resolver.Resolver
+	changes  *change.Desk
 	close    func() error
 }
 
@@ -147,15 +149,17 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 
 	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: inbox}
 	n.archive, _ = claims.(store.Archive)
+	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
 		Tests: commands, Runs: runs,
-		Validator:  wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules)),
+		Validator:  validator,
 		Supervisor: wrap(opts.Wrap.Supervisor, supervisor),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
+	closeChanges := n.openChanges(ctx, opts, claims, validator, supervision)
 	n.close = sync.OnceValue(func() error {
-		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeStore())
+		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeChanges(), closeStore())
 	})
 	return n, nil
 }

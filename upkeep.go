@@ -55,6 +55,7 @@ type Collected struct {
 	CacheFiles int `json:"cache_files"`
 	// RunFolders counts the checkouts that killed processes had left.
 	RunFolders int `json:"run_folders"`
+	Changes    int `json:"changes"`
 }
 
 // GC removes, from every repository in the store, whatever has gone unused for a time.
@@ -69,5 +70,6 @@ func (n *Needle) GC(ctx context.Context, unusedFor time.Duration) (Collected, er
 	stored, err := n.store.Collect(ctx, since)
 	files, pruneErr := snapshot.Prune(filepath.Join(n.stateDir, cacheFolder), since)
 	folders, runsErr := snapshot.RemoveAbandoned(filepath.Join(n.stateDir, runsFolder))
-	return Collected{stored, files, folders}, errors.Join(err, pruneErr, runsErr)
+	changes, changesErr := n.changes.Collect(ctx, since)
+	return Collected{stored, files, folders, changes}, errors.Join(err, pruneErr, runsErr, changesErr)
 }

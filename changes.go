@@ -1,0 +1,162 @@
+package needle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/snapshot/patch"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/sqlite"
+	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/change"
+)
+
+// changesFolder holds the journals of applies, in the state folder.
+const changesFolder = "changes"
+
+// PrepareChange has the model write a patch in a disposable checkout. A patch
+// that is not admitted gives a change whose state is [change.Refused].
+func (n *Needle) PrepareChange(ctx context.Context, request change.Request) (*change.Change, error) {
+	return n.changes.Prepare(ctx, request)
+}
+
+// VerifyChange runs a change's tests where that is allowed, and has the model
+// judge it afresh. A verdict other than [change.Inconclusive] is final for its revision.
+func (n *Needle) VerifyChange(ctx context.Context, id string) (*change.Change, error) {
+	return n.changes.Verify(ctx, id)
+}
+
+// RepairChange makes the second and last revision of a [change.Repairable] change. It needs its own verification.
+func (n *Needle) RepairChange(ctx context.Context, id string) (*change.Change, error) {
+	return n.changes.Repair(ctx, id)
+}
+
+// Change returns a change of this worktree, or [change.ErrNotFound].
+func (n *Needle) Change(ctx context.Context, id string) (*change.Change, error) {
+	return n.changes.Change(ctx, id)
+}
+
+// Changes returns up to limit changes of this worktree without their diffs, the latest first.
+func (n *Needle) Changes(ctx context.Context, limit int) ([]*change.Change, error) {
+	return n.changes.List(ctx, limit)
+}
+
+// ApplyChange writes a verified change to the worktree. Call it only on a
+// person's word, with the [change.Change.ETag] of what they were shown.
+//
+// It fails with [change.ErrNotFound], [change.ErrWrongETag], or a
+// [*patch.Refusal] for drift, replay, stale verification, a path conflict or an
+// ambiguous recovery. The worktree is then as it was.
+func (n *Needle) ApplyChange(ctx context.Context, id, etag string) (*change.Change, error) {
+	return n.changes.Apply(ctx, id, etag)
+}
+
+// RecoverApply settles an apply that a crash cut short, as [Open] has tried to.
+// It returns a [*patch.Refusal] that names the file if recovery has stopped at
+// an edit, and nil, for the cost of one stat, if there is nothing to do.
+func (n *Needle) RecoverApply(ctx context.Context) error { return n.changes.Recover(ctx) }
+
+// DismissApply gives up an apply whose recovery has stopped. The files stay as they are.
+func (n *Needle) DismissApply(ctx context.Context) error { return n.changes.Dismiss(ctx) }
+
+// openChanges makes the desk, and recovers any apply. It returns what to call on closing.
+func (n *Needle) openChanges(ctx context.Context, o *Options, claims store.ClaimStore, validator certificate.Validator, supervision *worker.Options) (closeChanges func() error) {
+	changes, ok := claims.(store.Changes)
+	local := &localChanges{path: filepath.Join(n.stateDir, databaseFile)}
+	if !ok {
+		changes = local
+	}
+	repository := cmp.Or(o.Repository, n.tree.Repository())
+	n.changes = change.New(n.tree, change.Options{
+		Repository: repository, Changes: changes, Attempts: n.store, Validator: validator,
+		Worker: o.Worker, Supervision: *supervision, Dir: filepath.Join(n.stateDir, changesFolder),
+		Evidence: func(ctx context.Context, r change.Request) (change.Evidence, error) {
+			return n.evidenceFor(ctx, repository, r)
+		},
+	})
+	// Evidence is true of the files whatever became of an apply, so this does not stop Open.
+	if err := n.RecoverApply(ctx); err != nil && o.Logger != nil {
+		o.Logger.WarnContext(ctx, "an interrupted apply was not recovered", "error", err)
+	}
+	return local.close
+}
+
+// checkApply reports an apply that cannot be recovered, if there is one.
+func checkApply(ctx context.Context, dir, stateDir string, o Options) []Check {
+	if _, err := os.Stat(filepath.Join(stateDir, changesFolder)); err != nil {
+		return nil
+	}
+	o.OneShot, o.Logger = true, nil
+	n, err := Open(ctx, dir, &o)
+	if err != nil {
+		return nil // the other checks say why
+	}
+	err = n.RecoverApply(ctx)
+	_ = n.Close() // it has nothing to save
+	if err == nil {
+		return nil
+	}
+	check := Check{Name: "apply", Health: Broken, Detail: err.Error()}
+	if patch.ReasonOf(err) == patch.Ambiguous {
+		check.Fix = "to keep the files as they are, run 'needle change dismiss'"
+	}
+	return []Check{check}
+}
+
+// localChanges keeps changes in the state folder when the caller's store does not. It opens the database on first use.
+type localChanges struct {
+	path string
+
+	mu       sync.Mutex
+	database *sqlite.Store
+	closed   bool
+}
+
+func withLocal[T any](ctx context.Context, l *localChanges, use func(*sqlite.Store) (T, error)) (none T, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return none, errors.New("the Needle is closed")
+	}
+	if l.database == nil {
+		if l.database, err = sqlite.Open(ctx, l.path); err != nil {
+			return none, err
+		}
+	}
+	return use(l.database)
+}
+
+func (l *localChanges) PutChange(ctx context.Context, record store.ChangeRecord) error {
+	_, err := withLocal(ctx, l, func(s *sqlite.Store) (any, error) { return nil, s.PutChange(ctx, record) })
+	return err
+}
+
+func (l *localChanges) Change(ctx context.Context, worktree, prefix string) (store.ChangeRecord, error) {
+	return withLocal(ctx, l, func(s *sqlite.Store) (store.ChangeRecord, error) { return s.Change(ctx, worktree, prefix) })
+}
+
+func (l *localChanges) Changes(ctx context.Context, worktree string, limit int) ([]store.ChangeRecord, error) {
+	return withLocal(ctx, l, func(s *sqlite.Store) ([]store.ChangeRecord, error) { return s.Changes(ctx, worktree, limit) })
+}
+
+func (l *localChanges) CollectChanges(ctx context.Context, before time.Time, spare []string) (int, error) {
+	if _, err := os.Stat(l.path); errors.Is(err, os.ErrNotExist) {
+		return 0, nil
+	}
+	return withLocal(ctx, l, func(s *sqlite.Store) (int, error) { return s.CollectChanges(ctx, before, spare) })
+}
+
+func (l *localChanges) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed = true; l.database == nil {
+		return nil
+	}
+	return l.database.Close()
+}

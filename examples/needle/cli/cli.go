@@ -74,7 +74,7 @@ missing or refused, and 2 on a fault or bad usage.`,
 	a.settings.bind(root)
 
 	addGroup(root, "Ask", a.locate(), a.trace(), a.tests(), a.submit())
-	addGroup(root, "Serve", a.mcp())
+	addGroup(root, "Serve", a.mcp(), a.serve())
 	addGroup(root, "Inspect", a.explain(), a.replay(), a.list(), a.stats())
 	addGroup(root, "Maintain", a.forget(), a.promote(), a.demote(), a.gc(), a.doctor())
 	root.AddCommand(completion())

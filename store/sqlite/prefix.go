@@ -2,34 +2,18 @@ package sqlite
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
-const (
-	minDigits = 4
-	maxDigits = 2 * sha256.Size
-)
-
-// A prefix is the start of an ID, as the range of IDs that have it.
-type prefix struct {
-	text        string
-	first, last []byte
-}
+// A prefix is the start of an ID, which the database can complete.
+type prefix struct{ record.Prefix }
 
 func parsePrefix(text string) (prefix, error) {
-	padding := max(0, maxDigits-len(text))
-	first, err := hex.DecodeString(text + strings.Repeat("0", padding))
-	if err != nil || len(text) < minDigits || len(text) > maxDigits {
-		return prefix{}, fmt.Errorf("%.80q is not an ID: give %d to %d hexadecimal digits", text, minDigits, maxDigits)
-	}
-	last, err := hex.DecodeString(text + strings.Repeat("f", padding))
-	return prefix{text, first, last}, err
+	start, err := record.ParsePrefix(text)
+	return prefix{start}, err
 }
 
 // complete returns the one ID in a repository that has the prefix.
@@ -39,14 +23,12 @@ func (p prefix) complete(c *conn, what, query, repository string) ([]byte, error
 			return id, nil
 		}
 		return nil, mismatch(what, row, "ID")
-	}, repository, p.first, p.last)
-	switch {
-	case err != nil:
+	}, repository, p.First, p.Last)
+	if err != nil {
 		return nil, err
-	case len(ids) == 0:
-		return nil, fmt.Errorf("%s %s: %w", what, p.text, store.ErrNotFound)
-	case len(ids) > 1:
-		return nil, fmt.Errorf("%s %s: %w: give more digits", what, p.text, store.ErrAmbiguousID)
+	}
+	if err := p.Unique(what, len(ids)); err != nil {
+		return nil, err
 	}
 	return ids[0], nil
 }

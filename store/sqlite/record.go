@@ -2,40 +2,26 @@ package sqlite
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/needle/needle/internal/codec"
-	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/store/internal/record"
 )
 
-// seal encodes a row's body, with a checksum that ties all of it to the row's
-// key. An ID alone would leave out notes, origins and times.
-func seal(key []byte, record any) (checksum, body []byte, err error) {
-	if body, err = codec.Marshal(record); err != nil {
-		return nil, nil, err
-	}
-	return checksumOf(key, body), body, nil
+// seal encodes a row's body, with its checksum.
+func seal(key []byte, value any) (checksum, body []byte, err error) {
+	row, err := record.Seal(key, value)
+	return row.Checksum, row.Body, err
 }
 
-// unseal decodes a row whose first columns are its key, checksum and body.
-func unseal(what string, row *sqlite3.Stmt, record any) error {
-	body := row.ColumnBlob(2, nil)
-	if !holds(row, 1, checksumOf(row.ColumnRawBlob(0), body)) {
-		return mismatch(what, row, "checksum")
-	}
-	if err := codec.Unmarshal(body, record); err != nil {
-		return mismatch(what, row, "format ("+err.Error()+")")
-	}
-	return nil
+// sealed reads a row whose first columns are its key, checksum and body.
+func sealed(row *sqlite3.Stmt) record.Row {
+	return record.Row{Key: row.ColumnBlob(0, nil), Checksum: row.ColumnBlob(1, nil), Body: row.ColumnBlob(2, nil)}
 }
 
-func checksumOf(key, body []byte) []byte {
-	sum := digest.New("needle row 1").Text(string(key)).ID(sha256.Sum256(body)).Sum()
-	return sum[:]
+func unseal(what string, row *sqlite3.Stmt, value any) error {
+	return asDamage(sealed(row).Unseal(what, value))
 }
 
 func holds(row *sqlite3.Stmt, column int, value []byte) bool {
@@ -43,12 +29,19 @@ func holds(row *sqlite3.Stmt, column int, value []byte) bool {
 }
 
 func mismatch(what string, row *sqlite3.Stmt, with string) error {
-	return damage(fmt.Sprintf("%s %.6x does not match its %s", what, row.ColumnRawBlob(0), with))
+	return asDamage(record.Row{Key: row.ColumnRawBlob(0)}.Mismatch(what, with))
 }
 
-// An instant is a time as seconds and nanoseconds, which no encoding rounds.
-type instant [2]int64
+// asDamage marks the failure to decode a row, if there was one.
+func asDamage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return damage(err.Error())
+}
 
-func instantOf(t time.Time) instant { return instant{t.Unix(), int64(t.Nanosecond())} }
+type instant record.Instant
 
-func (i instant) time() time.Time { return time.Unix(i[0], i[1]).UTC() }
+func instantOf(t time.Time) instant { return instant(record.InstantOf(t)) }
+
+func (i instant) time() time.Time { return record.Instant(i).Time() }

@@ -1,0 +1,2 @@
+# The server of the team store. Each test starts a cluster of its own.
+debian postgresql

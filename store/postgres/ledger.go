@@ -1,0 +1,52 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/needle/needle/store"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+// Count implements [store.Ledger]. A tally without a time counts as of now.
+// It does not wait to mark a row that another client is writing.
+func (s *Store) Count(ctx context.Context, tally store.Tally) error {
+	at := cmp.Or(tally.At, time.Now())
+	return s.run(ctx, func(b *batch) {
+		// In order, so that two tallies cannot deadlock.
+		for _, name := range slices.Sorted(maps.Keys(tally.Counters)) {
+			b.add("count", key(tally.Repository), at.Unix()/secondsPerDay, []byte(name), tally.Counters[name])
+		}
+		b.add("use certificates", bytesOf(tally.Used), at.UnixMicro())
+		b.add("use proofs", bytesOf(tally.Proofs), at.UnixMicro())
+	})
+}
+
+// Stats implements [store.Ledger].
+func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, error) {
+	stats := store.Stats{Counters: map[string]int64{}}
+	var name []byte
+	var total int64
+	err := s.run(ctx, func(b *batch) {
+		b.scan([]any{&stats.Artifacts, &stats.Certificates, &stats.Claims, &stats.Attempts, &stats.TokensSpent}, "stats", key(repository))
+		b.each([]any{&name, &total}, func() { stats.Counters[string(name)] = total }, "counters", key(repository))
+	})
+	return stats, err
+}
+
+// Collect implements [store.Ledger].
+func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (collected store.Collected, err error) {
+	since := unusedSince.UnixMicro()
+	err = s.run(ctx, func(b *batch) {
+		b.scan([]any{&collected.Certificates, &collected.Artifacts}, "collect certificates", since)
+		b.scan([]any{&collected.Proofs}, "collect proofs", since)
+		b.scan([]any{&collected.Attempts}, "collect attempts", since)
+		b.add("collect promotions", since)
+		b.add("tick")
+	})
+	return collected, err
+}

@@ -1,0 +1,120 @@
+// Package postgres keeps a [store.ClaimStore] in a PostgreSQL database, for a
+// team to share. Give it to Needle as Options.Team.
+//
+// It keeps its tables in a schema called needle, which it creates and migrates
+// when it first needs to, however many clients do so at once. Many people write
+// to it, so a certificate's row that is damaged is left out of an answer, and is
+// mended when that certificate is next put.
+//
+// A read takes one round trip, and one more to check a connection that was idle.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/needle/needle/store"
+)
+
+const (
+	// maxMessage bounds what a server can make a client allocate for one row.
+	maxMessage = 64 << 20
+	// farewell is how long Close waits for the server.
+	farewell = 100 * time.Millisecond
+)
+
+// A Store is a handle on a database. It is safe for concurrent use.
+type Store struct {
+	config *pgxpool.Config
+	// sever closes every socket.
+	sever context.CancelFunc
+
+	starting sync.Once
+	pool     *pgxpool.Pool
+	err      error // why there is no pool
+}
+
+var (
+	_ store.ClaimStore = (*Store)(nil)
+	_ store.Finder     = (*Store)(nil)
+)
+
+// Open returns a handle on the database at a postgres:// URL, and connects to
+// nothing yet. What the URL leaves out comes from PostgreSQL's usual sources,
+// such as PGPASSWORD and ~/.pgpass. No error holds the password.
+func Open(url string) (*Store, error) {
+	config, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	// A server has few connections to give, and a team has many idle processes.
+	config.MaxConnIdleTime = min(config.MaxConnIdleTime, time.Minute)
+	conn := config.ConnConfig
+	// Preparing a statement would take a round trip of its own.
+	conn.DefaultQueryExecMode = pgx.QueryExecModeExec
+	conn.MaxProtocolMessageBodyLen = maxMessage
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "needle")
+	life, sever := context.WithCancel(context.Background())
+	conn.DialFunc = dialDuring(life, conn.DialFunc)
+	return &Store{config: config, sever: sever}, nil
+}
+
+// String names the user, the server and the database.
+func (s *Store) String() string {
+	c := s.config.ConnConfig
+	return fmt.Sprintf("%s@%s/%s", c.User, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), cmp.Or(c.Database, c.User))
+}
+
+func (s *Store) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	s.starting.Do(func() { s.pool, s.err = pgxpool.NewWithConfig(context.Background(), s.config) })
+	if s.err != nil {
+		return nil, s.err
+	}
+	return s.pool.Acquire(ctx)
+}
+
+// Close ends the connections, and does not wait long for a server that is silent. Later calls fail.
+func (s *Store) Close() error {
+	defer s.sever()
+	s.starting.Do(func() { s.err = errors.New("it is closed") })
+	if s.pool != nil {
+		defer time.AfterFunc(farewell, s.sever).Stop()
+		s.pool.Close()
+	}
+	return nil
+}
+
+// dialDuring makes sockets that end with a context. By itself, pgx would wait
+// 15 seconds for a silent server to acknowledge a cancelled query.
+func dialDuring(life context.Context, dial pgconn.DialFunc) pgconn.DialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return socket{conn, context.AfterFunc(life, func() { _ = conn.Close() })}, nil
+	}
+}
+
+type socket struct {
+	net.Conn
+	release func() bool
+}
+
+func (s socket) Close() error {
+	s.release()
+	return s.Conn.Close()
+}

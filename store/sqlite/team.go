@@ -1,0 +1,89 @@
+package sqlite
+
+import (
+	"context"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/needle/needle/store"
+)
+
+var _ store.Sharing = (*Store)(nil)
+
+// Unsent implements [store.Sharing].
+func (s *Store) Unsent(ctx context.Context, team, repository string, limit int) (entries []*store.Entry, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		sent, err := c.number("sent revision", team, repository)
+		if err != nil {
+			return err
+		}
+		entries, err = collect(c, "unsent", func(row *sqlite3.Stmt) (*store.Entry, error) {
+			return c.entry("certificate", row.ColumnInt64(0))
+		}, repository, sent, limit)
+		return err
+	})
+	return entries, err
+}
+
+// MarkSent implements [store.Sharing].
+func (s *Store) MarkSent(ctx context.Context, team, repository string, revision uint64) error {
+	return s.write(ctx, func(c *conn) error { return c.exec("mark sent", team, repository, int64(revision)) })
+}
+
+// Refuse implements [store.Sharing].
+func (s *Store) Refuse(ctx context.Context, keys [][32]byte) error {
+	if len(keys) == 0 {
+		return ctx.Err()
+	}
+	return s.write(ctx, func(c *conn) error {
+		for _, key := range keys {
+			if err := c.exec("refuse", key[:]); err != nil {
+				return err
+			}
+		}
+		return c.exec("trim refusals")
+	})
+}
+
+// Unwanted implements [store.Sharing].
+func (s *Store) Unwanted(ctx context.Context, keys [][32]byte) (map[[32]byte]bool, error) {
+	unwanted := map[[32]byte]bool{}
+	return unwanted, s.read(ctx, func(c *conn) error {
+		for _, key := range keys {
+			found := func(*sqlite3.Stmt) error {
+				unwanted[key] = true
+				return errStop
+			}
+			if err := c.scan("unwanted", found, key[:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Pause implements [store.Sharing].
+func (s *Store) Pause(ctx context.Context, team string, until time.Time) (replaced time.Time, err error) {
+	err = s.write(ctx, func(c *conn) error {
+		if replaced, err = c.pausedUntil(team); err != nil {
+			return err
+		}
+		return c.exec("pause", team, until)
+	})
+	return replaced, err
+}
+
+// PausedUntil implements [store.Sharing].
+func (s *Store) PausedUntil(ctx context.Context, team string) (until time.Time, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		until, err = c.pausedUntil(team)
+		return err
+	})
+	return until, err
+}
+
+func (c *conn) pausedUntil(team string) (time.Time, error) {
+	micros, err := c.number("paused until", team)
+	return time.UnixMicro(micros), err
+}

@@ -48,6 +48,9 @@ func Doctor(ctx context.Context, dir string, opts *Options) []Check {
 		checks = append(checks, checkStore(ctx, filepath.Join(stateDir, databaseFile)))
 	}
 	checks = append(checks, checkApply(ctx, dir, stateDir, o)...)
+	if o.Team != nil {
+		checks = append(checks, checkTeam(ctx, stateDir, &o))
+	}
 	parsers := strings.Join(certificate.New(o.Languages...).Parsers(), ", ")
 	checks = append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
 	for _, finding := range o.commands(root, stateDir, nil).Diagnose(ctx) {

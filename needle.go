@@ -51,6 +51,9 @@ type Options struct {
 	// Repository names the repository, so that its clones share evidence. By
 	// default only the worktrees of one clone do.
 	Repository string
+	// Team is a store that colleagues share, such as one of package store/postgres. It
+	// needs Repository, is trusted for nothing, and is the caller's to close.
+	Team store.ClaimStore
 	// Languages are read in addition to Go.
 	Languages []outline.Language
 	// Worker finds missing evidence. It defaults to the static worker. Packages
@@ -120,6 +123,9 @@ type Needle struct {
 // git does not know it. Options may be nil. Nothing is scanned until the first need.
 func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	opts = cmp.Or(opts, &Options{})
+	if err := opts.teamError(); err != nil {
+		return nil, err
+	}
 	stateDir, err := opts.stateDir()
 	if err != nil {
 		return nil, err
@@ -152,7 +158,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Tests: commands, Runs: runs,
+		Tests: commands, Runs: runs, Team: opts.team(claims),
 		Validator:  validator,
 		Supervisor: wrap(opts.Wrap.Supervisor, supervisor),
 	})

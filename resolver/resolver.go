@@ -43,6 +43,8 @@ type Options struct {
 	Tests TestRunner
 	// Runs keeps what came of running tests. With none, a run counts only for the call that made it.
 	Runs store.Runs
+	// Team is asked for what is missing before a worker is, and is sent what is accepted.
+	Team *Team
 	// Policy defaults to [NetValue].
 	Policy Policy
 	// LockDir is a folder through which processes avoid doing the same work at once.
@@ -61,6 +63,7 @@ type Standard struct {
 	supervisor worker.Supervisor
 	tests      TestRunner
 	runs       store.Runs
+	team       *Team
 	policy     Policy
 	logger     *slog.Logger
 	now        func() time.Time
@@ -86,7 +89,7 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 	return &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
 		validator: o.Validator, supervisor: o.Supervisor, policy: o.Policy, now: o.Now,
-		tests: o.Tests, runs: o.Runs,
+		tests: o.Tests, runs: o.Runs, team: o.Team,
 		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), flights: flights{dir: o.LockDir},
 	}
 }
@@ -100,6 +103,10 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 		return nil, err
 	}
 	d, err := r.decide(ctx, need, nil)
+	if err == nil && r.team != nil && !d.resolution.Hit() {
+		defer r.share(ctx)
+		d, err = r.askTeam(ctx, d)
+	}
 	if err == nil && r.canWork(d) {
 		d, err = r.work(ctx, d)
 	}
@@ -139,6 +146,7 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 		return refusal(need, Rejected, rejection.Reason), nil
 	}
 	if err == nil {
+		defer r.share(ctx)
 		err = r.record(ctx, need, attempt, certificates)
 	}
 	if err == nil {

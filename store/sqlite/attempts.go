@@ -7,31 +7,25 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
-type attemptRecord struct {
-	Attempt claim.Attempt
-	Started instant
-}
-
 func decodeAttempt(row *sqlite3.Stmt) (claim.Attempt, error) {
-	var record attemptRecord
-	err := unseal("attempt", row, &record)
-	record.Attempt.Started = record.Started.time()
-	return record.Attempt, err
+	attempt, err := sealed(row).Attempt()
+	return attempt, asDamage(err)
 }
 
 // putAttempt returns the attempt's row.
 func (c *conn) putAttempt(attempt claim.Attempt, failed bool) (int64, error) {
 	key := attempt.Key[:]
-	checksum, body, err := seal(key, attemptRecord{attempt, instantOf(attempt.Started)})
+	row, err := record.SealAttempt(attempt)
 	if err != nil {
 		return 0, err
 	}
 	if err := c.exec("supersede failure", key); err != nil {
 		return 0, err
 	}
-	return c.number("put attempt", key, failed, attempt.Repository, attempt.Started, attempt.Usage.Tokens(), checksum, body)
+	return c.number("put attempt", key, failed, attempt.Repository, attempt.Started, attempt.Usage.Tokens(), row.Checksum, row.Body)
 }
 
 // Failure implements [store.Evidence].

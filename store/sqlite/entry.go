@@ -3,17 +3,8 @@ package sqlite
 import (
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
-	"github.com/needle/needle/store/internal/record"
 )
-
-type entryRecord = record.Entry
-
-func newEntryRecord(cert certificate.Certificate, a claim.Attempt, stored *store.Entry) entryRecord {
-	return record.NewEntry(cert, a, stored)
-}
 
 // decodeEntry reads a sealed row whose fourth column is its revision.
 func decodeEntry(row *sqlite3.Stmt) (*store.Entry, error) {

@@ -9,10 +9,8 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
-
-// maxCertificates is how many certificates one artifact keeps.
-const maxCertificates = 256
 
 // Put implements [store.Evidence]. An artifact keeps the 256 certificates that
 // were most recently put or used.
@@ -42,7 +40,7 @@ func (c *conn) putCertificate(cert *certificate.Certificate, attempt claim.Attem
 	if err != nil {
 		return 0, err
 	}
-	checksum, body, err := seal(id[:], newEntryRecord(*cert, attempt, stored))
+	checksum, body, err := seal(id[:], record.NewEntry(*cert, attempt, stored))
 	if err != nil {
 		return 0, err
 	}
@@ -59,8 +57,8 @@ func (c *conn) putCertificate(cert *certificate.Certificate, attempt claim.Attem
 		return 0, err
 	}
 	count, err := c.number("count certificates", artifactRow)
-	if err == nil && count > maxCertificates {
-		err = c.exec("trim certificates", artifactRow, row, count-maxCertificates)
+	if err == nil && count > record.MaxCertificates {
+		err = c.exec("trim certificates", artifactRow, row, count-record.MaxCertificates)
 	}
 	return row, err
 }
@@ -68,7 +66,7 @@ func (c *conn) putCertificate(cert *certificate.Certificate, attempt claim.Attem
 // putArtifact returns the artifact's row.
 func (c *conn) putArtifact(artifact claim.Artifact, revision int64) (int64, error) {
 	id, subject := artifact.ID(), artifact.Subject
-	row, err := c.number("put artifact", id[:], artifact.Repository, subject.Word(), fold(subject.Name), fold(subject.Within), revision)
+	row, err := c.number("put artifact", id[:], artifact.Repository, subject.Word(), record.Fold(subject.Name), record.Fold(subject.Within), revision)
 	if err != nil {
 		return 0, err
 	}

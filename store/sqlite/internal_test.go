@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/store/internal/record"
 	"github.com/needle/needle/store/storetest"
 )
 
@@ -68,7 +69,7 @@ func TestSealedUnderTheWrongID(t *testing.T) {
 	s, cert, other := newStore(t), storetest.Certificate("r", "Run", 1), storetest.Certificate("r", "Run", 2)
 	require.NoError(t, s.Put(t.Context(), storetest.Attempt("r", "Run"), []*certificate.Certificate{cert}))
 	id := cert.ID()
-	checksum, body, err := seal(id[:], entryRecord{Certificate: other})
+	checksum, body, err := seal(id[:], record.Entry{Certificate: other})
 	require.NoError(t, err)
 	require.NoError(t, s.write(t.Context(), func(c *conn) error { return c.exec("put certificate", id[:], 1, 9, 0, checksum, body) }))
 	_, err = s.Candidates(t.Context(), "r", "Run")

@@ -5,12 +5,11 @@ import (
 	"context"
 	"math"
 	"slices"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
 // List implements [store.Evidence].
@@ -55,7 +54,7 @@ func newSearch(repository string, query store.Query) *search {
 		s.latest = int64(min(query.Before-1, math.MaxInt64))
 	}
 	for _, word := range query.Words {
-		folded := fold(word)
+		folded := record.Fold(word)
 		if s.words = append(s.words, folded); len(folded) > len(s.longest) {
 			s.longest = folded
 		}
@@ -89,20 +88,4 @@ func (c *conn) latest(row int64, repository, word string) (*store.Entry, error) 
 		return nil, err
 	}
 	return entry, checkFiled(entry, repository, word)
-}
-
-// fold gives all letter cases of a text one spelling. Unlike the functions of
-// package strings, it keeps bytes that are not UTF-8.
-func fold(text string) []byte {
-	folded := make([]byte, 0, len(text))
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError {
-			folded = append(folded, text[:size]...)
-		} else {
-			folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r)))
-		}
-		text = text[size:]
-	}
-	return folded
 }

@@ -7,39 +7,23 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
-
-type promotionRecord struct {
-	Repository string
-	Validator  claim.Definition
-	Expires    instant
-}
 
 // decodePromotion reads a sealed row whose fourth column is its repository.
 func decodePromotion(row *sqlite3.Stmt) (store.Promotion, error) {
-	var record promotionRecord
-	if err := unseal("promotion", row, &record); err != nil {
-		return store.Promotion{}, err
-	}
-	if !holds(row, 3, []byte(record.Repository)) {
-		return store.Promotion{}, mismatch("promotion", row, "repository")
-	}
-	return store.Promotion{
-		Repository: record.Repository,
-		Kind:       claim.Predicate(row.ColumnRawBlob(0)),
-		Validator:  record.Validator,
-		Expires:    record.Expires.time(),
-	}, nil
+	promotion, err := sealed(row).Promotion(string(row.ColumnRawBlob(3)))
+	return promotion, asDamage(err)
 }
 
 // Promote implements [store.Promotions].
 func (s *Store) Promote(ctx context.Context, p store.Promotion) error {
 	return s.write(ctx, func(c *conn) error {
-		checksum, body, err := seal([]byte(p.Kind), promotionRecord{p.Repository, p.Validator, instantOf(p.Expires)})
+		row, err := record.SealPromotion(p)
 		if err != nil {
 			return err
 		}
-		return c.change("promote", p.Repository, string(p.Kind), p.Expires, checksum, body)
+		return c.change("promote", p.Repository, string(p.Kind), p.Expires, row.Checksum, row.Body)
 	})
 }
 

@@ -10,14 +10,8 @@ import (
 )
 
 func decodeProof(row *sqlite3.Stmt) (*certificate.Proof, error) {
-	proof := new(certificate.Proof)
-	if err := unseal("proof", row, proof); err != nil {
-		return nil, err
-	}
-	if id := proof.ID(); !holds(row, 0, id[:]) {
-		return nil, mismatch("proof", row, "ID")
-	}
-	return proof, nil
+	proof, err := sealed(row).Proof()
+	return proof, asDamage(err)
 }
 
 // PutProof implements [store.Proofs]. It waits for no writer if the proof is there.

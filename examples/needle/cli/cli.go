@@ -35,6 +35,7 @@ func Main(args []string) int {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{}
+	defer a.settings.team.close()
 	root := a.root()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {

@@ -100,6 +100,9 @@ func syntaxError(file string, data []byte, err error) error {
 	}
 	line, _ := at.Position()
 	text := bytes.TrimSpace(bytes.Split(data, []byte("\n"))[line-1])
+	if scheme, _, isURL := bytes.Cut(text, []byte("://")); isURL {
+		text = fmt.Appendf(nil, "%s://...", scheme) // the rest may hold a password
+	}
 	return fmt.Errorf("%s:%d: %.80s: %s (the file is TOML, in UTF-8)", file, line, text, strings.TrimPrefix(at.Error(), "toml: "))
 }
 

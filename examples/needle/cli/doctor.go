@@ -19,6 +19,7 @@ func (a *app) doctor() *cobra.Command {
 		bar := newProgress()
 		defer bar.clear()
 		checks := append([]needle.Check{a.settings.check()}, needle.Doctor(ctx, a.settings.dir, a.settings.options(bar))...)
+		checks = append(checks, a.settings.team.checks(a.settings.repository)...)
 		if a.settings.worker != codexWorker {
 			checks = append(checks, spareCodex(ctx))
 		}

@@ -32,7 +32,7 @@ func quote(word string) string {
 
 // suggest writes a command for the same repository and store as the one that is running.
 func (a *app) suggest(name, argument string, flags ...string) string {
-	return commandLine(name, slices.Concat(a.given("directory", "state", "repository"), flags), argument)
+	return commandLine(name, slices.Concat(a.given("directory", "state", "repository", "team"), flags), argument)
 }
 
 // suggestAbout writes a command about a subject, in the same world as the one that is running.

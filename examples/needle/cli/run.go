@@ -66,6 +66,7 @@ func (a *app) begin(cmd *cobra.Command, args []string) ([]string, error) {
 	args, err := arguments(cmd, args)
 	if err == nil {
 		a.settings.readEnvironment()
+		a.settings.openTeam(cmd)
 	}
 	return args, err
 }

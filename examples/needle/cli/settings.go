@@ -23,6 +23,7 @@ type settings struct {
 	worker  workerName
 	model   modelSettings
 	timeout duration
+	team    teamSetting
 	// finder is the worker that the other settings describe, once they are complete.
 	finder worker.Worker
 
@@ -48,6 +49,7 @@ func (s *settings) bind(root *cobra.Command) {
 	s.lasting.StringVar(&s.model.baseURL, "base-url", "", "reach the model at `URL`, with the key in OPENAI_API_KEY")
 	s.lasting.StringVar(&s.model.reasoning, "reasoning", "", "have the model reason with this `EFFORT`, such as low or high")
 	s.lasting.UintVar(&s.model.maxTokens, "max-tokens", 0, "stop a model that has used `N` tokens on one task (default 1000000)")
+	s.lasting.Var(&s.team, "team", "share evidence through the PostgreSQL database at `URL`; needs --repository")
 	s.lasting.Var(&s.timeout, "timeout", "give up after `DURATION`, such as 30s or 5m")
 
 	flags := root.PersistentFlags()
@@ -57,7 +59,7 @@ func (s *settings) bind(root *cobra.Command) {
 	flags.StringVar(&s.repository, "repository", "", "call the repository `NAME`, so that its clones share evidence")
 	flags.BoolVar(&s.trustTests, trustKey, false, "run this repository's certified tests in the sandbox without asking")
 	completeFlags(root, completions{
-		"directory": folders, "state": folders, "worker": oneOf(workerNames()),
+		"directory": folders, "state": folders, "worker": oneOf(workerNames()), "team": cobra.NoFileCompletions,
 		"timeout": cobra.NoFileCompletions, "repository": cobra.NoFileCompletions, "model": cobra.NoFileCompletions,
 		"base-url": cobra.NoFileCompletions, "reasoning": cobra.NoFileCompletions, "max-tokens": cobra.NoFileCompletions,
 	})
@@ -92,10 +94,10 @@ func (s *settings) bound(ctx context.Context) (context.Context, context.CancelFu
 }
 
 func (s *settings) options(bar *progress) *needle.Options {
-	return &needle.Options{
+	return s.team.apply(&needle.Options{
 		StateDir: s.state, Repository: s.repository, Timeout: s.timeout.Duration,
-		Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
+		Languages: languages(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
 		Approver: terminalApprover(), TrustTests: s.trustTests, TrustedRoots: s.trusted,
 		OneShot: true, Progress: bar.update, Activity: showActivity,
-	}
+	})
 }

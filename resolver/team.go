@@ -1,0 +1,91 @@
+package resolver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/needle/needle/store"
+)
+
+const (
+	// teamPatience bounds one exchange with the team's store, with any login.
+	teamPatience = 2 * time.Second
+	// teamPause is how long a team's store is left alone after it has failed.
+	teamPause = time.Minute
+	// teamWorker is the origin of evidence that crossed between the stores, either way.
+	teamWorker = "team"
+)
+
+// A Team is a store that others write to. It is asked when local evidence falls
+// short, and is trusted for nothing. Its faults are logged, and fail no call.
+type Team struct {
+	// Store should be a [store.Finder], and a [fmt.Stringer] that tells it from other teams' stores.
+	Store store.ClaimStore
+	// Local must be the store that the resolver itself uses.
+	Local store.Sharing
+}
+
+// String names the store.
+func (t *Team) String() string {
+	if named, ok := t.Store.(fmt.Stringer); ok {
+		return named.String()
+	}
+	return "the team store"
+}
+
+// writing names the pause that stops only sending.
+func (t *Team) writing() string { return t.String() + "\x00writing" }
+
+// Resume ends any pause, for a caller who has seen the store answer.
+func (t *Team) Resume(ctx context.Context) error {
+	_, err := t.Local.Pause(ctx, t.String(), time.Time{})
+	if err == nil {
+		_, err = t.Local.Pause(ctx, t.writing(), time.Time{})
+	}
+	return err
+}
+
+// pausing reports whether a pause is in force. One that is too far ahead was made by a clock that has been set back.
+func (r *Standard) pausing(until time.Time) bool {
+	left := until.Sub(r.now())
+	return left > 0 && left <= teamPause
+}
+
+// exchange makes one call to the team's store, unless it is being left alone, and reports whether
+// the call succeeded. The error is the local store's or the caller's, and never the team's.
+func (r *Standard) exchange(ctx context.Context, write bool, call func(context.Context) error) (bool, error) {
+	pauses := []string{r.team.String()}
+	if write {
+		pauses = append(pauses, r.team.writing())
+	}
+	for _, pause := range pauses {
+		if until, err := r.team.Local.PausedUntil(ctx, pause); err != nil || r.pausing(until) {
+			return false, err
+		}
+	}
+	patience := teamPatience
+	if deadline, ok := ctx.Deadline(); ok {
+		// Local work keeps half of the caller's time.
+		patience = min(patience, max(time.Until(deadline)/2, teamPatience/8))
+	}
+	bounded, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	fault := call(bounded)
+	if fault == nil || ctx.Err() != nil {
+		return fault == nil, ctx.Err()
+	}
+	pause, notice := r.team.String(), "working without the team store for a minute"
+	if write && errors.Is(fault, store.ErrReadOnly) {
+		pause, notice = r.team.writing(), "evidence is not being sent to the team store"
+	} else if bounded.Err() != nil {
+		fault = fmt.Errorf("%s did not answer within %v", r.team.String(), patience.Round(time.Millisecond))
+	}
+	// Of the calls that fail together, in any process, only the first gives notice.
+	replaced, err := r.team.Local.Pause(ctx, pause, r.now().Add(teamPause))
+	if !r.pausing(replaced) {
+		r.logger.WarnContext(ctx, notice, "error", fault)
+	}
+	return false, err
+}

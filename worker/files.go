@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,8 @@ import (
 // the snapshot, so no spelling of one reaches an ignored file, .git or anything outside.
 type files struct {
 	snap *snapshot.Snapshot
+	// dir is the snapshot's checkout. Nothing else writes there, so a search need not hash it again.
+	dir string
 	// edited overrides the snapshot. Nil content is a deleted file.
 	edited map[string][]byte
 }
@@ -62,7 +65,10 @@ func (f *files) text(name string) ([]byte, error) {
 	if file.Mode == snapshot.Symlink {
 		return nil, fmt.Errorf("%s is a symbolic link, which is not followed", name)
 	}
-	content, err := f.snap.Read(file)
+	if file.Size > snapshot.MaxRead {
+		return nil, fmt.Errorf("%s is %w", name, snapshot.ErrTooLarge)
+	}
+	content, err := os.ReadFile(filepath.Join(f.dir, filepath.FromSlash(file.Path)))
 	if bytes.IndexByte(content[:min(len(content), binaryPrefix)], 0) >= 0 {
 		return nil, fmt.Errorf("%s is a binary file", name)
 	}

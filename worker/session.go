@@ -72,7 +72,7 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		s := &Session{Checkout: checkout, files: files{snap: checkout.Snapshot()}, conversation: c}
+		s := &Session{Checkout: checkout, files: files{snap: checkout.Snapshot(), dir: checkout.Dir}, conversation: c}
 		err = s.hold(ctx, m, role, opts)
 		if left := checkout.Close(); left != nil {
 			err = errors.Join(err, fmt.Errorf("%w: %w", ErrLeftBehind, left))

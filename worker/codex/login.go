@@ -42,7 +42,7 @@ func (w *Worker) login() (login, error) {
 	case err != nil && w.address != nil:
 		return login{}, nil // a local server may need none
 	case errors.Is(err, fs.ErrNotExist):
-		return login{}, fmt.Errorf(`there is no login in %s; set OPENAI_API_KEY, or run: codex login -c cli_auth_credentials_store=file`, file)
+		return login{}, fmt.Errorf("there is no login in %s (one in a keyring is not read); set OPENAI_API_KEY, or run: codex login", file)
 	case err != nil:
 		return login{}, fmt.Errorf("the login cannot be read: %w", err)
 	}

@@ -3,7 +3,6 @@ package resolver
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -99,38 +98,46 @@ func (r *Standard) addRuns(ctx context.Context, d *decision, result *Result) err
 	}
 	var lacking *Evidence
 	for i := range result.Evidence {
-		e := &result.Evidence[i]
-		if e.Type != claim.FocusedTests {
-			continue
-		}
-		// A run that was not allowed leaves an earlier one standing.
-		for _, run := range runs {
-			if e.Status == Located && run.Plan.Cwd == e.Cwd && slices.Equal(run.Plan.Argv, e.Argv) {
-				e.Status, e.Reason = run.Status, run.Reason
+		if e := &result.Evidence[i]; e.Type == claim.FocusedTests {
+			if e.takeStatus(runs); lacking == nil && !e.Status.Conclusive() {
+				lacking = e
 			}
-		}
-		if lacking == nil && !e.Status.Conclusive() {
-			lacking = e
 		}
 	}
 	switch {
 	case d.execution == nil:
-	case lacking == nil && len(plans) > 0 && !d.advisory:
+	case len(plans) == 0 || d.advisory:
+		result.Missing = append(result.Missing, Executed)
+	case lacking == nil:
 		result.Satisfied = append(result.Satisfied, Executed)
 	default:
-		result.Missing = append(result.Missing, Executed)
-		if lacking != nil && !d.advisory {
-			why := fmt.Sprintf("%s is %s: %s", lacking.Symbol, lacking.Status, cmp.Or(lacking.Reason, d.execution.obstacle))
-			result.Pending = append(result.Pending, Executed+": run them yourself")
-			if result.Resolution.Hit() {
-				result.Resolution = PartialHit
-			}
-			if len(result.Missing) == 1 {
-				result.Reason = why
-			}
-		}
+		result.lackRun(lacking, d.execution.obstacle)
 	}
 	return nil
+}
+
+// takeStatus uses the first of the test's runs. One that was not allowed yields to an earlier one that really ran.
+func (e *Evidence) takeStatus(runs []claim.TestRun) {
+	for _, run := range runs {
+		if e.Status == Located && (e.Reason == "" || run.Status.Conclusive()) && run.Plan.Cwd == e.Cwd && slices.Equal(run.Plan.Argv, e.Argv) {
+			e.Status, e.Reason = run.Status, run.Reason
+		}
+	}
+}
+
+// lackRun reports that a test was to be run, and did not really run.
+func (r *Result) lackRun(test *Evidence, obstacle string) {
+	if r.Resolution.Hit() {
+		r.Resolution = PartialHit
+	}
+	if len(r.Missing) == 0 {
+		state := " was not run: "
+		if test.Status == claim.Inconclusive {
+			state = " is inconclusive: "
+		}
+		r.Reason = test.Symbol + state + cmp.Or(test.Reason, obstacle)
+	}
+	r.Missing, r.Pending = append(r.Missing, Executed), append(r.Pending, Executed+": run them yourself")
 }
 
 // knownRuns returns the runs that hold now, with those of this call first.

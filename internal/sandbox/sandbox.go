@@ -12,7 +12,7 @@ import (
 const MaxProcesses = 256
 
 // ErrTooManyProcesses ends a command that goes past [MaxProcesses].
-var ErrTooManyProcesses = errors.New("it started more than 256 processes")
+var ErrTooManyProcesses = errors.New("it had more than 256 processes at once")
 
 // A Sandbox confines commands. It must be safe for concurrent use.
 type Sandbox interface {

@@ -77,10 +77,6 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	request.Protocol, request.Thread, request.Turn, request.Item = brief(asked.Protocol), brief(asked.Thread), brief(asked.Turn), brief(asked.Item)
 	request.Reason = brief(asked.Reason)
 	outcome := Outcome{Argv: request.Argv}
-	if err := s.runner.probe(ctx); err != nil {
-		outcome.Text = "Declined: " + err.Error() + ". Use the other tools."
-		return outcome, context.Cause(ctx)
-	}
 	ruling, err := s.decide(ctx, request)
 	if err != nil {
 		return Outcome{}, err
@@ -109,12 +105,6 @@ func (s *Session) RunTest(ctx context.Context, plan claim.TestPlan) (claim.TestR
 	if _, ok := (approval.Policy{Tests: s.scope.Tests}).Declared(request.Payload); !ok || len(plan.Argv) == 0 {
 		request.Class, request.Why = approval.Forbidden, "no validated plan declares it"
 	}
-	// Nobody is asked about a test that could not run. With trust, the attempt is on record as inconclusive.
-	if !s.runner.opts.TrustTests {
-		if err := s.runner.probe(ctx); err != nil {
-			return claim.TestRun{Plan: plan, Status: claim.Located, Reason: err.Error()}, context.Cause(ctx)
-		}
-	}
 	ruling, err := s.decide(ctx, request)
 	if err != nil {
 		return claim.TestRun{}, err
@@ -131,6 +121,15 @@ func (s *Session) decide(ctx context.Context, request approval.Request) (*approv
 	request.Repository, request.Route = s.scope.Repository, s.scope.Route
 	if s.cancelled {
 		request.Class, request.Why = approval.Forbidden, "a person cancelled the work"
+	}
+	// Nobody is asked about what could not run. A trusted test goes on, to be inconclusive.
+	if trusted := request.Class == approval.Test && s.runner.opts.TrustTests; !trusted && request.Class != approval.Forbidden {
+		if off := s.runner.probe(ctx); off != nil {
+			request.Class, request.Why = approval.Forbidden, off.Error()
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	left := &s.commandsLeft
 	if request.Class == approval.Test {
@@ -160,7 +159,7 @@ func refusal(r approval.Request) string {
 	case r.Source == approval.ByBudget:
 		return fmt.Sprintf("the budget of %d commands and %d test runs is spent", MaxCommands, MaxTests)
 	case r.Source == approval.ByAbsence:
-		return cmp.Or(r.Why, "tests are not trusted here (--trust-tests, or Options.TrustTests)") + ", and nobody is there to approve it"
+		return cmp.Or(r.Why, "tests are not trusted here (see --trust-tests)") + ", and nobody is there to approve it"
 	case r.Source == approval.ByExpiry:
 		return "nobody approved it in time"
 	default:

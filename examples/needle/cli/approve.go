@@ -30,22 +30,26 @@ type prompt struct {
 
 	mu    sync.Mutex
 	lines chan string // nil until the first question
+	// unanswered is set if the last question expired.
+	unanswered bool
 }
 
 func (p *prompt) Approve(ctx context.Context, r approval.Request) (approval.Decision, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.lines == nil {
-		p.lines = make(chan string, 1)
+		p.lines = make(chan string, 16)
 		go p.read()
 	}
 	// A late answer to a question that expired must not accept this one.
-	for len(p.lines) > 0 {
+	for p.unanswered && len(p.lines) > 0 {
 		<-p.lines
 	}
+	p.unanswered = false
 	p.describe(r)
 	select {
 	case <-ctx.Done():
+		p.unanswered = true
 		fmt.Fprintln(p.out)
 		return approval.Decline, nil
 	case line := <-p.lines:

@@ -54,7 +54,8 @@ func (a *app) root() *cobra.Command {
 		Short: "Find code, and prove that what was found still holds",
 		Long: `Needle finds where a symbol, an option or a key is implemented, and stores what
 it found. Asked again, it checks the stored evidence against the files as they
-are now, and serves only what still holds. It never writes to the repository.
+are now, and serves only what still holds. Only the console writes to the
+repository, when you apply a change.
 
 The exit status is 0 when all that was asked is satisfied, 1 when something is
 missing or refused, and 2 on a fault or bad usage.`,
@@ -75,6 +76,7 @@ missing or refused, and 2 on a fault or bad usage.`,
 	a.settings.bind(root)
 
 	addGroup(root, "Ask", a.locate(), a.trace(), a.tests(), a.submit())
+	addGroup(root, "Change", a.change())
 	addGroup(root, "Serve", a.mcp(), a.serve())
 	addGroup(root, "Inspect", a.explain(), a.replay(), a.list(), a.stats())
 	addGroup(root, "Maintain", a.forget(), a.promote(), a.demote(), a.gc(), a.doctor())

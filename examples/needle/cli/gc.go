@@ -24,6 +24,9 @@ func (a *app) gc() *cobra.Command {
 		return report{value: removed, plain: func(p *page) {
 			p.line("Removed %s, %s, %s, %s and %s.", count(removed.Artifacts, "artifact"), count(removed.Certificates, "certificate"),
 				count(removed.Proofs, "proof"), count(removed.Attempts, "attempt"), count(removed.CacheFiles, "cache file"))
+			if removed.Changes > 0 {
+				p.line("Removed %s.", count(removed.Changes, "change"))
+			}
 		}}, err
 	}))
 }

@@ -93,6 +93,7 @@ func (a *app) open(ctx context.Context, options *needle.Options, use func(*needl
 	if err != nil {
 		return err
 	}
+	a.warnOfApply(ctx, n)
 	err = use(n)
 	// Closing saves only counters and caches, so the answer stands without it.
 	if closeErr := n.Close(); closeErr != nil && err == nil {

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/examples/needle/console"
+)
+
+func (a *app) serve() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Open the local console: evidence, approvals and changes",
+		Long: `Serve the console on this machine only, and print a link to it that works once.
+It shows what is stored, asks you about the commands that workers want to run,
+and is the only place where a verified change can be applied. While it runs,
+workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
+		Example: `  needle serve
+  needle serve --port 7400 --json`,
+	}
+	port := cmd.Flags().Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default: any free one)")
+	completeFlags(cmd, completions{"port": cobra.NoFileCompletions})
+	return a.resident(cmd, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
+		err := console.Server{Needle: n, Port: *port, Logger: logger}.Serve(ctx, func(link string) error {
+			return a.print(report{value: map[string]string{"url": link}, plain: func(p *page) {
+				p.line("The console for %s is at", n.Root())
+				p.heading("  %s", link)
+				p.heading("The link works once. Press Ctrl-C to stop.")
+			}})
+		})
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return fmt.Errorf("port %d is in use: choose another with --port, or leave that out", *port)
+		}
+		return err
+	})
+}

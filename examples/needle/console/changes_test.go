@@ -1,0 +1,103 @@
+package console_test
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/worker/change"
+)
+
+const confirm = `{"confirm": true}`
+
+func TestTheOrderOfRefusalsToApply(t *testing.T) {
+	p := newProject(t)
+	n, model := p.withModel(false)
+	files := map[string]string{"notes.txt": "new\n"}
+	unverified, c := model.Prepare(n, change.Request{}, files), model.Verified(n, files)
+	s := p.serve().launch()
+	stranger := *s
+	stranger.client = newClient()
+	path, readme := "/api/changes/"+c.ID+"/apply", p.read("README.md")
+	etag := s.get("/api/changes/" + c.ID).header.Get("ETag")
+	apply := func(body string, headers ...string) reply {
+		return s.send("POST", path, body, append([]string{"X-CSRF-Token", s.csrf, "If-Match", etag}, headers...)...)
+	}
+
+	// Each request is wrong in every way that is checked later, too.
+	p.Write("README.md", "the user's edit\n")
+	assert.Equal(t, 401, stranger.send("POST", path, "").status)
+	assert.Equal(t, 403, s.send("POST", path, "").status)
+	assert.Equal(t, 428, apply("", "If-Match", "").status)
+	assert.Equal(t, 412, apply("", "If-Match", `"other"`).status)
+	for _, body := range []string{"", "{}", `{"confirm": false}`, `{"confirm": "true"}`, "confirm=true", strings.Repeat(" ", 1<<15) + confirm} {
+		assert.Equal(t, 400, apply(body).status)
+	}
+	drift := apply(confirm)
+	assert.Equal(t, 409, drift.status)
+	assert.Contains(t, drift.text, `"reason":"drift"`)
+
+	// And each of these in one way only.
+	p.Write("README.md", readme)
+	assert.Equal(t, 401, stranger.send("POST", path, confirm, "X-CSRF-Token", s.csrf, "If-Match", etag).status)
+	for _, header := range [][]string{{"X-CSRF-Token", "wrong"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}, {"Host", "console.example"}} {
+		assert.Equal(t, 403, apply(confirm, header...).status, header)
+	}
+	for _, wrong := range []string{"*", "W/" + etag, unverified.ETag()} {
+		assert.Equal(t, 412, apply(confirm, "If-Match", wrong).status, wrong)
+	}
+	assert.Equal(t, 400, s.post("/changes/"+c.ID+"/apply", url.Values{"etag": {etag}}).status)
+	assert.Equal(t, 409, s.post("/changes/"+unverified.ID+"/apply", url.Values{"etag": {unverified.ETag()}, "confirm": {"true"}}).status)
+	require.NoFileExists(t, p.Path("notes.txt"))
+
+	statuses := make([]int, 3)
+	var clicks sync.WaitGroup
+	for i := range statuses {
+		clicks.Go(func() { statuses[i] = apply(confirm).status })
+	}
+	clicks.Wait()
+	assert.Equal(t, []int{200, 409, 409}, slices.Sorted(slices.Values(statuses)))
+	assert.Equal(t, "new\n", p.read("notes.txt"))
+	replay := apply(confirm, "Origin", s.origin)
+	assert.Equal(t, 409, replay.status)
+	assert.Contains(t, replay.text, `"reason":"replay"`)
+}
+
+func TestApplyingInABrowser(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	n, model := p.withModel(false)
+	client, odd := strings.Replace(p.read("client.go"), "tries++", "tries += 2", 1), markup+"\n++ b/x\ndiff --git a/x b/x\nif \u202eadmin\n"
+	c := model.Prepare(n, change.Request{Task: markup, Criteria: []string{markup}}, map[string]string{"client.go": client, markup + ".txt": odd})
+	s := p.serve()
+	b.open(s.link)
+	b.open(s.origin + "/changes/" + c.ID)
+	assert.NotContains(t, b.text(), "Apply…")
+
+	model.Verify(n, c.ID, change.Verified, markup)
+	b.press("Changes")
+	b.sees("verified")
+	b.requireMarkupIsText()
+	b.press(markup)
+	b.sees("Criteria")
+	b.requireMarkupIsText()
+	assert.Equal(t, "|1|+"+markup+`,|2|+++ b/x,|3|+diff --git a/x b/x,|4|+if \u202eadmin,13||-		tries++,|13|+		tries += 2`,
+		b.value(`[...document.querySelectorAll(".added, .removed")].map(row => [...row.cells].map(e => e.textContent).join("|"))`))
+
+	p.Write("mine.txt", "the user's work")
+	b.press("Apply…")
+	b.press("Apply")
+	b.sees("The change was not applied")
+	p.Remove("mine.txt")
+	b.open(s.origin + "/changes/" + c.ID)
+	b.click("[popovertarget=apply]")
+	b.sees("Write 2 files")
+	require.Contains(t, p.read("client.go"), "tries++")
+	b.click("[name=confirm]")
+	b.sees("Applied to the worktree")
+	assert.Equal(t, []string{client, odd}, []string{p.read("client.go"), p.read(markup + ".txt")})
+}

@@ -1,0 +1,74 @@
+package console
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
+)
+
+// examinedPerPage is how many artifacts one page looks through for claims that still hold.
+const examinedPerPage = 100
+
+const day = 24 * time.Hour
+
+type claimsPage struct {
+	listing
+	Stats *resolver.Stats
+	Kinds []authority
+}
+
+// An authority is a kind of claim, and when its promotion ends: at the zero time if it is in Shadow.
+type authority struct {
+	Kind  claim.Predicate
+	Until time.Time
+}
+
+func (s *site) claims(w http.ResponseWriter, r *http.Request) (err error) {
+	var page claimsPage
+	if page.listing, err = parseListing(r, examinedPerPage); err != nil {
+		return err
+	}
+	if page.Page, err = s.needle.Reusable(r.Context(), page.Query); err != nil {
+		return err
+	}
+	if page.Stats, err = s.needle.Stats(r.Context()); err != nil {
+		return err
+	}
+	until := map[claim.Predicate]time.Time{}
+	for _, promotion := range page.Stats.Promotions {
+		until[promotion.Kind] = promotion.Expires
+	}
+	for _, kind := range claim.Predicates() {
+		page.Kinds = append(page.Kinds, authority{kind, until[kind]})
+	}
+	return s.show(w, r, "claims", "Claims", page)
+}
+
+func (s *site) promote(w http.ResponseWriter, r *http.Request) error {
+	kind, err := claim.ParsePredicate(r.PathValue("kind"))
+	if err != nil {
+		return errNoPage
+	}
+	days, err := strconv.Atoi(r.PostFormValue("days"))
+	if err != nil || days < 1 || days > int(resolver.MaxPromotion/day) {
+		return badRequest("A promotion lasts for 1 to 366 days.")
+	}
+	if _, err := s.needle.Promote(r.Context(), kind, time.Duration(days)*day); err != nil {
+		return err
+	}
+	return redirect(w, r, "/claims?done=promote")
+}
+
+func (s *site) demote(w http.ResponseWriter, r *http.Request) error {
+	kind, err := claim.ParsePredicate(r.PathValue("kind"))
+	if err != nil {
+		return errNoPage
+	}
+	if err := s.needle.Demote(r.Context(), kind); err != nil {
+		return err
+	}
+	return redirect(w, r, "/claims?done=demote")
+}

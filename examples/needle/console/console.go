@@ -1,0 +1,113 @@
+// Package console is Needle's local web console: what is stored and how it is
+// used, the approval inbox, and the only place where a change can be applied.
+//
+// It listens on loopback, and admits one browser session, which a link that
+// works once begins. Pages are made on the server, and work without scripts.
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/needle/needle"
+)
+
+// A Server describes a console for one worktree.
+type Server struct {
+	Needle *needle.Needle
+	// Port is chosen by the system if it is 0.
+	Port uint16
+	// Logger receives faults. By default nothing does.
+	Logger *slog.Logger
+}
+
+// A site is a console that is serving.
+type site struct {
+	needle    *needle.Needle
+	session   *session
+	templates templates
+	logger    *slog.Logger
+	// busy is read-locked by each request, so that the end can wait for an apply in progress.
+	busy sync.RWMutex
+}
+
+// Serve runs the console until ctx is done. It gives ready the link to open,
+// once the repository's workers would wait for an answer from the inbox.
+func (s Server) Serve(ctx context.Context, ready func(link string) error) error {
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.Port)))
+	if err != nil {
+		return fmt.Errorf("the console cannot listen: %w", err)
+	}
+	defer listener.Close()
+	faults := make(chan error, 2)
+	leave, err := s.Needle.Attend(ctx, func(err error) { faults <- fmt.Errorf("the inbox cannot be watched: %w", err) })
+	if err != nil {
+		return err
+	}
+	defer leave()
+
+	site := &site{
+		needle: s.Needle, session: newSession(listener.Addr()), templates: parseTemplates(),
+		logger: cmp.Or(s.Logger, slog.New(slog.DiscardHandler)),
+	}
+	server := &http.Server{
+		Handler: site.guard(site.routes()), ReadTimeout: time.Minute, ErrorLog: slog.NewLogLogger(site.logger.Handler(), slog.LevelWarn),
+	}
+	go func() { faults <- server.Serve(listener) }()
+	if err = ready(site.session.link()); err == nil {
+		select {
+		case <-ctx.Done():
+		case err = <-faults:
+		}
+	}
+	// Shutdown would wait for the connections that a browser opens ahead of need.
+	err = errors.Join(err, server.Close())
+	site.busy.Lock()
+	defer site.busy.Unlock()
+	return err
+}
+
+func (s *site) routes() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, h := range map[string]handler{
+		"GET /{$}":                     s.overview,
+		"GET /evidence":                s.evidence,
+		"GET /evidence/{id}":           s.finding,
+		"POST /evidence/{id}/forget":   s.forget,
+		"GET /approvals":               s.approvals,
+		"POST /approvals/{id}":         s.answer,
+		"GET /changes":                 s.changes,
+		"GET /changes/{id}":            s.change,
+		"POST /changes/{id}/apply":     s.applyByForm,
+		"POST /recovery/dismiss":       s.dismiss,
+		"GET /claims":                  s.claims,
+		"POST /claims/{kind}/promote":  s.promote,
+		"POST /claims/{kind}/demote":   s.demote,
+		"GET /api/session":             s.describeSession,
+		"GET /api/approvals":           s.listPending,
+		"GET /api/changes/{id}":        s.describeChange,
+		"POST /api/changes/{id}/apply": s.applyByAPI,
+	} {
+		mux.Handle(pattern, s.handle(h))
+	}
+	mux.Handle("GET /", s.handle(func(http.ResponseWriter, *http.Request) error { return errNoPage }))
+	return mux
+}
+
+// pathID returns the ID in the path. The store would take a malformed one for a fault.
+func pathID(r *http.Request) (string, error) {
+	id := r.PathValue("id")
+	if len(id) < 4 || len(id) > 64 || strings.Trim(id, "0123456789abcdefABCDEF") != "" {
+		return "", errNoPage
+	}
+	return id, nil
+}

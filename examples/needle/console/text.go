@@ -1,0 +1,81 @@
+package console
+
+import (
+	"fmt"
+	"html/template"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"show":   func(text any) template.HTML { return visible(fmt.Sprint(text), "") },
+		"source": func(text string) template.HTML { return visible(text, "\t") },
+		"prose":  func(text string) template.HTML { return visible(strings.ReplaceAll(text, "\r\n", "\n"), "\t\n") },
+		"number": number, "short": short, "percent": percent,
+		"count": func(n any, noun string) string {
+			if fmt.Sprint(n) == "1" {
+				return "1 " + noun
+			}
+			return number(n) + " " + noun + "s"
+		},
+		"add":     func(a, b int) int { return a + b },
+		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+		"seconds": func(until time.Time) int { return max(0, int(time.Until(until).Seconds())) },
+	}
+}
+
+// visible returns untrusted text as HTML. Each character that would hide, pass for
+// a space or reorder its neighbours is spelt out and marked, unless it is one to keep.
+func visible(text, keep string) template.HTML {
+	var html strings.Builder
+	for {
+		i, size := firstUnseen(text, keep)
+		html.WriteString(template.HTMLEscapeString(text[:i]))
+		if size == 0 {
+			return template.HTML(html.String())
+		}
+		quoted := strconv.QuoteToASCII(text[i : i+size])
+		html.WriteString("<mark>" + quoted[1:len(quoted)-1] + "</mark>")
+		text = text[i+size:]
+	}
+}
+
+func firstUnseen(text, keep string) (at, size int) {
+	const brailleBlank = '\u2800'
+	for ; at < len(text); at += size {
+		var r rune
+		if r, size = utf8.DecodeRuneInString(text[at:]); r >= ' ' && r <= '~' || strings.ContainsRune(keep, r) {
+			continue
+		}
+		if r == utf8.RuneError || r == brailleBlank || !unicode.IsPrint(r) ||
+			unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			return at, size
+		}
+	}
+	return len(text), 0
+}
+
+// number groups the digits of a count.
+func number(n any) string {
+	digits := fmt.Sprint(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// short writes a count in three digits or so.
+func short(n int64) string {
+	value, unit := float64(n), 0
+	for ; value >= 999.5; unit++ {
+		value /= 1000
+	}
+	return strconv.FormatFloat(value, 'g', 3, 64) + []string{"", "k", "M", "G", "T", "P", "E"}[unit]
+}
+
+// percent rounds down, so that 100 means all.
+func percent(part, whole int64) int64 { return 100 * part / max(whole, 1) }

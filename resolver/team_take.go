@@ -120,22 +120,24 @@ func (r *Standard) rederive(ctx context.Context, d *decision, revisions []lead) 
 	if own, err := r.propose(ctx, d, revisions[0]); own == nil {
 		return nil, err
 	}
-	// One artifact has only a few fresh certificates, but a forger can pad one out in many ways.
-	const maxFresh = 4
-	fresh := 0
-	for _, l := range revisions {
-		verdict, err := r.judge(ctx, d, l.Certificate)
-		if err != nil {
-			return nil, err
-		}
-		if !verdict.Fresh {
-			continue
-		}
-		if own, err := r.propose(ctx, d, l); err != nil || own != nil && own.Freshness == l.Freshness {
-			return own, err
-		}
-		if fresh++; fresh == maxFresh {
-			break
+	for _, freshness := range []certificate.Freshness{certificate.WorktreeSemantic, certificate.SnapshotExact} {
+		// Only whether a proposal has gaps bears on its freshness, so one of each sort decides for all.
+		tried := map[bool]bool{}
+		for _, l := range revisions {
+			gaps := len(l.gaps()) > 0
+			if l.Freshness != freshness || tried[gaps] {
+				continue
+			}
+			verdict, err := r.judge(ctx, d, l.Certificate)
+			if err != nil {
+				return nil, err
+			}
+			if tried[gaps] = verdict.Fresh; !verdict.Fresh {
+				continue
+			}
+			if own, err := r.propose(ctx, d, l); err != nil || own != nil && own.Freshness == freshness {
+				return own, err
+			}
 		}
 	}
 	return nil, nil
@@ -169,22 +171,28 @@ func (r *Standard) propose(ctx context.Context, d *decision, l lead) (*certifica
 // proposal returns the artifact with as much of its notes and gaps as a proposal may have.
 // They are outside a certificate's identity, so nothing in them may spoil it.
 func (l lead) proposal() claim.Proposal {
-	clip := func(text string) string { return fmt.Sprintf("%.*s", claim.MaxNote, strings.TrimSpace(text)) }
 	p := l.Artifact.Proposal()
+	p.Gaps = l.gaps()
 	for i, note := range l.Notes[:min(len(l.Notes), len(l.Artifact.Parts))] {
 		switch l.Artifact.Type {
 		case claim.ImplementationLocation:
-			p.Locations[i].Note = clip(note)
+			p.Locations[i].Note = clipNote(note)
 		case claim.RuntimeFlow:
-			p.Flow[i].Note = clip(note)
+			p.Flow[i].Note = clipNote(note)
 		case claim.FocusedTests:
-			p.Tests[i].Note = clip(note)
-		}
-	}
-	for _, gap := range l.Gaps {
-		if gap = clip(gap); gap != "" && l.Freshness == certificate.SnapshotExact && len(p.Gaps) < claim.MaxStatements {
-			p.Gaps = append(p.Gaps, gap)
+			p.Tests[i].Note = clipNote(note)
 		}
 	}
 	return p
 }
+
+func (l lead) gaps() (gaps []string) {
+	for _, gap := range l.Gaps[:min(len(l.Gaps), claim.MaxStatements)] {
+		if gap = clipNote(gap); gap != "" && l.Freshness == certificate.SnapshotExact {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}
+
+func clipNote(text string) string { return fmt.Sprintf("%.*s", claim.MaxNote, strings.TrimSpace(text)) }

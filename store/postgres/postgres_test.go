@@ -139,16 +139,20 @@ func testSilence(t *testing.T, db testpg.Database) {
 
 func testRights(t *testing.T, db testpg.Database) {
 	proxy := db.Proxy(t)
-	db.Exec(t, `CREATE USER writer PASSWORD 's3cret'; CREATE USER reader PASSWORD 's3cret' IN ROLE pg_read_all_data`)
+	db.Exec(t, `CREATE USER writer PASSWORD 's3cret'; CREATE USER reader PASSWORD 's3cret'`)
 	writer := open(t, proxy.URL("writer:s3cret"))
 	assert.ErrorContains(t, put(t.Context(), writer, run(1)), "setting up the schema needle")
 	db.Exec(t, "CREATE SCHEMA needle AUTHORIZATION writer")
 	require.NoError(t, put(t.Context(), writer, run(1)))
 
+	db.Exec(t, "GRANT USAGE ON SCHEMA needle TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA needle TO reader")
 	t.Setenv("PGPASSWORD", "s3cret")
 	reader := open(t, proxy.URL("reader"))
 	assert.ErrorIs(t, put(t.Context(), reader, run(2)), store.ErrReadOnly)
 	assert.Len(t, find(t, reader), 1)
+	db.Exec(t, `GRANT USAGE ON ALL SEQUENCES IN SCHEMA needle TO reader;
+		GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA needle TO reader`)
+	assert.NoError(t, put(t.Context(), reader, run(2)))
 
 	err := put(t.Context(), open(t, proxy.URL("writer:wr0ng")), run(1))
 	require.ErrorContains(t, err, "password authentication failed")

@@ -290,6 +290,7 @@ func TestWhatACancelledModelSpentIsRecorded(t *testing.T) {
 		r.provider.Play(r.call("outline", `{"path":"."}`), script.After(cancel, script.Hang))
 		assert.Contains(t, r.fault(ctx), "canceled")
 		assert.Equal(t, claim.Cancelled, r.attempts[0].Outcome)
+		assert.EqualValues(t, 1, r.stats().WorkerRuns)
 		assert.EqualValues(t, script.Tokens, r.stats().TokensSpent)
 	})
 }

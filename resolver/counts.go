@@ -31,12 +31,25 @@ type counts struct {
 	proofs   map[certificate.ProofID]bool
 }
 
-func (r *Standard) count(ctx context.Context, d *decision) {
-	now, c := r.now(), &r.counts
-	c.mu.Lock()
+// begin starts a batch, unless there is one. The caller holds the lock.
+func (c *counts) begin(now time.Time) {
 	if c.counters == nil {
 		c.since, c.counters, c.used, c.proofs = now, map[string]int64{}, map[certificate.ID]bool{}, map[certificate.ProofID]bool{}
 	}
+}
+
+// countFault counts a worker's run that gave no decision.
+func (r *Standard) countFault() {
+	r.counts.mu.Lock()
+	defer r.counts.mu.Unlock()
+	r.counts.begin(r.now())
+	r.counts.counters[countWorkerRuns]++
+}
+
+func (r *Standard) count(ctx context.Context, d *decision) {
+	now, c := r.now(), &r.counts
+	c.mu.Lock()
+	c.begin(now)
 	c.counters[string(d.resolution)]++
 	if d.workerRuns > 0 {
 		c.counters[countWorkerRuns] += int64(d.workerRuns)

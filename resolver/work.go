@@ -68,6 +68,9 @@ func (r *Standard) workAlone(ctx context.Context, need claim.Need) (*decision, e
 	if attempt.Snapshot = before.snap.ID(); fault == nil && attempt.Outcome != claim.Overtaken {
 		attempt.Key = key
 	}
+	if fault != nil {
+		r.countFault()
+	}
 	// What was paid for is kept, even if the caller has stopped waiting.
 	if err := errors.Join(fault, r.record(context.WithoutCancel(ctx), need, attempt, certificates)); err != nil {
 		return nil, err

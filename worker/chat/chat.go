@@ -92,7 +92,6 @@ func (w *Worker) Converse(ctx context.Context, c *worker.Conversation) error {
 			return err
 		}
 		c.Spend(claim.Usage{InputTokens: int(completion.Usage.PromptTokens), OutputTokens: int(completion.Usage.CompletionTokens)})
-		c.Server = completion.SystemFingerprint
 		if advice, err := unusable(completion); err != nil {
 			if failures++; advice == "" || failures > 1 {
 				return err

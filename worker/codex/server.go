@@ -2,6 +2,7 @@ package codex
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -107,7 +108,8 @@ func (s *server) next(ctx context.Context) (message, error) {
 		return message{}, fmt.Errorf("the output of Codex is not the App Server's protocol: %w", s.unreadable)
 	}
 	<-s.exited
-	return message{}, fmt.Errorf("the Codex server ended early (%v): %s; Needle is tested with Codex %s", s.status, s.log.end(), testedVersion)
+	status := cmp.Or(s.status, errors.New("exit status 0"))
+	return message{}, fmt.Errorf("the Codex server ended early (%w): %s; Needle is tested with Codex %s", status, s.log.end(), testedVersion)
 }
 
 // send writes one message. If the server has gone, next says why.
@@ -124,7 +126,7 @@ func (s *server) request(method string, params object) string {
 func (s *server) stop() error {
 	_ = s.input.Close()
 	go func() {
-		for range s.messages { //nolint:revive // its last words must not block it
+		for range s.messages { // its last words must not block it
 		}
 	}()
 	var err error

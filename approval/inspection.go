@@ -98,7 +98,7 @@ func (f family) split(args []string) (options, operands []string, err error) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		var names []string
-		attached := false
+		var attached bool
 		switch {
 		case arg == "--":
 			return options, append(operands, args[i+1:]...), err

@@ -2,6 +2,7 @@ package benchmarks
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,15 +32,17 @@ func BenchmarkTestStatus(b *testing.B) {
 	defer withRuns.Close()
 	defer without.Close()
 	mustComplete(b, withRuns, need.Run())
-	timed := func(n *needle.Needle, need claim.Need) time.Duration {
+	timed := func(n *needle.Needle) float64 {
 		start := time.Now()
 		mustHit(b, n, need)
-		return time.Since(start)
+		return float64(time.Since(start))
 	}
-	var with, plain time.Duration
+	var with, plain []float64
 	for b.Loop() {
-		with, plain = with+timed(withRuns, need), plain+timed(without, need)
+		with, plain = append(with, timed(withRuns)), append(plain, timed(without))
 	}
-	b.ReportMetric(float64(with-plain)/float64(b.N), "extra-ns")
-	b.ReportMetric(float64(with)/float64(plain), "x-plain-hit")
+	slices.Sort(with)
+	slices.Sort(plain)
+	b.ReportMetric(with[b.N/2]-plain[b.N/2], "median-extra-ns")
+	b.ReportMetric(with[b.N/2]/plain[b.N/2], "x-plain-hit")
 }

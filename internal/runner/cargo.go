@@ -23,8 +23,8 @@ func equipCargo(_ context.Context, site Site, t *Toolchain) error {
 		// Its proxies pick a toolchain inside the sandbox, where the project's rust-toolchain.toml can do no harm.
 		settings := filepath.Join(rustup, "settings.toml")
 		t.show(filepath.Join(rustup, "toolchains"), settings)
-		compilers, _ := filepath.Glob(filepath.Join(rustup, "toolchains", "*", "bin", "rustc"))
-		t.Files = append(compilers, settings)
+		t.Files, _ = filepath.Glob(filepath.Join(rustup, "toolchains", "*", "bin", "rustc"))
+		t.Files = append(t.Files, settings)
 		t.Env = append(t.Env, "RUSTUP_HOME="+rustup, "RUSTUP_AUTO_INSTALL=0")
 		t.pass("RUSTUP_TOOLCHAIN")
 	}

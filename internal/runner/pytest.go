@@ -35,7 +35,9 @@ func equipPython(ctx context.Context, site Site, t *Toolchain) error {
 		}
 	}
 	if environment != "" {
-		t.addVirtual(environment)
+		if err := t.addVirtual(site, environment); err != nil {
+			return err
+		}
 	}
 	if site.Root != "" && !site.Bare {
 		// An editable install names the worktree by its path. There it finds the copy instead.
@@ -54,39 +56,47 @@ func pytestInProject(root string) string {
 
 func isVirtual(folder string) bool { return exists(filepath.Join(folder, "pyvenv.cfg")) }
 
-// virtualEnvironment returns the project's own, or else the active one. One
-// that git does not ignore is not used: the repository may have chosen its links.
+// virtualEnvironment returns the project's own, or else the active one.
 func (s Site) virtualEnvironment() string {
 	var folders []string
 	for _, folder := range s.upwards() {
 		folders = append(folders, filepath.Join(s.Root, folder, ".venv"), filepath.Join(s.Root, folder, "venv"))
 	}
 	for _, folder := range append(folders, os.Getenv("VIRTUAL_ENV")) {
-		rest, ours := sandbox.Below(s.Root, folder)
-		if filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !s.Bare && !exists(filepath.Join(s.Tree, rest))) {
+		if _, ours := sandbox.Below(s.Root, folder); filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !s.Bare) {
 			return folder
 		}
 	}
 	return ""
 }
 
-func (t *Toolchain) addVirtual(environment string) {
+func (t *Toolchain) addVirtual(site Site, environment string) error {
 	bin := filepath.Join(environment, "bin")
 	t.Path, t.Env = append(t.Path, bin), append(t.Env, "VIRTUAL_ENV="+environment)
-	for _, name := range []string{"bin", "lib", "lib64", "include", "share", "pyvenv.cfg"} {
-		t.showAt(filepath.Join(environment, name), filepath.Join(environment, name))
+	// Its interpreter is a link to the one that it was made from, or a copy of it.
+	program, home := resolve(filepath.Join(bin, "python3")), ""
+	if line := regexp.MustCompile(`(?m)^home *= *(.*?)\r?$`).FindSubmatch(readReport(environment, "pyvenv.cfg")); line != nil {
+		home = string(line[1])
 	}
-	// Its interpreter is a link, perhaps through others, to the one that it was made from.
-	program := filepath.Join(bin, "python3")
-	settings, _ := os.ReadFile(filepath.Join(environment, "pyvenv.cfg"))
-	if home := regexp.MustCompile(`(?m)^home *= *(.*?)\r?$`).FindSubmatch(settings); home != nil {
-		if named := string(home[1]); resolve(named) != named && resolve(named) == filepath.Dir(resolve(program)) {
-			t.show(named, filepath.Join(filepath.Dir(named), "lib"))
-		} else if _, copied := sandbox.Below(resolve(environment), resolve(program)); copied {
-			program = filepath.Join(named, "python3")
+	if _, copied := sandbox.Below(resolve(environment), program); copied {
+		program = resolve(filepath.Join(home, "python3"))
+	}
+	if rest, ours := sandbox.Below(site.Root, environment); ours && exists(filepath.Join(site.Tree, rest)) {
+		// Git does not ignore it, so the copy has it. The repository may have
+		// chosen its links, so they may lead to nothing but an installed Python.
+		if _, own := sandbox.Below(site.Root, program); own || !exists(program) || !strings.HasPrefix(filepath.Base(program), "python") {
+			return errors.New(rest + " does not lead to an installed Python; make it again, and have git ignore it")
+		}
+	} else {
+		for _, name := range []string{"bin", "lib", "lib64", "include", "share", "pyvenv.cfg"} {
+			t.showAt(filepath.Join(environment, name), filepath.Join(environment, name))
+		}
+		if resolve(home) != home && resolve(home) == filepath.Dir(program) {
+			t.show(home, filepath.Join(filepath.Dir(home), "lib"))
 		}
 	}
 	t.install(program, "lib", "lib64", "include")
+	return nil
 }
 
 // pyenvVersion returns the project's choice of Python, if it is a plain name.

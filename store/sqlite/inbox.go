@@ -95,7 +95,7 @@ func (s *Store) PutWatcher(ctx context.Context, repository, watcher string, unti
 		if err := c.exec("put watcher", repository, watcher, until); err != nil {
 			return err
 		}
-		return c.exec("drop watchers", time.Now())
+		return c.exec("drop watchers", repository, time.Now())
 	})
 }
 

@@ -98,6 +98,12 @@ func TestPytest(t *testing.T) {
 		expectation{test("test_a.py::test_needs"), claim.Inconclusive, "fixture"},
 		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
 		expectation{test("test_broken.py::test_broken"), claim.Inconclusive, "No module named 'missing'"})
+
+	p.Remove(".gitignore")
+	p.expect("pytest", expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""})
+	p.Remove(".venv/bin/python3")
+	require.NoError(t, os.Symlink(testrepo.Program(t, "git"), p.Path(".venv/bin/python3")))
+	p.expect("pytest", expectation{test("test_a.py::test_fails"), claim.Inconclusive, "does not lead to an installed Python"})
 }
 
 func TestVitestAndJest(t *testing.T) {

@@ -26,6 +26,6 @@ DELETE FROM requests WHERE expires < ?;
 -- name: put watcher.
 INSERT OR REPLACE INTO watchers VALUES (?, ?, ?);
 -- name: drop watchers.
-DELETE FROM watchers WHERE until <= ?;
+DELETE FROM watchers WHERE repository = ? AND until <= ?;
 -- name: watchers.
 SELECT count(*) FROM watchers WHERE repository = ? AND until > ?;

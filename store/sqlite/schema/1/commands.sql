@@ -20,6 +20,7 @@ CREATE TABLE requests (
   checksum BLOB NOT NULL,
   body BLOB NOT NULL
 ) STRICT;
+CREATE INDEX requests_by_repository ON requests (repository);
 
 CREATE TABLE watchers (
   repository BLOB NOT NULL,

@@ -32,16 +32,13 @@ func (n *Needle) evidenceFor(ctx context.Context, repository string, r change.Re
 	for _, entry := range entries {
 		a := entry.Certificate.Artifact
 		artifacts[entry.Artifact.Short()] = a
-		i := slices.IndexFunc(needs, func(need claim.Need) bool { return need.Subject == a.Subject && need.World.Equal(a.World) })
-		if i >= 0 && !slices.Contains(needs[i].Obligations, a.Type.Obligation()) {
-			needs[i] = needs[i].With(a.Type)
-		} else if i < 0 && len(needs) < maxSubjects {
-			needs = append(needs, claim.Need{Subject: a.Subject, World: a.World, CacheOnly: true}.With(a.Type))
+		if len(needs) < maxSubjects && !slices.ContainsFunc(needs, func(need claim.Need) bool { return need.Subject == a.Subject && need.World.Equal(a.World) }) {
+			needs = append(needs, claim.Need{Subject: a.Subject, World: a.World, CacheOnly: true})
 		}
 	}
 	var evidence change.Evidence
 	for _, need := range needs {
-		result, err := n.Resolve(ctx, need)
+		result, err := n.resolveFresh(ctx, need)
 		if err != nil {
 			return evidence, err
 		}
@@ -52,6 +49,23 @@ func (n *Needle) evidenceFor(ctx context.Context, repository string, r change.Re
 	}
 	evidence.View = strings.TrimSpace(evidence.View)
 	return evidence, nil
+}
+
+// resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
+func (n *Needle) resolveFresh(ctx context.Context, need claim.Need) (*resolver.Result, error) {
+	explained, err := n.Explain(ctx, need.With(claim.ImplementationLocation))
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range claim.Predicates() {
+		if slices.ContainsFunc(explained.Candidates, func(c resolver.Candidate) bool { return c.Fresh && c.Type == kind }) {
+			need = need.With(kind)
+		}
+	}
+	if len(need.Obligations) == 0 {
+		return &resolver.Result{}, nil
+	}
+	return n.Resolve(ctx, need)
 }
 
 // entriesFor returns what is stored about a request, fresh or not.

@@ -31,7 +31,8 @@ type ToolResult struct {
 	// Text is for the model's context.
 	Text string
 	// Value is the same reply as data: a [*resolver.Result] from need_context
-	// and submit_evidence. It is nil if the arguments could not be read.
+	// and submit_evidence, and a *change.Change from the other two. It is nil
+	// if the arguments could not be read.
 	Value any
 	// IsError says that the call was refused. Text tells the model what to change.
 	IsError bool
@@ -39,8 +40,13 @@ type ToolResult struct {
 
 // Tools returns the tools that put this Needle in an agent's hands:
 // need_context, which is [Needle.Resolve], and submit_evidence, which is [Needle.Submit].
+// With a model as the worker there are also prepare_change and verify_change. None applies a change.
 func (n *Needle) Tools() []Tool {
-	return []Tool{n.needContext(), n.submitEvidence()}
+	tools := []Tool{n.needContext(), n.submitEvidence()}
+	if n.changes.HasModel() {
+		tools = append(tools, n.prepareChange(), n.verifyChange())
+	}
+	return tools
 }
 
 // newTool returns a tool that gives run its arguments in the shape of the schema.

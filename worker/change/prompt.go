@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/display"
 )
 
 var (
@@ -52,14 +51,9 @@ func patcherPrompt(c *Change, evidence Evidence) string {
 func verifierPrompt(c *Change) string {
 	var p prompt
 	p.request(c.Request)
-	var tests []string
-	for _, t := range c.Tests {
-		tests = append(tests, display.Text(fmt.Sprintf("%s (%s; command: %s; cwd: %s)", t.outcome(), t.Source, approval.Payload{Argv: t.Argv}.Line(), t.Cwd)))
-	}
-	if c.TestsLeftOut > 0 {
-		tests = append(tests, fmt.Sprintf("%d more that the patch adds or edits were not run", c.TestsLeftOut))
-	}
-	p.list("Tests, on the patched files", tests)
+	p.list("Tests, on the patched files", c.testLines(func(t Test) string {
+		return fmt.Sprintf("%s (%s; command: %s; cwd: %s)", t.outcome(), t.Source, approval.Payload{Argv: t.Argv}.Line(), t.Cwd)
+	}))
 	p.text("Patch, which the files already have, to the end of this message", c.Diff)
 	return p.String()
 }

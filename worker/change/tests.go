@@ -141,5 +141,9 @@ func (c *Change) testThatIs(status claim.TestStatus) (Test, bool) {
 }
 
 func (t Test) outcome() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s:%s %s: %s", t.Path, t.Name, t.Status, t.Reason), ": ")
+	status := string(t.Status)
+	if t.Status == claim.Located {
+		status += ", not run"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s:%s %s: %s", t.Path, t.Name, status, t.Reason), ": ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/command"
 )
 
 const reviewSchema = `{"type":"object","properties":{"verdict":{"type":"string","enum":["verified","rejected","repairable","inconclusive"]},` +
@@ -86,7 +87,9 @@ func (d *Desk) runTests(ctx context.Context, c *Change, patched *snapshot.Snapsh
 	if err != nil {
 		return err
 	}
-	c.observe(runs)
+	if c.observe(runs); slices.ContainsFunc(runs, command.Cancelled) {
+		return errors.New("the verification was cancelled at a request for approval")
+	}
 	if _, failed := c.testThatIs(claim.Failed); failed {
 		return d.save(ctx, c) // now, so that killing the process does not give the test another draw
 	}

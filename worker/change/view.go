@@ -1,0 +1,50 @@
+package change
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/needle/needle/internal/display"
+)
+
+// View returns all but the diff as lines for a person or a model. No foreign text can start a line.
+func (c *Change) View() []string {
+	lines := []string{fmt.Sprintf("Change %s, revision %d: %s", c.ID, c.Revision, c.State)}
+	section := func(title string, items ...string) {
+		if strings.Join(items, "") != "" {
+			lines = append(lines, "", title)
+			for _, item := range items {
+				for line := range strings.Lines(item) {
+					lines = append(lines, "  "+display.Text(strings.TrimRight(line, "\r\n")))
+				}
+			}
+		}
+	}
+	section("Reason", c.Reason)
+	section("Task", c.Task)
+	section("Criteria", c.Criteria...)
+	section("Summary, by the patch worker (unverified)", c.Summary)
+	section("Findings that this revision answers", c.Repaired...)
+	section("Findings, by the verifier", c.Findings...)
+	section("Tests", c.testLines(Test.outcome)...)
+	section("Files", c.Files...)
+	return lines
+}
+
+func (c *Change) testLines(describe func(Test) string) (lines []string) {
+	for _, t := range c.Tests {
+		lines = append(lines, display.Text(describe(t)))
+	}
+	if c.TestsLeftOut > 0 {
+		lines = append(lines, fmt.Sprintf("%d more that the patch adds or edits are past the limit, and are not run", c.TestsLeftOut))
+	}
+	return lines
+}
+
+// DiffView returns the lines of the diff, safe to show, and so not exact.
+func (c *Change) DiffView() (lines []string) {
+	for line := range strings.Lines(c.Diff) {
+		lines = append(lines, display.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+	}
+	return lines
+}

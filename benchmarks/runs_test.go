@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"

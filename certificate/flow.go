@@ -51,18 +51,23 @@ func (d *deriver) step(f *flow, i int, at place) error {
 	if at.InTests() && !slices.ContainsFunc(d.chosen, holder.InTests) && d.Subject.Kind != claim.Behavior {
 		return fmt.Errorf(`%s is test code, which is no part of the program's flow; cite a test under "tests"`, part.Ref)
 	}
-	var l link
-	var err error
-	if i == 0 {
-		l, err = f.start(at.Site)
-	} else {
-		l, err = f.link(at.Site, part)
-		derived.After = []int{l.after}
-	}
+	site, l, err := f.enter(at.Site, part)
 	if err != nil {
 		return err
 	}
-	s := f.add(at.Site, l)
+	if i > 0 {
+		derived.After = []int{l.after}
+	}
+	if l.getter.Decl != nil {
+		f.spread(l.getter, entrance{})
+		d.depend(i, place{Site: l.getter}.content())
+	}
+	s := f.add(site, l)
+	for _, c := range s.written {
+		if !site.Same(at.Site) && c.Name == part.Via {
+			d.dependOnVia(i, c.Site)
+		}
+	}
 	if part.Role == claim.Consumer && !s.touched() {
 		return fmt.Errorf("%s is handed something that holds %s, but does not read it, so it is no consumer", part.Ref, d.Subject.Name)
 	}
@@ -84,6 +89,21 @@ func (d *deriver) step(f *flow, i int, at place) error {
 		}
 	}
 	return nil
+}
+
+// enter judges the next step, and returns the declaration that does its work.
+func (f *flow) enter(site outline.Site, part claim.Part) (outline.Site, link, error) {
+	if len(f.steps) == 0 {
+		l, err := f.start(site)
+		return site, l, err
+	}
+	l, err := f.link(site, part)
+	if err != nil {
+		if method, through, ok := f.throughSetter(site, part); ok {
+			return method, through, nil
+		}
+	}
+	return site, l, err
 }
 
 // add follows the subject through a step that has been linked.

@@ -15,7 +15,9 @@ import (
 type link struct {
 	after int
 	// via is zero for the subject's literal and for a local variable.
-	via      outline.Site
+	via outline.Site
+	// getter is the method through which the step reads its via, if any.
+	getter   outline.Site
 	line     int
 	entrance entrance
 	decodes  bool
@@ -61,7 +63,7 @@ func (f *flow) tryVia(site outline.Site, role claim.Role, via string) (link, err
 	if via == "" {
 		return link{}, refusal
 	}
-	for _, try := range []rule{f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal, f.byArgument, f.byDecoder, f.byMember} {
+	for _, try := range []rule{f.byValue, f.byLiteral, f.byCall, f.byResult, f.byLocal, f.byArgument, f.byDecoder, f.byGetter, f.byMember} {
 		l, err := try(site, role, via)
 		if err == nil {
 			return f.resumed(site, l), nil

@@ -50,7 +50,9 @@ func chooseHolders(source *outline.Source, subject claim.Subject, holders []hold
 		}
 	}
 	if several {
-		return ambiguous(subject, "holders in several packages", names)
+		f := ambiguous(subject, "holders in several packages", names)
+		f.Reason += because(missingParser(best.Unit))
+		return f
 	}
 	holders = slices.DeleteFunc(holders, func(h holder) bool {
 		return h.Unit.Package != best.Unit.Package || h.standing == borrows && best.standing >= compares && !h.Tagged()

@@ -14,8 +14,10 @@ import (
 
 const (
 	// parsedOptions and parsedKeys are words in the names of values that hold every option, or every key.
-	parsedOptions = "args argv arguments opts options flags namespace ns program cli"
+	parsedOptions = "args argv arguments opts options flags namespace ns program cli values parsed"
 	parsedKeys    = "config cfg conf configuration settings opts options defaults"
+	// fetchWords are in the names of calls that give one option's value.
+	fetchWords = "get getattr has is value values contains occurrences remove pop"
 	// parserCalls give such a value.
 	parserCalls = "opts optsWithGlobals parse parseSync parseAsync parseArgs parse_args parse_known_args"
 )

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -134,7 +135,8 @@ func (t *trail) literalReach(s *spread, use *outline.Use) (reach, bool) {
 	case s.Unit.Modules == nil:
 	case use.Is(outline.Write) && group.Shape == outline.Entry:
 		return inside, false // one key of a dictionary
-	case standing == declares && group.Shape == outline.Argument && t.subject.Kind == claim.CLIOption && !s.fillsParameter(group):
+	case group.Shape != outline.Argument || t.subject.Kind != claim.CLIOption || s.fillsParameter(group):
+	case standing == declares || standing != compares && !words.AnyIn(callee(s.Site, use), fetchWords):
 		return inside, false // a parser's calls are chained, and what they give has every option
 	}
 	return itself, true

@@ -134,7 +134,11 @@ func SymbolName(name string) string {
 // splitScope cuts PATH:NAME at the first colon that is not half of "::".
 func (s Subject) splitScope() (within, rest string) {
 	within, rest, ok := strings.Cut(s.Name, ":")
-	if !ok || s.Within != "" || s.Kind == Behavior || s.Kind == File ||
+	if path.Ext(within) == ".py" {
+		rest = strings.TrimPrefix(rest, ":") // as pytest prints it
+	}
+	inTitle := s.Kind == Test && strings.Contains(s.Name, " ") && !isFileEnding(path.Ext(within))
+	if !ok || inTitle || s.Within != "" || s.Kind == Behavior || s.Kind == File ||
 		within == "" || rest == "" || within[0] == '-' || rest[0] == ':' || rest[0] == ' ' {
 		return s.Within, s.Name
 	}

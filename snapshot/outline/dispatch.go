@@ -11,7 +11,7 @@ func (s *Source) dispatches(from *Unit, call *Use, abstract, method Site) Certai
 		return No
 	}
 	iface, owner := s.OwnerOf(abstract), s.OwnerOf(method)
-	if !s.implements(owner, iface) {
+	if !s.implements(owner, iface) && !s.extends(method, iface) {
 		return No
 	}
 	if !abstract.Abstract {

@@ -37,7 +37,7 @@ func (s *Source) inScope(unit *Unit, within, name string) value {
 		return value{} // a method does not see its owner's members by their bare names
 	}
 	for _, site := range unit.named(name) {
-		if site.Owner == within && !site.Constructs {
+		if site.Owner == within && !site.Constructs && !site.Assigned {
 			return value{class: declared, site: site}
 		}
 	}

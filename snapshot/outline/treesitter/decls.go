@@ -153,12 +153,22 @@ func (r *reader) function(name string, it item, in *scope) {
 	if in.is(anImpl) && in.part("bases") != nil {
 		w.decl.Bases = []*outline.Expr{w.typeExpr(in.part("bases"), w.newStatement())}
 	}
+	// A function with a capital that is not a method may be a constructor, with methods on its prototype.
+	constructs := r.is("function-values") && !method && isCapital(name)
+	if constructs {
+		self := *in
+		self.self = own(w.decl.FullName())
+		w.in = &self
+	}
 	w.function(it, method)
 	w.finish()
 	r.mergeSignature(w.index, it.part("body") == nil && r.is("signatures") || r.marked(it, "signature-marks") != "")
 	inner := w.enter(it)
 	inner.names, inner.testing = w.names, w.decl.Testing
 	r.nested(it.part("body"), inner)
+	if constructs {
+		r.assignedFields(it, inner)
+	}
 }
 
 // declares reports whether anything in a body could be a declaration of its own.

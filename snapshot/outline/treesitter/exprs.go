@@ -154,11 +154,38 @@ func (w *walker) member(n *node, group int32, mode outline.Mode) *outline.Expr {
 			base = outline.Write | outline.Revises
 		}
 	}
-	of := w.expr(object, group, base)
+	of := w.module(n)
+	if of == nil {
+		of = w.expr(object, group, base)
+	}
 	if !name.is(aName) {
 		return nil
 	}
 	return w.selected(of, name, group, mode)
+}
+
+// module returns what self:: or, inside an inline module, super:: stands for at the start of a path.
+func (w *walker) module(path *node) *outline.Expr {
+	start := path.part("object")
+	if !w.has("relative-modules", start.String()) || path.says(".") {
+		return nil
+	}
+	var inline []string
+	for in := w.in; in != nil; in = in.outer {
+		if in.is(aNamespace) {
+			inline = append(inline, in.owner)
+		}
+	}
+	if !start.is(aSelf) {
+		if len(inline) == 0 {
+			return nil
+		}
+		inline = inline[1:]
+	}
+	if len(inline) > 0 {
+		return own(inline[0])
+	}
+	return &outline.Expr{Op: outline.Named, Name: "self"}
 }
 
 func (w *walker) selected(of *outline.Expr, name *node, group int32, mode outline.Mode) *outline.Expr {

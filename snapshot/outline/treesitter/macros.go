@@ -99,7 +99,7 @@ func chains(run []*node) *node {
 		switch {
 		case last != nil && (token.text == "." || token.text == "::") && i+1 < len(run) && run[i+1].named:
 			i++
-			last = compose(aMember, as("object", last), as("name", run[i]))
+			last = compose(aMember, as("object", last), token, as("name", run[i]))
 		case last != nil && (token.text == "!" || token.text == "?"):
 		case last != nil && isTree(token, "("):
 			last = compose(aCall, as("function", last), as("arguments", enclose("", token)))

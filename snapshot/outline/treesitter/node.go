@@ -96,8 +96,9 @@ func (n *node) find(selector string) []*node {
 			found = operands[i : i+1]
 		}
 	default:
+		isField := slices.ContainsFunc(n.children, func(child *node) bool { return child.field == step })
 		for _, child := range n.children {
-			if child.field == step || child.named && child.name == step {
+			if child.field == step || !isField && child.named && child.name == step {
 				found = append(found, child)
 			}
 		}

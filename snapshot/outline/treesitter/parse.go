@@ -14,6 +14,8 @@ const (
 	stepsPerReport = 100
 	baseSteps      = 4000
 	stepsPerByte   = 3
+	// maxSteps is enough for well over a megabyte of ordinary code.
+	maxSteps = 1 << 20
 	// errorWeight is the cost of a step while the parser recovers from an error.
 	errorWeight = 8
 	// chunk is how much the parser is given at once. The bindings copy each chunk, and keep it to the end.
@@ -61,7 +63,7 @@ func (g *grammar) parse(source []byte) *node {
 		return nil
 	}
 	// The bindings never let go of the options, so the callback must not hold the source.
-	left := new(baseSteps + stepsPerByte*len(source))
+	left := new(min(baseSteps+stepsPerByte*len(source), maxSteps))
 	reads := 64 + 16*len(source)/chunk
 	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
 		if reads--; reads < 0 || offset >= len(source) {

@@ -4,6 +4,7 @@ package treesitter
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"iter"
 	"path"
@@ -92,7 +93,7 @@ func dotted(file, indexes string) string {
 func runs(test outline.Site, shape string) error {
 	switch {
 	case !test.Test:
-		return fmt.Errorf("%s", shape)
+		return errors.New(shape)
 	case test.Skipped != "":
 		return fmt.Errorf("it is kept from running by the mark %s", test.Skipped)
 	}

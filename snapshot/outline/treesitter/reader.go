@@ -3,6 +3,7 @@
 package treesitter
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type reader struct {
 	root  *node
 	file  *outline.File
 	lines []int // the offset at which each starts
+	// origin is the offset after any byte order mark.
+	origin int
 	// aliases has the declared name of each that an import renames.
 	aliases  map[string]string
 	imported map[string]bool
@@ -68,6 +71,7 @@ func read(d dialect, t *table, source []byte, root *node) *outline.File {
 			r.lines = append(r.lines, i+1)
 		}
 	}
+	r.origin = len(source) - len(bytes.TrimPrefix(source, []byte("\uFEFF")))
 	r.file.Decls = []outline.Decl{{Kind: outline.Module, Start: 1, End: 1}}
 	top := &scope{}
 	r.gatherImports(root, top)
@@ -121,7 +125,7 @@ func (r *reader) line(offset int) int {
 	return line
 }
 
-func (r *reader) column(n *node) int { return n.start - r.lines[r.line(n.start)-1] }
+func (r *reader) column(n *node) int { return n.start - max(r.lines[r.line(n.start)-1], r.origin) }
 
 // items reads the children of a file or of a body.
 func (r *reader) items(nodes []*node, in *scope) {
@@ -134,7 +138,7 @@ func (r *reader) items(nodes []*node, in *scope) {
 			}
 		case n.is(aTag) && !n.broken:
 			attributes = append(attributes, n)
-		case n.named || n.broken:
+		case n.named || n.broken || in.outer == nil && r.root.name == "ERROR":
 			r.item(item{n, n, attributes}, in)
 			attributes = nil
 		}
@@ -197,9 +201,10 @@ func (r *reader) item(written item, in *scope) {
 // trusts judges one item of a file that has errors. Recovery may lift a member
 // out of its class, or leave a function in one, and indentation gives that away.
 func (r *reader) trusts(written item, in *scope) bool {
-	const byteOrderMark = 3
 	switch {
-	case in.outer == nil && r.column(written.node) > 0 && written.start > byteOrderMark:
+	case !written.named:
+		return false
+	case in.outer == nil && r.column(written.node) > 0:
 		return false
 	case in.node != nil && r.line(written.start) > r.line(in.start) && r.column(written.node) <= r.column(in.whole):
 		return false

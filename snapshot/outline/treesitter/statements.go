@@ -156,6 +156,18 @@ func (w *walker) matched(pattern *node, typ *outline.Expr, subject, group int32)
 // assign reads a value and then writes the target. As an expression, its value also goes into a group.
 func (w *walker) assign(n *node, into int32) *outline.Expr {
 	target, value, first := n.part("name"), n.part("value"), len(w.decl.Uses)
+	if targets, values := target.operands(), value.operands(); target != nil && value != nil && len(targets) == len(values) &&
+		w.has("tuples", target.name) && w.has("tuples", value.name) {
+		groups, types := make([]int32, len(values)), make([]*outline.Expr, len(values))
+		for i := range values {
+			groups[i] = w.group(outline.Statement, into, "")
+			types[i] = w.expr(values[i], groups[i], outline.Read)
+		}
+		for i := range targets {
+			w.pattern(targets[i], types[i], groups[i], n.is(aLet))
+		}
+		return nil
+	}
 	if n.is(aLet) && value.is(aClosure) && w.is("function-values") && target.is(aName) && w.names != nil && w.names.Name == w.decl.FullName() {
 		w.closureLiteral(value, w.newStatement()) // it is a declaration, and no local
 		return nil

@@ -105,7 +105,7 @@ func readTable(name string) *table {
 	return t
 }
 
-// lists reports whether one of the table's lists has a word.
+// has reports whether one of the table's lists has a word.
 func (t *table) has(list, word string) bool { return word != "" && words.In(word, t.lists[list]) }
 
 // is reports whether the language has a trait.

@@ -50,7 +50,7 @@ func (w *walker) tag(label string, value, at *node) {
 		w.decl.Groups[group].Count = 1
 	}
 	use := outline.Use{Form: outline.Literal, Mode: outline.Read, Group: group}
-	if value == nil && label == "short" {
+	if value == nil && label == "short" && w.decl.Name != "" {
 		use.Name = w.decl.Name[:1]
 		w.use(use, at)
 	}

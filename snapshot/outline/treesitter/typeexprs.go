@@ -17,7 +17,7 @@ func (w *walker) typeUse(n *node, group int32, mode outline.Mode) (typ *outline.
 	switch {
 	case n == nil || n.is(ignored, aTag) || w.has("unknown-types", n.text):
 		return nil
-	case n.is(aBasic) || w.has("basic-types", n.text):
+	case n.is(aBasic) || w.has("basic-types", n.text) || w.has("shapes", n.name):
 		return &outline.Expr{Op: outline.Other}
 	case n.is(aName, aMember, aCall):
 		return w.expr(n, group, mode)
@@ -27,7 +27,7 @@ func (w *walker) typeUse(n *node, group int32, mode outline.Mode) (typ *outline.
 		return &outline.Expr{Op: outline.Collection, Of: w.typeExpr(n.part("element"), group)}
 	case n.is(aGeneric, anIndex):
 		return w.generic(n, group, mode)
-	case w.has("shapes", n.name) || n.is(aText):
+	case n.is(aText):
 		return nil
 	}
 	// A reference or an annotation stands for what it wraps, and a union for its one declared type.

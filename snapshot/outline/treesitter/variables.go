@@ -98,7 +98,7 @@ func (r *reader) exported(it item, in *scope) bool {
 			return false
 		}
 		owner := strings.Clone(strings.TrimSuffix(object, ".prototype"))
-		in = &scope{outer: in, owner: owner, self: &outline.Expr{Op: outline.Named, Name: owner}}
+		in = &scope{outer: in, owner: owner, self: own(owner)}
 	}
 	switch {
 	case value.is(aClosure):
@@ -118,9 +118,13 @@ func (r *reader) assignedFields(class item, in *scope) {
 	}
 	var visit func(n *node)
 	visit = func(n *node) {
-		target := n.part("name")
-		if n.is(anAssign) && target.is(aMember) && r.has("receivers", target.part("object").String()) || r.isProperty(n) {
-			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok {
+		targets := n.all("name")
+		if len(targets) == 1 && r.has("tuples", targets[0].name) {
+			targets = targets[0].operands()
+		}
+		for _, target := range targets {
+			assigns := n.is(anAssign) && target.is(aMember) && r.has("receivers", target.part("object").String())
+			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok && (assigns || r.isProperty(n)) {
 				w := r.add(outline.Variable, target.lastName(), item{n, n, nil}, in)
 				w.decl.Type, w.decl.Assigned = r.stored[w.decl.FullName()], true
 				w.finish()

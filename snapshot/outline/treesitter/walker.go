@@ -199,8 +199,18 @@ func (w *walker) function(it item, method bool) {
 	}
 	w.returns = outline.Return
 	w.body(it.node)
+	w.generatedSetter(it)
 	if w.decl.Results == nil && w.result != nil {
 		w.decl.Results = []*outline.Expr{w.result}
+	}
+}
+
+// generatedSetter takes an abstract method of a builder to set the member of that name in the type round it.
+func (w *walker) generatedSetter(it item) {
+	if w.decl.Abstract && w.decl.Params == 1 && w.in.outer != nil && w.has("builders", w.in.part("name").String()) {
+		group := w.newStatement()
+		w.use(outline.Use{Form: outline.Local, Mode: outline.Read, Group: group}, it.node)
+		w.use(outline.Use{Form: outline.Member, Name: w.decl.Name, Of: own(w.in.outer.owner), Mode: outline.Write, Group: group}, it.node)
 	}
 }
 

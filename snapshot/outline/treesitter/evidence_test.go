@@ -1,0 +1,169 @@
+//go:build cgo
+
+package treesitter_test
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline/treesitter"
+)
+
+// A judge is a validator with a repository.
+type judge struct {
+	*certificate.Structural
+	repo *testrepo.Repo
+	tree *snapshot.Tree
+}
+
+func newJudge(t *testing.T, archive string) judge {
+	t.Helper()
+	repo := testrepo.New(t, archive)
+	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{Sweep: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, tree.Close()) })
+	return judge{certificate.New(treesitter.All()...), repo, tree}
+}
+
+// load returns a judge of an archive, and the lines above its files.
+func load(t *testing.T, name string) (judge, []string) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name + ".txtar")
+	require.NoError(t, err)
+	head, _, _ := strings.Cut(string(text), "\n-- ")
+	return newJudge(t, string(text)), strings.Split(head, "\n")
+}
+
+func (j judge) snapshot(t *testing.T) *snapshot.Snapshot {
+	t.Helper()
+	snap, err := j.tree.Snapshot(t.Context())
+	require.NoError(t, err)
+	return snap
+}
+
+func (j judge) identify(t *testing.T, subject claim.Subject, world claim.World) *certificate.Identity {
+	t.Helper()
+	subject, err := subject.Normalize()
+	require.NoError(t, err)
+	world, err = world.Normalize()
+	require.NoError(t, err)
+	identity, err := j.Identify(t.Context(), j.snapshot(t), subject, world)
+	require.NoError(t, err)
+	return identity
+}
+
+func (j judge) validate(t *testing.T, p claim.Proposal) (*certificate.Certificate, error) {
+	t.Helper()
+	certificates, err := j.Validate(t.Context(), j.snapshot(t), "repository", p)
+	if err != nil {
+		require.ErrorAs(t, err, new(*certificate.Rejection))
+		return nil, err
+	}
+	return certificates[0], nil
+}
+
+// replayEdited certifies a proposal, and replays it with one edit made.
+func (j judge) replayEdited(t *testing.T, p claim.Proposal, file, old, replacement string) certificate.Verdict {
+	t.Helper()
+	c, err := j.validate(t, p)
+	require.NoError(t, err)
+	defer j.repo.Git("checkout", ".")
+	j.repo.Replace(file, strings.ReplaceAll(old, `\n`, "\n"), strings.ReplaceAll(replacement, `\n`, "\n"))
+	verdict, err := j.Replay(t.Context(), j.snapshot(t), j.identify(t, p.Subject, p.World), c)
+	require.NoError(t, err)
+	return verdict
+}
+
+func subjectOf(text string) claim.Subject {
+	if kind, name, ok := strings.Cut(text, " "); ok {
+		return claim.Subject{Kind: map[string]claim.Kind{"key": claim.ConfigurationKey, "test": claim.Test}[kind], Name: name}
+	}
+	return claim.Subject{Name: text}
+}
+
+// flowOf reads "[PATH:]SYMBOL-OR-LINE [VIA] > ...".
+func flowOf(text string) (flow []claim.Citation) {
+	c := claim.Citation{Role: claim.Carrier}
+	for step := range strings.SplitSeq(text, " > ") {
+		c.Symbol, c.Via, _ = strings.Cut(step, " ")
+		if path, symbol, ok := strings.Cut(c.Symbol, ":"); ok {
+			c.Path, c.Symbol = path, symbol
+		}
+		if c.Line, _ = strconv.Atoi(c.Symbol); c.Line > 0 {
+			c.Symbol = ""
+		}
+		flow = append(flow, c)
+	}
+	flow[0].Role, flow[len(flow)-1].Role = claim.Producer, claim.Consumer
+	return flow
+}
+
+// Each archive starts with its cases, as "VERB SUBJECT | ...". An edit is tried on the subject's first flow.
+func TestEvidence(t *testing.T) {
+	for _, language := range []string{"rust", "python", "script", "java"} {
+		j, cases := load(t, language)
+		flows := map[claim.Subject]claim.Proposal{}
+		for _, line := range cases {
+			fields := strings.Split(line, " | ")
+			verb, name, _ := strings.Cut(fields[0], " ")
+			p := claim.Proposal{Subject: subjectOf(name), World: claim.World{OS: "linux"}}
+			t.Run(language+"/"+line, func(t *testing.T) {
+				switch verb {
+				case "locate":
+					identity := j.identify(t, p.Subject, p.World)
+					if only, ok := identity.Only(); ok {
+						assert.Equal(t, fields[1], only.Ref.String())
+					} else {
+						assert.Contains(t, identity.Reason, fields[1], identity.Holders)
+					}
+					return
+				case "stale", "fresh":
+					verdict := j.replayEdited(t, flows[p.Subject], fields[1], fields[2], fields[3])
+					assert.Equal(t, verb == "fresh", verdict.Fresh, verdict.Reason)
+					return
+				case "flow", "false":
+					if p.Flow = flowOf(fields[1]); flows[p.Subject].Flow == nil {
+						flows[p.Subject] = p
+					}
+				default:
+					path, test, _ := strings.Cut(fields[1], ":")
+					p.Tests = []claim.TestCitation{{Path: path, Name: test}}
+				}
+				switch _, err := j.validate(t, p); verb {
+				case "false":
+					require.ErrorContains(t, err, "flow[")
+					assert.NotContains(t, err.Error(), "does not declare")
+				case "untested":
+					assert.ErrorContains(t, err, "does not use")
+				default:
+					assert.NoError(t, err)
+				}
+			})
+		}
+	}
+}
+
+func TestAMissingLanguageSaysHowToGetIt(t *testing.T) {
+	j, _ := load(t, "python")
+	j.Structural = certificate.New()
+	const remedy = "build needle with cgo"
+	assert.Contains(t, j.identify(t, subjectOf("Client"), claim.World{}).Reason, remedy)
+	for _, p := range []claim.Proposal{
+		{Locations: []claim.Citation{{Role: claim.Primary, Path: "src/shop/paint.py", Symbol: "paint"}}},
+		{Flow: flowOf("src/shop/cli.py:7 > 12 retries")},
+		{Tests: []claim.TestCitation{{Path: "tests/test_client.py", Line: 7}}},
+	} {
+		p.Subject = subjectOf("--retries")
+		_, err := j.validate(t, p)
+		assert.ErrorContains(t, err, remedy)
+	}
+}

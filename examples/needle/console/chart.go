@@ -66,10 +66,11 @@ func newChart(days []resolver.Day, stack ...series) chart {
 
 // roundUp returns a round, even number that is at least n.
 func roundUp(n int64) int64 {
-	step := int64(2)
+	step := int64(1)
 	for n > 10*step {
 		step *= 10
 	}
+	step = max(step, 2)
 	return max(1, (n+step-1)/step) * step
 }
 

@@ -24,7 +24,7 @@ var (
 	errHost      = problem{http.StatusForbidden, "This is not the console's address", "Open the link that needle serve printed."}
 	errOrigin    = problem{http.StatusForbidden, "The request came from another site", "Nothing was done."}
 	errCSRF      = problem{http.StatusForbidden, "The CSRF token is missing or out of date", "Nothing was done. Load the page again, and retry."}
-	errNoSession = problem{http.StatusUnauthorized, "There is no session", "The link that needle serve prints begins one, once. " + startAgain}
+	errNoSession = problem{http.StatusUnauthorized, "There is no session", "A session begins with the link that needle serve prints. " + startAgain}
 	errSpentLink = problem{http.StatusUnauthorized, "This link no longer works", "A link works once. " + startAgain}
 	errNoPage    = problem{http.StatusNotFound, "There is no such page", "Check the address."}
 )

@@ -99,11 +99,15 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 
 	refused := model.Prepare(n, change.Request{Task: "Rewrite the README.\n" + long, Scopes: []string{"main.go"}}, map[string]string{"README.md": "x\n"})
 	model.Verify(n, model.Prepare(n, change.Request{Task: "Drop the unused Stats type."}, map[string]string{"stats.go": ""}).ID, change.Rejected, "It is public.")
-	c := model.Prepare(n, change.Request{Task: "Cap the retries of Client.Do at ten, whatever --retries says.", Criteria: []string{"Do never tries more than eleven times.", "Smaller values behave as before."}},
-		map[string]string{
-			"client.go":   strings.Replace(p.read("client.go"), "<= c.cfg.Retries", "<= min(c.cfg.Retries, 10)", 1),
-			"cap_test.go": "package main\n\nimport \"testing\"\n\nfunc TestCap(t *testing.T) {\n\tif got := tries(Config{Retries: 99}); got != 11 {\n\t\tt.Fatal(got)\n\t}\n}\n",
-		})
+	files := map[string]string{"client.go": strings.Replace(p.read("client.go"), "<= c.cfg.Retries", "<= min(c.cfg.Retries, 10)", 1)}
+	if *screenshots != "" { // building a test in the sandbox takes a while
+		files["cap_test.go"] = "package main\n\nimport \"testing\"\n\nfunc TestCap(t *testing.T) {\n" +
+			"\tif got := tries(Config{Retries: 99}); got != 11 {\n\t\tt.Fatal(got)\n\t}\n}\n"
+	}
+	c := model.Prepare(n, change.Request{
+		Task:     "Cap the retries of Client.Do at ten, whatever --retries says.",
+		Criteria: []string{"Do never tries more than eleven times.", "Smaller values behave as before."},
+	}, files)
 	visit("change-refused", "/changes/"+refused.ID)
 	model.Verify(n, c.ID, change.Verified, "The loop's bound is the smaller of the option and ten.")
 	visit("change", "/changes/"+c.ID)

@@ -23,6 +23,7 @@ func (s *Store) Check(ctx context.Context) error {
 		{"all promotions", func(row *sqlite3.Stmt) error { _, err := decodePromotion(row); return err }},
 		{"all runs", func(row *sqlite3.Stmt) error { _, err := decodeRun(row); return err }},
 		{"all requests", func(row *sqlite3.Stmt) error { _, err := decodeRequest(row); return err }},
+		{"all changes", func(row *sqlite3.Stmt) error { _, err := decodeChange(row); return err }},
 	}
 	err := s.read(ctx, func(c *conn) error {
 		for _, check := range checks {

@@ -108,6 +108,7 @@ type Wrappers struct {
 // A Needle serves evidence about one worktree. It is safe for concurrent use.
 type Needle struct {
 	stateDir string
+	logger   *slog.Logger
 	tree     *snapshot.Tree
 	store    store.ClaimStore
 	// archive and inbox are nil if the store that replaced SQLite is not one.
@@ -154,6 +155,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, supervision))
 
 	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: inbox}
+	n.logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	n.archive, _ = claims.(store.Archive)
 	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
@@ -210,13 +212,21 @@ func wrap[T any](wrapper func(T) T, part T) T {
 // Resolve answers a need from stored evidence that still holds, and has the
 // worker find what is missing. A miss is a result; an error is a malformed need or a fault.
 func (n *Needle) Resolve(ctx context.Context, need claim.Need) (*resolver.Result, error) {
-	return n.resolver.Resolve(ctx, need)
+	result, err := n.resolver.Resolve(ctx, need)
+	if err == nil && result.WorkerRuns > 0 {
+		n.tidy(ctx)
+	}
+	return result, err
 }
 
 // Submit validates and stores evidence that the caller found. If any of it is
 // untrue, nothing is stored, and the result is [resolver.Rejected] with the reason.
 func (n *Needle) Submit(ctx context.Context, proposal claim.Proposal) (*resolver.Result, error) {
-	return n.resolver.Submit(ctx, proposal)
+	result, err := n.resolver.Submit(ctx, proposal)
+	if err == nil && result.Resolution != resolver.Rejected {
+		n.tidy(ctx)
+	}
+	return result, err
 }
 
 // Root returns the folder that the paths in results start from.

@@ -164,7 +164,8 @@ func (*trail) selects(site outline.Site, use *outline.Use) bool {
 
 // takesMember reports whether a use takes the subject from a value that has it inside, under a name that nothing declares.
 func (t *trail) takesMember(s *spread, use *outline.Use, base reach) bool {
-	if t.spellsMember(s.Site, use) {
+	if t.spellsMember(s.Site, use) || slices.Contains(t.shared, use.Name) && t.selects(s.Site, use) &&
+		use.From(parsedOptions+" "+parsedKeys) && t.source.Undeclared(s.Unit, use) {
 		return true
 	}
 	if base != inside || !t.selects(s.Site, use) || !t.isNamed(use.Name) && !slices.Contains(t.undeclared, use.Name) {

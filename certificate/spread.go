@@ -212,6 +212,9 @@ func (t *trail) giveOut(s *spread) (news bool) {
 				s.written = appendNew(s.written, t.carrier(target))
 			} else if s.Unit.Untyped && use.Form == outline.Member && r == itself && !counted && !slices.Contains(t.undeclared, use.Name) {
 				t.undeclared, news = append(t.undeclared, use.Name), true
+				if use.From(parsedOptions + " " + parsedKeys) {
+					t.shared = append(t.shared, use.Name)
+				}
 			}
 		case counted:
 		case s.locals[use.Local] == unreached || i < s.since[use.Local]:

@@ -29,7 +29,8 @@ type trail struct {
 	names  []string
 	shapes []outline.Site
 	// undeclared has the members that the subject was written to, and that nothing declares.
-	undeclared []string
+	// Those in shared were written to a value with a name such as config, which is taken to be the same everywhere.
+	undeclared, shared []string
 }
 
 func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
@@ -132,7 +133,7 @@ func (t *trail) carrierOf(in outline.Site, use *outline.Use) *carrier {
 // trial returns a copy of the trail, on which a step that may be refused leaves no mark.
 func (t *trail) trial() *trail {
 	copied := *t
-	copied.undeclared = slices.Clip(t.undeclared)
+	copied.undeclared, copied.shared = slices.Clip(t.undeclared), slices.Clip(t.shared)
 	copied.carriers = make(map[string][]*carrier, len(t.carriers))
 	for name, carriers := range t.carriers {
 		for _, c := range carriers {

@@ -99,24 +99,42 @@ func (s *Source) constructs(use *Use, typ, constructor Site) Certainty {
 	return among(overloads(constructor, use), constructor)
 }
 
-// fromCallee resolves an [Accepted] or a [Built].
-func (s *Source) fromCallee(callee value, e *Expr) value {
-	if callee.class != declared {
-		return value{class: foreign}
-	}
-	function := callee.site
-	if function.Kind == Type {
-		members := Members(function)
-		if i := slices.IndexFunc(members, func(m Site) bool { return m.Constructs }); i >= 0 {
-			function = members[i]
+func constructorsOf(typ Site) []Site {
+	return slices.DeleteFunc(Members(typ), func(m Site) bool { return !m.Constructs })
+}
+
+// accepted resolves the type of a parameter of a function, or of a type's constructor.
+func (s *Source) accepted(callee value, index int) value {
+	if callee.class == declared {
+		function := append(constructorsOf(callee.site), callee.site)[0]
+		if index < len(function.Parameters) {
+			if v := s.typeOf(function, function.Parameters[index].Type); v.class == declared {
+				return v
+			}
 		}
 	}
-	switch {
-	case e.Op == Built && function.Kind == Type:
-		return callee
-	case e.Op == Accepted && int(e.Index) < len(function.Parameters):
-		if v := s.typeOf(function, function.Parameters[e.Index].Type); v.class == declared {
-			return v
+	return value{class: foreign}
+}
+
+// built finds the field in which a call of a type stores an argument.
+func (s *Source) built(typ value, argument string) value {
+	if typ.class != declared || typ.site.Kind != Type {
+		return value{class: foreign}
+	}
+	constructors := constructorsOf(typ.site)
+	if len(constructors) == 0 {
+		return s.member(typ.site, argument)
+	}
+	c, plain := constructors[0], map[int32]bool{}
+	for _, use := range c.Uses {
+		switch {
+		case len(constructors) > 1 || c.Groups[use.Group].Shape != Statement:
+		case use.Form == Local && use.Mode == Read:
+			plain[use.Group] = int(use.Local) < c.Params && (use.Name == argument || Positional(int(use.Local)) == argument)
+		case use.Form != Local && use.Mode == Write && plain[use.Group]:
+			if v := s.member(typ.site, use.Name); v.class == declared {
+				return v
+			}
 		}
 	}
 	return value{class: foreign}
@@ -154,10 +172,10 @@ func (s *Source) likelyMember(from *Unit, use *Use) Site {
 	return overloads(named[0], use)[0]
 }
 
-// namedAfter reports whether a variable's name ends in the word that a type's does.
+// namedAfter reports whether a variable's name ends in the word that a type's does, or is its initial.
 func namedAfter(variable, typ string) bool {
 	a, b := lastWord(variable), lastWord(typ)
-	return a != "" && (a == b || words.In(a+"="+b, "cfg=config conf=config config=configuration opts=options args=arguments ctx=context env=environment"))
+	return a != "" && (a == b || len(a) == 1 && strings.HasPrefix(b, a) || words.In(a+"="+b, "cfg=config conf=config config=configuration opts=options args=arguments ctx=context env=environment"))
 }
 
 // Receiver returns the name of the variable, field or function that a member is selected from, or "".

@@ -160,6 +160,8 @@ func (s *Source) named(unit *Unit, e *Expr) value {
 		return s.named(unit, e.Of)
 	case e.Op != Selected:
 		return value{}
+	case e.Of != nil && e.Of.Op == Built:
+		return s.built(s.named(unit, e.Of.Of), e.Name)
 	}
 	switch of := s.typeOf(Site{Unit: unit}, e.Of); {
 	case of.layer != nil:
@@ -227,8 +229,8 @@ func (s *Source) typeOf(in Site, e *Expr) value {
 		return s.typeOf(in, e.Of)
 	case Own:
 		return s.named(in.Unit, e)
-	case Accepted, Built:
-		return s.fromCallee(s.named(in.Unit, e.Of), e)
+	case Accepted:
+		return s.accepted(s.named(in.Unit, e.Of), int(e.Index))
 	case Named, Selected:
 		v := s.named(in.Unit, e)
 		if v.class == declared && v.site.Repeat > 0 && in.Unit.Modules != nil {

@@ -149,6 +149,6 @@ const (
 	Alias
 	// Accepted is the type of parameter Index of the function Of.
 	Accepted
-	// Built is the type Of, if its fields are filled from its arguments with no constructor to say how.
+	// Built is a call of the type Of. Its members are the fields that its arguments, by keyword or position, are stored in.
 	Built
 )

@@ -78,7 +78,7 @@ func (r *reader) submodule(name string, it item, in *scope) {
 }
 
 // rustTest takes #[test], and attributes such as #[tokio::test] that make one test of the function's name.
-func rustTest(r *reader, it item, in *scope) (is bool, skipped string) {
+func rustTest(_ *reader, it item, in *scope) (is bool, skipped string) {
 	for _, attribute := range it.attributes {
 		is = is || attribute.lastName() == "test"
 		if attribute.lastName() == "ignore" || attribute.lastName() == "cfg_attr" && slices.ContainsFunc(argumentsOf(attribute),

@@ -1,12 +1,22 @@
 package benchmarks
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/needletest"
+	"github.com/needle/needle/resolver"
 )
 
 func mustComplete(b *testing.B, n *needle.Needle, need claim.Need) {
@@ -21,32 +31,85 @@ func mustHit(b *testing.B, n *needle.Needle, need claim.Need) {
 	}
 }
 
-// Target: 100 times faster than git status on the small tree, and 1,000 times on the large.
-func BenchmarkResidentHit(b *testing.B) {
+// Target: 30 times faster than git status on the large tree. Only the call is timed, and not the save.
+func BenchmarkHitAfterASave(b *testing.B) {
 	eachTree(b, func(b *testing.B, t *tree) {
-		n, need := t.open(b), needle.Locate(t.symbol)
+		n, need, path := t.open(b), needle.Locate(t.symbol), filepath.Join(t.dir(b), "fetcher", "stats.go")
 		mustComplete(b, n, need)
+		original, err := os.ReadFile(path)
+		require.NoError(b, err)
+		defer os.WriteFile(path, original, 0o644) //nolint:errcheck // the tree is a scratch copy
 		status := t.git(b, "status")
-		b.ReportAllocs()
+		var times []time.Duration
 		for b.Loop() {
-			mustHit(b, n, need)
+			require.NoError(b, os.WriteFile(path, fmt.Appendf(original, "// %d\n", len(times)), 0o644))
+			times = append(times, timed(func() { mustHit(b, n, need) }))
 		}
-		timesFaster(b, status, "git-status")
+		report(b, times, status, "git-status")
 	})
 }
 
-// Target: no slower than git status on the large tree.
-func BenchmarkNewProcessHit(b *testing.B) {
-	eachTree(b, func(b *testing.B, t *tree) {
-		program, dir := cli(b), t.dir(b)
-		arguments := []string{"--state", b.TempDir(), "--json", "locate", t.symbol}
-		run(b, dir, program, arguments...)
-		status := t.git(b, "status")
-		for b.Loop() {
-			require.Contains(b, run(b, dir, program, arguments...), "ExactHit")
+// Target: 1.8 times the rate of one goroutine.
+func BenchmarkHitsFromTwoGoroutines(b *testing.B) {
+	n, need := small.open(b), needle.Locate(small.symbol)
+	mustComplete(b, n, need)
+	hits := func() {
+		for range 5000 {
+			mustHit(b, n, need)
 		}
-		timesFaster(b, status, "git-status")
+	}
+	var one, two []time.Duration
+	for b.Loop() {
+		one = append(one, timed(hits))
+		two = append(two, timed(func() {
+			var both sync.WaitGroup
+			both.Go(hits)
+			both.Go(hits)
+			both.Wait()
+		}))
+	}
+	b.ReportMetric(2*float64(median(one))/float64(median(two)), "x-one")
+}
+
+// Target: 5 times faster than git grep on the large tree. Each lookup is of
+// another function or method, drawn with a fixed seed.
+func BenchmarkResidentMiss(b *testing.B) {
+	eachTree(b, func(b *testing.B, t *tree) {
+		n := t.open(b)
+		mustComplete(b, n, needle.Locate(t.symbol))
+		var names []string
+		declared := run(b, t.dir(b), "git", "grep", "-hoP", `^func (\(\w+ \*?\K\w+\) |\K)\w+`, "--", "*.go", ":!*_test.go", ":!test", ":!vendor")
+		for line := range strings.Lines(declared) {
+			names = append(names, strings.Replace(strings.TrimSpace(line), ") ", ".", 1))
+		}
+		slices.Sort(names)
+		names = slices.Compact(names)
+		rand.New(rand.NewPCG(5, 6)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		grep := t.git(b, "grep", "--word-regexp", claim.Subject{Kind: claim.Symbol, Name: names[0]}.Word())
+		var times []time.Duration
+		for _, name := range names[:200] {
+			var result *resolver.Result
+			took := timed(func() { result = needletest.Resolve(b, n, needle.Locate(name)) })
+			if result.WorkerRuns == 1 {
+				times = append(times, took)
+			}
+		}
+		report(b, times, grep, "git-grep")
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)*9/10].Microseconds()), "p90-µs")
 	})
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+// report replaces the time per iteration by the median of some times, and compares that with a baseline.
+func report(b *testing.B, times []time.Duration, baseline time.Duration, name string) {
+	b.ReportMetric(float64(median(times)), "ns/op")
+	b.ReportMetric(float64(baseline)/float64(median(times)), "x-faster-than-"+name)
 }
 
 // Target: less than 5 times as long as git grep on the large tree.

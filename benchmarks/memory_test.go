@@ -3,6 +3,7 @@ package benchmarks
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"runtime"
@@ -31,7 +32,7 @@ func resident(state string) error {
 	for _, symbol := range []string{large.symbol, "json.Decoder.Token", "strings.Builder.Grow", "sql.DB.BeginTx", "tls.Conn.Handshake"} {
 		needs = append(needs, needle.Locate(symbol), needle.Tests(symbol))
 	}
-	for i := range 100_000 {
+	for i := 1; i <= 1_000_000; i++ {
 		result, err := n.Resolve(ctx, needs[i%len(needs)])
 		if err != nil {
 			return err
@@ -39,30 +40,40 @@ func resident(state string) error {
 		if !result.Complete() {
 			return errors.New(result.View)
 		}
+		if i == 100_000 || i == 1_000_000 {
+			status, err := os.ReadFile("/proc/self/status")
+			if err != nil {
+				return err
+			}
+			fmt.Printf("%s", status)
+		}
 	}
-	status, err := os.ReadFile("/proc/self/status")
-	if err == nil {
-		_, err = os.Stdout.Write(status)
-	}
-	return err
+	return nil
 }
 
-// Target: under 60 MB on the large tree.
+// Target: under 60 MB on the large tree and 300 MB on the huge, and no more after a million calls.
 func BenchmarkResidentMemory(b *testing.B) {
 	if runtime.GOOS != "linux" {
 		b.Skip("the resident set is read from /proc")
 	}
 	self, err := os.Executable()
 	require.NoError(b, err)
-	dir := large.dir(b)
-	var status string
-	for b.Loop() {
-		b.Setenv(residentState, b.TempDir())
-		status = run(b, dir, self)
-	}
-	for field, unit := range map[string]string{"VmRSS": "MB-resident", "VmHWM": "MB-peak"} {
-		kilobytes, err := strconv.Atoi(regexp.MustCompile(field + `:\s+(\d+)`).FindStringSubmatch(status)[1])
-		require.NoError(b, err)
-		b.ReportMetric(float64(kilobytes)*1024/1e6, unit)
-	}
+	eachTree(b, func(b *testing.B, t *tree) {
+		if t.part != large.part {
+			b.Skip("its subjects are in the whole distribution")
+		}
+		dir := t.dir(b)
+		var output string
+		for b.Loop() {
+			b.Setenv(residentState, b.TempDir())
+			output = run(b, dir, self)
+		}
+		// The kernel lists the peak before the present size, at each of the two moments.
+		sizes := regexp.MustCompile(`Vm(?:HWM|RSS):\s+(\d+)`).FindAllStringSubmatch(output, -1)
+		for i, unit := range map[int]string{1: "MB-after-100k", 2: "MB-peak", 3: "MB-after-1M"} {
+			kilobytes, err := strconv.Atoi(sizes[i][1])
+			require.NoError(b, err)
+			b.ReportMetric(float64(kilobytes)*1024/1e6, unit)
+		}
+	})
 }

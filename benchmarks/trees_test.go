@@ -1,6 +1,8 @@
 package benchmarks
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,12 +14,18 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
 
 	"github.com/needle/needle"
 )
 
 // scratch holds the trees and the CLI, which are made once for all benchmarks.
 var scratch string
+
+var (
+	keep = flag.String("trees", "", "keep the trees in this `folder`, for later runs to use again")
+	wide = flag.Bool("wide", false, "also measure 100 and 150,000 files, which takes minutes and 3 GB")
+)
 
 func TestMain(m *testing.M) {
 	if state := os.Getenv(residentState); state != "" {
@@ -41,25 +49,45 @@ type tree struct {
 	name, part string
 	// symbol is declared once there, and has tests.
 	symbol string
+	// copies is how many more times the part is there, under vendor.
+	copies int
 	once   sync.Once
 }
 
 var (
+	tiny  = &tree{name: "tiny", part: "src/archive", symbol: "zip.Writer.Flush"}
 	small = &tree{name: "small", part: "src/crypto", symbol: "Conn.Handshake"}
 	large = &tree{name: "large", part: ".", symbol: "Server.Serve"}
+	huge  = &tree{name: "huge", part: ".", symbol: "Server.Serve", copies: 9}
 )
 
 func eachTree(b *testing.B, f func(*testing.B, *tree)) {
-	for _, t := range []*tree{small, large} {
+	trees := []*tree{small, large}
+	if *wide {
+		trees = []*tree{tiny, small, large, huge}
+	}
+	for _, t := range trees {
 		b.Run(t.name, func(b *testing.B) { f(b, t) })
 	}
 }
 
+// dir returns the tree's folder. Each also has a small program in fetcher/, whose flow is known.
 func (t *tree) dir(b *testing.B) string {
-	dir := filepath.Join(scratch, t.name)
+	dir := filepath.Join(cmp.Or(*keep, scratch), t.name)
 	t.once.Do(func() {
-		root := strings.TrimSpace(run(b, ".", "go", "env", "GOROOT"))
-		require.NoError(b, os.CopyFS(dir, os.DirFS(filepath.Join(root, t.part))))
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return
+		}
+		part := os.DirFS(filepath.Join(strings.TrimSpace(run(b, ".", "go", "env", "GOROOT")), t.part))
+		require.NoError(b, os.CopyFS(dir, part))
+		for i := range t.copies {
+			require.NoError(b, os.CopyFS(filepath.Join(dir, "vendor", fmt.Sprint(i)), part))
+		}
+		archive, err := txtar.ParseFile("../testdata/fetcher.txtar")
+		require.NoError(b, err)
+		program, err := txtar.FS(archive)
+		require.NoError(b, err)
+		require.NoError(b, os.CopyFS(filepath.Join(dir, "fetcher"), program))
 		// Files that are as young as git's index would be read again by every git status.
 		time.Sleep(time.Second)
 		run(b, dir, "git", "init", "--quiet")
@@ -103,8 +131,11 @@ func (t *tree) git(b *testing.B, arguments ...string) time.Duration {
 		run(b, dir, "git", arguments...)
 		times[i] = time.Since(start)
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	return median(times)
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // timesFaster reports how many iterations fit in the time of a baseline.

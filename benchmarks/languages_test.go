@@ -4,6 +4,7 @@ package benchmarks
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -42,8 +43,8 @@ func BenchmarkHitInEachLanguage(b *testing.B) {
 	// The languages take turns, so that a busy machine slows them all alike.
 	spent := make([]time.Duration, len(languages))
 	for b.Loop() {
-		for i, l := range languages {
-			need, start := needle.Locate(l.ending+"250"), time.Now()
+		for _, i := range rand.Perm(len(languages)) {
+			need, start := needle.Locate(languages[i].ending+"250"), time.Now()
 			mustHit(b, n, need)
 			spent[i] += time.Since(start)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
 // A question is a need that is followed through the commits.
@@ -50,7 +51,7 @@ func replay(ctx context.Context, repository string, s settings) (tallies []*tall
 		return nil, err
 	}
 	for name, n := range map[string]**needle.Needle{"each": &w.each, "once": &w.once} {
-		if *n, err = needle.Open(ctx, w.dir, &needle.Options{StateDir: filepath.Join(scratch, name), Languages: languages()}); err != nil {
+		if *n, err = needle.Open(ctx, w.dir, &needle.Options{StateDir: filepath.Join(scratch, name), Languages: treesitter.All()}); err != nil {
 			return nil, err
 		}
 		defer (*n).Close()
@@ -86,7 +87,7 @@ func withJudge(ctx context.Context, dir string, f func(judge) error) error {
 	}
 	snap, err := tree.Snapshot(ctx)
 	if err == nil {
-		err = f(judge{snap, certificate.New(languages()...)})
+		err = f(judge{snap, certificate.New(treesitter.All()...)})
 	}
 	return errors.Join(err, tree.Close())
 }

@@ -32,17 +32,19 @@ var program string
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "needle-console")
 	if err == nil {
-		defer os.RemoveAll(dir)
 		program = filepath.Join(dir, "needle.exe")
 		build := exec.Command("go", "build", "-o", program, "..")
 		build.Stderr = os.Stderr
 		err = build.Run()
 	}
-	if err != nil {
+	status := 1
+	if err == nil {
+		status = m.Run()
+	} else {
 		fmt.Println(err)
-		os.Exit(1)
 	}
-	m.Run()
+	os.RemoveAll(dir)
+	os.Exit(status)
 }
 
 // markup would set a variable, and add an image, if a page took it for HTML.

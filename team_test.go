@@ -304,7 +304,8 @@ func teamOutage(t *testing.T, c *crew) {
 	}
 	calls.Wait()
 	c.Silent.Store(false)
-	ann.cached(needle.Locate("parseFlags"), resolver.Miss)
+	another := c.member(needle.Options{StateDir: ann.options.StateDir, Logger: ann.options.Logger})
+	another.cached(needle.Locate("parseFlags"), resolver.Miss)
 	assert.Zero(t, c.RoundTrips.Load(), "the server was not left alone")
 	assert.Equal(t, 1, strings.Count(log.String(), "did not answer"), log.String())
 

@@ -60,6 +60,8 @@ func Open(url string) (*Store, error) {
 	// A server has few connections to give, and a team has many idle processes.
 	config.MaxConnIdleTime = min(config.MaxConnIdleTime, time.Minute)
 	conn := config.ConnConfig
+	// A login outlives the call that began it, and holds a place in the pool meanwhile.
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
 	// Preparing a statement would take a round trip of its own.
 	conn.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn.MaxProtocolMessageBodyLen = maxMessage

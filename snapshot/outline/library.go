@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -29,8 +30,15 @@ type Library struct {
 	mu     sync.Mutex
 	recent *simplelru.LRU[shelfmark, shelved]
 	bytes  int
-	// declared has the sorted hashes of the names that each wholly parsed file declares.
-	declared *simplelru.LRU[shelfmark, []uint32]
+	index  *simplelru.LRU[shelfmark, indexed]
+}
+
+// indexed is what is remembered of an outline after it has left the shelf.
+type indexed struct {
+	// declared has the sorted hashes of its names. It is nil if part of the file did not parse.
+	declared []uint32
+	// alive finds it for as long as some piece of work holds it, so that it is not parsed twice.
+	alive weak.Pointer[File]
 }
 
 type shelfmark struct {
@@ -48,7 +56,7 @@ func NewLibrary(languages ...Language) *Library {
 	l := &Library{languages: languages}
 	// NewLRU fails only for a size below one. The bound that counts is in bytes.
 	l.recent, _ = simplelru.NewLRU(math.MaxInt32, func(_ shelfmark, s shelved) { l.bytes -= s.bytes })
-	l.declared, _ = simplelru.NewLRU[shelfmark, []uint32](maxIndexed, nil)
+	l.index, _ = simplelru.NewLRU[shelfmark, indexed](maxIndexed, nil)
 	return l
 }
 
@@ -74,17 +82,20 @@ func (l *Library) language(file snapshot.File) int {
 func (l *Library) cached(mark shelfmark) *File {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s, _ := l.recent.Get(mark)
-	return s.file
+	if s, ok := l.recent.Get(mark); ok {
+		return s.file
+	}
+	known, _ := l.index.Get(mark)
+	return known.alive.Value()
 }
 
 // lacks reports whether a file is known not to declare a name.
 func (l *Library) lacks(mark shelfmark, name string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	hashes, known := l.declared.Get(mark)
-	_, found := slices.BinarySearch(hashes, hashName(name))
-	return known && !found
+	known, _ := l.index.Get(mark)
+	_, found := slices.BinarySearch(known.declared, hashName(name))
+	return known.declared != nil && !found
 }
 
 func hashName(name string) uint32 { return uint32(xxhash.Sum64String(name)) }
@@ -99,13 +110,13 @@ func (l *Library) parse(mark shelfmark, source []byte) *File {
 	for i := range file.Decls {
 		hashes[i] = hashName(file.Decls[i].Name)
 	}
-	slices.Sort(hashes)
+	if slices.Sort(hashes); len(file.Unparsed) > 0 {
+		hashes = nil
+	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(file.Unparsed) == 0 {
-		l.declared.Add(mark, hashes)
-	}
+	l.index.Add(mark, indexed{hashes, weak.Make(file)})
 	l.recent.Remove(mark)
 	l.recent.Add(mark, shelved{file, size})
 	for l.bytes += size; l.bytes > libraryBytes && l.recent.Len() > 1; {

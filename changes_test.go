@@ -73,7 +73,7 @@ func (b *bench) with(path, old, replacement string) map[string]string {
 // files returns all that the worktree holds, .git included.
 func (b *bench) files() map[string]string {
 	files := map[string]string{}
-	require.NoError(b.t, filepath.WalkDir(b.Dir, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(b.t, filepath.WalkDir(b.Dir, func(path string, _ fs.DirEntry, err error) error {
 		content, _ := os.ReadFile(path)
 		files[filepath.ToSlash(strings.TrimPrefix(path, b.Dir+string(filepath.Separator)))] = string(content)
 		return err

@@ -1,20 +1,15 @@
 package needle
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/patch"
-	"github.com/needle/needle/store"
-	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/change"
 )
-
-// changesFolder holds the journals of applies, in the state folder.
-const changesFolder = "changes"
 
 // PrepareChange has the model write a patch in a disposable checkout. A patch
 // that is not admitted gives a change whose state is [change.Refused].
@@ -61,26 +56,14 @@ func (n *Needle) RecoverApply(ctx context.Context) error { return n.changes.Reco
 // DismissApply gives up an apply whose recovery has stopped. The files stay as they are.
 func (n *Needle) DismissApply(ctx context.Context) error { return n.changes.Dismiss(ctx) }
 
-// openChanges makes the desk, and recovers any apply. It returns what to call on closing.
-func (n *Needle) openChanges(ctx context.Context, o *Options, claims store.ClaimStore, validator certificate.Validator, supervision *worker.Options) (closeChanges func() error) {
-	changes, ok := claims.(store.Changes)
-	local := &localChanges{path: filepath.Join(n.stateDir, databaseFile)}
-	if !ok {
-		changes = local
+func (n *Needle) evidenceFor(ctx context.Context, r change.Request) (change.Evidence, error) {
+	briefing, err := n.standard.Brief(ctx, r.Task+" "+strings.Join(r.Criteria, " "), patch.Scopes(r.Scopes).Contain)
+	evidence := change.Evidence{View: briefing.View}
+	for _, test := range briefing.Tests {
+		evidence.Tests = append(evidence.Tests,
+			change.Test{Path: test.Ref.Path, Name: test.Ref.Symbol, TestPlan: test.Plan, Source: change.Certified, Status: claim.Located})
 	}
-	repository := cmp.Or(o.Repository, n.tree.Repository())
-	n.changes = change.New(n.tree, change.Options{
-		Repository: repository, Changes: changes, Attempts: n.store, Validator: validator,
-		Worker: o.Worker, Supervision: *supervision, Dir: filepath.Join(n.stateDir, changesFolder),
-		Evidence: func(ctx context.Context, r change.Request) (change.Evidence, error) {
-			return n.evidenceFor(ctx, repository, r)
-		},
-	})
-	// Evidence is true of the files whatever became of an apply, so this does not stop Open.
-	if err := n.RecoverApply(ctx); err != nil && o.Logger != nil {
-		o.Logger.WarnContext(ctx, "an interrupted apply was not recovered", "error", err)
-	}
-	return local.close
+	return evidence, err
 }
 
 // checkApply reports an apply that cannot be recovered, if there is one.

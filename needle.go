@@ -15,23 +15,16 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
-	"time"
-
-	"github.com/adrg/xdg"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/store"
-	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/command"
 	"github.com/needle/needle/worker/static"
 )
 
@@ -44,74 +37,13 @@ func Trace(subject string) claim.Need { return claim.TraceRoute.Need(subject) }
 // Tests asks which tests use a subject, and how to run each.
 func Tests(subject string) claim.Need { return claim.TestsRoute.Need(subject) }
 
-// Options adjusts [Open]. The zero value of each field is its default.
-type Options struct {
-	// StateDir holds the database and caches. It defaults to "needle" in the user's state folder.
-	StateDir string
-	// Repository names the repository, so that its clones share evidence. By
-	// default only the worktrees of one clone do.
-	Repository string
-	// Team is a store that colleagues share, such as one of package store/postgres. It
-	// needs Repository, is trusted for nothing, and is the caller's to close.
-	Team store.ClaimStore
-	// Languages are read in addition to Go.
-	Languages []outline.Language
-	// Worker finds missing evidence. It defaults to the static worker. Packages
-	// worker/codex and worker/chat have workers that ask a model.
-	Worker worker.Worker
-	// Timeout bounds one task of the worker. It defaults to [worker.DefaultTimeout].
-	Timeout time.Duration
-	// Budget bounds one task of a model.
-	Budget worker.Budget
-	// Policy values a plan. It defaults to [resolver.NetValue].
-	Policy resolver.Policy
-
-	// Approver is asked about each command that is not accepted by policy. With
-	// none, and nobody watching the inbox, such a command is declined at once.
-	Approver approval.Approver
-	// TrustTests runs this worktree's certified tests without asking, in the sandbox.
-	TrustTests bool
-	// TrustedRoots sets TrustTests if one of them is the worktree's root. A folder above it does not count.
-	TrustedRoots []string
-	// Sandbox confines commands. It defaults to bubblewrap.
-	Sandbox command.Sandbox
-
-	// Store replaces SQLite. It is the caller's to close. Test runs and requests
-	// for approval are kept only if it is also a [store.Runs] and an [approval.Inbox].
-	Store store.ClaimStore
-	// Validator replaces the built-in validator.
-	Validator certificate.Validator
-	// Supervisor replaces the built-in supervisor, and with it Worker, Timeout and Budget.
-	Supervisor worker.Supervisor
-	// Wrap adjusts each part after it has been chosen.
-	Wrap Wrappers
-
-	// OneShot suits a process that asks once and exits: it does not watch the worktree.
-	OneShot bool
-	// Progress is told how far a long scan has come.
-	Progress func(done, total int)
-	// Activity is told what a model is doing, in short lines that are safe to print.
-	// Needs that are resolved at once call it at once.
-	Activity func(line string)
-	// Logger receives notices. By default there are none.
-	Logger *slog.Logger
-}
-
-// Wrappers are each given a part, and return what to use in its place. Any may be nil.
-type Wrappers struct {
-	Store      func(store.ClaimStore) store.ClaimStore
-	Validator  func(certificate.Validator) certificate.Validator
-	Supervisor func(worker.Supervisor) worker.Supervisor
-	Resolver   func(resolver.Resolver) resolver.Resolver
-}
-
 // A Needle serves evidence about one worktree. It is safe for concurrent use.
 type Needle struct {
 	stateDir string
 	logger   *slog.Logger
 	tree     *snapshot.Tree
 	store    store.ClaimStore
-	// archive and inbox are nil if the store that replaced SQLite is not one.
+	// archive is nil if the store that replaced SQLite is not one.
 	archive  store.Archive
 	inbox    approval.Inbox
 	standard *resolver.Standard
@@ -135,71 +67,41 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	if err != nil {
 		return nil, err
 	}
-	claims, closeStore := opts.Store, func() error { return nil }
-	if claims == nil {
-		database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
-		if err != nil {
-			return nil, errors.Join(err, tree.Close())
-		}
-		claims, closeStore = database, database.Close
+	claims, local, closeStore, err := opts.openStores(ctx, stateDir)
+	if err != nil {
+		return nil, errors.Join(err, tree.Close())
 	}
-	rules := certificate.New(opts.Languages...)
-	finder := cmp.Or[worker.Worker](opts.Worker, static.New(rules))
-	runs, _ := claims.(store.Runs)
-	inbox, _ := claims.(approval.Inbox)
-	commands := opts.commands(tree.Root(), stateDir, inbox)
-	supervision := &worker.Options{
-		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
-		RunsDir: filepath.Join(stateDir, runsFolder), Commands: commands, Runs: runs,
+	n := &Needle{
+		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: local,
 	}
-	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(finder, supervision))
-
-	n := &Needle{stateDir: stateDir, tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: inbox}
-	n.logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	n.archive, _ = claims.(store.Archive)
+	n.close = sync.OnceValue(func() error {
+		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeStore())
+	})
+
+	rules := certificate.New(opts.Languages...)
 	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
+	commands := opts.commands(tree.Root(), stateDir, local)
+	supervision := worker.Options{
+		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
+		RunsDir: filepath.Join(stateDir, runsFolder), Commands: commands, Runs: local,
+	}
+	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Tests: commands, Runs: runs, Team: opts.team(claims),
-		Validator:  validator,
-		Supervisor: wrap(opts.Wrap.Supervisor, supervisor),
+		Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(claims),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
-	closeChanges := n.openChanges(ctx, opts, claims, validator, supervision)
-	n.close = sync.OnceValue(func() error {
-		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeChanges(), closeStore())
+	n.changes = change.New(tree, change.Options{
+		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
+		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})
+	// Evidence is true of the files whatever became of an apply, so this does not stop Open.
+	if err := n.RecoverApply(ctx); err != nil {
+		n.logger.WarnContext(ctx, "an interrupted apply was not recovered", "error", err)
+	}
 	return n, nil
-}
-
-// What the state folder holds.
-const (
-	databaseFile = "needle.db"
-	cacheFolder  = "cache"
-	lockFolder   = "locks"
-	runsFolder   = "runs"
-)
-
-func (o *Options) stateDir() (string, error) {
-	return filepath.Abs(cmp.Or(o.StateDir, filepath.Join(xdg.StateHome, "needle")))
-}
-
-func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot.Tree, error) {
-	return snapshot.Open(ctx, dir, &snapshot.Options{
-		CacheDir: filepath.Join(stateDir, cacheFolder), Exclude: []string{stateDir},
-		Sweep: o.OneShot, Progress: o.Progress, Logger: o.Logger,
-	})
-}
-
-func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *command.Runner {
-	trusted := o.TrustTests || slices.ContainsFunc(o.TrustedRoots, func(path string) bool {
-		resolved, err := filepath.EvalSymlinks(path)
-		return err == nil && resolved == root
-	})
-	return command.New(command.Options{
-		Approver: o.Approver, Inbox: inbox, TrustTests: trusted, Sandbox: o.Sandbox,
-		Root: root, RunsDir: filepath.Join(stateDir, runsFolder), Logger: o.Logger,
-	})
 }
 
 func wrap[T any](wrapper func(T) T, part T) T {

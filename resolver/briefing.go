@@ -1,4 +1,4 @@
-package needle
+package resolver
 
 import (
 	"context"
@@ -7,13 +7,10 @@ import (
 	"unicode"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
-	"github.com/needle/needle/worker/change"
 )
 
-// The bounds of the search for a change's evidence, and of what a model is given.
+// The bounds of the search for a task's evidence, and of what a model is given.
 const (
 	maxTaskWords     = 256
 	maxRecent        = 2000
@@ -21,11 +18,17 @@ const (
 	maxEvidenceBytes = 12 << 10
 )
 
-// evidenceFor returns the fresh evidence whose subject a request names, then that which cites a file in its scopes.
-func (n *Needle) evidenceFor(ctx context.Context, repository string, r change.Request) (change.Evidence, error) {
-	entries, err := n.entriesFor(ctx, repository, r)
+// A Briefing is the stored evidence that bears on a task, and holds now.
+type Briefing struct {
+	View  string
+	Tests []claim.Part
+}
+
+// Brief returns the fresh evidence whose subject a task names, then that which cites a file in scope. It runs no worker.
+func (r *Standard) Brief(ctx context.Context, task string, inScope func(path string) bool) (Briefing, error) {
+	entries, err := r.entriesFor(ctx, task, inScope)
 	if err != nil {
-		return change.Evidence{}, err
+		return Briefing{}, err
 	}
 	var needs []claim.Need
 	artifacts := map[string]claim.Artifact{}
@@ -36,9 +39,9 @@ func (n *Needle) evidenceFor(ctx context.Context, repository string, r change.Re
 			needs = append(needs, claim.Need{Subject: a.Subject, World: a.World, CacheOnly: true})
 		}
 	}
-	var evidence change.Evidence
+	var evidence Briefing
 	for _, need := range needs {
-		result, err := n.resolveFresh(ctx, need)
+		result, err := r.resolveFresh(ctx, need)
 		if err != nil {
 			return evidence, err
 		}
@@ -52,40 +55,39 @@ func (n *Needle) evidenceFor(ctx context.Context, repository string, r change.Re
 }
 
 // resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
-func (n *Needle) resolveFresh(ctx context.Context, need claim.Need) (*resolver.Result, error) {
-	explained, err := n.Explain(ctx, need.With(claim.ImplementationLocation))
+func (r *Standard) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
+	explained, err := r.Explain(ctx, need.With(claim.ImplementationLocation))
 	if err != nil {
 		return nil, err
 	}
 	for _, kind := range claim.Predicates() {
-		if slices.ContainsFunc(explained.Candidates, func(c resolver.Candidate) bool { return c.Fresh && c.Type == kind }) {
+		if slices.ContainsFunc(explained.Candidates, func(c Candidate) bool { return c.Fresh && c.Type == kind }) {
 			need = need.With(kind)
 		}
 	}
 	if len(need.Obligations) == 0 {
-		return &resolver.Result{}, nil
+		return &Result{}, nil
 	}
-	return n.Resolve(ctx, need)
+	return r.Resolve(ctx, need)
 }
 
-// entriesFor returns what is stored about a request, fresh or not.
-func (n *Needle) entriesFor(ctx context.Context, repository string, r change.Request) (entries []*store.Entry, err error) {
-	words := namesIn(r.Task + " " + strings.Join(r.Criteria, " "))
-	recent, err := n.store.List(ctx, repository, nil, maxRecent)
+// entriesFor returns what is stored about a task, fresh or not.
+func (r *Standard) entriesFor(ctx context.Context, task string, contains func(string) bool) (entries []*store.Entry, err error) {
+	words := namesIn(task)
+	recent, err := r.store.List(ctx, r.repository, nil, maxRecent)
 	if err != nil {
 		return nil, err
 	}
-	scopes := patch.Scopes(r.Scopes)
 	var inScope []claim.Subject
 	for _, entry := range recent {
 		a := entry.Certificate.Artifact
-		cites := scopes.Contain(a.Primary.Path) || slices.ContainsFunc(a.Parts, func(p claim.Part) bool { return scopes.Contain(p.Ref.Path) })
+		cites := contains(a.Primary.Path) || slices.ContainsFunc(a.Parts, func(p claim.Part) bool { return contains(p.Ref.Path) })
 		if cites && len(inScope) < maxSubjects && !slices.Contains(inScope, a.Subject) {
 			inScope = append(inScope, a.Subject)
 		}
 	}
 	gather := func(word string, wanted func(claim.Subject) bool) error {
-		candidates, err := n.store.Candidates(ctx, repository, word)
+		candidates, err := r.store.Candidates(ctx, r.repository, word)
 		for _, entry := range candidates {
 			if wanted(entry.Certificate.Artifact.Subject) {
 				entries = append(entries, entry)
@@ -123,11 +125,11 @@ func namesIn(text string) (words []string) {
 }
 
 // certifiedTests returns the tests that a result serves, with their plans.
-func certifiedTests(result *resolver.Result, artifacts map[string]claim.Artifact) (tests []change.Test) {
+func certifiedTests(result *Result, artifacts map[string]claim.Artifact) (tests []claim.Part) {
 	for _, e := range result.Evidence {
 		for _, part := range artifacts[e.ID].Parts {
 			if e.Type == claim.FocusedTests && part.Plan.Cwd == e.Cwd && slices.Equal(part.Plan.Argv, e.Argv) {
-				tests = append(tests, change.Test{Path: part.Ref.Path, Name: part.Ref.Symbol, TestPlan: part.Plan, Source: change.Certified, Status: claim.Located})
+				tests = append(tests, part)
 			}
 		}
 	}

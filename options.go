@@ -1,0 +1,133 @@
+package needle
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/sqlite"
+	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/command"
+)
+
+// Options adjusts [Open]. The zero value of each field is its default.
+type Options struct {
+	// StateDir holds the database and caches. It defaults to "needle" in the user's state folder.
+	StateDir string
+	// Repository names the repository, so that its clones share evidence. By
+	// default only the worktrees of one clone do.
+	Repository string
+	// Team is a store that colleagues share, such as one of package store/postgres. It
+	// needs Repository, is trusted for nothing, and is the caller's to close.
+	Team store.ClaimStore
+	// Languages are read in addition to Go.
+	Languages []outline.Language
+	// Worker finds missing evidence. It defaults to the static worker. Packages
+	// worker/codex and worker/chat have workers that ask a model.
+	Worker worker.Worker
+	// Timeout bounds one task of the worker. It defaults to [worker.DefaultTimeout].
+	Timeout time.Duration
+	// Budget bounds one task of a model.
+	Budget worker.Budget
+	// Policy values a plan. It defaults to [resolver.NetValue].
+	Policy resolver.Policy
+
+	// Approver is asked about each command that is not accepted by policy. With
+	// none, and nobody watching the inbox, such a command is declined at once.
+	Approver approval.Approver
+	// TrustTests runs this worktree's certified tests without asking, in the sandbox.
+	TrustTests bool
+	// TrustedRoots sets TrustTests if one of them is the worktree's root. A folder above it does not count.
+	TrustedRoots []string
+	// Sandbox confines commands. It defaults to bubblewrap.
+	Sandbox command.Sandbox
+
+	// Store replaces SQLite. It is the caller's to close. Test runs, approvals and changes stay in
+	// SQLite unless it is also a [store.Runs], an [approval.Inbox] and a [store.Changes].
+	Store store.ClaimStore
+	// Validator replaces the built-in validator.
+	Validator certificate.Validator
+	// Supervisor replaces the built-in supervisor, and with it Worker, Timeout and Budget.
+	Supervisor worker.Supervisor
+	// Wrap adjusts each part after it has been chosen.
+	Wrap Wrappers
+
+	// OneShot suits a process that asks once and exits: it does not watch the worktree.
+	OneShot bool
+	// Progress is told how far a long scan has come.
+	Progress func(done, total int)
+	// Activity is told what a model is doing, in short lines that are safe to print.
+	// Needs that are resolved at once call it at once.
+	Activity func(line string)
+	// Logger receives notices. By default there are none.
+	Logger *slog.Logger
+}
+
+// Wrappers are each given a part, and return what to use in its place. Any may be nil.
+type Wrappers struct {
+	Store      func(store.ClaimStore) store.ClaimStore
+	Validator  func(certificate.Validator) certificate.Validator
+	Supervisor func(worker.Supervisor) worker.Supervisor
+	Resolver   func(resolver.Resolver) resolver.Resolver
+}
+
+// What the state folder holds.
+const (
+	databaseFile  = "needle.db"
+	cacheFolder   = "cache"
+	lockFolder    = "locks"
+	runsFolder    = "runs"
+	changesFolder = "changes" // the journals of applies
+)
+
+func (o *Options) stateDir() (string, error) {
+	return filepath.Abs(cmp.Or(o.StateDir, filepath.Join(xdg.StateHome, "needle")))
+}
+
+func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot.Tree, error) {
+	return snapshot.Open(ctx, dir, &snapshot.Options{
+		CacheDir: filepath.Join(stateDir, cacheFolder), Exclude: []string{stateDir},
+		Sweep: o.OneShot, Progress: o.Progress, Logger: o.Logger,
+	})
+}
+
+// A localStore keeps what never leaves this machine.
+type localStore interface {
+	store.Runs
+	approval.Inbox
+	store.Changes
+}
+
+// openStores opens SQLite for whatever the caller's own store does not keep.
+func (o *Options) openStores(ctx context.Context, stateDir string) (_ store.ClaimStore, _ localStore, closeOwn func() error, _ error) {
+	if local, ok := o.Store.(localStore); ok {
+		return o.Store, local, func() error { return nil }, nil
+	}
+	database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return cmp.Or[store.ClaimStore](o.Store, database), database, database.Close, nil
+}
+
+func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *command.Runner {
+	trusted := o.TrustTests || slices.ContainsFunc(o.TrustedRoots, func(path string) bool {
+		resolved, err := filepath.EvalSymlinks(path)
+		return err == nil && resolved == root
+	})
+	return command.New(command.Options{
+		Approver: o.Approver, Inbox: inbox, TrustTests: trusted, Sandbox: o.Sandbox,
+		Root: root, RunsDir: filepath.Join(stateDir, runsFolder), Logger: o.Logger,
+	})
+}

@@ -3,21 +3,15 @@ package needle
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/needle/needle/approval"
 )
 
-var errNoInbox = fmt.Errorf("the store is not an approval.Inbox: %w", errors.ErrUnsupported)
-
 // Attend makes the repository's workers, in any process, wait for [Needle.Answer]
 // where they would be declined for want of anybody to ask. They do from when it
 // returns until leave is called, or ctx is done. A fault in between goes to failed.
 func (n *Needle) Attend(ctx context.Context, failed func(error)) (leave func(), err error) {
-	if n.inbox == nil {
-		return nil, errNoInbox
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	inbox := announcingInbox{n.inbox, make(chan struct{}, 1)}
 	ended, left := make(chan error, 1), make(chan struct{})
@@ -53,18 +47,12 @@ func (i announcingInbox) PutWatcher(ctx context.Context, repository, watcher str
 
 // Requests returns up to limit of the repository's requests to run a command: the pending ones, then the latest.
 func (n *Needle) Requests(ctx context.Context, limit int) ([]approval.Request, error) {
-	if n.inbox == nil {
-		return nil, errNoInbox
-	}
 	return n.inbox.Requests(ctx, n.standard.Repository(), limit)
 }
 
 // Answer records a person's decision on a pending request of the repository.
 // The digest is that of the request as it was shown to them.
 func (n *Needle) Answer(ctx context.Context, id string, digest approval.Digest, decision approval.Decision) error {
-	if n.inbox == nil {
-		return errNoInbox
-	}
 	request, err := n.inbox.Request(ctx, id)
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ var errStop = errors.New("no more rows are wanted")
 // A conn is a connection and its prepared statements, for one goroutine at a time.
 type conn struct {
 	db         *sqlite3.Conn
+	queries    string
 	statements map[string]*sqlite3.Stmt
 
 	// version is the store's, or 0 if unknown. It holds until SQLite's
@@ -33,7 +34,7 @@ func connect(ctx context.Context, path string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{db: db, statements: map[string]*sqlite3.Stmt{}}
+	c := &conn{db: db, queries: script("queries"), statements: map[string]*sqlite3.Stmt{}}
 	db.SetInterrupt(ctx)
 	if err = errors.Join(db.BusyTimeout(lockPatience), stopCheckpoints(db)); err == nil {
 		err = c.exec("sync at checkpoints")
@@ -170,7 +171,7 @@ func (c *conn) prepare(query string) (*sqlite3.Stmt, error) {
 	if statement, ok := c.statements[query]; ok {
 		return statement, nil
 	}
-	_, text, ok := strings.Cut(script("queries"), "-- name: "+query+".")
+	_, text, ok := strings.Cut(c.queries, "-- name: "+query+".")
 	if !ok {
 		return nil, fmt.Errorf("no query is named %q", query)
 	}

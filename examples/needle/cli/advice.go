@@ -77,6 +77,7 @@ func (a answer) adviseMissing(p *page) {
 	case len(missing) > 0:
 		if slices.Contains(missing, claim.RuntimeFlow) && a.app.settings.worker == staticWorker {
 			p.heading("The static worker does not trace flows, but Needle checks and keeps one that you trace.")
+			p.line("A model can trace it too: add --worker codex, or --worker chat --base-url URL --model NAME.")
 		}
 		p.section("If you find it in the code, write it to proposal.json in this shape:", a.proposalShape(missing)...)
 		p.section("Then have it checked and stored:", a.app.suggest("submit", "proposal.json"))

@@ -40,6 +40,8 @@ func (p *prompt) Approve(ctx context.Context, r approval.Request) (approval.Deci
 	if p.lines == nil {
 		p.lines = make(chan string, 16)
 		go p.read()
+	} else {
+		fmt.Fprintln(p.out) // only between questions: the first takes the line that the progress bar had
 	}
 	// A late answer to a question that expired must not accept this one.
 	for p.unanswered && len(p.lines) > 0 {
@@ -80,7 +82,7 @@ func (p *prompt) describe(r approval.Request) {
 	if r.Class == approval.Test {
 		title = "Needle asks to run a test, which is the repository's own code:"
 	}
-	fmt.Fprintf(p.out, "\n%s\n  %s\n  in %s\n", title, display.Text(r.Line()), display.Text(r.Cwd))
+	fmt.Fprintf(p.out, "%s\n  %s\n  in %s\n", title, display.Text(r.Line()), display.Text(r.Cwd))
 	if r.Reason != "" {
 		fmt.Fprintf(p.out, "  its reason (unverified): %s\n", display.Text(r.Reason))
 	}

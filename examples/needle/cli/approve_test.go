@@ -22,6 +22,7 @@ func TestPromptAcceptsOnlyAYes(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, decision)
 	}
+	assert.Regexp(t, "^The worker asks", shown.String())
 	assert.NotContains(t, shown.String(), "\x1b")
 	assert.Contains(t, shown.String(), `safe\nRun`)
 }

@@ -24,8 +24,11 @@ func (a *app) trace() *cobra.Command {
 	return a.ask(needle.Trace, &cobra.Command{
 		Use:   "trace SUBJECT",
 		Short: "Show where a subject is implemented, and how its value flows",
-		Long:  "The static worker finds no flows. One is served after 'needle submit' has accepted it.",
+		Long: `Show where a subject is implemented, and how its value flows. The static worker
+finds no flows: have a model find one with --worker codex or --worker chat, or
+give your own to 'needle submit'. It is then served without either.`,
 		Example: `  needle trace -- --retries
+  needle trace --worker codex -- --retries
   needle trace -- --retries --within cmd/fetch --with tests`,
 	})
 }

@@ -19,6 +19,7 @@ func (a *app) doctor() *cobra.Command {
 		bar := newProgress()
 		defer bar.clear()
 		checks := append([]needle.Check{a.settings.check()}, needle.Doctor(ctx, a.settings.dir, a.settings.options(bar))...)
+		explainLanguages(checks)
 		checks = append(checks, a.settings.team.checks(a.settings.repository)...)
 		if a.settings.worker != codexWorker {
 			checks = append(checks, spareCodex(ctx))
@@ -43,6 +44,14 @@ func (s *settings) check() needle.Check {
 		check.Detail = "there is no " + check.Detail + ", and none is needed"
 	}
 	return check
+}
+
+// explainLanguages adds what the library cannot know: that this build lacks some.
+func explainLanguages(checks []needle.Check) {
+	if i := slices.IndexFunc(checks, func(c needle.Check) bool { return c.Name == "languages" }); i >= 0 && len(languages()) == 0 {
+		checks[i].Health = needle.Limited
+		checks[i].Fix = "for Rust, Python, TypeScript, JavaScript and Java, build needle again with a C compiler and CGO_ENABLED=1"
+	}
 }
 
 // spareCodex checks Codex for a user who has not chosen it, and so can do without.

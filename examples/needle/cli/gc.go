@@ -12,7 +12,8 @@ func (a *app) gc() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove evidence and caches that have gone unused",
-		Long:  "Remove evidence and caches that have gone unused, from every repository in the store.",
+		Long: `Remove evidence, changes and caches that have gone unused, from every repository
+in the store, and any checkouts that killed processes have left.`,
 		Example: `  needle gc
   needle gc --unused 7d`,
 	}
@@ -26,6 +27,9 @@ func (a *app) gc() *cobra.Command {
 				count(removed.Proofs, "proof"), count(removed.Attempts, "attempt"), count(removed.CacheFiles, "cache file"))
 			if removed.Changes > 0 {
 				p.line("Removed %s.", count(removed.Changes, "change"))
+			}
+			if removed.RunFolders > 0 {
+				p.line("Removed %s left by a killed process.", count(removed.RunFolders, "checkout"))
 			}
 		}}, err
 	}))

@@ -52,11 +52,73 @@ func (f *flow) byGetter(site outline.Site, _ claim.Role, via string) (link, erro
 		for _, field := range inside.read {
 			after := slices.IndexFunc(f.steps, func(s step) bool { return f.writes(s, field.Site) })
 			if after >= 0 && inside.returns() == itself && (via == field.Name || via == getter.Name) {
-				return link{after: after, via: field.Site, getter: getter, line: int(use.Line)}, nil
+				return link{after: after, via: field.Site, helper: getter, line: int(use.Line)}, nil
 			}
 		}
 	}
 	return link{}, errOtherKind
+}
+
+// isSetter reports whether a method that writes a field is named for it, so that its callers write the field too.
+func isSetter(method, field outline.Site) bool {
+	return method.Unit.Modules != nil && isValue(field) && method.Kind == outline.Function && method.Params == 1 &&
+		method.Owner == field.Owner && method.Owner != "" && !method.Constructs &&
+		(spellsPart(method.Name, field.Name) || words.AnyIn(method.Name, "set with"))
+}
+
+// followSetters gives the subject to the fields whose setters a step calls with it.
+func (f *flow) followSetters(s *step) {
+	for use := range usesIn(s.Site) {
+		if s.Unit.Modules == nil || !use.Is(outline.Call) || use.Arguments != 1 || s.groups[use.Group] != itself && !s.guarded[use.Group] {
+			continue
+		}
+		method, in := f.source.Target(s.Unit, use), entrance{locals: map[int]reach{}}
+		if method.Decl == nil || method.Kind != outline.Function || !s.enters(use, method, &in) {
+			continue
+		}
+		for _, c := range f.trial().spread(method, in).written {
+			if c.reach == itself && !c.counted && isSetter(method, c.Site) && stores(f.source, method, c.Site) {
+				f.reached(c.Site, itself, false)
+				s.sets = append(s.sets, c.Site)
+			}
+		}
+	}
+}
+
+// followMethods takes a class that defines the setting to write what its methods write with it.
+func (f *flow) followMethods(s *step) {
+	if s.Unit.Modules == nil || s.Kind != outline.Type || len(f.steps) > 0 || !f.isSetting() {
+		return
+	}
+	for _, member := range outline.Members(s.Site) {
+		method := step{spread: f.spread(member, entrance{})}
+		f.followSetters(&method)
+		s.sets = append(s.sets, method.sets...)
+		for _, c := range method.written {
+			s.sets = append(s.sets, c.Site)
+		}
+	}
+}
+
+// stores reports whether what a method writes to a field comes from its argument.
+func stores(source *outline.Source, method, field outline.Site) bool {
+	s := (&trail{source: source, carriers: map[string][]*carrier{}}).spread(method, entrance{locals: map[int]reach{0: itself}})
+	return slices.ContainsFunc(s.written, func(c *carrier) bool { return c.Same(field) })
+}
+
+// throughConstructor links a class by what its constructor reads, and returns that, which stands for the step.
+func (f *flow) throughConstructor(class outline.Site, part claim.Part) (outline.Site, link, bool) {
+	if class.Unit.Modules != nil && class.Kind == outline.Type {
+		for _, member := range outline.Members(class) {
+			if !member.Constructs {
+				continue
+			}
+			if l, err := f.tryVia(member, part.Role, part.Via); err == nil {
+				return member, l, true
+			}
+		}
+	}
+	return class, link{}, false
 }
 
 // spellsPart reports whether a name ends in another, as getRetries does in _retries.

@@ -75,8 +75,15 @@ func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line 
 			}
 		}
 	}
-	if found.sites = prefer(found.sites, func(site outline.Site) bool { return !site.Assigned }); len(found.sites) == 1 {
+	if found.sites = prefer(withoutSetters(found.sites), func(site outline.Site) bool { return !site.Assigned }); len(found.sites) == 1 {
 		return []place{{Site: found.sites[0]}}, nil
+	}
+	if pair := found.sites; len(pair) == 2 && pair[0].FullName() == pair[1].FullName() && isValue(pair[0]) != isValue(pair[1]) {
+		// A field and its accessor: the method does the work, unless only the field can be meant.
+		if isValue(pair[0]) {
+			slices.Reverse(pair)
+		}
+		return []place{{Site: pair[0]}, {Site: pair[1]}}, nil
 	}
 	if len(found.sites) > 1 {
 		var names []string

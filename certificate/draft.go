@@ -131,6 +131,9 @@ func draftStep(source *outline.Source, f *finding, c claim.Citation) (draftPart,
 		return draftPart{}, err
 	}
 	places = prefer(places, func(p place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
+	if c.Role == claim.Producer && c.Symbol != "" {
+		places = prefer(places, func(p place) bool { _, ok := f.holder(p.ref()); return ok })
+	}
 	if places[0].Decl == nil {
 		return draftPart{}, fmt.Errorf("a step must be a declaration, and line %d of %s is read as plain text%s", c.Line, c.Path, because(missingParser(places[0].Unit)))
 	}

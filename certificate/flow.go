@@ -22,6 +22,8 @@ type step struct {
 	entrance entrance
 	// decodes marks a first step that fills a tagged field without naming it.
 	decodes bool
+	// sets has the fields that it writes without naming them: through a setter, from a mapping, or in a method of its own.
+	sets []outline.Site
 }
 
 func (d *deriver) flow() {
@@ -58,9 +60,9 @@ func (d *deriver) step(f *flow, i int, at place) error {
 	if i > 0 {
 		derived.After = []int{l.after}
 	}
-	if l.getter.Decl != nil {
-		f.spread(l.getter, entrance{})
-		d.depend(i, place{Site: l.getter}.content())
+	if l.helper.Decl != nil {
+		f.spread(l.helper, entrance{})
+		d.depend(i, place{Site: l.helper}.content())
 	}
 	s := f.add(site, l)
 	for _, c := range s.written {
@@ -102,6 +104,9 @@ func (f *flow) enter(site outline.Site, part claim.Part) (outline.Site, link, er
 		if method, through, ok := f.throughSetter(site, part); ok {
 			return method, through, nil
 		}
+		if method, through, ok := f.throughConstructor(site, part); ok {
+			return method, through, nil
+		}
 	}
 	return site, l, err
 }
@@ -116,6 +121,9 @@ func (f *flow) add(site outline.Site, l link) step {
 	f.spread(site, entrance{}) // for what it returns to any caller
 	l.entrance.whole = l.entrance.whole || f.isWhole(site)
 	s := step{spread: f.spread(site, l.entrance), entrance: l.entrance, decodes: l.decodes}
+	f.followSetters(&s)
+	f.followMappings(&s)
+	f.followMethods(&s)
 	f.steps = append(f.steps, s)
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
@@ -16,8 +17,8 @@ type link struct {
 	after int
 	// via is zero for the subject's literal and for a local variable.
 	via outline.Site
-	// getter is the method through which the step reads its via, if any.
-	getter   outline.Site
+	// helper is the getter through which the step reads its via, or the caller that brings that to it, if any.
+	helper   outline.Site
 	line     int
 	entrance entrance
 	decodes  bool
@@ -31,6 +32,11 @@ var errOtherKind = errors.New("the via is of another kind")
 
 // link judges a step after the first.
 func (f *flow) link(site outline.Site, part claim.Part) (link, error) {
+	if site.Unit.Untyped {
+		for _, use := range f.trial().spread(site, entrance{}).members {
+			f.namesakes[use] = f.getsNamesake(site, use)
+		}
+	}
 	l, err := f.tryVia(site, part.Role, part.Via)
 	switch {
 	case err == nil:
@@ -127,7 +133,7 @@ func reads(site outline.Site, use *outline.Use) bool {
 
 // writes reports whether a step writes a variable, or brings the subject about by declaring it.
 func (f *flow) writes(s step, target outline.Site) bool {
-	if (s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) {
+	if slices.ContainsFunc(s.sets, target.Same) || (s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) {
 		return true
 	}
 	if slices.ContainsFunc(f.shapes, target.Same) && slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) }) {
@@ -147,7 +153,7 @@ func (f *flow) carries(target outline.Site) bool {
 
 // byLiteral links a step that looks a setting up by its name.
 func (f *flow) byLiteral(site outline.Site, role claim.Role, via string) (link, error) {
-	if !f.isSetting() || via != f.subject.Word() {
+	if !f.isSetting() || via != f.subject.Word() && !slices.Contains(f.ids, via) {
 		return link{}, errOtherKind
 	}
 	after := slices.IndexFunc(f.steps, func(s step) bool {
@@ -201,7 +207,9 @@ func (f *flow) whyNoVia(site outline.Site, via string) error {
 // possibleVias lists the names worth suggesting for a step.
 func (f *flow) possibleVias(site outline.Site) []string {
 	names := append(slices.Collect(maps.Keys(f.carriers)), site.Called(), f.subject.Word())
-	names = append(names, f.undeclared...)
+	for _, name := range f.undeclared {
+		names = append(names, strings.Trim(name, "[]"))
+	}
 	for _, s := range f.steps {
 		names = append(names, s.Name)
 	}

@@ -25,16 +25,21 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 	for _, a := range d.OtherWriters {
 		listed[claim.Ref{Path: a.Path, Symbol: a.Symbol}] = true
 	}
-	for unit := range neighbours(d.source, via) {
+	target := newReferent(d.source, via)
+	var setters []outline.Site
+	for unit := range neighbours(d.source, via, target.aliases...) {
 		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Called())...)
 		for site := range unit.Sites() {
 			i := slices.IndexFunc(site.Uses, func(use outline.Use) bool {
-				return (via.Kind == outline.Function || use.Is(outline.Write)) && d.source.Refers(unit, &use, via) != outline.No
+				return (via.Kind == outline.Function || use.Is(outline.Write)) && target.usedBy(d.source, unit, &use)
 			})
 			if i < 0 || site.Testing && !via.InTests() {
 				continue
 			}
 			writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
+			if isSetter(site, via) {
+				setters = append(setters, site)
+			}
 			if via.Kind != outline.Function && !listed[site.Ref()] {
 				d.OtherWriters = append(d.OtherWriters, place{Site: site}.anchor(d.source, int(site.Uses[i].Line), 0))
 			}
@@ -42,13 +47,16 @@ func (d *deriver) dependOnVia(part int, via outline.Site) {
 	}
 	slices.SortFunc(writers.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
 	d.depend(part, writers)
+	for _, setter := range setters {
+		d.dependOnVia(part, setter)
+	}
 }
 
-// neighbours yields, once each, the files outside tests that could use a declaration.
-func neighbours(source *outline.Source, target outline.Site) iter.Seq[*outline.Unit] {
+// neighbours yields, once each, the files outside tests that could use a declaration, which may have other names.
+func neighbours(source *outline.Source, target outline.Site, aliases ...string) iter.Seq[*outline.Unit] {
 	return func(yield func(*outline.Unit) bool) {
 		seen := map[string]bool{}
-		names := []string{target.Called()}
+		names := append([]string{target.Called()}, aliases...)
 		// A literal may set a field by its position, naming only the type or one that is defined from it.
 		var types []outline.Site
 		if owner := source.OwnerOf(target); owner.Decl != nil && target.Kind == outline.Variable {
@@ -103,11 +111,16 @@ func usesName(site outline.Site, name string) bool {
 
 // calls returns, for each declaration that calls a step, which steps it calls and in what order.
 func calls(source *outline.Source, steps []place) Dependency {
-	functions := slices.DeleteFunc(slices.Clone(steps), func(p place) bool { return p.Kind != outline.Function })
+	var functions []referent
+	for _, step := range steps {
+		if step.Kind == outline.Function {
+			functions = append(functions, newReferent(source, step.Site))
+		}
+	}
 	dependency := Dependency{Question: Calls}
 	seen := map[string]bool{}
 	for _, function := range functions {
-		for unit := range neighbours(source, function.Site) {
+		for unit := range neighbours(source, function.Site, function.aliases...) {
 			if !seen[unit.Path] {
 				seen[unit.Path] = true
 				dependency.Answer = append(dependency.Answer, callsIn(source, unit, functions)...)
@@ -118,13 +131,13 @@ func calls(source *outline.Source, steps []place) Dependency {
 	return dependency
 }
 
-func callsIn(source *outline.Source, unit *outline.Unit, functions []place) []Fact {
+func callsIn(source *outline.Source, unit *outline.Unit, functions []referent) []Fact {
 	var facts []Fact
 	for site := range unit.Sites() {
 		var order []string
 		for use := range usesIn(site) {
 			for _, function := range functions {
-				if source.Refers(unit, use, function.Site) != outline.No {
+				if function.usedBy(source, unit, use) {
 					order = append(order, function.Ref().String())
 				}
 			}

@@ -33,7 +33,7 @@ func holderWords(subject claim.Subject) string {
 // options({retries: {type: "number"}}), or in const defaults = {retries: 3}.
 func keyStanding(site outline.Site, use *outline.Use, subject claim.Subject) standing {
 	entry := site.Groups[use.Group]
-	if !site.Unit.Untyped || entry.Shape != outline.Entry || !use.Is(outline.Write) {
+	if !site.Unit.Untyped || entry.Shape != outline.Entry || !use.Is(outline.Write) || strings.HasPrefix(use.Name, "[") {
 		return none
 	}
 	if is, _ := isSetting(use.Name, subject); !is && (subject.Kind != claim.CLIOption || !spells(use.Name, subject)) {
@@ -74,6 +74,7 @@ func (t *trail) learnNames(h holder) {
 			continue
 		}
 		call := h.Groups[use.Group].Parent
+		t.learnID(h.Site, call)
 		_, dashed := isSetting(use.Name, t.subject)
 		if positive, negated := strings.CutPrefix(names[0], "no-"); negated && h.Unit.Family == "script" {
 			names = []string{positive}
@@ -89,6 +90,47 @@ func (t *trail) learnNames(h holder) {
 	}
 	for _, name := range names {
 		t.names = appendNew(t.names, words.Fold(name))
+	}
+}
+
+// learnID finds the id in Arg::new("id").long("name"), given the second call.
+func (t *trail) learnID(site outline.Site, call int32) {
+	for use := range usesIn(site) {
+		argument := site.Groups[use.Group]
+		if site.Groups[call].Label != "long" || use.Form != outline.Literal || argument.Shape != outline.Argument ||
+			!words.In(callee(site, use), "new with_name") {
+			continue
+		}
+		chain := argument.Parent
+		for chain != call && chain != outline.NoGroup && site.Groups[chain].Shape == outline.Invocation {
+			chain = site.Groups[chain].Parent
+		}
+		if chain == call {
+			t.ids = appendNew(t.ids, use.Name)
+		}
+	}
+}
+
+func (t *trail) fetchesByID(site outline.Site, use *outline.Use) bool {
+	return use.Form == outline.Literal && slices.Contains(t.ids, use.Name) && words.AnyIn(callee(site, use), fetchWords) && !t.nearerRival(site.Unit)
+}
+
+// followMappings gives the setting to the field of its name, in a record that a step fills from all that was parsed.
+func (f *flow) followMappings(s *step) {
+	for use := range usesIn(s.Site) {
+		if use.Name != outline.EveryField || use.Form != outline.Member || s.groups[use.Group] != inside {
+			continue
+		}
+		typ := f.source.TypeOf(outline.Site{Unit: s.Unit, Decl: &outline.Decl{Kind: outline.Variable, Type: use.Of.Of}})
+		if typ.Decl == nil {
+			continue
+		}
+		for _, field := range outline.Members(typ) {
+			if isValue(field) && f.isNamed(field.Name) && f.source.Refers(s.Unit, spelt(use, field), field) == outline.Yes {
+				f.reached(field, itself, false)
+				s.sets = append(s.sets, field)
+			}
+		}
 	}
 }
 
@@ -155,7 +197,7 @@ func (t *trail) parses(site outline.Site, use *outline.Use) bool {
 // spellsMember reports whether a use takes the setting, by name, from a value that is called what a parser's result is.
 func (t *trail) spellsMember(site outline.Site, use *outline.Use) bool {
 	return t.selects(site, use) && t.isNamed(use.Name) && use.From(holderWords(t.subject)) && t.source.Undeclared(site.Unit, use) &&
-		(t.subject.Kind != claim.CLIOption || !t.nearerRival(site.Unit))
+		(t.subject.Kind != claim.CLIOption || !t.nearerRival(site.Unit)) && !t.namesakes[use]
 }
 
 func (*trail) selects(site outline.Site, use *outline.Use) bool {
@@ -165,7 +207,7 @@ func (*trail) selects(site outline.Site, use *outline.Use) bool {
 // takesMember reports whether a use takes the subject from a value that has it inside, under a name that nothing declares.
 func (t *trail) takesMember(s *spread, use *outline.Use, base reach) bool {
 	if t.spellsMember(s.Site, use) || slices.Contains(t.shared, use.Name) && t.selects(s.Site, use) &&
-		use.From(parsedOptions+" "+parsedKeys) && t.source.Undeclared(s.Unit, use) {
+		use.From(parsedOptions+" "+parsedKeys) && t.source.Undeclared(s.Unit, use) && !t.namesakes[use] {
 		return true
 	}
 	if base != inside || !t.selects(s.Site, use) || !t.isNamed(use.Name) && !slices.Contains(t.undeclared, use.Name) {
@@ -186,23 +228,34 @@ func (f *flow) byMember(site outline.Site, role claim.Role, via string) (link, e
 		l = link{after: len(f.steps) - 1}
 	}
 	l = f.resumed(site, l)
-	for _, use := range f.trial().spread(site, entrance{locals: l.entrance.locals}).members {
-		if use.Name == via || f.isNamed(use.Name) && spells(via, f.subject) {
-			l.line = int(use.Line)
-			return l, nil
-		}
+	if use := f.memberIn(site, l.entrance, via); use != nil {
+		l.line = int(use.Line)
+		return l, nil
+	}
+	if l, ok := f.byCaller(site, via); ok {
+		return l, nil
 	}
 	return link{}, errOtherKind
+}
+
+// memberIn returns the use by which a declaration takes the subject from a member that nothing declares, or nil.
+func (f *flow) memberIn(site outline.Site, in entrance, via string) *outline.Use {
+	for _, use := range f.trial().spread(site, entrance{locals: in.locals}).members {
+		if use.Name == via || use.Name == outline.Keyed(via) || f.isNamed(use.Name) && spells(via, f.subject) {
+			return use
+		}
+	}
+	return nil
 }
 
 // dependOnMember makes a step rest on all that writes a member which nothing declares.
 func (d *deriver) dependOnMember(part int, in outline.Site, name string) {
 	writers := Dependency{Question: Writers, About: "." + name}
-	like := outline.Site{Unit: in.Unit, Decl: &outline.Decl{}}
-	for unit := range usersOf(d.source, like, name) {
-		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, name)...)
+	like, word := outline.Site{Unit: in.Unit, Decl: &outline.Decl{}}, strings.Trim(name, "[]")
+	for unit := range usersOf(d.source, like, word) {
+		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, word)...)
 		for site := range unit.Sites() {
-			if slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+			if !site.Testing && slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
 				return u.Name == name && u.Form == outline.Member && u.Is(outline.Write) && d.source.Target(unit, &u).Decl == nil
 			}) {
 				writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})

@@ -212,7 +212,7 @@ func (t *trail) giveOut(s *spread) (news bool) {
 				s.written = appendNew(s.written, t.carrier(target))
 			} else if s.Unit.Untyped && use.Form == outline.Member && r == itself && !counted && !slices.Contains(t.undeclared, use.Name) {
 				t.undeclared, news = append(t.undeclared, use.Name), true
-				if use.From(parsedOptions + " " + parsedKeys) {
+				if use.From(parsedOptions+" "+parsedKeys) || s.Groups[use.Group].Shape == outline.Entry && s.buildsSettings(use) {
 					t.shared = append(t.shared, use.Name)
 				}
 			}
@@ -225,6 +225,14 @@ func (t *trail) giveOut(s *spread) (news bool) {
 		}
 	}
 	return news
+}
+
+// buildsSettings reports whether a key is in an object that is returned, or is kept under a name such as config.
+func (s *spread) buildsSettings(key *outline.Use) bool {
+	outer := s.Groups[s.Groups[key.Group].Parent].Parent
+	return outer != outline.NoGroup && (s.Groups[outer].Shape == outline.Return || slices.ContainsFunc(s.Uses, func(u outline.Use) bool {
+		return u.Group == outer && u.Is(outline.Write) && words.AnyIn(u.Name, parsedOptions+" "+parsedKeys)
+	}))
 }
 
 // given returns the reach of the value that a use is written with, or is handed over with.

@@ -42,7 +42,7 @@ const (
 	lookupWords = "get getenv lookup changed has is mark bind complete completion annotation hidden deprecated " +
 		"required unsetenv delete"
 	optionWords = "flag flags option options opt opts argument arg args switch"
-	parserWords = "prefix contains equal equals parse match starts"
+	parserWords = "prefix contains equal equals parse match starts includes index"
 	// typeWords name the functions that define a typed flag, such as IntVar and StringSliceP.
 	typeWords = "var func bool int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 string duration count"
 

@@ -3,6 +3,7 @@ package certificate
 import (
 	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -133,6 +134,7 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 	if len(here.sites) == 0 {
 		here = inTests
 	}
+	here.sites = withoutSetters(here.sites)
 	var f *finding
 	switch len(here.sites) {
 	case 0:
@@ -150,6 +152,15 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 	}
 	f.Unparsed = unparsed
 	return f
+}
+
+// withoutSetters makes one declaration of a property: the half that gives its value.
+func withoutSetters(sites []outline.Site) []outline.Site {
+	return slices.DeleteFunc(slices.Clone(sites), func(setter outline.Site) bool {
+		return setter.Selector == outline.Setter && slices.ContainsFunc(sites, func(getter outline.Site) bool {
+			return getter.Selector != outline.Setter && getter.Unit.Path == setter.Unit.Path && getter.FullName() == setter.FullName()
+		})
+	})
 }
 
 // mayDeclare yields, once each, the files that could declare a symbol or a test.

@@ -28,14 +28,19 @@ type trail struct {
 	// names has, folded, those under which a parser hands the setting back, and shapes the fields that describe them.
 	names  []string
 	shapes []outline.Site
+	// ids has the strings, other than its name, by which the setting is fetched.
+	ids []string
 	// undeclared has the members that the subject was written to, and that nothing declares.
 	// Those in shared were written to a value with a name such as config, which is taken to be the same everywhere.
 	undeclared, shared []string
+	// namesakes has the uses that are named like those, and that callers show to be of another class's field.
+	namesakes map[*outline.Use]bool
 }
 
 func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *trail {
 	t := &trail{source: source, subject: subject, chosen: chosen,
-		carriers: map[string][]*carrier{}, rivalled: map[string]bool{}, helpers: map[string]map[string]bool{}}
+		carriers: map[string][]*carrier{}, rivalled: map[string]bool{}, helpers: map[string]map[string]bool{},
+		namesakes: map[*outline.Use]bool{}}
 	for _, h := range chosen {
 		if h.Decl == nil || h.Kind == outline.Module {
 			continue
@@ -147,7 +152,7 @@ func (t *trail) trial() *trail {
 // command's option, or another type's key.
 func (t *trail) standing(site outline.Site, use *outline.Use) standing {
 	s := literalStanding(site, use, t.subject)
-	if s == none && t.spellsMember(site, use) {
+	if s == none && (t.spellsMember(site, use) || t.fetchesByID(site, use)) {
 		return looksUp
 	}
 	if s == none || slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) {

@@ -39,7 +39,7 @@ func reject(format string, arguments ...any) error {
 }
 
 // rules must change with any change to what is accepted, or to what a closure holds.
-const rules claim.Definition = "structural/2"
+const rules claim.Definition = "structural/1"
 
 // Structural is the built-in [Validator]. It judges by syntax alone, so it
 // needs no compiler and works on code that does not build.

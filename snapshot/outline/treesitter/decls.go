@@ -149,6 +149,8 @@ func (r *reader) function(name string, it item, in *scope) {
 	}
 	if definesTests(it.node) {
 		w.decl.Selector = makesTests
+	} else if method && r.isSetter(it) {
+		w.decl.Selector = outline.Setter
 	}
 	if in.is(anImpl) && in.part("bases") != nil {
 		w.decl.Bases = []*outline.Expr{w.typeExpr(in.part("bases"), w.newStatement())}

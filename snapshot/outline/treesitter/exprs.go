@@ -73,6 +73,12 @@ func (w *walker) expr(n *node, group int32, mode outline.Mode) *outline.Expr {
 // operandsOf reads a node that has no rule. With one operand, it is taken to be that.
 func (w *walker) operandsOf(n *node, group int32, mode outline.Mode) (typ *outline.Expr) {
 	operands := n.operands()
+	if w.removes(n) {
+		for _, operand := range operands {
+			w.pattern(operand, nil, group, false)
+		}
+		return nil
+	}
 	if len(operands) == 1 {
 		return w.expr(operands[0], group, mode)
 	}
@@ -84,7 +90,7 @@ func (w *walker) operandsOf(n *node, group int32, mode outline.Mode) (typ *outli
 
 // expected reads a value that is known to be of a type, which a literal may leave unsaid.
 func (w *walker) expected(n *node, group int32, typ *outline.Expr) *outline.Expr {
-	for n != nil && n.role == "" && len(n.operands()) == 1 {
+	for n != nil && n.role == "" && len(n.operands()) == 1 && !w.removes(n) {
 		n = n.operands()[0]
 	}
 	if n.is(aRecord, aList) {
@@ -97,6 +103,9 @@ func (w *walker) name(n *node, group int32, mode outline.Mode) *outline.Expr {
 	name := n.lastName()
 	b := w.bindings[name]
 	if b != nil && b.local != isGlobal {
+		if b.member != nil && mode&outline.Write != 0 {
+			w.use(outline.Use{Form: outline.Member, Name: b.member.Name, Of: b.member.Of, Mode: mode, Group: group}, n)
+		}
 		return w.local(b, group, mode, n)
 	}
 	if typ, captured := w.in.captured[name]; captured && b == nil {
@@ -195,7 +204,7 @@ func (w *walker) selected(of *outline.Expr, name *node, group int32, mode outlin
 }
 
 func (w *walker) indexed(n *node, group int32, mode outline.Mode) *outline.Expr {
-	key := outline.Read | outline.Key
+	key, whole := outline.Read|outline.Key, mode
 	if n.part("index").is(aText) && mode == outline.Write {
 		key |= outline.Write
 	}
@@ -206,7 +215,13 @@ func (w *walker) indexed(n *node, group int32, mode outline.Mode) *outline.Expr 
 	if n.part("index").is(aText) {
 		mode |= outline.Base
 	}
-	return wrap(outline.Element, w.expr(n.part("object"), group, mode&^operandModes))
+	of := w.expr(n.part("object"), group, mode&^operandModes)
+	if !w.is("function-values") {
+		w.entry(of, n.part("index"), group, whole)
+	} else if n.part("index").is(aText) {
+		w.selected(of, n.part("index"), group, whole)
+	}
+	return wrap(outline.Element, of)
 }
 
 func (w *walker) binary(n *node, group int32) (typ *outline.Expr) {
@@ -245,11 +260,16 @@ func (w *walker) call(n *node, parent int32) *outline.Expr {
 	if last := len(w.decl.Uses) - 1; last >= 0 && w.decl.Uses[last].Group == group && w.decl.Uses[last].Is(outline.Call) {
 		w.decl.Uses[last].Arguments = uint8(min(len(arguments), math.MaxUint8))
 	}
+	if w.has("key-calls", name) && len(arguments) > 0 && callee != nil {
+		w.entry(callee.Of, arguments[0], group, outline.Read)
+	}
 	var first *outline.Expr
 	for i, argument := range arguments {
-		if typ := w.argument(argument, group, i, callee); i == 0 {
+		own := int32(len(w.decl.Groups))
+		if typ := w.argument(argument, group, i, callee); i == 0 && !argument.is(aKeyword) {
 			first = typ
 		}
+		w.writesByName(name, argument, own, first)
 	}
 	w.statement(n.first("class_body"), outline.NoGroup)
 	switch {
@@ -269,6 +289,8 @@ func (w *walker) argument(n *node, call int32, position int, callee *outline.Exp
 	if n.is(aKeyword) {
 		field = n.part("name").lastName()
 		w.decl.Groups[group].Label, n = field, n.part("value")
+	} else if w.has("splats", n.name) {
+		field = outline.EveryField
 	}
 	w.decl.Groups[group].Count = int16(min(position, math.MaxInt16))
 	typ := w.expected(n, group, &outline.Expr{Op: outline.Accepted, Index: w.decl.Groups[group].Count, Of: callee})
@@ -300,6 +322,7 @@ func (w *walker) composite(n *node, parent int32, typ *outline.Expr, mode outlin
 			field := w.group(outline.Entry, group, key.value())
 			w.literal(key, field, outline.Read|outline.Key|outline.Write)
 			w.expected(value, field, nil)
+			w.entry(nil, key, field, outline.Write)
 		case value.is(aText):
 			w.literal(value, w.group(outline.Entry, group, ""), outline.Read|mode&outline.Compared)
 		case len(entry.children) > 0 || entry.is(aName):

@@ -221,8 +221,15 @@ func (n *node) appendTokens(text []byte) []byte {
 		return text
 	}
 	text = append(append(text, n.field...), '(')
+	// A formatter adds brackets when it wraps a line. They say nothing that the nesting does not, except round a?.b.
+	for n.name == "parenthesized_expression" && len(n.children) == 3 && !strings.Contains(n.text, "?.") {
+		n = n.children[1]
+	}
 	if len(n.children) == 0 || n.role == aText {
 		token := strings.ReplaceAll(n.text, "\r\n", "\n")
+		if n.name == "string" && strings.HasSuffix(token, "'") && !strings.ContainsAny(token, `"\`) && strings.Count(token, "'") == 2 {
+			token = strings.ReplaceAll(token, "'", `"`)
+		}
 		return append(binary.AppendUvarint(text, uint64(len(token))), token...)
 	}
 	text = append(append(text, 0), n.name...)

@@ -173,6 +173,9 @@ func (w *walker) assign(n *node, into int32) *outline.Expr {
 		return nil
 	}
 	group := w.group(outline.Statement, into, "")
+	if w.fromEnvironment(target, value, group, n.is(aLet)) {
+		return nil
+	}
 	typ := w.typeExpr(n.part("type"), group)
 	wanted := typ
 	if wanted == nil && value.is(aRecord) && target.is(aName, aMember) && n.is(anAssign) {
@@ -251,7 +254,11 @@ func (w *walker) fieldPatterns(n *node, typ *outline.Expr, group int32, defines 
 		}
 		selection := w.newStatement()
 		w.local(whole, selection, outline.Read|outline.Base, part)
-		w.pattern(target, w.selected(typ, name, selection, outline.Read), selection, defines)
+		member := w.selected(typ, name, selection, outline.Read)
+		w.pattern(target, member, selection, defines)
+		if b := w.bindings[target.lastName()]; b != nil && b.typ == member && w.is("reference-patterns") && !part.says("mut") {
+			b.member = member
+		}
 	}
 }
 

@@ -73,7 +73,9 @@ func (r *reader) destructured(it item, in *scope) bool {
 	for _, b := range trial.bound {
 		w := r.add(outline.Variable, b.name, it, in)
 		group := w.newStatement()
-		w.pattern(it.part("name"), w.expr(it.part("value"), group, outline.Read), group, true)
+		if !w.fromEnvironment(only(b.name, it.part("name")), it.part("value"), group, true) {
+			w.pattern(it.part("name"), w.expr(it.part("value"), group, outline.Read), group, true)
+		}
 		group = w.newStatement()
 		w.decl.Type = w.local(w.bindings[b.name], group, outline.Read, it.node)
 		w.writeOwn(b.name, group, it.node)

@@ -41,6 +41,8 @@ type binding struct {
 	// shared marks one that a reference or a closure can change.
 	shared bool
 	hides  *binding
+	// member is the field that a pattern may have bound it to by reference.
+	member *outline.Expr
 }
 
 // The locals of bindings that have none.
@@ -199,6 +201,7 @@ func (w *walker) function(it item, method bool) {
 	}
 	w.returns = outline.Return
 	w.body(it.node)
+	w.macroRules(it.node)
 	w.generatedSetter(it)
 	if w.decl.Results == nil && w.result != nil {
 		w.decl.Results = []*outline.Expr{w.result}

@@ -21,7 +21,7 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 	carries := f.isWhole(site) || spells(via, f.subject) || slices.ContainsFunc(f.chosen, func(h holder) bool { return h.Same(site) })
 	for i, s := range f.steps {
 		for use := range usesIn(s.Site) {
-			if !use.Is(outline.Call) && site.Kind != outline.Function || f.source.Refers(s.Unit, use, site) != outline.Yes {
+			if !use.Is(outline.Call) && site.Kind != outline.Function || !surelyUses(f.source, s.Unit, use, site) {
 				continue
 			}
 			refusal = fmt.Errorf("%s calls %s, but not with %s or because of it", s.FullName(), via, f.subject.Name)

@@ -84,7 +84,7 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 
 // words returns those of which a file must hold one, to use the subject.
 func (t *trail) words() []string {
-	names := slices.Sorted(maps.Keys(t.carriers))
+	names := append(slices.Sorted(maps.Keys(t.carriers)), t.aliases...)
 	switch t.subject.Kind {
 	case claim.CLIOption, claim.ConfigurationKey:
 		return append(names, t.subject.Name[strings.LastIndexAny(t.subject.Name, "-.")+1:])

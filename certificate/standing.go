@@ -41,6 +41,7 @@ const (
 		"trace tracef wrap wrapf die fail failf skip skipf bail usage invalid bad missing unknown unexpected"
 	lookupWords = "get getenv lookup changed has is mark bind complete completion annotation hidden deprecated " +
 		"required unsetenv delete"
+	conversions = "to_string to_owned into from format formatted"
 	optionWords = "flag flags option options opt opts argument arg args switch"
 	parserWords = "prefix contains equal equals parse match starts includes index"
 	// typeWords name the functions that define a typed flag, such as IntVar and StringSliceP.
@@ -176,6 +177,17 @@ func surroundings(site outline.Site, use *outline.Use, option, dashed bool) stan
 // inMessage reports whether a literal is given to something that prints or reports it.
 func inMessage(site outline.Site, use *outline.Use) bool {
 	called := callee(site, use)
+	// Making a string of it, as in Err("--x".into()), changes nothing.
+	for g := site.Groups[use.Group]; site.Unit.Modules != nil && g.Parent != outline.NoGroup; g = site.Groups[g.Parent] {
+		if g.Shape == outline.Invocation && !words.In(g.Label, conversions) {
+			break
+		}
+		if g.Shape == outline.Argument {
+			called = site.Groups[g.Parent].Label
+		} else if g.Shape != outline.Invocation {
+			break
+		}
+	}
 	// GetOrDie and its like still look the setting up.
 	return words.AnyIn(called, messageWords) && !words.AnyIn(called, lookupWords) && !words.AnyIn(called, typeWords)
 }

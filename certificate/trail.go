@@ -28,6 +28,8 @@ type trail struct {
 	// names has, folded, those under which a parser hands the setting back, and shapes the fields that describe them.
 	names  []string
 	shapes []outline.Site
+	// aliases has the names under which a symbol is exported or imported.
+	aliases []string
 	// ids has the strings, other than its name, by which the setting is fetched.
 	ids []string
 	// undeclared has the members that the subject was written to, and that nothing declares.
@@ -47,6 +49,7 @@ func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *t
 		}
 		if !t.isSetting() {
 			t.reached(h.Site, itself, false)
+			t.aliases = append(t.aliases, newReferent(source, h.Site).aliases...)
 			continue
 		}
 		if t.learnNames(h); h.Unit.Untyped && h.standing == declares && subject.Kind == claim.CLIOption {
@@ -126,7 +129,7 @@ func (t *trail) carrierOf(in outline.Site, use *outline.Use) *carrier {
 			return c
 		}
 	}
-	if t.hasParts() {
+	if t.hasParts() || slices.Contains(t.aliases, use.Name) {
 		if target := t.source.Target(in.Unit, use); t.isSubject(target) {
 			t.reached(target, itself, false)
 			return t.carrier(target)

@@ -23,6 +23,7 @@ type packages struct {
 	project
 	// workspace has the folder of each package in the repository, by name. It is read when first needed.
 	workspace map[string]string
+	configs   map[string]*tsconfig // by path
 }
 
 type packageJSON struct {
@@ -32,7 +33,7 @@ type packageJSON struct {
 }
 
 func newPackages(files outline.Files, world claim.World) outline.Project {
-	return &packages{project: project{files, world}}
+	return &packages{project: project{files, world}, configs: map[string]*tsconfig{}}
 }
 
 func (*packages) Traits() outline.Traits { return outline.Traits{Family: "script", Untyped: true} }
@@ -51,10 +52,15 @@ func (p *packages) manifest(folder string) (m packageJSON, ok bool) {
 	return m, ok
 }
 
-// Import follows relative paths, the usual aliases of a package's source folder, and packages of the workspace.
+// Import follows relative paths, tsconfig.json, the usual aliases of a package's source folder, and packages of the workspace.
 func (p *packages) Import(from, specifier string) (string, bool) {
 	if strings.HasPrefix(specifier, ".") {
 		return p.module(path.Join(path.Dir(from), specifier))
+	}
+	if name, ok := p.tsconfigOf(from).resolve(specifier); ok {
+		if file, ok := p.module(name); ok {
+			return file, true
+		}
 	}
 	if alias, rest, _ := strings.Cut(specifier, "/"); alias == "@" || alias == "~" {
 		for folder := range foldersAbove(from) {

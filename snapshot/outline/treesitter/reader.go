@@ -282,6 +282,7 @@ func (r *reader) statements(it item, in *scope) {
 		}
 	}
 	w := r.add(outline.Statements, label(cmp.Or(called, "code"), text), it, in)
+	r.conditionalConstants(it.node, in)
 	w.attributes(it.attributes)
 	w.statement(it.node, outline.NoGroup)
 	if len(w.decl.Uses) == 0 && in.outer != nil {

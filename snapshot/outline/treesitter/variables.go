@@ -66,6 +66,22 @@ func (r *reader) field(name string, it item, in *scope) {
 	}
 }
 
+// conditionalConstants declares the names in capitals that a module assigns under an "if" or a "try".
+func (r *reader) conditionalConstants(n *node, in *scope) {
+	if !r.is("assignment-declares") || in.outer != nil || n.is(aFunction, aClass, aClosure, aCall) {
+		return
+	}
+	if name := n.part("name"); n.is(anAssign) && name.is(aName) && isCapital(name.text) && name.text == strings.ToUpper(name.text) {
+		if _, again := r.declared[name.text]; !again {
+			r.field(name.lastName(), item{n, n, nil}, in)
+		}
+		return
+	}
+	for _, child := range n.operands() {
+		r.conditionalConstants(child, in)
+	}
+}
+
 // destructured declares each name of a pattern.
 func (r *reader) destructured(it item, in *scope) bool {
 	trial := newWalker(r, 0, in)

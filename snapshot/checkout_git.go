@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // makeRepository lays out the checkout's .git as gitrepository-layout(5)
@@ -17,6 +18,9 @@ func (c *Checkout) makeRepository(ctx context.Context, user git) (submodules []s
 	format, commit, err := user.head(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if commit != "" && user.mayHaveCommitted(ctx, commit, c.origin.tree.credentials()) {
+		commit = "" // with the history, git show would print what the snapshot leaves out
 	}
 	files := map[string]string{"HEAD": "ref: refs/heads/main\n", "config": repositoryConfig(format)}
 	if commit != "" {
@@ -70,6 +74,21 @@ func (g git) head(ctx context.Context) (format, commit string, err error) {
 	out, err := g.output(ctx, "", "rev-parse", "--show-object-format", "--quiet", "--verify", "HEAD")
 	format, commit, _ = strings.Cut(strings.TrimSpace(string(out)), "\n")
 	return format, commit, err
+}
+
+// mayHaveCommitted reports whether a commit or any before it has one of some paths, or that cannot soon be told.
+func (g git) mayHaveCommitted(ctx context.Context, commit string, paths []string) bool {
+	if len(paths) == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	arguments := []string{"rev-list", "--max-count=1", "--full-history", commit, "--"}
+	for _, path := range paths {
+		arguments = append(arguments, ":(literal)"+path)
+	}
+	found, err := g.output(ctx, "", arguments...)
+	return err != nil || len(found) > 0
 }
 
 func (g git) convertsLineEndings(ctx context.Context) bool {

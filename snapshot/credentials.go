@@ -5,6 +5,23 @@ import (
 	"strings"
 )
 
+// credentials returns the credential files and folders that are there, and are left out.
+func (t *Tree) credentials() (paths []string) {
+	if t.editOf != nil {
+		return t.editOf.credentials()
+	}
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	t.top.each(func(f *folder) {
+		for _, name := range f.leftOut {
+			if credential(name) {
+				paths = append(paths, name)
+			}
+		}
+	})
+	return paths
+}
+
 // credential reports whether a path, or a folder on it, has a name under which
 // secrets are commonly kept. A change to it needs a new cacheFormat.
 func credential(file string) bool {

@@ -25,7 +25,7 @@ func (c *Checkout) Edited(ctx context.Context) (*Snapshot, error) {
 
 	// It is no generation of the worktree, so it must share no memo with one.
 	t := c.snapshot.tree
-	apart := &Tree{root: t.root, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
+	apart := &Tree{root: t.root, editOf: t, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
 	edited := newSnapshot(apart, entries, history{})
 	edited.copied = c.Dir
 	return edited, nil

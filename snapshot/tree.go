@@ -57,6 +57,8 @@ type Tree struct {
 	memos            *memos
 	progress         func(done, total int)
 	log              *slog.Logger
+	// editOf is set for the tree of an edited checkout, which follows no folder of its own.
+	editOf *Tree
 	// loadWords gives filters to the entries that the stat cache has none for.
 	// It is set before the first snapshot is handed out.
 	loadWords func()

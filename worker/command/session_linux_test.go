@@ -49,6 +49,29 @@ func TestInspectionsRunUnasked(t *testing.T) {
 	assert.Contains(t, p.run(s, "pwd").Text, "budget")
 }
 
+func TestHistoryDoesNotShowAnUntrackedSecret(t *testing.T) {
+	p := newProject(t, "-- a.txt --\n-- .env --\ncanary\n")
+	p.Git("rm", "--cached", ".env")
+	for range 2 { // before the removal is committed, and after
+		s, checkout := p.begin()
+		for _, line := range []string{"git diff HEAD", "git log -p", "git show HEAD:.env", "git show HEAD~1:.env"} {
+			assert.NotContains(t, p.run(s, line).Text, "canary", line)
+		}
+		edited, err := checkout.Edited(t.Context())
+		require.NoError(t, err)
+		second, err := edited.Checkout(t.Context(), p.opts.RunsDir)
+		require.NoError(t, err)
+		assert.Empty(t, second.Borrowed, "nor does a checkout of a checkout")
+		require.NoError(t, second.Close())
+		p.Git("commit", "--allow-empty", "--message=Untrack")
+	}
+
+	clean := newProject(t, "-- a.txt --\nkept\n")
+	clean.Write(".env", "canary")
+	s, _ := clean.begin()
+	assert.Contains(t, clean.run(s, "git log -p").Text, "+kept", "a secret that was never committed costs no history")
+}
+
 func TestAnApprovedCommandIsConfined(t *testing.T) {
 	p := newProject(t, "-- a.txt --\noriginal\n")
 	outside := filepath.Join(t.TempDir(), "outside")

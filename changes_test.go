@@ -308,6 +308,13 @@ func TestWithoutTrustTestsStayLocated(t *testing.T) {
 	assert.Contains(t, testStates(helper), "TestOnce patched located", "a helper's edit touches the file's tests")
 }
 
+func TestTheTestsOfWhatIsEditedAreFound(t *testing.T) {
+	b := newBench(t, needle.Options{})
+	c := b.model.Verified(b.n, b.with("client.go", "somewhere", "elsewhere"))
+	assert.Equal(t, []string{"TestTarget certified located"}, testStates(c))
+	assert.Contains(t, c.View(), "No test ran, so the verdict is the model's reading alone.")
+}
+
 func TestAFailedTestOverrulesTheModel(t *testing.T) {
 	testrepo.Program(t, "bwrap")
 	b := newBench(t, needle.Options{TrustTests: true})
@@ -315,20 +322,20 @@ func TestAFailedTestOverrulesTheModel(t *testing.T) {
 	files := b.with("client.go", "tries <= c.cfg", "tries < c.cfg")
 	files["new_test.go"] = "package main\n\nimport \"testing\"\n\nfunc TestNew(t *testing.T) { NewClient(Config{}) }\n"
 	c := b.model.Verify(b.n, b.model.Prepare(b.n, change.Request{}, files).ID, change.Verified)
-	require.Equal(t, []string{"TestRetries certified failed", "TestNew patched passed"}, testStates(c), c.Tests)
+	require.Equal(t, []string{"TestRetries certified failed", "TestOnce certified failed", "TestNew patched passed"}, testStates(c), c.Tests)
 	assert.Equal(t, change.Repairable, c.Verdict)
 	assert.Contains(t, b.lastRequest(), "TestRetries failed")
 
 	b.repair(c.ID, editing("path", "client.go", "old", "tries < c.cfg.Retries", "new", "tries < c.cfg.Retries+1"), handingIn("client.go"))
 	assert.Contains(t, b.lastRequest(), "TestRetries failed")
 	c = b.model.Verify(b.n, c.ID, change.Verified)
-	assert.Equal(t, []string{"TestRetries certified passed", "TestNew patched passed"}, testStates(c))
+	assert.Equal(t, []string{"TestRetries certified passed", "TestOnce certified passed", "TestNew patched passed"}, testStates(c))
 	assert.Equal(t, change.Verified, c.Verdict)
 }
 
 func TestATestThatTheVerifierRunsCounts(t *testing.T) {
 	testrepo.Program(t, "bwrap")
-	answers := []approval.Decision{approval.Cancel, approval.Decline, approval.Accept, approval.Decline}
+	answers := []approval.Decision{approval.Cancel, approval.Decline, approval.Decline, approval.Accept, approval.Decline, approval.Decline}
 	b := newBench(t, needle.Options{Approver: approval.ApproverFunc(func(context.Context, approval.Request) (answer approval.Decision, _ error) {
 		answer, answers = answers[0], answers[1:]
 		return answer, nil
@@ -342,7 +349,7 @@ func TestATestThatTheVerifierRunsCounts(t *testing.T) {
 	require.ErrorContains(t, err, "400")
 
 	c = b.model.Verify(b.n, c.ID, change.Verified)
-	assert.Equal(t, []string{"TestRetries certified failed"}, testStates(c), "a fault does not wipe out what was seen")
+	assert.Equal(t, []string{"TestRetries certified failed", "TestOnce certified located"}, testStates(c), "a fault does not wipe out what was seen")
 	assert.Equal(t, change.Repairable, c.Verdict)
 }
 

@@ -53,7 +53,7 @@ func TestPathsThatCannotBeEdited(t *testing.T) {
 		patch.BadPath:       {"", ".", "../x", "lib/../main.go", outside + "/x", `a\b`, "a\nb", "\xff", ".g\u200cit/x", strings.Repeat("n", 256)},
 		patch.Protected:     {".git/config", "lib/.GIT/x", ".git./x", "a/.Needle/x", ".codegraph/x", "lib/.git"},
 		patch.OwnFolder:     {"own/state/needle.db", "own/STATE/x"},
-		patch.BuildFolder:   {"build/x.go", "lib/cache/x", "web/dist/app.js", "internal/build/target/x"},
+		patch.BuildFolder:   {"build/x.go", "data/x", "run/x", "lib/cache/x", "web/dist/app.js", "internal/build/target/x"},
 		patch.Ignored:       {"a.log", "lib/generated/x.go", "private.txt"},
 		patch.Credential:    {".env", "lib/server.pem"},
 		patch.Symlink:       {"link", "link/x"},

@@ -43,7 +43,7 @@ func checkName(path string) error {
 func buildFolder(name string) bool {
 	switch strings.ToLower(name) {
 	case "build", "_build", "dist", "out", "target", "node_modules", ".venv", "venv", ".tox", ".gradle", ".next",
-		"cache", ".cache", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache":
+		"cache", ".cache", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "data", ".data", "run", ".run":
 		return true
 	}
 	return false
@@ -74,7 +74,7 @@ func checkPaths(ctx context.Context, base *snapshot.Snapshot, paths []string) er
 		case standing.Ignored:
 			return refuse(Ignored, path, "is ignored by git")
 		case slices.ContainsFunc(standing.Untracked, buildFolder):
-			return refuse(BuildFolder, path, "is in a build or cache folder that has no tracked file")
+			return refuse(BuildFolder, path, "is in a build, cache, data or run folder that has no tracked file")
 		}
 	}
 	return checkCase(base, paths)

@@ -14,7 +14,7 @@ const (
 	OutOfScope    Reason = "out_of_scope"
 	Protected     Reason = "protected"    // in .git, .needle or .codegraph
 	OwnFolder     Reason = "own_folder"   // in Needle's state folder
-	BuildFolder   Reason = "build_folder" // in a build or cache folder with no tracked file
+	BuildFolder   Reason = "build_folder" // in a build, cache, data or run folder with no tracked file
 	Ignored       Reason = "ignored"
 	Credential    Reason = "credential"
 	Symlink       Reason = "symlink"   // it is one, or leads through one

@@ -29,7 +29,11 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 	index := func(path, name string) int {
 		return slices.IndexFunc(tests, func(t Test) bool { return t.Path == path && t.Name == name })
 	}
-	for _, t := range certified {
+	existing, err := d.existingTests(ctx, patched, source, p)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, t := range slices.Concat(certified, existing) {
 		if index(t.Path, t.Name) < 0 && len(tests) < MaxTests {
 			t.Source, t.Status, t.Reason = Certified, claim.Located, ""
 			if slices.Contains(p.Paths(), t.Path) && lacks(source.Unit(t.Path), t.Name) {
@@ -40,7 +44,7 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 	}
 	limit := len(tests) + MaxTests
 	for _, f := range p.Files {
-		for _, name := range touchedTests(source.Unit(f.Path), f) {
+		for _, name := range touchedTests(source, p, f.Path) {
 			if index(f.Path, name) >= 0 {
 				continue
 			}
@@ -48,10 +52,7 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 				leftOut++
 				continue
 			}
-			plan, err := d.plan(ctx, patched, f.Path, name)
-			if err == nil {
-				tests = append(tests, Test{Path: f.Path, Name: name, TestPlan: plan, Source: Patched, Status: claim.Located})
-			} else if _, noPlan := errors.AsType[*certificate.Rejection](err); !noPlan {
+			if tests, err = d.withTest(ctx, patched, tests, Test{Path: f.Path, Name: name, Source: Patched}); err != nil {
 				return nil, 0, err
 			}
 		}
@@ -68,46 +69,89 @@ func lacks(unit *outline.Unit, symbol string) bool {
 		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site outline.Site) bool { return site.Symbol() == symbol })
 }
 
-// touchedTests names the tests of a file whose text is new. If a file of tests
-// has none, a table or a helper was edited, and any of them may depend on it.
-func touchedTests(unit *outline.Unit, f patch.File) []string {
-	if unit == nil || !unit.Parsed() {
+// existingTests finds tests of the declarations that a patch edits, among those that it leaves as they were.
+func (d *Desk) existingTests(ctx context.Context, patched *snapshot.Snapshot, source *outline.Source, p *patch.Patch) (tests []Test, _ error) {
+	const mostSubjects, mostEach = 32, 3
+	var subjects []claim.Subject
+	for _, f := range p.Files {
+		for _, site := range touched(source.Unit(f.Path), f, func(site outline.Site) bool { return !site.Test && !site.Unit.Test }) {
+			subjects = append(subjects, claim.Subject{Kind: claim.Symbol, Name: site.Symbol(), Within: f.Path})
+		}
+	}
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	rules := certificate.New(d.opts.Supervision.Languages...)
+	for _, subject := range subjects[:min(len(subjects), mostSubjects)] {
+		found, err := rules.FindTests(ctx, patched, subject, world, mostEach)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range found {
+			if len(tests) == MaxTests || slices.Contains(p.Paths(), t.Path) && slices.Contains(touchedTests(source, p, t.Path), t.Name) ||
+				slices.ContainsFunc(tests, func(other Test) bool { return other.Path == t.Path && other.Name == t.Name }) {
+				continue
+			}
+			if tests, err = d.withTest(ctx, patched, tests, Test{Path: t.Path, Name: t.Name, Source: Certified}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return tests, nil
+}
+
+// touchedTests names the tests of a patched file whose text is new. If a file of
+// tests has none, a table or a helper was edited, and any of them may depend on it.
+func touchedTests(source *outline.Source, p *patch.Patch, path string) (names []string) {
+	unit, f := source.Unit(path), p.Files[slices.Index(p.Paths(), path)]
+	isTest := func(site outline.Site) bool { return site.Test }
+	sites := touched(unit, f, isTest)
+	if len(sites) == 0 && unit != nil && unit.Test {
+		sites = touched(unit, patch.File{After: f.After}, isTest)
+	}
+	for _, site := range sites {
+		names = append(names, site.Symbol())
+	}
+	return names
+}
+
+// touched returns those of some declarations of a patched file whose text is new.
+func touched(unit *outline.Unit, f patch.File, wanted func(outline.Site) bool) (sites []outline.Site) {
+	if unit == nil {
 		return nil
 	}
-	var all, touched []string
 	lines, rest := slices.Collect(strings.Lines(f.After)), f.Before
 	for site := range unit.Sites() {
-		if !site.Test {
+		if !wanted(site) || site.Kind == outline.Module {
 			continue
 		}
-		all = append(all, site.Symbol())
-		// Tests mostly keep their order, so each search starts where the last one hit.
+		// Declarations mostly keep their order, so each search starts where the last one hit.
 		if at := strings.Index(rest, strings.Join(lines[site.Start-1:min(site.End, len(lines))], "")); at >= 0 {
 			rest = rest[at:]
 		} else {
-			touched = append(touched, site.Symbol())
+			sites = append(sites, site)
 		}
 	}
-	if len(touched) == 0 && unit.Test {
-		return all
-	}
-	return touched
+	return sites
 }
 
-func (d *Desk) plan(ctx context.Context, snap *snapshot.Snapshot, path, name string) (claim.TestPlan, error) {
+// withTest appends a test, if the validator derives a plan for it.
+func (d *Desk) withTest(ctx context.Context, snap *snapshot.Snapshot, tests []Test, t Test) ([]Test, error) {
 	certificates, err := d.opts.Validator.Validate(ctx, snap, d.opts.Repository, claim.Proposal{
-		Subject: claim.Subject{Kind: claim.Test, Name: name, Within: path},
-		Tests:   []claim.TestCitation{{Path: path, Name: name}},
+		Subject: claim.Subject{Kind: claim.Test, Name: t.Name, Within: t.Path},
+		Tests:   []claim.TestCitation{{Path: t.Path, Name: t.Name}},
 	})
-	if err != nil {
-		return claim.TestPlan{}, err
+	if _, noPlan := errors.AsType[*certificate.Rejection](err); noPlan {
+		return tests, nil
 	}
 	for _, c := range certificates {
 		if c.Artifact.Type == claim.FocusedTests {
-			return c.Artifact.Parts[0].Plan, nil
+			t.TestPlan, t.Status = c.Artifact.Parts[0].Plan, claim.Located
+			tests = append(tests, t)
 		}
 	}
-	return claim.TestPlan{}, &certificate.Rejection{Reason: "no plan was derived"}
+	return tests, err
 }
 
 // plans returns those of the tests that can be run.

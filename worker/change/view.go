@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/needle/needle/internal/display"
@@ -27,6 +28,9 @@ func (c *Change) View() []string {
 	section("Findings that this revision answers", c.Repaired...)
 	section("Findings, by the verifier", c.Findings...)
 	section("Tests", c.testLines(Test.outcome)...)
+	if c.Verdict == Verified && !slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Status.Conclusive() }) {
+		lines = append(lines, "", "No test ran, so the verdict is the model's reading alone.")
+	}
 	section("Files", c.Files...)
 	return lines
 }

@@ -97,7 +97,10 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})
-	// Evidence is true of the files whatever became of an apply, so this does not stop Open.
+	// Evidence is true of the files whatever a crash has left, so neither of these stops Open.
+	if _, err := snapshot.RemoveAbandoned(supervision.RunsDir); err != nil {
+		n.logger.WarnContext(ctx, "the checkout of a killed process was not removed", "error", err)
+	}
 	if err := n.RecoverApply(ctx); err != nil {
 		n.logger.WarnContext(ctx, "an interrupted apply was not recovered", "error", err)
 	}

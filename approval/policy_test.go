@@ -77,3 +77,23 @@ func TestALineReadsBackAsItsArgv(t *testing.T) {
 		require.Equal(t, argv, request.Argv, request.Why)
 	})
 }
+
+// Whatever is not forbidden is one argv, which its own line gives again.
+func FuzzClassify(f *testing.F) {
+	for _, line := range []string{`bash -lc "rg -n 'a|b' src"`, `cat a\ b`, "go test ./x -run ^TestY$ # x", `a $'b' "c$d" <(e)`} {
+		f.Add(line)
+	}
+	policy := approval.Policy{Dir: f.TempDir()}
+	f.Fuzz(func(t *testing.T, line string) {
+		request := policy.Classify(line, ".")
+		if request.Class == approval.Forbidden {
+			require.NotEmpty(t, request.Why)
+			return
+		}
+		require.NotEmpty(t, request.Argv)
+		if again := policy.Classify(request.Line(), "."); again.Class != approval.Forbidden {
+			require.Equal(t, request.Argv, again.Argv)
+			require.Equal(t, request.Class, again.Class)
+		}
+	})
+}

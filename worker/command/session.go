@@ -39,13 +39,6 @@ func (r *Runner) Begin(c *snapshot.Checkout, s Scope) *Session {
 	return &Session{runner: r, checkout: c, scope: s, commandsLeft: MaxCommands, testsLeft: MaxTests}
 }
 
-// Declare adds plans that a validator has derived since the session began.
-func (s *Session) Declare(plans ...claim.TestPlan) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.scope.Tests = append(s.scope.Tests[:len(s.scope.Tests):len(s.scope.Tests)], plans...)
-}
-
 // A Request is a command line, as a model asked for it.
 type Request struct {
 	// Cwd is a folder of the checkout. It defaults to the root.
@@ -83,6 +76,9 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	}
 	if decided := ruling.Request(); decided.Decision != approval.Accept {
 		outcome.Text, outcome.Cancelled = "Declined: "+refusal(decided)+".", s.cancelled
+		if request.Class == approval.Unrecognized && len(s.scope.Tests) == 0 {
+			outcome.Text += " No test is validated for this task, and none needs to be run to be cited."
+		}
 		return outcome, nil
 	}
 	if request.Class == approval.Test {

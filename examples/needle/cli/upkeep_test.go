@@ -11,11 +11,12 @@ import (
 	"github.com/needle/needle"
 )
 
-func TestGCCountsAbandonedCheckouts(t *testing.T) {
+func TestGCLeavesNoAbandonedCheckouts(t *testing.T) {
 	r := reader{T: t, dir: t.TempDir(), home: t.TempDir()}
-	require.NoError(t, os.MkdirAll(filepath.Join(r.home, "needle", "runs", "run-abcdefghijkl"), 0o700))
-	assert.Contains(t, r.run([]string{"gc"}, ""), "Removed 1 checkout left")
-	assert.NotContains(t, r.run([]string{"gc"}, ""), "checkout")
+	checkout := filepath.Join(r.home, "needle", "runs", "run-abcdefghijkl")
+	require.NoError(t, os.MkdirAll(checkout, 0o700))
+	r.run([]string{"gc"}, "")
+	assert.NoDirExists(t, checkout)
 }
 
 func TestDoctorAsksForCgoOnlyWhereItIsMissing(t *testing.T) {

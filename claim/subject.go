@@ -88,10 +88,13 @@ func normalName(kind Kind, name string) (string, error) {
 	case Test:
 		return name, nil // it may be a title, in which no sign means anything
 	case Symbol:
-		if strings.Trim(name, "0123456789:") == "" {
+		for before := ""; name != before; { // one rewriting can uncover another spelling
+			before, name = name, strings.TrimSpace(SymbolName(name))
+		}
+		if name != "" && strings.Trim(name, "0123456789:") == "" {
 			return "", fmt.Errorf("%s is a line, and a subject is a name: give the declaration that is there", name)
 		}
-		return SymbolName(name), nil
+		return name, nil
 	case CLIOption:
 		bare, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "=")
 		if len(bare) > 1 {
@@ -110,25 +113,27 @@ func normalName(kind Kind, name string) (string, error) {
 
 // SymbolName rewrites each accepted spelling of a symbol as dotted names.
 func SymbolName(name string) string {
-	if !strings.ContainsAny(name, "(*:[#") || strings.Contains(strings.TrimSpace(name), " ") {
+	if !strings.ContainsAny(name, "(*:[#<!") && !strings.Contains(name, ".prototype.") || strings.Contains(strings.TrimSpace(name), " ") {
 		return name
 	}
 	if class, method, ok := strings.Cut(name, "#"); ok && strings.Trim(method, "0123456789") != "" {
 		name = strings.TrimPrefix(strings.TrimSuffix(class, ".")+"."+method, ".")
 	}
-	var dotted strings.Builder
-	depth := 0 // inside type parameters
-	for _, b := range []byte(strings.ReplaceAll(name, "::", ".")) {
+	name = strings.NewReplacer("::<", "<", "::", ".", ".prototype.", ".").Replace(name)
+	var dotted []byte
+	depth := 0 // inside type parameters or a list of parameters
+	for _, b := range []byte(name) {
+		afterName := len(dotted) > 0 && dotted[len(dotted)-1] != '.'
 		switch {
-		case b == '[':
+		case b == '[' || (b == '<' || b == '(') && afterName:
 			depth++
-		case b == ']':
+		case depth > 0 && (b == ']' || b == '>' || b == ')'):
 			depth--
-		case depth == 0 && b != '(' && b != ')' && b != '*':
-			dotted.WriteByte(b)
+		case depth == 0 && b != '(' && b != ')' && b != '*' && b != '!':
+			dotted = append(dotted, b)
 		}
 	}
-	return dotted.String()
+	return string(dotted)
 }
 
 // splitScope cuts PATH:NAME at the first colon that is not half of "::".

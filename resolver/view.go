@@ -63,7 +63,9 @@ func (v *viewer) write() {
 	if v.Proof != "" {
 		v.more(" (proof ", v.Proof, ")")
 	}
-	if v.Reason != "" {
+	if v.Reason != "" && v.Complete() {
+		v.line("found and stored now; before: ", v.clip(v.Reason))
+	} else if v.Reason != "" {
 		v.line("why: ", v.clip(v.Reason))
 	}
 	v.line("satisfied: ", orNone(v.Satisfied), "; missing: ", orNone(v.Missing))

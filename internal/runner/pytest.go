@@ -39,6 +39,10 @@ func equipPython(ctx context.Context, site Site, t *Toolchain) error {
 			return err
 		}
 	}
+	// python -m puts the working folder before any installed copy of the project, but not its src folder.
+	if source := filepath.Join(site.Tree, site.Cwd, "src"); exists(source) && !exists(filepath.Join(source, "__init__.py")) {
+		t.Env = append(t.Env, "PYTHONPATH="+source)
+	}
 	if site.Root != "" && !site.Bare {
 		// An editable install names the worktree by its path. There it finds the copy instead.
 		t.showAt(site.Tree, site.Root)

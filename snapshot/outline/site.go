@@ -137,7 +137,7 @@ func (s Site) Meaning() [32]byte {
 	}
 	var imports []string
 	for _, imported := range file.Imports {
-		if used[imported.Name] {
+		if used[imported.Name] && s.underImport(imported) {
 			imports = append(imports, strings.TrimSuffix(imported.Name+" "+imported.Path+" "+imported.Member, " "))
 		}
 	}

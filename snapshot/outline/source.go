@@ -92,9 +92,9 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 	}
 	for name := range strings.SplitSeq(folder(file.Path), "/") {
 		switch name {
-		case "testdata", "__fixtures__":
+		case "testdata", "__fixtures__", "test-d":
 			unit.Test, unit.Foreign = true, true
-		case "vendor", "third_party", "node_modules":
+		case "vendor", "third_party", "node_modules", ".yarn", "site-packages":
 			unit.Foreign = true
 		}
 	}

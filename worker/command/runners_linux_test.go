@@ -99,6 +99,12 @@ func TestPytest(t *testing.T) {
 		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
 		expectation{test("test_broken.py::test_broken"), claim.Inconclusive, "No module named 'missing'"})
 
+	// A copy that was installed must not be tested in place of the source.
+	require.NoError(t, os.CopyFS(packages, os.DirFS(p.Path("src"))))
+	p.Write("tests/test_origin.py", "import pkgutil, sys\ndef test_origin():\n"+
+		"    (name,) = [m.name for m in pkgutil.iter_modules(['src'])]\n    assert 'site-packages' not in __import__(name).__file__\n")
+	p.expect("pytest", expectation{test("test_origin.py::test_origin"), claim.Passed, ""})
+
 	p.Remove(".gitignore")
 	p.expect("pytest", expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""})
 	p.Remove(".venv/bin/python3")

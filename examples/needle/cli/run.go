@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -74,6 +75,8 @@ func (a *app) begin(cmd *cobra.Command, args []string) ([]string, error) {
 // withNeedle returns an action that has the worktree open while it runs.
 func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []string) (report, error)) action {
 	return func(ctx context.Context, args []string) (r report, err error) {
+		// The process is about to end, so collecting the few megabytes of a hit would only slow it.
+		debug.SetGCPercent(400)
 		bar := newProgress()
 		defer bar.clear()
 		err = a.open(ctx, a.settings.options(bar), func(n *needle.Needle) (err error) {

@@ -28,13 +28,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if state := os.Getenv(residentState); state != "" {
-		if err := resident(state); err != nil {
-			fmt.Println(err)
-			os.Exit(1)
-		}
-		return
-	}
 	var err error
 	if scratch, err = os.MkdirTemp("", "needle-benchmarks"); err != nil {
 		fmt.Println(err)
@@ -106,10 +99,12 @@ func (t *tree) open(b *testing.B) *needle.Needle {
 }
 
 // cli returns the path of the command, built as a user would build it.
-func cli(b *testing.B) string {
-	path := filepath.Join(scratch, "needle")
+func cli(b *testing.B) string { return build(b, "../examples/needle") }
+
+func build(b *testing.B, program string) string {
+	path := filepath.Join(scratch, filepath.Base(program))
 	if _, err := os.Stat(path); err != nil {
-		run(b, ".", "go", "build", "-o", path, "../examples/needle")
+		run(b, ".", "go", "build", "-o", path, program)
 	}
 	return path
 }

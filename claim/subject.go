@@ -68,8 +68,11 @@ func (s Subject) Normalize() (Subject, error) {
 	if s.Kind == "" {
 		s.Kind = kindOfShape(s.Name)
 	}
-	if s.Name, err = normalName(s.Kind, s.Name); err != nil {
-		return s, err
+	for before := ""; s.Name != before; { // one rewriting can uncover another spelling
+		before = s.Name
+		if s.Name, err = normalName(s.Kind, strings.TrimSpace(s.Name)); err != nil {
+			return s, err
+		}
 	}
 	if s.Name == "" {
 		return s, errors.New("the subject has no name")
@@ -88,13 +91,10 @@ func normalName(kind Kind, name string) (string, error) {
 	case Test:
 		return name, nil // it may be a title, in which no sign means anything
 	case Symbol:
-		for before := ""; name != before; { // one rewriting can uncover another spelling
-			before, name = name, strings.TrimSpace(SymbolName(name))
-		}
-		if name != "" && strings.Trim(name, "0123456789:") == "" {
+		if strings.Trim(name, "0123456789:") == "" {
 			return "", fmt.Errorf("%s is a line, and a subject is a name: give the declaration that is there", name)
 		}
-		return name, nil
+		return SymbolName(name), nil
 	case CLIOption:
 		bare, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "=")
 		if len(bare) > 1 {

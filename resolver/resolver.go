@@ -131,26 +131,22 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 		return nil, err
 	}
 	attempt := claim.Attempt{Profile: claim.Profile{Worker: "submit"}, Started: r.now(), Outcome: claim.Accepted}
-	d, err := r.decide(ctx, need, nil)
-	if err != nil {
-		return bypass(need, err)
-	}
-	if d.resolution == Ambiguous {
-		return r.result(ctx, d)
-	}
-	certificates, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) ([]*certificate.Certificate, error) {
+	var d *decision
+	certificates, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (_ []*certificate.Certificate, err error) {
+		if d, err = r.decideOn(ctx, snap, need, nil); err != nil || d.resolution == Ambiguous {
+			return nil, err
+		}
 		attempt.Snapshot = snap.ID()
 		return r.validator.Validate(ctx, snap, r.repository, proposal)
 	})
 	if rejection, ok := errors.AsType[*certificate.Rejection](err); ok {
 		return refusal(need, Rejected, rejection.Reason), nil
 	}
-	if err == nil {
+	if err == nil && d.resolution != Ambiguous {
 		defer r.share(ctx)
-		err = r.record(ctx, need, attempt, certificates)
-	}
-	if err == nil {
-		d, err = r.decide(ctx, need, nil)
+		if err = r.record(ctx, need, attempt, certificates); err == nil {
+			d, err = r.decide(ctx, need, nil)
+		}
 	}
 	if err != nil {
 		return bypass(need, err)

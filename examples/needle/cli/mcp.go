@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -33,9 +34,11 @@ each task of the worker, and not the server.`,
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			complain(errors.New("waiting for an MCP client on standard input; see 'needle help mcp', or press Ctrl-C"))
 		}
-		// The SDK makes a large buffer for each value that it decodes, so with a small heap
-		// the collector would run every few calls. This is never touched, and spaces it out.
-		defer runtime.KeepAlive(make([]byte, 16<<20))
+		// The SDK makes a large buffer for each value that it decodes, so with a small heap the
+		// collector would run every few calls, and a large heap would double. This block is never
+		// touched, and so takes no memory: it leaves room for 8 MB of garbage and a quarter of the heap.
+		debug.SetGCPercent(25)
+		defer runtime.KeepAlive(make([]byte, 32<<20))
 		about, _ := versionReport().value.(map[string]string)
 		return mcp.Server{Needle: n, Version: about["version"], Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
 	})

@@ -71,7 +71,8 @@ func TestTheOrderOfRefusalsToApply(t *testing.T) {
 func TestApplyingInABrowser(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
 	n, model := p.withModel(false)
-	client, odd := strings.Replace(p.read("client.go"), "tries++", "tries += 2", 1), markup+"\n++ b/x\ndiff --git a/x b/x\nif \u202eadmin\n"
+	// No test uses Close, so the verification has none to wait for approval of.
+	client, odd := strings.Replace(p.read("client.go"), "closed", "shut", 1), markup+"\n++ b/x\ndiff --git a/x b/x\nif \u202eadmin\n"
 	c := model.Prepare(n, change.Request{Task: markup, Criteria: []string{markup}}, map[string]string{"client.go": client, markup + ".txt": odd})
 	s := p.serve()
 	b.open(s.link)
@@ -85,7 +86,7 @@ func TestApplyingInABrowser(t *testing.T) {
 	b.press(markup)
 	b.sees("Criteria")
 	b.requireMarkupIsText()
-	assert.Equal(t, "|1|+"+markup+`,|2|+++ b/x,|3|+diff --git a/x b/x,|4|+if \u202eadmin,13||-		tries++,|13|+		tries += 2`,
+	assert.Equal(t, "|1|+"+markup+`,|2|+++ b/x,|3|+diff --git a/x b/x,|4|+if \u202eadmin,19||-	c.cfg.Logger.Print("closed"),|19|+	c.cfg.Logger.Print("shut")`,
 		b.value(`[...document.querySelectorAll(".added, .removed")].map(row => [...row.cells].map(e => e.textContent).join("|"))`))
 
 	p.Write("mine.txt", "the user's work")
@@ -96,7 +97,7 @@ func TestApplyingInABrowser(t *testing.T) {
 	b.open(s.origin + "/changes/" + c.ID)
 	b.click("[popovertarget=apply]")
 	b.sees("Write 2 files")
-	require.Contains(t, p.read("client.go"), "tries++")
+	require.Contains(t, p.read("client.go"), "closed")
 	b.click("[name=confirm]")
 	b.sees("Applied to the worktree")
 	assert.Equal(t, []string{client, odd}, []string{p.read("client.go"), p.read(markup + ".txt")})

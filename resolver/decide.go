@@ -120,6 +120,11 @@ func (d *decision) classify(p plan) (Resolution, string) {
 	}
 }
 
+// open reports whether more evidence about the subject could better the decision.
+func (d *decision) open() bool {
+	return d.identity.Known() && (d.resolution == Miss || d.resolution == Stale || d.resolution == PartialHit)
+}
+
 // stale returns, for each obligation, the latest certificate that would have satisfied it.
 func (d *decision) stale(missing []claim.Obligation) []*candidate {
 	var stale []*candidate

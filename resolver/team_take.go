@@ -20,8 +20,7 @@ const maxTeamArtifacts = 32
 
 // askTeam takes from the team what a decision lacks, and decides again.
 func (r *Standard) askTeam(ctx context.Context, d *decision) (*decision, error) {
-	open := d.resolution == Miss || d.resolution == Stale || d.resolution == PartialHit
-	if !open || !d.identity.Known() || d.plan.complete() {
+	if !d.open() || d.plan.complete() {
 		return d, nil
 	}
 	var entries []*store.Entry

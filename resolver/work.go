@@ -11,8 +11,7 @@ import (
 
 // canWork reports whether a worker could better a decision.
 func (r *Standard) canWork(d *decision) bool {
-	open := d.resolution == Miss || d.resolution == Stale || d.resolution == PartialHit
-	return open && d.identity.Known() && len(r.operators(d)) > 0
+	return d.open() && len(r.operators(d)) > 0
 }
 
 // operators returns the obligations to give a worker: those that are missing,

@@ -72,3 +72,8 @@ func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot
 
 // Parsers names the languages that are read.
 func (v *Structural) Parsers() []string { return v.library.Parsers() }
+
+// Source returns a snapshot as the validator reads it, and shares its outlines.
+func (v *Structural) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *outline.Source {
+	return v.library.Source(ctx, snap, world)
+}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -24,7 +24,7 @@ func sample(ctx context.Context, snap *snapshot.Snapshot, limit int) (map[claim.
 	if err != nil {
 		return nil, err
 	}
-	source := outline.NewLibrary(append(treesitter.All(), golang.Language{})...).Source(ctx, snap, world)
+	source := certificate.New(treesitter.All()...).Source(ctx, snap, world)
 	var functions []outline.Site
 	for unit := range source.Search(outline.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
 		for site := range unit.Sites() {

@@ -11,7 +11,6 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/patch"
 )
 
@@ -24,12 +23,12 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 	if err != nil {
 		return nil, 0, err
 	}
-	languages := append([]outline.Language{golang.Language{}}, d.opts.Supervision.Languages...)
-	source := outline.NewLibrary(languages...).Source(ctx, patched, claim.World{})
+	rules := certificate.New(d.opts.Supervision.Languages...)
+	source := rules.Source(ctx, patched, claim.World{})
 	index := func(path, name string) int {
 		return slices.IndexFunc(tests, func(t Test) bool { return t.Path == path && t.Name == name })
 	}
-	existing, err := d.existingTests(ctx, patched, source, p)
+	existing, err := d.existingTests(ctx, rules, source, p)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -70,7 +69,7 @@ func lacks(unit *outline.Unit, symbol string) bool {
 }
 
 // existingTests finds tests of the declarations that a patch edits, among those that it leaves as they were.
-func (d *Desk) existingTests(ctx context.Context, patched *snapshot.Snapshot, source *outline.Source, p *patch.Patch) (tests []Test, _ error) {
+func (d *Desk) existingTests(ctx context.Context, rules *certificate.Structural, source *outline.Source, p *patch.Patch) (tests []Test, _ error) {
 	const mostSubjects, mostEach = 32, 3
 	var subjects []claim.Subject
 	for _, f := range p.Files {
@@ -82,7 +81,7 @@ func (d *Desk) existingTests(ctx context.Context, patched *snapshot.Snapshot, so
 	if err != nil {
 		return nil, err
 	}
-	rules := certificate.New(d.opts.Supervision.Languages...)
+	patched := source.Snapshot
 	for _, subject := range subjects[:min(len(subjects), mostSubjects)] {
 		found, err := rules.FindTests(ctx, patched, subject, world, mostEach)
 		if err != nil {

@@ -2,7 +2,6 @@ package benchmarks
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -47,7 +46,7 @@ func BenchmarkLocalHitWithTeam(b *testing.B) {
 			times[i] = append(times[i], time.Since(start))
 		}
 	}
-	b.ReportMetric(middleTime(times[0])/middleTime(times[1]), "x-without-team")
+	b.ReportMetric(float64(median(times[0]))/float64(median(times[1])), "x-without-team")
 	b.ReportMetric(float64(proxy.RoundTrips.Load()), "round-trips")
 }
 
@@ -129,11 +128,6 @@ func BenchmarkTeamOfFifty(b *testing.B) {
 			times[j] = append(times[j], time.Since(start))
 		}
 	}
-	b.ReportMetric(middleTime(times[0]), "ns/lookup")
-	b.ReportMetric(middleTime(times[0])/middleTime(times[1]), "x-lookup-among-1000")
-}
-
-func middleTime(times []time.Duration) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2])
+	b.ReportMetric(float64(median(times[0])), "ns/lookup")
+	b.ReportMetric(float64(median(times[0]))/float64(median(times[1])), "x-lookup-among-1000")
 }

@@ -38,8 +38,13 @@ func reject(format string, arguments ...any) error {
 	return &Rejection{fmt.Sprintf(format, arguments...)}
 }
 
-// rules must change with any change to what is accepted, or to what a closure holds.
+// rules must change only if stored certificates can no longer be judged. Replay
+// derives each again, so what is rejected today is stale without a new name.
 const rules claim.Definition = "structural/1"
+
+// revision keys remembered results. Each release that changes what is accepted,
+// or what a closure holds, needs a new one.
+const revision = 2
 
 // Structural is the built-in [Validator]. It judges by syntax alone, so it
 // needs no compiler and works on code that does not build.
@@ -52,7 +57,7 @@ type Structural struct {
 // New returns a validator that reads Go and any other languages given.
 func New(languages ...outline.Language) *Structural {
 	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, languages...)...)
-	build := digest.New("needle rules").Text(string(rules), runtime.Version()).List(library.Parsers())
+	build := digest.New("needle rules").Text(string(rules), runtime.Version()).Int(revision).List(library.Parsers())
 	return &Structural{library: library, build: build.Sum()}
 }
 

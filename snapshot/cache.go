@@ -18,7 +18,7 @@ import (
 
 // cacheFormat seeds every checksum, so that files of another format read as
 // damaged.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // The files in a worktree's cache folder.
 const (

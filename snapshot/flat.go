@@ -25,6 +25,14 @@ func (e *encoder) flag(set bool) {
 	}
 }
 
+// section puts its length before what write writes, so that it can be decoded apart.
+func (e *encoder) section(write func()) {
+	e.word(0)
+	start := len(*e)
+	write()
+	binary.LittleEndian.PutUint64((*e)[start-8:], uint64(len(*e)-start))
+}
+
 func (e *encoder) stamp(s stamp) {
 	e.word(uint64(s.size))
 	e.word(uint64(s.mtime))
@@ -71,6 +79,15 @@ func (d *decoder) word() uint64       { return binary.LittleEndian.Uint64(d.take
 func (d *decoder) sum() [32]byte      { return [32]byte(d.take(32)) }
 func (d *decoder) bytes() []byte      { return d.take(d.count()) }
 func (d *decoder) ruleFile() ruleFile { return ruleFile{stamp: d.stamp(), sum: d.word()} }
+
+func (d *decoder) section() decoder {
+	size := d.word()
+	if size > uint64(len(d.data)) {
+		d.fail()
+		return *d
+	}
+	return decoder{data: d.take(int(size))}
+}
 
 func (d *decoder) text() string {
 	data := d.bytes()

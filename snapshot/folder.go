@@ -14,8 +14,6 @@ const (
 	relist                     // names came or went
 	sweep                      // no event can be relied on, here or below
 	rejudge                    // the rules changed, here and below
-
-	inherited = sweep | rejudge
 )
 
 // folder is what is known of one folder that may hold source.

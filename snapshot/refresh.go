@@ -32,12 +32,12 @@ func (t *Tree) refresh(ctx context.Context) error {
 	if err := t.checkRules(ctx); err != nil {
 		return err
 	}
+	if err := t.sweep(ctx); err != nil {
+		return err
+	}
 	folders, err := t.walk(ctx)
 	if err != nil {
 		t.rules.reset()
-		return err
-	}
-	if err := parallel(ctx, folders, 8, t.markStale); err != nil {
 		return err
 	}
 	read, err := t.readStale(ctx, folders)
@@ -67,24 +67,6 @@ func (t *Tree) checkRules(ctx context.Context) error {
 	}
 	if changed || before.index != t.rules.index || !slices.Equal(files, t.rules.files) {
 		t.unsaved.Store(true)
-	}
-	return nil
-}
-
-// markStale finds the files of a swept folder whose stamps do not vouch for them.
-func (t *Tree) markStale(_ *struct{}, f *folder) error {
-	if f.chores&sweep == 0 || len(f.files) == 0 {
-		return nil
-	}
-	dir, err := openStamper(t.abs(f.path))
-	if err == nil {
-		defer dir.close()
-	}
-	for _, r := range f.files {
-		if r.stale = r.stale || err != nil; !r.stale {
-			now, _ := dir.lstat(r.path[len(f.path):])
-			r.stale = !r.stamp.vouches(now)
-		}
 	}
 	return nil
 }

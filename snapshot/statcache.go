@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"context"
+	"io/fs"
 	"strings"
 	"sync"
 )
@@ -21,18 +23,36 @@ func (t *Tree) save() {
 	t.unsaved.Store(!t.cache.put(statFile, e))
 }
 
+// saved is what a stat cache holds.
+type saved struct {
+	id      ID
+	rules   rulesState
+	top     *folder
+	entries []*entry
+}
+
+// decodeStatCache returns nil unless data is sound.
+func decodeStatCache(data []byte) *saved {
+	d := statDecoder{decoder: decoder{data: data}}
+	s := &saved{id: d.sum(), rules: d.rules(), top: d.folder(nil)}
+	if d.failed || d.records() != nil {
+		return nil
+	}
+	s.entries = s.top.appendEntries(make([]*entry, 0, d.files))
+	return s
+}
+
 // load starts from the stat cache, or from nothing if there is no sound one.
 func (t *Tree) load() {
-	d := statDecoder{decoder: decoder{data: t.cache.get(statFile)}}
-	id, state, top := d.sum(), d.rules(), d.folder(nil)
-	if d.failed {
+	s := t.saved()
+	if t.saved = nil; s == nil {
 		t.top = &folder{}
 		return
 	}
-	t.top, t.rules.rulesState = top, state
-	t.current = newSnapshot(t, top.appendEntries(make([]*entry, 0, d.files)), history{})
+	id, entries := s.id, s.entries
+	t.top, t.rules.rulesState, t.current = s.top, s.rules, newSnapshot(t, entries, history{})
 	t.current.id = func() ID { return id }
-	t.loadWords = sync.OnceFunc(func() { t.unpackWords(d.packed) })
+	t.loadWords = sync.OnceFunc(func() { t.unpackWords(keep(entries, func(e *entry) bool { return e.words == nil })) })
 }
 
 func (e *encoder) rules(r rulesState) {
@@ -56,9 +76,11 @@ func (e *encoder) folder(f *folder) {
 		e.text(path)
 	}
 	e.number(len(f.files))
-	for _, r := range f.files {
-		e.record(r)
-	}
+	e.section(func() {
+		for _, r := range f.files {
+			e.record(r)
+		}
+	})
 	e.number(len(f.folders))
 	for _, child := range f.folders {
 		e.folder(child)
@@ -83,8 +105,15 @@ func (e *encoder) record(r *record) {
 
 type statDecoder struct {
 	decoder
-	files  int
-	packed []*entry // those whose filters are in the words file
+	files    int
+	sections []fileSection
+}
+
+// A fileSection holds the records of one folder, still encoded.
+type fileSection struct {
+	decoder
+	folder *folder
+	count  int
 }
 
 func (d *statDecoder) rules() rulesState {
@@ -104,32 +133,44 @@ func (d *statDecoder) folder(parent *folder) *folder {
 	for range d.count() {
 		f.leftOut = append(f.leftOut, d.text())
 	}
-	files := make([]struct {
-		record
-		entry
-	}, d.count())
-	f.files, d.files = make([]*record, len(files)), d.files+len(files)
-	for i := range files {
-		f.files[i] = &files[i].record
-		if d.record(f.files[i], &files[i].entry); !f.holds(f.files[i].path) {
-			d.fail()
-		}
+	section := fileSection{folder: f, count: d.count(), decoder: d.section()}
+	if section.count > len(section.data) {
+		d.fail()
 	}
+	d.files, d.sections = d.files+section.count, append(d.sections, section)
 	for n := d.count(); n > 0 && !d.failed; n-- {
 		f.folders = append(f.folders, d.folder(f))
 	}
 	return f
 }
 
-func (d *statDecoder) record(r *record, e *entry) {
+// records gives the folders their files. It is most of the work, so it is shared out.
+func (d *statDecoder) records() error {
+	return parallel(context.Background(), d.sections, 64, func(_ *struct{}, s fileSection) error {
+		files := make([]struct {
+			record
+			entry
+		}, s.count)
+		s.folder.files = make([]*record, len(files))
+		for i := range files {
+			r := &files[i].record
+			if s.record(r, &files[i].entry); s.failed || !s.folder.holds(r.path) {
+				return fs.ErrInvalid
+			}
+			s.folder.files[i] = r
+		}
+		return nil
+	})
+}
+
+// record leaves a filter nil if it is in the words file.
+func (d *decoder) record(r *record, e *entry) {
 	if r.path, r.stamp = d.text(), d.stamp(); !d.flag() {
 		return
 	}
 	r.entry = e
 	e.File = File{Path: r.path, Mode: Mode(d.number(int(Symlink))), Size: int64(d.word() << 1 >> 1), Digest: d.sum()}
-	if r.packed = d.flag(); r.packed {
-		d.packed = append(d.packed, e)
-	} else {
+	if r.packed = d.flag(); !r.packed {
 		e.words = d.bytes()
 	}
 }

@@ -21,15 +21,14 @@ func FuzzStatCache(f *testing.F) {
 		f.Add(sound[:len(sound)-n])
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		d := statDecoder{decoder: decoder{data: data}}
-		_, _, top := d.sum(), d.rules(), d.folder(nil)
-		if d.failed {
+		s := decodeStatCache(data)
+		if s == nil {
 			return
 		}
-		for _, e := range top.appendEntries(nil) {
+		for _, e := range s.entries {
 			require.NotContains(t, "/"+e.Path+"/", "/../")
 			require.GreaterOrEqual(t, e.Size, int64(0))
-			top.find(e.Path)
+			s.top.find(e.Path)
 		}
 	})
 }

@@ -59,6 +59,8 @@ type Tree struct {
 	log              *slog.Logger
 	// editOf is set for the tree of an edited checkout, which follows no folder of its own.
 	editOf *Tree
+	// saved reads the stat cache, for the first snapshot.
+	saved func() *saved
 	// loadWords gives filters to the entries that the stat cache has none for.
 	// It is set before the first snapshot is handed out.
 	loadWords func()
@@ -108,8 +110,10 @@ func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
 	for _, dir := range append([]string{opts.CacheDir}, opts.Exclude...) {
 		t.exclude(dir)
 	}
+	t.saved = sync.OnceValue(func() *saved { return decodeStatCache(t.cache.get(statFile)) })
 	if opts.Sweep {
 		t.why = "sweeping was asked for"
+		go t.saved() // while the caller opens whatever else it needs
 	} else if t.watcher, err = newWatcher(t.root); err != nil {
 		t.why = err.Error()
 	}

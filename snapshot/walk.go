@@ -10,10 +10,9 @@ import (
 	"strings"
 )
 
-// visit is one folder's turn in a walk.
+// visit is the listing of one folder.
 type visit struct {
 	*folder
-	listed bool
 	paths  []string // sorted; those of folders end in a slash
 	judged bool     // some of paths needed a decision
 }
@@ -24,36 +23,23 @@ type visit struct {
 func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 	var due []*folder
 	found := 0
-	for level := []*visit{{folder: t.top}}; len(level) > 0; {
-		for _, v := range level {
-			if v.chores&sweep != 0 {
-				t.watchFolder(v.folder)
-			}
-		}
-		err := parallel(ctx, level, 32, func(_ *struct{}, v *visit) error { return t.inspect(v) })
-		if err != nil {
+	for level := []*folder{t.top}; len(level) > 0; {
+		if err := t.relist(ctx, level); err != nil {
 			return nil, err
 		}
-		decisions, err := t.rules.decide(ctx, undecidedPaths(level))
-		if err != nil {
-			return nil, err
-		}
-		var next []*visit
-		for _, v := range level {
-			if v.listed {
-				t.adopt(v, decisions)
-			}
-			if found += len(v.files) + len(v.folders); found > t.maxFiles {
+		var next []*folder
+		for _, f := range level {
+			if found += len(f.files) + len(f.folders); found > t.maxFiles {
 				return nil, fmt.Errorf("%s has more than the limit of %d files and folders; name a project's folder, or have git ignore what is not source",
 					t.root, t.maxFiles)
 			}
-			for _, child := range v.folders {
-				if child.chores |= v.chores & inherited; child.chores != 0 {
-					next = append(next, &visit{folder: child})
+			for _, child := range f.folders {
+				if child.chores |= f.chores & rejudge; child.chores != 0 {
+					next = append(next, child)
 				}
 			}
-			if v.chores &= sweep | reread; v.chores != 0 {
-				due = append(due, v.folder)
+			if f.chores &= reread; f.chores != 0 {
+				due = append(due, f)
 			}
 		}
 		level = next
@@ -61,36 +47,62 @@ func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 	return due, nil
 }
 
-// inspect lists a folder unless it is known to have the same names and rules.
-func (t *Tree) inspect(v *visit) error {
-	if v.chores&(relist|inherited) == 0 {
-		return nil
+// relist lists those of the folders whose names or rules may have changed.
+func (t *Tree) relist(ctx context.Context, folders []*folder) error {
+	var visits []*visit
+	for _, f := range folders {
+		if f.chores&(relist|rejudge) == 0 {
+			continue
+		}
+		if visits = append(visits, &visit{folder: f}); f.watch == 0 {
+			t.watchFolder(f)
+		}
 	}
+	if err := parallel(ctx, visits, 32, func(_ *struct{}, v *visit) error { return t.inspect(v) }); err != nil {
+		return err
+	}
+	decisions, err := t.rules.decide(ctx, undecidedPaths(visits))
+	if err != nil {
+		return err
+	}
+	for _, v := range visits {
+		t.adopt(v, decisions)
+	}
+	return nil
+}
+
+// inspect stamps a folder and its rules, and then lists it.
+func (t *Tree) inspect(v *visit) error {
 	dir := t.abs(v.path)
 	now, err := lstat(dir)
 	if err == nil && !now.mode.IsDir() {
 		err = ErrChanged
 	}
-	v.listed = err != nil || v.chores&(relist|rejudge) != 0 || !v.stamp.vouches(now)
-	if v.listed {
-		now = now.dated()
-	}
-	ignore := v.ignore
-	if t.rules.git.exists() && (v.listed || ignore != ruleFile{}) && v.ignore.check(t.abs(v.path+".gitignore")) {
+	now = now.dated()
+	if t.ignoreChanged(v.folder) {
 		v.chores |= rejudge
-		v.listed = true
 	}
-	if err == nil && v.listed {
+	if err == nil {
 		v.paths, err = v.list(dir)
 	}
 	if err != nil {
 		now, err = stamp{}, t.unlistable(v.folder, err)
 	}
-	if now != v.stamp || ignore != v.ignore {
+	if now != v.stamp {
 		v.stamp = now
 		t.unsaved.Store(true)
 	}
 	return err
+}
+
+// ignoreChanged stamps a folder's .gitignore, and reports whether it differs.
+func (t *Tree) ignoreChanged(f *folder) bool {
+	before := f.ignore
+	changed := t.rules.git.exists() && f.ignore.check(t.abs(f.path+".gitignore"))
+	if f.ignore != before {
+		t.unsaved.Store(true)
+	}
+	return changed
 }
 
 // unlistable decides whether a folder that cannot be listed counts as empty.
@@ -133,9 +145,9 @@ func (f *folder) list(dir string) ([]string, error) {
 	return paths, nil
 }
 
-func undecidedPaths(level []*visit) []string {
+func undecidedPaths(visits []*visit) []string {
 	var paths []string
-	for _, v := range level {
+	for _, v := range visits {
 		for _, path := range v.paths {
 			if v.chores&rejudge != 0 || !v.knows(path) {
 				paths, v.judged = append(paths, path), true
@@ -156,7 +168,7 @@ func (t *Tree) adopt(v *visit, decisions map[string]decision) {
 			next.leftOut = append(next.leftOut, path)
 		case strings.HasSuffix(path, "/"):
 			if child == nil {
-				child = &folder{path: path, parent: v.folder, chores: sweep}
+				child = &folder{path: path, parent: v.folder, chores: relist}
 			}
 			if d != undecided {
 				child.tracked = d == tracked

@@ -21,6 +21,10 @@ const (
 	Writers Question = "writers"
 	// Calls: who calls the flow's steps, and in what order? New callers change nothing.
 	Calls Question = "calls"
+	// Replacements: what, outside tests, assigns to this function or class? It is asked only if something does.
+	Replacements Question = "replacements"
+	// Detached: is this file left out of its program? It is asked only if it is.
+	Detached Question = "detached"
 	// Unparsed: which spans that did not parse hold this word?
 	Unparsed Question = "unparsed"
 	// Absence: which files hold this word? None did.
@@ -54,6 +58,10 @@ func (d Dependency) String() string {
 		return "the writers and callers of " + d.About
 	case Calls:
 		return "the calls of the flow's steps"
+	case Replacements:
+		return "the replacements of " + d.About
+	case Detached:
+		return "the lack of a mod line for " + d.About
 	case Unparsed:
 		return "the unparsed code that holds " + d.About
 	case Absence:
@@ -73,6 +81,18 @@ func (d Dependency) fields(f digest.Fields) digest.Fields {
 
 func (d Dependency) sameQuestion(other Dependency) bool {
 	return d.Question == other.Question && d.About == other.About
+}
+
+// arrival says what it means that a question is asked today and was not before, or "" if it does not show the cause.
+func (d Dependency) arrival() string {
+	switch d.Question {
+	case Replacements:
+		return fmt.Sprintf("%s now replaces %s", d.Answer[0].Ref, d.About)
+	case Detached:
+		return "no mod line leads to " + d.About
+	default:
+		return ""
+	}
 }
 
 // change says how today's answer differs from d's, or "" if d still holds.

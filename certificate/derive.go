@@ -69,6 +69,7 @@ func (d *deriver) run() {
 	default:
 		d.Failure = fmt.Sprintf("%q is no type of evidence", d.artifact.Type)
 	}
+	d.detachments()
 	d.absences()
 }
 
@@ -128,6 +129,20 @@ func (d *deriver) place(part int) (place, bool) {
 	}
 	d.depend(part, at.content())
 	return at, true
+}
+
+// detachments notes each file of the closure that its program does not load. Such
+// a file can still be cited, since a build script or a macro may load it unseen.
+func (d *deriver) detachments() {
+	for part := range d.Parts {
+		for _, i := range d.Parts[part].Closure {
+			for _, fact := range d.Closure[i].Answer {
+				if file, ok := d.source.File(fact.Ref.Path); ok && d.Closure[i].Question != Primaries && d.source.Describe(file).Detached() {
+					d.depend(part, Dependency{Question: Detached, About: file.Path})
+				}
+			}
+		}
+	}
 }
 
 // absences belong to the artifact, and to none of its claims.

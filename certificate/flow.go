@@ -64,6 +64,9 @@ func (d *deriver) step(f *flow, i int, at place) error {
 		f.spread(l.helper, entrance{})
 		d.depend(i, place{Site: l.helper}.content())
 	}
+	for _, function := range []outline.Site{at.Site, site, l.helper} {
+		d.dependOnReplacements(i, function)
+	}
 	s := f.add(site, l)
 	for _, c := range s.written {
 		if !site.Same(at.Site) && c.Name == part.Via {

@@ -46,6 +46,11 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 			unasked = cmp.Or(unasked, changes[i])
 		}
 	}
+	for _, dependency := range today {
+		if why := dependency.arrival(); why != "" && !slices.ContainsFunc(c.Closure, dependency.sameQuestion) {
+			verdict.Reason = cmp.Or(verdict.Reason, why)
+		}
+	}
 	meaning := ""
 	if subject.Subject != c.Artifact.Subject {
 		meaning = cmp.Or(subject.Reason, c.Artifact.Subject.String()+" is now "+subject.Subject.String())

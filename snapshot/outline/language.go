@@ -50,6 +50,12 @@ type Modules interface {
 	Enabled(path, condition string) bool
 }
 
+// A Loader is a [Project] in which a file is compiled only if another names it.
+type Loader interface {
+	// Loads reports whether a file is a root of the program, or can be reached from one.
+	Loads(path string) bool
+}
+
 // Traits are the ways in which languages with modules differ.
 type Traits struct {
 	// Family is the same for languages that import each other.

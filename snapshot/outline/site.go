@@ -54,6 +54,12 @@ func (u *Unit) MayTest() bool { return u.Test || u.InlineTests }
 // Builds reports whether the file is part of the program in this world.
 func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }
 
+// Detached reports whether nothing is seen to make the file part of a program.
+func (u *Unit) Detached() bool {
+	loader, ok := u.Project.(Loader)
+	return ok && !loader.Loads(u.Path)
+}
+
 // Sites yields the file's declarations that are built in this world.
 func (u *Unit) Sites() iter.Seq[Site] {
 	return func(yield func(Site) bool) {

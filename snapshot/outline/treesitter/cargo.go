@@ -53,10 +53,11 @@ type cargo struct {
 	project
 	crates    map[string]*crate
 	mountings map[string]*mounting
+	loaded    map[string]bool
 }
 
 func newCargo(files outline.Files, world claim.World) outline.Project {
-	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}}
+	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}, loaded: map[string]bool{}}
 }
 
 func (*cargo) Traits() outline.Traits {

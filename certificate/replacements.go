@@ -1,0 +1,108 @@
+package certificate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// dependOnReplacements makes a step rest on all that could put other code in
+// the place of a function or a class, in a language that allows it.
+func (d *deriver) dependOnReplacements(part int, code outline.Site) {
+	if code.Decl == nil || !code.Unit.Untyped || code.Kind != outline.Function && code.Kind != outline.Type {
+		return
+	}
+	found := Dependency{Question: Replacements, About: code.Ref().String()}
+	for unit := range usersOf(d.source, code, code.Name) {
+		for site := range unit.Sites() {
+			writes := usesWhere(site, func(use *outline.Use) bool { return replaces(d.source, site, use, code) })
+			if !site.Testing && (len(writes) > 0 || redeclares(d.source, site, code)) {
+				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
+			}
+		}
+	}
+	if len(found.Answer) > 0 {
+		d.depend(part, found)
+	}
+}
+
+// replaces reports whether a use may assign to a function or a class.
+func replaces(source *outline.Source, in outline.Site, use *outline.Use, code outline.Site) bool {
+	if use.Form == outline.Literal { // as in patch("shop.Client.send") or patch.object(Client, "send")
+		return (use.Name == code.Name || strings.HasSuffix(use.Name, "."+code.Name)) && usesName(in, "patch") &&
+			words.In(callee(in, use), "patch object")
+	}
+	if use.Name != code.Name || use.Form == outline.Local || !use.Is(outline.Write) || use.Is(outline.Base) {
+		return false
+	}
+	if in.Groups[use.Group].Shape == outline.Entry {
+		return mixesInto(source, in, code)
+	}
+	if use.Of != nil && use.Of.Op == outline.Selected && use.Of.Name == "prototype" {
+		direct := *use
+		direct.Of = use.Of.Of
+		use = &direct
+	}
+	target := source.Target(in.Unit, use)
+	switch {
+	case target.Decl != nil && target.Same(in):
+		return false // a variable's own initial value
+	case (referent{Site: code}).usedBy(source, in.Unit, use) || source.Redeclares(target, code):
+		return true
+	}
+	// A module that is reached in a way that is not followed, such as require("./client").send.
+	return code.Owner == "" && use.Form == outline.Member && source.Undeclared(in.Unit, use) && usesModule(in, code.Unit)
+}
+
+// mixesInto reports whether a declaration copies members onto a function's owner, as Object.assign does.
+func mixesInto(source *outline.Source, in, code outline.Site) bool {
+	if !usesName(in, "assign") && !usesName(in, "defineProperties") {
+		return false
+	}
+	return usesName(in, "prototype") && slices.ContainsFunc(in.Uses, func(use outline.Use) bool {
+		return source.Target(in.Unit, &use).Same(source.OwnerOf(code))
+	})
+}
+
+func usesModule(in outline.Site, module *outline.Unit) bool {
+	return slices.ContainsFunc(in.Uses, func(use outline.Use) bool {
+		return use.Form != outline.Local && words.Occurs([]byte(use.Name), importedAs(module.Path))
+	})
+}
+
+// redeclares reports whether a declaration gives new code to what another file
+// declares. Client.prototype.send = function () {} is outlined as a method, and so is one in a mixin.
+func redeclares(source *outline.Source, site, code outline.Site) bool {
+	if site.Name != code.Name || site.Kind != outline.Function || site.Same(code) {
+		return false
+	}
+	for other := range site.Unit.Sites() {
+		if other.Start <= site.Start && site.End <= other.End && mixesInto(source, other, code) {
+			return true
+		}
+	}
+	if site.Owner == "" || site.Unit.Path == code.Unit.Path {
+		return false
+	}
+	var owner *outline.Expr
+	for name := range strings.SplitSeq(site.Owner, ".") {
+		op := outline.Selected
+		if owner == nil {
+			op = outline.Named
+		}
+		owner = &outline.Expr{Op: op, Name: name, Of: owner}
+	}
+	return source.Target(site.Unit, &outline.Use{Form: outline.Member, Name: site.Name, Of: owner}).Same(code)
+}
+
+// usesWhere returns those of a declaration's uses that pass a test.
+func usesWhere(site outline.Site, keep func(*outline.Use) bool) (uses []*outline.Use) {
+	for use := range usesIn(site) {
+		if keep(use) {
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}

@@ -17,7 +17,8 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 		return link{}, errOtherKind
 	}
 	refusal := fmt.Errorf("no earlier step calls %s", site.FullName())
-	l := link{after: -1, via: site, entrance: entrance{locals: map[int]reach{}}}
+	l := link{after: -1, via: site, entrance: entrance{locals: map[int]reach{}, near: &entrance{locals: map[int]reach{}}}}
+	near := false
 	carries := f.isWhole(site) || spells(via, f.subject) || slices.ContainsFunc(f.chosen, func(h holder) bool { return h.Same(site) })
 	for i, s := range f.steps {
 		for use := range usesIn(s.Site) {
@@ -28,10 +29,18 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 			if s.enters(use, site, &l.entrance) || carries {
 				l.after = i
 			}
+			near = step{spread: s.near()}.enters(use, site, l.entrance.near) || near
 		}
 	}
 	if l.after < 0 {
 		return link{}, refusal
+	}
+	if carries {
+		l.entrance.near = nil
+	} else if !near {
+		caller := f.steps[l.after].FullName()
+		return link{}, fmt.Errorf("%s calls %s only with, or under a condition on, something that %s is one ingredient of; end the flow at %s",
+			caller, via, f.subject.Name, caller)
 	}
 	if !carries && onlyReports(site, l.entrance) {
 		return link{}, fmt.Errorf("%s only reports; end the flow at the step that calls it", site.FullName())
@@ -57,10 +66,7 @@ func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
 			continue
 		}
 		if left--; s.groups[i] > unreached && callee.Params > 0 {
-			param := min(int(group.Count), callee.Params-1)
-			if group.Label != "" {
-				param = slices.IndexFunc(callee.Parameters, func(p outline.Parameter) bool { return p.Name == group.Label })
-			}
+			param := parameterOf(group, callee)
 			if param < 0 { // it goes among the other keywords
 				in.locals[callee.Params-1] = max(in.locals[callee.Params-1], inside)
 				continue
@@ -72,6 +78,14 @@ func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
 		in.locals[callee.Params] = max(in.locals[callee.Params], receiver)
 	}
 	return in.whole || s.groups[use.Group] > unreached
+}
+
+// parameterOf returns the parameter that an argument fills, or -1.
+func parameterOf(argument outline.Group, callee outline.Site) int {
+	if argument.Label != "" {
+		return slices.IndexFunc(callee.Parameters, func(p outline.Parameter) bool { return p.Name == argument.Label })
+	}
+	return min(int(argument.Count), callee.Params-1)
 }
 
 // byResult links a caller to an earlier step whose result has the subject.
@@ -107,7 +121,7 @@ func (f *flow) byLocal(site outline.Site, role claim.Role, via string) (link, er
 		l, err = f.resumed(site, link{after: after}), nil
 	}
 	if err == nil {
-		own := f.trial().spread(site, entrance{locals: l.entrance.locals})
+		own := f.trial().spread(site, entrance{locals: l.entrance.nearest().locals})
 		for use := range usesIn(site) {
 			if use.Form == outline.Local && use.Name == via && own.locals[use.Local] > unreached && reads(site, use) {
 				l.line = int(use.Line)

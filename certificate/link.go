@@ -104,6 +104,9 @@ func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, er
 			refusal = fmt.Errorf("no earlier step writes %s, which is the %s that %s has", target.Ref(), via, site.FullName())
 		case !f.carries(target):
 			refusal = fmt.Errorf("%s does not carry %s: no earlier step sets it from that, or because of it", target.FullName(), f.subject.Name)
+		case f.onlyFed(target):
+			refusal = fmt.Errorf("%s does not carry %s: it is set from, or under a condition on, something that this is one ingredient of",
+				target.FullName(), f.subject.Name)
 		case role == claim.Consumer && !reads:
 			refusal = fmt.Errorf("%s does not read %s, so it is no consumer of it", site.FullName(), target.FullName())
 		default:

@@ -196,6 +196,9 @@ func (t *trail) parses(site outline.Site, use *outline.Use) bool {
 
 // spellsMember reports whether a use takes the setting, by name, from a value that is called what a parser's result is.
 func (t *trail) spellsMember(site outline.Site, use *outline.Use) bool {
+	if strings.HasPrefix(use.Name, "[") && !t.namesSettings(use.Receiver()) {
+		return false
+	}
 	return t.selects(site, use) && t.isNamed(use.Name) && use.From(holderWords(t.subject)) && t.source.Undeclared(site.Unit, use) &&
 		(t.subject.Kind != claim.CLIOption || !t.nearerRival(site.Unit)) && !t.namesakes[use]
 }

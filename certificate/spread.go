@@ -1,6 +1,8 @@
 package certificate
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +35,11 @@ type entrance struct {
 	locals map[int]reach
 	// whole is set when all of it runs because of the subject.
 	whole bool
+	// near is the part of this that comes from close to a setting. It is nil if all does.
+	near *entrance
 }
+
+func (e entrance) nearest() entrance { return *cmp.Or(e.near, &e) }
 
 // A spread is where the subject goes inside one declaration.
 type spread struct {
@@ -53,20 +59,31 @@ type spread struct {
 	members []*outline.Use
 	// focus is the first line that the subject reaches.
 	focus int
+
+	// setting is the subject's word, if it is a setting. The rest is what [spread.near] works from, and its result.
+	setting  string
+	entered  entrance
+	takes    []reach // by use
+	narrowed *spread
 }
 
 // spread follows the subject through a declaration, and records what it reaches.
 func (t *trail) spread(site outline.Site, in entrance) *spread {
 	s := &spread{Site: site, groups: make([]reach, len(site.Groups)), guarded: make([]bool, len(site.Groups)),
 		locals: make([]reach, site.Locals), since: make([]int, site.Locals),
-		named: make([]bool, len(site.Groups)), builds: t.constructors(site)}
+		named: make([]bool, len(site.Groups)), builds: t.constructors(site), takes: make([]reach, len(site.Uses)),
+		entered: entrance{locals: map[int]reach{}, whole: in.nearest().whole}}
+	maps.Copy(s.entered.locals, in.nearest().locals)
+	if t.isSetting() {
+		s.setting = t.subject.Word()
+	}
 	for local, r := range in.locals {
 		if local < len(s.locals) {
 			s.locals[local] = r
 		}
 	}
 	for _, parameter := range t.injected(site) {
-		s.locals[parameter] = itself
+		s.locals[parameter], s.entered.locals[parameter] = itself, itself
 	}
 	for pass, news := 0, true; news && pass < maxPasses; pass++ {
 		t.takeIn(s)
@@ -106,6 +123,7 @@ func (t *trail) takeIn(s *spread) {
 				r = inside
 			}
 		}
+		s.takes[i] = r
 		if base = unreached; use.Is(outline.Base) {
 			base = r
 		}
@@ -266,7 +284,7 @@ func (s *spread) returns() reach {
 
 // touched reports whether the declaration works with the subject itself.
 func (s *spread) touched() bool {
-	return slices.Contains(s.groups, itself) || slices.Contains(s.guarded, true)
+	return slices.Contains(s.near().groups, itself) || slices.Contains(s.near().guarded, true)
 }
 
 func isValue(site outline.Site) bool {

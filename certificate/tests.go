@@ -126,6 +126,13 @@ func (t *trail) usedBy(site outline.Site) int {
 	return 0
 }
 
+// isExpected reports whether a literal is what some result is compared with.
+func isExpected(site outline.Site, use *outline.Use) bool {
+	called := callee(site, use)
+	return use.Is(outline.Compared) || words.In(called, "assertIn assertNotIn") ||
+		words.AnyIn(called, "contain contains includes equal equals regex regexp") || words.In(called, "toMatch toBe toThrow")
+}
+
 // sets reports whether a test's literal gives the option or the key, alone or
 // in a command line or a document.
 func (t *trail) sets(site outline.Site, use *outline.Use) bool {
@@ -135,8 +142,10 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 	caption := group.Shape == outline.Argument && group.Count == 0 && words.In(label, "Run it test describe") && !dashed ||
 		group.Shape == outline.Entry && words.AnyIn(label, "name desc description title err error")
 	switch {
-	case caption || inMessage(site, use):
+	case caption || inMessage(site, use) || is && use.Is(outline.Key) && t.looksElsewhere(site, use):
 		return false
+	case t.subject.Kind == claim.CLIOption && isExpected(site, use):
+		return false // a usage text or an error names options that the test never gives
 	case t.subject.Kind == claim.ConfigurationKey && !strings.ContainsAny(t.subject.Name, "._-") && !t.inPackage(site.Unit) &&
 		!words.AnyIn(label, "env setenv config"):
 		return false // far from the key, one plain word may be anything

@@ -162,7 +162,8 @@ func (t *trail) standing(site outline.Site, use *outline.Use) standing {
 		return s
 	}
 	option := t.subject.Kind == claim.CLIOption
-	if site.Groups[use.Group].Shape == outline.Tag || option && (s == declares || t.nearerRival(site.Unit)) {
+	if site.Groups[use.Group].Shape == outline.Tag || option && (s == declares || t.nearerRival(site.Unit)) ||
+		s != declares && s != compares && t.looksElsewhere(site, use) {
 		return none
 	}
 	return s

@@ -1,0 +1,176 @@
+package certificate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A setting's name is often a plain word, which headers, rows and replies have
+// as a key too. A lookup is of the setting only if what it looks in holds settings.
+
+const (
+	// storeWords are in the names of values, types and packages that hold settings.
+	storeWords = parsedOptions + " " + parsedKeys + " " + optionWords +
+		" setting matches kwargs viper koanf ini env environ environment properties property props prefs preferences"
+	// maxOrigins is how many assignments and calls a mapping is followed back through.
+	maxOrigins = 3
+)
+
+// looksElsewhere reports whether a literal is looked up in something that is not known to hold the setting.
+func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
+	if _, dashed := isSetting(literal.Name, t.subject); dashed || isEnvironment(t.subject) ||
+		literal.Form != outline.Literal || literal.Is(outline.Write) {
+		return false
+	}
+	chain := lookedIn(site, literal)
+	if len(chain) == 0 {
+		return false
+	}
+	if last := chain[len(chain)-1]; !literal.Is(outline.Key) {
+		getter := t.source.Target(site.Unit, last)
+		if words.AnyIn(last.Name, typeWords+" "+storeWords) || getter.Decl != nil && getter.Unit.Package == t.chosen[0].Unit.Package ||
+			len(chain) == 1 && words.AnyIn(last.Name, lookupWords+" "+fetchWords) {
+			return false
+		}
+		if chain = chain[:len(chain)-1]; len(chain) > 0 && chain[len(chain)-1].Form != outline.Member && typeHoldsSettings(last.Of) {
+			return false
+		}
+	}
+	return !t.holdsSettings(site, chain, maxOrigins)
+}
+
+// lookedIn returns the names in a.b["key"] or a.b.get("key"), given the literal.
+func lookedIn(site outline.Site, literal *outline.Use) (chain []*outline.Use) {
+	if group := site.Groups[literal.Group]; !literal.Is(outline.Key) {
+		for use := range usesIn(site) {
+			if group.Shape == outline.Argument && use.Form != outline.Literal && heads(site, use, group.Parent) {
+				if chain = append(chain, use); use.Group == group.Parent && use.Is(outline.Call) {
+					return chain
+				}
+			}
+		}
+		return nil
+	}
+	after := false
+	for use := range usesIn(site) {
+		if after = after || use == literal; !after || use.Form == outline.Literal || !heads(site, use, literal.Group) {
+			continue
+		}
+		if strings.Trim(use.Name, "[]") == literal.Name && len(chain) > 0 {
+			break
+		}
+		if chain = append(chain, use); use.Group == literal.Group && !use.Is(outline.Base) {
+			break
+		}
+	}
+	return chain
+}
+
+// heads reports whether a use gives a group its value, as a variable, a receiver or what is called, and not as an argument.
+func heads(site outline.Site, use *outline.Use, group int32) bool {
+	g := use.Group
+	for g > group && (site.Groups[g].Shape == outline.Invocation || site.Groups[g].Shape == outline.Statement ||
+		site.Groups[g].Shape == outline.Argument && words.In(site.Groups[site.Groups[g].Parent].Label, "vars dict")) {
+		g = site.Groups[g].Parent
+	}
+	return g == group
+}
+
+// holdsSettings judges a chain of selections. A key may be at any depth of a
+// configuration, but what is selected from the options is one option's value.
+func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, origins int) bool {
+	option := t.subject.Kind == claim.CLIOption
+	if option && len(chain) > 1 {
+		chain = chain[len(chain)-1:]
+	}
+	return slices.ContainsFunc(chain, func(use *outline.Use) bool {
+		switch {
+		case t.namesSettings(use.Name) || !option && typeHoldsSettings(use.Of) || t.carrierOf(site, use) != nil || t.parses(site, use):
+			return true
+		case use.Form != outline.Local:
+			return t.definesWith(t.source.Target(site.Unit, use))
+		case int(use.Local) == site.Params && site.Owner != "" || words.In(use.Name, "self this"):
+			return use == chain[len(chain)-1] && (t.namesSettings(site.Owner) || t.definesWith(t.source.OwnerOf(site)))
+		default:
+			return origins > 0 && t.getsSettings(site, use.Local, origins-1)
+		}
+	})
+}
+
+// namesSettings judges a name. One such as format_options is of some other options than the program's.
+func (t *trail) namesSettings(name string) bool {
+	for word := range words.Split(name) {
+		if t.subject.Kind == claim.CLIOption && !words.AnyIn(word, storeWords+" get load parse cmd command global app user all") {
+			return false
+		}
+	}
+	return words.AnyIn(name, storeWords)
+}
+
+func typeHoldsSettings(typ *outline.Expr) bool {
+	return typ != nil && (typ.Op != outline.Held && words.AnyIn(typ.Name, storeWords) || typeHoldsSettings(typ.Of))
+}
+
+// definesWith reports whether a declaration has the setting's definition in it, or is what that definition looks in.
+func (t *trail) definesWith(target outline.Site) bool {
+	return target.Decl != nil && slices.ContainsFunc(t.chosen, func(h holder) bool {
+		return h.Decl != nil && (target.Holds(h.Site) ||
+			t.keyedIn(h.Site, func(mapping *outline.Use) bool { return t.source.Refers(h.Unit, mapping, target) == outline.Yes }))
+	})
+}
+
+// keyedIn reports whether a declaration defines or stores the setting in a mapping that passes a test.
+func (t *trail) keyedIn(site outline.Site, passes func(*outline.Use) bool) bool {
+	defines := slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) })
+	for use := range usesIn(site) {
+		if (defines || use.Is(outline.Write)) && literalStanding(site, use, t.subject) > none && slices.ContainsFunc(lookedIn(site, use), passes) {
+			return true
+		}
+	}
+	return false
+}
+
+// getsSettings follows a local variable back to what it is assigned, or to what its function's callers pass.
+func (t *trail) getsSettings(site outline.Site, local int32, origins int) bool {
+	isLocal := func(use *outline.Use) bool { return use.Form == outline.Local && use.Local == local }
+	if t.keyedIn(site, isLocal) || int(local) < len(site.Parameters) && typeHoldsSettings(site.Parameters[local].Type) {
+		return true
+	}
+	for use := range usesIn(site) {
+		if isLocal(use) && use.Is(outline.Write) && (use.Is(outline.Address) && t.namesSettings(site.Name) || t.yieldsSettings(site, use.Group, origins)) {
+			return true
+		}
+	}
+	if int(local) >= site.Params {
+		return false
+	}
+	for caller, call := range callersOf(t.source, site) {
+		for i, group := range caller.Groups {
+			if group.Parent == call.Group && group.Shape == outline.Argument && parameterOf(group, site) == int(local) &&
+				t.yieldsSettings(caller, int32(i), origins) { //nolint:gosec // groups are numbered in 32 bits
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// yieldsSettings reports whether a group's value holds settings, or is a mapping that is written with the setting as a key.
+func (t *trail) yieldsSettings(site outline.Site, group int32, origins int) bool {
+	var chain []*outline.Use
+	for use := range usesIn(site) {
+		if entry := site.Groups[use.Group]; entry.Shape == outline.Entry && site.Groups[entry.Parent].Parent == group {
+			if is, _ := isSetting(use.Name, t.subject); is {
+				return true
+			}
+		}
+		if use.Form != outline.Literal && !use.Is(outline.Write) && heads(site, use, group) {
+			chain = append(chain, use)
+		}
+	}
+	return t.holdsSettings(site, chain, origins)
+}

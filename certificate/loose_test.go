@@ -1,0 +1,51 @@
+package certificate_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/claim"
+)
+
+func looseProgram(t *testing.T) judge {
+	t.Helper()
+	archive, err := os.ReadFile("testdata/loose.txtar")
+	require.NoError(t, err)
+	return newJudge(t, string(archive))
+}
+
+func TestALinkStaysCloseToTheSetting(t *testing.T) {
+	j := looseProgram(t)
+	for name, c := range map[string]struct{ subject, flow, refusal string }{
+		"a condition on it":              {"--reverse", "run Reverse > flip flip", ""},
+		"a condition on a copy":          {"--reverse", "run Reverse > advance advance", ""},
+		"a mixture that is named for it": {"--colour", "run Colour > paint paint", ""},
+		"an argument, mixed once":        {"--port", "run Port > fetch address", ""},
+		"a condition that it feeds":      {"--reverse", "run Reverse > snapshot snapshot", "one ingredient of; end the flow at run"},
+		"that, with all the options":     {"--reverse", "run Reverse > report report", "one ingredient of"},
+		"a field set under that":         {"--reverse", "run Reverse > flush batched", "does not carry"},
+		"an argument, mixed twice":       {"--port", "run Port > show show", "one ingredient of"},
+
+		"a mapping named for options": {"--host", "named host", ""},
+		"a type named for them":       {"--host", "typed host", ""},
+		"a copy of such a mapping":    {"--host", "copied host", ""},
+		"one that a caller passes":    {"--host", "handed host", ""},
+		"a header":                    {"--host", "header host", "does not look up"},
+		"a row":                       {"--host", "column host", "does not look up"},
+		"a call that is no lookup":    {"--host", "encoded host", "does not look up"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j.requireVerdict(t, claim.Proposal{Subject: setting(c.subject), Flow: steps("main.go:define > " + c.flow)}, c.refusal)
+		})
+	}
+}
+
+func TestExpectingAnOptionInOutputIsNoUseOfIt(t *testing.T) {
+	j := looseProgram(t)
+	for name, refusal := range map[string]string{"TestHost": "", "TestUsage": "does not use --host"} {
+		tests := []claim.TestCitation{{Path: "main_test.go", Name: name}}
+		j.requireVerdict(t, claim.Proposal{Subject: setting("--host"), Tests: tests}, refusal)
+	}
+}

@@ -3,6 +3,7 @@ package resolver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -41,6 +42,17 @@ type decision struct {
 // decide takes a need through the gate. With a proof, it may use only what that selected.
 func (r *Standard) decide(ctx context.Context, need claim.Need, proof *certificate.Proof) (*decision, error) {
 	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (*decision, error) { return r.decideOn(ctx, snap, need, proof) })
+}
+
+// reconsider decides again after the store may have changed. A call that has not
+// waited since it took a snapshot passes that, and is spared a second sweep.
+func (r *Standard) reconsider(ctx context.Context, snap *snapshot.Snapshot, need claim.Need) (*decision, error) {
+	if snap != nil {
+		if d, err := r.decideOn(ctx, snap, need, nil); !errors.Is(err, snapshot.ErrChanged) {
+			return d, err
+		}
+	}
+	return r.decide(ctx, need, nil)
 }
 
 func (r *Standard) decideOn(ctx context.Context, snap *snapshot.Snapshot, need claim.Need, proof *certificate.Proof) (*decision, error) {

@@ -27,9 +27,11 @@ type flights struct {
 }
 
 // takeOff waits for the turn to work on a request. Calling land ends it.
-func (f *flights) takeOff(ctx context.Context, id claim.RequestID) (land func(), err error) {
+// If the turn was another's at first, it calls onWait.
+func (f *flights) takeOff(ctx context.Context, id claim.RequestID, onWait func()) (land func(), err error) {
 	landed := make(chan struct{})
 	for other := f.enter(id, landed); other != nil; other = f.enter(id, landed) {
+		onWait()
 		select {
 		case <-other:
 		case <-ctx.Done():
@@ -45,7 +47,7 @@ func (f *flights) takeOff(ctx context.Context, id claim.RequestID) (land func(),
 	if f.dir == "" {
 		return leave, nil
 	}
-	lock, err := lockFile(ctx, filepath.Join(f.dir, id.String()))
+	lock, err := lockFile(ctx, filepath.Join(f.dir, id.String()), onWait)
 	if err != nil {
 		leave()
 		return nil, fmt.Errorf("waiting for other processes: %w", err)
@@ -73,13 +75,18 @@ func (f *flights) enter(id claim.RequestID, landed chan struct{}) <-chan struct{
 }
 
 // lockFile locks the file that is at a path, which its last holder may have removed meanwhile.
-func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
+func lockFile(ctx context.Context, path string, onWait func()) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	for {
 		lock := flock.New(path)
-		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		free, err := lock.TryLock()
+		if err == nil && !free {
+			onWait()
+			_, err = lock.TryLockContext(ctx, lockPoll)
+		}
+		if err != nil {
 			return nil, err
 		}
 		held, err := lock.Stat()

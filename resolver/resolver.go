@@ -145,7 +145,7 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 	if err == nil && d.resolution != Ambiguous {
 		defer r.share(ctx)
 		if err = r.record(ctx, need, attempt, certificates); err == nil {
-			d, err = r.decide(ctx, need, nil)
+			d, err = r.reconsider(ctx, d.snap, need)
 		}
 	}
 	if err != nil {

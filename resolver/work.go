@@ -31,22 +31,23 @@ func (r *Standard) operators(d *decision) []claim.Obligation {
 func (r *Standard) work(ctx context.Context, first *decision) (*decision, error) {
 	shared := first.need
 	shared.Subject = first.identity.Subject
-	land, err := r.flights.takeOff(ctx, shared.ID(r.repository))
+	snap := first.snap
+	land, err := r.flights.takeOff(ctx, shared.ID(r.repository), func() { snap = nil })
 	if err != nil {
 		return nil, err
 	}
 	defer land()
 
 	for looks := 1; ; looks++ {
-		d, err := r.workAlone(ctx, first.need)
-		if !errors.Is(err, snapshot.ErrChanged) || looks == maxLooks || !r.supervisor.Describe().Mechanical() {
+		d, err := r.workAlone(ctx, snap, first.need)
+		if snap = nil; !errors.Is(err, snapshot.ErrChanged) || looks == maxLooks || !r.supervisor.Describe().Mechanical() {
 			return d, err
 		}
 	}
 }
 
-func (r *Standard) workAlone(ctx context.Context, need claim.Need) (*decision, error) {
-	before, err := r.decide(ctx, need, nil)
+func (r *Standard) workAlone(ctx context.Context, snap *snapshot.Snapshot, need claim.Need) (*decision, error) {
+	before, err := r.reconsider(ctx, snap, need)
 	if err != nil || !r.canWork(before) {
 		return before, err
 	}

@@ -2,15 +2,12 @@ package snapshot
 
 import (
 	"encoding/hex"
-	"math"
 	"reflect"
-	"sync"
 	"sync/atomic"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/needle/needle/internal/codec"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/lru"
 )
 
 const (
@@ -102,33 +99,4 @@ func saveMemo[T any](v *version, key [32]byte, value T, questions []question) *m
 	return stored.memo(v, len(data))
 }
 
-// memos is an LRU that is bounded in bytes.
-type memos struct {
-	mu    sync.Mutex
-	lru   *simplelru.LRU[[32]byte, *memo]
-	bytes int
-}
-
-func newMemos() *memos {
-	c := &memos{}
-	// NewLRU fails only for a size that is not positive.
-	c.lru, _ = simplelru.NewLRU(math.MaxInt, func(_ [32]byte, m *memo) { c.bytes -= m.size })
-	return c
-}
-
-func (c *memos) get(key [32]byte) *memo {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	m, _ := c.lru.Get(key)
-	return m
-}
-
-func (c *memos) add(key [32]byte, m *memo) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lru.Remove(key)
-	c.lru.Add(key, m)
-	for c.bytes += m.size; c.bytes > maxMemoBytes; {
-		c.lru.RemoveOldest()
-	}
-}
+func newMemos() *lru.Cache[[32]byte, *memo] { return lru.New[[32]byte, *memo](maxMemoBytes) }

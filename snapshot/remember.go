@@ -19,14 +19,14 @@ import (
 // stored encoding gives it back whole, which takes exported fields. Nothing is
 // kept if compute fails, or if a file could not be read for it.
 func Remember[T any](s *Snapshot, key [32]byte, compute func(*Snapshot) (T, error)) (T, error) {
-	m := s.tree.memos.get(key)
-	if m != nil {
+	m, held := s.tree.memos.Get(key)
+	if held {
 		if value, ok := m.value.(*T); ok && m.holdsOn(s.version) {
 			s.recorder.note(m.questions...)
 			return *value, nil
 		}
 	} else if m = loadMemo[T](s.version, key); m != nil {
-		s.tree.memos.add(key, m)
+		s.tree.memos.Add(key, m, m.size)
 		s.recorder.note(m.questions...)
 		return *m.value.(*T), nil
 	}
@@ -40,7 +40,8 @@ func Remember[T any](s *Snapshot, key [32]byte, compute func(*Snapshot) (T, erro
 		s.recorder.spoil()
 		return value, err
 	}
-	s.tree.memos.add(key, saveMemo(s.version, key, value, questions))
+	m = saveMemo(s.version, key, value, questions)
+	s.tree.memos.Add(key, m, m.size)
 	return value, nil
 }
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/needle/needle/internal/lru"
 )
 
 // Options configures a [Tree]. The zero value watches, and caches nothing on disk.
@@ -54,7 +56,7 @@ type Tree struct {
 	root, repository string
 	maxFiles         int
 	cache            cache
-	memos            *memos
+	memos            *lru.Cache[[32]byte, *memo]
 	progress         func(done, total int)
 	log              *slog.Logger
 	// editOf is set for the tree of an edited checkout, which follows no folder of its own.

@@ -2,14 +2,11 @@ package store
 
 import (
 	"context"
-	"math"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/lru"
 )
 
 // cacheBytes bounds the memory that a cache keeps alive.
@@ -28,20 +25,14 @@ type Refresher interface {
 // write by another process counts at once. PutProof does not ask: it skips a
 // proof that was there at the version that the latest read saw.
 func Cache(inner ClaimStore) ClaimStore {
-	c := &cache{ClaimStore: inner}
-	// The bound is in bytes, so the count has none, and the one error is for a count below 1.
-	c.items, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, evicted *cacheItem) { c.bytes -= evicted.bytes })
-	return c
+	return &cache{ClaimStore: inner, items: lru.New[cacheKey, cacheItem](cacheBytes)}
 }
 
 type cache struct {
 	ClaimStore
 	// seen is the version that the latest read saw, or nil if that may be out of date.
-	seen atomic.Pointer[uint64]
-
-	mu    sync.Mutex // never held during a call to the store
-	items *simplelru.LRU[cacheKey, *cacheItem]
-	bytes int
+	seen  atomic.Pointer[uint64]
+	items *lru.Cache[cacheKey, cacheItem]
 }
 
 type cacheKey struct {
@@ -62,7 +53,6 @@ const (
 // is read first, so a write in between can only cause a needless reload.
 type cacheItem struct {
 	version    uint64
-	bytes      int
 	entries    []*Entry
 	promotions []Promotion
 }
@@ -105,7 +95,7 @@ func (c *cache) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	}
 	id := proof.ID()
 	key := cacheKey{of: ofProof, name: string(id[:])}
-	if item, ok := c.get(key); ok && item.version == *seen {
+	if item, ok := c.items.Get(key); ok && item.version == *seen {
 		return ctx.Err()
 	}
 	if err := c.ClaimStore.PutProof(ctx, proof); err != nil {
@@ -140,7 +130,7 @@ func (c *cache) current(ctx context.Context, key cacheKey, load func(*cacheItem)
 	if err != nil {
 		return cacheItem{}, err
 	}
-	held, ok := c.get(key)
+	held, ok := c.items.Get(key)
 	if ok && held.version == version {
 		return held, nil
 	}
@@ -153,27 +143,4 @@ func (c *cache) current(ctx context.Context, key cacheKey, load func(*cacheItem)
 	return item, nil
 }
 
-func (c *cache) get(key cacheKey) (cacheItem, bool) {
-	c.mu.Lock()
-	item, ok := c.items.Get(key)
-	c.mu.Unlock()
-	if !ok {
-		return cacheItem{}, false
-	}
-	return *item, true
-}
-
-// add keeps an item, unless it is larger than the whole cache.
-func (c *cache) add(key cacheKey, item cacheItem) {
-	item.bytes = itemSize(key, item)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.items.Remove(key)
-	if item.bytes > cacheBytes {
-		return
-	}
-	c.items.Add(key, &item)
-	for c.bytes += item.bytes; c.bytes > cacheBytes; {
-		c.items.RemoveOldest()
-	}
-}
+func (c *cache) add(key cacheKey, item cacheItem) { c.items.Add(key, item, itemSize(key, item)) }

@@ -51,24 +51,27 @@ func BenchmarkHitAfterASave(b *testing.B) {
 
 // Target: 1.8 times the rate of one goroutine.
 func BenchmarkHitsFromTwoGoroutines(b *testing.B) {
-	n, need := small.open(b), needle.Locate(small.symbol)
-	mustComplete(b, n, need)
-	hits := func() {
-		for range 5000 {
-			mustHit(b, n, need)
+	eachTree(b, func(b *testing.B, t *tree) {
+		n, need := t.open(b), needle.Locate(t.symbol)
+		mustComplete(b, n, need)
+		hits := func() {
+			for range 20_000 { // enough to span several collections
+				mustHit(b, n, need)
+			}
 		}
-	}
-	var one, two []time.Duration
-	for b.Loop() {
-		one = append(one, timed(hits))
-		two = append(two, timed(func() {
-			var both sync.WaitGroup
-			both.Go(hits)
-			both.Go(hits)
-			both.Wait()
-		}))
-	}
-	b.ReportMetric(2*float64(median(one))/float64(median(two)), "x-one")
+		var one, two []time.Duration
+		for range 9 {
+			one = append(one, timed(hits))
+			two = append(two, timed(func() {
+				var both sync.WaitGroup
+				both.Go(hits)
+				both.Go(hits)
+				both.Wait()
+			}))
+		}
+		b.ReportMetric(float64(median(one))/20_000, "ns/op")
+		b.ReportMetric(2*float64(median(one))/float64(median(two)), "x-one")
+	})
 }
 
 // Target: 5 times faster than git grep on the large tree. Each lookup is of

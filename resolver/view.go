@@ -1,8 +1,10 @@
 package resolver
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
@@ -26,19 +28,24 @@ const (
 
 // view returns the FrontierView: the fullest that fits.
 func (r *Result) view() string {
+	text, _ := drafts.Get().(*bytes.Buffer)
+	defer drafts.Put(text)
 	for level := showAll; ; level++ {
-		v := viewer{Result: r, level: level}
-		v.text.Grow(512)
-		if v.write(); v.text.Len() <= maxView || level == essentials {
-			return v.text.String()
+		text.Reset()
+		v := viewer{Result: r, level: level, text: text}
+		if v.write(); text.Len() <= maxView || level == essentials {
+			return text.String()
 		}
 	}
 }
 
+// drafts spares the collector, whose work is what keeps hits from scaling with the cores.
+var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 type viewer struct {
 	*Result
 	level   thrift
-	text    strings.Builder
+	text    *bytes.Buffer
 	leftOut []string
 }
 
@@ -52,7 +59,7 @@ func (v *viewer) line(pieces ...string) {
 
 func (v *viewer) more(pieces ...string) {
 	for _, piece := range pieces {
-		v.text.WriteString(display.Text(piece))
+		v.text.Write(display.Append(v.text.AvailableBuffer(), piece))
 	}
 }
 

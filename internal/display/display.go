@@ -3,7 +3,6 @@ package display
 
 import (
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -12,26 +11,37 @@ import (
 // control characters, line breaks, direction overrides and invalid UTF-8.
 // A tab becomes two spaces.
 func Text(s string) string {
-	plain := 0
-	for plain < len(s) && s[plain] >= ' ' && s[plain] <= '~' {
-		plain++
-	}
-	if plain == len(s) {
+	if plain(s) == len(s) {
 		return s
 	}
-	var out strings.Builder
-	for len(s) > 0 {
+	return string(Append(nil, s))
+}
+
+// Append appends what [Text] returns.
+func Append(out []byte, s string) []byte {
+	for {
+		n := plain(s)
+		if out, s = append(out, s[:n]...), s[n:]; s == "" {
+			return out
+		}
 		r, size := utf8.DecodeRuneInString(s)
 		switch {
 		case r == '\t':
-			out.WriteString("  ")
+			out = append(out, "  "...)
 		case unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1):
-			out.WriteString(s[:size])
+			out = append(out, s[:size]...)
 		default:
 			quoted := strconv.QuoteToASCII(s[:size])
-			out.WriteString(quoted[1 : len(quoted)-1])
+			out = append(out, quoted[1:len(quoted)-1]...)
 		}
 		s = s[size:]
 	}
-	return out.String()
+}
+
+// plain returns how many bytes at the start are printable ASCII.
+func plain(s string) (n int) {
+	for n < len(s) && s[n] >= ' ' && s[n] <= '~' {
+		n++
+	}
+	return n
 }

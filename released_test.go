@@ -75,6 +75,11 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			p := attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{StateDir: state, Repository: released})
 			stats := p.stats()
 			assert.Equal(t, [4]int{3, 5, 1, 1}, [4]int{stats.Artifacts, stats.Claims, stats.Attempts, int(stats.Hits)})
+			for _, need := range []claim.Need{needle.Locate("--retries"), releasedProposal().Need()} {
+				need.World, need.CacheOnly = releasedProposal().World, true
+				stored := p.resolve(need)
+				assert.True(t, stored.Resolution.Hit(), "%s: %s", stored.Resolution, stored.Reason)
+			}
 			result := p.accept(releasedProposal())
 			assert.Contains(t, result.View, "bounds the loop")
 			assert.Equal(t, 3, p.stats().Artifacts, "the same evidence has the same identities")

@@ -45,6 +45,7 @@ func (d *deriver) flow() {
 	}
 	if !broken {
 		d.dependAll(calls(d.source, places))
+		d.narrowWriters()
 	}
 }
 

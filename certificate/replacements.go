@@ -19,7 +19,8 @@ func (d *deriver) dependOnReplacements(part int, code outline.Site) {
 		for site := range unit.Sites() {
 			writes := usesWhere(site, func(use *outline.Use) bool { return replaces(d.source, site, use, code) })
 			if !site.Testing && (len(writes) > 0 || redeclares(d.source, site, code)) {
-				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
+				narrow, _ := site.Essence()
+				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning(), Narrow: narrow})
 			}
 		}
 	}

@@ -4,7 +4,9 @@
 // It gathers evidence at an old commit of a scratch clone, then checks out each
 // later commit and asks again. Every hit is judged by a validator that has no
 // cache. The reruns are counted beside those of two simpler caches: one that is
-// emptied by every commit, and one that drops evidence when a file that it cites changes.
+// emptied by every commit, and one that drops evidence when a file that it cites
+// changes. A third count is the floor: the reruns that follow an edit to a cited
+// declaration or to the subject's own, which Needle must never serve past.
 //
 //	go run ./benchmarks/history [-commits 50] [-subjects 150] DIR...
 package main

@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/internal/testrepo"
 )
 
-func TestRerunsAreCountedThreeWays(t *testing.T) {
+func TestRerunsAreCountedFourWays(t *testing.T) {
 	repo := testrepo.New(t, `-- a.go --
 package a
 type T struct{ n int }
@@ -23,11 +23,13 @@ func get(t *T) int { return t.n }
 	repo.Commit()
 	repo.Replace("a.go", "= 1", "= 2")
 	repo.Commit()
+	repo.Write("b.go", "package a\nfunc reset(t *T) { t.n = 0 } // No cited file, but a new writer.\n")
+	repo.Commit()
 
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), &out, settings{commits: 3, subjects: 5}, []string{repo.Dir}))
-	assert.Contains(t, out.String(), "| location | 2 | 0 | 6 / 4 / 1 | 4.0 | 2 / 2 / 1 | 2.0 |")
-	assert.Contains(t, out.String(), "| flow | 1 | 0 | 3 / 2 / 1 | 2.0 | 1 / 1 / 1 | 1.0 |")
+	require.NoError(t, run(t.Context(), &out, settings{commits: 4, subjects: 5}, []string{repo.Dir}))
+	assert.Contains(t, out.String(), "| location | 2 | 0 | 8 / 4 / 1 / 1 | 4.0 (4.0) | 2 / 2 / 1 / 1 | 2.0 (2.0) |")
+	assert.Contains(t, out.String(), "| flow | 1 | 0 | 4 / 2 / 1 / 2 | 1.0 (2.0) | 1 / 1 / 1 / 1 | 1.0 (1.0) |")
 
-	assert.ErrorContains(t, run(t.Context(), &out, settings{commits: 4}, []string{repo.Dir}), "too few")
+	assert.ErrorContains(t, run(t.Context(), &out, settings{commits: 5}, []string{repo.Dir}), "too few")
 }

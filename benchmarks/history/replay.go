@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -25,8 +25,8 @@ type question struct {
 	// flow is what an agent would submit again. It is empty where the static worker finds the evidence.
 	flow  claim.Proposal
 	tally *tally
-	// first and latest are the files that the evidence cited, when it was first found and when it last was.
-	first, latest []snapshot.File
+	// first and latest are what the evidence cited, when it was first found and when it last was.
+	first, latest citations
 	// gone is set once the evidence can no longer be found.
 	gone bool
 }
@@ -62,7 +62,7 @@ func replay(ctx context.Context, repository string, s settings) (tallies []*tall
 		}
 		err = withJudge(ctx, w.dir, func(j judge) (err error) {
 			if i == 0 {
-				tallies, err = w.gather(ctx, j.Snapshot, s.subjects)
+				tallies, err = w.gather(ctx, j, s.subjects)
 				return err
 			}
 			return w.askAll(ctx, j, i == len(commits)-1)
@@ -78,18 +78,26 @@ func replay(ctx context.Context, repository string, s settings) (tallies []*tall
 type judge struct {
 	*snapshot.Snapshot
 	validator certificate.Validator
+	source    *outline.Source
 }
 
-func withJudge(ctx context.Context, dir string, f func(judge) error) error {
+func withJudge(ctx context.Context, dir string, f func(judge) error) (err error) {
 	tree, err := snapshot.Open(ctx, dir, &snapshot.Options{Sweep: true})
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, tree.Close()) }()
 	snap, err := tree.Snapshot(ctx)
-	if err == nil {
-		err = f(judge{snap, certificate.New(treesitter.All()...)})
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, tree.Close())
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return err
+	}
+	validator := certificate.New(treesitter.All()...)
+	source := validator.Source(ctx, snap, world)
+	return errors.Join(f(judge{snap, validator, source}), source.Err())
 }
 
 // clone returns the commits to visit, the oldest first.
@@ -114,22 +122,18 @@ func git(ctx context.Context, dir string, arguments ...string) (string, error) {
 }
 
 // gather follows, of each type, the first sampled questions that have an answer.
-func (w *walk) gather(ctx context.Context, snap *snapshot.Snapshot, limit int) ([]*tally, error) {
-	sampled, err := sample(ctx, snap, limit)
-	if err != nil {
-		return nil, err
-	}
-	var tallies []*tally
+func (w *walk) gather(ctx context.Context, judge judge, limit int) (tallies []*tally, err error) {
+	sampled := sample(judge.source, limit)
 	for _, predicate := range claim.Predicates() {
 		t := &tally{predicate: predicate}
 		for _, q := range sampled[predicate] {
 			if t.needs == limit {
 				break
 			}
-			if _, err := q.find(ctx, w.once, snap); err != nil {
+			if _, err := q.find(ctx, w.once, judge); err != nil {
 				return nil, err
 			}
-			if q.first, err = q.find(ctx, w.each, snap); err != nil {
+			if q.first, err = q.find(ctx, w.each, judge); err != nil {
 				return nil, err
 			}
 			if q.latest, q.tally = q.first, t; q.first != nil {
@@ -142,8 +146,8 @@ func (w *walk) gather(ctx context.Context, snap *snapshot.Snapshot, limit int) (
 	return tallies, nil
 }
 
-// find has the evidence found, and returns the files that it cites, or nil if there is none.
-func (q *question) find(ctx context.Context, n *needle.Needle, snap *snapshot.Snapshot) (cited []snapshot.File, err error) {
+// find has the evidence found, and returns what it cites, or nil if there is none.
+func (q *question) find(ctx context.Context, n *needle.Needle, judge judge) (cited citations, err error) {
 	var result *resolver.Result
 	if len(q.flow.Flow) > 0 {
 		result, err = n.Submit(ctx, q.flow)
@@ -153,13 +157,10 @@ func (q *question) find(ctx context.Context, n *needle.Needle, snap *snapshot.Sn
 	if err != nil || !result.Complete() {
 		return nil, err
 	}
-	// A cache by file would also have to watch the subject's own.
-	if file, ok := snap.File(result.Subject.Within); ok {
-		cited = append(cited, file)
-	}
+	// Any cache would also have to watch the subject's own.
+	cited = citations{judge.cite(claim.Ref{Path: result.Subject.Within, Symbol: result.Subject.Name})}
 	for _, e := range result.Evidence {
-		file, _ := snap.File(e.Path)
-		cited = append(cited, file)
+		cited = append(cited, judge.cite(claim.Ref{Path: e.Path, Symbol: e.Symbol}))
 	}
 	return cited, nil
 }
@@ -171,7 +172,7 @@ func (w *walk) askAll(ctx context.Context, judge judge, last bool) error {
 			if err != nil {
 				return err
 			}
-			q.tally.once.add(changed(q.first, judge.Snapshot), result.Resolution.Hit())
+			q.tally.once.add(q.first.change(judge), result.Resolution.Hit())
 		}
 		if q.gone {
 			continue
@@ -180,13 +181,13 @@ func (w *walk) askAll(ctx context.Context, judge judge, last bool) error {
 		if err != nil {
 			return err
 		}
-		hit, fileChanged := result.Resolution.Hit(), changed(q.latest, judge.Snapshot)
-		q.tally.each.add(fileChanged, hit)
+		hit, change := result.Resolution.Hit(), q.latest.change(judge)
+		q.tally.each.add(change, hit)
 		if !hit {
 			q.tally.reasons = append(q.tally.reasons, fmt.Sprintf("%s: %s: %s", q.need.Subject, result.Resolution, result.Reason))
 		}
-		if !hit || fileChanged {
-			if q.latest, err = q.find(ctx, w.each, judge.Snapshot); err != nil {
+		if !hit || change.file {
+			if q.latest, err = q.find(ctx, w.each, judge); err != nil {
 				return err
 			}
 			q.gone = q.latest == nil
@@ -208,11 +209,4 @@ func (q *question) ask(ctx context.Context, n *needle.Needle, judge judge) (*res
 		q.tally.reasons = append(q.tally.reasons, fmt.Sprintf("%s: WRONG: %v", need.Subject, err))
 	}
 	return result, nil
-}
-
-func changed(files []snapshot.File, snap *snapshot.Snapshot) bool {
-	return slices.ContainsFunc(files, func(was snapshot.File) bool {
-		is, _ := snap.File(was.Path)
-		return is != was
-	})
 }

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
 // tries is how many questions are sampled for each that is wanted, since many have no answer.
@@ -19,12 +15,7 @@ const tries = 6
 // sample draws questions about functions outside tests, with a fixed seed. No
 // model writes the flows: each runs from a function that writes a field to
 // another that reads it.
-func sample(ctx context.Context, snap *snapshot.Snapshot, limit int) (map[claim.Predicate][]*question, error) {
-	world, err := claim.World{}.Normalize()
-	if err != nil {
-		return nil, err
-	}
-	source := certificate.New(treesitter.All()...).Source(ctx, snap, world)
+func sample(source *outline.Source, limit int) map[claim.Predicate][]*question {
 	var functions []outline.Site
 	for unit := range source.Search(outline.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
 		for site := range unit.Sites() {
@@ -44,7 +35,7 @@ func sample(ctx context.Context, snap *snapshot.Snapshot, limit int) (map[claim.
 			questions[predicate] = append(questions[predicate], &question{need: need.OfKind(claim.Symbol).Within(function.Unit.Path)})
 		}
 	}
-	return questions, source.Err()
+	return questions
 }
 
 func flows(source *outline.Source, functions []outline.Site, limit int) []*question {

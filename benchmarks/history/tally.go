@@ -16,12 +16,15 @@ type tally struct {
 	reasons    []string
 }
 
-type reruns struct{ byCommit, byFile, needle int }
+type reruns struct{ byCommit, byFile, floor, needle int }
 
-func (r *reruns) add(fileChanged, hit bool) {
+func (r *reruns) add(c change, hit bool) {
 	r.byCommit++
-	if fileChanged {
+	if c.file {
 		r.byFile++
+	}
+	if c.declaration {
+		r.floor++
 	}
 	if !hit {
 		r.needle++
@@ -29,16 +32,19 @@ func (r *reruns) add(fileChanged, hit bool) {
 }
 
 func (r reruns) String() string {
-	fewer := "-"
-	if r.needle > 0 {
-		fewer = fmt.Sprintf("%.1f", float64(r.byFile)/float64(r.needle))
+	fewer := func(count int) string {
+		if count == 0 {
+			return "-"
+		}
+		return fmt.Sprintf("%.1f", float64(r.byFile)/float64(count))
 	}
-	return fmt.Sprintf("%d / %d / %d | %s", r.byCommit, r.byFile, r.needle, fewer)
+	return fmt.Sprintf("%d / %d / %d / %d | %s (%s)", r.byCommit, r.byFile, r.floor, r.needle, fewer(r.needle), fewer(r.floor))
 }
 
 func printHeader(out io.Writer) {
-	fmt.Fprintln(out, "| Repository | Evidence | Needs | Wrong hits | Reruns, asked at every commit: by commit / by file / Needle "+
-		"| Times fewer than by file | Reruns, asked once at the end | Times fewer than by file |")
+	const fewer = "| Times fewer than by file (at the floor) "
+	fmt.Fprintln(out, "| Repository | Evidence | Needs | Wrong hits | Reruns, asked at every commit: by commit / by file / floor / Needle "+
+		fewer+"| Reruns, asked once at the end "+fewer+"|")
 	fmt.Fprintln(out, "|---|---|---|---|---|---|---|---|")
 }
 

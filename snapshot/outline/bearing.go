@@ -1,0 +1,209 @@
+package outline
+
+import (
+	"slices"
+
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/words"
+)
+
+// Bearing is like [Site.Meaning], but covers only what could bear on some of a
+// declaration's uses. It is zero if it cannot tell what that is.
+//
+// It goes by names and order, and keeps whatever is in doubt:
+//   - the statements with the uses, and the conditions and loops round them;
+//   - each statement that shares a variable with those statements, however
+//     indirectly, even a later one: it may change the value through an alias;
+//   - each exit that could come first, and the conditions round it;
+//   - each statement that could come first and shares a variable with a condition;
+//   - each call that could come first, if any of those variables is not a local.
+func (s *Source) Bearing(site Site, uses []*Use) [32]byte {
+	syntax := s.syntax(site.Unit)
+	if syntax == nil || len(uses) == 0 || site.Kind == Type {
+		return [32]byte{}
+	}
+	p := cut(syntax, site, uses)
+	if p == nil {
+		return [32]byte{}
+	}
+	k := &keeper{passage: p, mentioned: map[string][]mentioner{}, fed: map[mention]int{}}
+	for i, piece := range p.pieces {
+		for _, m := range piece.mentions {
+			k.mentioned[m.name] = append(k.mentioned[m.name], mentioner{i, m.hold})
+		}
+	}
+	k.followValues()
+	k.followConditions()
+	if slices.ContainsFunc(site.Uses, func(use Use) bool { return k.feeds(&use) && s.isShared(site.Unit, &use) }) {
+		k.keepEarlier(func(p *piece) bool { return p.calls }, whole)
+		k.drain()
+	}
+	tokens, used := k.digest()
+	return site.meaning(digest.New("needle bearing 1").Text(site.Build).ID(tokens).Sum(), used)
+}
+
+// isShared reports whether a use is of a variable that any function could change.
+func (s *Source) isShared(unit *Unit, use *Use) bool {
+	target := s.Target(unit, use)
+	return target.Decl != nil && target.Kind == Variable && (use.Form == Global || target.Owner == "" || unit.impliesSelf())
+}
+
+// keeping says how much of a piece counts.
+type keeping uint8
+
+const (
+	dropped keeping = iota
+	// leaving: only that it leaves counts, and not what it returns or throws.
+	leaving
+	// frame: its own tokens count, and the pieces inside it are judged apart.
+	frame
+	whole
+)
+
+// A keeper works out which pieces of a passage count.
+type keeper struct {
+	*passage
+	mentioned map[string][]mentioner
+	// fed has the first piece that each mention was followed from, or 0 once a second has it too.
+	fed map[mention]int
+	// queue has the pieces whose mentions are still to be followed.
+	queue []int
+	// values is set while the values themselves are followed, and not yet the conditions.
+	values bool
+}
+
+type mentioner struct {
+	piece int
+	hold  hold
+}
+
+func (k *keeper) followValues() {
+	k.values = true
+	for _, i := range k.sought {
+		k.keep(k.owner[i], whole)
+	}
+	k.drain()
+	k.values = false
+}
+
+func (k *keeper) followConditions() {
+	for i, p := range k.pieces {
+		if i > 0 && p.kept > dropped {
+			k.queue = append(k.queue, i)
+			k.keep(p.parent, frame)
+		}
+	}
+	k.keepEarlier(func(p *piece) bool { return p.exits }, leaving)
+	k.drain()
+}
+
+func (k *keeper) keepEarlier(wanted func(*piece) bool, how keeping) {
+	for i := 1; i < len(k.pieces) && k.pieces[i].First < k.limit; i++ {
+		switch p := &k.pieces[i]; {
+		case !wanted(p):
+		case how == leaving && p.Role == Step && words.In(k.text(p.First), "return throw raise"):
+			k.keep(i, leaving)
+		default:
+			k.keepOwn(i)
+		}
+	}
+}
+
+// keepOwn keeps what a piece's own tokens need: the pieces inside it too, if they are parts of its value.
+func (k *keeper) keepOwn(i int) {
+	if k.pieces[i].Role == Control {
+		k.keep(i, frame)
+	} else {
+		k.keep(i, whole)
+	}
+}
+
+func (k *keeper) keep(i int, how keeping) {
+	p := &k.pieces[i]
+	if i == 0 || p.kept >= how {
+		return
+	}
+	if p.kept < frame && how >= frame {
+		k.queue = append(k.queue, i)
+	}
+	if p.kept = how; k.values {
+		k.limit = max(k.limit, p.reach)
+	} else {
+		k.keep(p.parent, frame)
+	}
+	for inner := i + 1; how == whole && inner < p.after; inner = k.pieces[inner].after {
+		k.keep(inner, whole)
+	}
+}
+
+func (k *keeper) drain() {
+	for len(k.queue) > 0 {
+		i := k.queue[0]
+		k.queue = k.queue[1:]
+		for _, m := range k.pieces[i].mentions {
+			if k.pieces[i].Role != Formal && (m.hold != target || !k.values) {
+				k.follow(m, i)
+			}
+		}
+	}
+}
+
+// follow keeps the other pieces that could change what one piece reads through a mention.
+func (k *keeper) follow(m mention, from int) {
+	if first, ok := k.fed[m]; ok {
+		if first != from && first != 0 {
+			k.fed[m] = 0
+			k.keepOwn(first)
+		}
+		return
+	}
+	k.fed[m] = from
+	least := [...]hold{target: bare, selected: receiver, receiver: target, bare: target}[m.hold]
+	for _, other := range k.mentioned[m.name] {
+		// A function may be declared below its first call.
+		if p := &k.pieces[other.piece]; other.piece != from && other.hold >= least && (k.values || p.First < k.limit || p.closure) {
+			k.keepOwn(other.piece)
+		}
+	}
+}
+
+// feeds reports whether a use's name was followed as something that is read.
+func (k *keeper) feeds(use *Use) bool {
+	name := k.key(use.Name, use.Form == Member)
+	return use.Form != Local && use.Form != Literal && slices.ContainsFunc([]hold{selected, receiver, bare}, func(h hold) bool {
+		_, ok := k.fed[mention{name, h}]
+		return ok
+	})
+}
+
+// digest covers the tokens that are kept and how they nest, and also returns the names among them.
+func (k *keeper) digest() ([32]byte, map[string]bool) {
+	// A parameter's position says what it is given, so those before one that counts are kept.
+	last := map[int]int{}
+	for i, p := range k.pieces {
+		if p.Role == Formal && p.kept > dropped {
+			last[p.parent] = i
+		}
+	}
+	f, used := digest.New("tokens"), map[string]bool{"": true}
+	for i, token := range k.tokens {
+		own := k.owner[i]
+		p := &k.pieces[own]
+		if i > 0 && k.owner[i-1] != own && k.pieces[k.owner[i-1]].End == i && (token.Text == "," || token.Text == ";") {
+			continue // it only separates pieces
+		}
+		if own == 0 || p.kept >= frame || p.kept == leaving && i == p.First || p.Role == Formal && own < last[p.parent] {
+			if i == p.First {
+				f = f.Int(-1)
+			}
+			f, used[token.Text] = f.Text(token.Text), true
+			for _, m := range interpolated(token.Text) {
+				used[m.name] = true
+			}
+			if i == p.End-1 {
+				f = f.Int(-2)
+			}
+		}
+	}
+	return f.Sum(), used
+}

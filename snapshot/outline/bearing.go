@@ -14,6 +14,7 @@ import (
 //   - the statements with the uses, and the conditions and loops round them;
 //   - each statement that shares a variable with those statements, however
 //     indirectly, even a later one: it may change the value through an alias;
+//   - each statement that assigns or hands on the object that is written;
 //   - each exit that could come first, and the conditions round it;
 //   - each statement that could come first and shares a variable with a condition;
 //   - each call that could come first, if any of those variables is not a local.
@@ -93,8 +94,28 @@ func (k *keeper) followConditions() {
 			k.keep(p.parent, frame)
 		}
 	}
+	k.keepOverwrites()
 	k.keepEarlier(func(p *piece) bool { return p.exits }, leaving)
 	k.drain()
+}
+
+// keepOverwrites keeps each statement that has the written object whole, since it may replace or refill it.
+func (k *keeper) keepOverwrites() {
+	objects := map[string]bool{}
+	for i, p := range k.pieces {
+		builds := p.Role == Step && p.kept == frame && k.seeks(p.Phrase) // as in c := Config{N: 1}
+		for _, m := range p.mentions {
+			if objects[m.name] || m.hold != target && !builds {
+				continue
+			}
+			objects[m.name] = true
+			for _, other := range k.mentioned[m.name] {
+				if other.piece != i && other.hold == bare {
+					k.keepOwn(other.piece)
+				}
+			}
+		}
+	}
 }
 
 func (k *keeper) keepEarlier(wanted func(*piece) bool, how keeping) {

@@ -14,8 +14,6 @@ const (
 	teamPatience = 2 * time.Second
 	// teamPause is how long a team's store is left alone after it has failed.
 	teamPause = time.Minute
-	// teamWorker is the origin of evidence that crossed between the stores, either way.
-	teamWorker = "team"
 )
 
 // A Team is a store that others write to. It is asked when local evidence falls

@@ -41,7 +41,7 @@ func (r *Standard) sendSome(ctx context.Context) (more bool, err error) {
 	}
 	if certificates := r.shareable(entries); certificates != nil {
 		// The real attempts stay here: they hold questions, commands and reasons, which may quote the source.
-		attempt := claim.Attempt{Repository: r.repository, Profile: claim.Profile{Worker: teamWorker}, Started: r.now(), Outcome: claim.Accepted}
+		attempt := claim.Attempt{Repository: r.repository, Profile: claim.Profile{Worker: store.TeamWorker}, Started: r.now(), Outcome: claim.Accepted}
 		sent, err := r.exchange(ctx, true, func(ctx context.Context) error { return r.team.Store.Put(ctx, attempt, certificates) })
 		if !sent {
 			return false, err
@@ -57,7 +57,7 @@ func (r *Standard) shareable(entries []*store.Entry) (certificates []*certificat
 	hide := func(text string) string { return hideFolder(hideFolder(text, r.tree.Root(), "."), home, "~") }
 	for _, entry := range entries {
 		c := *entry.Certificate
-		madeHere := slices.ContainsFunc(entry.Origins, func(o store.Origin) bool { return o.Profile.Worker != teamWorker })
+		madeHere := slices.ContainsFunc(entry.Origins, func(o store.Origin) bool { return o.Profile.Worker != store.TeamWorker })
 		// A behaviour's name is free text, and is part of its identity.
 		if name := c.Artifact.Subject.Name; !madeHere || c.Artifact.Subject.Kind == claim.Behavior && hide(name) != name {
 			continue

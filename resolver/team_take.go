@@ -77,7 +77,7 @@ func (r *Standard) take(ctx context.Context, d *decision, entries []*store.Entry
 	if err := r.team.Local.Refuse(ctx, refused); err != nil || taken == nil {
 		return err
 	}
-	attempt := claim.Attempt{Profile: claim.Profile{Worker: teamWorker}, Snapshot: d.snap.ID(), Started: r.now(), Outcome: claim.Accepted}
+	attempt := claim.Attempt{Profile: claim.Profile{Worker: store.TeamWorker}, Snapshot: d.snap.ID(), Started: r.now(), Outcome: claim.Accepted}
 	return r.record(ctx, d.need, attempt, taken)
 }
 

@@ -11,6 +11,9 @@ import (
 // ErrReadOnly is wrapped by the error of a team's store that may be read, but not written.
 var ErrReadOnly = errors.New("it may only be read")
 
+// TeamWorker is the worker of an attempt that carries evidence between stores, either way.
+const TeamWorker = "team"
+
 // A Finder is a store that can answer a narrower question than Candidates, at
 // a cost that no content can raise. A team's store should be one.
 type Finder interface {
@@ -21,6 +24,9 @@ type Finder interface {
 
 // Sharing is what a local store remembers about teams, for all the processes
 // that use it. A team is known by a name, which holds no secret.
+//
+// Its Put leaves out a forgotten artifact that comes from [TeamWorker], which
+// may have been forgotten since Unwanted was asked.
 type Sharing interface {
 	// Unsent returns up to limit entries that were put after the last one
 	// marked as sent to a team, the earliest first.

@@ -21,6 +21,11 @@ func (s *Store) Put(ctx context.Context, attempt claim.Attempt, certificates []*
 			return err
 		}
 		for _, cert := range certificates {
+			if unwanted, err := c.unwanted(cert.Artifact.ID()); err != nil {
+				return err
+			} else if unwanted && attempt.Profile.Worker == store.TeamWorker {
+				continue
+			}
 			row, err := c.putCertificate(cert, attempt)
 			if err != nil {
 				return err

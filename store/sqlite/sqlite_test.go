@@ -260,3 +260,22 @@ func TestCancellationAtEveryPointOfAPut(t *testing.T) {
 		require.Zero(t, stats.Attempts+stats.Artifacts+stats.Certificates)
 	}
 }
+
+func TestTheTeamCannotBringBackWhatWasForgotten(t *testing.T) {
+	ctx, s, certs := t.Context(), open(t, newPath(t)), revisions("Run", 1)
+	put(t, s, certs...)
+	_, err := s.Forget(ctx, repository, certs[0].Artifact.ID().String())
+	require.NoError(t, err)
+
+	fromTeam := storetest.Attempt(repository, "Run")
+	fromTeam.Profile.Worker = store.TeamWorker
+	require.NoError(t, s.Put(ctx, fromTeam, certs))
+	entries, err := s.Candidates(ctx, repository, "Run")
+	require.NoError(t, err)
+	assert.Empty(t, entries)
+
+	put(t, s, certs...)
+	entries, err = s.Candidates(ctx, repository, "Run")
+	require.NoError(t, err)
+	assert.Len(t, entries, 1, "the user's own finding does come back")
+}

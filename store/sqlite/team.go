@@ -51,16 +51,22 @@ func (s *Store) Unwanted(ctx context.Context, keys [][32]byte) (map[[32]byte]boo
 	unwanted := map[[32]byte]bool{}
 	return unwanted, s.read(ctx, func(c *conn) error {
 		for _, key := range keys {
-			found := func(*sqlite3.Stmt) error {
-				unwanted[key] = true
-				return errStop
-			}
-			if err := c.scan("unwanted", found, key[:]); err != nil {
+			if found, err := c.unwanted(key); err != nil {
 				return err
+			} else if found {
+				unwanted[key] = true
 			}
 		}
 		return nil
 	})
+}
+
+func (c *conn) unwanted(key [32]byte) (found bool, err error) {
+	err = c.scan("unwanted", func(*sqlite3.Stmt) error {
+		found = true
+		return errStop
+	}, key[:])
+	return found, err
 }
 
 // Pause implements [store.Sharing].

@@ -33,6 +33,8 @@ func TestArtifactsAreReusedByMeaning(t *testing.T) {
 	p.cached(both, resolver.CompositeHit)
 
 	assert.Equal(t, []string{"Client.Do"}, p.cached(needle.Locate("Client.Dial"), resolver.Miss).Related)
+	p.resolve(needle.Locate("client.go:target"))
+	assert.Equal(t, []string{"Client.Do"}, p.cached(needle.Locate("client.Missing"), resolver.Miss).Related, "target only has client in its scope")
 }
 
 func TestTheStaticWorkerInventsNoFlow(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
@@ -24,14 +25,17 @@ func (r *Standard) related(ctx context.Context, d *decision) ([]claim.Subject, e
 	shared := map[claim.Subject]int{}
 	for _, word := range asked[:min(len(asked), maxRelatedWords)] {
 		// A stem finds "retries" from "retry".
-		entries, err := r.store.List(ctx, r.repository, []string{word[:max(min(4, len(word)), len(word)-3)]}, 8*maxRelated)
+		stem := word[:max(min(4, len(word)), len(word)-3)]
+		entries, err := r.store.List(ctx, r.repository, []string{stem}, 8*maxRelated)
 		if err != nil {
 			return nil, err
 		}
 		counted := map[claim.Subject]bool{}
 		for _, entry := range entries {
 			stored := entry.Certificate.Artifact.Subject
-			if subject := (claim.Subject{Kind: stored.Kind, Name: stored.Name}); !counted[subject] && !d.concerns(entry) && stored != d.identity.Subject {
+			subject := claim.Subject{Kind: stored.Kind, Name: stored.Name}
+			// The store matches scopes too, but to be in one package is no resemblance.
+			if strings.Contains(words.Fold(stored.Name), stem) && !counted[subject] && !d.concerns(entry) && stored != d.identity.Subject {
 				counted[subject] = true
 				shared[subject]++
 			}

@@ -31,21 +31,30 @@ func mustHit(b *testing.B, n *needle.Needle, need claim.Need) {
 	}
 }
 
-// Target: 30 times faster than git status on the large tree. Only the call is timed, and not the save.
+// Target: through the library, 30 times faster than git status on the large tree.
+// Only the call is timed, and not the save.
 func BenchmarkHitAfterASave(b *testing.B) {
 	eachTree(b, func(b *testing.B, t *tree) {
 		n, need, path := t.open(b), needle.Locate(t.symbol), filepath.Join(t.dir(b), "fetcher", "stats.go")
+		program, command := cli(b), []string{"--state", b.TempDir(), "--json", "locate", t.symbol}
 		mustComplete(b, n, need)
+		run(b, t.dir(b), program, command...)
 		original, err := os.ReadFile(path)
 		require.NoError(b, err)
 		defer os.WriteFile(path, original, 0o644) //nolint:errcheck // the tree is a scratch copy
 		status := t.git(b, "status")
-		var times []time.Duration
-		for b.Loop() {
-			require.NoError(b, os.WriteFile(path, fmt.Appendf(original, "// %d\n", len(times)), 0o644))
-			times = append(times, timed(func() { mustHit(b, n, need) }))
+		afterSaves := func(name string, hit func(*testing.B)) {
+			b.Run(name, func(b *testing.B) {
+				var times []time.Duration
+				for b.Loop() {
+					require.NoError(b, os.WriteFile(path, fmt.Appendf(original, "// %s %d\n", name, len(times)), 0o644))
+					times = append(times, timed(func() { hit(b) }))
+				}
+				report(b, times, status, "git-status")
+			})
 		}
-		report(b, times, status, "git-status")
+		afterSaves("library", func(b *testing.B) { mustHit(b, n, need) })
+		afterSaves("cli", func(b *testing.B) { require.Contains(b, run(b, t.dir(b), program, command...), "ExactHit") })
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -77,7 +78,11 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 		helpers = append(helpers, search(within, word)...)
 	}
 	for _, helper := range helpers {
-		search(helper.Unit.Package, helper.Name)
+		within := helper.Unit.Package
+		if folder, file := path.Split(helper.Unit.Path); file == conftest {
+			within = strings.TrimSuffix(folder, "/")
+		}
+		search(within, helper.Name)
 	}
 	return found
 }
@@ -102,7 +107,8 @@ func (t *trail) words() []string {
 }
 
 func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
-	if !site.Test || !site.InTests() {
+	// Whether a suite runs a method is for the test's plan to say.
+	if !site.InTests() || !site.Test && (site.Kind != outline.Function || site.Owner == "" || !strings.HasPrefix(site.Name, "Test")) {
 		return candidateTest{}, false
 	}
 	line, helper := t.testedBy(site)

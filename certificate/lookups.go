@@ -15,7 +15,7 @@ import (
 const (
 	// storeWords are in the names of values, types and packages that hold settings.
 	storeWords = parsedOptions + " " + parsedKeys + " " + optionWords +
-		" setting matches kwargs viper koanf ini env environ environment properties property props prefs preferences"
+		" setting matches viper koanf ini env environ environment properties property props prefs preferences"
 	// maxOrigins is how many assignments and calls a mapping is followed back through.
 	maxOrigins = 3
 )
@@ -111,8 +111,12 @@ func (t *trail) namesSettings(name string) bool {
 	return words.AnyIn(name, storeWords)
 }
 
+// typeHoldsSettings judges a type, or what gives a value, by its name and its package's.
 func typeHoldsSettings(typ *outline.Expr) bool {
-	return typ != nil && (typ.Op != outline.Held && words.AnyIn(typ.Name, storeWords) || typeHoldsSettings(typ.Of))
+	for typ != nil && (typ.Name == "" || typ.Op == outline.Held) {
+		typ = typ.Of
+	}
+	return typ != nil && (words.AnyIn(typ.Name, storeWords) || typ.Of != nil && typ.Of.Op == outline.Named && words.In(typ.Of.Name, storeWords))
 }
 
 // definesWith reports whether a declaration has the setting's definition in it, or is what that definition looks in.
@@ -125,13 +129,20 @@ func (t *trail) definesWith(target outline.Site) bool {
 
 // keyedIn reports whether a declaration defines or stores the setting in a mapping that passes a test.
 func (t *trail) keyedIn(site outline.Site, passes func(*outline.Use) bool) bool {
-	defines := slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) })
 	for use := range usesIn(site) {
-		if (defines || use.Is(outline.Write)) && literalStanding(site, use, t.subject) > none && slices.ContainsFunc(lookedIn(site, use), passes) {
+		if literalStanding(site, use, t.subject) > none && t.ownKey(site, use) && slices.ContainsFunc(lookedIn(site, use), passes) {
 			return true
 		}
 	}
 	return false
+}
+
+// ownKey reports whether a key with the setting's name is in its definition, or is given the setting as its value.
+func (t *trail) ownKey(site outline.Site, key *outline.Use) bool {
+	stored := key.Is(outline.Write) || site.Groups[key.Group].Shape == outline.Entry
+	return slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) || stored && slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+		return u.Form != outline.Literal && u.Is(outline.Read) && heads(site, &u, key.Group) && (t.carrierOf(site, &u) != nil || t.isNamed(u.Name))
+	})
 }
 
 // getsSettings follows a local variable back to what it is assigned, or to what its function's callers pass.
@@ -164,7 +175,7 @@ func (t *trail) yieldsSettings(site outline.Site, group int32, origins int) bool
 	var chain []*outline.Use
 	for use := range usesIn(site) {
 		if entry := site.Groups[use.Group]; entry.Shape == outline.Entry && site.Groups[entry.Parent].Parent == group {
-			if is, _ := isSetting(use.Name, t.subject); is {
+			if is, _ := isSetting(use.Name, t.subject); is && t.ownKey(site, use) {
 				return true
 			}
 		}

@@ -34,6 +34,8 @@ func TestALinkStaysCloseToTheSetting(t *testing.T) {
 		"one that a caller passes":    {"--host", "handed host", ""},
 		"a header":                    {"--host", "header host", "does not look up"},
 		"a row":                       {"--host", "column host", "does not look up"},
+		"a key of a new map":          {"--host", "wanted host", "does not look up"},
+		"what the options give":       {"--host", "styled host", "does not look up"},
 		"a call that is no lookup":    {"--host", "encoded host", "does not look up"},
 	} {
 		t.Run(name, func(t *testing.T) {

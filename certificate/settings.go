@@ -149,6 +149,9 @@ func namedStanding(source *outline.Source, h holder, subject claim.Subject) stan
 
 func holderAt(site outline.Site, subject claim.Subject) holder {
 	h := holder{place: place{Site: site}, standing: max(spelledBy(site, subject), fieldStanding(site, subject)), focus: site.Start}
+	if line := typerLine(site, subject); line > 0 {
+		h.standing, h.focus = declares, line
+	}
 	for use := range usesIn(site) {
 		if s := literalStanding(site, use, subject); s > h.standing {
 			h.standing, h.focus = s, int(use.Line)

@@ -174,7 +174,7 @@ func (t *trail) writtenIn(unit *outline.Unit, field outline.Site) bool {
 // injected returns the parameters that a framework fills with the setting that a function's decorators define.
 func (t *trail) injected(site outline.Site) []int {
 	if site.Unit.Modules == nil || !slices.ContainsFunc(t.chosen, func(h holder) bool {
-		return h.Same(site) && h.standing == declares && (h.focus < h.Start || h.Tagged())
+		return h.Same(site) && h.standing == declares && (h.focus < h.Start || h.Tagged() || typerLine(site, t.subject) > 0)
 	}) {
 		return nil
 	}

@@ -138,7 +138,8 @@ func callee(site outline.Site, use *outline.Use) string {
 // fetches reports whether a literal of some standing is there to get the setting's value.
 func fetches(site outline.Site, use *outline.Use, s standing) bool {
 	called := callee(site, use)
-	if use.Is(outline.Write) || words.AnyIn(called, "set setenv unsetenv add put mark register") {
+	newKey := site.Unit.Modules == nil && use.Is(outline.Key) && lookedIn(site, use) == nil // in a map's literal
+	if newKey || use.Is(outline.Write) || words.AnyIn(called, "set setenv unsetenv add put mark register") {
 		return false
 	}
 	return s == looksUp || s == compares || called != "" && (s == mentions || s == echoes || s == declares && words.AnyIn(called, "default"))

@@ -85,7 +85,7 @@ func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
 			return int(use.Line), helper
 		}
 	}
-	return 0, outline.Site{}
+	return t.throughFixture(test)
 }
 
 // helperNames returns the names of a package's test code that uses the subject.
@@ -119,7 +119,7 @@ func (t *trail) usedBy(site outline.Site) int {
 			return int(use.Line)
 		}
 		// A function that returns a whole configuration is used by the tests of every setting.
-		if c := t.carrierOf(site, use); c != nil && c.reach == itself && !c.Same(site) {
+		if c := t.carrierOf(site, use); c != nil && c.reach == itself && !c.Same(site) && !t.fixtureDenies(site, use) {
 			return int(use.Line)
 		}
 	}

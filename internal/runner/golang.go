@@ -34,7 +34,7 @@ func reportGo(_ Site, argv []string) []string {
 
 // judgeGo reads the events of "go doc test2json".
 func judgeGo(run Run) Verdict {
-	name := strings.TrimSuffix(strings.TrimPrefix(after(run.Argv, "-run"), "^"), "$")
+	name := strings.NewReplacer("^", "", "$", "").Replace(after(run.Argv, "-run"))
 	var text []byte
 	last, subtests := "", map[string]int{}
 	for line := range bytes.Lines(run.Stdout) {

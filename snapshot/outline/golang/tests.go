@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/doc"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -55,9 +56,12 @@ func (p *project) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	if !p.IsTest(test.Unit.Path) {
 		return claim.TestPlan{}, errors.New("go test runs only what is in a _test.go file")
 	}
-	if !test.Test {
-		return claim.TestPlan{}, errors.New("go test runs only func TestXxx(*testing.T), func FuzzXxx(*testing.F) " +
-			"and examples that have an Output comment")
+	pattern := "^" + test.Name + "$"
+	if suite := suiteOf(test); suite != "" {
+		pattern = "^" + suite + "$/" + pattern
+	} else if !test.Test {
+		return claim.TestPlan{}, errors.New("go test runs only func TestXxx(*testing.T), func FuzzXxx(*testing.F), " +
+			"examples that have an Output comment, and the TestXxx methods of a type that a test in their file gives to suite.Run")
 	}
 	root := p.moduleOf(test.Unit.Path).folder
 	target := "."
@@ -68,5 +72,43 @@ func (p *project) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	if len(p.context.BuildTags) > 0 {
 		argv = append(argv, "-tags", strings.Join(p.context.BuildTags, ","))
 	}
-	return claim.TestPlan{Runner: "go", Argv: append(argv, target, "-run", "^"+test.Name+"$"), Cwd: path.Clean(root)}, nil
+	return claim.TestPlan{Runner: "go", Argv: append(argv, target, "-run", pattern), Cwd: path.Clean(root)}, nil
+}
+
+// suiteOf returns the test in a method's file of which testify makes that method a subtest, or "".
+func suiteOf(method outline.Site) string {
+	imports := method.Unit.Outline.Imports
+	i := slices.IndexFunc(imports, func(i outline.Import) bool { return i.Path == "github.com/stretchr/testify/suite" })
+	if i < 0 || method.Kind != outline.Function || method.Owner == "" || method.Params > 0 || !strings.HasPrefix(method.Name, "Test") {
+		return ""
+	}
+	for test := range method.Unit.Sites() {
+		if test.Test && suiteRunBy(test, imports[i].Name) == method.Owner {
+			return test.Name
+		}
+	}
+	return ""
+}
+
+// suiteRunBy returns the type in a test's suite.Run(t, new(T)) or suite.Run(t, &T{}).
+// With a second Run, or one in a loop or a closure, its subtests have other names.
+func suiteRunBy(test outline.Site, suite string) string {
+	isRun := func(u outline.Use) bool { return u.Name == "Run" && u.Is(outline.Call) && u.Of != nil && u.Of.Name == suite }
+	i := slices.IndexFunc(test.Uses, isRun)
+	if i < 0 || test.Groups[test.Uses[i].Group].Guard != outline.NoGroup || slices.ContainsFunc(test.Uses[i+1:], isRun) {
+		return ""
+	}
+	for _, use := range test.Uses[i+1:] {
+		if use.Form == outline.Global && use.Name != "new" && isWithin(test, use.Group, test.Uses[i].Group) {
+			return use.Name
+		}
+	}
+	return ""
+}
+
+func isWithin(site outline.Site, group, outer int32) bool {
+	for group > outer {
+		group = site.Groups[group].Parent
+	}
+	return group == outer
 }

@@ -109,7 +109,7 @@ func flowOf(text string) (flow []claim.Citation) {
 
 // Each archive starts with its cases, as "VERB SUBJECT | ...". An edit is tried on the subject's first flow.
 func TestEvidence(t *testing.T) {
-	for _, language := range []string{"rust", "python", "script", "java", "indirect", "lookups"} {
+	for _, language := range []string{"rust", "python", "script", "java", "indirect", "lookups", "frameworks"} {
 		j, cases := load(t, language)
 		flows := map[claim.Subject]claim.Proposal{}
 		for _, line := range cases {

@@ -16,9 +16,27 @@ const (
 	// storeWords are in the names of values, types and packages that hold settings.
 	storeWords = parsedOptions + " " + parsedKeys + " " + optionWords +
 		" setting matches viper koanf ini env environ environment properties property props prefs preferences"
-	// maxOrigins is how many assignments and calls a mapping is followed back through.
-	maxOrigins = 3
+	// maxOrigins is how many variables a mapping is followed back through.
+	maxOrigins = 16
 )
+
+// origins has the local variables that a mapping has been followed back to.
+type origins map[origin]bool
+
+type origin struct {
+	function claim.Ref
+	local    int32
+}
+
+// add reports whether a variable is still to be followed.
+func (o origins) add(site outline.Site, local int32) bool {
+	key := origin{site.Ref(), local}
+	if o[key] || len(o) == maxOrigins {
+		return false
+	}
+	o[key] = true
+	return true
+}
 
 // looksElsewhere reports whether a literal is looked up in something that is not known to hold the setting.
 func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
@@ -40,7 +58,7 @@ func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
 			return false
 		}
 	}
-	return !t.holdsSettings(site, chain, maxOrigins)
+	return !t.holdsSettings(site, chain, origins{})
 }
 
 // lookedIn returns the names in a.b["key"] or a.b.get("key"), given the literal.
@@ -82,7 +100,7 @@ func heads(site outline.Site, use *outline.Use, group int32) bool {
 
 // holdsSettings judges a chain of selections. A key may be at any depth of a
 // configuration, but what is selected from the options is one option's value.
-func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, origins int) bool {
+func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, seen origins) bool {
 	option := t.subject.Kind == claim.CLIOption
 	if option && len(chain) > 1 {
 		chain = chain[len(chain)-1:]
@@ -96,7 +114,7 @@ func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, origins i
 		case int(use.Local) == site.Params && site.Owner != "" || words.In(use.Name, "self this"):
 			return use == chain[len(chain)-1] && (t.namesSettings(site.Owner) || t.definesWith(t.source.OwnerOf(site)))
 		default:
-			return origins > 0 && t.getsSettings(site, use.Local, origins-1)
+			return seen.add(site, use.Local) && t.getsSettings(site, use.Local, seen)
 		}
 	})
 }
@@ -146,13 +164,13 @@ func (t *trail) ownKey(site outline.Site, key *outline.Use) bool {
 }
 
 // getsSettings follows a local variable back to what it is assigned, or to what its function's callers pass.
-func (t *trail) getsSettings(site outline.Site, local int32, origins int) bool {
+func (t *trail) getsSettings(site outline.Site, local int32, seen origins) bool {
 	isLocal := func(use *outline.Use) bool { return use.Form == outline.Local && use.Local == local }
 	if t.keyedIn(site, isLocal) || int(local) < len(site.Parameters) && typeHoldsSettings(site.Parameters[local].Type) {
 		return true
 	}
 	for use := range usesIn(site) {
-		if isLocal(use) && use.Is(outline.Write) && (use.Is(outline.Address) && t.namesSettings(site.Name) || t.yieldsSettings(site, use.Group, origins)) {
+		if isLocal(use) && use.Is(outline.Write) && (use.Is(outline.Address) && t.namesSettings(site.Name) || t.yieldsSettings(site, use.Group, seen)) {
 			return true
 		}
 	}
@@ -162,7 +180,7 @@ func (t *trail) getsSettings(site outline.Site, local int32, origins int) bool {
 	for caller, call := range callersOf(t.source, site) {
 		for i, group := range caller.Groups {
 			if group.Parent == call.Group && group.Shape == outline.Argument && parameterOf(group, site) == int(local) &&
-				t.yieldsSettings(caller, int32(i), origins) { //nolint:gosec // groups are numbered in 32 bits
+				t.yieldsSettings(caller, int32(i), seen) { //nolint:gosec // groups are numbered in 32 bits
 				return true
 			}
 		}
@@ -171,7 +189,7 @@ func (t *trail) getsSettings(site outline.Site, local int32, origins int) bool {
 }
 
 // yieldsSettings reports whether a group's value holds settings, or is a mapping that is written with the setting as a key.
-func (t *trail) yieldsSettings(site outline.Site, group int32, origins int) bool {
+func (t *trail) yieldsSettings(site outline.Site, group int32, seen origins) bool {
 	var chain []*outline.Use
 	for use := range usesIn(site) {
 		if entry := site.Groups[use.Group]; entry.Shape == outline.Entry && site.Groups[entry.Parent].Parent == group {
@@ -183,5 +201,5 @@ func (t *trail) yieldsSettings(site outline.Site, group int32, origins int) bool
 			chain = append(chain, use)
 		}
 	}
-	return t.holdsSettings(site, chain, origins)
+	return t.holdsSettings(site, chain, seen)
 }

@@ -151,6 +151,8 @@ func (t *trail) literalReach(s *spread, use *outline.Use) (reach, bool) {
 	case standing == none || group.Shape == outline.Tag:
 		return unreached, false
 	case s.Unit.Modules == nil:
+	case use.Is(outline.Write) && group.Shape == outline.Entry && !t.ownKey(s.Site, use):
+		return unreached, false
 	case use.Is(outline.Write) && group.Shape == outline.Entry:
 		return inside, false // one key of a dictionary
 	case group.Shape != outline.Argument || t.subject.Kind != claim.CLIOption || s.fillsParameter(group):

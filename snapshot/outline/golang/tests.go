@@ -93,7 +93,9 @@ func suiteOf(method outline.Site) string {
 // suiteRunBy returns the type in a test's suite.Run(t, new(T)) or suite.Run(t, &T{}).
 // With a second Run, or one in a loop or a closure, its subtests have other names.
 func suiteRunBy(test outline.Site, suite string) string {
-	isRun := func(u outline.Use) bool { return u.Name == "Run" && u.Is(outline.Call) && u.Of != nil && u.Of.Name == suite }
+	isRun := func(u outline.Use) bool {
+		return u.Name == "Run" && u.Is(outline.Call) && u.Of != nil && u.Of.Name == suite
+	}
 	i := slices.IndexFunc(test.Uses, isRun)
 	if i < 0 || test.Groups[test.Uses[i].Group].Guard != outline.NoGroup || slices.ContainsFunc(test.Uses[i+1:], isRun) {
 		return ""

@@ -45,6 +45,9 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 	if !carries && onlyReports(site, l.entrance) {
 		return link{}, fmt.Errorf("%s only reports; end the flow at the step that calls it", site.FullName())
 	}
+	if !carries && f.isSetting() {
+		l.caveat = f.caveat(site)
+	}
 	return l, nil
 }
 

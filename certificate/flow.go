@@ -78,6 +78,7 @@ func (d *deriver) step(f *flow, i int, at place) error {
 		return fmt.Errorf("%s is handed something that holds %s, but does not read it, so it is no consumer", part.Ref, d.Subject.Name)
 	}
 	derived.Anchor = at.anchor(d.source, cmp.Or(l.line, s.focus), 1)
+	derived.Anchor.Caveat = l.caveat
 	derived.Facets = claim.ContractComplete | map[claim.Role]claim.Facets{
 		claim.Carrier: claim.WithCarrier, claim.Transformation: claim.WithTransformation, claim.Precedence: claim.WithPrecedence,
 	}[part.Role]

@@ -22,6 +22,7 @@ type link struct {
 	line     int
 	entrance entrance
 	decodes  bool
+	caveat   string
 }
 
 // A rule judges a step by one kind of via.

@@ -21,6 +21,8 @@ type Anchor struct {
 	Start, End int
 	// Line is the one that matters most, and the first of the excerpt.
 	Line int
+	// Caveat says, of a step that is never handed the subject itself, what ties it to the flow.
+	Caveat string
 	// Excerpt is empty for plain text.
 	Excerpt []string
 }

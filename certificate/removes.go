@@ -143,6 +143,31 @@ func (s *spread) stored(r removes, use *outline.Use) remove {
 	return max(from, firstHand)
 }
 
+// caveat says what ties a function to the steps that call it, unless one hands it the setting itself.
+func (f *flow) caveat(function outline.Site) string {
+	caveat := ""
+	for _, s := range f.steps {
+		for use := range usesIn(s.Site) {
+			if !surelyUses(f.source, s.Unit, use, function) {
+				continue
+			}
+			switch near := s.near(); {
+			case near.given(use) == itself && (!use.Is(outline.Call) || s.removes().values[use.Group] <= firstHand):
+				return ""
+			case near.given(use) == itself:
+				caveat = "is tied to " + f.subject.Name + " only by a value that this has a part in"
+			case near.guarded[use.Group] && caveat == "":
+				caveat = "is tied to " + f.subject.Name + " only by a condition on its call"
+			}
+		}
+	}
+	// It may be handed all the options as well, and take this one from them.
+	if caveat != "" && f.trial().spread(function, entrance{}).touched() {
+		return ""
+	}
+	return caveat
+}
+
 // onlyFed reports whether the steps give a field nothing but remote values of the setting.
 func (f *flow) onlyFed(field outline.Site) bool {
 	fed := false

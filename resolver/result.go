@@ -100,6 +100,8 @@ type Evidence struct {
 	EndLine   int             `json:"end_line"`
 	Symbol    string          `json:"symbol,omitempty"`
 	Via       string          `json:"via,omitempty"`
+	// Caveat says, of a step that is never handed the subject itself, what ties it to the flow.
+	Caveat string `json:"caveat,omitempty"`
 	// Line is the one that matters most, and the first of the excerpt.
 	Line    int      `json:"line"`
 	Excerpt []string `json:"excerpt,omitempty"`
@@ -192,7 +194,7 @@ func (r *Result) add(o *offer) {
 		}
 		at := o.verdict.Anchors[i]
 		e := Evidence{
-			ID: id, Type: c.Artifact.Type, Role: part.Role, Via: part.Via,
+			ID: id, Type: c.Artifact.Type, Role: part.Role, Via: part.Via, Caveat: at.Caveat,
 			Path: at.Path, StartLine: at.Start, EndLine: at.End, Symbol: at.Symbol, Line: at.Line, Excerpt: slices.Clone(at.Excerpt),
 			Argv: slices.Clone(part.Plan.Argv), Cwd: part.Plan.Cwd,
 		}

@@ -120,6 +120,9 @@ func (v *viewer) evidence(e Evidence, continues bool) {
 	if e.Via != "" {
 		v.more(" via ", e.Via)
 	}
+	if e.Caveat != "" {
+		v.more(", which ", e.Caveat)
+	}
 	if e.Argv != nil {
 		v.line("  run in ", e.Cwd, ": ", e.Command())
 	}

@@ -38,13 +38,17 @@ func replaces(source *outline.Source, in outline.Site, use *outline.Use, code ou
 	if use.Name != code.Name || use.Form == outline.Local || !use.Is(outline.Write) || use.Is(outline.Base) {
 		return false
 	}
-	if in.Groups[use.Group].Shape == outline.Entry {
+	switch shape := in.Groups[use.Group].Shape; {
+	case shape == outline.Entry:
 		return mixesInto(source, in, code)
-	}
-	if use.Of != nil && use.Of.Op == outline.Selected && use.Of.Name == "prototype" {
+	case shape == outline.Argument:
+		return false // a keyword, which sets a field of a new object
+	case use.Of != nil && use.Of.Op == outline.Selected && use.Of.Name == "prototype":
 		direct := *use
 		direct.Of = use.Of.Of
 		use = &direct
+	case hasSetter(source, code): // on an object it runs the setter, and on the class it replaces the property
+		return strings.HasSuffix("."+code.Owner, "."+use.Receiver())
 	}
 	target := source.Target(in.Unit, use)
 	switch {
@@ -55,6 +59,13 @@ func replaces(source *outline.Source, in outline.Site, use *outline.Use, code ou
 	}
 	// A module that is reached in a way that is not followed, such as require("./client").send.
 	return code.Owner == "" && use.Form == outline.Member && source.Undeclared(in.Unit, use) && usesModule(in, code.Unit)
+}
+
+func hasSetter(source *outline.Source, property outline.Site) bool {
+	owner := source.OwnerOf(property)
+	return owner.Decl != nil && slices.ContainsFunc(outline.Members(owner), func(member outline.Site) bool {
+		return member.Name == property.Name && member.Selector == outline.Setter
+	})
 }
 
 // mixesInto reports whether a declaration copies members onto a function's owner, as Object.assign does.

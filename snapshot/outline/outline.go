@@ -27,6 +27,9 @@ type File struct {
 	Decls []Decl
 	// Unparsed lists the spans with syntax errors. No declaration lies in one.
 	Unparsed []Span
+
+	// nameless is set if the file writes a field without naming it: by position, or from a mapping.
+	nameless bool
 }
 
 // An Import binds a name to a package.
@@ -199,6 +202,7 @@ func (f *File) complete() {
 			if parent := d.Groups[use.Group].Parent; use.Is(Address) && parent != NoGroup {
 				d.Groups[parent].Binds = true
 			}
+			f.nameless = f.nameless || use.Form == Member && (use.Name == EveryField || strings.HasPrefix(use.Name, "#"))
 		}
 		key := name{d.Kind == Module, d.Owner, d.Name}
 		if earlier := latest[key]; earlier != nil {

@@ -114,7 +114,7 @@ func (s *Source) load(unit *Unit, q Query) error {
 	if err != nil || q.Declares != "" && !unit.MayDeclare(source, q.Declares) {
 		return err
 	}
-	if q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(source, []byte(word)) }) {
+	if q.matches(source) {
 		unit.Outline = s.library.parse(mark, source)
 	}
 	return nil
@@ -136,6 +136,16 @@ type Query struct {
 	AnyWorld bool
 }
 
+func (q Query) matches(source []byte) bool {
+	return q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(source, []byte(word)) })
+}
+
+// strays reports whether a file is found only because its outline was at hand, and could pass for a
+// writer of any field. Without this, a closure would depend on what the process had read before.
+func (s *Source) strays(unit *Unit, q Query) bool {
+	return unit.Outline.nameless && q.Declares == "" && len(q.Words) > 0 && !q.matches(s.Text(unit.File))
+}
+
 // Search yields, in order of path, every parsed file that a query selects, and
 // perhaps some others. It holds only a few outlines at a time.
 func (s *Source) Search(q Query) iter.Seq[*Unit] {
@@ -153,7 +163,7 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 				s.err = s.loadAll(batch, q)
 			}
 			for _, unit := range batch {
-				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !yield(unit) {
+				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !s.strays(unit, q) && !yield(unit) {
 					return
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
 )
@@ -38,4 +39,25 @@ func TestClosures(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A file that only may hold a word is passed over by a new process, so it must be by one that has read it.
+func TestAClosureDoesNotDependOnWhatWasReadBefore(t *testing.T) {
+	const files = `-- a.py --
+class Bag:
+    def __init__(self): self._items = []
+    def size(self): return len(self._items)
+-- b.py --
+class Group:
+    name: str
+def copy(values): return Group(**values).items()
+`
+	p := claim.Proposal{Subject: subjectOf("Bag._items"), Flow: flowOf("a.py:Bag.__init__ > Bag.size _items")}
+	cold, err := newJudge(t, files).validate(t, p)
+	require.NoError(t, err)
+	j := newJudge(t, files)
+	require.True(t, j.identify(t, subjectOf("copy"), claim.World{}).Known())
+	warm, err := j.validate(t, p)
+	require.NoError(t, err)
+	assert.Equal(t, cold.Closure, warm.Closure)
 }

@@ -191,7 +191,7 @@ func (k *keeper) follow(m mention, from int) {
 // feeds reports whether a use's name was followed as something that is read.
 func (k *keeper) feeds(use *Use) bool {
 	name := k.key(use.Name, use.Form == Member)
-	return use.Form != Local && use.Form != Literal && slices.ContainsFunc([]hold{selected, receiver, bare}, func(h hold) bool {
+	return use.Form != Local && use.Form != Literal && use.Mode != Write && slices.ContainsFunc([]hold{selected, receiver, bare}, func(h hold) bool {
 		_, ok := k.fed[mention{name, h}]
 		return ok
 	})

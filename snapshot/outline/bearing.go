@@ -19,13 +19,36 @@ import (
 //   - each statement that could come first and shares a variable with a condition;
 //   - each call that could come first, if any of those variables is not a local.
 func (s *Source) Bearing(site Site, uses []*Use) [32]byte {
-	syntax := s.syntax(site.Unit)
+	key := digest.New("bearing").ID(site.Unit.Digest).Int(site.Unit.language).Int(site.position)
+	for _, use := range uses {
+		key = key.Text(use.Name).Int(int(use.Line)).Int(int(use.Mode))
+	}
+	b, known := s.library.bearings.Get(key.Sum())
+	if !known {
+		if b = bearingOf(s.syntax(site.Unit), site, uses); s.Err() == nil {
+			s.library.bearings.Add(key.Sum(), b)
+		}
+	}
+	if slices.ContainsFunc(b.feeding, func(i int) bool { return s.isShared(site.Unit, &site.Uses[i]) }) {
+		return b.withCalls
+	}
+	return b.digest
+}
+
+// A bearing is all that one file says of what bears on some uses.
+type bearing struct {
+	// withCalls stands in for digest if other files show that any of feeding, which index the declaration's uses, is shared.
+	digest, withCalls [32]byte
+	feeding           []int
+}
+
+func bearingOf(syntax *Syntax, site Site, uses []*Use) (b bearing) {
 	if syntax == nil || len(uses) == 0 || site.Kind == Type {
-		return [32]byte{}
+		return b
 	}
 	p := cut(syntax, site, uses)
 	if p == nil {
-		return [32]byte{}
+		return b
 	}
 	k := &keeper{passage: p, mentioned: map[string][]mentioner{}, fed: map[mention]int{}}
 	for i, piece := range p.pieces {
@@ -35,12 +58,16 @@ func (s *Source) Bearing(site Site, uses []*Use) [32]byte {
 	}
 	k.followValues()
 	k.followConditions()
-	if slices.ContainsFunc(site.Uses, func(use Use) bool { return k.feeds(&use) && s.isShared(site.Unit, &use) }) {
-		k.keepEarlier(func(p *piece) bool { return p.calls }, whole)
-		k.drain()
+	for i := range site.Uses {
+		if k.feeds(&site.Uses[i]) {
+			b.feeding = append(b.feeding, i)
+		}
 	}
-	tokens, used := k.digest()
-	return site.meaning(digest.New("needle bearing 1").Text(site.Build).ID(tokens).Sum(), used)
+	b.digest = k.digest(site)
+	k.keepEarlier(func(p *piece) bool { return p.calls }, whole)
+	k.drain()
+	b.withCalls = k.digest(site)
+	return b
 }
 
 // isShared reports whether a use is of a variable that any function could change.
@@ -197,8 +224,8 @@ func (k *keeper) feeds(use *Use) bool {
 	})
 }
 
-// digest covers the tokens that are kept and how they nest, and also returns the names among them.
-func (k *keeper) digest() ([32]byte, map[string]bool) {
+// digest covers the tokens that are kept and how they nest, and the imports that they use.
+func (k *keeper) digest(site Site) [32]byte {
 	// A parameter's position says what it is given, so those before one that counts are kept.
 	last := map[int]int{}
 	for i, p := range k.pieces {
@@ -206,7 +233,7 @@ func (k *keeper) digest() ([32]byte, map[string]bool) {
 			last[p.parent] = i
 		}
 	}
-	f, used := digest.New("tokens"), map[string]bool{"": true}
+	f, used := digest.New("needle bearing 1").Text(site.Build), map[string]bool{"": true}
 	for i, token := range k.tokens {
 		own := k.owner[i]
 		p := &k.pieces[own]
@@ -226,5 +253,5 @@ func (k *keeper) digest() ([32]byte, map[string]bool) {
 			}
 		}
 	}
-	return f.Sum(), used
+	return site.meaning(f.Sum(), used)
 }

@@ -45,27 +45,6 @@ type Dependency struct {
 type Fact struct {
 	Ref    claim.Ref       `json:"ref"`
 	Digest digest.ID[Fact] `json:"digest"`
-	// Narrow, if set, digests less of the same code, and the fact also holds while that is
-	// unchanged and all of Methods are still there. Both follow from the code that Digest
-	// names, so they are outside the certificate's identity, and a release that does not
-	// know them can still check a row against its ID.
-	Narrow digest.ID[Fact] `json:"narrow,omitzero"`
-	// Methods has those of a class that Narrow leaves out, in order.
-	Methods []digest.ID[Fact] `json:"methods,omitempty"`
-}
-
-// holds reports whether what f says is still so.
-func (f Fact) holds(today Fact) bool {
-	if f.Ref != today.Ref || f.Digest == today.Digest {
-		return f.Ref == today.Ref
-	}
-	missing := f.Methods
-	for _, method := range today.Methods {
-		if len(missing) > 0 && missing[0] == method {
-			missing = missing[1:]
-		}
-	}
-	return f.Narrow != digest.ID[Fact]{} && f.Narrow == today.Narrow && len(missing) == 0
 }
 
 // String says what is depended on.
@@ -118,7 +97,7 @@ func (d Dependency) arrival() string {
 
 // change says how today's answer differs from d's, or "" if d still holds.
 func (d Dependency) change(today Dependency) string {
-	if slices.EqualFunc(d.Answer, today.Answer, Fact.holds) {
+	if slices.Equal(d.Answer, today.Answer) {
 		return ""
 	}
 	if d.Question == Absence && len(today.Answer) > 0 {
@@ -137,13 +116,13 @@ func (d Dependency) change(today Dependency) string {
 			// Whatever it declared is now among the possible primaries.
 		case !ok:
 			return fmt.Sprintf("%s is no longer among %s", fact.Ref, d)
-		case !fact.holds(now):
+		case now != fact:
 			return fmt.Sprintf("%s changed, among %s", fact.Ref, d)
 		}
 		delete(unmatched, fact.Ref)
 	}
 	for _, fact := range today.Answer {
-		if _, added := unmatched[fact.Ref]; added && d.Question != Calls && fact.Narrow != onlyReads() {
+		if _, added := unmatched[fact.Ref]; added && d.Question != Calls {
 			return fmt.Sprintf("%s is new among %s", fact.Ref, d)
 		}
 	}

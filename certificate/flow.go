@@ -45,7 +45,6 @@ func (d *deriver) flow() {
 	}
 	if !broken {
 		d.dependAll(calls(d.source, places))
-		d.narrowWriters()
 	}
 }
 

@@ -56,11 +56,7 @@ func (p place) content() Dependency {
 	fact := Fact{Ref: p.ref(), Digest: digest.ID[Fact](p.Unit.Digest)}
 	switch {
 	case p.Decl != nil:
-		core, methods := p.Essence()
-		fact.Digest, fact.Narrow = p.Meaning(), core
-		for _, method := range methods {
-			fact.Methods = append(fact.Methods, method)
-		}
+		fact.Digest = p.Meaning()
 	case p.line == 0 && p.Unit.Outline != nil && len(p.Unit.Outline.Unparsed) == 0:
 		f := digest.New("needle file 1").Text(p.Unit.Parser, p.Unit.Outline.Build)
 		for _, imported := range p.Unit.Outline.Imports {

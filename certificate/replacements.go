@@ -17,10 +17,9 @@ func (d *deriver) dependOnReplacements(part int, code outline.Site) {
 	found := Dependency{Question: Replacements, About: code.Ref().String()}
 	for unit := range usersOf(d.source, code, code.Name) {
 		for site := range unit.Sites() {
-			writes := usesWhere(site, func(use *outline.Use) bool { return replaces(d.source, site, use, code) })
-			if !site.Testing && (len(writes) > 0 || redeclares(d.source, site, code)) {
-				narrow, _ := site.Essence()
-				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning(), Narrow: narrow})
+			writes := func(use outline.Use) bool { return replaces(d.source, site, &use, code) }
+			if !site.Testing && (slices.ContainsFunc(site.Uses, writes) || redeclares(d.source, site, code)) {
+				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
 			}
 		}
 	}
@@ -107,14 +106,4 @@ func redeclares(source *outline.Source, site, code outline.Site) bool {
 		owner = &outline.Expr{Op: op, Name: name, Of: owner}
 	}
 	return source.Target(site.Unit, &outline.Use{Form: outline.Member, Name: site.Name, Of: owner}).Same(code)
-}
-
-// usesWhere returns those of a declaration's uses that pass a test.
-func usesWhere(site outline.Site, keep func(*outline.Use) bool) (uses []*outline.Use) {
-	for use := range usesIn(site) {
-		if keep(use) {
-			uses = append(uses, use)
-		}
-	}
-	return uses
 }

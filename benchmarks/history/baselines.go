@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
 )
@@ -25,7 +23,7 @@ func (j judge) cite(ref claim.Ref) citation {
 		c.file = unit.File
 		for site := range unit.Sites() {
 			if site.Symbol() == ref.Symbol {
-				c.tokens = cmp.Or(site.Core, site.Digest)
+				c.tokens = site.Digest
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"weak"
 
 	"github.com/cespare/xxhash/v2"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/needle/needle/snapshot"
@@ -21,15 +20,12 @@ const (
 	libraryBytes = 4 << 20
 	// maxIndexed bounds the files whose declared names are kept, which take far less room.
 	maxIndexed = 8192
-	// maxBearings bounds the results of [Source.Bearing] that are kept, each of which saves parsing a file again.
-	maxBearings = 512
 )
 
 // A Library parses files in a set of languages, and keeps recent outlines by
 // content. It is safe for concurrent use.
 type Library struct {
 	languages []Language
-	bearings  *lru.Cache[[32]byte, bearing]
 
 	mu     sync.Mutex
 	recent *simplelru.LRU[shelfmark, shelved]
@@ -61,7 +57,6 @@ func NewLibrary(languages ...Language) *Library {
 	// NewLRU fails only for a size below one. The bound that counts is in bytes.
 	l.recent, _ = simplelru.NewLRU(math.MaxInt32, func(_ shelfmark, s shelved) { l.bytes -= s.bytes })
 	l.index, _ = simplelru.NewLRU[shelfmark, indexed](maxIndexed, nil)
-	l.bearings, _ = lru.New[[32]byte, bearing](maxBearings)
 	return l
 }
 

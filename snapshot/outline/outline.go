@@ -104,8 +104,6 @@ type Decl struct {
 	Build string
 	// Digest covers the tokens, so comments and layout do not change it.
 	Digest digest.ID[Decl]
-	// Core, if set, is like Digest, but leaves out optional semicolons and a class's Separate methods.
-	Core digest.ID[Decl]
 
 	// Private marks what cannot be named from outside its package.
 	Private bool
@@ -123,8 +121,6 @@ type Decl struct {
 	Inner bool
 	// Assigned marks a field that only an assignment declares.
 	Assigned bool
-	// Separate marks a method that runs only when it is called by name, so that its class means the same without it.
-	Separate bool
 
 	// Titles has those of a test's suites and then its own, where tests are named by strings.
 	Titles []string

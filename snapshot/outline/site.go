@@ -1,7 +1,6 @@
 package outline
 
 import (
-	"cmp"
 	"iter"
 	"path"
 	"slices"
@@ -130,47 +129,18 @@ func (s Site) Tagged() bool {
 
 // Meaning digests the declaration with all in its file that gives its tokens
 // their sense: the parser, the build constraints and the imports that it uses.
-func (s Site) Meaning() [32]byte { return s.meaning(s.Digest, namesUsed(slices.Collect(s.Nested()))) }
-
-// Essence is like [Site.Meaning], but leaves out optional semicolons. It gives a class's
-// separate methods apart from the rest, in order. It is zero where it would add nothing.
-func (s Site) Essence() (core [32]byte, methods [][32]byte) {
-	if s.Core == [32]byte{} {
-		return core, nil
-	}
-	var rest []Site
-	var method Site
-	f, name := digest.New("needle essence 1").ID(s.Core), s.FullName()
-	for inner := range s.Nested() {
-		switch {
-		case inner.Separate && inner.Owner == name && inner.Repeat == 0:
-			method, methods = inner, append(methods, inner.meaning(cmp.Or(inner.Core, inner.Digest), namesUsed(slices.Collect(inner.Nested()))))
-		case method.Decl == nil || !method.Contains(inner.Decl):
-			if rest = append(rest, inner); inner.Separate && inner.Owner == name {
-				f = f.ID(cmp.Or(inner.Core, inner.Digest)) // it hides or overloads another
-			}
-		}
-	}
-	return s.meaning(f.Sum(), namesUsed(rest)), methods
-}
-
-// namesUsed has the names that an import could give some declarations.
-func namesUsed(sites []Site) map[string]bool {
+func (s Site) Meaning() [32]byte {
+	file := s.Unit.Outline
+	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest)
 	used := map[string]bool{"": true}
-	for _, site := range sites {
-		for _, use := range site.Uses {
+	for inner := range s.Nested() {
+		for _, use := range inner.Uses {
 			used[use.Name] = used[use.Name] || use.Form == Global
 			if use.Of != nil && use.Of.Op == Alias {
 				used[use.Of.Name] = true
 			}
 		}
 	}
-	return used
-}
-
-func (s Site) meaning(tokens [32]byte, used map[string]bool) [32]byte {
-	file := s.Unit.Outline
-	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(tokens)
 	var imports []string
 	for _, imported := range file.Imports {
 		if used[imported.Name] && s.underImport(imported) {

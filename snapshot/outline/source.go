@@ -33,9 +33,6 @@ type Source struct {
 	following []lookup
 	depth     int // of the expression being resolved
 	steps     int // taken to resolve it
-	// tokens is the syntax of the file that was last tokenized.
-	tokenized string
-	tokens    *Syntax
 }
 
 // Source returns a view of a snapshot.

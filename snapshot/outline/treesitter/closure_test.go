@@ -15,7 +15,7 @@ import (
 // Each archive starts with evidence, as "flow SUBJECT | STEPS" or "location PATH:SYMBOL", each followed by
 // edits: "fresh | FILE | OLD | NEW", or "stale" with the same and perhaps a part of the reason.
 func TestClosures(t *testing.T) {
-	for _, name := range []string{"detached", "replaced", "writers", "statements", "classes"} {
+	for _, name := range []string{"detached", "replaced"} {
 		j, cases := load(t, "closures/"+name)
 		var p claim.Proposal
 		for _, line := range cases {

@@ -139,7 +139,6 @@ func (r *reader) function(name string, it item, in *scope) {
 	w := r.add(outline.Function, name, it, in)
 	method := in.is(aClass, anInterface, anImpl)
 	w.decl.Constructs = method && (r.has("constructors", name) || r.has("constructors", it.name))
-	w.decl.Separate = in.is(aClass) && r.isSeparate(it)
 	w.decl.Abstract = in.is(anInterface) || method && it.part("body") == nil
 	if it.part("body").declares() {
 		w.names = own(w.decl.FullName())
@@ -199,9 +198,6 @@ func (r *reader) mergeSignature(index int, isSignature bool) {
 	earlier, later := r.file.Decls[index-1], r.file.Decls[index]
 	if r.signature == index-1 && earlier.Name == later.Name && earlier.Owner == later.Owner {
 		later.Digest = digest.New("overload").ID(earlier.Digest).ID(later.Digest).Sum()
-		if later.Core != [32]byte{} {
-			later.Core = digest.New("overload").ID(earlier.Core).ID(later.Core).Sum()
-		}
 		if later.Lead = later.Start - earlier.Start + earlier.Lead; isSignature {
 			later.Start, later.Lead = earlier.Start, earlier.Lead
 		}

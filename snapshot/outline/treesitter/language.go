@@ -20,8 +20,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// version must change with any change to the engine, a table or a grammar that gives an old digest a new
-// sense. It makes all stored evidence stale, so for other changes the validator has a revision.
+// version must change with any change to the engine, a table or a grammar that changes an outline.
 const version = "1"
 
 //go:embed tables

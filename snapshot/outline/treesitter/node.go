@@ -208,28 +208,16 @@ func (n *node) value() string {
 }
 
 // digestOf covers the tokens of some nodes and how they nest, which is all that indentation means.
-func digestOf(seed [32]byte, nodes ...*node) [32]byte { return digestWithout(nil, seed, nodes...) }
-
-// digestWithout leaves out the nodes that omit, which may be nil, selects.
-func digestWithout(omit func(*node) bool, seed [32]byte, nodes ...*node) [32]byte {
+func digestOf(seed [32]byte, nodes ...*node) [32]byte {
 	text := seed[:]
 	for _, n := range nodes {
-		text = n.appendTokens(text, omit)
+		text = n.appendTokens(text)
 	}
 	return sha256.Sum256(text)
 }
 
-// spelling returns a token's text, whichever line endings and quotes it is written with.
-func (n *node) spelling() string {
-	token := strings.ReplaceAll(n.text, "\r\n", "\n")
-	if n.name == "string" && strings.HasSuffix(token, "'") && !strings.ContainsAny(token, `"\`) && strings.Count(token, "'") == 2 {
-		return strings.ReplaceAll(token, "'", `"`)
-	}
-	return token
-}
-
-func (n *node) appendTokens(text []byte, omit func(*node) bool) []byte {
-	if n == nil || omit != nil && omit(n) {
+func (n *node) appendTokens(text []byte) []byte {
+	if n == nil {
 		return text
 	}
 	text = append(append(text, n.field...), '(')
@@ -238,14 +226,17 @@ func (n *node) appendTokens(text []byte, omit func(*node) bool) []byte {
 		n = n.children[1]
 	}
 	if len(n.children) == 0 || n.role == aText {
-		token := n.spelling()
+		token := strings.ReplaceAll(n.text, "\r\n", "\n")
+		if n.name == "string" && strings.HasSuffix(token, "'") && !strings.ContainsAny(token, `"\`) && strings.Count(token, "'") == 2 {
+			token = strings.ReplaceAll(token, "'", `"`)
+		}
 		return append(binary.AppendUvarint(text, uint64(len(token))), token...)
 	}
 	text = append(append(text, 0), n.name...)
 	for i, child := range n.children {
 		trailing := child.text == "," && i+2 == len(n.children) && !n.children[i+1].named
 		if !trailing {
-			text = child.appendTokens(text, omit)
+			text = child.appendTokens(text)
 		}
 	}
 	return append(text, ')')

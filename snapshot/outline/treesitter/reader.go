@@ -256,8 +256,8 @@ func (r *reader) add(kind outline.Kind, name string, it item, in *scope) *walker
 	d := outline.Decl{
 		Kind: kind, Owner: in.owner, Name: name, Inner: in.is(aFunction, aClosure),
 		Start: r.line(max(keyword(it.whole), it.whole.start)), End: r.line(max(last.start, last.end()-1)),
-		Digest: digestOf(in.header, it.written()...), Core: r.core(it, in),
-		Build: bothConditions(in.build, conditionOf(it.attributes)),
+		Digest: digestOf(in.header, append([]*node{it.whole, it.part("type")}, it.attributes...)...),
+		Build:  bothConditions(in.build, conditionOf(it.attributes)),
 	}
 	r.visits -= len(it.whole.text) / 4
 	d.Lead, d.Testing = d.Start-r.line(it.opening().start), in.testing || onlyInTests(d.Build)

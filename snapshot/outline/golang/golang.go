@@ -3,13 +3,12 @@ package golang
 
 import (
 	"bytes"
-	"errors"
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -35,7 +34,7 @@ func (Language) MayDeclare(source []byte, name string) bool {
 
 // Outline parses a Go file.
 func (Language) Outline(source []byte) *outline.File {
-	r := &reader{source: source, tokens: scan(source), file: &outline.File{}}
+	r := &reader{source: parseable(source), tokens: scan(source), file: &outline.File{}}
 	r.file.Build = r.tokens.constraints
 	if r.read(outline.Span{End: len(source)}) {
 		return r.file
@@ -80,7 +79,7 @@ func (r *reader) read(span outline.Span) bool {
 		mode |= parser.ParseComments
 	}
 	tree, err := parser.ParseFile(token.NewFileSet(), "", text, mode)
-	if isSyntaxError(err) {
+	if err != nil {
 		return false
 	}
 	r.shift = span.Start - len(prefix) - int(tree.FileStart)
@@ -100,14 +99,21 @@ func (r *reader) read(span outline.Span) bool {
 	return true
 }
 
-// isSyntaxError passes over bytes that are not UTF-8. The scanner reports them
-// and goes on, so the tree is whole.
-func isSyntaxError(err error) bool {
-	list, ok := errors.AsType[scanner.ErrorList](err)
-	if !ok {
-		return err != nil
+// parseable replaces each byte that is not UTF-8, and moves no other. The parser
+// would refuse one even in a comment or a string.
+func parseable(source []byte) []byte {
+	if utf8.Valid(source) {
+		return source
 	}
-	return slices.ContainsFunc(list, func(e *scanner.Error) bool { return e.Msg != "illegal UTF-8 encoding" })
+	mended := slices.Clone(source)
+	for rest := mended; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		if r == utf8.RuneError && size == 1 {
+			rest[0] = '\x1a' // ASCII's substitute
+		}
+		rest = rest[size:]
+	}
+	return mended
 }
 
 func (r *reader) offset(pos token.Pos) int { return int(pos) + r.shift }

@@ -86,8 +86,18 @@ func TestImportNames(t *testing.T) {
 	}, file.Imports)
 }
 
+func TestALatin1FileReadsLikeAnyOther(t *testing.T) {
+	const source = "// \xa9 2010\npackage p\n\n// caf\xe9\nfunc f() string { return \"caf\xe9\" }\n"
+	file := read(source)
+	require.Empty(t, file.Unparsed)
+	require.Len(t, file.Decls, 2)
+	assert.Equal(t, 5, file.Decls[1].Start)
+	assert.NotEqual(t, file.Decls[1].Digest, read(strings.ReplaceAll(source, "\xe9", "\xe8")).Decls[1].Digest)
+}
+
 func FuzzOutline(f *testing.F) {
 	f.Add("")
+	f.Add("0\xff")
 	f.Add("package p\nfunc () f() { var g = func(a, b int) {}; g(1, 2, 3); l: for { goto l } }")
 	f.Add("package p\nconst (\na, b = iota\nc\n)\ntype T[P any] struct{ *P `k:\"v\"` }")
 	f.Add("package p\nfunc f(x any) { switch y := x.(type) { case int: y = 1 } }\nfunc (")

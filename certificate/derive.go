@@ -186,13 +186,13 @@ func (d *deriver) dependAll(dependency Dependency) {
 	}
 }
 
-// closure completes the derivation's with what depends on how the subject was
-// asked for. It also returns the indexes of those, which every claim shares.
-func (d *derivation) closure(snap *snapshot.Snapshot, subject *Identity, freshness Freshness) ([]Dependency, []int) {
-	closure := append(slices.Clip(d.Closure), Dependency{Question: Unparsed, About: "the subject", Answer: subject.Unparsed})
+// appendClosure appends the derivation's closure, and then what depends on how
+// the subject was asked for. Every claim shares those last dependencies.
+func (d *derivation) appendClosure(closure []Dependency, snap *snapshot.Snapshot, subject *Identity, freshness Freshness) []Dependency {
+	closure = append(append(closure, d.Closure...), Dependency{Question: Unparsed, About: "the subject", Answer: subject.Unparsed})
 	if freshness != WorktreeSemantic {
 		whole := Fact{Digest: digest.ID[Fact](snap.ID())}
-		return append(closure, Dependency{Question: Everything, Answer: []Fact{whole}}), []int{len(d.Closure), len(d.Closure) + 1}
+		closure = append(closure, Dependency{Question: Everything, Answer: []Fact{whole}})
 	}
-	return closure, []int{len(d.Closure)}
+	return closure
 }

@@ -33,9 +33,12 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 	if err != nil {
 		return Verdict{}, err
 	}
-	today, shared := derived.closure(snap, subject, c.Freshness)
+	// Lists of the usual length stay on the stack, since every hit comes here.
+	const usual = 24
+	today := derived.appendClosure(make([]Dependency, 0, usual), snap, subject, c.Freshness)
+	changes := append(make([]string, 0, usual), make([]string, len(c.Closure))...)
+	shared := len(today) - len(derived.Closure)
 	verdict := Verdict{OtherWriters: derived.OtherWriters, Claims: make([]bool, len(c.Claims)), Anchors: make([]Anchor, len(c.Claims))}
-	changes := make([]string, len(c.Closure))
 	var unasked string
 	for i, dependency := range c.Closure {
 		if j := slices.IndexFunc(today, dependency.sameQuestion); j >= 0 {
@@ -59,7 +62,7 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 	for i, part := range derived.Parts {
 		stored := c.Claims[i]
 		// With as many questions as before, and each of those answered alike, none is new.
-		same := len(stored.Closure) == len(part.Closure)+len(shared) && stored.Facets == part.Facets &&
+		same := len(stored.Closure) == len(part.Closure)+shared && stored.Facets == part.Facets &&
 			slices.Equal(stored.After, part.After) &&
 			!slices.ContainsFunc(stored.Closure, func(j int) bool { return j < 0 || j >= len(changes) || changes[j] != "" })
 		if verdict.Claims[i] = same && part.Failure == "" && meaning == ""; verdict.Claims[i] {
@@ -74,7 +77,7 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 	}
 	verdict.Reason = cmp.Or(verdict.Reason, derived.Failure, meaning, unasked, outgrown)
 	if verdict.Fresh = verdict.Reason == ""; !verdict.Fresh {
-		verdict.Changes = changes
+		verdict.Changes = slices.Clone(changes)
 	}
 	return verdict, nil
 }

@@ -50,8 +50,11 @@ func (v *Structural) certify(snap *snapshot.Snapshot, subject *Identity, p claim
 	if slices.ContainsFunc(d.notes, func(note string) bool { return note != "" }) {
 		c.Notes = d.notes
 	}
+	c.Closure = derived.appendClosure(nil, snap, subject, c.Freshness)
 	var shared []int
-	c.Closure, shared = derived.closure(snap, subject, c.Freshness)
+	for i := len(derived.Closure); i < len(c.Closure); i++ {
+		shared = append(shared, i)
+	}
 	for i, made := range d.Claims() {
 		part := derived.Parts[i]
 		if part.Failure != "" {

@@ -58,28 +58,33 @@ func BenchmarkHitAfterASave(b *testing.B) {
 	})
 }
 
-// Target: 1.8 times the rate of one goroutine.
+// Target: 1.8 times the rate of one goroutine. Two Needles that share nothing show what the machine and the collector allow.
 func BenchmarkHitsFromTwoGoroutines(b *testing.B) {
+	const hits = 20_000 // enough to span several collections
 	eachTree(b, func(b *testing.B, t *tree) {
-		n, need := t.open(b), needle.Locate(t.symbol)
+		n, other, need := t.open(b), t.open(b), needle.Locate(t.symbol)
 		mustComplete(b, n, need)
-		hits := func() {
-			for range 20_000 { // enough to span several collections
-				mustHit(b, n, need)
-			}
+		mustComplete(b, other, need)
+		atOnce := func(needles ...*needle.Needle) time.Duration {
+			return timed(func() {
+				var all sync.WaitGroup
+				for _, n := range needles {
+					all.Go(func() {
+						for range hits {
+							mustHit(b, n, need)
+						}
+					})
+				}
+				all.Wait()
+			})
 		}
-		var one, two []time.Duration
+		var one, two, apart []time.Duration
 		for range 9 {
-			one = append(one, timed(hits))
-			two = append(two, timed(func() {
-				var both sync.WaitGroup
-				both.Go(hits)
-				both.Go(hits)
-				both.Wait()
-			}))
+			one, two, apart = append(one, atOnce(n)), append(two, atOnce(n, n)), append(apart, atOnce(n, other))
 		}
-		b.ReportMetric(float64(median(one))/20_000, "ns/op")
+		b.ReportMetric(float64(median(one))/hits, "ns/op")
 		b.ReportMetric(2*float64(median(one))/float64(median(two)), "x-one")
+		b.ReportMetric(2*float64(median(one))/float64(median(apart)), "x-one-sharing-nothing")
 	})
 }
 

@@ -1,15 +1,13 @@
 package outline
 
 import (
-	"math"
 	"slices"
-	"sync"
 	"unsafe"
 	"weak"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/needle/needle/internal/lru"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -26,11 +24,8 @@ const (
 // content. It is safe for concurrent use.
 type Library struct {
 	languages []Language
-
-	mu     sync.Mutex
-	recent *simplelru.LRU[shelfmark, shelved]
-	bytes  int
-	index  *simplelru.LRU[shelfmark, indexed]
+	recent    *lru.Cache[shelfmark, *File]
+	index     *lru.Cache[shelfmark, indexed] // each counts as one byte
 }
 
 // indexed is what is remembered of an outline after it has left the shelf.
@@ -46,18 +41,9 @@ type shelfmark struct {
 	content  snapshot.Digest
 }
 
-type shelved struct {
-	file  *File
-	bytes int
-}
-
 // NewLibrary returns a library of languages. The first that reads a path parses it.
 func NewLibrary(languages ...Language) *Library {
-	l := &Library{languages: languages}
-	// NewLRU fails only for a size below one. The bound that counts is in bytes.
-	l.recent, _ = simplelru.NewLRU(math.MaxInt32, func(_ shelfmark, s shelved) { l.bytes -= s.bytes })
-	l.index, _ = simplelru.NewLRU[shelfmark, indexed](maxIndexed, nil)
-	return l
+	return &Library{languages, lru.New[shelfmark, *File](libraryBytes), lru.New[shelfmark, indexed](maxIndexed)}
 }
 
 // Parsers returns the ID of each language.
@@ -71,19 +57,12 @@ func (l *Library) Parsers() []string {
 
 // language returns the index of the language that reads a file, or -1 for plain text.
 func (l *Library) language(file snapshot.File) int {
-	for i, language := range l.languages {
-		if file.Mode != snapshot.Symlink && language.Reads(file.Path) {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(l.languages, func(language Language) bool { return file.Mode != snapshot.Symlink && language.Reads(file.Path) })
 }
 
 func (l *Library) cached(mark shelfmark) *File {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if s, ok := l.recent.Get(mark); ok {
-		return s.file
+	if file, ok := l.recent.Get(mark); ok {
+		return file
 	}
 	known, _ := l.index.Get(mark)
 	return known.alive.Value()
@@ -91,8 +70,6 @@ func (l *Library) cached(mark shelfmark) *File {
 
 // lacks reports whether a file is known not to declare a name.
 func (l *Library) lacks(mark shelfmark, name string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	known, _ := l.index.Get(mark)
 	_, found := slices.BinarySearch(known.declared, hashName(name))
 	return known.declared != nil && !found
@@ -101,26 +78,30 @@ func (l *Library) lacks(mark shelfmark, name string) bool {
 func hashName(name string) uint32 { return uint32(xxhash.Sum64String(name)) }
 
 func (l *Library) parse(mark shelfmark, source []byte) *File {
-	file := &File{Unparsed: []Span{{0, len(source)}}}
-	if len(source) <= MaxParsed {
-		file = l.languages[mark.language].Outline(source)
-		file.complete()
-	}
-	size, hashes := file.size(), make([]uint32, len(file.Decls))
+	file := outlineOf(l.languages[mark.language], source)
+	hashes := make([]uint32, len(file.Decls))
 	for i := range file.Decls {
 		hashes[i] = hashName(file.Decls[i].Name)
 	}
 	if slices.Sort(hashes); len(file.Unparsed) > 0 {
 		hashes = nil
 	}
+	l.index.Add(mark, indexed{hashes, weak.Make(file)}, 1)
+	// One that is larger than the shelf has it to itself, being the costliest to make again.
+	l.recent.Add(mark, file, min(file.size(), libraryBytes))
+	return file
+}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.index.Add(mark, indexed{hashes, weak.Make(file)})
-	l.recent.Remove(mark)
-	l.recent.Add(mark, shelved{file, size})
-	for l.bytes += size; l.bytes > libraryBytes && l.recent.Len() > 1; {
-		l.recent.RemoveOldest()
+// outlineOf leaves a file unparsed if its language panics, which on a goroutine of ours no host could survive.
+func outlineOf(language Language, source []byte) (file *File) {
+	defer func() {
+		if recover() != nil || file == nil {
+			file = &File{Unparsed: []Span{{End: len(source)}}}
+		}
+	}()
+	if len(source) <= MaxParsed {
+		file = language.Outline(source)
+		file.complete()
 	}
 	return file
 }

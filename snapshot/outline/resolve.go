@@ -196,7 +196,7 @@ func (s *Source) member(owner Site, name string) value {
 	if owner.Unit.Modules != nil && !positional {
 		return s.inherited(owner, name)
 	}
-	if i, err := strconv.Atoi(position); positional && err == nil && i < len(members) && members[i].Kind != Function {
+	if i, err := strconv.Atoi(position); positional && err == nil && 0 <= i && i < len(members) && members[i].Kind != Function {
 		return value{class: declared, site: members[i]}
 	}
 	var found value

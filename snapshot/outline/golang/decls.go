@@ -110,6 +110,9 @@ func (r *reader) values(keyword token.Token, start token.Pos, spec, from *ast.Va
 		kind = outline.Constant
 	}
 	for i, name := range spec.Names {
+		if !r.spend(1) {
+			return
+		}
 		w := r.walk(r.add(kind, "", name.Name, start, spec.End()), nil)
 		if from.Type != nil {
 			w.declaredType(from.Type)
@@ -119,7 +122,7 @@ func (r *reader) values(keyword token.Token, start token.Pos, spec, from *ast.Va
 		}
 		if from != spec || w.sawIota {
 			// Its value depends on its place, and on an expression that may be another's.
-			source := r.tokens.digest(r.offset(from.Pos()), r.offset(from.End()))
+			source := r.digest(from.Pos(), from.End())
 			w.decl.Digest = digest.New("constant").ID(w.decl.Digest).ID(source).Int(position).Sum()
 		}
 		w.finish()
@@ -168,6 +171,9 @@ func (w *walker) members(fields *ast.FieldList, abstract bool, group int32) *out
 }
 
 func (w *walker) member(field *ast.Field, name string, abstract bool) {
+	if !w.reader.spend(1 + len(w.bound)) {
+		return
+	}
 	kind := outline.Variable
 	if abstract && len(field.Names) > 0 {
 		kind = outline.Function

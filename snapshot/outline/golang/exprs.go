@@ -17,6 +17,10 @@ const operandModes = outline.Compared | outline.Key | outline.Fragment
 
 // expr records the uses in an expression, which may be missing, and returns its type.
 func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outline.Expr {
+	if !w.reader.enter() {
+		return nil
+	}
+	defer w.reader.leave()
 	switch e := expression.(type) {
 	case nil:
 	case *ast.Ident:
@@ -185,7 +189,7 @@ func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
 func (w *walker) composite(e *ast.CompositeLit, parent int32, typ *outline.Expr) *outline.Expr {
 	label, _ := baseName(e.Type)
 	if e.Type == nil {
-		label = typeName(typ)
+		label = w.typeName(typ)
 	}
 	group := w.group(outline.Composite, parent, label)
 	if e.Type != nil {

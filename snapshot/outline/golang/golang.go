@@ -3,6 +3,7 @@ package golang
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -34,35 +35,34 @@ func (Language) MayDeclare(source []byte, name string) bool {
 
 // Outline parses a Go file.
 func (Language) Outline(source []byte) *outline.File {
-	r := &reader{source: parseable(source), tokens: scan(source), file: &outline.File{}}
-	r.file.Build = r.tokens.constraints
-	if r.read(outline.Span{End: len(source)}) {
-		return r.file
+	r := &reader{source: parseable(source), tokens: scan(source), budget: budget{steps: baseSteps + stepsPerByte*len(source)}}
+	r.file = &outline.File{Build: string(r.tokens.constraints)}
+	if !r.read(outline.Span{End: len(source)}) {
+		// After an error the parser's tree cannot be trusted, so each top-level declaration is parsed alone.
+		start := 0
+		for _, end := range append(r.tokens.topLevel, len(source)) {
+			if span := (outline.Span{Start: start, End: end}); !r.read(span) {
+				r.file.Unparsed = append(r.file.Unparsed, span)
+			}
+			start = end
+		}
 	}
-	// After an error the parser's tree cannot be trusted, so each top-level
-	// declaration is parsed alone.
-	starts := append([]int{0}, r.tokens.topLevel...)
-	for i, start := range starts {
-		span := outline.Span{Start: start, End: len(source)}
-		if i+1 < len(starts) {
-			span.End = starts[i+1]
-		}
-		if !r.read(span) {
-			r.file.Unparsed = append(r.file.Unparsed, span)
-		}
+	if r.steps < 0 {
+		return &outline.File{Unparsed: []outline.Span{{End: len(source)}}}
 	}
 	return r.file
 }
 
 // A reader builds the outline of one file.
 type reader struct {
+	budget
 	source []byte
 	tokens *tokens
 	file   *outline.File
 	// shift turns a position in the tree being read into an offset in source.
 	shift int
-	// examples has the examples whose output is checked, which are those that run.
-	examples map[string]bool
+	// comments has those of the tree being read, if it may have examples.
+	comments []*ast.CommentGroup
 	// spare has the lists that the last declaration was built in, for the next to use.
 	spare outline.Decl
 }
@@ -75,7 +75,7 @@ func (r *reader) read(span outline.Span) bool {
 		text = append([]byte(prefix), text...)
 	}
 	mode := parser.SkipObjectResolution | parser.AllErrors
-	if hasExamples(text) {
+	if bytes.Contains(text, []byte("func Example")) {
 		mode |= parser.ParseComments
 	}
 	tree, err := parser.ParseFile(token.NewFileSet(), "", text, mode)
@@ -83,7 +83,7 @@ func (r *reader) read(span outline.Span) bool {
 		return false
 	}
 	r.shift = span.Start - len(prefix) - int(tree.FileStart)
-	r.examples = checkedExamples(tree)
+	r.comments = tree.Comments
 	if prefix == "" {
 		r.file.Package = tree.Name.Name
 		r.add(outline.Module, "", tree.Name.Name, tree.Package, tree.Name.End())
@@ -120,12 +120,19 @@ func (r *reader) offset(pos token.Pos) int { return int(pos) + r.shift }
 
 func (r *reader) line(pos token.Pos) int { return r.tokens.line(r.offset(pos)) }
 
+func (r *reader) digest(start, end token.Pos) [32]byte {
+	text := r.tokens.between(r.offset(start), r.offset(end))
+	r.spend(len(text) / scannedPerStep)
+	return sha256.Sum256(text)
+}
+
 // add appends a declaration and returns its index.
 func (r *reader) add(kind outline.Kind, owner, name string, start, end token.Pos) int {
+	r.spend(len(owner) / scannedPerStep)
 	r.file.Decls = append(r.file.Decls, outline.Decl{
 		Kind: kind, Owner: owner, Name: name, Private: !token.IsExported(name),
 		Start: r.line(start), End: r.tokens.lastLine(r.offset(end)),
-		Digest: r.tokens.digest(r.offset(start), r.offset(end)),
+		Digest: r.digest(start, end),
 	})
 	return len(r.file.Decls) - 1
 }

@@ -191,7 +191,8 @@ func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.E
 		name, _ := baseName(target)
 		if operator != token.ASSIGN && operator != token.DEFINE {
 			mode |= outline.Read | outline.Revises
-		} else if slices.ContainsFunc(read, func(u outline.Use) bool { return u.Name == name && u.Form != outline.Literal }) {
+		} else if w.reader.spend(len(read)/scannedPerStep) &&
+			slices.ContainsFunc(read, func(u outline.Use) bool { return u.Name == name && u.Form != outline.Literal }) {
 			mode |= outline.Revises
 		}
 		w.store(target, operator, types[i], groups[i], mode)

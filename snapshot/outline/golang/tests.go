@@ -1,12 +1,12 @@
 package golang
 
 import (
-	"bytes"
 	"errors"
 	"go/ast"
 	"go/doc"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,7 +22,7 @@ func (r *reader) isTest(decl *ast.FuncDecl) bool {
 		return false
 	}
 	if signature.Params.NumFields() != 1 {
-		return r.examples[name]
+		return hasTestPrefix(name, "Example") && r.isCheckedExample(decl)
 	}
 	pointer, ok := signature.Params.List[0].Type.(*ast.StarExpr)
 	if !ok {
@@ -38,17 +38,12 @@ func hasTestPrefix(name, prefix string) bool {
 	return ok && !unicode.IsLower(next)
 }
 
-func hasExamples(source []byte) bool { return bytes.Contains(source, []byte("func Example")) }
-
-func checkedExamples(tree *ast.File) map[string]bool {
-	if len(tree.Comments) == 0 {
-		return nil
-	}
-	checked := map[string]bool{}
-	for _, example := range doc.Examples(tree) {
-		checked["Example"+example.Name] = example.Output != "" || example.EmptyOutput
-	}
-	return checked
+// isCheckedExample reports whether a function is an example with an Output comment.
+// It is judged alone, since go/doc searches a whole file for each example in it.
+func (r *reader) isCheckedExample(decl *ast.FuncDecl) bool {
+	first := sort.Search(len(r.comments), func(i int) bool { return r.comments[i].Pos() > decl.Pos() })
+	examples := doc.Examples(&ast.File{Name: ast.NewIdent("p"), Decls: []ast.Decl{decl}, Comments: r.comments[first:]})
+	return len(examples) > 0 && (examples[0].Output != "" || examples[0].EmptyOutput)
 }
 
 // TestPlan returns the go test command for one test, to be run in its module's folder.

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/binary"
 	"go/build/constraint"
 	"go/scanner"
@@ -20,7 +19,7 @@ type tokens struct {
 	lines []int // the offset at which each starts
 	// topLevel has the offsets at which a declaration seems to start, for use after a syntax error.
 	topLevel    []int
-	constraints string
+	constraints []byte
 }
 
 type mark struct {
@@ -47,7 +46,7 @@ func scan(source []byte) *tokens {
 			return t
 		case token.COMMENT:
 			if inHeader && (constraint.IsGoBuild(text) || constraint.IsPlusBuild(text)) {
-				t.constraints += text + "\n"
+				t.constraints = append(t.constraints, text+"\n"...)
 			}
 			if inHeader || !isDirective(text) {
 				continue
@@ -102,8 +101,8 @@ func (t *tokens) index(offset int) int {
 	return sort.Search(len(t.marks), func(i int) bool { return int(t.marks[i].offset) >= offset })
 }
 
-// digest covers the tokens between two offsets, and the directives just before them.
-func (t *tokens) digest(start, end int) [32]byte {
+// between returns the tokens between two offsets, and the directives just before them.
+func (t *tokens) between(start, end int) []byte {
 	first, last := t.index(start), t.index(end)
 	for first > 0 && t.marks[first-1].is(token.COMMENT) {
 		first--
@@ -112,7 +111,7 @@ func (t *tokens) digest(start, end int) [32]byte {
 	if last < len(t.marks) {
 		to = int(t.marks[last].at)
 	}
-	return sha256.Sum256(t.text[t.marks[first].at:to])
+	return t.text[t.marks[first].at:to]
 }
 
 // line counts real lines: a //line directive does not move what an editor opens.

@@ -8,6 +8,10 @@ import (
 
 // typeExpr records the uses in a type, which may be missing, and returns it.
 func (w *walker) typeExpr(expression ast.Expr, group int32) *outline.Expr {
+	if !w.reader.enter() {
+		return nil
+	}
+	defer w.reader.leave()
 	switch e := expression.(type) {
 	case *ast.StarExpr:
 		return w.typeExpr(e.X, group)
@@ -78,14 +82,14 @@ func nthResult(first *outline.Expr, n int) *outline.Expr {
 	}
 }
 
-func typeName(typ *outline.Expr) string {
-	for typ != nil && typ.Name == "" {
-		typ = typ.Of
+// typeName returns the name of a type, or of what it collects.
+func (w *walker) typeName(typ *outline.Expr) string {
+	for ; typ != nil && w.reader.spend(1); typ = typ.Of {
+		if typ.Name != "" {
+			return typ.Name
+		}
 	}
-	if typ == nil {
-		return ""
-	}
-	return typ.Name
+	return ""
 }
 
 func isIdent(e ast.Expr, name string) bool {

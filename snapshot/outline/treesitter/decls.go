@@ -67,7 +67,7 @@ func (r *reader) impl(it item, in *scope) {
 	w.typeParameters(it.node)
 	inner := *in
 	inner.outer, inner.item, inner.captured = in, it, w.captures()
-	inner.build = bothConditions(in.build, conditionOf(it.attributes))
+	inner.build = r.condition(in, it.attributes)
 	inner.header = digestOf(in.header, append(it.heading(), it.attributes...)...)
 	if typ := it.part("type"); typ != nil {
 		inner.owner = qualify(in.owner, cmp.Or(typ.lastName(), typ.first("0").lastName(), "impl"))

@@ -124,19 +124,17 @@ func (w *walker) name(n *node, group int32, mode outline.Mode) *outline.Expr {
 }
 
 // base reads "super". Called, it names the constructor of the class that is extended.
-func (w *walker) base(n *node, group int32, mode outline.Mode) *outline.Expr {
-	for in := w.in; in != nil; in = in.outer {
+func (w *walker) base(n *node, group int32, mode outline.Mode) (typ *outline.Expr) {
+	for in := w.in; in != nil && !w.inBase; in = in.outer {
 		if in.is(aClass) && in.part("bases") != nil {
-			return w.typeUse(as("", in.part("bases")).at(n), group, mode)
+			name := as("", in.part("bases"))
+			name.start, w.inBase = n.start, true
+			typ = w.typeUse(name, group, mode)
+			w.inBase = false
+			return typ
 		}
 	}
 	return nil
-}
-
-// at moves a name to where another node is.
-func (n *node) at(other *node) *node {
-	n.start = other.start
-	return n
 }
 
 func (w *walker) literal(n *node, group int32, mode outline.Mode) {

@@ -45,6 +45,7 @@ func javaTest(r *reader, it item, in *scope) (is bool, skipped string) {
 	}
 	skipped = r.marked(it, "skip-marks")
 	for ; in.outer != nil; in = in.outer {
+		r.visits -= len(in.attributes)
 		nested := slices.ContainsFunc(in.attributes, func(n *node) bool { return n.lastName() == "Nested" })
 		if !in.is(aClass) || in.outer.outer != nil && !nested && !in.says("static") {
 			return false, ""

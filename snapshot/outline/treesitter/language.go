@@ -99,6 +99,9 @@ func (l *language) Project(files outline.Files, world claim.World) outline.Proje
 }
 
 func (l *language) Outline(source []byte) *outline.File {
+	if hasLoneCR(source) {
+		return plainText(source)
+	}
 	var best *outline.File
 	for _, load := range l.grammars {
 		g := load()
@@ -117,6 +120,17 @@ func (l *language) Outline(source []byte) *outline.File {
 		return plainText(source)
 	}
 	return best
+}
+
+// hasLoneCR reports whether a carriage return alone ends a line. Most compilers end a comment
+// there and the grammars do not, so the code after it would be in no digest.
+func hasLoneCR(source []byte) bool {
+	for line := range bytes.Lines(source) {
+		if bytes.IndexByte(bytes.TrimRight(line, "\r\n"), '\r') >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func plainText(source []byte) *outline.File {

@@ -73,22 +73,34 @@ func expressions(tree *node) []*node {
 func expression(run []*node) *node {
 	sign := slices.IndexFunc(run, func(n *node) bool { return words.In(n.text, "= += -= :") })
 	if sign < 0 || sign > maxDepth {
-		return chains(run)
+		return together(chains(run))
 	}
-	target, value := chains(run[:sign]), chains(run[sign+1:])
+	left, right := chains(run[:sign]), chains(run[sign+1:])
+	target, value, r := together(left), together(right), anAssign
 	switch {
 	case !target.is(aName, aMember) || value == nil:
-		return chains(run)
+		return together(slices.Concat(left, right))
 	case run[sign].text == ":":
-		return compose(aPair, as("name", target), as("value", value))
+		r = aPair
 	case run[0].text == "let":
-		return compose(aLet, as("name", target), as("value", value))
+		r = aLet
 	}
-	return compose(anAssign, as("name", target), as("value", value))
+	return compose(r, as("name", target), as("value", value))
+}
+
+// together makes one node of any number.
+func together(operands []*node) *node {
+	switch len(operands) {
+	case 0:
+		return nil
+	case 1:
+		return operands[0]
+	}
+	return compose("", operands...)
 }
 
 // chains reads operands with what is selected from them and passed to them, and leaves out the operators.
-func chains(run []*node) *node {
+func chains(run []*node) []*node {
 	var operands []*node
 	var last *node
 	for i, length := 0, 0; i < len(run); i++ {
@@ -118,13 +130,7 @@ func chains(run []*node) *node {
 		}
 		operands[len(operands)-1] = last
 	}
-	switch len(operands) {
-	case 0:
-		return nil
-	case 1:
-		return operands[0]
-	}
-	return compose("", operands...)
+	return operands
 }
 
 func enclose(r role, tree *node) *node {
@@ -145,7 +151,7 @@ func (r *reader) macroTests(it item, in *scope) bool {
 		return false
 	}
 	several := run[1].text != ","
-	for start, end := 0, 1; start < len(run); start, end = end, end+1 {
+	for start, end := 0, 1; start < len(run) && r.visits >= 0; start, end = end, end+1 {
 		for end < len(run) && (!several || !starts(end, run[1].text)) {
 			end++
 		}

@@ -4,32 +4,34 @@ package treesitter_test
 
 import (
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"golang.org/x/tools/txtar"
 
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
-// listing gives NAME:START-END for each declaration, and then the text of what did not parse.
-func listing(language outline.Language, source string) string {
-	file := language.Outline([]byte(source))
+// declared gives NAME:START-END for each declaration.
+func declared(file *outline.File) string {
 	var parts []string
 	for _, d := range file.Decls {
 		if d.Kind != outline.Module {
 			parts = append(parts, fmt.Sprintf("%s:%d-%d", d.FullName(), d.Start, d.End))
 		}
 	}
-	for _, span := range file.Unparsed {
-		parts = append(parts, "?"+source[span.Start:span.End])
-	}
 	return strings.Join(parts, " ")
+}
+
+// listing gives the declarations, and then the text of what did not parse.
+func listing(language outline.Language, source string) string {
+	file := language.Outline([]byte(source))
+	list := declared(file)
+	for _, span := range file.Unparsed {
+		list += " ?" + source[span.Start:span.End]
+	}
+	return strings.TrimPrefix(list, " ")
 }
 
 func TestDeclarationsAndErrors(t *testing.T) {
@@ -73,49 +75,3 @@ func TestDigestsIgnoreOnlyLayout(t *testing.T) {
 	}
 }
 
-func TestHostileSourceIsPlainText(t *testing.T) {
-	for _, language := range treesitter.All() {
-		for _, piece := range []string{"(", "a<", "(a<b,", "if else for ) class "} {
-			source := []byte(strings.Repeat(piece, 6000/len(piece)))
-			file := language.Outline(source)
-			require.NotEmpty(t, file.Unparsed, "%s: %s", language.ID(), piece)
-			assert.False(t, slices.ContainsFunc(file.Decls, func(d outline.Decl) bool { return d.Kind == outline.Function }))
-			assert.Less(t, file.Unparsed[0].Start, len(piece))
-			assert.Equal(t, file, language.Outline(source))
-		}
-	}
-}
-
-func TestTheBudgetEndsALongParse(t *testing.T) {
-	source := []byte("x = [" + strings.Repeat("1,", 1<<20) + "]\n")
-	assert.Equal(t, []outline.Span{{End: len(source)}}, treesitter.Python().Outline(source).Unparsed)
-}
-
-// The validator indexes by an outline's numbers, so they must be in range for any input.
-func FuzzOutline(f *testing.F) {
-	for _, name := range []string{"rust", "python", "script", "java", "runners/cargo", "runners/jest"} {
-		archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
-		require.NoError(f, err)
-		for _, file := range archive.Files {
-			f.Add(path.Ext(file.Name), file.Data)
-		}
-	}
-	languages := treesitter.All()
-	f.Fuzz(func(t *testing.T, ending string, source []byte) {
-		for _, language := range languages {
-			if !language.Reads(ending) {
-				continue
-			}
-			for _, d := range language.Outline(source).Decls {
-				require.LessOrEqual(t, d.Start, d.End)
-				for i, group := range d.Groups {
-					require.Less(t, int(max(group.Parent, group.Guard)), i)
-				}
-				for _, use := range d.Uses {
-					require.True(t, use.Group >= 0 && int(use.Group) < len(d.Groups), use)
-					require.True(t, use.Form != outline.Local || use.Local >= 0 && int(use.Local) < d.Locals, use)
-				}
-			}
-		}
-	})
-}

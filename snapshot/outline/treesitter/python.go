@@ -43,16 +43,34 @@ func pythonTest(r *reader, it item, in *scope) (is bool, skipped string) {
 	if !strings.HasPrefix(it.part("name").String(), "test") || slices.ContainsFunc(it.attributes, isFixture) {
 		return false, ""
 	}
-	skipped = r.marked(it, "skip-marks")
-	for ; in.outer != nil; in = in.outer {
+	c := r.collects(in)
+	if !c.takes {
+		return false, ""
+	}
+	return true, cmp.Or(r.marked(it, "skip-marks"), c.skipped)
+}
+
+// A collection says whether pytest takes the tests of a class or a file, and what skips them all.
+type collection struct {
+	takes   bool
+	skipped string
+}
+
+func (r *reader) collects(in *scope) collection {
+	c, known := r.collected[in.node]
+	switch {
+	case known:
+	case in.outer == nil:
+		c = collection{true, skippedByBody(r.root)}
+	case in.is(aClass):
 		isCase := slices.ContainsFunc(in.all("bases"), func(base *node) bool { return strings.HasSuffix(base.lastName(), "TestCase") })
 		constructs := slices.ContainsFunc(in.find("body/function_definition/name"), func(n *node) bool { return n.text == "__init__" })
-		if !in.is(aClass) || !isCase && (constructs || !strings.HasPrefix(in.part("name").String(), "Test")) {
-			return false, ""
-		}
-		skipped = cmp.Or(skipped, r.marked(in.item, "skip-marks"), skippedByBody(in.part("body")))
+		c = r.collects(in.outer)
+		c.takes = c.takes && (isCase || !constructs && strings.HasPrefix(in.part("name").String(), "Test"))
+		c.skipped = cmp.Or(r.marked(in.item, "skip-marks"), skippedByBody(in.part("body")), c.skipped)
 	}
-	return true, cmp.Or(skipped, skippedByBody(r.root))
+	r.collected[in.node] = c
+	return c
 }
 
 func isFixture(decorator *node) bool { return decorator.lastName() == "fixture" }

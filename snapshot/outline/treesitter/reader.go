@@ -8,11 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// visitsPerByte bounds the work on one file. A nested declaration is read again for each that it is in.
-const visitsPerByte = 16
+// These bound the work on one file. A nested declaration is read again for each that it is in.
+const (
+	baseVisits    = 1 << 20
+	visitsPerByte = 16
+	maxVisits     = 1 << 25
+)
 
 // A reader builds the outline of one file.
 type reader struct {
@@ -35,6 +40,8 @@ type reader struct {
 	visits    int
 	// focused has the tests that are marked to run alone, or are in a suite that is.
 	focused map[int]bool
+	// collected has what pytest makes of each class, and under nil of the file.
+	collected map[*node]collection
 }
 
 // A scope is what declarations are written in.
@@ -65,7 +72,8 @@ type item struct {
 func read(d dialect, t *table, source []byte, root *node) *outline.File {
 	r := &reader{dialect: d, table: t, root: root, file: &outline.File{}, lines: []int{0},
 		aliases: map[string]string{}, imported: map[string]bool{}, declared: map[string]int{}, focused: map[int]bool{},
-		stored: map[string]*outline.Expr{}, visits: baseSteps + visitsPerByte*len(source)}
+		stored: map[string]*outline.Expr{}, collected: map[*node]collection{},
+		visits: min(baseVisits+visitsPerByte*len(source), maxVisits)}
 	for i, b := range source {
 		if b == '\n' {
 			r.lines = append(r.lines, i+1)
@@ -133,7 +141,7 @@ func (r *reader) items(nodes []*node, in *scope) {
 	for _, n := range nodes {
 		switch {
 		case n.is(aTag) && !n.broken && strings.HasPrefix(n.text, "#!"):
-			if in.build = bothConditions(in.build, conditionOf([]*node{n})); in.outer == nil {
+			if in.build = r.condition(in, []*node{n}); in.outer == nil {
 				r.file.Build = in.build
 			}
 		case n.is(aTag) && !n.broken:
@@ -163,8 +171,9 @@ func (it item) unwrap() []item {
 		return []item{{it.node, it.whole, attributes}}
 	}
 	var items []item
+	typ := it.part("type")
 	for _, child := range inner {
-		if typ := it.part("type"); typ != nil {
+		if typ != nil {
 			child = child.with(typ)
 		}
 		if len(inner) > 1 && it.is(aWrapper) {
@@ -202,7 +211,7 @@ func (r *reader) item(written item, in *scope) {
 // out of its class, or leave a function in one, and indentation gives that away.
 func (r *reader) trusts(written item, in *scope) bool {
 	switch {
-	case !written.named:
+	case !written.named, r.is("indented") && r.conflictFollows(written.node):
 		return false
 	case in.outer == nil && r.column(written.node) > 0:
 		return false
@@ -215,6 +224,17 @@ func (r *reader) trusts(written item, in *scope) bool {
 	body := it.part("body")
 	return it.is(aClass, anInterface, anImpl, aNamespace) && body != nil && body.broken &&
 		!slices.ContainsFunc(slices.Concat(it.children, it.attributes), func(n *node) bool { return n.broken && n != body })
+}
+
+// conflictFollows reports whether a merge's marker comes next, which ends an indented block before its time.
+func (r *reader) conflictFollows(n *node) bool {
+	const space = " \t\r\n"
+	rest := strings.TrimLeft(r.root.text[n.end()-r.root.start:], space)
+	for strings.HasPrefix(rest, "#") {
+		_, rest, _ = strings.Cut(rest, "\n")
+		rest = strings.TrimLeft(rest, space)
+	}
+	return words.In(rest[:min(len(rest), 7)], "<<<<<<< ||||||| ======= >>>>>>>")
 }
 
 func (r *reader) unparsed(it item) {
@@ -257,9 +277,9 @@ func (r *reader) add(kind outline.Kind, name string, it item, in *scope) *walker
 		Kind: kind, Owner: in.owner, Name: name, Inner: in.is(aFunction, aClosure),
 		Start: r.line(max(keyword(it.whole), it.whole.start)), End: r.line(max(last.start, last.end()-1)),
 		Digest: digestOf(in.header, append([]*node{it.whole, it.part("type")}, it.attributes...)...),
-		Build:  bothConditions(in.build, conditionOf(it.attributes)),
+		Build:  r.condition(in, it.attributes),
 	}
-	r.visits -= len(it.whole.text) / 4
+	r.visits -= (max(0, it.whole.end()-it.opening().start) + len(d.Owner) + len(d.Name) + len(d.Build)) / 4
 	d.Lead, d.Testing = d.Start-r.line(it.opening().start), in.testing || onlyInTests(d.Build)
 	if _, ok := r.declared[d.FullName()]; !ok {
 		r.declared[d.FullName()] = len(r.file.Decls)

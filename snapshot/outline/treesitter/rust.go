@@ -68,7 +68,7 @@ func usePath(r *reader, name string, path []string, in *scope) {
 
 // submodule records "mod name;".
 func (r *reader) submodule(name string, it item, in *scope) {
-	m := outline.Submodule{Name: qualify(in.owner, name), Build: bothConditions(in.build, conditionOf(it.attributes))}
+	m := outline.Submodule{Name: qualify(in.owner, name), Build: r.condition(in, it.attributes)}
 	for _, attribute := range it.attributes {
 		if attribute.lastName() == "path" {
 			m.Path = attribute.first("attribute/value").lastName()
@@ -92,14 +92,22 @@ func rustTest(_ *reader, it item, in *scope) (is bool, skipped string) {
 	return is, skipped
 }
 
-// conditionOf returns the cfg attributes as one predicate, without white space.
-func conditionOf(attributes []*node) (condition string) {
+// maxCondition is the length of the longest condition. A file with a longer one is plain text.
+const maxCondition = 16 << 10
+
+// condition joins a scope's condition and some cfg attributes into one predicate, without white space.
+func (r *reader) condition(in *scope, attributes []*node) string {
+	var own string
 	for _, attribute := range attributes {
 		if tree := attribute.first("attribute/arguments"); tree != nil && attribute.lastName() == "cfg" {
-			condition = bothConditions(condition, "all"+strings.Join(strings.Fields(tree.text), ""))
+			own = bothConditions(own, "all"+strings.Join(strings.Fields(tree.text), ""))
+		}
+		if len(in.build)+len(own) > maxCondition {
+			r.visits = -1
+			return ""
 		}
 	}
-	return condition
+	return bothConditions(in.build, own)
 }
 
 func bothConditions(a, b string) string {
@@ -120,7 +128,10 @@ const (
 
 // evaluate reads one predicate from the start of a condition, and returns the rest.
 func evaluate(condition string, atom func(string) truth) (truth, string) {
-	end := strings.IndexAny(condition+")", "(),")
+	end := strings.IndexAny(condition, "(),")
+	if end < 0 {
+		end = len(condition)
+	}
 	name, rest := condition[:end], condition[end:]
 	if !strings.HasPrefix(rest, "(") {
 		return atom(name), rest

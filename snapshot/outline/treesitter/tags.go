@@ -71,7 +71,7 @@ func (w *walker) impliedTags() {
 	for in := w.in; in.is(aClass, aVariant); in = in.outer {
 		for _, mark := range slices.Concat(in.attributes, in.all("bases")) {
 			for n := range mark.below() {
-				if !n.is(aName) {
+				if w.visits--; !n.is(aName) {
 					continue
 				}
 				label := w.lookup("implied-tags", n.text)

@@ -32,7 +32,7 @@ func (r *reader) variable(it item, in *scope) bool {
 }
 
 func (r *reader) field(name string, it item, in *scope) {
-	if name == "" {
+	if name == "" || r.visits < 0 {
 		return
 	}
 	kind := outline.Variable
@@ -87,6 +87,9 @@ func (r *reader) destructured(it item, in *scope) bool {
 	trial := newWalker(r, 0, in)
 	trial.pattern(it.part("name"), nil, trial.newStatement(), true)
 	for _, b := range trial.bound {
+		if r.visits < 0 {
+			break
+		}
 		w := r.add(outline.Variable, b.name, it, in)
 		group := w.newStatement()
 		if !w.fromEnvironment(only(b.name, it.part("name")), it.part("value"), group, true) {
@@ -142,7 +145,7 @@ func (r *reader) assignedFields(class item, in *scope) {
 		}
 		for _, target := range targets {
 			assigns := n.is(anAssign) && target.is(aMember) && r.has("receivers", target.part("object").String())
-			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok && (assigns || r.isProperty(n)) {
+			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok && r.visits >= 0 && (assigns || r.isProperty(n)) {
 				w := r.add(outline.Variable, target.lastName(), item{n, n, nil}, in)
 				w.decl.Type, w.decl.Assigned = r.stored[w.decl.FullName()], true
 				w.finish()

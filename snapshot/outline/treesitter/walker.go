@@ -29,6 +29,8 @@ type walker struct {
 	branched []branch
 	returns  outline.Shape
 	result   *outline.Expr
+	// inBase is set while "super" is read as its class's base, which may itself say "super".
+	inBase bool
 }
 
 // A binding is what a local name stands for.

@@ -1,0 +1,105 @@
+//go:build cgo
+
+package treesitter_test
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+	"github.com/needle/needle/snapshot/outline/treesitter"
+)
+
+// The validator indexes by an outline's numbers, so they must be in range for any input.
+func FuzzOutline(f *testing.F) {
+	endings := []string{".rs", ".py", ".ts", ".jsx", ".java", ".js", ".go"}
+	var languages []outline.Language
+	for _, ending := range endings {
+		languages = append(languages, languageOf(ending))
+	}
+	for _, name := range []string{"syntax", "saved", "rust", "python", "script", "java", "indirect", "runners/cargo", "runners/jest"} {
+		for _, file := range archived(f, name) {
+			if i := slices.Index(endings, path.Ext(file.Name)); i >= 0 {
+				f.Add(uint8(i), file.Data)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, language uint8, source []byte) {
+		file, lines := languages[int(language)%len(languages)].Outline(source), 1+bytes.Count(source, []byte("\n"))
+		for _, span := range file.Unparsed {
+			require.True(t, 0 <= span.Start && span.Start <= span.End && span.End <= len(source), span)
+		}
+		for _, d := range file.Decls {
+			require.True(t, 1 <= d.Start-d.Lead && d.Start <= d.End && d.End <= lines, d)
+			for i, group := range d.Groups {
+				require.Less(t, int(max(group.Parent, group.Guard)), i)
+			}
+			for _, use := range d.Uses {
+				require.True(t, use.Group >= 0 && int(use.Group) < len(d.Groups), use)
+				require.True(t, use.Form != outline.Local || use.Local >= 0 && int(use.Local) < d.Locals, use)
+			}
+		}
+	})
+}
+
+// edited is a snapshot in which every file of one name has another text.
+type edited struct {
+	*outline.Source
+	name string
+	text []byte
+}
+
+func (e edited) Text(file snapshot.File) []byte {
+	if path.Base(file.Path) == e.name {
+		return e.text
+	}
+	return e.Source.Text(file)
+}
+
+// Whatever a manifest says, an import stays in the repository and a command runs there.
+func FuzzManifests(f *testing.F) {
+	files := archived(f, "manifests")
+	repo := testrepo.New(f, "")
+	for i, file := range files {
+		repo.Write(file.Name, string(file.Data))
+		if languageOf(file.Name) == nil {
+			f.Add(uint8(i), file.Data)
+		}
+	}
+	tree, err := snapshot.Open(f.Context(), repo.Dir, &snapshot.Options{Sweep: true})
+	require.NoError(f, err)
+	f.Cleanup(func() { require.NoError(f, tree.Close()) })
+	snap, err := tree.Snapshot(f.Context())
+	require.NoError(f, err)
+	languages, world := append(treesitter.All(), golang.Language{}), claim.World{OS: "linux", Arch: "amd64"}
+	source := outline.NewLibrary(languages...).Source(f.Context(), snap, world)
+
+	f.Fuzz(func(t *testing.T, manifest uint8, text []byte) {
+		for _, language := range languages {
+			project := language.Project(edited{source, path.Base(files[int(manifest)%len(files)].Name), text}, world)
+			for _, file := range files {
+				if !language.Reads(file.Name) {
+					continue
+				}
+				unit := source.Unit(file.Name)
+				project.Builds(file.Name, unit.Outline)
+				for _, imported := range unit.Outline.Imports {
+					pkg, _ := project.Import(file.Name, imported.Path)
+					require.NotRegexp(t, `^(/|\.\.(/|$))`, pkg)
+				}
+				for site := range unit.Sites() {
+					plan, _ := project.TestPlan(site)
+					require.NotRegexp(t, `^(/|\.\.(/|$))`, plan.Cwd)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,95 @@
+//go:build cgo
+
+package treesitter_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+	"github.com/needle/needle/snapshot/outline/treesitter"
+)
+
+func TestHostileSourceIsPlainText(t *testing.T) {
+	for _, language := range treesitter.All() {
+		for _, piece := range []string{"(", "a<", "(a<b,", "if else for ) class "} {
+			source := []byte(strings.Repeat(piece, 6000/len(piece)))
+			file := language.Outline(source)
+			require.NotEmpty(t, file.Unparsed, "%s: %s", language.ID(), piece)
+			assert.False(t, slices.ContainsFunc(file.Decls, func(d outline.Decl) bool { return d.Kind == outline.Function }))
+			assert.Less(t, file.Unparsed[0].Start, len(piece))
+			assert.Equal(t, file, language.Outline(source))
+		}
+	}
+}
+
+// expand repeats what a template has between « and », with ¤ for the count.
+func expand(template string, times int) []byte {
+	var text []byte
+	for part := range strings.SplitSeq(template, "»") {
+		once, repeated, _ := strings.Cut(part, "«")
+		text = append(text, once...)
+		for i := 0; repeated != "" && i < times; i++ {
+			text = append(text, strings.ReplaceAll(repeated, "¤", strconv.Itoa(i))...)
+		}
+	}
+	return text
+}
+
+// Unbounded, these overflow the stack, or take a time that is quadratic or worse.
+func TestTheWorkOnAFileIsBounded(t *testing.T) {
+	const plainText = 0
+	for _, c := range []struct {
+		file, template string
+		times, decls   int
+	}{
+		{"a.go", "package p; var x = ((a«+b»)«+b»)«+b»", 40_000, plainText},
+		{"a.go", "package p; type T «struct{a, b »int«}»", 40, plainText},
+		{"a.go", "package p; var x = «func() (a [»1«]int) {}»", 40, plainText},
+		{"a.go", "package p; var «a¤,»z = f(«b,»)", 5000, plainText},
+		{"a.go", "package p; type T[«P¤,»Z any] struct{«a¤ int;»}", 5000, plainText},
+		{"a.go", "package p; func f() { «a¤,»z := «b,»1 }", 20_000, plainText},
+		{"a.go", "package p\nconst (\na = 1 << (10 * iota)\n«c¤\n»)", 5000, 5002},
+		{"a.py", "x = [«1,»]", 1 << 20, plainText},
+		{"a.py", "class A:\n def f(self): «self.a¤,»z = 1", 2000, plainText},
+		{"a.py", "class TestA:\n« def test_¤(s): pass\n»", 5000, 5002},
+		{"a.js", "/*«    »*/ class A extends super.x { m() { super.m() } }", 250_000, 3},
+		{"a.js", "const {«a¤,»z} = b", 2000, plainText},
+		{"a.rs", "fn f() { m!(«1 a = (»1«)») }", 40, 2},
+		{"a.rs", `#[cfg(a = "«(»")] fn f() {}`, 20_000, plainText},
+		{"a.rs", "«#![cfg(a)]»«fn f() {}»", 1000, plainText},
+		{"A.java", "«@A »class A {«@Test void a¤() {}»}", 2000, plainText},
+	} {
+		source := expand(c.template, c.times)
+		file := languageOf(c.file).Outline(source)
+		assert.Equal(t, c.decls, len(file.Decls), c.template)
+		assert.Equal(t, c.decls == plainText, slices.Equal(file.Unparsed, []outline.Span{{End: len(source)}}), c.template)
+	}
+}
+
+func TestAKeyThatLooksLikeAPositionNamesNothing(t *testing.T) {
+	snap := newJudge(t, "-- a.js --\nclass A { b = 1; m() { return this['#-1'] } }\n").snapshot(t)
+	source := outline.NewLibrary(treesitter.JavaScript()).Source(t.Context(), snap, claim.World{})
+	unit := source.Unit("a.js")
+	uses := unit.Outline.Decls[3].Uses
+	require.Equal(t, "#-1", uses[len(uses)-1].Name)
+	assert.Zero(t, source.Target(unit, &uses[len(uses)-1]))
+}
+
+type faulty struct{ golang.Language }
+
+func (faulty) Outline([]byte) *outline.File { panic("a fault in a parser") }
+
+func TestAFileThatALanguagePanicsOnIsPlainText(t *testing.T) {
+	snap := newJudge(t, "-- a.go --\npackage a\n").snapshot(t)
+	units := slices.Collect(outline.NewLibrary(faulty{}).Source(t.Context(), snap, claim.World{}).Search(outline.Query{}))
+	require.Len(t, units, 1)
+	assert.Equal(t, []outline.Span{{End: len("package a\n")}}, units[0].Outline.Unparsed)
+}

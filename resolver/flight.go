@@ -3,18 +3,12 @@ package resolver
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lockfile"
 )
-
-// lockPoll is how often a waiting process tries a lock again.
-const lockPoll = 10 * time.Millisecond
 
 // flights lets one caller at a time work on a request. The others wait, and
 // then find its result in the store. No result is handed over, so a caller that
@@ -47,15 +41,18 @@ func (f *flights) takeOff(ctx context.Context, id claim.RequestID, onWait func()
 	if f.dir == "" {
 		return leave, nil
 	}
-	lock, err := lockFile(ctx, filepath.Join(f.dir, id.String()), onWait)
+	path := filepath.Join(f.dir, id.String())
+	lock, err := lockfile.Try(path)
+	if lock == nil && err == nil {
+		onWait()
+		lock, err = lockfile.Wait(ctx, path)
+	}
 	if err != nil {
 		leave()
 		return nil, fmt.Errorf("waiting for other processes: %w", err)
 	}
 	return func() {
-		// Neither can fail in a way that matters: a file left behind is locked like a new one.
-		_ = os.Remove(lock.Path())
-		_ = lock.Unlock()
+		_ = lock.Remove() // the work is done, whatever becomes of its file
 		leave()
 	}, nil
 }
@@ -72,29 +69,4 @@ func (f *flights) enter(id claim.RequestID, landed chan struct{}) <-chan struct{
 	}
 	f.aloft[id] = landed
 	return nil
-}
-
-// lockFile locks the file that is at a path, which its last holder may have removed meanwhile.
-func lockFile(ctx context.Context, path string, onWait func()) (*flock.Flock, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	for {
-		lock := flock.New(path)
-		free, err := lock.TryLock()
-		if err == nil && !free {
-			onWait()
-			_, err = lock.TryLockContext(ctx, lockPoll)
-		}
-		if err != nil {
-			return nil, err
-		}
-		held, err := lock.Stat()
-		if current, gone := os.Stat(path); err == nil && gone == nil && os.SameFile(held, current) {
-			return lock, nil
-		}
-		if err := lock.Unlock(); err != nil {
-			return nil, err
-		}
-	}
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
+	"github.com/needle/needle/internal/lockfile"
 )
 
 const (
@@ -23,14 +23,11 @@ const (
 // of the reach of what runs inside, and is taken before the folder is made.
 type runFolder struct {
 	dir  string
-	lock *flock.Flock
+	lock *lockfile.Lock
 }
 
 func newRunFolder(runsDir string) (*runFolder, error) {
 	runsDir, err := filepath.Abs(runsDir)
-	if err == nil {
-		err = os.MkdirAll(runsDir, 0o700)
-	}
 	var run *runFolder
 	for err == nil && run == nil { // a new lock can be taken for an abandoned one
 		run, err = holdRunFolder(filepath.Join(realPath(runsDir), runPrefix+strings.ToLower(rand.Text()[:runLetters])))
@@ -39,31 +36,18 @@ func newRunFolder(runsDir string) (*runFolder, error) {
 		return nil, err
 	}
 	if err := os.Mkdir(run.dir, 0o700); err != nil {
-		return nil, errors.Join(err, run.release())
+		return nil, errors.Join(err, run.lock.Remove())
 	}
 	return run, nil
 }
 
-// holdRunFolder returns nil if another holds the folder, or has just removed it.
+// holdRunFolder returns nil if another holds the folder.
 func holdRunFolder(dir string) (*runFolder, error) {
-	lock := flock.New(dir + lockSuffix)
-	if locked, err := lock.TryLock(); !locked {
+	lock, err := lockfile.Try(dir + lockSuffix)
+	if lock == nil {
 		return nil, err
 	}
-	held, err := lock.Stat()
-	if current, missing := os.Stat(lock.Path()); err != nil || missing != nil || !os.SameFile(held, current) {
-		return nil, errors.Join(err, lock.Unlock())
-	}
 	return &runFolder{dir: dir, lock: lock}, nil
-}
-
-func (r *runFolder) release() error {
-	removed := os.Remove(r.lock.Path()) == nil
-	err := r.lock.Unlock()
-	if !removed { // Windows removes no open file
-		_ = os.Remove(r.lock.Path())
-	}
-	return err
 }
 
 // remove deletes the folder, and lets go of it even if that fails, so that
@@ -82,7 +66,7 @@ func (r *runFolder) remove() error {
 	if _, left := os.Lstat(r.dir); err == nil && !errors.Is(left, fs.ErrNotExist) {
 		err = errors.New("it is still there")
 	}
-	if err = errors.Join(err, r.release()); err != nil {
+	if err = errors.Join(err, r.lock.Remove()); err != nil {
 		return fmt.Errorf("remove the run folder %s: %w", r.dir, err)
 	}
 	return nil
@@ -114,4 +98,15 @@ func RemoveAbandoned(runsDir string) (int, error) {
 		err = errors.Join(err, runErr)
 	}
 	return removed, err
+}
+
+// Scratch makes an empty, private run folder under runsDir, apart from any
+// checkout. remove deletes it, and fails unless it is gone. If the process dies
+// first, [RemoveAbandoned] does.
+func Scratch(runsDir string) (dir string, remove func() error, err error) {
+	run, err := newRunFolder(runsDir)
+	if err != nil {
+		return "", nil, err
+	}
+	return run.dir, run.remove, nil
 }

@@ -2,9 +2,7 @@ package snapshot
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -78,24 +76,20 @@ func (c *Checkout) list(ctx context.Context) ([]*entry, error) {
 	return slices.DeleteFunc(found, func(e *entry) bool { return ignored[e.Path] }), err
 }
 
-func (c *Checkout) hashBatch(buffer *copyBuffer, batch []*entry) error {
+func (c *Checkout) hashBatch(h *hasher, batch []*entry) error {
 	folder, _ := path.Split(batch[0].Path)
 	dir, err := nofollow.Folder(c.Dir, folder)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = dir.Close() }()
+	h.digestsOnly = true
 	for _, e := range batch {
-		content, info, err := nofollow.Content(dir, path.Base(e.Path))
+		hashed, err := h.hash(dir, e.Path)
 		if err != nil {
 			return err
 		}
-		sum := sha256.New()
-		e.Size, err = io.CopyBuffer(sum, struct{ io.Reader }{content}, buffer[:]) // a bare file would bring its own buffer
-		if _ = content.Close(); err != nil {
-			return err
-		}
-		e.Mode, e.Digest = modeOf(info.Mode()), Digest(sum.Sum(nil))
+		*e = *hashed
 	}
 	return nil
 }

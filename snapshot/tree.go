@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"log/slog"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -122,31 +120,6 @@ func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
 	return t, nil
 }
 
-func realFolder(dir string) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", fmt.Errorf("find the source: %w", err)
-	}
-	switch info, err := os.Stat(dir); {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", missingFolder(dir)
-	case err != nil:
-		return "", fmt.Errorf("find the source: %w", err)
-	case !info.IsDir():
-		return "", fmt.Errorf("%s is a file, not a folder", dir)
-	}
-	return realPath(dir), nil
-}
-
-// upwards yields an absolute path, and then each folder above it.
-func upwards(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(path) && path != filepath.Dir(path) {
-			path = filepath.Dir(path)
-		}
-	}
-}
-
 func (t *Tree) exclude(dir string) {
 	abs, err := filepath.Abs(dir)
 	if dir == "" || err != nil {
@@ -224,51 +197,6 @@ func (t *Tree) unchanged() *Snapshot {
 	return nil
 }
 
-// Confirm reports whether the files at paths are still as s has them, at the
-// cost of one lstat each. If one is not, the next snapshot has it as it is now.
-// Paths that s does not have are passed over.
-func (t *Tree) Confirm(s *Snapshot, paths ...string) bool {
-	confirmed := true
-	for _, path := range paths {
-		if found := s.at(path); found != nil && !t.vouches(found[0].File) && !t.recheck(found[0].File) {
-			confirmed = false
-		}
-	}
-	return confirmed
-}
-
-func (t *Tree) vouches(f File) bool {
-	now, _ := lstat(t.abs(f.Path))
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	_, r := t.top.find(f.Path)
-	return r != nil && !r.stale && r.stamp.vouches(now) && r.entry != nil && r.entry.File == f
-}
-
-// recheck lets the content decide where the stamp cannot.
-func (t *Tree) recheck(f File) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	parent, r := t.top.find(f.Path)
-	if r == nil {
-		return false
-	}
-	if t.read(new(hasher), []*record{r}); t.altered.Load() {
-		parent.assign(reread)
-	}
-	return r.entry != nil && r.entry.File == f
-}
-
-// doubt makes the next snapshot read a file again.
-func (t *Tree) doubt(path string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if parent, r := t.top.find(path); r != nil {
-		r.stale = true
-		parent.assign(reread)
-	}
-}
-
 // Close stops watching, and saves the stat cache if it changed. Snapshots that
 // were handed out stay usable.
 func (t *Tree) Close() error {
@@ -283,10 +211,3 @@ func (t *Tree) Close() error {
 	}
 	return t.stopWatching("the tree is closed")
 }
-
-// missingFolder is an [fs.ErrNotExist] that reads as a sentence.
-type missingFolder string
-
-func (dir missingFolder) Error() string { return "there is no folder " + string(dir) }
-
-func (missingFolder) Unwrap() error { return fs.ErrNotExist }

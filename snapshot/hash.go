@@ -1,0 +1,71 @@
+package snapshot
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/internal/nofollow"
+)
+
+// binaryPrefix is how much of a file is searched for a NUL, as by git.
+const binaryPrefix = 8000
+
+// hasher makes entries, with one pass over each file. One goroutine uses it.
+type hasher struct {
+	words  tokenizer
+	buffer []byte
+	// digestsOnly leaves the entries without filters.
+	digestsOnly bool
+}
+
+func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
+	content, info, err := nofollow.Content(dir, path.Base(file))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = content.Close() }()
+	if h.buffer == nil {
+		h.buffer = make([]byte, 32<<10)
+	}
+	e := &entry{File: File{Path: file, Mode: modeOf(info.Mode())}}
+	sum, text := sha256.New(), e.Mode != Symlink && !h.digestsOnly
+	if text {
+		h.words.reset(info.Size())
+	}
+	// The limit ends the read of a file that grows as fast as it is hashed.
+	limited := io.LimitReader(content, info.Size())
+	if e.Mode == Symlink {
+		limited = content
+	}
+	for n := len(h.buffer); n == len(h.buffer); e.Size += int64(n) {
+		n, err = io.ReadFull(limited, h.buffer)
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, err
+		}
+		if e.Size == 0 && bytes.IndexByte(h.buffer[:min(n, binaryPrefix)], 0) >= 0 {
+			text = false
+		}
+		sum.Write(h.buffer[:n])
+		if text {
+			h.words.write(h.buffer[:n])
+		}
+	}
+	sum.Sum(e.Digest[:0])
+	if text {
+		e.words = h.words.finish()
+	}
+	return e, nil
+}
+
+// unreadable stands in for a file whose content is unknown. It may hold any
+// word, and its digest changes whenever the file may have.
+func unreadable(file string, st stamp) *entry {
+	sum := digest.New("needle/unreadable/1").Text(file, fmt.Sprint(st.size, st.mtime, st.ctime, st.inode)).Sum()
+	return &entry{File: File{Path: file, Mode: modeOf(st.mode), Size: st.size, Digest: sum}, words: everyWord()}
+}

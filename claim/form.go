@@ -102,7 +102,7 @@ func normalTest(t TestCitation) (TestCitation, error) {
 
 func normalCitation(c Citation) (Citation, error) {
 	var err error
-	if c.Path, err = CleanPath(c.Path); err != nil {
+	if c.Path, err = cleanPath(c.Path); err != nil {
 		return c, err
 	}
 	c.Symbol, c.Via, c.Note = SymbolName(strings.TrimSpace(c.Symbol)), strings.TrimSpace(c.Via), strings.TrimSpace(c.Note)

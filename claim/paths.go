@@ -1,6 +1,8 @@
 package claim
 
 import (
+	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,4 +38,23 @@ func under(root, path string) string {
 		return path
 	}
 	return "." + filepath.ToSlash(rest)
+}
+
+// cleanPath returns a path from the repository's root in its shortest form,
+// with "" for the root itself. It refuses one that leads outside.
+func cleanPath(name string) (string, error) {
+	if len(name) > MaxText {
+		return "", fmt.Errorf("a path has %d bytes; the limit is %d", len(name), MaxText)
+	}
+	if name == "" {
+		return "", nil
+	}
+	clean := path.Clean(name)
+	if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
+		return "", fmt.Errorf("path %q is outside the repository: give it from the repository's root", name)
+	}
+	if clean == "." {
+		return "", nil
+	}
+	return clean, nil
 }

@@ -2,8 +2,6 @@ package needle
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -64,26 +62,4 @@ func (n *Needle) evidenceFor(ctx context.Context, r change.Request) (change.Evid
 			change.Test{Path: test.Ref.Path, Name: test.Ref.Symbol, TestPlan: test.Plan, Source: change.Certified, Status: claim.Located})
 	}
 	return evidence, err
-}
-
-// checkApply reports an apply that cannot be recovered, if there is one.
-func checkApply(ctx context.Context, dir, stateDir string, o Options) []Check {
-	if _, err := os.Stat(filepath.Join(stateDir, changesFolder)); err != nil {
-		return nil
-	}
-	o.OneShot, o.Logger = true, nil
-	n, err := Open(ctx, dir, &o)
-	if err != nil {
-		return nil // the other checks say why
-	}
-	err = n.RecoverApply(ctx)
-	_ = n.Close() // it has nothing to save
-	if err == nil {
-		return nil
-	}
-	check := Check{Name: "apply", Health: Broken, Detail: err.Error()}
-	if patch.ReasonOf(err) == patch.Ambiguous {
-		check.Fix = "to keep the files as they are, run 'needle change dismiss'"
-	}
-	return []Check{check}
 }

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
 )
@@ -123,4 +126,52 @@ func checkStore(ctx context.Context, path string) Check {
 		return Check{Name: "store", Health: Broken, Detail: err.Error()}
 	}
 	return Check{Name: "store", Health: Healthy, Detail: path}
+}
+
+// checkApply reports an apply that cannot be recovered, if there is one.
+func checkApply(ctx context.Context, dir, stateDir string, o Options) []Check {
+	if _, err := os.Stat(filepath.Join(stateDir, changesFolder)); err != nil {
+		return nil
+	}
+	o.OneShot, o.Logger = true, nil
+	n, err := Open(ctx, dir, &o)
+	if err != nil {
+		return nil // the other checks say why
+	}
+	err = n.RecoverApply(ctx)
+	_ = n.Close() // it has nothing to save
+	if err == nil {
+		return nil
+	}
+	check := Check{Name: "apply", Health: Broken, Detail: err.Error()}
+	if patch.ReasonOf(err) == patch.Ambiguous {
+		check.Fix = "to keep the files as they are, run 'needle change dismiss'"
+	}
+	return []Check{check}
+}
+
+// checkTeam asks the team's store even during a pause, and ends the pause if it answers.
+func checkTeam(ctx context.Context, stateDir string, o *Options) Check {
+	if err := o.teamError(); err != nil {
+		return Check{Name: "team", Health: Broken, Detail: err.Error()}
+	}
+	bounded, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	if _, err := o.Team.Version(bounded); err != nil {
+		return Check{"team", Limited, err.Error(), "check the server, the URL and the password; evidence found meanwhile is sent later"}
+	}
+	local := o.Store
+	if local == nil {
+		database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
+		if err != nil {
+			return Check{Name: "team", Health: Limited, Detail: "it answers, but the local store cannot be used"}
+		}
+		defer database.Close()
+		local = database
+	}
+	team := o.team(local)
+	if err := team.Resume(ctx); err != nil {
+		return Check{Name: "team", Health: Limited, Detail: err.Error()}
+	}
+	return Check{Name: "team", Health: Healthy, Detail: fmt.Sprintf("%s answers; evidence is shared under the name %s", team, o.Repository)}
 }

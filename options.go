@@ -3,6 +3,7 @@ package needle
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -130,4 +131,26 @@ func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *command
 		Approver: o.Approver, Inbox: inbox, TrustTests: trusted, Sandbox: o.Sandbox,
 		Root: root, RunsDir: filepath.Join(stateDir, runsFolder), Logger: o.Logger,
 	})
+}
+
+// teamError says why the options cannot have the team that they name.
+func (o *Options) teamError() error {
+	_, remembers := o.Store.(store.Sharing)
+	switch {
+	case o.Team == nil:
+		return nil
+	case o.Repository == "":
+		return errors.New("a team store needs Options.Repository: a name that the whole team gives this repository")
+	case o.Store != nil && !remembers:
+		return errors.New("a team store needs an Options.Store that implements store.Sharing, to remember what was sent and forgotten")
+	}
+	return nil
+}
+
+// team puts the team's store, if there is one, behind the local one.
+func (o *Options) team(local store.ClaimStore) *resolver.Team {
+	if sharing, ok := local.(store.Sharing); ok && o.Team != nil {
+		return &resolver.Team{Store: o.Team, Local: sharing}
+	}
+	return nil
 }

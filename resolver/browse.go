@@ -2,6 +2,8 @@ package resolver
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/needle/needle/claim"
@@ -50,8 +52,7 @@ func (r *Standard) Examine(ctx context.Context, entries []*store.Entry) ([]Findi
 }
 
 func (r *Standard) examine(ctx context.Context, snap *snapshot.Snapshot, entry *store.Entry) (Finding, error) {
-	artifact := entry.Certificate.Artifact
-	d, err := r.decideOn(ctx, snap, claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type), nil)
+	d, err := r.decideOn(ctx, snap, needOf(entry), nil)
 	if err != nil {
 		return Finding{}, err
 	}
@@ -76,13 +77,17 @@ func (r *Standard) examine(ctx context.Context, snap *snapshot.Snapshot, entry *
 	if slices.Contains(d.conflicts, finding.ID) {
 		finding.Conflict = d.reason
 	}
-	for i := range artifact.Parts {
+	for i := range entry.Certificate.Artifact.Parts {
 		finding.Parts = append(finding.Parts, best.part(i))
 	}
-	for _, at := range best.verdict.OtherWriters {
-		finding.OtherWriters = append(finding.OtherWriters, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
-	}
+	finding.OtherWriters = best.appendWriters(nil)
 	return finding, nil
+}
+
+// needOf returns the need that a stored artifact answers.
+func needOf(entry *store.Entry) claim.Need {
+	artifact := entry.Certificate.Artifact
+	return claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type)
 }
 
 func (c *candidate) part(i int) Part {
@@ -105,4 +110,39 @@ func (c *candidate) part(i int) Part {
 		}
 	}
 	return part
+}
+
+// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
+func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
+	entries, err := r.store.List(ctx, r.repository, words, limit)
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) == 0 {
+		return []Candidate{}, nil
+	}
+	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
+		for _, entry := range entries {
+			d, err := r.decideOn(ctx, snap, needOf(entry), nil)
+			if err != nil {
+				return nil, err
+			}
+			for _, report := range d.report() {
+				if report.ID == entry.Artifact.Short() {
+					report.Selected, report.Dependencies = false, nil
+					listed = append(listed, report)
+				}
+			}
+		}
+		return listed, nil
+	})
+}
+
+// Forget removes an artifact and its claims, by a prefix of its ID.
+func (r *Standard) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
+	whole, err := r.store.Forget(ctx, r.repository, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return whole, fmt.Errorf("evidence %s: %w in this repository", id, store.ErrNotFound)
+	}
+	return whole, err
 }

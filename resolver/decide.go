@@ -132,6 +132,11 @@ func (d *decision) classify(p plan) (Resolution, string) {
 	}
 }
 
+// refused reports whether the gate serves nothing, however fresh the evidence is.
+func (d *decision) refused() bool {
+	return d.resolution == Ambiguous || d.resolution == Contradicted || d.resolution == Bypass
+}
+
 // open reports whether more evidence about the subject could better the decision.
 func (d *decision) open() bool {
 	return d.identity.Known() && (d.resolution == Miss || d.resolution == Stale || d.resolution == PartialHit)

@@ -1,8 +1,6 @@
 package resolver
 
 import (
-	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/needle/needle/claim"
@@ -47,34 +45,6 @@ func planWith(obligations []claim.Obligation, offers []*offer) plan {
 	}
 	return p
 }
-
-// comparePreference breaks ties without regard to when or in what order things
-// were stored: an artifact before claims, then one made for this request, then
-// one that outlasts this snapshot, then the fuller one, then the lower ID.
-func comparePreference(a, b *offer) int {
-	first := func(a, b bool) int {
-		switch {
-		case a == b:
-			return 0
-		case a:
-			return -1
-		default:
-			return 1
-		}
-	}
-	return cmp.Or(
-		first(a.parts == nil, b.parts == nil),
-		first(a.exact, b.exact),
-		first(len(a.Certificate.Gaps) == 0, len(b.Certificate.Gaps) == 0),
-		b.size()-a.size(),
-		bytes.Compare(a.Artifact[:], b.Artifact[:]),
-	)
-}
-
-func (o *offer) size() int { return cmp.Or(len(o.parts), len(o.Certificate.Artifact.Parts)) }
-
-// serves reports whether a part of the artifact is in the offer.
-func (o *offer) serves(part int) bool { return o.parts == nil || slices.Contains(o.parts, part) }
 
 func (p plan) complete() bool {
 	return int(p.satisfied) == 1<<len(p.obligations)-1 && len(p.offers) > 0

@@ -17,24 +17,6 @@ type candidate struct {
 	verdict certificate.Verdict
 }
 
-// An offer is what a candidate can add to a plan: its artifact, or its claims that are still fresh.
-type offer struct {
-	*candidate
-	// parts lists the claims, and is nil for the whole artifact.
-	parts    []int
-	coverage claim.Obligation
-	// exact marks an artifact that was made for this very request.
-	exact bool
-	// shadow marks claims that are counted, and not served.
-	shadow bool
-}
-
-func (o *offer) in(proof *certificate.Proof) bool {
-	return slices.ContainsFunc(proof.Selected, func(s certificate.Selection) bool {
-		return s.Certificate == o.ID && slices.Equal(s.Claims, o.parts)
-	})
-}
-
 // survey identifies the subject, and judges what is stored about it. Of an
 // artifact's certificates, one for each revision, it stops at the first that is fresh.
 func (r *Standard) survey(ctx context.Context, d *decision, proof *certificate.Proof) (err error) {
@@ -92,47 +74,4 @@ func (r *Standard) judge(ctx context.Context, d *decision, c *certificate.Certif
 			c.Validator, c.Artifact.Contract, current, claim.Contract)}, nil
 	}
 	return r.validator.Replay(ctx, d.snap, d.identity, c)
-}
-
-// offers returns what the candidates can give, the most preferred first.
-func (r *Standard) offers(ctx context.Context, d *decision) ([]*offer, error) {
-	var offers []*offer
-	var promoted []store.Promotion
-	for _, c := range d.candidates {
-		o := &offer{candidate: c, coverage: c.Certificate.Coverage}
-		if c.verdict.Fresh {
-			o.exact = slices.ContainsFunc(c.Origins, func(origin store.Origin) bool { return origin.Request == d.request })
-			offers = append(offers, o)
-			continue
-		}
-		if o.parts = authoritativeClaims(c); o.parts == nil {
-			continue
-		}
-		if promoted == nil {
-			var err error
-			if promoted, err = r.Promotions(ctx); err != nil {
-				return nil, err
-			}
-		}
-		o.coverage = c.Certificate.CoverageOf(o.parts)
-		o.shadow = !slices.ContainsFunc(promoted, func(p store.Promotion) bool { return p.Kind == o.coverage.Predicate })
-		offers = append(offers, o)
-	}
-	slices.SortStableFunc(offers, comparePreference)
-	return offers, nil
-}
-
-// authoritativeClaims returns the fresh claims of a stale artifact that may
-// stand alone: a primary location, a whole flow, or any tests.
-func authoritativeClaims(c *candidate) []int {
-	var parts []int
-	for i, fresh := range c.verdict.Claims {
-		if fresh && c.Certificate.Artifact.Parts[i].Role != claim.Supporting {
-			parts = append(parts, i)
-		}
-	}
-	if parts == nil || !c.Certificate.CoverageOf(parts).Satisfies(c.Certificate.Artifact.Type.Obligation()) {
-		return nil
-	}
-	return parts
 }

@@ -48,3 +48,48 @@ func (d *Day) add(counters map[string]int64) {
 		}
 	}
 }
+
+// Stats sums up what is stored for the repository, and how it has been used.
+type Stats struct {
+	Repository string `json:"repository"`
+	store.Stats
+	// Hits counts the needs that stored evidence alone satisfied, out of Lookups.
+	Hits        int64                `json:"hits"`
+	Lookups     int64                `json:"lookups"`
+	Resolutions map[Resolution]int64 `json:"resolutions"`
+	// Shadow counts what promoted claims would have given instead.
+	Shadow     map[Resolution]int64 `json:"shadow"`
+	WorkerRuns int64                `json:"worker_runs"`
+	// TokensSaved is what the attempts behind reused evidence recorded. Nothing is estimated.
+	TokensSaved int64             `json:"tokens_saved"`
+	Promotions  []store.Promotion `json:"promotions"`
+}
+
+// Stats returns the repository's figures.
+func (r *Standard) Stats(ctx context.Context) (*Stats, error) {
+	if err := r.Flush(ctx); err != nil {
+		return nil, err
+	}
+	stored, err := r.store.Stats(ctx, r.repository)
+	if err != nil {
+		return nil, err
+	}
+	stats := &Stats{Repository: r.repository, Stats: stored, Resolutions: map[Resolution]int64{}, Shadow: map[Resolution]int64{}}
+	for name, count := range stored.Counters {
+		switch would, shadow := strings.CutPrefix(name, countShadow); {
+		case name == countWorkerRuns:
+			stats.WorkerRuns = count
+		case name == countTokensSaved:
+			stats.TokensSaved = count
+		case shadow:
+			stats.Shadow[Resolution(would)] = count
+		default:
+			stats.Resolutions[Resolution(name)] = count
+			if stats.Lookups += count; Resolution(name).Hit() {
+				stats.Hits += count
+			}
+		}
+	}
+	stats.Promotions, err = r.Promotions(ctx)
+	return stats, err
+}

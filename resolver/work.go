@@ -86,7 +86,7 @@ func (r *Standard) workAlone(ctx context.Context, snap *snapshot.Snapshot, need 
 // after keeps the resolution that the cache gave before a worker ran, with the evidence that there is now.
 func (d *decision) after(before *decision, attempt claim.Attempt) *decision {
 	switch {
-	case d.resolution == Ambiguous || d.resolution == Contradicted || d.resolution == Bypass:
+	case d.refused():
 	case attempt.Outcome == claim.Refused:
 		d.resolution, d.reason = Rejected, "the worker's proposal was refused: "+attempt.Reason
 	case attempt.Outcome != claim.Declined && d.plan.satisfied == before.plan.satisfied && !d.answered && d.snap.ID() != before.snap.ID():

@@ -3,14 +3,10 @@ package resolver
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/store"
 )
 
 // An Explanation says what the cache would do for a need, and why.
@@ -107,67 +103,4 @@ func (c *candidate) report() Candidate {
 		report.Dependencies = append(report.Dependencies, on)
 	}
 	return report
-}
-
-// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
-func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
-	entries, err := r.store.List(ctx, r.repository, words, limit)
-	if err != nil {
-		return nil, err
-	}
-	if len(entries) == 0 {
-		return []Candidate{}, nil
-	}
-	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
-		for _, entry := range entries {
-			artifact := entry.Certificate.Artifact
-			d, err := r.decideOn(ctx, snap, claim.Need{Subject: artifact.Subject, World: artifact.World}.With(artifact.Type), nil)
-			if err != nil {
-				return nil, err
-			}
-			for _, report := range d.report() {
-				if report.ID == entry.Artifact.Short() {
-					report.Selected, report.Dependencies = false, nil
-					listed = append(listed, report)
-				}
-			}
-		}
-		return listed, nil
-	})
-}
-
-// Replay checks a proof again, by a prefix of its ID, against the files as they
-// are now. It uses no other evidence, and runs no worker.
-func (r *Standard) Replay(ctx context.Context, id string) (*Result, error) {
-	proof, err := r.store.Proof(ctx, r.repository, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, fmt.Errorf("proof %s: %w in this repository", id, store.ErrNotFound)
-	}
-	if err != nil {
-		return nil, err
-	}
-	d, err := r.decide(ctx, proof.Need, proof)
-	if err != nil {
-		return bypass(proof.Need, err)
-	}
-	refused := d.resolution == Ambiguous || d.resolution == Contradicted || d.resolution == Bypass
-	if refused || d.proof(r.repository).ID() == proof.ID() {
-		return r.result(ctx, d)
-	}
-	reason := "what it selected was forgotten, is no longer promoted, or answered a constraint on another snapshot"
-	for _, c := range d.candidates {
-		if !c.verdict.Fresh && slices.ContainsFunc(proof.Selected, func(s certificate.Selection) bool { return s.Certificate == c.ID }) {
-			reason = c.verdict.Reason
-		}
-	}
-	return refusal(proof.Need, Stale, reason), nil
-}
-
-// Forget removes an artifact and its claims, by a prefix of its ID.
-func (r *Standard) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
-	whole, err := r.store.Forget(ctx, r.repository, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return whole, fmt.Errorf("evidence %s: %w in this repository", id, store.ErrNotFound)
-	}
-	return whole, err
 }

@@ -25,7 +25,11 @@ type draftPart struct {
 
 // draftArtifacts spells a proposal canonically, so that proposers who cite the
 // same declarations make the same artifacts.
-func draftArtifacts(source *outline.Source, repository string, f *finding, p claim.Proposal) ([]draft, error) {
+func draftArtifacts(source *outline.Source, repository string, canonical claim.Subject, p claim.Proposal) ([]draft, error) {
+	f := identify(source, canonical)
+	if !f.Known() {
+		return nil, &Rejection{f.Reason}
+	}
 	locations, err := draftList("locations", p.Locations, func(c claim.Citation) (draftPart, error) {
 		return draftLocation(source, f, c)
 	})
@@ -180,10 +184,7 @@ func choosePrimary(f *finding, locations, steps []draftPart) (claim.Ref, error) 
 			return step.Ref, nil
 		}
 	}
-	if only, ok := f.Only(); ok {
-		return only.Ref, nil
-	}
-	if len(f.Holders) > 0 && !slices.ContainsFunc(f.Holders, func(h Holder) bool { return h.Group != 0 }) {
+	if !f.needsChoice() {
 		return f.Holders[0].Ref, nil
 	}
 	if len(steps) > 0 {

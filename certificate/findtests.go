@@ -23,12 +23,11 @@ func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, sub
 	}
 	source := v.library.Source(ctx, snap, world)
 	f := identify(source, identity.Subject)
-	if only, ok := f.Only(); ok {
-		h, _ := f.holder(only.Ref)
-		f.holders = []holder{h}
-	}
-	if source.Err() != nil {
+	if !f.Known() {
 		return nil, source.Err()
+	}
+	if !f.needsChoice() {
+		f.holders = f.holders[:1]
 	}
 	t := newTrail(source, f.Subject, f.holders)
 	home := f.holders[0].Unit.Package

@@ -11,22 +11,30 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A judge is a validator with one snapshot.
 type judge struct {
 	*certificate.Structural
+	tree *snapshot.Tree
 	snap *snapshot.Snapshot
 }
 
 func newJudge(t *testing.T, archive string) judge {
 	t.Helper()
-	tree, err := snapshot.Open(t.Context(), testrepo.New(t, archive).Dir, &snapshot.Options{Sweep: true})
+	return openJudge(t, testrepo.New(t, archive).Dir)
+}
+
+// openJudge returns a judge that has read and remembered nothing.
+func openJudge(t *testing.T, dir string, languages ...outline.Language) judge {
+	t.Helper()
+	tree, err := snapshot.Open(t.Context(), dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, tree.Close()) })
 	snap, err := tree.Snapshot(t.Context())
 	require.NoError(t, err)
-	return judge{certificate.New(), snap}
+	return judge{certificate.New(languages...), tree, snap}
 }
 
 func programs(t *testing.T) judge {
@@ -49,13 +57,25 @@ func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 	require.NoError(t, err)
 	p, err = p.Normalize()
 	require.NoError(t, err)
-	identity, err := j.Identify(t.Context(), j.snap, p.Subject, p.World)
-	require.NoError(t, err)
 	for _, c := range certificates {
-		verdict, err := j.Replay(t.Context(), j.snap, identity, c)
-		require.NoError(t, err)
+		verdict := j.replay(t, evidence{p.Subject, c})
 		require.True(t, verdict.Fresh, verdict.Reason)
 	}
+}
+
+// evidence is a certificate, and the subject as it was asked for.
+type evidence struct {
+	asked claim.Subject
+	*certificate.Certificate
+}
+
+func (j judge) replay(t *testing.T, e evidence) certificate.Verdict {
+	t.Helper()
+	identity, err := j.Identify(t.Context(), j.snap, e.asked, e.Artifact.World)
+	require.NoError(t, err)
+	verdict, err := j.Replay(t.Context(), j.snap, identity, e.Certificate)
+	require.NoError(t, err)
+	return verdict
 }
 
 // setting takes a name with dashes for an option, and any other for a key.

@@ -148,6 +148,12 @@ func (f *finding) holder(ref claim.Ref) (holder, bool) {
 	return f.holders[i], true
 }
 
+// needsChoice reports whether evidence that cites no primary cannot be taken to rest on the first.
+func (f *finding) needsChoice() bool {
+	_, sure := f.Only()
+	return !sure && (len(f.Holders) == 0 || slices.ContainsFunc(f.Holders, func(h Holder) bool { return h.Group != 0 }))
+}
+
 // primaries returns the set of possible primaries, as a closure holds it.
 func (f *finding) primaries() Dependency {
 	d := Dependency{Question: Primaries, About: f.Subject.Name}

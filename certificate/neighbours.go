@@ -137,7 +137,8 @@ func callsIn(source *outline.Source, unit *outline.Unit, functions []referent) [
 		var order []string
 		for use := range usesIn(site) {
 			for _, function := range functions {
-				if function.usedBy(source, unit, use) {
+				// A test file is searched only for the steps that are test code.
+				if (!unit.Test || function.Unit.Test) && function.usedBy(source, unit, use) {
 					order = append(order, function.Ref().String())
 				}
 			}

@@ -118,7 +118,7 @@ func (t *trail) fetchesByID(site outline.Site, use *outline.Use) bool {
 // followMappings gives the setting to the field of its name, in a record that a step fills from all that was parsed.
 func (f *flow) followMappings(s *step) {
 	for use := range usesIn(s.Site) {
-		if use.Name != outline.EveryField || use.Form != outline.Member || s.groups[use.Group] != inside {
+		if use.Name != outline.EveryField || use.Form != outline.Member || use.Of == nil || s.groups[use.Group] != inside {
 			continue
 		}
 		typ := f.source.TypeOf(outline.Site{Unit: s.Unit, Decl: &outline.Decl{Kind: outline.Variable, Type: use.Of.Of}})

@@ -108,7 +108,7 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 		if subject.Kind == claim.Test {
 			return site.Test && site.InTests()
 		}
-		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || site.Name[0] == '<')
+		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isMadeName(site.Name))
 	}
 	var here, inTests bestMatches
 	var elsewhere []outline.Site
@@ -154,6 +154,11 @@ func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
 	return f
 }
 
+// isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.
+func isMadeName(name string) bool {
+	return strings.HasPrefix(name, "<") && strings.HasSuffix(name, ">")
+}
+
 // withoutSetters makes one declaration of a property: the half that gives its value.
 func withoutSetters(sites []outline.Site) []outline.Site {
 	return slices.DeleteFunc(slices.Clone(sites), func(setter outline.Site) bool {
@@ -172,8 +177,10 @@ func mayDeclare(source *outline.Source, subject claim.Subject, aside bool) iter.
 		outline.Query
 		wants func(*outline.Unit) bool
 	}
-	searches := []search{{outline.Query{Words: parts, Declares: last}, func(*outline.Unit) bool { return true }}}
-	if len(parts) > 1 { // a file need not spell the name of its module
+	searches := []search{{outline.Query{Words: slices.DeleteFunc(slices.Clone(parts), isMadeName), Declares: last}, func(*outline.Unit) bool { return true }}}
+	if isMadeName(last) {
+		searches = []search{{wants: func(u *outline.Unit) bool { return u.Modules != nil }}}
+	} else if len(parts) > 1 { // a file need not spell the name of its module
 		searches = append(searches, search{outline.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
 			return u.Modules != nil && (parts[0] == "crate" || matchModule(u, parts[0]) != noMatch)
 		}})

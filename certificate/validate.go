@@ -23,7 +23,7 @@ func (v *Structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repo
 		return nil, &Rejection{subject.Reason}
 	}
 	source := v.library.Source(ctx, snap, p.World)
-	drafts, err := draftArtifacts(source, repository, identify(source, subject.Subject), p)
+	drafts, err := draftArtifacts(source, repository, subject.Subject, p)
 	if err := cmp.Or(source.Err(), err); err != nil {
 		return nil, err
 	}

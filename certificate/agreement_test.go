@@ -1,0 +1,105 @@
+package certificate_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot/outline/treesitter"
+)
+
+// coldAndWarm opens a repository twice, and has the second judge parse all of it.
+func coldAndWarm(t *testing.T, archive string) (cold, warm judge) {
+	t.Helper()
+	dir := testrepo.Plain(t, archive).Dir
+	cold, warm = openJudge(t, dir, treesitter.All()...), openJudge(t, dir, treesitter.All()...)
+	source := warm.Source(t.Context(), warm.snap, claim.World{})
+	for _, file := range warm.snap.Holding("") {
+		source.Unit(file.Path)
+	}
+	return cold, warm
+}
+
+func needsScripts(t *testing.T) {
+	t.Helper()
+	if len(treesitter.All()) == 0 {
+		t.Skip("this build has no cgo")
+	}
+}
+
+func TestAMadeNameIsFoundByANewValidator(t *testing.T) {
+	needsScripts(t)
+	for _, name := range []string{"<listen ready>", "<start>", "<code>", "<describe Client>.client"} {
+		cold, warm := coldAndWarm(t, `-- main.js --
+listen("ready");
+start();
+if (debug) level = 1;
+-- main.test.js --
+describe("Client", () => {
+  const client = open();
+  it("opens", () => client.get());
+});
+`)
+		for _, j := range []judge{warm, cold} {
+			identity, err := j.Identify(t.Context(), j.snap, claim.Subject{Kind: claim.Symbol, Name: name}, claim.World{})
+			require.NoError(t, err)
+			assert.True(t, identity.Known(), identity.Reason)
+		}
+	}
+}
+
+func TestTheCallsOfAStepDoNotDependOnWhatWasReadBefore(t *testing.T) {
+	cold, warm := coldAndWarm(t, `-- go.mod --
+module m
+-- a.go --
+package a
+func Open() { println() }
+-- a_test.go --
+package a
+func Start() { Open() }
+-- b/b_test.go --
+package b
+import a "m"
+func start() { a.Open() }
+`)
+	p := claim.Proposal{Subject: claim.Subject{Kind: claim.Symbol, Name: "Start"}, Flow: steps("a_test.go:Start > a.go:Open Open")}
+	var closures [][]certificate.Dependency
+	for _, j := range []judge{cold, warm} {
+		certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+		require.NoError(t, err)
+		closures = append(closures, certificates[0].Closure)
+	}
+	assert.Equal(t, closures[0], closures[1])
+}
+
+func TestEachTestThatIsFoundIsAccepted(t *testing.T) {
+	j := newJudge(t, "-- a.go --\npackage a\n"+
+		"type Stats struct {\nBlobs struct{ Used int `json:\"used\"` }\nSize struct{ Used int `json:\"used\"` }\n}\n"+`-- a_test.go --
+package a
+import "testing"
+func TestBlobs(t *testing.T) { var s Stats; s.Blobs.Used = 1 }
+func TestSize(t *testing.T) { var s Stats; s.Size.Used = 1 }
+`)
+	subject := claim.Subject{Kind: claim.CLIOption, Name: "--used"}
+	tests, err := j.FindTests(t.Context(), j.snap, subject, claim.World{}, 4)
+	require.NoError(t, err)
+	j.requireVerdict(t, claim.Proposal{Subject: subject, Tests: tests}, "")
+}
+
+func TestAKeyOfTwoStarsFillsNoRecord(t *testing.T) {
+	needsScripts(t)
+	j, _ := coldAndWarm(t, `-- cli.js --
+function main() {
+  const all = program.option("--depth <n>").opts();
+  [1]["**"] = all;
+  (1 + 2)["**"] = all;
+  walk(all.depth);
+}
+function walk(depth) { return depth + 1; }
+`)
+	j.requireVerdict(t, claim.Proposal{Subject: setting("--depth"), Flow: steps("cli.js:main > walk walk")}, "")
+}

@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
@@ -16,7 +15,7 @@ func (f *flow) throughSetter(site outline.Site, part claim.Part) (outline.Site, 
 	if isValue(site) {
 		class = f.source.OwnerOf(site)
 	}
-	if site.Unit.Modules == nil || class.Decl == nil || class.Kind != outline.Type || part.Role == claim.Consumer {
+	if class.Decl == nil || class.Kind != outline.Type || part.Role == claim.Consumer {
 		return site, link{}, false
 	}
 	for method := range class.Unit.Sites() {
@@ -41,18 +40,18 @@ func (f *flow) throughSetter(site outline.Site, part claim.Part) (outline.Site, 
 func (f *flow) byGetter(site outline.Site, _ claim.Role, via string) (link, error) {
 	for use := range usesIn(site) {
 		if site.Unit.Modules == nil || use.Form == outline.Local || use.Form == outline.Literal || !use.Is(outline.Call|outline.Read) ||
-			use.Arguments > 0 || use.Name != via && !spellsPart(use.Name, via) {
+			use.Arguments > 0 || use.Name != via && !endsWith(use.Name, via) {
 			continue
 		}
 		getter := f.source.Target(site.Unit, use)
 		if getter.Decl == nil || getter.Kind != outline.Function || getter.Params > 0 || getter.Owner == "" {
 			continue
 		}
-		inside := f.trial().spread(getter, entrance{})
-		for _, field := range inside.read {
-			after := slices.IndexFunc(f.steps, func(s step) bool { return f.writes(s, field.Site) })
-			if after >= 0 && inside.returns() == itself && (via == field.Name || via == getter.Name) {
-				return link{after: after, via: field.Site, helper: getter, line: int(use.Line)}, nil
+		body := f.trial().spread(getter, entrance{})
+		for _, field := range body.read {
+			after := f.writer(field.Site)
+			if after >= 0 && body.returns() == itself && (via == field.Name || via == getter.Name) {
+				return link{after: after, via: field.Site, through: getter, line: int(use.Line)}, nil
 			}
 		}
 	}
@@ -63,7 +62,7 @@ func (f *flow) byGetter(site outline.Site, _ claim.Role, via string) (link, erro
 func isSetter(method, field outline.Site) bool {
 	return method.Unit.Modules != nil && isValue(field) && method.Kind == outline.Function && method.Params == 1 &&
 		method.Owner == field.Owner && method.Owner != "" && !method.Constructs &&
-		(spellsPart(method.Name, field.Name) || words.AnyIn(method.Name, "set with"))
+		(endsWith(method.Name, field.Name) || words.AnyIn(method.Name, "set with"))
 }
 
 // followSetters gives the subject to the fields whose setters a step calls with it.
@@ -77,7 +76,7 @@ func (f *flow) followSetters(s *step) {
 			continue
 		}
 		for _, c := range f.trial().spread(method, in).written {
-			if c.reach == itself && !c.counted && isSetter(method, c.Site) && stores(f.source, method, c.Site) {
+			if c.reach == itself && !c.counted && isSetter(method, c.Site) && keepsArgument(f.source, method, c.Site) {
 				f.reached(c.Site, itself, false)
 				s.sets = append(s.sets, c.Site)
 			}
@@ -100,26 +99,21 @@ func (f *flow) followMethods(s *step) {
 	}
 }
 
-// stores reports whether what a method writes to a field comes from its argument.
-func stores(source *outline.Source, method, field outline.Site) bool {
-	s := (&trail{source: source, carriers: map[string][]*carrier{}}).spread(method, entrance{locals: map[int]reach{0: itself}})
+// keepsArgument reports whether what a method writes to a field comes from its argument.
+func keepsArgument(source *outline.Source, method, field outline.Site) bool {
+	s := newTrail(source, claim.Subject{}, nil).spread(method, entrance{locals: map[int]reach{0: itself}})
 	return slices.ContainsFunc(s.written, func(c *carrier) bool { return c.Same(field) })
 }
 
 // throughConstructor links a class by what its constructor reads, and returns that, which stands for the step.
 func (f *flow) throughConstructor(class outline.Site, part claim.Part) (outline.Site, link, bool) {
-	if class.Unit.Modules != nil && class.Kind == outline.Type {
-		for _, member := range outline.Members(class) {
-			if !member.Constructs {
-				continue
-			}
-			if l, err := f.tryVia(member, part.Role, part.Via); err == nil {
-				return member, l, true
-			}
+	for _, member := range outline.Members(class) {
+		if class.Kind != outline.Type || !member.Constructs {
+			continue
+		}
+		if l, err := f.tryVia(member, part.Role, part.Via); err == nil {
+			return member, l, true
 		}
 	}
 	return class, link{}, false
 }
-
-// spellsPart reports whether a name ends in another, as getRetries does in _retries.
-func spellsPart(name, end string) bool { return strings.HasSuffix(words.Fold(name), words.Fold(end)) }

@@ -29,7 +29,7 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 			if s.enters(use, site, &l.entrance) || carries {
 				l.after = i
 			}
-			near = step{spread: s.near()}.enters(use, site, l.entrance.near) || near
+			near = s.near().enters(use, site, l.entrance.near) || near
 		}
 	}
 	if l.after < 0 {
@@ -52,7 +52,7 @@ func (f *flow) byCall(site outline.Site, _ claim.Role, via string) (link, error)
 }
 
 // enters adds to an entrance what one use of a function gives it, and reports whether that is anything.
-func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
+func (s *spread) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
 	// A function that is handed on, or is kept in a variable, is called in a way that cannot be seen.
 	unseen := !use.Is(outline.Call) || callee.Kind != outline.Function
 	if s.guarded[use.Group] || unseen && s.given(use) == itself {
@@ -81,14 +81,6 @@ func (s step) enters(use *outline.Use, callee outline.Site, in *entrance) bool {
 		in.locals[callee.Params] = max(in.locals[callee.Params], receiver)
 	}
 	return in.whole || s.groups[use.Group] > unreached
-}
-
-// parameterOf returns the parameter that an argument fills, or -1.
-func parameterOf(argument outline.Group, callee outline.Site) int {
-	if argument.Label != "" {
-		return slices.IndexFunc(callee.Parameters, func(p outline.Parameter) bool { return p.Name == argument.Label })
-	}
-	return min(int(argument.Count), callee.Params-1)
 }
 
 // byResult links a caller to an earlier step whose result has the subject.
@@ -120,7 +112,7 @@ func (f *flow) byLocal(site outline.Site, role claim.Role, via string) (link, er
 		return link{}, errOtherKind
 	}
 	l, err := f.byCall(site, role, site.Name)
-	if after := slices.IndexFunc(f.steps, func(s step) bool { return s.Same(site) }); after >= 0 {
+	if after := f.stepAt(site); after >= 0 {
 		l, err = f.resumed(site, link{after: after}), nil
 	}
 	if err == nil {

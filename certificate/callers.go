@@ -4,24 +4,21 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // Where a parameter has no type, the function's callers show what it is given.
 
-// callersOf yields each sure call of a function outside tests.
+// callersOf yields each sure call, outside tests, of a function that has parameters.
 func callersOf(source *outline.Source, function outline.Site) iter.Seq2[outline.Site, *outline.Use] {
 	return func(yield func(outline.Site, *outline.Use) bool) {
 		if function.Kind != outline.Function || function.Params == 0 {
 			return
 		}
-		for unit := range neighbours(source, function) {
-			for site := range unit.Sites() {
-				for use := range usesIn(site) {
-					if !site.Testing && use.Is(outline.Call) && source.Refers(unit, use, function) == outline.Yes && !yield(site, use) {
-						return
-					}
-				}
+		for site, use := range usersOf(source, function) {
+			if use.Is(outline.Call) && !yield(site, use) {
+				return
 			}
 		}
 	}
@@ -30,31 +27,31 @@ func callersOf(source *outline.Source, function outline.Site) iter.Seq2[outline.
 // handed returns the parameters that one call fills with something that the trail has reached.
 func (t *trail) handed(caller outline.Site, call *outline.Use, function outline.Site) map[int]reach {
 	in := entrance{locals: map[int]reach{}}
-	step{spread: t.trial().spread(caller, entrance{})}.enters(call, function, &in)
+	t.trial().spread(caller, entrance{}).enters(call, function, &in)
 	return in.locals
 }
 
 // byCaller links a function by a member of a value that a caller, which is no step, takes from an earlier step to it.
-func (f *flow) byCaller(site outline.Site, via string) (link, bool) {
+func (f *flow) byCaller(site outline.Site, via string) (link, error) {
 	for caller, call := range callersOf(f.source, site) {
 		in := entrance{locals: f.handed(caller, call, site)}
 		if use := f.memberIn(site, in, via); use != nil {
-			return link{after: len(f.steps) - 1, entrance: in, helper: caller, line: int(use.Line)}, true
+			return link{after: len(f.steps) - 1, entrance: in, through: caller, line: int(use.Line)}, nil
 		}
 	}
-	return link{}, false
+	return link{}, errOtherKind
 }
 
 // getsNamesake reports whether a member is selected from a parameter that every
 // caller fills with an object of a class whose own field that is.
 func (f *flow) getsNamesake(site outline.Site, member *outline.Use) bool {
-	parameter := slices.IndexFunc(site.Parameters, func(p outline.Parameter) bool { return p.Name == member.Receiver() })
+	parameter := parameterNamed(site, member.Receiver())
 	if parameter < 0 {
 		return false
 	}
 	called := false
 	for caller, call := range callersOf(f.source, site) {
-		namesakes := &trail{source: f.source, carriers: map[string][]*carrier{}}
+		namesakes := newTrail(f.source, claim.Subject{}, nil)
 		for use := range usesIn(caller) {
 			class := f.source.Target(caller.Unit, use)
 			if use.Is(outline.Call) && class.Decl != nil && slices.ContainsFunc(outline.Members(class), func(field outline.Site) bool {

@@ -52,8 +52,8 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 func citedFile(source *outline.Source, file string) (*outline.Unit, error) {
 	unit := source.Unit(file)
 	if unit == nil {
-		for _, other := range source.Named(path.Base(file)) {
-			return nil, fmt.Errorf("there is no file %s; paths start at the repository's root, as in %s", file, other.Path)
+		if others := source.Named(path.Base(file)); len(others) > 0 {
+			return nil, fmt.Errorf("there is no file %s; paths start at the repository's root, as in %s", file, others[0].Path)
 		}
 		return nil, fmt.Errorf("there is no file %s in the repository, or it is ignored", file)
 	}
@@ -158,13 +158,4 @@ func find(source *outline.Source, ref claim.Ref) (place, error) {
 		}
 	}
 	return place{}, fmt.Errorf("%s no longer declares %s", ref.Path, ref.Symbol)
-}
-
-// some lists the first few names, for a message.
-func some(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", claim.Join(names[:most]), len(names)-most)
-	}
-	return claim.Join(names)
 }

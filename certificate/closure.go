@@ -6,6 +6,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Question is a kind of thing that a closure asks of the source.
@@ -46,6 +47,10 @@ type Fact struct {
 	Ref    claim.Ref       `json:"ref"`
 	Digest digest.ID[Fact] `json:"digest"`
 }
+
+func factOf(site outline.Site) Fact { return Fact{Ref: site.Ref(), Digest: site.Meaning()} }
+
+func (f Fact) compare(other Fact) int { return f.Ref.Compare(other.Ref) }
 
 // String says what is depended on.
 func (d Dependency) String() string {

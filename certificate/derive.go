@@ -1,6 +1,7 @@
 package certificate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,7 @@ func (v *Structural) derive(ctx context.Context, snap *snapshot.Snapshot, a clai
 		d := &deriver{source: source, artifact: a, finding: identify(source, a.Subject)}
 		d.Parts = make([]derivedPart, len(a.Parts))
 		d.run()
-		result := d.derivation
-		return &result
+		return new(d.derivation) // a copy, which does not keep the source alive
 	})
 }
 
@@ -161,9 +161,7 @@ func (d *deriver) absences() {
 }
 
 func (d *deriver) fail(part int, err error) {
-	if d.Parts[part].Failure == "" {
-		d.Parts[part].Failure = err.Error()
-	}
+	d.Parts[part].Failure = cmp.Or(d.Parts[part].Failure, err.Error())
 }
 
 func (d *deriver) add(dependency Dependency) int {
@@ -175,9 +173,7 @@ func (d *deriver) add(dependency Dependency) int {
 }
 
 func (d *deriver) depend(part int, dependency Dependency) {
-	if i := d.add(dependency); !slices.Contains(d.Parts[part].Closure, i) {
-		d.Parts[part].Closure = append(d.Parts[part].Closure, i)
-	}
+	d.Parts[part].Closure = appendNew(d.Parts[part].Closure, d.add(dependency))
 }
 
 func (d *deriver) dependAll(dependency Dependency) {

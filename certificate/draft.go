@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -117,7 +116,7 @@ func draftLocation(source *outline.Source, f *finding, c claim.Citation) (draftP
 		return part, err
 	}
 	if c.Role == claim.Primary {
-		places = prefer(places, func(p place) bool { _, ok := f.holder(p.ref()); return ok })
+		places = prefer(places, f.isHolder)
 	}
 	part.Ref = places[0].ref()
 	// A file of plain text is one holder, whichever of its lines is cited.
@@ -136,13 +135,13 @@ func draftStep(source *outline.Source, f *finding, c claim.Citation) (draftPart,
 	}
 	places = prefer(places, func(p place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
 	if c.Role == claim.Producer && c.Symbol != "" {
-		places = prefer(places, func(p place) bool { _, ok := f.holder(p.ref()); return ok })
+		places = prefer(places, f.isHolder)
 	}
 	if places[0].Decl == nil {
 		return draftPart{}, fmt.Errorf("a step must be a declaration, and line %d of %s is read as plain text%s", c.Line, c.Path, because(missingParser(places[0].Unit)))
 	}
 	via := strings.Trim(c.Via, `"'`+"`")
-	if is, _ := isSetting(via, f.Subject); is {
+	if is, _ := matchLiteral(via, f.Subject); is {
 		via = f.Subject.Word()
 	} else {
 		via = claim.Subject{Kind: claim.Symbol, Name: claim.SymbolName(strings.TrimLeft(via, "&*"))}.Word()
@@ -163,17 +162,6 @@ func draftTest(source *outline.Source, c claim.TestCitation) (draftPart, error) 
 	return draftPart{Part: claim.Part{Ref: places[0].ref(), Plan: plan}, note: c.Note}, err
 }
 
-func testPlan(test place) (claim.TestPlan, error) {
-	if test.Decl == nil {
-		return claim.TestPlan{}, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(missingParser(test.Unit)))
-	}
-	plan, err := test.Unit.Project.TestPlan(test.Site)
-	if err != nil {
-		return plan, fmt.Errorf("%s is not a test: %w", test.ref(), err)
-	}
-	return plan, nil
-}
-
 // choosePrimary returns the holder that the proposal rests on. Tests need no choice.
 func choosePrimary(f *finding, locations, steps []draftPart) (claim.Ref, error) {
 	if len(locations) > 0 {
@@ -191,20 +179,4 @@ func choosePrimary(f *finding, locations, steps []draftPart) (claim.Ref, error) 
 		return claim.Ref{}, reject("flow[0]: no step holds %s; start the flow at one of %s", f.Subject.Name, f.holderNames())
 	}
 	return claim.Ref{}, nil
-}
-
-func (f *finding) holderNames() string {
-	var names []string
-	for _, h := range f.Holders {
-		names = append(names, h.Ref.String())
-	}
-	return some(names)
-}
-
-// because adds a cause to a message, if there is one.
-func because(cause string) string {
-	if cause == "" {
-		return ""
-	}
-	return "; " + cause
 }

@@ -21,7 +21,7 @@ func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, sub
 	if err != nil || len(identity.Holders) == 0 {
 		return nil, err
 	}
-	source := v.library.Source(ctx, snap, world)
+	source := v.Source(ctx, snap, world)
 	f := identify(source, identity.Subject)
 	if !f.Known() {
 		return nil, source.Err()
@@ -37,9 +37,9 @@ func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, sub
 		found = t.searchTests("", func(u *outline.Unit) bool { return u.Package != home })
 	}
 	// Elsewhere, a string that looks like the option may be meant for another program.
-	found = prefer(found, func(c candidateTest) bool { return c.inPackage })
-	found = slices.DeleteFunc(found, func(c candidateTest) bool { return !c.inPackage && subject.Within != "" })
-	slices.SortFunc(found, func(a, b candidateTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
+	found = prefer(found, func(c foundTest) bool { return c.inPackage })
+	found = slices.DeleteFunc(found, func(c foundTest) bool { return !c.inPackage && subject.Within != "" })
+	slices.SortFunc(found, func(a, b foundTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
 	var tests []claim.TestCitation
 	for _, c := range found[:min(limit, len(found))] {
 		tests = append(tests, claim.TestCitation{Path: c.ref.Path, Name: c.ref.Symbol})
@@ -47,14 +47,14 @@ func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, sub
 	return tests, source.Err()
 }
 
-type candidateTest struct {
+type foundTest struct {
 	ref         claim.Ref
 	focus, size int
 	inPackage   bool
 }
 
-func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []candidateTest {
-	var found []candidateTest
+func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []foundTest {
+	var found []foundTest
 	seen := map[string]bool{}
 	search := func(within, word string) (helpers []outline.Site) {
 		query := outline.Query{Within: within, Words: []string{word}, Keep: func(u *outline.Unit) bool {
@@ -63,7 +63,7 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 		for unit := range t.source.Search(query) {
 			seen[unit.Path] = true
 			for site := range unit.Sites() {
-				if c, ok := t.candidate(site); ok {
+				if c, ok := t.rankTest(site); ok {
 					found = append(found, c)
 				} else if !site.Test && site.InTests() && t.usedBy(site) > 0 {
 					helpers = append(helpers, site)
@@ -73,7 +73,7 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 		return helpers
 	}
 	var helpers []outline.Site
-	for _, word := range t.words() {
+	for _, word := range t.searchWords() {
 		helpers = append(helpers, search(within, word)...)
 	}
 	for _, helper := range helpers {
@@ -86,8 +86,8 @@ func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []cand
 	return found
 }
 
-// words returns those of which a file must hold one, to use the subject.
-func (t *trail) words() []string {
+// searchWords returns those of which a file must hold one, to use the subject.
+func (t *trail) searchWords() []string {
 	names := append(slices.Sorted(maps.Keys(t.carriers)), t.aliases...)
 	switch t.subject.Kind {
 	case claim.CLIOption, claim.ConfigurationKey:
@@ -105,23 +105,24 @@ func (t *trail) words() []string {
 	return names
 }
 
-func (t *trail) candidate(site outline.Site) (candidateTest, bool) {
+// rankTest reports whether a declaration is a test of the subject, and how focused.
+func (t *trail) rankTest(site outline.Site) (foundTest, bool) {
 	// Whether a suite runs a method is for the test's plan to say.
 	if !site.InTests() || !site.Test && (site.Kind != outline.Function || site.Owner == "" || !strings.HasPrefix(site.Name, "Test")) {
-		return candidateTest{}, false
+		return foundTest{}, false
 	}
 	line, helper := t.testedBy(site)
 	if _, err := testPlan(place{Site: site}); line == 0 || err != nil {
-		return candidateTest{}, false
+		return foundTest{}, false
 	}
-	c := candidateTest{ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
+	c := foundTest{ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
 	word, _, _ := strings.Cut(t.subject.Word(), ".")
 	if name := words.Fold(site.Name); strings.HasSuffix(name, words.Fold(word)) {
 		c.focus += 4
 	} else if strings.Contains(name, words.Fold(word)) {
 		c.focus += 2
 	}
-	if t.isSetting() && slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Form == outline.Literal && t.sets(site, &u) }) {
+	if t.isSetting() && slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Form == outline.Literal && t.givesSetting(site, &u) }) {
 		c.focus += 2 // other settings may write the same field
 	}
 	if helper.Decl == nil {

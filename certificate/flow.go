@@ -37,15 +37,16 @@ func (d *deriver) flow() {
 		}
 		broken = broken || d.Parts[i].Failure != ""
 	}
-	for i := 0; i < len(places) && !broken; i++ {
-		if err := d.step(f, i, places[i]); err != nil {
+	if broken {
+		return
+	}
+	for i, at := range places {
+		if err := d.step(f, i, at); err != nil {
 			d.fail(i, err)
-			broken = true
+			return
 		}
 	}
-	if !broken {
-		d.dependAll(calls(d.source, places))
-	}
+	d.dependAll(calls(d.source, places))
 }
 
 func (d *deriver) step(f *flow, i int, at place) error {
@@ -60,11 +61,11 @@ func (d *deriver) step(f *flow, i int, at place) error {
 	if i > 0 {
 		derived.After = []int{l.after}
 	}
-	if l.helper.Decl != nil {
-		f.spread(l.helper, entrance{})
-		d.depend(i, place{Site: l.helper}.content())
+	if l.through.Decl != nil {
+		f.spread(l.through, entrance{})
+		d.depend(i, place{Site: l.through}.content())
 	}
-	for _, function := range []outline.Site{at.Site, site, l.helper} {
+	for _, function := range []outline.Site{at.Site, site, l.through} {
 		d.dependOnReplacements(i, function)
 	}
 	s := f.add(site, l)
@@ -104,12 +105,12 @@ func (f *flow) enter(site outline.Site, part claim.Part) (outline.Site, link, er
 		return site, l, err
 	}
 	l, err := f.link(site, part)
-	if err != nil {
-		if method, through, ok := f.throughSetter(site, part); ok {
-			return method, through, nil
+	if err != nil && site.Unit.Modules != nil {
+		if method, l, ok := f.throughSetter(site, part); ok {
+			return method, l, nil
 		}
-		if method, through, ok := f.throughConstructor(site, part); ok {
-			return method, through, nil
+		if method, l, ok := f.throughConstructor(site, part); ok {
+			return method, l, nil
 		}
 	}
 	return site, l, err
@@ -132,6 +133,11 @@ func (f *flow) add(site outline.Site, l link) step {
 	return s
 }
 
+// stepAt returns the first step that is a declaration, or -1.
+func (f *flow) stepAt(site outline.Site) int {
+	return slices.IndexFunc(f.steps, func(s step) bool { return s.Same(site) })
+}
+
 // isWhole reports whether everything in a declaration is the subject's doing.
 func (f *flow) isWhole(site outline.Site) bool {
 	return f.subject.Kind == claim.Behavior || !f.isSetting() && f.isSubject(site)
@@ -152,7 +158,8 @@ func (f *flow) start(site outline.Site) (link, error) {
 	}
 	decoded := f.decoding(site)
 	for use := range usesIn(site) {
-		if c := f.carrierOf(site, use); c != nil && f.isSubject(c.Site) || f.callsHolder(site, use) {
+		isUsed := func(h holder) bool { return h.Decl != nil && f.source.Refers(site.Unit, use, h.Site) == outline.Yes }
+		if c := f.carrierOf(site, use); c != nil && f.isSubject(c.Site) || slices.ContainsFunc(f.chosen, isUsed) {
 			return link{line: cmp.Or(decoded, int(use.Line)), decodes: decoded > 0}, nil
 		}
 	}
@@ -161,12 +168,6 @@ func (f *flow) start(site outline.Site) (link, error) {
 	}
 	return link{}, fmt.Errorf("%s neither holds nor uses %s, so it cannot produce it; a flow runs from %s to what reads it",
 		site.Ref(), f.subject.Name, f.chosen[0].ref())
-}
-
-func (f *flow) callsHolder(site outline.Site, use *outline.Use) bool {
-	return slices.ContainsFunc(f.chosen, func(h holder) bool {
-		return h.Decl != nil && f.source.Refers(site.Unit, use, h.Site) == outline.Yes
-	})
 }
 
 // decoding returns the line at which a declaration decodes into the type that

@@ -148,6 +148,11 @@ func (f *finding) holder(ref claim.Ref) (holder, bool) {
 	return f.holders[i], true
 }
 
+func (f *finding) isHolder(p place) bool {
+	_, ok := f.holder(p.ref())
+	return ok
+}
+
 // needsChoice reports whether evidence that cites no primary cannot be taken to rest on the first.
 func (f *finding) needsChoice() bool {
 	_, sure := f.Only()
@@ -163,15 +168,8 @@ func (f *finding) primaries() Dependency {
 	for _, h := range f.holders {
 		d.Answer = append(d.Answer, Fact{Ref: h.ref()})
 	}
-	slices.SortFunc(d.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
+	slices.SortFunc(d.Answer, Fact.compare)
 	return d
-}
-
-func inScope(subject claim.Subject) string {
-	if subject.Within == "" {
-		return ""
-	}
-	return " in " + subject.Within
 }
 
 // Only returns the primary that needs no choosing: the likely holders are all one.
@@ -181,4 +179,17 @@ func (id *Identity) Only() (Holder, bool) {
 	}
 	first := id.Holders[0]
 	return first, !slices.ContainsFunc(id.Holders, func(h Holder) bool { return h.Likely && h.Group != first.Group })
+}
+
+func (f *finding) holderNames() string {
+	var names []string
+	for _, h := range f.Holders {
+		names = append(names, h.Ref.String())
+	}
+	return some(names)
+}
+
+func otherWorld(subject claim.Subject, unit *outline.Unit) *finding {
+	return nothing("%s is declared in %s, which is not built for this platform and these tags; ask for one that builds it",
+		subject.Name, unit.Path)
 }

@@ -17,8 +17,8 @@ type link struct {
 	after int
 	// via is zero for the subject's literal and for a local variable.
 	via outline.Site
-	// helper is the getter through which the step reads its via, or the caller that brings that to it, if any.
-	helper   outline.Site
+	// through is the getter through which the step reads its via, or the caller that brings that to it, if any.
+	through  outline.Site
 	line     int
 	entrance entrance
 	decodes  bool
@@ -61,9 +61,8 @@ func (f *flow) link(site outline.Site, part claim.Part) (link, error) {
 
 // tryVia takes the first rule by which a name links a step.
 func (f *flow) tryVia(site outline.Site, role claim.Role, via string) (link, error) {
-	if role == claim.Consumer && f.isSetting() && !f.steps[0].Same(site) &&
-		slices.ContainsFunc(f.chosen, func(h holder) bool { return h.Same(site) && h.standing == declares }) &&
-		!slices.ContainsFunc(f.steps, func(s step) bool { return s.Same(site) }) {
+	if role == claim.Consumer && f.isSetting() && f.stepAt(site) < 0 &&
+		slices.ContainsFunc(f.chosen, func(h holder) bool { return h.Same(site) && h.standing == declares }) {
 		return link{}, fmt.Errorf("%s defines %s, so the flow starts there and runs to what reads it", site.Ref(), f.subject.Name)
 	}
 	refusal := errOtherKind
@@ -95,11 +94,11 @@ func (f *flow) resumed(site outline.Site, l link) link {
 // byValue links by a field or a variable that an earlier step writes.
 func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, error) {
 	refusal := errOtherKind
-	try := func(target outline.Site, line int, reads bool) (link, bool) {
+	try := func(target outline.Site, line int, read bool) (link, bool) {
 		if !isValue(target) || target.Name != via {
 			return link{}, false
 		}
-		after := slices.IndexFunc(f.steps, func(s step) bool { return f.writes(s, target) })
+		after := f.writer(target)
 		switch {
 		case after < 0:
 			refusal = fmt.Errorf("no earlier step writes %s, which is the %s that %s has", target.Ref(), via, site.FullName())
@@ -108,7 +107,7 @@ func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, er
 		case f.onlyFed(target):
 			refusal = fmt.Errorf("%s does not carry %s: it is set from, or under a condition on, something that this is one ingredient of",
 				target.FullName(), f.subject.Name)
-		case role == claim.Consumer && !reads:
+		case role == claim.Consumer && !read:
 			refusal = fmt.Errorf("%s does not read %s, so it is no consumer of it", site.FullName(), target.FullName())
 		default:
 			return link{after: after, via: target, line: line}, true
@@ -121,7 +120,7 @@ func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, er
 		}
 	}
 	for use := range usesIn(site) {
-		if use.Name == via || isPositional(use) {
+		if use.Name == via || use.Form == outline.Member && strings.HasPrefix(use.Name, "#") { // by its position
 			if l, ok := try(f.source.Target(site.Unit, use), int(use.Line), reads(site, use)); ok {
 				return l, nil
 			}
@@ -130,25 +129,14 @@ func (f *flow) byValue(site outline.Site, role claim.Role, via string) (link, er
 	return link{}, refusal
 }
 
-// reads reports whether a use takes a value. Calling a method on a field does, whatever else it does.
-func reads(site outline.Site, use *outline.Use) bool {
-	return use.Is(outline.Read|outline.Call) || site.Groups[use.Group].Shape == outline.Invocation
-}
-
-// writes reports whether a step writes a variable, or brings the subject about by declaring it.
-func (f *flow) writes(s step, target outline.Site) bool {
-	if slices.ContainsFunc(s.sets, target.Same) || (s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) {
-		return true
-	}
-	if slices.ContainsFunc(f.shapes, target.Same) && slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) }) {
-		return true
-	}
-	for use := range usesIn(s.Site) {
-		if use.Is(outline.Write) && f.source.Refers(s.Unit, use, target) == outline.Yes {
-			return true
-		}
-	}
-	return false
+// writer returns the first step that writes a variable, or brings the subject about by declaring it, or else -1.
+func (f *flow) writer(target outline.Site) int {
+	return slices.IndexFunc(f.steps, func(s step) bool {
+		return slices.ContainsFunc(s.sets, target.Same) ||
+			(s.Holds(target) || s.decodes && target.Tagged()) && f.isSubject(target) ||
+			slices.ContainsFunc(f.shapes, target.Same) && f.hasPrimary(s.Site) ||
+			writes(f.source, s.Site, target)
+	})
 }
 
 func (f *flow) carries(target outline.Site) bool {
@@ -160,9 +148,7 @@ func (f *flow) byLiteral(site outline.Site, role claim.Role, via string) (link, 
 	if !f.isSetting() || via != f.subject.Word() && !slices.Contains(f.ids, via) {
 		return link{}, errOtherKind
 	}
-	after := slices.IndexFunc(f.steps, func(s step) bool {
-		return f.naming(s.Site, nil) > 0 || slices.ContainsFunc(f.chosen, func(h holder) bool { return s.Holds(h.Site) })
-	})
+	after := slices.IndexFunc(f.steps, func(s step) bool { return f.naming(s.Site, nil) > 0 || f.hasPrimary(s.Site) })
 	line := f.naming(site, func(use *outline.Use, s standing) bool { return role != claim.Consumer || fetches(site, use, s) })
 	switch {
 	case after >= 0 && line > 0:
@@ -183,7 +169,7 @@ func (f *flow) byDecoder(site outline.Site, role claim.Role, via string) (link, 
 		return link{}, errOtherKind
 	}
 	for _, c := range f.carriers[via] {
-		after := slices.IndexFunc(f.steps, func(s step) bool { return f.writes(s, c.Site) })
+		after := f.writer(c.Site)
 		if after >= 0 && c.reach == itself && f.source.TypeOf(c.Site).Same(f.source.OwnerOf(site)) {
 			return link{after: after, via: c.Site}, nil
 		}

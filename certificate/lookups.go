@@ -13,34 +13,22 @@ import (
 // as a key too. A lookup is of the setting only if what it looks in holds settings.
 
 const (
-	// storeWords are in the names of values, types and packages that hold settings.
-	storeWords = parsedOptions + " " + parsedKeys + " " + optionWords +
+	// settingsWords are in the names of values, types and packages that hold settings.
+	settingsWords = parsedSettings + " " + optionWords +
 		" setting matches viper koanf ini env environ environment properties property props prefs preferences"
-	// maxOrigins is how many variables a mapping is followed back through.
-	maxOrigins = 16
+	// maxFollowed is how many variables a mapping is followed back through.
+	maxFollowed = 16
 )
 
-// origins has the local variables that a mapping has been followed back to.
-type origins map[origin]bool
-
-type origin struct {
+// A followed is a local variable that a mapping has been followed back to.
+type followed struct {
 	function claim.Ref
 	local    int32
 }
 
-// add reports whether a variable is still to be followed.
-func (o origins) add(site outline.Site, local int32) bool {
-	key := origin{site.Ref(), local}
-	if o[key] || len(o) == maxOrigins {
-		return false
-	}
-	o[key] = true
-	return true
-}
-
 // looksElsewhere reports whether a literal is looked up in something that is not known to hold the setting.
 func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
-	if _, dashed := isSetting(literal.Name, t.subject); dashed || isEnvironment(t.subject) ||
+	if _, dashed := matchLiteral(literal.Name, t.subject); dashed || isEnvironment(t.subject) ||
 		literal.Form != outline.Literal || literal.Is(outline.Write) {
 		return false
 	}
@@ -50,7 +38,7 @@ func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
 	}
 	if last := chain[len(chain)-1]; !literal.Is(outline.Key) {
 		getter := t.source.Target(site.Unit, last)
-		if words.AnyIn(last.Name, typeWords+" "+storeWords) || getter.Decl != nil && getter.Unit.Package == t.chosen[0].Unit.Package ||
+		if words.AnyIn(last.Name, typeWords+" "+settingsWords) || getter.Decl != nil && getter.Unit.Package == t.chosen[0].Unit.Package ||
 			len(chain) == 1 && words.AnyIn(last.Name, lookupWords+" "+fetchWords) {
 			return false
 		}
@@ -58,7 +46,7 @@ func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
 			return false
 		}
 	}
-	return !t.holdsSettings(site, chain, origins{})
+	return !t.holdsSettings(site, chain, map[followed]bool{})
 }
 
 // lookedIn returns the names in a.b["key"] or a.b.get("key"), given the literal.
@@ -88,19 +76,9 @@ func lookedIn(site outline.Site, literal *outline.Use) (chain []*outline.Use) {
 	return chain
 }
 
-// heads reports whether a use gives a group its value, as a variable, a receiver or what is called, and not as an argument.
-func heads(site outline.Site, use *outline.Use, group int32) bool {
-	g := use.Group
-	for g > group && (site.Groups[g].Shape == outline.Invocation || site.Groups[g].Shape == outline.Statement ||
-		site.Groups[g].Shape == outline.Argument && words.In(site.Groups[site.Groups[g].Parent].Label, "vars dict")) {
-		g = site.Groups[g].Parent
-	}
-	return g == group
-}
-
 // holdsSettings judges a chain of selections. A key may be at any depth of a
 // configuration, but what is selected from the options is one option's value.
-func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, seen origins) bool {
+func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, seen map[followed]bool) bool {
 	option := t.subject.Kind == claim.CLIOption
 	if option && len(chain) > 1 {
 		chain = chain[len(chain)-1:]
@@ -114,7 +92,7 @@ func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, seen orig
 		case int(use.Local) == site.Params && site.Owner != "" || words.In(use.Name, "self this"):
 			return use == chain[len(chain)-1] && (t.namesSettings(site.Owner) || t.definesWith(t.source.OwnerOf(site)))
 		default:
-			return seen.add(site, use.Local) && t.getsSettings(site, use.Local, seen)
+			return t.getsSettings(site, use.Local, seen)
 		}
 	})
 }
@@ -122,11 +100,11 @@ func (t *trail) holdsSettings(site outline.Site, chain []*outline.Use, seen orig
 // namesSettings judges a name. One such as format_options is of some other options than the program's.
 func (t *trail) namesSettings(name string) bool {
 	for word := range words.Split(name) {
-		if t.subject.Kind == claim.CLIOption && !words.AnyIn(word, storeWords+" get load parse cmd command global app user all") {
+		if t.subject.Kind == claim.CLIOption && !words.AnyIn(word, settingsWords+" get load parse cmd command global app user all") {
 			return false
 		}
 	}
-	return words.AnyIn(name, storeWords)
+	return words.AnyIn(name, settingsWords)
 }
 
 // typeHoldsSettings judges a type, or what gives a value, by its name and its package's.
@@ -134,7 +112,7 @@ func typeHoldsSettings(typ *outline.Expr) bool {
 	for typ != nil && (typ.Name == "" || typ.Op == outline.Held) {
 		typ = typ.Of
 	}
-	return typ != nil && (words.AnyIn(typ.Name, storeWords) || typ.Of != nil && typ.Of.Op == outline.Named && words.In(typ.Of.Name, storeWords))
+	return typ != nil && (words.AnyIn(typ.Name, settingsWords) || typ.Of != nil && typ.Of.Op == outline.Named && words.In(typ.Of.Name, settingsWords))
 }
 
 // definesWith reports whether a declaration has the setting's definition in it, or is what that definition looks in.
@@ -158,13 +136,18 @@ func (t *trail) keyedIn(site outline.Site, passes func(*outline.Use) bool) bool 
 // ownKey reports whether a key with the setting's name is in its definition, or is given the setting as its value.
 func (t *trail) ownKey(site outline.Site, key *outline.Use) bool {
 	stored := key.Is(outline.Write) || site.Groups[key.Group].Shape == outline.Entry
-	return slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) || stored && slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
+	return t.inPrimary(site) || stored && slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
 		return u.Form != outline.Literal && u.Is(outline.Read) && heads(site, &u, key.Group) && (t.carrierOf(site, &u) != nil || t.isNamed(u.Name))
 	})
 }
 
 // getsSettings follows a local variable back to what it is assigned, or to what its function's callers pass.
-func (t *trail) getsSettings(site outline.Site, local int32, seen origins) bool {
+func (t *trail) getsSettings(site outline.Site, local int32, seen map[followed]bool) bool {
+	key := followed{site.Ref(), local}
+	if seen[key] || len(seen) == maxFollowed {
+		return false
+	}
+	seen[key] = true
 	isLocal := func(use *outline.Use) bool { return use.Form == outline.Local && use.Local == local }
 	if t.keyedIn(site, isLocal) || int(local) < len(site.Parameters) && typeHoldsSettings(site.Parameters[local].Type) {
 		return true
@@ -189,11 +172,11 @@ func (t *trail) getsSettings(site outline.Site, local int32, seen origins) bool 
 }
 
 // yieldsSettings reports whether a group's value holds settings, or is a mapping that is written with the setting as a key.
-func (t *trail) yieldsSettings(site outline.Site, group int32, seen origins) bool {
+func (t *trail) yieldsSettings(site outline.Site, group int32, seen map[followed]bool) bool {
 	var chain []*outline.Use
 	for use := range usesIn(site) {
 		if entry := site.Groups[use.Group]; entry.Shape == outline.Entry && site.Groups[entry.Parent].Parent == group {
-			if is, _ := isSetting(use.Name, t.subject); is && t.ownKey(site, use) {
+			if is, _ := matchLiteral(use.Name, t.subject); is && t.ownKey(site, use) {
 				return true
 			}
 		}
@@ -202,4 +185,14 @@ func (t *trail) yieldsSettings(site outline.Site, group int32, seen origins) boo
 		}
 	}
 	return t.holdsSettings(site, chain, seen)
+}
+
+// fetches reports whether a literal of some standing is there to get the setting's value.
+func fetches(site outline.Site, use *outline.Use, s standing) bool {
+	called := callee(site, use)
+	newKey := site.Unit.Modules == nil && use.Is(outline.Key) && lookedIn(site, use) == nil // in a map's literal
+	if newKey || use.Is(outline.Write) || words.AnyIn(called, "set setenv unsetenv add put mark register") {
+		return false
+	}
+	return s == looksUp || s == compares || called != "" && (s == mentions || s == echoes || s == declares && words.AnyIn(called, "default"))
 }

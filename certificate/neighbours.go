@@ -5,50 +5,22 @@ import (
 	"path"
 	"slices"
 
-	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// dependOnVia makes a step rest on a via's declaration, and on all that writes or calls it.
-func (d *deriver) dependOnVia(part int, via outline.Site) {
-	d.depend(part, place{Site: via}.content())
-	writers := Dependency{Question: Writers, About: via.Ref().String()}
-	if slices.ContainsFunc(d.Closure, writers.sameQuestion) {
-		d.depend(part, writers)
-		return
-	}
-	listed := map[claim.Ref]bool{via.Ref(): true}
-	for _, p := range d.artifact.Parts {
-		listed[p.Ref] = true
-	}
-	for _, a := range d.OtherWriters {
-		listed[claim.Ref{Path: a.Path, Symbol: a.Symbol}] = true
-	}
-	target := newReferent(d.source, via)
-	var setters []outline.Site
-	for unit := range neighbours(d.source, via, target.aliases...) {
-		writers.Answer = append(writers.Answer, unparsedHolding(d.source, unit, via.Called())...)
-		for site := range unit.Sites() {
-			i := slices.IndexFunc(site.Uses, func(use outline.Use) bool {
-				return (via.Kind == outline.Function || use.Is(outline.Write)) && target.usedBy(d.source, unit, &use)
-			})
-			if i < 0 || site.Testing && !via.InTests() {
-				continue
-			}
-			writers.Answer = append(writers.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
-			if isSetter(site, via) {
-				setters = append(setters, site)
-			}
-			if via.Kind != outline.Function && !listed[site.Ref()] {
-				d.OtherWriters = append(d.OtherWriters, place{Site: site}.anchor(d.source, int(site.Uses[i].Line), 0))
+// searchAll yields, once each, the files that any of some queries selects.
+func searchAll(source *outline.Source, queries ...outline.Query) iter.Seq[*outline.Unit] {
+	return func(yield func(*outline.Unit) bool) {
+		seen := map[string]bool{}
+		for _, query := range queries {
+			keep := query.Keep
+			query.Keep = func(u *outline.Unit) bool { return !seen[u.Path] && keep(u) }
+			for unit := range source.Search(query) {
+				if seen[unit.Path] = true; !yield(unit) {
+					return
+				}
 			}
 		}
-	}
-	slices.SortFunc(writers.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
-	d.depend(part, writers)
-	for _, setter := range setters {
-		d.dependOnVia(part, setter)
 	}
 }
 
@@ -63,7 +35,7 @@ func neighbours(source *outline.Source, target outline.Site, aliases ...string) 
 			names, types = append(names, owner.Name), append(types, owner)
 		}
 		for i := 0; i < len(names); i++ {
-			for unit := range usersOf(source, target, names[i]) {
+			for unit := range filesSeeing(source, target, names[i]) {
 				for site := range unit.Sites() {
 					if i > 0 && site.Kind == outline.Type && usesName(site, names[i]) && slices.ContainsFunc(types, source.DefinedAs(site).Same) {
 						names, types = appendNew(names, site.Name), append(types, site)
@@ -78,9 +50,24 @@ func neighbours(source *outline.Source, target outline.Site, aliases ...string) 
 	}
 }
 
-// usersOf yields the files outside tests that hold a word and can see a declaration.
+// usersOf yields each sure use of a declaration outside tests, and what it is in.
+func usersOf(source *outline.Source, target outline.Site) iter.Seq2[outline.Site, *outline.Use] {
+	return func(yield func(outline.Site, *outline.Use) bool) {
+		for unit := range neighbours(source, target) {
+			for site := range unit.Sites() {
+				for use := range usesIn(site) {
+					if !site.Testing && source.Refers(unit, use, target) == outline.Yes && !yield(site, use) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// filesSeeing yields the files outside tests that hold a word and can see a declaration.
 // Vendored code can only if it imports the declaration's package.
-func usersOf(source *outline.Source, target outline.Site, word string) iter.Seq[*outline.Unit] {
+func filesSeeing(source *outline.Source, target outline.Site, word string) iter.Seq[*outline.Unit] {
 	return func(yield func(*outline.Unit) bool) {
 		for _, vendored := range []bool{false, true} {
 			query := outline.Query{Words: []string{word}, Keep: func(u *outline.Unit) bool {
@@ -103,49 +90,4 @@ func usersOf(source *outline.Source, target outline.Site, word string) iter.Seq[
 			}
 		}
 	}
-}
-
-func usesName(site outline.Site, name string) bool {
-	return slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Name == name })
-}
-
-// calls returns, for each declaration that calls a step, which steps it calls and in what order.
-func calls(source *outline.Source, steps []place) Dependency {
-	var functions []referent
-	for _, step := range steps {
-		if step.Kind == outline.Function {
-			functions = append(functions, newReferent(source, step.Site))
-		}
-	}
-	dependency := Dependency{Question: Calls}
-	seen := map[string]bool{}
-	for _, function := range functions {
-		for unit := range neighbours(source, function.Site, function.aliases...) {
-			if !seen[unit.Path] {
-				seen[unit.Path] = true
-				dependency.Answer = append(dependency.Answer, callsIn(source, unit, functions)...)
-			}
-		}
-	}
-	slices.SortFunc(dependency.Answer, func(a, b Fact) int { return a.Ref.Compare(b.Ref) })
-	return dependency
-}
-
-func callsIn(source *outline.Source, unit *outline.Unit, functions []referent) []Fact {
-	var facts []Fact
-	for site := range unit.Sites() {
-		var order []string
-		for use := range usesIn(site) {
-			for _, function := range functions {
-				// A test file is searched only for the steps that are test code.
-				if (!unit.Test || function.Unit.Test) && function.usedBy(source, unit, use) {
-					order = append(order, function.Ref().String())
-				}
-			}
-		}
-		if len(order) > 0 && !site.Testing {
-			facts = append(facts, Fact{Ref: site.Ref(), Digest: digest.New("needle calls 1").List(order).Sum()})
-		}
-	}
-	return facts
 }

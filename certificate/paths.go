@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -65,9 +64,7 @@ func identifyModule(source *outline.Source, subject claim.Subject) *finding {
 		if unit.Package == unit.Path {
 			name = "./" + unit.Path
 		}
-		if !slices.Contains(packages, name) {
-			packages = append(packages, name)
-		}
+		packages = appendNew(packages, name)
 	}
 	if len(packages) > 1 {
 		return ambiguous(subject, "packages", packages)
@@ -83,7 +80,7 @@ func identifyModule(source *outline.Source, subject claim.Subject) *finding {
 func namesPackage(name string, unit *outline.Unit) bool {
 	if unit.Modules != nil {
 		dotted := strings.ReplaceAll(claim.SymbolName(name), "/", ".")
-		last := dotted[strings.LastIndexByte(dotted, '.')+1:]
+		last := lastPart(dotted)
 		folder := "/" + path.Dir(unit.Path)
 		isIndex := words.In(strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path)), "__init__ index mod lib") || unit.Package != unit.Path
 		return unit.Package == name || isIndex && strings.HasSuffix(folder, "/"+name) ||
@@ -117,12 +114,4 @@ func packageClauses(source *outline.Source, units []*outline.Unit) []holder {
 	}
 	sortByStanding(holders)
 	return holders
-}
-
-// prefer keeps the items that pass a test, unless none does.
-func prefer[T any](items []T, better func(T) bool) []T {
-	if !slices.ContainsFunc(items, better) {
-		return items
-	}
-	return slices.DeleteFunc(items, func(item T) bool { return !better(item) })
 }

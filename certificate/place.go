@@ -3,7 +3,6 @@ package certificate
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -38,17 +37,6 @@ func (p place) ref() claim.Ref {
 		return claim.Ref{Path: p.Unit.Path, Line: p.line}
 	}
 	return p.Ref()
-}
-
-// usesIn yields the uses in a declaration itself. Plain text has none.
-func usesIn(site outline.Site) iter.Seq[*outline.Use] {
-	return func(yield func(*outline.Use) bool) {
-		for i := 0; site.Decl != nil && i < len(site.Uses); i++ {
-			if !yield(&site.Uses[i]) {
-				return
-			}
-		}
-	}
 }
 
 // content returns the dependency on what stands at the place.

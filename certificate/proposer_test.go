@@ -115,7 +115,7 @@ func (p *proposer) extend(proposal claim.Proposal, primary claim.Citation) claim
 		step.Via = pick(p.Rand, []string{via, via, via, site.Name, proposal.Subject.Name})
 		flow[len(flow)-1].Role = claim.Carrier
 		flow[0].Role = claim.Producer
-		proposal.Flow = append(flow, step)
+		proposal.Flow = slices.Concat(flow, []claim.Citation{step})
 	}
 	return proposal
 }

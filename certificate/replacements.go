@@ -15,11 +15,11 @@ func (d *deriver) dependOnReplacements(part int, code outline.Site) {
 		return
 	}
 	found := Dependency{Question: Replacements, About: code.Ref().String()}
-	for unit := range usersOf(d.source, code, code.Name) {
+	for unit := range filesSeeing(d.source, code, code.Name) {
 		for site := range unit.Sites() {
-			writes := func(use outline.Use) bool { return replaces(d.source, site, &use, code) }
-			if !site.Testing && (slices.ContainsFunc(site.Uses, writes) || redeclares(d.source, site, code)) {
-				found.Answer = append(found.Answer, Fact{Ref: site.Ref(), Digest: site.Meaning()})
+			assigns := func(use outline.Use) bool { return replaces(d.source, site, &use, code) }
+			if !site.Testing && (slices.ContainsFunc(site.Uses, assigns) || redeclares(d.source, site, code)) {
+				found.Answer = append(found.Answer, factOf(site))
 			}
 		}
 	}

@@ -76,7 +76,7 @@ func noHolder(source *outline.Source, subject claim.Subject) *finding {
 		}
 	}
 	return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count%s",
-		inScope(subject), subject.Name, unreadHolder(source, subject))
+		inScope(subject), subject.Name, because(unreadHolder(source, subject)))
 }
 
 // withContainers adds the types that holders are written in, which may be cited in their place.
@@ -97,20 +97,18 @@ func withContainers(source *outline.Source, holders []holder) []holder {
 
 func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (holders []holder, unparsed []Fact) {
 	word := subject.Word()
-	keep := func(u *outline.Unit) bool { return u.Aside() == aside }
-	seen := map[string]bool{}
+	var queries []outline.Query
 	for _, spelling := range slices.Compact([]string{word, words.Fold(word)}) {
-		for unit := range source.Search(outline.Query{Within: subject.Within, Words: []string{spelling}, Folded: true, Keep: keep}) {
-			if !seen[unit.Path] {
-				seen[unit.Path] = true
-				holders = append(holders, holdersIn(unit, subject)...)
-				unparsed = append(unparsed, unparsedHolding(source, unit, word)...)
-			}
-		}
+		keep := func(u *outline.Unit) bool { return u.Aside() == aside }
+		queries = append(queries, outline.Query{Within: subject.Within, Words: []string{spelling}, Folded: true, Keep: keep})
+	}
+	for unit := range searchAll(source, queries...) {
+		holders = append(holders, holdersIn(unit, subject)...)
+		unparsed = append(unparsed, unparsedHolding(source, unit, word)...)
 	}
 	for i, h := range holders {
 		if subject.Kind == claim.CLIOption && isValue(h.Site) && h.Owner == "" {
-			holders[i].standing = namedStanding(source, h, subject)
+			holders[i].standing = constantStanding(source, h, subject)
 		}
 	}
 	holders = slices.DeleteFunc(holders, func(h holder) bool { return h.standing == none })
@@ -121,24 +119,20 @@ func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (h
 	return holders, unparsed
 }
 
-// namedStanding judges a constant whose value is an option by what is done with
+// constantStanding judges a constant whose value is an option by what is done with
 // it: it may name a flag of this program, or an argument for another.
-func namedStanding(source *outline.Source, h holder, subject claim.Subject) standing {
+func constantStanding(source *outline.Source, h holder, subject claim.Subject) standing {
 	i := slices.IndexFunc(h.Uses, func(u outline.Use) bool {
 		return h.Groups[u.Group].Shape == outline.Statement && literalStanding(h.Site, &u, subject) > none
 	})
 	if i < 0 {
 		return h.standing
 	}
-	_, dashed := isSetting(h.Uses[i].Name, subject)
+	_, dashed := matchLiteral(h.Uses[i].Name, subject)
 	best, used := none, false
-	for unit := range neighbours(source, h.Site) {
-		for site := range unit.Sites() {
-			for use := range usesIn(site) {
-				if !site.Same(h.Site) && !site.Testing && source.Refers(unit, use, h.Site) == outline.Yes {
-					best, used = max(best, surroundings(site, use, true, dashed)), true
-				}
-			}
+	for site, use := range usersOf(source, h.Site) {
+		if !site.Same(h.Site) {
+			best, used = max(best, surroundings(site, use, true, dashed)), true
 		}
 	}
 	if !used || best == mentions || best == looksUp {
@@ -148,7 +142,7 @@ func namedStanding(source *outline.Source, h holder, subject claim.Subject) stan
 }
 
 func holderAt(site outline.Site, subject claim.Subject) holder {
-	h := holder{place: place{Site: site}, standing: max(spelledBy(site, subject), fieldStanding(site, subject)), focus: site.Start}
+	h := holder{place: place{Site: site}, standing: max(taggedStanding(site, subject), fieldStanding(site, subject)), focus: site.Start}
 	if line := typerLine(site, subject); line > 0 {
 		h.standing, h.focus = declares, line
 	}

@@ -60,11 +60,12 @@ type spread struct {
 	// focus is the first line that the subject reaches.
 	focus int
 
-	// setting is the subject's word, if it is a setting. The rest is what [spread.near] works from, and its result.
-	setting  string
-	entered  entrance
-	takes    []reach // by use
-	narrowed *spread
+	// setting is the subject's word, if it is a setting. The rest is what [spread.near] works from, and its results.
+	setting   string
+	entered   entrance
+	takes     []reach // by use
+	narrowed  *spread
+	distances distances
 }
 
 // spread follows the subject through a declaration, and records what it reaches.
@@ -232,7 +233,7 @@ func (t *trail) giveOut(s *spread) (news bool) {
 				s.written = appendNew(s.written, t.carrier(target))
 			} else if s.Unit.Untyped && use.Form == outline.Member && r == itself && !counted && !slices.Contains(t.undeclared, use.Name) {
 				t.undeclared, news = append(t.undeclared, use.Name), true
-				if use.From(parsedOptions+" "+parsedKeys) || s.Groups[use.Group].Shape == outline.Entry && s.buildsSettings(use) {
+				if use.From(parsedSettings) || s.Groups[use.Group].Shape == outline.Entry && s.buildsSettings(use) {
 					t.shared = append(t.shared, use.Name)
 				}
 			}
@@ -251,7 +252,7 @@ func (t *trail) giveOut(s *spread) (news bool) {
 func (s *spread) buildsSettings(key *outline.Use) bool {
 	outer := s.Groups[s.Groups[key.Group].Parent].Parent
 	return outer != outline.NoGroup && (s.Groups[outer].Shape == outline.Return || slices.ContainsFunc(s.Uses, func(u outline.Use) bool {
-		return u.Group == outer && u.Is(outline.Write) && words.AnyIn(u.Name, parsedOptions+" "+parsedKeys)
+		return u.Group == outer && u.Is(outline.Write) && words.AnyIn(u.Name, parsedSettings)
 	}))
 }
 
@@ -287,19 +288,4 @@ func (s *spread) returns() reach {
 // touched reports whether the declaration works with the subject itself.
 func (s *spread) touched() bool {
 	return slices.Contains(s.near().groups, itself) || slices.Contains(s.near().guarded, true)
-}
-
-func isValue(site outline.Site) bool {
-	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
-}
-
-func isPositional(use *outline.Use) bool {
-	return use.Form == outline.Member && strings.HasPrefix(use.Name, "#")
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

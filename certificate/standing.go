@@ -1,7 +1,6 @@
 package certificate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
@@ -28,7 +27,7 @@ const (
 
 // likely reports whether a holder is sure enough to be chosen without reading it.
 func (s standing) likely(kind claim.Kind, unit *outline.Unit) bool {
-	if unit.Aside() && (kind == claim.CLIOption || kind == claim.ConfigurationKey) {
+	if unit.Aside() && isSetting(kind) {
 		return s == declares && !unit.Test
 	}
 	return s >= mentions || s > none && s <= looksUp && kind == claim.ConfigurationKey
@@ -55,51 +54,6 @@ const (
 		"optional doc jsonschema gorm protobuf value-name env-default env-description"
 )
 
-// isSetting reports whether a literal is the option or the key, and whether it has an option's dashes.
-func isSetting(literal string, subject claim.Subject) (is, dashed bool) {
-	word := subject.Word()
-	if subject.Kind == claim.ConfigurationKey {
-		return literal == word, false
-	}
-	if subject.Kind != claim.CLIOption || len(literal) > len(word)+64 {
-		return false, false
-	}
-	if strings.HasPrefix(literal, "-") && strings.ContainsAny(literal, "<[|/ ") {
-		if is, ok := inFlags(literal, word); ok {
-			return is, true
-		}
-	}
-	// "--name=" is the start of one with its value, and "name, n" gives it an alias.
-	aliases := strings.Split(strings.TrimSuffix(literal, "="), ",")
-	for _, alias := range aliases {
-		alias = strings.TrimSpace(alias)
-		bare := strings.TrimPrefix(strings.TrimPrefix(alias, "-"), "-")
-		switch {
-		case bare == word:
-			is, dashed = true, bare != alias
-		case len(bare) != 1:
-			return false, false
-		}
-	}
-	return is && (dashed || !strings.HasSuffix(literal, "=")), dashed
-}
-
-// inFlags reads a list of an option's flags, such as "-r, --retries <n>" or "--colour/--no-colour".
-func inFlags(literal, word string) (is, ok bool) {
-	flags, _, _ := strings.Cut(strings.ReplaceAll(literal, "[", "<"), " <")
-	var long []string
-	for _, flag := range strings.FieldsFunc(flags, func(r rune) bool { return strings.ContainsRune(", |/", r) }) {
-		if flag[0] != '-' {
-			return false, false
-		}
-		if is = is || strings.TrimLeft(flag, "-") == word; len(flag) > len("-x") {
-			long = append(long, flag)
-		}
-	}
-	// Two long flags with only a space between them are a command line.
-	return is, len(long) < 2 || strings.ContainsAny(flags, ",|/")
-}
-
 // literalStanding judges one use by what surrounds it.
 func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject) standing {
 	if use.Form == outline.Member {
@@ -108,7 +62,7 @@ func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject)
 	if use.Form != outline.Literal {
 		return none
 	}
-	is, dashed := isSetting(use.Name, subject)
+	is, dashed := matchLiteral(use.Name, subject)
 	if !is {
 		return none
 	}
@@ -120,29 +74,6 @@ func literalStanding(site outline.Site, use *outline.Use, subject claim.Subject)
 		return echoes
 	}
 	return looksUp
-}
-
-// isEnvironment reports whether a key is written as environment variables are.
-func isEnvironment(subject claim.Subject) bool {
-	return subject.Kind == claim.ConfigurationKey && subject.Name == strings.ToUpper(subject.Name)
-}
-
-// callee returns the name of what a use is an argument of, or "".
-func callee(site outline.Site, use *outline.Use) string {
-	if group := site.Groups[use.Group]; group.Shape == outline.Argument {
-		return site.Groups[group.Parent].Label
-	}
-	return ""
-}
-
-// fetches reports whether a literal of some standing is there to get the setting's value.
-func fetches(site outline.Site, use *outline.Use, s standing) bool {
-	called := callee(site, use)
-	newKey := site.Unit.Modules == nil && use.Is(outline.Key) && lookedIn(site, use) == nil // in a map's literal
-	if newKey || use.Is(outline.Write) || words.AnyIn(called, "set setenv unsetenv add put mark register") {
-		return false
-	}
-	return s == looksUp || s == compares || called != "" && (s == mentions || s == echoes || s == declares && words.AnyIn(called, "default"))
 }
 
 func surroundings(site outline.Site, use *outline.Use, option, dashed bool) standing {
@@ -255,42 +186,4 @@ func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) 
 	default:
 		return mentions
 	}
-}
-
-// spelledBy judges a tagged declaration whose name spells the subject. A tag
-// that hides it, or gives it another name of the same sort (long or short), takes its own away.
-func spelledBy(site outline.Site, subject claim.Subject) standing {
-	if site.Kind == outline.Function || !site.Tagged() || !spells(site.Name, subject) {
-		return none
-	}
-	best, option := none, subject.Kind == claim.CLIOption
-	for i, group := range site.Groups {
-		renames := slices.ContainsFunc(site.Uses, func(u outline.Use) bool {
-			return int(u.Group) == i && (u.Name == "-" || (len(u.Name) > 1) == (len(subject.Word()) > 1) && !spells(u.Name, subject))
-		})
-		switch s := tagStanding(group.Label, option); {
-		case group.Shape != outline.Tag || group.Count > 0:
-		case group.Label == "skipped":
-			return none
-		case s != none && !renames && isEnvironment(subject) && !strings.HasPrefix(group.Label, "env"):
-			best = max(best, echoes)
-		case s != none && !renames:
-			best = max(best, s)
-		case s == declares:
-			return none
-		case option && words.In(group.Label, helpTags):
-			best = declares
-		case s == none && isEnvironment(subject):
-			best = max(best, echoes)
-		case s == none:
-			best = max(best, mentions)
-		}
-	}
-	return best
-}
-
-// spells reports whether a name is the subject's, in any style.
-func spells(name string, subject claim.Subject) bool {
-	folded := words.Fold(name)
-	return folded != "" && folded == words.Fold(subject.Word())
 }

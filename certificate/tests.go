@@ -3,6 +3,7 @@ package certificate
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,10 +63,8 @@ func (t *trail) whatCounts() string {
 
 // inPackage reports whether a file is in, or imports, the package of the subject.
 func (t *trail) inPackage(unit *outline.Unit) bool {
-	if t.subject.Kind == claim.Behavior {
-		return t.subject.Covers(unit.Path) || len(t.chosen) > 0 && t.source.Sees(unit, t.chosen[0].Unit.Package)
-	}
-	return t.source.Sees(unit, t.chosen[0].Unit.Package)
+	return t.subject.Kind == claim.Behavior && t.subject.Covers(unit.Path) ||
+		len(t.chosen) > 0 && t.source.Sees(unit, t.chosen[0].Unit.Package)
 }
 
 // testedBy returns the line at which a test uses the subject, or 0, and any helper that it does so through.
@@ -95,7 +94,7 @@ func (t *trail) helperNames(pkg string) map[string]bool {
 		return names
 	}
 	names = map[string]bool{}
-	for _, word := range t.words() {
+	for _, word := range t.searchWords() {
 		keep := func(u *outline.Unit) bool { return (u.Helps() || u.InlineTests) && u.Package == pkg }
 		for unit := range t.source.Search(outline.Query{Within: pkg, Words: []string{word}, Keep: keep}) {
 			for site := range unit.Sites() {
@@ -112,10 +111,10 @@ func (t *trail) helperNames(pkg string) map[string]bool {
 // usedBy returns the first line at which a declaration uses the subject, or 0.
 func (t *trail) usedBy(site outline.Site) int {
 	for use := range usesIn(site) {
-		if use.Form == outline.Literal && t.isSetting() && t.sets(site, use) {
+		if use.Form == outline.Literal && t.isSetting() && t.givesSetting(site, use) {
 			return int(use.Line)
 		}
-		if t.isSetting() && use.Is(outline.Write) && site.Unit.Untyped && t.isNamed(use.Name) && use.From(holderWords(t.subject)) {
+		if t.isSetting() && use.Is(outline.Write) && site.Unit.Untyped && t.isNamed(use.Name) && use.From(parsedWords(t.subject)) {
 			return int(use.Line)
 		}
 		// A function that returns a whole configuration is used by the tests of every setting.
@@ -133,12 +132,12 @@ func isExpected(site outline.Site, use *outline.Use) bool {
 		words.AnyIn(called, "contain contains includes equal equals regex regexp") || words.In(called, "toMatch toBe toThrow")
 }
 
-// sets reports whether a test's literal gives the option or the key, alone or
+// givesSetting reports whether a test's literal gives the option or the key, alone or
 // in a command line or a document.
-func (t *trail) sets(site outline.Site, use *outline.Use) bool {
+func (t *trail) givesSetting(site outline.Site, use *outline.Use) bool {
 	group := site.Groups[use.Group]
 	label := cmp.Or(callee(site, use), group.Label)
-	is, dashed := isSetting(use.Name, t.subject)
+	is, dashed := matchLiteral(use.Name, t.subject)
 	caption := group.Shape == outline.Argument && group.Count == 0 && words.In(label, "Run it test describe") && !dashed ||
 		group.Shape == outline.Entry && words.AnyIn(label, "name desc description title err error")
 	switch {
@@ -150,7 +149,7 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 		!words.AnyIn(label, "env setenv config"):
 		return false // far from the key, one plain word may be anything
 	case t.subject.Kind == claim.ConfigurationKey:
-		key := t.subject.Name[strings.LastIndexByte(t.subject.Name, '.')+1:]
+		key := lastPart(t.subject.Name)
 		section := strings.TrimSuffix(strings.TrimSuffix(t.subject.Name, key), ".")
 		return is || strings.Contains(use.Name, section) && words.Find([]byte(use.Name), key, func(_, after []byte) bool {
 			after = bytes.TrimLeft(after, `"' `)
@@ -163,4 +162,15 @@ func (t *trail) sets(site outline.Site, use *outline.Use) bool {
 		before = bytes.TrimSuffix(before, []byte("-"))
 		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
 	})
+}
+
+func testPlan(test place) (claim.TestPlan, error) {
+	if test.Decl == nil {
+		return claim.TestPlan{}, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(missingParser(test.Unit)))
+	}
+	plan, err := test.Unit.Project.TestPlan(test.Site)
+	if err != nil {
+		return plan, fmt.Errorf("%s is not a test: %w", test.ref(), err)
+	}
+	return plan, nil
 }

@@ -11,36 +11,6 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// isProse reports whether a file talks about code, and so can be no evidence of it.
-func isProse(file string) bool {
-	name := strings.ToLower(path.Base(file))
-	ending := strings.TrimPrefix(path.Ext(name), ".")
-	if name == "cmakelists.txt" || name == "requirements.txt" {
-		return false
-	}
-	return words.In(ending, "md mdx markdown rst adoc asciidoc txt org tex pod man ronn 1 5 7 8 html htm po pot log patch diff") ||
-		ending == "" && words.In(name, "readme changelog changes news license copying notice authors contributing todo history")
-}
-
-// isCompletion reports whether a file lists options for a shell to complete.
-func isCompletion(file string) bool {
-	file = strings.ToLower(file)
-	name := path.Base(file)
-	if isCode(file) {
-		return false
-	}
-	return strings.Contains(file, "complet") || strings.HasPrefix(name, "_") && words.In(path.Ext(name)+".", ". .zsh. .ps1.") ||
-		path.Ext(name) == ".fish"
-}
-
-// isCode reports whether a file is in a language that has declarations.
-func isCode(file string) bool {
-	return words.In(path.Ext(file), optionalCode+" .go .kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift")
-}
-
-// optionalCode has the endings of the files that package treesitter reads.
-const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java"
-
 // textHolders finds a setting in the files that no language reads, at its first line in each.
 func textHolders(source *outline.Source, subject claim.Subject, aside bool) []holder {
 	var holders []holder
@@ -119,4 +89,14 @@ func unparsedWhere(source *outline.Source, unit *outline.Unit, word string, matc
 		return nil
 	}
 	return []Fact{{Ref: claim.Ref{Path: unit.Path}, Digest: f.Sum()}}
+}
+
+// unreadHolder names a file of code that holds the subject's word and that no language reads, or gives "".
+func unreadHolder(source *outline.Source, subject claim.Subject) string {
+	for _, file := range source.Holding(subject.Within, subject.Word()) {
+		if why := missingParser(source.Describe(file)); why != "" && words.Occurs(source.Text(file), subject.Word()) {
+			return file.Path + " holds the word, but " + why
+		}
+	}
+	return ""
 }

@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
@@ -68,12 +67,20 @@ func newTrail(source *outline.Source, subject claim.Subject, chosen []holder) *t
 // holdsByTag reports whether a field of a cited type is the one that has the setting, or the last part of a dotted key.
 func (t *trail) holdsByTag(field outline.Site) bool {
 	last := t.subject
-	last.Name = last.Name[strings.LastIndexByte(last.Name, '.')+1:]
+	last.Name = lastPart(last.Name)
 	return holderAt(field, t.subject).standing > none || holderAt(field, last).standing > none
 }
 
-func (t *trail) isSetting() bool {
-	return t.subject.Kind == claim.CLIOption || t.subject.Kind == claim.ConfigurationKey
+func (t *trail) isSetting() bool { return isSetting(t.subject.Kind) }
+
+// inPrimary reports whether a declaration is a chosen primary, or is written inside one.
+func (t *trail) inPrimary(site outline.Site) bool {
+	return slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) })
+}
+
+// hasPrimary reports whether a declaration is a chosen primary, or has one written inside it.
+func (t *trail) hasPrimary(site outline.Site) bool {
+	return slices.ContainsFunc(t.chosen, func(h holder) bool { return site.Holds(h.Site) })
 }
 
 // isSubject reports whether a declaration is the subject or, for a type, a file or a module, a part of it.
@@ -155,10 +162,10 @@ func (t *trail) trial() *trail {
 // command's option, or another type's key.
 func (t *trail) standing(site outline.Site, use *outline.Use) standing {
 	s := literalStanding(site, use, t.subject)
-	if s == none && (t.spellsMember(site, use) || t.fetchesByID(site, use)) {
+	if s == none && (t.selectsByName(site, use) || t.fetchesByID(site, use)) {
 		return looksUp
 	}
-	if s == none || slices.ContainsFunc(t.chosen, func(h holder) bool { return h.Holds(site) }) {
+	if s == none || t.inPrimary(site) {
 		return s
 	}
 	option := t.subject.Kind == claim.CLIOption

@@ -22,7 +22,7 @@ func (v *Structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repo
 	if !subject.Known() {
 		return nil, &Rejection{subject.Reason}
 	}
-	source := v.library.Source(ctx, snap, p.World)
+	source := v.Source(ctx, snap, p.World)
 	drafts, err := draftArtifacts(source, repository, subject.Subject, p)
 	if err := cmp.Or(source.Err(), err); err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package certificate
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 
 	"github.com/needle/needle/claim"
@@ -29,18 +28,9 @@ type Validator interface {
 	Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error)
 }
 
-// A Rejection says why a proposal is not certified, and what would pass.
-type Rejection struct{ Reason string }
-
-func (r *Rejection) Error() string { return r.Reason }
-
-func reject(format string, arguments ...any) error {
-	return &Rejection{fmt.Sprintf(format, arguments...)}
-}
-
-// rules must change only if stored certificates can no longer be judged. Replay
+// definition must change only if stored certificates can no longer be judged. Replay
 // derives each again, so what is rejected today is stale without a new name.
-const rules claim.Definition = "structural/1"
+const definition claim.Definition = "structural/1"
 
 // revision keys remembered results. Each release that changes what is accepted,
 // or what a closure holds, needs a new one.
@@ -56,20 +46,25 @@ type Structural struct {
 
 // New returns a validator that reads Go and any other languages given.
 func New(languages ...outline.Language) *Structural {
-	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, languages...)...)
-	build := digest.New("needle rules").Text(string(rules), runtime.Version()).Int(revision).List(library.Parsers())
+	library := outline.NewLibrary(Languages(languages...)...)
+	build := digest.New("needle rules").Text(string(definition), runtime.Version()).Int(revision).List(library.Parsers())
 	return &Structural{library: library, build: build.Sum()}
 }
 
+// Languages returns all that [New] reads when it is given these. The first that reads a path parses it.
+func Languages(others ...outline.Language) []outline.Language {
+	return append([]outline.Language{golang.Language{}}, others...)
+}
+
 // Definition names the rules. Each parser is bound in the closures that it contributed to.
-func (*Structural) Definition() claim.Definition { return rules }
+func (*Structural) Definition() claim.Definition { return definition }
 
 // remember runs a piece of work on the source, unless its result is known.
 func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, world claim.World,
 	key digest.Fields, work func(*outline.Source) T,
 ) (T, error) {
 	return snapshot.Remember(snap, key.ID(v.build).Sum(), func(recorded *snapshot.Snapshot) (T, error) {
-		source := v.library.Source(ctx, recorded, world)
+		source := v.Source(ctx, recorded, world)
 		result := work(source)
 		return result, source.Err()
 	})

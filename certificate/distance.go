@@ -11,26 +11,27 @@ import (
 // Followed far enough, a setting reaches most of a long function. A closure
 // must count all of that, but a link is made only by what stays close to it.
 
-// A remove counts the times that a setting was mixed with other variables, on its way to a value.
-type remove int
+// A distance counts the times that a setting was mixed with other variables, on its way to a value.
+type distance int
 
 const (
 	// speltOut is the setting's own literal. What is stored under a test of it is the setting.
-	speltOut remove = iota - 1
+	speltOut distance = iota - 1
 	firstHand
 	// mixed is still worth passing on, but a condition on it is about something else.
 	mixed
 	remote
 )
 
-// removes has the remove of each group's value, and of the condition that it runs under.
-type removes struct {
-	values, guards []remove
+// distances has the distance of each group's value, and of the condition that it runs under.
+type distances struct {
+	values, guards []distance
 	// others has, for each group, the farthest of the variables that it reads.
-	others []remove
+	others []distance
 }
 
-// near returns the spread without the values that are remote, and the conditions that the setting only feeds.
+// near returns the spread without the values that are remote, and the conditions
+// that the setting only feeds. For a setting, it comes with its distances.
 func (s *spread) near() *spread {
 	if s.setting == "" {
 		return s
@@ -38,14 +39,14 @@ func (s *spread) near() *spread {
 	if s.narrowed == nil {
 		near := *s
 		near.setting, near.groups, near.guarded = "", slices.Clone(s.groups), make([]bool, len(s.Groups))
-		r := s.removes()
+		near.distances = s.settle()
 		for i, reach := range s.groups {
-			if reach == itself && r.values[i] == remote {
+			if reach == itself && near.distances.values[i] == remote {
 				near.groups[i] = unreached
 			}
 		}
 		near.passOn(false)
-		for i, guard := range r.guards {
+		for i, guard := range near.distances.guards {
 			near.guarded[i] = s.guarded[i] && guard <= firstHand
 		}
 		s.narrowed = &near
@@ -53,29 +54,31 @@ func (s *spread) near() *spread {
 	return s.narrowed
 }
 
-func (s *spread) removes() (r removes) {
-	locals := slices.Repeat([]remove{remote}, s.Locals)
+// settle measures the declaration again until no local comes any closer to the setting.
+func (s *spread) settle() (d distances) {
+	locals := slices.Repeat([]distance{remote}, s.Locals)
 	for local, reach := range s.entered.locals {
 		if local < len(locals) && reach == itself {
 			locals[local] = firstHand
 		}
 	}
 	for pass, news := 0, true; news && pass < maxPasses; pass++ {
-		r, news = s.measure(locals), false
+		d, news = s.measure(locals), false
 		for use := range usesIn(s.Site) {
 			if use.Form == outline.Local && use.Is(outline.Write) {
-				if stored := s.stored(r, use); stored < locals[use.Local] {
+				if stored := s.stored(d, use); stored < locals[use.Local] {
 					locals[use.Local], news = stored, true
 				}
 			}
 		}
 	}
-	return r
+	return d
 }
 
-func (s *spread) measure(locals []remove) removes {
-	all := slices.Repeat([]remove{remote}, len(s.Groups))
-	r := removes{values: all, guards: slices.Clone(all), others: make([]remove, len(all))}
+// measure is one pass, given the distance of each local.
+func (s *spread) measure(locals []distance) distances {
+	all := slices.Repeat([]distance{remote}, len(s.Groups))
+	d := distances{values: all, guards: slices.Clone(all), others: make([]distance, len(all))}
 	// gives marks the calls that give the setting, whatever else they are handed.
 	gives := slices.Clone(s.named)
 	ofLocal := false
@@ -90,51 +93,51 @@ func (s *spread) measure(locals []remove) removes {
 		default:
 			own, gives[use.Group] = firstHand, gives[use.Group] || use.Is(outline.Call)
 		}
-		r.values[use.Group] = min(r.values[use.Group], own)
+		d.values[use.Group] = min(d.values[use.Group], own)
 		variable := use.Form == outline.Local || use.Form == outline.Member && ofLocal
 		indexed := i > 0 && s.Uses[i-1].Is(outline.Key) && s.takes[i-1] == itself
 		if ofLocal = variable && use.Is(outline.Base) && !indexed; variable && use.Is(outline.Read) && !use.Is(outline.Base) && !indexed {
-			r.others[use.Group] = max(r.others[use.Group], own)
+			d.others[use.Group] = max(d.others[use.Group], own)
 		}
 	}
 	for i, group := range slices.Backward(s.Groups) {
 		if group.Parent == outline.NoGroup {
 			continue
 		}
-		r.values[group.Parent] = min(r.values[group.Parent], r.values[i])
+		d.values[group.Parent] = min(d.values[group.Parent], d.values[i])
 		if !gives[i] {
-			r.others[group.Parent] = max(r.others[group.Parent], r.others[i])
+			d.others[group.Parent] = max(d.others[group.Parent], d.others[i])
 		}
 	}
 	for i, group := range s.Groups {
 		if group.Guard != outline.NoGroup {
-			if r.guards[i] = r.guards[group.Guard]; s.decides(group.Guard) {
-				r.guards[i] = min(r.guards[i], r.values[group.Guard])
+			if d.guards[i] = d.guards[group.Guard]; s.decides(group.Guard) {
+				d.guards[i] = min(d.guards[i], d.values[group.Guard])
 			}
 		}
 		if s.entered.whole {
-			r.guards[i] = min(r.guards[i], firstHand)
+			d.guards[i] = min(d.guards[i], firstHand)
 		}
 	}
-	return r
+	return d
 }
 
-// stored returns the remove of what a use is written with. A variable that is named for the setting has it at first hand.
-func (s *spread) stored(r removes, use *outline.Use) remove {
+// stored returns the distance of what a use is written with. A variable that is named for the setting has it at first hand.
+func (s *spread) stored(d distances, use *outline.Use) distance {
 	from := remote
 	if s.given(use) == itself {
 		source := use.Group
 		if use.Is(outline.Address) {
 			source = s.Groups[source].Parent
 		}
-		from = max(r.values[source], firstHand)
+		from = max(d.values[source], firstHand)
 	} else if !s.guarded[use.Group] {
 		return remote
 	}
-	if r.guards[use.Group] <= firstHand {
-		from = min(from, r.guards[use.Group])
+	if d.guards[use.Group] <= firstHand {
+		from = min(from, d.guards[use.Group])
 	}
-	if r.others[use.Group] > from {
+	if d.others[use.Group] > from {
 		from++
 	}
 	if strings.Contains(words.Fold(use.Name), words.Fold(strings.TrimPrefix(s.setting, "no-"))) {
@@ -152,7 +155,7 @@ func (f *flow) caveat(function outline.Site) string {
 				continue
 			}
 			switch near := s.near(); {
-			case near.given(use) == itself && (!use.Is(outline.Call) || s.removes().values[use.Group] <= firstHand):
+			case near.given(use) == itself && (!use.Is(outline.Call) || near.distances.values[use.Group] <= firstHand):
 				return ""
 			case near.given(use) == itself:
 				caveat = "is tied to " + f.subject.Name + " only by a value that this has a part in"
@@ -178,10 +181,10 @@ func (f *flow) onlyFed(field outline.Site) bool {
 		if !slices.Contains(s.written, f.carrier(field)) {
 			continue
 		}
-		r := s.removes()
+		near := s.near()
 		for use := range usesIn(s.Site) {
 			if use.Is(outline.Write) && f.source.Refers(s.Unit, use, field) == outline.Yes {
-				if fed = true; s.near().given(use) > unreached || s.stored(r, use) < remote {
+				if fed = true; near.given(use) > unreached || s.stored(near.distances, use) < remote {
 					return false
 				}
 			}

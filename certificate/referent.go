@@ -59,7 +59,7 @@ func importedAs(file string) string {
 // usedBy reports whether a use may be of the declaration, under any of its names.
 func (r referent) usedBy(source *outline.Source, unit *outline.Unit, use *outline.Use) bool {
 	switch {
-	case source.Refers(unit, spelt(use, r.Site), r.Site) != outline.No:
+	case source.Refers(unit, asField(use, r.Site), r.Site) != outline.No:
 		return true
 	case unit.Modules == nil || use.Form == outline.Local || use.Form == outline.Literal:
 		return false
@@ -104,8 +104,8 @@ func surelyUses(source *outline.Source, unit *outline.Unit, use *outline.Use, ta
 			source.Target(unit, use).Same(target)
 }
 
-// spelt returns a use as it would be if it named a field, when it sets every field that a mapping has a key for.
-func spelt(use *outline.Use, field outline.Site) *outline.Use {
+// asField returns a use as it would be if it named a field, when it sets every field that a mapping has a key for.
+func asField(use *outline.Use, field outline.Site) *outline.Use {
 	if use.Name != outline.EveryField || use.Form != outline.Member || !isValue(field) {
 		return use
 	}

@@ -35,7 +35,7 @@ func (t *trail) throughFixture(test outline.Site) (int, outline.Site) {
 // fixtureDenies reports whether a member, which was resolved by what a parameter is called, is of something else that a fixture gives.
 func (t *trail) fixtureDenies(test outline.Site, member *outline.Use) bool {
 	name := rootOf(member.Of)
-	if !slices.ContainsFunc(test.Parameters, func(p outline.Parameter) bool { return p.Name == name }) {
+	if parameterNamed(test, name) < 0 {
 		return false
 	}
 	fixture := t.fixture(test, name)

@@ -1,11 +1,6 @@
 package outline
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/needle/needle/internal/words"
-)
+import "slices"
 
 // inherited finds a member that is not written in its type: one from a base, or from another file.
 func (s *Source) inherited(owner Site, name string) value {
@@ -58,6 +53,16 @@ func (s *Source) extends(typ, base Site) bool {
 		t := s.typeOf(typ, e)
 		return t.class == declared && (t.site.Same(base) || s.extends(t.site, base))
 	})
+}
+
+// Redeclares reports whether a member has the name of one that its type inherits.
+// Where fields are made by assignment, the two are one field.
+func (s *Source) Redeclares(member, inherited Site) bool {
+	if member.Decl == nil || member.Name != inherited.Name || member.Owner == "" || inherited.Owner == "" {
+		return false
+	}
+	owner, base := s.OwnerOf(member), s.OwnerOf(inherited)
+	return owner.Decl != nil && s.extends(owner, base)
 }
 
 // overloads returns which of the declarations that share a name a use can mean. There is at least one.
@@ -138,69 +143,4 @@ func (s *Source) built(typ value, argument string) value {
 		}
 	}
 	return value{class: foreign}
-}
-
-// likelyMember guesses the member of a value whose type is not shown. It takes
-// the one whose owner the value is named after, or else the only one in sight.
-// Where types are seldom written, sight alone does not tell whose field a named value has.
-func (s *Source) likelyMember(from *Unit, use *Use) Site {
-	if strings.HasPrefix(use.Name, "#") || use.Of != nil && use.Of.Op == Own {
-		return Site{}
-	}
-	receiver, testing := use.Receiver(), from.Test || testingAt(from, int(use.Line))
-	var named, seen []Site
-	for _, site := range s.anywhere(from, use.Name, use.Name) {
-		if site.InTests() && (!testing || !s.Sees(from, site.Unit.Package)) {
-			continue
-		}
-		if namedAfter(receiver, site.Owner) {
-			named = append(named, site)
-		}
-		if s.Sees(from, site.Unit.Package) && (!from.Untyped || site.Kind == Function || receiver == "") {
-			seen = append(seen, site)
-		}
-	}
-	if len(named) > 1 {
-		named = slices.DeleteFunc(named, func(site Site) bool { return !s.Sees(from, site.Unit.Package) })
-	}
-	if len(named) == 0 {
-		named = seen
-	}
-	if len(named) == 0 || slices.ContainsFunc(named, func(o Site) bool { return o.Owner != named[0].Owner || o.Unit.Path != named[0].Unit.Path }) {
-		return Site{}
-	}
-	return overloads(named[0], use)[0]
-}
-
-// namedAfter reports whether a variable's name ends in the word that a type's does, or is its initial.
-func namedAfter(variable, typ string) bool {
-	a, b := lastWord(variable), lastWord(typ)
-	return a != "" && (a == b || len(a) == 1 && strings.HasPrefix(b, a) || words.In(a+"="+b, "cfg=config conf=config config=configuration opts=options args=arguments ctx=context env=environment"))
-}
-
-// Receiver returns the name of the variable, field or function that a member is selected from, or "".
-func (u *Use) Receiver() string {
-	for e := u.Of; e != nil && u.Form == Member; e = e.Of {
-		if e.Name != "" {
-			return e.Name
-		}
-	}
-	return ""
-}
-
-// From reports whether the name of what a member is selected from ends in one of some words.
-func (u *Use) From(table string) bool { return words.In(lastWord(u.Receiver()), table) }
-
-// Undeclared reports whether a use is of a member that no outline has, on a value of no type that one has.
-func (s *Source) Undeclared(from *Unit, use *Use) bool {
-	s.steps = 0
-	owner := s.typeOf(Site{Unit: from}, use.Of)
-	return s.use(from, use).class != declared && (owner.class != declared || owner.site.Kind != Type)
-}
-
-func lastWord(name string) (last string) {
-	for word := range words.Split(name) {
-		last = word
-	}
-	return last
 }

@@ -43,11 +43,9 @@ func testingAt(unit *Unit, line int) bool {
 // interface or, in a language where none does, has a member for each of its methods.
 func (s *Source) implements(typ, iface Site) bool {
 	if typ.Decl != nil && typ.Unit.Modules != nil {
-		s.steps = 0
 		return s.extends(typ, iface)
 	}
 	return typ.Decl != nil && iface.Decl != nil && !typ.Abstract && !slices.ContainsFunc(Members(iface), func(m Site) bool {
-		s.steps = 0
 		return !m.Embedded && s.member(typ, m.Name).class == unknown
 	})
 }

@@ -8,7 +8,11 @@ import (
 // inModule resolves a bare name in a language with modules: in each scope from
 // the innermost, then among the file's declarations and imports.
 func (s *Source) inModule(unit *Unit, name string, scope *Expr) value {
-	for within := scopeName(scope); ; within = within[:max(0, strings.LastIndexByte(within, '.'))] {
+	var within string
+	if scope != nil {
+		within = scope.Name
+	}
+	for ; ; within, _ = splitName(within) {
 		if v := s.inScope(unit, within, name); v.class != unknown {
 			return v
 		}
@@ -22,16 +26,9 @@ func (s *Source) inModule(unit *Unit, name string, scope *Expr) value {
 	return value{}
 }
 
-func scopeName(scope *Expr) string {
-	if scope == nil {
-		return ""
-	}
-	return scope.Name
-}
-
 // inScope looks in one class, function or namespace, or in the file's own scope.
 func (s *Source) inScope(unit *Unit, within, name string) value {
-	owner := s.own(unit, within).site
+	owner := unit.find(splitName(within))
 	isType := owner.Decl != nil && owner.Kind == Type
 	if isType && (unit.Untyped || unit.OpenTypes) || within != "" && (owner.Decl == nil || owner.Kind == Variable || owner.Kind == Constant) {
 		return value{} // a method does not see its owner's members by their bare names
@@ -123,37 +120,4 @@ func (s *Source) selectFrom(from *Unit, of value, name string) value {
 		return value{class: ofPackage, pkg: pkg}
 	}
 	return value{}
-}
-
-// own finds a declaration of a file by its full name.
-func (s *Source) own(unit *Unit, fullName string) value {
-	dot := strings.LastIndexByte(fullName, '.')
-	for _, site := range unit.named(fullName[dot+1:]) {
-		if site.Owner == fullName[:max(0, dot)] {
-			return value{class: declared, site: site}
-		}
-	}
-	return value{}
-}
-
-// visibleModules follows each import to where its name is declared.
-func (s *Source) visibleModules(unit *Unit) []string {
-	unit.visible = []string{unit.Package}
-	see := func(pkg string, ok bool) {
-		if ok && !slices.Contains(unit.visible, pkg) {
-			unit.visible = append(unit.visible, pkg)
-		}
-	}
-	for _, i := range unit.Outline.Imports {
-		s.steps = 0
-		if v := s.follow(unit, i); v.class == declared {
-			see(v.site.Unit.Package, true)
-		} else {
-			see(v.pkg, v.class == ofPackage)
-		}
-	}
-	for _, sub := range unit.Outline.Submodules {
-		see(unit.Modules.Child(unit.Package, sub.Name))
-	}
-	return unit.visible
 }

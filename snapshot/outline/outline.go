@@ -82,6 +82,9 @@ const (
 // TitleSeparator stands between the titles in the name of a test that has them.
 const TitleSeparator = " > "
 
+// Setter is the Selector of the half of a property that stores its value.
+const Setter = "set"
+
 // A Parameter is one that a function declares.
 type Parameter struct {
 	Name string
@@ -158,6 +161,12 @@ func (d *Decl) FullName() string {
 	return d.Owner + "." + d.Name
 }
 
+// splitName undoes FullName.
+func splitName(full string) (owner, name string) {
+	dot := strings.LastIndexByte(full, '.')
+	return full[:max(0, dot)], full[dot+1:]
+}
+
 // Symbol returns a name that no other declaration in the file has.
 func (d *Decl) Symbol() string {
 	if d.Repeat == 0 {
@@ -174,13 +183,14 @@ func (d *Decl) Covers(line int) bool {
 // Called returns the name by which code uses the declaration. For a constructor that is its type's.
 func (d *Decl) Called() string {
 	if d.Constructs {
-		return d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]
+		_, typ := splitName(d.Owner)
+		return typ
 	}
 	return d.Name
 }
 
-// Contains reports whether other, of the same file, is d or is written inside it.
-func (d *Decl) Contains(other *Decl) bool {
+// contains reports whether other, of the same file, is d or is written inside it.
+func (d *Decl) contains(other *Decl) bool {
 	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
 }
 

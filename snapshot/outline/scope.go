@@ -1,9 +1,6 @@
 package outline
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 type lookup struct{ pkg, owner, name string }
 
@@ -36,13 +33,8 @@ const anyOwner = "*"
 
 // beside returns a declaration in a unit's own package, preferring its own file.
 func (s *Source) beside(unit *Unit, owner, name string) Site {
-	for _, site := range unit.named(name) {
-		if site.Owner == owner {
-			return site
-		}
-	}
-	if unit.Modules != nil && (owner != "" || unit.Package == unit.Path) {
-		return Site{}
+	if site := unit.find(owner, name); site.Decl != nil || unit.Modules != nil && (owner != "" || unit.Package == unit.Path) {
+		return site
 	}
 	for _, site := range s.declarations(unit.Package, owner, name) {
 		if site.Unit.language == unit.language && site.Unit.Outline.Package == unit.Outline.Package {
@@ -110,16 +102,27 @@ func (s *Source) Visible(unit *Unit) []string {
 	if unit.visible != nil {
 		return unit.visible
 	}
-	if unit.Modules != nil {
-		return s.visibleModules(unit)
-	}
-	packages := []string{unit.Package}
-	for _, imported := range unit.Outline.Imports {
-		if pkg, ok := unit.Project.Import(unit.Path, imported.Path); ok && !slices.Contains(packages, pkg) {
-			packages = append(packages, pkg)
+	unit.visible = []string{unit.Package}
+	see := func(pkg string, ok bool) {
+		if ok && !slices.Contains(unit.visible, pkg) {
+			unit.visible = append(unit.visible, pkg)
 		}
 	}
-	return packages
+	for _, i := range unit.Outline.Imports {
+		if unit.Modules == nil {
+			see(unit.Project.Import(unit.Path, i.Path))
+		} else if v := s.follow(unit, i); v.class == declared { // a module may only pass a name on
+			see(v.site.Unit.Package, true)
+		} else {
+			see(v.pkg, v.class == ofPackage)
+		}
+	}
+	for _, sub := range unit.Outline.Submodules {
+		if unit.Modules != nil {
+			see(unit.Modules.Child(unit.Package, sub.Name))
+		}
+	}
+	return unit.visible
 }
 
 // Members returns the members that are written inside a declaration.
@@ -139,10 +142,10 @@ func (s *Source) OwnerOf(member Site) Site {
 	if member.Owner == "" {
 		return Site{}
 	}
-	dot := strings.LastIndexByte(member.Owner, '.')
-	owner := s.beside(member.Unit, member.Owner[:max(0, dot)], member.Owner[dot+1:])
+	outer, name := splitName(member.Owner)
+	owner := s.beside(member.Unit, outer, name)
 	if owner.Decl == nil && member.Unit.OpenTypes {
-		return s.global(member.Unit, member.Owner[dot+1:], nil).site
+		return s.global(member.Unit, name, nil).site
 	}
 	return owner
 }

@@ -84,6 +84,16 @@ func (u *Unit) named(name string) []Site {
 	return u.byName[name]
 }
 
+// find returns the file's first declaration of an owner and a name, or a zero Site.
+func (u *Unit) find(owner, name string) Site {
+	for _, site := range u.named(name) {
+		if site.Owner == owner {
+			return site
+		}
+	}
+	return Site{}
+}
+
 // A Site is a declaration in its file.
 type Site struct {
 	Unit *Unit
@@ -107,14 +117,14 @@ func (s Site) Same(other Site) bool {
 
 // Holds reports whether other is this declaration, or is written inside it.
 func (s Site) Holds(other Site) bool {
-	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && s.Contains(other.Decl)
+	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && s.contains(other.Decl)
 }
 
 // Nested yields the declaration, and then all that are written inside it.
 func (s Site) Nested() iter.Seq[Site] {
 	return func(yield func(Site) bool) {
 		decls := s.Unit.Outline.Decls
-		for i := s.position; i < len(decls) && s.Contains(&decls[i]); i++ {
+		for i := s.position; i < len(decls) && s.contains(&decls[i]); i++ {
 			if site := (Site{s.Unit, &decls[i]}); site.Builds() && !yield(site) {
 				return
 			}
@@ -149,4 +159,10 @@ func (s Site) Meaning() [32]byte {
 	}
 	slices.Sort(imports)
 	return f.List(imports).Sum()
+}
+
+// underImport reports whether an import is in scope anywhere in a declaration.
+func (s Site) underImport(i Import) bool {
+	name, within := s.FullName()+".", i.Within+"."
+	return i.Within == "" || strings.HasPrefix(name, within) || strings.HasPrefix(within, name)
 }

@@ -65,6 +65,12 @@ func (u *Use) Is(modes Mode) bool { return u.Mode&modes != 0 }
 // in a literal that names none.
 func Positional(index int) string { return "#" + strconv.Itoa(index) }
 
+// EveryField is the name of a member use that fills a record from a mapping, as in Config(**values).
+const EveryField = "**"
+
+// Keyed returns the name of a member use that stands for a dictionary's key.
+func Keyed(key string) string { return "[" + key + "]" }
+
 // NoGroup stands for a missing parent or guard.
 const NoGroup = -1
 

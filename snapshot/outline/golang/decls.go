@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 func (r *reader) function(decl *ast.FuncDecl) {
@@ -22,15 +23,15 @@ func (r *reader) function(decl *ast.FuncDecl) {
 	w := r.walk(r.add(outline.Function, owner, decl.Name.Name, decl.Pos(), decl.End()), nil)
 	for _, generic := range generics {
 		name, _ := baseName(generic)
-		w.bindType(name, nil)
+		w.BindAs(name, nil, draft.OnlyType)
 	}
-	w.decl.Results = w.signature(decl.Type)
-	w.decl.Params = w.decl.Locals
+	w.Decl.Results = w.signature(decl.Type)
+	w.Decl.Params = w.Decl.Locals
 	if receiver != nil {
 		w.parameters(decl.Recv)
 	}
 	w.body(decl.Type, decl.Body, true)
-	w.decl.Test = receiver == nil && r.isTest(decl)
+	w.Decl.Test = receiver == nil && r.isTest(decl)
 	w.finish()
 }
 
@@ -67,7 +68,7 @@ func (r *reader) general(decl *ast.GenDecl) {
 		case *ast.TypeSpec:
 			w := r.walk(r.add(outline.Type, "", spec.Name.Name, start, spec.End()), nil)
 			w.typeParameters(spec.TypeParams)
-			_, w.decl.Abstract = spec.Type.(*ast.InterfaceType)
+			_, w.Decl.Abstract = spec.Type.(*ast.InterfaceType)
 			w.declaredType(spec.Type)
 			w.finish()
 		case *ast.ValueSpec:
@@ -123,7 +124,7 @@ func (r *reader) values(keyword token.Token, start token.Pos, spec, from *ast.Va
 		if from != spec || w.sawIota {
 			// Its value depends on its place, and on an expression that may be another's.
 			source := r.digest(from.Pos(), from.End())
-			w.decl.Digest = digest.New("constant").ID(w.decl.Digest).ID(source).Int(position).Sum()
+			w.Decl.Digest = digest.New("constant").ID(w.Decl.Digest).ID(source).Int(position).Sum()
 		}
 		w.finish()
 	}
@@ -131,14 +132,14 @@ func (r *reader) values(keyword token.Token, start token.Pos, spec, from *ast.Va
 
 // initial records that a package's variable is written with its initial value.
 func (w *walker) initial(name *ast.Ident, value ast.Expr, result int) {
-	group := w.group(outline.Statement, outline.NoGroup, "")
+	group := w.NewStatement()
 	literal, _ := value.(*ast.CompositeLit)
 	w.owns = literal != nil
-	if t := nthResult(w.expr(value, group, outline.Read), result); w.decl.Type == nil {
-		w.decl.Type = t
+	if t := nthResult(w.expr(value, group, outline.Read), result); w.Decl.Type == nil {
+		w.Decl.Type = t
 	}
 	if function, ok := value.(*ast.FuncLit); ok {
-		w.decl.Results = w.results(function.Type)
+		w.Decl.Results = w.results(function.Type)
 	}
 	w.use(outline.Use{Form: outline.Global, Name: name.Name, Mode: outline.Write, Group: group}, name.Pos())
 }
@@ -146,10 +147,10 @@ func (w *walker) initial(name *ast.Ident, value ast.Expr, result int) {
 // declaredType reads the type of the walker's own declaration, which owns any members written in it.
 func (w *walker) declaredType(e ast.Expr) {
 	w.owns = true
-	w.decl.Type = w.typeExpr(e, w.group(outline.Statement, outline.NoGroup, ""))
+	w.Decl.Type = w.typeExpr(e, w.NewStatement())
 	w.owns = false
 	if function, ok := e.(*ast.FuncType); ok {
-		w.decl.Results = w.results(function)
+		w.Decl.Results = w.results(function)
 	}
 }
 
@@ -171,15 +172,15 @@ func (w *walker) members(fields *ast.FieldList, abstract bool, group int32) *out
 }
 
 func (w *walker) member(field *ast.Field, name string, abstract bool) {
-	if !w.reader.spend(1 + len(w.bound)) {
+	if !w.reader.spend(1 + len(w.Bound)) {
 		return
 	}
 	kind := outline.Variable
 	if abstract && len(field.Names) > 0 {
 		kind = outline.Function
 	}
-	inner := w.reader.walk(w.reader.add(kind, w.decl.FullName(), name, field.Pos(), field.End()), w)
-	inner.decl.Embedded, inner.decl.Abstract = len(field.Names) == 0, abstract
+	inner := w.reader.walk(w.reader.add(kind, w.Decl.FullName(), name, field.Pos(), field.End()), w)
+	inner.Decl.Embedded, inner.Decl.Abstract = len(field.Names) == 0, abstract
 	inner.declaredType(field.Type)
 	inner.tags(field.Tag)
 	inner.finish()
@@ -220,7 +221,7 @@ func (w *walker) tags(tag *ast.BasicLit) {
 		}
 		rest = after[len(quoted):]
 		value, _ := strconv.Unquote(quoted)
-		group := w.group(outline.Tag, outline.NoGroup, strings.TrimSpace(key))
+		group := w.Group(outline.Tag, outline.NoGroup, strings.TrimSpace(key))
 		for i, word := range strings.Split(value, ",") {
 			if word != "" && (i == 0 || word[0] == '-') {
 				w.use(outline.Use{Form: outline.Literal, Name: word, Mode: outline.Read, Group: group}, tag.Pos())

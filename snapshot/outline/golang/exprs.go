@@ -3,17 +3,11 @@ package golang
 import (
 	"go/ast"
 	"go/token"
-	"math"
 	"strconv"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
-
-// maxLiteral is the length of the longest string whose text an outline keeps.
-const maxLiteral = 16 << 10
-
-// operandModes describe a whole operand, and not what it is selected from.
-const operandModes = outline.Compared | outline.Key | outline.Fragment
 
 // expr records the uses in an expression, which may be missing, and returns its type.
 func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outline.Expr {
@@ -26,7 +20,7 @@ func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outl
 	case *ast.Ident:
 		return w.ident(e, group, mode)
 	case *ast.BasicLit:
-		if text, err := strconv.Unquote(e.Value); e.Kind == token.STRING && err == nil && len(text) <= maxLiteral {
+		if text, err := strconv.Unquote(e.Value); e.Kind == token.STRING && err == nil && len(text) <= draft.MaxLiteral {
 			w.use(outline.Use{Form: outline.Literal, Name: text, Mode: mode, Group: group}, e.Pos())
 		}
 	case *ast.SelectorExpr:
@@ -55,14 +49,14 @@ func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outl
 			mode |= outline.Revises
 		}
 		if mode&outline.Call != 0 {
-			return wrap(outline.Instance, w.expr(e.X, group, mode))
+			return draft.Wrap(outline.Instance, w.expr(e.X, group, mode))
 		}
 		return elementOf(w.expr(e.X, group, mode))
 	case *ast.IndexListExpr:
 		for _, argument := range e.Indices {
 			w.typeExpr(argument, group)
 		}
-		return wrap(outline.Instance, w.expr(e.X, group, mode))
+		return draft.Wrap(outline.Instance, w.expr(e.X, group, mode))
 	case *ast.SliceExpr:
 		for _, bound := range []ast.Expr{e.Low, e.High, e.Max} {
 			w.expr(bound, group, outline.Read)
@@ -78,15 +72,16 @@ func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outl
 }
 
 func (w *walker) ident(name *ast.Ident, group int32, mode outline.Mode) *outline.Expr {
-	b := w.names[name.Name]
+	b := w.Bindings[name.Name]
 	switch {
 	case b != nil:
-		b.aliased = b.aliased || mode&outline.Address != 0 || b.block < w.closure
 		// One err is shared by statements that have nothing else in common.
-		if b.local != notVariable && name.Name != "_" && name.Name != "err" {
-			w.use(outline.Use{Form: outline.Local, Name: name.Name, Local: b.local, Mode: mode, Group: group}, name.Pos())
+		if b.Local == draft.OnlyType || name.Name == "_" || name.Name == "err" {
+			w.Share(b, mode)
+		} else {
+			w.Touch(b, group, mode, w.reader.line(name.Pos()))
 		}
-		return b.typ
+		return b.Type
 	case name.Name == "iota":
 		w.sawIota = true
 		return nil
@@ -100,7 +95,7 @@ func (w *walker) ident(name *ast.Ident, group int32, mode outline.Mode) *outline
 }
 
 func (w *walker) selector(e *ast.SelectorExpr, group int32, mode outline.Mode) *outline.Expr {
-	base := mode&^operandModes | outline.Base
+	base := mode&^draft.OperandModes | outline.Base
 	if mode&outline.Call != 0 {
 		base = outline.Read
 		switch e.Sel.Name {
@@ -120,16 +115,16 @@ func (w *walker) selector(e *ast.SelectorExpr, group int32, mode outline.Mode) *
 }
 
 // binding returns what an expression stands for, if it is a local name.
-func (w *walker) binding(e ast.Expr) *binding {
+func (w *walker) binding(e ast.Expr) *draft.Binding {
 	if name, ok := e.(*ast.Ident); ok {
-		return w.names[name.Name]
+		return w.Bindings[name.Name]
 	}
 	return nil
 }
 
 func (w *walker) isGlobal(e ast.Expr) bool {
 	name, ok := e.(*ast.Ident)
-	return ok && w.names[name.Name] == nil
+	return ok && w.Bindings[name.Name] == nil
 }
 
 func (w *walker) unary(e *ast.UnaryExpr, group int32) *outline.Expr {
@@ -155,14 +150,12 @@ func (w *walker) binary(e *ast.BinaryExpr, group int32) *outline.Expr {
 
 func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
 	name, _ := baseName(e.Fun)
-	group := w.group(outline.Invocation, parent, name)
-	w.decl.Groups[group].Count = int16(min(len(e.Args), math.MaxInt16))
+	group := w.CountedGroup(outline.Invocation, parent, name, len(e.Args))
 	callee := w.expr(e.Fun, group, outline.Call)
 	builtin := w.isGlobal(e.Fun)
 	var first *outline.Expr
 	for i, argument := range e.Args {
-		child := w.group(outline.Argument, group, "")
-		w.decl.Groups[child].Count = int16(min(i, math.MaxInt16))
+		child := w.CountedGroup(outline.Argument, group, "", i)
 		mode := outline.Read
 		if i == 0 && builtin && (name == "copy" || name == "delete" || name == "clear") {
 			mode = outline.Write | outline.Address
@@ -170,8 +163,8 @@ func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
 		if typ := w.expr(argument, child, mode); i == 0 {
 			first = typ
 		}
-		if b := w.binding(e.Fun); b != nil && len(b.params) > 0 {
-			w.use(outline.Use{Form: outline.Local, Local: b.params[min(i, len(b.params)-1)], Mode: outline.Write, Group: child}, argument.Pos())
+		if b := w.binding(e.Fun); b != nil && len(b.Params) > 0 {
+			w.Imply(b.Params[min(i, len(b.Params)-1)], child, outline.Write, w.reader.line(argument.Pos()))
 		}
 		w.dropIfEmpty(child)
 	}
@@ -181,7 +174,7 @@ func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
 	case callee != nil && callee.Op != outline.Named && callee.Op != outline.Selected && callee.Op != outline.Instance:
 		return callee // a conversion to a type that has no name
 	default:
-		return wrap(outline.Result, callee)
+		return draft.Wrap(outline.Result, callee)
 	}
 }
 
@@ -191,7 +184,7 @@ func (w *walker) composite(e *ast.CompositeLit, parent int32, typ *outline.Expr)
 	if e.Type == nil {
 		label = w.typeName(typ)
 	}
-	group := w.group(outline.Composite, parent, label)
+	group := w.Group(outline.Composite, parent, label)
 	if e.Type != nil {
 		typ = w.typeExpr(e.Type, group)
 	}
@@ -206,13 +199,13 @@ func (w *walker) composite(e *ast.CompositeLit, parent int32, typ *outline.Expr)
 		field, keyed := key.(*ast.Ident)
 		switch {
 		case w.records[typ] != nil && keyed:
-			w.item(value, w.group(outline.Entry, group, field.Name), nil)
+			w.item(value, w.Group(outline.Entry, group, field.Name), nil)
 		case !collection && keyed:
 			w.entry(value, group, outline.Use{Name: field.Name, Of: typ}, element)
 		case !collection && key == nil && w.records[typ] == nil:
 			w.entry(value, group, outline.Use{Name: outline.Positional(i), Of: typ}, element)
 		default:
-			child := w.group(outline.Entry, group, "")
+			child := w.Group(outline.Entry, group, "")
 			w.expr(key, child, outline.Read|outline.Compared)
 			w.item(value, child, element)
 			w.dropIfEmpty(child)
@@ -223,7 +216,7 @@ func (w *walker) composite(e *ast.CompositeLit, parent int32, typ *outline.Expr)
 
 // entry reads the value of one field of a struct literal.
 func (w *walker) entry(value ast.Expr, parent int32, field outline.Use, element *outline.Expr) {
-	field.Form, field.Mode, field.Group = outline.Member, outline.Write, w.group(outline.Entry, parent, field.Name)
+	field.Form, field.Mode, field.Group = outline.Member, outline.Write, w.Group(outline.Entry, parent, field.Name)
 	w.item(value, field.Group, element)
 	w.use(field, value.Pos())
 }
@@ -239,15 +232,15 @@ func (w *walker) item(value ast.Expr, group int32, element *outline.Expr) {
 // closureLiteral reads a function literal. One that is handed to a call or a
 // struct runs on behalf of whatever else that is given.
 func (w *walker) closureLiteral(e *ast.FuncLit, group int32) {
-	guard := w.guard
-	if g := w.decl.Groups[group]; g.Shape == outline.Argument || g.Shape == outline.Entry {
+	guard := w.Guard
+	if g := w.Decl.Groups[group]; g.Shape == outline.Argument || g.Shape == outline.Entry {
 		guard = g.Parent
 	}
-	outer := w.closure
-	w.inBlock(guard, func() {
-		w.closure = w.block
+	outer := w.Closure
+	w.InBlock(guard, func() {
+		w.Closure = w.Depth
 		w.signature(e.Type)
-		w.outOfOrder(func() { w.body(e.Type, e.Body, false) })
+		w.OutOfOrder(func() { w.body(e.Type, e.Body, false) })
 	})
-	w.closure = outer
+	w.Closure = outer
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // Language is Go.
@@ -48,7 +49,7 @@ func (Language) Outline(source []byte) *outline.File {
 		}
 	}
 	if r.steps < 0 {
-		return &outline.File{Unparsed: []outline.Span{{End: len(source)}}}
+		return draft.PlainText(source)
 	}
 	return r.file
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 func (w *walker) statements(list []ast.Stmt) {
@@ -25,7 +26,7 @@ func (w *walker) statement(statement ast.Stmt) {
 	case *ast.AssignStmt:
 		w.assign(s.Lhs, s.Tok, s.Rhs, nil)
 	case *ast.IncDecStmt:
-		w.expr(s.X, w.newStatement(), outline.Read|outline.Write|outline.Revises)
+		w.expr(s.X, w.NewStatement(), outline.Read|outline.Write|outline.Revises)
 	case *ast.SendStmt:
 		group, _ := w.evaluate(s.Value)
 		w.expr(s.Chan, group, outline.Write)
@@ -34,20 +35,18 @@ func (w *walker) statement(statement ast.Stmt) {
 	case *ast.ReturnStmt:
 		w.returnStatement(s)
 	case *ast.LabeledStmt:
-		w.unordered = true // a goto may come back to it
+		w.Unordered = true // a goto may come back to it
 		w.statement(s.Stmt)
 	case *ast.BlockStmt:
-		w.guarded(w.guard, s.List)
+		w.guarded(w.Guard, s.List)
 	case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-		w.inBlock(w.guard, func() { w.control(s) })
+		w.InBlock(w.Guard, func() { w.control(s) })
 	}
 }
 
-func (w *walker) newStatement() int32 { return w.group(outline.Statement, outline.NoGroup, "") }
-
 // evaluate reads an expression, which may be missing, in a statement of its own.
 func (w *walker) evaluate(e ast.Expr) (int32, *outline.Expr) {
-	group := w.newStatement()
+	group := w.NewStatement()
 	return group, w.expr(e, group, outline.Read)
 }
 
@@ -61,7 +60,7 @@ func (w *walker) discard(e ast.Expr) {
 }
 
 func (w *walker) guarded(guard int32, list []ast.Stmt) {
-	w.inBlock(guard, func() { w.statements(list) })
+	w.InBlock(guard, func() { w.statements(list) })
 }
 
 func (w *walker) control(statement ast.Stmt) {
@@ -77,16 +76,16 @@ func (w *walker) control(statement ast.Stmt) {
 		}
 	case *ast.ForStmt:
 		w.statement(s.Init)
-		w.outOfOrder(func() {
+		w.OutOfOrder(func() {
 			condition, _ := w.evaluate(s.Cond)
-			w.guarded(w.guard, []ast.Stmt{s.Post})
+			w.guarded(w.Guard, []ast.Stmt{s.Post})
 			w.guarded(condition, s.Body.List)
 		})
 	case *ast.RangeStmt:
 		group, collection := w.evaluate(s.X)
-		w.store(s.Key, s.Tok, wrap(outline.KeyOf, collection), group, outline.Write)
+		w.store(s.Key, s.Tok, draft.Wrap(outline.KeyOf, collection), group, outline.Write)
 		w.store(s.Value, s.Tok, elementOf(collection), group, outline.Write)
-		w.outOfOrder(func() { w.guarded(group, s.Body.List) })
+		w.OutOfOrder(func() { w.guarded(group, s.Body.List) })
 	case *ast.SwitchStmt:
 		w.statement(s.Init)
 		tag, _ := w.evaluate(s.Tag)
@@ -96,7 +95,7 @@ func (w *walker) control(statement ast.Stmt) {
 	case *ast.SelectStmt:
 		for _, clause := range s.Body.List {
 			if comm, ok := clause.(*ast.CommClause); ok {
-				w.guarded(w.guard, append([]ast.Stmt{comm.Comm}, comm.Body...))
+				w.guarded(w.Guard, append([]ast.Stmt{comm.Comm}, comm.Body...))
 			}
 		}
 	}
@@ -124,8 +123,8 @@ func (w *walker) cases(body *ast.BlockStmt, tag int32, name string) {
 		if !ok {
 			continue
 		}
-		w.inBlock(tag, func() {
-			group := w.newStatement()
+		w.InBlock(tag, func() {
+			group := w.NewStatement()
 			var typ *outline.Expr
 			for _, e := range clause.List {
 				typ = w.expr(e, group, outline.Read|outline.Compared)
@@ -142,7 +141,7 @@ func (w *walker) cases(body *ast.BlockStmt, tag int32, name string) {
 }
 
 func (w *walker) returnStatement(s *ast.ReturnStmt) {
-	group := w.group(w.returns, outline.NoGroup, "")
+	group := w.Group(w.returns, outline.NoGroup, "")
 	for _, result := range s.Results {
 		w.expr(result, group, outline.Read)
 	}
@@ -156,7 +155,7 @@ func (w *walker) localDecl(decl ast.Decl) {
 	for i := 0; ok && i < len(general.Specs); i++ {
 		switch spec := general.Specs[i].(type) {
 		case *ast.TypeSpec:
-			w.bindType(spec.Name.Name, nil).typ = w.typeExpr(spec.Type, w.newStatement())
+			w.BindAs(spec.Name.Name, nil, draft.OnlyType).Type = w.typeExpr(spec.Type, w.NewStatement())
 		case *ast.ValueSpec:
 			names := make([]ast.Expr, len(spec.Names))
 			for i, name := range spec.Names {
@@ -169,9 +168,9 @@ func (w *walker) localDecl(decl ast.Decl) {
 
 // assign reads every value, each in its own group, and then writes the targets.
 func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.Expr, declared ast.Expr) {
-	first := len(w.decl.Uses)
+	first := len(w.Decl.Uses)
 	groups, types := make([]int32, len(targets)), make([]*outline.Expr, len(targets))
-	locals := int32(w.decl.Locals)
+	locals := int32(w.Decl.Locals)
 	for i := range targets {
 		switch {
 		case i < len(values):
@@ -179,13 +178,13 @@ func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.E
 		case len(values) > 0:
 			groups[i], types[i] = groups[0], nthResult(types[0], i)
 		default:
-			groups[i] = w.newStatement()
+			groups[i] = w.NewStatement()
 		}
 		if declared != nil {
 			types[i] = w.typeExpr(declared, groups[i])
 		}
 	}
-	read := w.decl.Uses[first:]
+	read := w.Decl.Uses[first:]
 	for i, target := range targets {
 		mode := outline.Write
 		name, _ := baseName(target)
@@ -207,9 +206,9 @@ func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.E
 func (w *walker) nameClosure(target, value ast.Expr, first int32) {
 	function, ok := value.(*ast.FuncLit)
 	if b := w.binding(target); ok && b != nil {
-		b.params = nil
+		b.Params = nil
 		for i := range int32(function.Type.Params.NumFields()) {
-			b.params = append(b.params, first+i)
+			b.Params = append(b.Params, first+i)
 		}
 	}
 }
@@ -239,11 +238,11 @@ func sameOperand(a, b ast.Expr) bool {
 // store writes to a target, which may be missing, and binds it if it is new.
 func (w *walker) store(target ast.Expr, operator token.Token, typ *outline.Expr, group int32, mode outline.Mode) {
 	if name, ok := target.(*ast.Ident); ok {
-		switch b := w.names[name.Name]; {
-		case operator == token.DEFINE && (b == nil || b.block < w.block):
-			w.bind(name.Name, typ)
-		case b != nil && b.block >= w.closure && b.local != notVariable && !b.aliased && mode == outline.Write && !w.appends(group):
-			w.overwrite(b, name.Pos())
+		switch b := w.Bindings[name.Name]; {
+		case operator == token.DEFINE && (b == nil || b.Depth < w.Depth):
+			w.Bind(name.Name, typ)
+		case b != nil && mode == outline.Write && !w.appends(group):
+			w.Overwrite(b, w.reader.line(name.Pos()))
 		}
 	}
 	w.expr(target, group, mode)
@@ -251,5 +250,5 @@ func (w *walker) store(target ast.Expr, operator token.Token, typ *outline.Expr,
 
 // appends reports whether a statement's value is a call of append.
 func (w *walker) appends(group int32) bool {
-	return int(group)+1 < len(w.decl.Groups) && w.decl.Groups[group+1].Label == "append"
+	return int(group)+1 < len(w.Decl.Groups) && w.Decl.Groups[group+1].Label == "append"
 }

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // typeExpr records the uses in a type, which may be missing, and returns it.
@@ -45,7 +46,7 @@ func (w *walker) typeExpr(expression ast.Expr, group int32) *outline.Expr {
 		return nil
 	case *ast.IndexExpr:
 		w.typeExpr(e.Index, group)
-		return wrap(outline.Instance, w.typeExpr(e.X, group))
+		return draft.Wrap(outline.Instance, w.typeExpr(e.X, group))
 	default:
 		return w.expr(e, group, outline.Read)
 	}
@@ -55,19 +56,11 @@ func (w *walker) collection(element ast.Expr, group int32) *outline.Expr {
 	return &outline.Expr{Op: outline.Collection, Of: w.typeExpr(element, group)}
 }
 
-// wrap applies an operation to a type that may be unknown.
-func wrap(op outline.Op, of *outline.Expr) *outline.Expr {
-	if of == nil {
-		return nil
-	}
-	return &outline.Expr{Op: op, Of: of}
-}
-
 func elementOf(collection *outline.Expr) *outline.Expr {
 	if collection != nil && collection.Op == outline.Collection {
 		return collection.Of
 	}
-	return wrap(outline.Element, collection)
+	return draft.Wrap(outline.Element, collection)
 }
 
 // nthResult returns the type of one of several values that an expression gives.

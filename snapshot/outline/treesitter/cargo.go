@@ -3,51 +3,14 @@
 package treesitter
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
-
-// A crate is a Cargo package.
-type crate struct {
-	folder  string
-	Package *struct {
-		Name                         string
-		Autolib, Autobins, Autotests *bool
-	}
-	Lib       target
-	Bin, Test []target
-	Features  map[string][]string
-
-	targets []target
-	enabled map[string]bool
-}
-
-// A target is one thing that Cargo compiles.
-type target struct {
-	kind       string
-	Name, Path string
-	Harness    *bool
-	Required   []string `toml:"required-features"`
-}
-
-// A mounting is where a file stands in a target's tree of modules.
-type mounting struct {
-	target       target
-	parent       string
-	module       []string
-	build        string
-	holdsModules bool // its submodules are beside it, and not in a folder of its name
-}
 
 type cargo struct {
 	project
@@ -74,143 +37,6 @@ func (c *cargo) Name(file string) string {
 		return strings.Join(append([]string{strings.ReplaceAll(m.target.Name, "-", "_")}, m.module...), ".")
 	}
 	return dotted(file, "mod lib main")
-}
-
-// crateOf returns the nearest package above a file, which has no targets if there is none.
-func (c *cargo) crateOf(file string) *crate {
-	for folder := range foldersAbove(file) {
-		k, known := c.crates[folder]
-		if !known {
-			k = &crate{folder: folder}
-			if text, _ := c.text(path.Join(folder, "Cargo.toml")); toml.Unmarshal(text, k) != nil || k.Package == nil {
-				k = nil
-			} else {
-				c.complete(k)
-			}
-			c.crates[folder] = k
-		}
-		if k != nil {
-			return k
-		}
-	}
-	return &crate{folder: "."}
-}
-
-// complete adds the targets that Cargo discovers, and the features that are on.
-func (c *cargo) complete(k *crate) {
-	add := func(kind string, t target, defaults ...string) {
-		if t.Path != "" {
-			defaults = []string{t.Path}
-		}
-		for i := range defaults {
-			defaults[i] = path.Join(k.folder, defaults[i])
-		}
-		file, ok := c.existing(defaults...)
-		if ok && !slices.ContainsFunc(k.targets, func(o target) bool { return o.Path == file || o.kind == kind && o.Name == t.Name }) {
-			t.kind, t.Path = kind, file
-			k.targets = append(k.targets, t)
-		}
-	}
-	on := func(auto *bool) bool { return auto == nil || *auto }
-	if on(k.Package.Autolib) || k.Lib.Name+k.Lib.Path != "" {
-		k.Lib.Name = cmp.Or(k.Lib.Name, k.Package.Name)
-		add("lib", k.Lib, "src/lib.rs")
-	}
-	for _, t := range k.Bin {
-		add("bin", t, "src/bin/"+t.Name+".rs", "src/bin/"+t.Name+"/main.rs", "src/main.rs")
-	}
-	for _, t := range k.Test {
-		add("test", t, "tests/"+t.Name+".rs", "tests/"+t.Name+"/main.rs")
-	}
-	discover := func(kind, folder string) {
-		for _, file := range c.files.Holding(path.Join(k.folder, folder)) {
-			name := strings.TrimSuffix(strings.TrimSuffix(below(path.Join(k.folder, folder), file.Path), "/main.rs"), ".rs")
-			if path.Ext(file.Path) == ".rs" && !strings.Contains(name, "/") {
-				add(kind, target{Name: name}, below(k.folder, file.Path))
-			}
-		}
-	}
-	if on(k.Package.Autobins) {
-		add("bin", target{Name: k.Package.Name}, "src/main.rs")
-		discover("bin", "src/bin")
-	}
-	if on(k.Package.Autotests) {
-		discover("test", "tests")
-	}
-	k.enabled = map[string]bool{}
-	for queue := append([]string{"default"}, c.world.Tags...); len(queue) > 0; queue = queue[1:] {
-		if feature, _, _ := strings.Cut(queue[0], "/"); !k.enabled[feature] {
-			k.enabled[feature], queue = true, append(queue, k.Features[feature]...)
-		}
-	}
-}
-
-// mounting follows the mod lines from a file up to a target, and returns nil if they do not reach one.
-func (c *cargo) mounting(file string) *mounting {
-	if m, known := c.mountings[file]; known {
-		return m
-	}
-	c.mountings[file] = nil
-	k := c.crateOf(file)
-	var parents []string
-	for _, t := range k.targets {
-		if t.Path == file {
-			c.mountings[file] = &mounting{target: t, holdsModules: true}
-			return c.mountings[file]
-		}
-		if strings.HasPrefix(file, path.Dir(t.Path)+"/") || path.Dir(t.Path) == "." {
-			parents = append(parents, t.Path)
-		}
-	}
-	for folder := range foldersAbove(file) {
-		parents = slices.Insert(parents, 0, folder+".rs", folder+"/mod.rs")
-	}
-	if c.mount(file, parents); c.mountings[file] == nil && k.Package != nil {
-		for _, other := range c.files.Holding(k.folder, "path", "mod", path.Base(file)) {
-			c.mount(file, []string{other.Path})
-		}
-	}
-	return c.mountings[file]
-}
-
-func (c *cargo) mount(file string, parents []string) {
-	for _, parent := range parents {
-		if _, ok := c.existing(parent); !ok || parent == file || path.Ext(parent) != ".rs" {
-			continue
-		}
-		for _, sub := range c.submodules(parent) {
-			if sub.Path == "" && !strings.Contains(file, path.Base(strings.ReplaceAll(sub.Name, ".", "/"))) {
-				continue
-			}
-			above, known := c.mounting(parent), c.mountings[file]
-			if found, _ := c.submodule(parent, sub); found == file && above != nil && (known == nil || !c.Enabled(file, known.build)) {
-				c.mountings[file] = &mounting{
-					target: above.target, parent: parent, module: slices.Concat(above.module, strings.Split(sub.Name, ".")),
-					build: bothConditions(above.build, sub.Build), holdsModules: sub.Path != "" || stem(file) == "mod",
-				}
-			}
-		}
-	}
-}
-
-func (c *cargo) submodules(file string) []outline.Submodule {
-	if unit := c.files.Unit(file); unit != nil && unit.Outline != nil {
-		return unit.Outline.Submodules
-	}
-	return nil
-}
-
-// submodule returns the file that a mod line loads.
-func (c *cargo) submodule(parent string, sub outline.Submodule) (string, bool) {
-	folder, name := strings.TrimSuffix(parent, ".rs"), strings.ReplaceAll(sub.Name, ".", "/")
-	m := c.mounting(parent)
-	if m != nil && m.holdsModules || m == nil && words.In(stem(parent), "mod lib main") || sub.Path != "" && name == sub.Name {
-		folder = path.Dir(parent)
-	}
-	if sub.Path != "" {
-		return c.existing(path.Join(folder, path.Dir(name), sub.Path))
-	}
-	return c.existing(path.Join(folder, name+".rs"), path.Join(folder, name, "mod.rs"))
 }
 
 // Builds is false only for a file that a cfg leaves out. A macro may mount one that no mod line does.

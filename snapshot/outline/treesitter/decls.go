@@ -4,7 +4,6 @@ package treesitter
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot/outline"
@@ -42,8 +41,8 @@ func (r *reader) declaration(it item, in *scope) bool {
 // enter returns the scope inside the declaration that a walker has read.
 func (w *walker) enter(it item) *scope {
 	in := *w.in
-	in.outer, in.owner, in.item, in.captured = w.in, w.decl.FullName(), it, w.captures()
-	in.build, in.testing = w.decl.Build, w.decl.Testing
+	in.outer, in.owner, in.item, in.captured = w.in, w.Decl.FullName(), it, w.captures()
+	in.build, in.testing = w.Decl.Build, w.Decl.Testing
 	return &in
 }
 
@@ -71,18 +70,12 @@ func (r *reader) impl(it item, in *scope) {
 	inner.header = digestOf(in.header, append(it.heading(), it.attributes...)...)
 	if typ := it.part("type"); typ != nil {
 		inner.owner = qualify(in.owner, cmp.Or(typ.lastName(), typ.first("0").lastName(), "impl"))
-		inner.self = w.typeExpr(typ, w.newStatement())
+		inner.self = w.typeExpr(typ, w.NewStatement())
 	}
 	if i, ok := r.declared[inner.owner]; ok && it.part("bases") != nil {
-		r.file.Decls[i].Bases = append(r.file.Decls[i].Bases, w.typeExpr(it.part("bases"), w.newStatement()))
+		r.file.Decls[i].Bases = append(r.file.Decls[i].Bases, w.typeExpr(it.part("bases"), w.NewStatement()))
 	}
 	r.items(it.part("body").operands(), &inner)
-}
-
-// heading returns a declaration without its body.
-func (it item) heading() []*node {
-	body := it.part("body")
-	return slices.DeleteFunc(slices.Clone(it.children), func(n *node) bool { return n == body })
 }
 
 func (r *reader) class(name string, it item, in *scope) {
@@ -93,17 +86,17 @@ func (r *reader) class(name string, it item, in *scope) {
 	w := r.add(kind, name, it, in)
 	w.typeParameters(it.node)
 	w.attributes(it.attributes)
-	w.decl.Abstract, w.decl.Type = it.is(anInterface), &outline.Expr{Op: outline.Inline}
+	w.Decl.Abstract, w.Decl.Type = it.is(anInterface), &outline.Expr{Op: outline.Inline}
 	for _, base := range it.all("bases") {
-		if typ := w.typeExpr(base, w.newStatement()); typ != nil && !base.is(aKeyword) {
-			w.decl.Bases = append(w.decl.Bases, typ)
+		if typ := w.typeExpr(base, w.NewStatement()); typ != nil && !base.is(aKeyword) {
+			w.Decl.Bases = append(w.Decl.Bases, typ)
 		}
 	}
 	for _, value := range it.all("value") {
-		w.expr(value, w.newStatement(), outline.Read)
+		w.expr(value, w.NewStatement(), outline.Read)
 	}
 	if typ := it.part("type"); typ != nil && it.part("body") == nil {
-		w.decl.Type = w.typeExpr(typ, w.newStatement())
+		w.Decl.Type = w.typeExpr(typ, w.NewStatement())
 	}
 	w.finish()
 	inner := w.enter(it)
@@ -138,35 +131,35 @@ func (r *reader) members(body *node, in *scope) {
 func (r *reader) function(name string, it item, in *scope) {
 	w := r.add(outline.Function, name, it, in)
 	method := in.is(aClass, anInterface, anImpl)
-	w.decl.Constructs = method && (r.has("constructors", name) || r.has("constructors", it.name))
-	w.decl.Abstract = in.is(anInterface) || method && it.part("body") == nil
+	w.Decl.Constructs = method && (r.has("constructors", name) || r.has("constructors", it.name))
+	w.Decl.Abstract = in.is(anInterface) || method && it.part("body") == nil
 	if it.part("body").declares() {
-		w.names = own(w.decl.FullName())
+		w.names = own(w.Decl.FullName())
 	}
 	if r.test != nil {
-		w.decl.Test, w.decl.Skipped = r.test(r, it, in)
-		w.decl.Testing = w.decl.Testing || w.decl.Test && r.is("inline-tests")
+		w.Decl.Test, w.Decl.Skipped = r.test(r, it, in)
+		w.Decl.Testing = w.Decl.Testing || w.Decl.Test && r.is("inline-tests")
 	}
 	if definesTests(it.node) {
-		w.decl.Selector = makesTests
+		w.Decl.Selector = makesTests
 	} else if method && r.isSetter(it) {
-		w.decl.Selector = outline.Setter
+		w.Decl.Selector = outline.Setter
 	}
 	if in.is(anImpl) && in.part("bases") != nil {
-		w.decl.Bases = []*outline.Expr{w.typeExpr(in.part("bases"), w.newStatement())}
+		w.Decl.Bases = []*outline.Expr{w.typeExpr(in.part("bases"), w.NewStatement())}
 	}
 	// A function with a capital that is not a method may be a constructor, with methods on its prototype.
 	constructs := r.is("function-values") && !method && isCapital(name)
 	if constructs {
 		self := *in
-		self.self = own(w.decl.FullName())
+		self.self = own(w.Decl.FullName())
 		w.in = &self
 	}
 	w.function(it, method)
 	w.finish()
 	r.mergeSignature(w.index, it.part("body") == nil && r.is("signatures") || r.marked(it, "signature-marks") != "")
 	inner := w.enter(it)
-	inner.names, inner.testing = w.names, w.decl.Testing
+	inner.names, inner.testing = w.names, w.Decl.Testing
 	r.nested(it.part("body"), inner)
 	if constructs {
 		r.assignedFields(it, inner)

@@ -4,18 +4,12 @@ package treesitter
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
-
-// maxLiteral is the length of the longest string whose text an outline keeps.
-const maxLiteral = 16 << 10
-
-// operandModes describe a whole operand, and not what it is selected from.
-const operandModes = outline.Compared | outline.Key | outline.Fragment
 
 // expr records the uses in an expression, and returns its type.
 func (w *walker) expr(n *node, group int32, mode outline.Mode) *outline.Expr {
@@ -101,10 +95,10 @@ func (w *walker) expected(n *node, group int32, typ *outline.Expr) *outline.Expr
 
 func (w *walker) name(n *node, group int32, mode outline.Mode) *outline.Expr {
 	name := n.lastName()
-	b := w.bindings[name]
-	if b != nil && b.local != isGlobal {
-		if b.member != nil && mode&outline.Write != 0 {
-			w.use(outline.Use{Form: outline.Member, Name: b.member.Name, Of: b.member.Of, Mode: mode, Group: group}, n)
+	b := w.Bindings[name]
+	if b != nil && b.Local != draft.IsGlobal {
+		if b.Member != nil && mode&outline.Write != 0 {
+			w.use(outline.Use{Form: outline.Member, Name: b.Member.Name, Of: b.Member.Of, Mode: mode, Group: group}, n)
 		}
 		return w.local(b, group, mode, n)
 	}
@@ -144,7 +138,7 @@ func (w *walker) literal(n *node, group int32, mode outline.Mode) {
 			mode |= outline.Fragment
 		}
 	}
-	if len(n.text) <= maxLiteral {
+	if len(n.text) <= draft.MaxLiteral {
 		w.use(outline.Use{Form: outline.Literal, Name: n.value(), Mode: mode, Group: group}, n)
 	}
 }
@@ -155,7 +149,7 @@ func (w *walker) member(n *node, group int32, mode outline.Mode) *outline.Expr {
 		w.use(outline.Use{Form: outline.Literal, Name: name.lastName(), Mode: outline.Read | outline.Key | mode&outline.Write, Group: group}, name)
 		return nil
 	}
-	base := mode&^operandModes | outline.Base
+	base := mode&^draft.OperandModes | outline.Base
 	if mode&outline.Call != 0 {
 		if base = outline.Read; w.has("mutators", name.String()) && object.is(aName, aMember) {
 			base = outline.Write | outline.Revises
@@ -213,13 +207,13 @@ func (w *walker) indexed(n *node, group int32, mode outline.Mode) *outline.Expr 
 	if n.part("index").is(aText) {
 		mode |= outline.Base
 	}
-	of := w.expr(n.part("object"), group, mode&^operandModes)
+	of := w.expr(n.part("object"), group, mode&^draft.OperandModes)
 	if !w.is("function-values") {
 		w.entry(of, n.part("index"), group, whole)
 	} else if n.part("index").is(aText) {
 		w.selected(of, n.part("index"), group, whole)
 	}
-	return wrap(outline.Element, of)
+	return draft.Wrap(outline.Element, of)
 }
 
 func (w *walker) binary(n *node, group int32) (typ *outline.Expr) {
@@ -239,115 +233,19 @@ func (w *walker) binary(n *node, group int32) (typ *outline.Expr) {
 	return typ
 }
 
-func (w *walker) call(n *node, parent int32) *outline.Expr {
-	function, arguments := n.callee(), n.part("arguments").operands()
-	if single := n.part("arguments"); single.is(aText, aGather) {
-		arguments = []*node{single}
-	}
-	name := function.lastName()
-	if w.has("own-base", name) && len(arguments) == 0 {
-		return w.base(n, w.newStatement(), outline.Read)
-	}
-	group := w.group(outline.Invocation, parent, name)
-	w.decl.Groups[group].Count = int16(min(len(arguments), math.MaxInt16))
-	if object := function.part("object"); w.has("comparisons", name) && object.is(aText) {
-		w.literal(object, group, outline.Read|outline.Compared)
-		function = nil
-	}
-	callee := w.expr(function, group, outline.Call)
-	if last := len(w.decl.Uses) - 1; last >= 0 && w.decl.Uses[last].Group == group && w.decl.Uses[last].Is(outline.Call) {
-		w.decl.Uses[last].Arguments = uint8(min(len(arguments), math.MaxUint8))
-	}
-	if w.has("key-calls", name) && len(arguments) > 0 && callee != nil {
-		w.entry(callee.Of, arguments[0], group, outline.Read)
-	}
-	var first *outline.Expr
-	for i, argument := range arguments {
-		own := int32(len(w.decl.Groups))
-		if typ := w.argument(argument, group, i, callee); i == 0 && !argument.is(aKeyword) {
-			first = typ
-		}
-		w.writesByName(name, argument, own, first)
-	}
-	w.statement(n.first("class_body"), outline.NoGroup)
-	switch {
-	case w.has("wrapping-calls", name) && len(arguments) == 1:
-		return first
-	case w.has("same-type-calls", name) && callee != nil && callee.Op == outline.Selected:
-		return callee.Of
-	case n.first("type_arguments/0") != nil && !n.says("new"):
-		return w.typeExpr(n.first("type_arguments/0"), group)
-	}
-	return wrap(outline.Result, callee)
-}
-
-// argument reads one argument. What a record's constructor is given goes into a field.
-func (w *walker) argument(n *node, call int32, position int, callee *outline.Expr) *outline.Expr {
-	group, field := w.group(outline.Argument, call, ""), outline.Positional(position)
-	if n.is(aKeyword) {
-		field = n.part("name").lastName()
-		w.decl.Groups[group].Label, n = field, n.part("value")
-	} else if w.has("splats", n.name) {
-		field = outline.EveryField
-	}
-	w.decl.Groups[group].Count = int16(min(position, math.MaxInt16))
-	typ := w.expected(n, group, &outline.Expr{Op: outline.Accepted, Index: w.decl.Groups[group].Count, Of: callee})
-	if w.is("record-calls") && isCapital(w.decl.Groups[call].Label) && callee != nil && n != nil {
-		w.use(outline.Use{Form: outline.Member, Name: field, Of: wrap(outline.Built, callee), Mode: outline.Write, Group: group}, n)
-	}
-	return typ
-}
-
-func (w *walker) composite(n *node, parent int32, typ *outline.Expr, mode outline.Mode) *outline.Expr {
-	group := w.group(outline.Composite, parent, n.part("type").lastName())
-	typ = cmp.Or(w.typeExpr(n.part("type"), group), typ)
-	for _, entry := range cmp.Or(n.part("body"), n).operands() {
-		if entry.is(aTag) {
-			continue
-		}
-		key, value := entry.part("name"), entry.part("value")
-		if n.is(aRecord) && !entry.is(aPair) && (entry.is(aName) || w.has("shorthands", entry.name)) {
-			key, value = cmp.Or(entry.first("$"), entry), cmp.Or(entry.first("$"), entry)
-		} else if !entry.is(aPair) {
-			key, value = nil, entry
-		}
-		switch {
-		case key.is(aName) && !w.is("quoted-keys"), key.is(aText) && w.is("function-values"):
-			field := w.group(outline.Entry, group, key.lastName())
-			w.expected(value, field, &outline.Expr{Op: outline.Selected, Name: key.lastName(), Of: typ})
-			w.selected(cmp.Or(typ, &outline.Expr{Op: outline.Other}), key, field, outline.Write)
-		case key.is(aText):
-			field := w.group(outline.Entry, group, key.value())
-			w.literal(key, field, outline.Read|outline.Key|outline.Write)
-			w.expected(value, field, nil)
-			w.entry(nil, key, field, outline.Write)
-		case value.is(aText):
-			w.literal(value, w.group(outline.Entry, group, ""), outline.Read|mode&outline.Compared)
-		case len(entry.children) > 0 || entry.is(aName):
-			element := w.group(outline.Entry, group, "")
-			w.expr(key, element, outline.Read|outline.Compared)
-			w.expected(value, element, wrap(outline.Element, typ))
-		}
-	}
-	if typ != nil && typ.Op == outline.Accepted {
-		return nil
-	}
-	return typ
-}
-
 // comprehension reads the clauses first, since they bind the names that the body has.
 func (w *walker) comprehension(n *node, group int32) {
-	w.inBlock(w.guard, n, func() {
-		closure := w.closure
-		w.closure = w.depth
+	w.inBlock(w.Guard, n, func() {
+		closure := w.Closure
+		w.Closure = w.Depth
 		for _, clause := range slices.DeleteFunc(n.operands(), func(c *node) bool { return c.field == "body" }) {
-			if own := w.group(outline.Statement, group, ""); clause.is(aLoop) {
+			if own := w.Group(outline.Statement, group, ""); clause.is(aLoop) {
 				w.iterate(clause, own)
 			} else {
 				w.expr(clause, own, outline.Read)
 			}
 		}
 		w.expr(n.part("body"), group, outline.Read)
-		w.closure = closure
+		w.Closure = closure
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // A member can be written without being spelt x.name = value.
@@ -13,8 +14,8 @@ import (
 // writesByName records the member that a call such as setattr(x, "name", v) or replace(x, name=v) sets.
 func (w *walker) writesByName(called string, argument *node, group int32, of *outline.Expr) {
 	switch {
-	case w.has("member-setters", called) && argument.is(aText) && w.decl.Groups[group].Count == 1:
-		w.selected(of, argument, w.decl.Groups[group].Parent, outline.Write)
+	case w.has("member-setters", called) && argument.is(aText) && w.Decl.Groups[group].Count == 1:
+		w.selected(of, argument, w.Decl.Groups[group].Parent, outline.Write)
 	case w.has("copiers", called) && argument.is(aKeyword):
 		w.selected(of, argument.part("name"), group, outline.Write)
 	}
@@ -22,7 +23,7 @@ func (w *walker) writesByName(called string, argument *node, group int32, of *ou
 
 // entry records the use of a dictionary's key, as a member that no attribute can be taken for.
 func (w *walker) entry(of *outline.Expr, key *node, group int32, mode outline.Mode) {
-	if w.is("quoted-keys") && key.is(aText) && len(key.text) <= maxLiteral {
+	if w.is("quoted-keys") && key.is(aText) && len(key.text) <= draft.MaxLiteral {
 		dictionary := &outline.Expr{Op: outline.Other, Of: of}
 		w.use(outline.Use{Form: outline.Member, Name: outline.Keyed(key.value()), Of: dictionary, Mode: mode, Group: group}, key)
 	}
@@ -55,7 +56,7 @@ func (w *walker) fromEnvironment(pattern, value *node, group int32, defines bool
 		if part.is(aPair) {
 			target = part.part("value")
 		}
-		own := w.group(outline.Statement, w.decl.Groups[group].Parent, "")
+		own := w.Group(outline.Statement, w.Decl.Groups[group].Parent, "")
 		if name.is(aName, aText) {
 			w.use(outline.Use{Form: outline.Literal, Name: name.lastName(), Mode: outline.Read | outline.Key, Group: own}, name)
 		}

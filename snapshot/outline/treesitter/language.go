@@ -18,6 +18,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // version must change with any change to the engine, a table or a grammar that changes an outline.
@@ -100,7 +101,7 @@ func (l *language) Project(files outline.Files, world claim.World) outline.Proje
 
 func (l *language) Outline(source []byte) *outline.File {
 	if hasLoneCR(source) {
-		return plainText(source)
+		return draft.PlainText(source)
 	}
 	var best *outline.File
 	for _, load := range l.grammars {
@@ -117,7 +118,7 @@ func (l *language) Outline(source []byte) *outline.File {
 		}
 	}
 	if best == nil {
-		return plainText(source)
+		return draft.PlainText(source)
 	}
 	return best
 }
@@ -131,10 +132,6 @@ func hasLoneCR(source []byte) bool {
 		}
 	}
 	return false
-}
-
-func plainText(source []byte) *outline.File {
-	return &outline.File{Unparsed: []outline.Span{{End: len(source)}}}
 }
 
 func unparsedBytes(file *outline.File) (sum int) {

@@ -35,7 +35,7 @@ func (w *walker) macro(n *node, group int32) *outline.Expr {
 func (w *walker) formatted(text *node) []*node {
 	var names []*node
 	for _, hole := range strings.Split(strings.ReplaceAll(text.text, "{{", ""), "{")[1:] {
-		if end := strings.IndexAny(hole, ":}"); end > 0 && w.bindings[hole[:end]] != nil {
+		if end := strings.IndexAny(hole, ":}"); end > 0 && w.Bindings[hole[:end]] != nil {
 			names = append(names, &node{kind: &kind{rule: rule{role: aName}, named: true}, text: hole[:end], start: text.start})
 		}
 	}
@@ -160,8 +160,8 @@ func (r *reader) macroTests(it item, in *scope) bool {
 			entry.whole = compose("", run[start:end]...)
 		}
 		w := r.add(outline.Statements, run[start].lastName(), entry, in)
-		w.decl.Test, w.decl.Selector = true, it.lastName()
-		w.decl.Testing = w.decl.Testing || words.AnyIn(w.decl.Selector, "test tests")
+		w.Decl.Test, w.Decl.Selector = true, it.lastName()
+		w.Decl.Testing = w.Decl.Testing || words.AnyIn(w.Decl.Selector, "test tests")
 		body := compose("", slices.Concat(run[:1], run[start+2:end], run[:1])...)
 		for _, e := range expressions(body) {
 			w.statement(e, outline.NoGroup)

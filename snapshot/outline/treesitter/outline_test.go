@@ -74,4 +74,3 @@ func TestDigestsIgnoreOnlyLayout(t *testing.T) {
 		assert.NotEqual(t, last(c.source), last(c.other), c.other)
 	}
 }
-

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // These bound the work on one file. A nested declaration is read again for each that it is in.
@@ -61,14 +61,6 @@ type scope struct {
 	suite  suite
 }
 
-// An item is a declaration, with what is written round it.
-type item struct {
-	*node
-	// whole also has any "export" or "const" before it.
-	whole      *node
-	attributes []*node
-}
-
 func read(d dialect, t *table, source []byte, root *node) *outline.File {
 	r := &reader{dialect: d, table: t, root: root, file: &outline.File{}, lines: []int{0},
 		aliases: map[string]string{}, imported: map[string]bool{}, declared: map[string]int{}, focused: map[int]bool{},
@@ -86,7 +78,7 @@ func read(d dialect, t *table, source []byte, root *node) *outline.File {
 	r.items(root.children, top)
 	r.skipUnfocused()
 	if r.visits < 0 {
-		return plainText(source)
+		return draft.PlainText(source)
 	}
 	if root.broken && len(r.file.Unparsed) == 0 {
 		r.file.Unparsed = []outline.Span{{Start: root.end(), End: len(source)}}
@@ -133,8 +125,6 @@ func (r *reader) line(offset int) int {
 	return line
 }
 
-func (r *reader) column(n *node) int { return n.start - max(r.lines[r.line(n.start)-1], r.origin) }
-
 // items reads the children of a file or of a body.
 func (r *reader) items(nodes []*node, in *scope) {
 	var attributes []*node
@@ -153,44 +143,6 @@ func (r *reader) items(nodes []*node, in *scope) {
 	}
 }
 
-// unwrap returns what a wrapper declares, and gathers its attributes.
-func (it item) unwrap() []item {
-	attributes := slices.Clip(it.attributes)
-	var inner []*node
-	for _, child := range it.operands() {
-		switch {
-		case child.is(aTag):
-			attributes = append(attributes, child)
-		case child.is(aModifier):
-			attributes = append(attributes, slices.DeleteFunc(child.operands(), func(n *node) bool { return !n.is(aTag) })...)
-		case it.is(aWrapper, aStatement) && child.field != "type":
-			inner = append(inner, child)
-		}
-	}
-	if len(inner) == 0 {
-		return []item{{it.node, it.whole, attributes}}
-	}
-	var items []item
-	typ := it.part("type")
-	for _, child := range inner {
-		if typ != nil {
-			child = child.with(typ)
-		}
-		if len(inner) > 1 && it.is(aWrapper) {
-			it.whole = child
-		}
-		items = append(items, item{child, it.whole, attributes}.unwrap()...)
-	}
-	return items
-}
-
-// with returns a node that has one more child.
-func (n *node) with(child *node) *node {
-	copied := *n
-	copied.children = append(slices.Clip(n.children), child)
-	return &copied
-}
-
 func (r *reader) item(written item, in *scope) {
 	if r.root.broken && !r.trusts(written, in) {
 		r.unparsed(written)
@@ -205,66 +157,6 @@ func (r *reader) item(written item, in *scope) {
 		}
 		r.statements(it, in)
 	}
-}
-
-// trusts judges one item of a file that has errors. Recovery may lift a member
-// out of its class, or leave a function in one, and indentation gives that away.
-func (r *reader) trusts(written item, in *scope) bool {
-	switch {
-	case !written.named, r.is("indented") && r.conflictFollows(written.node):
-		return false
-	case in.outer == nil && r.column(written.node) > 0:
-		return false
-	case in.node != nil && r.line(written.start) > r.line(in.start) && r.column(written.node) <= r.column(in.whole):
-		return false
-	case !written.broken:
-		return true
-	}
-	it := written.unwrap()[0]
-	body := it.part("body")
-	return it.is(aClass, anInterface, anImpl, aNamespace) && body != nil && body.broken &&
-		!slices.ContainsFunc(slices.Concat(it.children, it.attributes), func(n *node) bool { return n.broken && n != body })
-}
-
-// conflictFollows reports whether a merge's marker comes next, which ends an indented block before its time.
-func (r *reader) conflictFollows(n *node) bool {
-	const space = " \t\r\n"
-	rest := strings.TrimLeft(r.root.text[n.end()-r.root.start:], space)
-	for strings.HasPrefix(rest, "#") {
-		_, rest, _ = strings.Cut(rest, "\n")
-		rest = strings.TrimLeft(rest, space)
-	}
-	return words.In(rest[:min(len(rest), 7)], "<<<<<<< ||||||| ======= >>>>>>>")
-}
-
-func (r *reader) unparsed(it item) {
-	span := outline.Span{Start: it.opening().start, End: it.whole.end()}
-	if last := len(r.file.Unparsed) - 1; last >= 0 && r.file.Decls[len(r.file.Decls)-1].End < r.line(r.file.Unparsed[last].Start) {
-		r.file.Unparsed[last].End = max(span.End, r.file.Unparsed[last].End)
-		return
-	}
-	r.file.Unparsed = append(r.file.Unparsed, span)
-}
-
-// opening returns the node that an item's text starts with.
-func (it item) opening() *node {
-	if len(it.attributes) > 0 && it.attributes[0].start < it.whole.start {
-		return it.attributes[0]
-	}
-	return it.whole
-}
-
-// keyword returns the offset of a node's first token after its attributes.
-func keyword(n *node) int {
-	for _, child := range n.children {
-		if start := keyword(child); !child.is(aTag) && start >= 0 {
-			return start
-		}
-	}
-	if len(n.children) > 0 {
-		return -1
-	}
-	return n.start
 }
 
 // add appends a declaration, and returns a walker to fill it in.
@@ -305,7 +197,7 @@ func (r *reader) statements(it item, in *scope) {
 	r.conditionalConstants(it.node, in)
 	w.attributes(it.attributes)
 	w.statement(it.node, outline.NoGroup)
-	if len(w.decl.Uses) == 0 && in.outer != nil {
+	if len(w.Decl.Uses) == 0 && in.outer != nil {
 		r.file.Decls = r.file.Decls[:w.index]
 	} else {
 		w.finish()

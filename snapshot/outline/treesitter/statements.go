@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // statement reads a statement. If it has a value, that goes into a group, which may be none.
@@ -19,7 +20,7 @@ func (w *walker) statement(n *node, into int32) (typ *outline.Expr) {
 	switch n.role {
 	case anImport, ignored, aTag, aModifier:
 	case aBlock:
-		w.inBlock(w.guard, n, func() { typ = w.block(n, into) })
+		w.inBlock(w.Guard, n, func() { typ = w.block(n, into) })
 	case aWrapper, aStatement:
 		if n.says(";") {
 			into = outline.NoGroup
@@ -32,28 +33,28 @@ func (w *walker) statement(n *node, into int32) (typ *outline.Expr) {
 	case aLet, anAssign:
 		w.assign(n, outline.NoGroup)
 	case anIf:
-		w.inBlock(w.guard, n, func() { typ = w.branches(n, into) })
+		w.inBlock(w.Guard, n, func() { typ = w.branches(n, into) })
 	case aLoop:
-		w.inBlock(w.guard, n, func() { w.loop(n) })
+		w.inBlock(w.Guard, n, func() { w.loop(n) })
 	case aSwitch:
 		w.cases(n, into)
 	case aReturn:
-		group := w.group(w.returns, outline.NoGroup, "")
+		group := w.Group(w.returns, outline.NoGroup, "")
 		for _, value := range n.operands() {
 			w.result = cmp.Or(w.result, w.expected(value, group, w.result))
 		}
 	case aGlobal:
 		for _, name := range n.operands() {
-			w.bindAs(name.lastName(), nil, isGlobal).depth = w.closure
+			w.BindAs(name.lastName(), nil, draft.IsGlobal).Depth = w.Closure
 		}
 	case aFunction:
-		w.closureLiteral(n, w.newStatement())
+		w.closureLiteral(n, w.NewStatement())
 	case aClass, anInterface, anImpl, aNamespace:
 		w.statement(n.part("body"), outline.NoGroup)
 	case aCall:
 		return w.call(n, into)
 	default:
-		return w.expected(n, w.group(outline.Statement, into, ""), nil)
+		return w.expected(n, w.Group(outline.Statement, into, ""), nil)
 	}
 	return typ
 }
@@ -77,12 +78,12 @@ func (w *walker) guarded(guard int32, n *node, into int32) (typ *outline.Expr) {
 }
 
 func (w *walker) branches(n *node, into int32) *outline.Expr {
-	condition := w.group(outline.Statement, into, "")
+	condition := w.Group(outline.Statement, into, "")
 	w.expr(n.part("condition"), condition, outline.Read)
 	typ := w.guarded(condition, n.part("consequence"), into)
 	for _, other := range n.all("alternative") {
 		if other.is(anIf) { // the next test of a chain is about something else
-			condition = w.guard
+			condition = w.Guard
 		}
 		typ = cmp.Or(typ, w.guarded(condition, other, into))
 	}
@@ -93,12 +94,12 @@ func (w *walker) loop(n *node) {
 	for _, start := range n.all("init") {
 		w.statement(start, outline.NoGroup)
 	}
-	guard := w.newStatement()
+	guard := w.NewStatement()
 	w.iterate(n, guard)
-	w.repeated(func() {
+	w.OutOfOrder(func() {
 		w.expr(n.part("condition"), guard, outline.Read)
 		for _, step := range n.all("update") {
-			w.guarded(w.guard, step, outline.NoGroup)
+			w.guarded(w.Guard, step, outline.NoGroup)
 		}
 		w.guarded(guard, n.part("body"), outline.NoGroup)
 	})
@@ -107,19 +108,19 @@ func (w *walker) loop(n *node) {
 
 // iterate binds a loop's variables to the elements of its collection.
 func (w *walker) iterate(n *node, group int32) {
-	element := wrap(outline.Element, w.expr(n.part("value"), group, outline.Read))
+	element := draft.Wrap(outline.Element, w.expr(n.part("value"), group, outline.Read))
 	w.pattern(n.part("name"), cmp.Or(w.typeExpr(n.part("type"), group), element), group, !w.is("assignment-declares"))
 }
 
 func (w *walker) cases(n *node, into int32) {
-	subject := w.group(outline.Statement, into, "")
+	subject := w.Group(outline.Statement, into, "")
 	typ := w.expr(n.part("value"), subject, outline.Read)
 	// A case with no statements falls through to the next.
 	group := int32(outline.NoGroup)
 	for _, clause := range n.part("body").operands() {
 		w.inBlock(subject, clause, func() {
 			if group == outline.NoGroup {
-				group = w.newStatement()
+				group = w.NewStatement()
 			}
 			patterns := clause.all("pattern")
 			for _, pattern := range patterns {
@@ -144,10 +145,10 @@ func (w *walker) matched(pattern *node, typ *outline.Expr, subject, group int32)
 		w.expr(pattern, group, outline.Read|outline.Compared)
 		return
 	}
-	first := len(w.decl.Uses)
+	first := len(w.Decl.Uses)
 	w.pattern(pattern, typ, subject, true)
-	for i := first; i < len(w.decl.Uses); i++ {
-		if use := &w.decl.Uses[i]; use.Group == subject && use.Form != outline.Local {
+	for i := first; i < len(w.Decl.Uses); i++ {
+		if use := &w.Decl.Uses[i]; use.Group == subject && use.Form != outline.Local {
 			use.Group = group
 		}
 	}
@@ -155,12 +156,12 @@ func (w *walker) matched(pattern *node, typ *outline.Expr, subject, group int32)
 
 // assign reads a value and then writes the target. As an expression, its value also goes into a group.
 func (w *walker) assign(n *node, into int32) *outline.Expr {
-	target, value, first := n.part("name"), n.part("value"), len(w.decl.Uses)
+	target, value, first := n.part("name"), n.part("value"), len(w.Decl.Uses)
 	if targets, values := target.operands(), value.operands(); target != nil && value != nil && len(targets) == len(values) &&
 		w.has("tuples", target.name) && w.has("tuples", value.name) {
 		groups, types := make([]int32, len(values)), make([]*outline.Expr, len(values))
 		for i := range values {
-			groups[i] = w.group(outline.Statement, into, "")
+			groups[i] = w.Group(outline.Statement, into, "")
 			types[i] = w.expr(values[i], groups[i], outline.Read)
 		}
 		for i := range targets {
@@ -168,11 +169,11 @@ func (w *walker) assign(n *node, into int32) *outline.Expr {
 		}
 		return nil
 	}
-	if n.is(aLet) && value.is(aClosure) && w.is("function-values") && target.is(aName) && w.names != nil && w.names.Name == w.decl.FullName() {
-		w.closureLiteral(value, w.newStatement()) // it is a declaration, and no local
+	if n.is(aLet) && value.is(aClosure) && w.is("function-values") && target.is(aName) && w.names != nil && w.names.Name == w.Decl.FullName() {
+		w.closureLiteral(value, w.NewStatement()) // it is a declaration, and no local
 		return nil
 	}
-	group := w.group(outline.Statement, into, "")
+	group := w.Group(outline.Statement, into, "")
 	if w.fromEnvironment(target, value, group, n.is(aLet)) {
 		return nil
 	}
@@ -187,7 +188,7 @@ func (w *walker) assign(n *node, into int32) *outline.Expr {
 		w.stored[field] = cmp.Or(w.stored[field], typ)
 	}
 	name := target.lastName()
-	revises := slices.ContainsFunc(w.decl.Uses[first:], func(u outline.Use) bool {
+	revises := slices.ContainsFunc(w.Decl.Uses[first:], func(u outline.Use) bool {
 		return u.Name == name && u.Form != outline.Literal && (u.Form == outline.Member) == target.is(aMember)
 	})
 	if revises && n.is(anAssign) && target.is(aName, aMember) {
@@ -201,9 +202,9 @@ func (w *walker) assign(n *node, into int32) *outline.Expr {
 
 // typeOnly returns the type of an expression, and records nothing.
 func (w *walker) typeOnly(n *node) *outline.Expr {
-	uses, groups := len(w.decl.Uses), len(w.decl.Groups)
-	typ := w.expr(n, w.newStatement(), outline.Read)
-	w.decl.Uses, w.decl.Groups = w.decl.Uses[:uses], w.decl.Groups[:groups]
+	uses, groups := len(w.Decl.Uses), len(w.Decl.Groups)
+	typ := w.expr(n, w.NewStatement(), outline.Read)
+	w.Decl.Uses, w.Decl.Groups = w.Decl.Uses[:uses], w.Decl.Groups[:groups]
 	return typ
 }
 
@@ -236,8 +237,8 @@ func (w *walker) pattern(n *node, typ *outline.Expr, group int32, defines bool) 
 
 // fieldPatterns reads { a, b: c } as selections from the value of a group.
 func (w *walker) fieldPatterns(n *node, typ *outline.Expr, group int32, defines bool) {
-	whole := &binding{local: w.newLocal(), depth: w.depth}
-	w.local(whole, group, outline.Write, n)
+	whole := w.NewLocal()
+	w.imply(whole, group, outline.Write, n)
 	for _, part := range n.operands() {
 		if part.field == "type" {
 			continue
@@ -252,30 +253,30 @@ func (w *walker) fieldPatterns(n *node, typ *outline.Expr, group int32, defines 
 			w.pattern(target, typ, group, defines)
 			continue
 		}
-		selection := w.newStatement()
-		w.local(whole, selection, outline.Read|outline.Base, part)
+		selection := w.NewStatement()
+		w.imply(whole, selection, outline.Read|outline.Base, part)
 		member := w.selected(typ, name, selection, outline.Read)
 		w.pattern(target, member, selection, defines)
-		if b := w.bindings[target.lastName()]; b != nil && b.typ == member && w.is("reference-patterns") && !part.says("mut") {
-			b.member = member
+		if b := w.Bindings[target.lastName()]; b != nil && b.Type == member && w.is("reference-patterns") && !part.says("mut") {
+			b.Member = member
 		}
 	}
 }
 
 func (w *walker) store(name *node, typ *outline.Expr, group int32, defines bool) {
-	b := w.bindings[name.lastName()]
+	b := w.Bindings[name.lastName()]
 	_, atTop := w.declared[name.text]
 	switch {
 	case defines:
-		w.bind(name.lastName(), typ)
-	case w.is("assignment-declares") && (b == nil || b.depth < w.closure) && (w.decl.Kind != outline.Statements || !atTop):
-		b = w.bind(name.lastName(), typ)
-		b.depth, b.numbered = w.closure, w.closure
-		w.overwrite(b)
+		w.Bind(name.lastName(), typ)
+	case w.is("assignment-declares") && (b == nil || b.Depth < w.Closure) && (w.Decl.Kind != outline.Statements || !atTop):
+		b = w.Bind(name.lastName(), typ)
+		b.Depth, b.Numbered = w.Closure, w.Closure
+		w.Overwrite(b, w.opened)
 	case b != nil:
-		w.overwrite(b)
-		if w.is("untyped") && (b.typ == nil || typ != nil && w.is("assignment-declares")) {
-			b.typ = typ
+		w.Overwrite(b, w.opened)
+		if w.is("untyped") && (b.Type == nil || typ != nil && w.is("assignment-declares")) {
+			b.Type = typ
 		}
 	}
 	w.name(name, group, outline.Write)

@@ -49,13 +49,13 @@ func (r *reader) suiteCall(it item, in *scope) bool {
 		return true
 	}
 	w := r.add(outline.Function, strings.Join(s.titles, outline.TitleSeparator), it, in)
-	w.decl.Owner, w.decl.Titles, w.decl.Test = "", s.titles, true
-	w.decl.Selector, w.decl.Skipped = "^"+strings.Join(s.patterns, " ")+"$", s.skipped
+	w.Decl.Owner, w.Decl.Titles, w.Decl.Test = "", s.titles, true
+	w.Decl.Selector, w.Decl.Skipped = "^"+strings.Join(s.patterns, " ")+"$", s.skipped
 	if s.focused {
 		r.focused[w.index] = true
 	}
 	for _, code := range append(it.callee().part("arguments").operands(), arguments[1:]...) {
-		w.expr(code, w.newStatement(), outline.Read)
+		w.expr(code, w.NewStatement(), outline.Read)
 	}
 	w.finish()
 	inner := w.enter(item{node: compose(aFunction, it.node), whole: it.whole})

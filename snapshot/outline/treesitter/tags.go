@@ -29,7 +29,7 @@ func (w *walker) attributes(attributes []*node) {
 			if tag := cmp.Or(w.lookup("tags", name+"."+key), w.lookup("tags", w.lookup("same-attributes", name)+"."+key)); tag != "" {
 				w.tag(tag, value, argument)
 			} else if !value.is(aText) && !w.has("inert-attributes", name) {
-				w.expr(value, w.newStatement(), outline.Read)
+				w.expr(value, w.NewStatement(), outline.Read)
 			}
 		}
 	}
@@ -45,13 +45,13 @@ func argumentsOf(attribute *node) []*node {
 // tag records the names that one argument gives. A label that starts with + adds a name, and replaces none.
 func (w *walker) tag(label string, value, at *node) {
 	label, adds := strings.CutPrefix(label, "+")
-	group := w.group(outline.Tag, outline.NoGroup, label)
+	group := w.Group(outline.Tag, outline.NoGroup, label)
 	if adds {
-		w.decl.Groups[group].Count = 1
+		w.Decl.Groups[group].Count = 1
 	}
 	use := outline.Use{Form: outline.Literal, Mode: outline.Read, Group: group}
-	if value == nil && label == "short" && w.decl.Name != "" {
-		use.Name = w.decl.Name[:1]
+	if value == nil && label == "short" && w.Decl.Name != "" {
+		use.Name = w.Decl.Name[:1]
 		w.use(use, at)
 	}
 	for n := range value.below() {
@@ -75,10 +75,10 @@ func (w *walker) impliedTags() {
 					continue
 				}
 				label := w.lookup("implied-tags", n.text)
-				if label != "" && !slices.ContainsFunc(w.decl.Groups, func(g outline.Group) bool {
+				if label != "" && !slices.ContainsFunc(w.Decl.Groups, func(g outline.Group) bool {
 					return g.Shape == outline.Tag && g.Count == 0 && (g.Label == label || g.Label == "skipped")
 				}) {
-					w.group(outline.Tag, outline.NoGroup, label)
+					w.Group(outline.Tag, outline.NoGroup, label)
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // typeExpr records the uses in a type, and returns it.
@@ -59,13 +60,5 @@ func (w *walker) generic(n *node, group int32, mode outline.Mode) *outline.Expr 
 	case w.has("collections", name.lastName()):
 		return &outline.Expr{Op: outline.Collection, Of: last}
 	}
-	return wrap(outline.Instance, base)
-}
-
-// wrap applies an operation to a type that may be unknown.
-func wrap(op outline.Op, of *outline.Expr) *outline.Expr {
-	if of == nil {
-		return nil
-	}
-	return &outline.Expr{Op: op, Of: of}
+	return draft.Wrap(outline.Instance, base)
 }

@@ -40,25 +40,25 @@ func (r *reader) field(name string, it item, in *scope) {
 		kind = outline.Constant
 	}
 	w := r.add(kind, name, it, in)
-	w.decl.Abstract = in.is(anInterface)
+	w.Decl.Abstract = in.is(anInterface)
 	w.attributes(it.attributes)
 	w.impliedTags()
-	w.decl.Type = w.typeExpr(it.part("type"), w.newStatement())
+	w.Decl.Type = w.typeExpr(it.part("type"), w.NewStatement())
 	value := it.part("value")
 	if value != nil {
-		group := w.newStatement()
-		w.decl.Type = cmp.Or(w.decl.Type, w.expected(value, group, w.decl.Type))
+		group := w.NewStatement()
+		w.Decl.Type = cmp.Or(w.Decl.Type, w.expected(value, group, w.Decl.Type))
 		w.writeOwn(name, group, it.node)
 	}
 	inner := w.enter(it)
 	if shape := it.part("type").first("$"); shape != nil && r.has("shapes", shape.name) {
-		w.decl.Type, inner.item = &outline.Expr{Op: outline.Inline}, item{node: compose(anInterface, it.node), whole: it.whole}
+		w.Decl.Type, inner.item = &outline.Expr{Op: outline.Inline}, item{node: compose(anInterface, it.node), whole: it.whole}
 		w.finish()
 		r.members(shape, inner)
 		return
 	}
-	if w.decl.Type == nil && value.is(aRecord) && value.declares() {
-		w.decl.Type, inner.self = &outline.Expr{Op: outline.Inline}, own(inner.owner)
+	if w.Decl.Type == nil && value.is(aRecord) && value.declares() {
+		w.Decl.Type, inner.self = &outline.Expr{Op: outline.Inline}, own(inner.owner)
 	}
 	w.finish()
 	if value != nil {
@@ -85,22 +85,22 @@ func (r *reader) conditionalConstants(n *node, in *scope) {
 // destructured declares each name of a pattern.
 func (r *reader) destructured(it item, in *scope) bool {
 	trial := newWalker(r, 0, in)
-	trial.pattern(it.part("name"), nil, trial.newStatement(), true)
-	for _, b := range trial.bound {
+	trial.pattern(it.part("name"), nil, trial.NewStatement(), true)
+	for _, b := range trial.Bound {
 		if r.visits < 0 {
 			break
 		}
-		w := r.add(outline.Variable, b.name, it, in)
-		group := w.newStatement()
-		if !w.fromEnvironment(only(b.name, it.part("name")), it.part("value"), group, true) {
+		w := r.add(outline.Variable, b.Name, it, in)
+		group := w.NewStatement()
+		if !w.fromEnvironment(only(b.Name, it.part("name")), it.part("value"), group, true) {
 			w.pattern(it.part("name"), w.expr(it.part("value"), group, outline.Read), group, true)
 		}
-		group = w.newStatement()
-		w.decl.Type = w.local(w.bindings[b.name], group, outline.Read, it.node)
-		w.writeOwn(b.name, group, it.node)
+		group = w.NewStatement()
+		w.Decl.Type = w.local(w.Bindings[b.Name], group, outline.Read, it.node)
+		w.writeOwn(b.Name, group, it.node)
 		w.finish()
 	}
-	return len(trial.bound) > 0
+	return len(trial.Bound) > 0
 }
 
 // exported reads what CommonJS and prototypes declare by assignment.
@@ -147,7 +147,7 @@ func (r *reader) assignedFields(class item, in *scope) {
 			assigns := n.is(anAssign) && target.is(aMember) && r.has("receivers", target.part("object").String())
 			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok && r.visits >= 0 && (assigns || r.isProperty(n)) {
 				w := r.add(outline.Variable, target.lastName(), item{n, n, nil}, in)
-				w.decl.Type, w.decl.Assigned = r.stored[w.decl.FullName()], true
+				w.Decl.Type, w.Decl.Assigned = r.stored[w.Decl.FullName()], true
 				w.finish()
 			}
 		}

@@ -7,6 +7,7 @@
 package outline
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,9 +28,6 @@ type File struct {
 	Decls []Decl
 	// Unparsed lists the spans with syntax errors. No declaration lies in one.
 	Unparsed []Span
-
-	// nameless is set if the file writes a field without naming it: by position, or from a mapping.
-	nameless bool
 }
 
 // An Import binds a name to a package.
@@ -194,6 +192,16 @@ func (d *Decl) contains(other *Decl) bool {
 	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
 }
 
+// uses reports whether the file's code has a name, which shows without reading it that its text does.
+func (f *File) uses(name string) bool {
+	for i := range f.Decls {
+		if slices.ContainsFunc(f.Decls[i].Uses, func(u Use) bool { return u.Name == name && u.Form != Literal }) {
+			return true
+		}
+	}
+	return false
+}
+
 // complete sets all that follows from the rest of an outline, so that no language has to.
 func (f *File) complete() {
 	type name struct {
@@ -208,7 +216,6 @@ func (f *File) complete() {
 			if parent := d.Groups[use.Group].Parent; use.Is(Address) && parent != NoGroup {
 				d.Groups[parent].Binds = true
 			}
-			f.nameless = f.nameless || use.Form == Member && (use.Name == EveryField || strings.HasPrefix(use.Name, "#"))
 		}
 		key := name{d.Kind == Module, d.Owner, d.Name}
 		if earlier := latest[key]; earlier != nil {

@@ -101,19 +101,22 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 	return unit
 }
 
-// load gives a unit its outline, unless it is seen not to answer a query.
+// load gives a unit its outline, unless its text is seen not to answer a query. An outline
+// that is at hand is no answer by itself, or a closure would depend on what was read before.
 func (s *Source) load(unit *Unit, q Query) error {
 	mark := shelfmark{unit.language, unit.Digest}
-	if unit.Outline = s.library.cached(mark); unit.Outline != nil {
-		return nil
+	file := s.library.cached(mark)
+	if file == nil || q.Declares == "" && !q.matches(file.uses) {
+		source, err := s.Read(unit.File)
+		holds := func(word string) bool { return bytes.Contains(source, []byte(word)) }
+		if err != nil || !q.matches(holds) || q.Declares != "" && !unit.MayDeclare(source, q.Declares) {
+			return err
+		}
+		if file == nil {
+			file = s.library.parse(mark, source)
+		}
 	}
-	source, err := s.Read(unit.File)
-	if err != nil || q.Declares != "" && !unit.MayDeclare(source, q.Declares) {
-		return err
-	}
-	if q.matches(source) {
-		unit.Outline = s.library.parse(mark, source)
-	}
+	unit.Outline = file
 	return nil
 }
 
@@ -133,14 +136,8 @@ type Query struct {
 	AnyWorld bool
 }
 
-func (q Query) matches(source []byte) bool {
-	return q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(source, []byte(word)) })
-}
-
-// strays reports whether a file is found only because its outline was at hand, and could pass for a
-// writer of any field. Without this, a closure would depend on what the process had read before.
-func (s *Source) strays(unit *Unit, q Query) bool {
-	return unit.Outline.nameless && q.Declares == "" && len(q.Words) > 0 && !q.matches(s.Text(unit.File))
+func (q Query) matches(holds func(word string) bool) bool {
+	return q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !holds(word) })
 }
 
 // Search yields, in order of path, every parsed file that a query selects, and
@@ -160,7 +157,7 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 				s.err = s.loadAll(batch, q)
 			}
 			for _, unit := range batch {
-				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !s.strays(unit, q) && !yield(unit) {
+				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !yield(cmp.Or(s.units[unit.Path], unit)) {
 					return
 				}
 			}
@@ -172,11 +169,7 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 func (s *Source) loadAll(units []*Unit, q Query) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, unit := range units {
-		if known, ok := s.units[unit.Path]; ok {
-			units[i] = known
-			continue
-		}
+	for _, unit := range units {
 		group.Go(func() error { return s.load(unit, q) })
 	}
 	return group.Wait()

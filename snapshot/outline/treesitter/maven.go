@@ -87,7 +87,7 @@ func (m *maven) TestPlan(test outline.Site) (claim.TestPlan, error) {
 		return claim.TestPlan{}, errors.New("there is no pom.xml above it, and Maven is the Java runner that Needle knows")
 	}
 	for other := range test.Unit.Sites() {
-		if other.Test && other.FullName() == test.FullName() && !other.Same(test) {
+		if other.Test && other.Repeat > 0 && other.FullName() == test.FullName() && !other.Same(test) {
 			return claim.TestPlan{}, errors.New("no command selects it without its overloads")
 		}
 	}

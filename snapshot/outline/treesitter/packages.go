@@ -156,16 +156,17 @@ func (p *packages) runner(file *outline.Unit) (name, folder string) {
 
 // selectsOne refuses a pattern that another test of the file would match. Jest ignores letter case.
 func selectsOne(test outline.Site, folds bool) error {
-	matches := func(pattern string, other outline.Site) bool {
-		title := strings.Join(other.Titles, " ")
-		if !strings.Contains(pattern, ".*") {
-			return pattern == other.Selector || folds && strings.EqualFold(pattern, other.Selector)
+	matches := func(other outline.Site) bool {
+		return test.Selector == other.Selector || folds && strings.EqualFold(test.Selector, other.Selector)
+	}
+	if strings.Contains(test.Selector, ".*") {
+		pattern, err := regexp.Compile("(?i)" + test.Selector)
+		matches = func(other outline.Site) bool {
+			return err != nil || pattern.MatchString(strings.Join(other.Titles, " "))
 		}
-		matched, err := regexp.MatchString("(?i)"+pattern, title)
-		return matched || err != nil
 	}
 	for other := range test.Unit.Sites() {
-		if other.Test && other.Skipped == "" && !other.Same(test) && matches(test.Selector, other) {
+		if other.Test && other.Skipped == "" && matches(other) && !other.Same(test) {
 			return fmt.Errorf("no pattern selects it without the test at line %d, whose title is too like its own", other.Start)
 		}
 	}

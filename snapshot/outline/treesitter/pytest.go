@@ -82,7 +82,7 @@ func (p pythonProject) TestPlan(test outline.Site) (claim.TestPlan, error) {
 		return claim.TestPlan{}, errors.New("it is not in a test file, such as test_*.py")
 	}
 	for other := range test.Unit.Sites() {
-		if other.FullName() == test.FullName() && other.Repeat > test.Repeat || other.Repeat > 1 && other.FullName() == test.Owner && other.Start > test.End {
+		if other.Repeat > test.Repeat && other.FullName() == test.FullName() || other.Repeat > 1 && other.FullName() == test.Owner && other.Start > test.End {
 			return claim.TestPlan{}, errors.New("a later definition of the same name replaces it")
 		}
 	}

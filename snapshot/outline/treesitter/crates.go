@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 // A crate is a Cargo package.
@@ -40,7 +38,7 @@ func (c *cargo) crateOf(file string) *crate {
 		k, known := c.crates[folder]
 		if !known {
 			k = &crate{folder: folder}
-			if text, _ := c.text(path.Join(folder, "Cargo.toml")); toml.Unmarshal(text, k) != nil || k.Package == nil {
+			if !c.readTOML(path.Join(folder, "Cargo.toml"), k) || k.Package == nil {
 				k = nil
 			} else {
 				c.complete(k)

@@ -21,7 +21,7 @@ import (
 	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
-// version must change with any change to the engine, a table or a grammar that changes an outline.
+// version must change with any change to the engine, a table or a grammar that changes a name or a digest.
 const version = "1"
 
 //go:embed tables

@@ -74,6 +74,17 @@ func TestTheWorkOnAFileIsBounded(t *testing.T) {
 	}
 }
 
+func TestTheWorkOnAManifestIsBounded(t *testing.T) {
+	j := newJudge(t, "-- src/lib.rs --\n-- b.ts --\n")
+	j.repo.Write("Cargo.toml", string(expand("[package]\nname = 'a'\n[features]\n«a¤ = []\n»", 30_000)))
+	j.repo.Write("tsconfig.json", string(expand(`{"baseUrl": "."}«/* »`, 100_000)))
+	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), j.snapshot(t), claim.World{})
+	_, found := source.Unit("src/lib.rs").Project.Import("src/lib.rs", "a")
+	assert.False(t, found, "the package of a manifest that is too large")
+	module, _ := source.Unit("b.ts").Project.Import("b.ts", "b")
+	assert.Equal(t, "b.ts", module)
+}
+
 func TestAKeyThatLooksLikeAPositionNamesNothing(t *testing.T) {
 	snap := newJudge(t, "-- a.js --\nclass A { b = 1; m() { return this['#-1'] } }\n").snapshot(t)
 	source := outline.NewLibrary(treesitter.JavaScript()).Source(t.Context(), snap, claim.World{})

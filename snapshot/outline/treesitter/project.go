@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -35,6 +37,15 @@ func (p project) text(file string) ([]byte, bool) {
 		return nil, false
 	}
 	return bytes.TrimPrefix(p.files.Text(found), []byte("\uFEFF")), true
+}
+
+// maxTOML is the size of the largest TOML manifest that is read. The decoder's time is quadratic in a table's keys.
+const maxTOML = 256 << 10
+
+// readTOML decodes a manifest, and reports whether it could.
+func (p project) readTOML(file string, into any) bool {
+	text, ok := p.text(file)
+	return ok && len(text) <= maxTOML && toml.Unmarshal(text, into) == nil
 }
 
 // existing returns the first of some files that exists.

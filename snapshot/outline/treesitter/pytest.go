@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -100,11 +98,10 @@ func (p pythonProject) rootdir(file string) string {
 	for folder := range foldersAbove(file) {
 		tox, _ := p.text(path.Join(folder, "tox.ini"))
 		setup, _ := p.text(path.Join(folder, "setup.cfg"))
-		text, _ := p.text(path.Join(folder, "pyproject.toml"))
 		var pyproject struct{ Tool map[string]any }
 		_, own := p.existing(folder+"/pytest.ini", folder+"/.pytest.ini", folder+"/pytest.toml", folder+"/.pytest.toml")
 		if own || bytes.Contains(tox, []byte("[pytest]")) || bytes.Contains(setup, []byte("[tool:pytest]")) ||
-			toml.Unmarshal(text, &pyproject) == nil && pyproject.Tool["pytest"] != nil {
+			p.readTOML(path.Join(folder, "pyproject.toml"), &pyproject) && pyproject.Tool["pytest"] != nil {
 			return folder
 		}
 		if _, ok := p.existing(folder+"/pyproject.toml", folder+"/setup.py"); ok {

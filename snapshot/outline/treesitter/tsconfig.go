@@ -35,7 +35,8 @@ func (p *packages) tsconfigOf(file string) *tsconfig {
 }
 
 func parseTsconfig(folder, text string) *tsconfig {
-	text = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|(?s:/\*.*?\*/)`).ReplaceAllString(text, "$1")
+	// What is left open runs to the end, which keeps the search linear.
+	text = regexp.MustCompile(`("(?:[^"\\]|\\.)*"?)|//.*|(?s:/\*.*?(?:\*/|$))`).ReplaceAllString(text, "$1")
 	c := &tsconfig{base: folder}
 	if m := regexp.MustCompile(`"baseUrl"\s*:\s*"([^"]*)"`).FindStringSubmatch(text); m != nil {
 		c.base, c.rooted = path.Join(folder, m[1]), true

@@ -2,30 +2,18 @@ package postgres
 
 import (
 	"context"
-	"embed"
-	"errors"
+	_ "embed" // for the queries
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/internal/record"
 )
 
 //go:embed queries.sql
 var queries string
-
-// Each script takes a database one version further. One that has been released
-// never changes: add another, and raise schemaVersion.
-//
-//go:embed schema
-var scripts embed.FS
-
-const schemaVersion = 1
 
 // query returns the statement of that name.
 func query(name string) string {
@@ -87,10 +75,7 @@ func (s *Store) use(ctx context.Context, do func(*pgx.Conn) error) error {
 	}
 	defer conn.Release()
 	if err = do(conn.Conn()); hasCode(err, noSchema, noFunction, olderSchema) {
-		if err = rollBack(ctx, conn.Conn()); err == nil {
-			err = migrate(ctx, conn.Conn())
-		}
-		if err != nil {
+		if err := migrate(ctx, conn.Conn()); err != nil {
 			return s.fault(fmt.Errorf("setting up the schema needle: %w", err))
 		}
 		err = do(conn.Conn())
@@ -99,56 +84,6 @@ func (s *Store) use(ctx context.Context, do func(*pgx.Conn) error) error {
 		return s.fault(denial{err})
 	}
 	return s.fault(err)
-}
-
-// A denial is an error that says that the user lacks a right.
-type denial struct{ error }
-
-func (d denial) Unwrap() []error { return []error{d.error, store.ErrReadOnly} }
-
-func hasCode(err error, codes ...string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains(codes, failure.Code)
-}
-
-func (s *Store) fault(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("PostgreSQL at %s: %w", s, err)
-}
-
-func rollBack(ctx context.Context, conn *pgx.Conn) (err error) {
-	if conn.PgConn().TxStatus() != 'I' {
-		_, err = conn.Exec(ctx, query("rollback"))
-	}
-	return err
-}
-
-// migrate brings the schema up to date, unless another client does so first.
-func migrate(ctx context.Context, conn *pgx.Conn) error {
-	var b batch
-	var version int
-	b.begin()
-	b.add("prepare schema")
-	b.scan([]any{&version}, "schema version")
-	if err := b.send(ctx, conn); err != nil {
-		return err
-	}
-	for version++; version <= schemaVersion; version++ {
-		script, err := scripts.ReadFile(fmt.Sprintf("schema/%d.sql", version))
-		if err != nil {
-			return err
-		}
-		if _, err := conn.Exec(ctx, string(script)); err != nil {
-			return err
-		}
-		if _, err := conn.Exec(ctx, query("set schema version"), version); err != nil {
-			return err
-		}
-	}
-	_, err := conn.Exec(ctx, query("commit"))
-	return err
 }
 
 // begin starts a transaction, whose locks a client that vanishes does not keep for long.

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // Count implements [store.Ledger]. A tally without a time counts as of now.
 // It does not wait to mark a row that another client is writing.
@@ -19,7 +18,7 @@ func (s *Store) Count(ctx context.Context, tally store.Tally) error {
 	return s.run(ctx, func(b *batch) {
 		// In order, so that two tallies cannot deadlock.
 		for _, name := range slices.Sorted(maps.Keys(tally.Counters)) {
-			b.add("count", key(tally.Repository), at.Unix()/secondsPerDay, []byte(name), tally.Counters[name])
+			b.add("count", key(tally.Repository), record.Day(at), []byte(name), tally.Counters[name])
 		}
 		b.add("use certificates", bytesOf(tally.Used), at.UnixMicro())
 		b.add("use proofs", bytesOf(tally.Proofs), at.UnixMicro())

@@ -7,18 +7,19 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
 var _ store.Archive = (*Store)(nil)
 
 // Artifact implements [store.Archive]. The prefix has at least 4 digits, in any letter case.
 func (s *Store) Artifact(ctx context.Context, repository, prefix string) (entry *store.Entry, err error) {
-	start, err := parsePrefix(prefix)
+	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err
 	}
 	err = s.read(ctx, func(c *conn) error {
-		id, err := start.complete(c, "artifact", "artifacts by prefix", repository)
+		id, err := c.complete("artifact", "artifacts by prefix", repository, start)
 		if err != nil {
 			return err
 		}
@@ -34,13 +35,13 @@ func (s *Store) Artifact(ctx context.Context, repository, prefix string) (entry 
 func (s *Store) Days(ctx context.Context, repository string, since time.Time) (days []store.Day, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		return c.scan("days", func(row *sqlite3.Stmt) error {
-			start := time.Unix(row.ColumnInt64(0)*secondsPerDay, 0).UTC()
+			start := record.DayStart(row.ColumnInt64(0))
 			if len(days) == 0 || !days[len(days)-1].Start.Equal(start) {
 				days = append(days, store.Day{Start: start, Counters: map[string]int64{}})
 			}
 			days[len(days)-1].Counters[string(row.ColumnRawBlob(1))] = row.ColumnInt64(2)
 			return nil
-		}, repository, since.Unix()/secondsPerDay)
+		}, repository, record.Day(since))
 	})
 	return days, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
 var _ store.Changes = (*Store)(nil)
@@ -17,7 +18,7 @@ var _ store.Changes = (*Store)(nil)
 type changeRecord struct {
 	Worktree string
 	Serial   int
-	Updated  instant
+	Updated  record.Instant
 	Head     []byte
 	// Bulk is the digest of the column of that name.
 	Bulk [sha256.Size]byte
@@ -29,18 +30,18 @@ func decodeChange(row *sqlite3.Stmt) (store.ChangeRecord, error) {
 	if err := unseal("change", row, &r); err != nil {
 		return store.ChangeRecord{}, err
 	}
-	record := store.ChangeRecord{ID: string(row.ColumnRawBlob(0)), Worktree: r.Worktree, Serial: r.Serial, Updated: r.Updated.time(), Head: r.Head}
+	change := store.ChangeRecord{ID: string(row.ColumnRawBlob(0)), Worktree: r.Worktree, Serial: r.Serial, Updated: r.Updated.Time(), Head: r.Head}
 	if row.ColumnCount() > 3 {
-		if record.Body = row.ColumnBlob(3, nil); sha256.Sum256(record.Body) != r.Bulk {
+		if change.Body = row.ColumnBlob(3, nil); sha256.Sum256(change.Body) != r.Bulk {
 			return store.ChangeRecord{}, mismatch("change", row, "checksum")
 		}
 	}
-	return record, nil
+	return change, nil
 }
 
 // PutChange implements [store.Changes].
 func (s *Store) PutChange(ctx context.Context, r store.ChangeRecord) error {
-	checksum, body, err := seal([]byte(r.ID), changeRecord{r.Worktree, r.Serial, instantOf(r.Updated), r.Head, sha256.Sum256(r.Body)})
+	checksum, body, err := seal([]byte(r.ID), changeRecord{r.Worktree, r.Serial, record.InstantOf(r.Updated), r.Head, sha256.Sum256(r.Body)})
 	if err != nil {
 		return err
 	}
@@ -59,33 +60,13 @@ func (s *Store) PutChange(ctx context.Context, r store.ChangeRecord) error {
 	return err
 }
 
-// writeSynced is a write that is on the disk when it returns.
-func (s *Store) writeSynced(ctx context.Context, do func(*conn) error) error {
-	return s.use(ctx, func(c *conn) error {
-		if err := s.checkFile(); err != nil {
-			return err
-		}
-		// The level cannot be set inside a transaction.
-		if err := c.exec("sync at commits"); err != nil {
-			return err
-		}
-		err := c.write(do)
-		_ = c.exec("sync at checkpoints") // a connection that stays at the other level is only slower
-		s.trimWAL(c, walLimit)
-		return err
-	})
-}
-
 // Change implements [store.Changes].
 func (s *Store) Change(ctx context.Context, worktree, prefix string) (store.ChangeRecord, error) {
-	if _, err := parsePrefix(prefix); err != nil {
+	if _, err := record.ParsePrefix(prefix); err != nil {
 		return store.ChangeRecord{}, fmt.Errorf("change %w: %w", store.ErrNotFound, err)
 	}
-	var found []store.ChangeRecord
-	err := s.read(ctx, func(c *conn) (err error) {
-		found, err = collect(c, "changes by prefix", decodeChange, worktree, strings.ToLower(prefix), strings.ToLower(prefix)+"g")
-		return err
-	})
+	first := strings.ToLower(prefix)
+	found, err := readAll(ctx, s, "changes by prefix", decodeChange, worktree, first, first+"g")
 	switch {
 	case err != nil:
 		return store.ChangeRecord{}, err
@@ -98,12 +79,8 @@ func (s *Store) Change(ctx context.Context, worktree, prefix string) (store.Chan
 }
 
 // Changes implements [store.Changes].
-func (s *Store) Changes(ctx context.Context, worktree string, limit int) (records []store.ChangeRecord, err error) {
-	err = s.read(ctx, func(c *conn) error {
-		records, err = collect(c, "changes", decodeChange, worktree, max(limit, 0))
-		return err
-	})
-	return records, err
+func (s *Store) Changes(ctx context.Context, worktree string, limit int) ([]store.ChangeRecord, error) {
+	return readAll(ctx, s, "changes", decodeChange, worktree, max(limit, 0))
 }
 
 // CollectChanges implements [store.Changes].

@@ -114,13 +114,13 @@ func (s *Store) Refresh(ctx context.Context, repository, word string, held []*st
 
 // Forget implements [store.Evidence]. The prefix has at least 4 digits, in any letter case.
 func (s *Store) Forget(ctx context.Context, repository, prefix string) (claim.ArtifactID, error) {
-	start, err := parsePrefix(prefix)
+	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return claim.ArtifactID{}, err
 	}
 	var id []byte
 	err = s.writeEvidence(ctx, func(c *conn) error {
-		if id, err = start.complete(c, "artifact", "artifacts by prefix", repository); err != nil {
+		if id, err = c.complete("artifact", "artifacts by prefix", repository, start); err != nil {
 			return err
 		}
 		return c.change("forget", id)

@@ -7,25 +7,26 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/approval"
+	"github.com/needle/needle/store/internal/record"
 )
 
 var _ approval.Inbox = (*Store)(nil)
 
 type requestRecord struct {
 	Request        approval.Request
-	Asked, Expires instant
+	Asked, Expires record.Instant
 }
 
 // decodeRequest returns a request as it stands now.
 func decodeRequest(row *sqlite3.Stmt) (approval.Request, error) {
-	var record requestRecord
-	err := unseal("request", row, &record)
-	record.Request.Asked, record.Request.Expires = record.Asked.time(), record.Expires.time()
-	return record.Request.At(time.Now()), err
+	var r requestRecord
+	err := unseal("request", row, &r)
+	r.Request.Asked, r.Request.Expires = r.Asked.Time(), r.Expires.Time()
+	return r.Request.At(time.Now()), err
 }
 
 func (c *conn) saveRequest(query string, r approval.Request) error {
-	checksum, body, err := seal([]byte(r.ID), requestRecord{r, instantOf(r.Asked), instantOf(r.Expires)})
+	checksum, body, err := seal([]byte(r.ID), requestRecord{r, record.InstantOf(r.Asked), record.InstantOf(r.Expires)})
 	if err != nil {
 		return err
 	}
@@ -62,12 +63,8 @@ func (s *Store) Request(ctx context.Context, id string) (request approval.Reques
 }
 
 // Requests implements [approval.Inbox].
-func (s *Store) Requests(ctx context.Context, repository string, limit int) (requests []approval.Request, err error) {
-	err = s.read(ctx, func(c *conn) error {
-		requests, err = collect(c, "requests", decodeRequest, repository, time.Now(), max(limit, 0))
-		return err
-	})
-	return requests, err
+func (s *Store) Requests(ctx context.Context, repository string, limit int) ([]approval.Request, error) {
+	return readAll(ctx, s, "requests", decodeRequest, repository, time.Now(), max(limit, 0))
 }
 
 // Answer implements [approval.Inbox].

@@ -7,9 +7,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // Count implements [store.Ledger]. A tally without a time counts as of now.
 func (s *Store) Count(ctx context.Context, tally store.Tally) error {
@@ -21,7 +20,7 @@ func (s *Store) Count(ctx context.Context, tally store.Tally) error {
 	}
 	return s.write(ctx, func(c *conn) error {
 		for name, n := range tally.Counters {
-			if err := c.exec("count", tally.Repository, tally.At.Unix()/secondsPerDay, name, n); err != nil {
+			if err := c.exec("count", tally.Repository, record.Day(tally.At), name, n); err != nil {
 				return err
 			}
 		}

@@ -49,7 +49,7 @@ type search struct {
 }
 
 func newSearch(repository string, query store.Query) *search {
-	s := &search{repository: repository, longest: []byte{}, latest: math.MaxInt64, limit: query.Limit}
+	s := &search{repository: repository, latest: math.MaxInt64, limit: query.Limit}
 	if query.Before > 0 {
 		s.latest = int64(min(query.Before-1, math.MaxInt64))
 	}

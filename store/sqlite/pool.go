@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"runtime"
+
+	"github.com/ncruces/go-sqlite3"
 )
 
 // maxConns caps the pool, as each connection reserves 256 MB of address space.
@@ -14,8 +16,35 @@ func (s *Store) read(ctx context.Context, do func(*conn) error) error {
 	return s.use(ctx, func(c *conn) error { return c.read(do) })
 }
 
+// readAll returns what decode makes of each row of one query.
+func readAll[T any](ctx context.Context, s *Store, query string, decode func(*sqlite3.Stmt) (T, error), args ...any) (all []T, err error) {
+	err = s.read(ctx, func(c *conn) error {
+		all, err = collect(c, query, decode, args...)
+		return err
+	})
+	return all, err
+}
+
 // write runs do with the write lock, and keeps all of its changes or none.
 func (s *Store) write(ctx context.Context, do func(*conn) error) error {
+	return s.useToWrite(ctx, func(c *conn) error { return c.write(do) })
+}
+
+// writeSynced is a write that is on the disk when it returns.
+func (s *Store) writeSynced(ctx context.Context, do func(*conn) error) error {
+	return s.useToWrite(ctx, func(c *conn) error {
+		// The level cannot be set inside a transaction.
+		if err := c.exec("sync at commits"); err != nil {
+			return err
+		}
+		err := c.write(do)
+		_ = c.exec("sync at checkpoints") // a connection that stays at the other level is only slower
+		return err
+	})
+}
+
+// useToWrite is use, for one writer at a time.
+func (s *Store) useToWrite(ctx context.Context, do func(*conn) error) error {
 	select {
 	case s.writing <- struct{}{}:
 		defer func() { <-s.writing }()
@@ -26,7 +55,7 @@ func (s *Store) write(ctx context.Context, do func(*conn) error) error {
 		if err := s.checkFile(); err != nil {
 			return err
 		}
-		err := c.write(do)
+		err := do(c)
 		s.trimWAL(c, walLimit)
 		return err
 	})

@@ -33,10 +33,6 @@ func (s *Store) Demote(ctx context.Context, repository string, kind claim.Predic
 }
 
 // Promotions implements [store.Promotions].
-func (s *Store) Promotions(ctx context.Context, repository string) (promotions []store.Promotion, err error) {
-	err = s.read(ctx, func(c *conn) error {
-		promotions, err = collect(c, "promotions", decodePromotion, repository)
-		return err
-	})
-	return promotions, err
+func (s *Store) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
+	return readAll(ctx, s, "promotions", decodePromotion, repository)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/store/internal/record"
 )
 
 func decodeProof(row *sqlite3.Stmt) (*certificate.Proof, error) {
@@ -36,12 +37,12 @@ func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
 
 // Proof implements [store.Proofs]. The prefix has at least 4 digits, in any letter case.
 func (s *Store) Proof(ctx context.Context, repository, prefix string) (proof *certificate.Proof, err error) {
-	start, err := parsePrefix(prefix)
+	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err
 	}
 	err = s.read(ctx, func(c *conn) error {
-		id, err := start.complete(c, "proof", "proofs by prefix", repository)
+		id, err := c.complete("proof", "proofs by prefix", repository, start)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,7 @@ package sqlite
 
 import (
 	"bytes"
-	"time"
+	"crypto/sha256"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -40,8 +40,19 @@ func asDamage(err error) error {
 	return damage(err.Error())
 }
 
-type instant record.Instant
-
-func instantOf(t time.Time) instant { return instant(record.InstantOf(t)) }
-
-func (i instant) time() time.Time { return record.Instant(i).Time() }
+// complete returns the one ID in a repository that has a prefix.
+func (c *conn) complete(what, query, repository string, p record.Prefix) ([]byte, error) {
+	ids, err := collect(c, query, func(row *sqlite3.Stmt) ([]byte, error) {
+		if id := row.ColumnBlob(0, nil); len(id) == sha256.Size {
+			return id, nil
+		}
+		return nil, mismatch(what, row, "ID")
+	}, repository, p.First, p.Last)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Unique(what, len(ids)); err != nil {
+		return nil, err
+	}
+	return ids[0], nil
+}

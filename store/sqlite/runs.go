@@ -8,20 +8,21 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
 var _ store.Runs = (*Store)(nil)
 
 type runRecord struct {
 	Run     claim.TestRun
-	Started instant
+	Started record.Instant
 }
 
 func decodeRun(row *sqlite3.Stmt) (claim.TestRun, error) {
-	var record runRecord
-	err := unseal("test run", row, &record)
-	record.Run.Started = record.Started.time()
-	return record.Run, err
+	var r runRecord
+	err := unseal("test run", row, &r)
+	r.Run.Started = r.Started.Time()
+	return r.Run, err
 }
 
 func planKey(repository string, plan claim.PlanID) [32]byte {
@@ -37,7 +38,7 @@ func (s *Store) PutRuns(ctx context.Context, repository string, runs []claim.Tes
 			}
 			plan := planKey(repository, run.Plan.ID())
 			id := digest.New("needle run 1").ID(plan).ID(run.Snapshot).Sum()
-			checksum, body, err := seal(id[:], runRecord{run, instantOf(run.Started)})
+			checksum, body, err := seal(id[:], runRecord{run, record.InstantOf(run.Started)})
 			if err == nil {
 				err = c.change("put run", id[:], plan[:], run.Started, checksum, body)
 			}

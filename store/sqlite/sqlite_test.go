@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -199,8 +200,9 @@ func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 
 	const writers = 8
 	results := make(chan error)
-	for range writers {
+	for i := range writers {
 		go func() { results <- s.Put(t.Context(), storetest.Attempt(repository, "Run"), nil) }()
+		go func() { results <- s.PutChange(t.Context(), store.ChangeRecord{ID: strconv.Itoa(i), Serial: 1}) }()
 	}
 	for _, handle := range []*sqlite.Store{s, open(t, path)} {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
@@ -209,7 +211,7 @@ func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 		assert.NoError(t, handle.PutProof(t.Context(), storetest.Proof(cert)), "writers that wait hold up no reader")
 	}
 	require.NoError(t, db.Close())
-	for range writers {
+	for range 2 * writers {
 		assert.NoError(t, <-results)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,15 +42,6 @@ func checksum(key, body []byte) []byte {
 	sum := digest.New("needle row 1").Text(string(key)).ID(sha256.Sum256(body)).Sum()
 	return sum[:]
 }
-
-// An Instant is a time as seconds and nanoseconds, which no encoding rounds.
-type Instant [2]int64
-
-// InstantOf converts a time.
-func InstantOf(t time.Time) Instant { return Instant{t.Unix(), int64(t.Nanosecond())} }
-
-// Time returns the instant in UTC.
-func (i Instant) Time() time.Time { return time.Unix(i[0], i[1]).UTC() }
 
 // Fold gives all letter cases of a text one spelling. Unlike the functions of
 // package strings, it keeps bytes that are not UTF-8.

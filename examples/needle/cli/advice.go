@@ -25,7 +25,7 @@ func (a answer) advise(p *page) {
 		p.heading("Nothing was stored. Mend the proposal, and submit it again.")
 	case a.Resolution == resolver.Bypass:
 	case a.app.cmd.Name() == "replay":
-		p.section("The proof no longer holds. See what changed:", a.app.suggestAbout("explain", a.Subject))
+		p.section("The proof no longer holds. See what changed:", a.explanation())
 	case slices.Equal(a.Missing, []string{resolver.Executed}):
 		a.adviseRun(p)
 	default:
@@ -45,10 +45,19 @@ func (a answer) advise(p *page) {
 // route returns the command that asks the question again.
 func (a answer) route() string { return string(cmp.Or(a.need.Route, claim.LocateRoute)) }
 
+// explanation returns the command that explains what is missing. By itself, it would judge only the location.
+func (a answer) explanation() string {
+	var flags []string
+	if more := slices.DeleteFunc(typesOf(a.Missing), func(t claim.Predicate) bool { return t == claim.ImplementationLocation }); len(more) > 0 {
+		flags = []string{"--with", strings.Join(plainWords(more), ",")}
+	}
+	return a.app.suggestAbout("explain", a.Subject, flags...)
+}
+
 func (a *app) adviseMeanings(p *page, command string, asked claim.Subject, names []string) {
 	p.section("Ask for one of them:", each(names, func(name string) string {
 		meaning, _ := claim.Subject{Kind: asked.Kind, Name: name}.Normalize() // the library made the name
-		return a.suggestAbout(command, meaning, a.given("with", "constraint")...)
+		return a.suggestAbout(command, meaning, a.givenQuestion("cache-only")...)
 	})...)
 }
 
@@ -72,8 +81,9 @@ func (a answer) adviseMissing(p *page) {
 	switch {
 	case !exists:
 		a.adviseKinds(p)
+		a.adviseScope(p)
 	case len(missing) > 0 && a.need.CacheOnly:
-		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.given("with", "constraint")...))
+		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.givenQuestion()...))
 	case len(missing) > 0:
 		if slices.Contains(missing, claim.RuntimeFlow) && a.app.settings.worker == staticWorker {
 			p.heading("The static worker does not trace flows, but Needle checks and keeps one that you trace.")
@@ -83,7 +93,7 @@ func (a answer) adviseMissing(p *page) {
 		p.section("Then have it checked and stored:", a.app.suggest("submit", "proposal.json"))
 	}
 	if a.Resolution == resolver.Stale {
-		p.section("See what changed:", a.app.suggestAbout("explain", a.Subject, a.app.given("with")...))
+		p.section("See what changed:", a.explanation())
 	}
 	if exists && constrained {
 		p.heading("Needle cannot check a constraint. Check it against the code yourself.")
@@ -103,6 +113,14 @@ func (a answer) adviseKinds(p *page) {
 	}
 	p.section("If it is an option or a configuration key, say so:",
 		a.app.suggestAbout(a.route(), claim.Subject{Kind: claim.CLIOption, Name: "--" + name}), asKey)
+}
+
+// adviseScope helps where a scope was written from the working folder, as answers show their paths.
+func (a answer) adviseScope(p *page) {
+	subject := a.Subject
+	if subject.Within = a.paths.meant(subject.Within); subject.Within != a.Subject.Within {
+		p.section("Paths start at the repository's root:", a.app.suggestAbout(a.route(), subject, a.app.givenQuestion("cache-only")...))
+	}
 }
 
 func (a answer) proposalShape(missing []claim.Predicate) []string {

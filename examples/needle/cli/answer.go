@@ -102,11 +102,11 @@ func (a answer) citation(p *page, margin string, e resolver.Evidence) {
 	}
 	p.line("%s%s:%d  %s", margin, a.paths.open(e.Path), e.Line, strings.TrimSpace(e.Symbol+" ("+facts+")"))
 	margin = strings.Repeat(" ", len(margin)+2)
-	if e.Caveat != "" {
-		p.line("%sthis step %s", margin, e.Caveat)
-	}
 	for _, line := range e.Excerpt {
 		p.line("%s| %s", margin, line)
+	}
+	if e.Caveat != "" {
+		p.line("%scaveat: this step %s", margin, e.Caveat)
 	}
 	if e.Note != "" {
 		p.line("%snote (unverified): %s", margin, e.Note)

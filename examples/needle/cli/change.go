@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,6 @@ Any verdict but 'inconclusive' is final for its revision, and is only shown agai
 func (a *app) onChange(do func(*needle.Needle, context.Context, string) (*change.Change, error), name, short, long string) *cobra.Command {
 	return a.command(&cobra.Command{
 		Use: name + " ID", Short: short, Long: long, Example: "  needle change " + name + " 51be07a9c3d2",
-		ValidArgsFunction: cobra.NoFileCompletions,
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		c, err := do(n, ctx, args[0])
 		return a.changeReport(c, name != "verify", err)
@@ -77,7 +77,7 @@ func (a *app) changeReport(c *change.Change, withDiff bool, err error) (report, 
 
 func (a *app) afterChange(c *change.Change) []string {
 	again := func(verb string) []string {
-		flags := append([]string{verb}, a.given("directory", "state", "repository", "worker", "model", "base-url")...)
+		flags := slices.Concat([]string{verb}, a.given("directory", "state", "repository"), a.givenWorker())
 		return []string{commandLine("change", flags, c.ID)}
 	}
 	switch c.State {
@@ -96,7 +96,6 @@ func (a *app) changeList() *cobra.Command {
 	const most = 50
 	return a.command(&cobra.Command{
 		Use: "list", Short: "List this worktree's latest changes", Example: "  needle change list",
-		ValidArgsFunction: cobra.NoFileCompletions,
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		changes, err := n.Changes(ctx, most)
 		return report{value: changes, plain: func(p *page) {
@@ -115,7 +114,7 @@ func (a *app) changeDismiss() *cobra.Command {
 		Use: "dismiss", Short: "Give up an interrupted apply that cannot be rolled back",
 		Long: `Give up an apply that was interrupted, and whose recovery stopped at a file that
 you have edited since. The files stay as they are, perhaps with part of the patch.`,
-		Example: "  needle change dismiss", ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  needle change dismiss",
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		stopped := n.RecoverApply(ctx) != nil
 		return report{value: map[string]bool{"dismissed": stopped}, plain: func(p *page) {

@@ -26,7 +26,8 @@ The exit status is 1 if no patch is admitted.`,
 	cmd.Flags().Var(values.flag("task"), "task", "say in `TEXT` what to change")
 	cmd.Flags().Var(values.flag("scope"), "scope", "allow edits to `PATH`, from the repository's root; a folder ends in a slash (up to 16)")
 	cmd.Flags().Var(values.flag("criterion"), "criterion", "have the verifier require `TEXT` (up to 8)")
-	completeFlags(cmd, completions{"task": cobra.NoFileCompletions, "criterion": cobra.NoFileCompletions})
+	completeFlags(cmd, completions{"scope": a.repositoryPaths})
+	cmd.ValidArgsFunction = a.repositoryPaths
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		given, err := values.sort(args)
 		if err == nil && len(given["task"]) != 1 {

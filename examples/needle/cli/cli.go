@@ -65,13 +65,14 @@ missing or refused, and 2 on a fault or bad usage.`,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		Args: knownCommand,
 	}
-	version := root.Flags().Bool("version", false, "print the version")
+	showVersion := root.Flags().Bool("version", false, "print the version")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *version {
+		if *showVersion {
 			return a.print(versionReport())
 		}
 		return cmd.Help()
 	}
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.SetFlagErrorFunc(flagError)
 	a.settings.bind(root)
 
@@ -89,9 +90,6 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 	for _, cmd := range commands {
 		cmd.GroupID = title
-		if cmd.ValidArgsFunction == nil {
-			cmd.ValidArgsFunction = cobra.NoFileCompletions
-		}
 	}
 	root.AddCommand(commands...)
 }

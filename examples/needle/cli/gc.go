@@ -19,7 +19,6 @@ in the store, and any checkouts that killed processes have left.`,
 	}
 	unused := duration{needle.DefaultRetention}
 	cmd.Flags().Var(&unused, "unused", "remove what has not been used for `DURATION`; 0 removes all of it")
-	completeFlags(cmd, completions{"unused": cobra.NoFileCompletions})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		removed, err := n.GC(ctx, unused.Duration)
 		return report{value: removed, plain: func(p *page) {

@@ -21,7 +21,6 @@ func (a *app) list() *cobra.Command {
   needle list client --limit 5`,
 	}
 	limit := cmd.Flags().Int("limit", 50, "show at most `N` entries")
-	completeFlags(cmd, completions{"limit": cobra.NoFileCompletions})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, words []string) (report, error) {
 		if *limit < 1 {
 			return report{}, misuse(cmd, fmt.Errorf("--limit must be at least 1, not %d", *limit))

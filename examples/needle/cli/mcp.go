@@ -39,8 +39,7 @@ each task of the worker, and not the server.`,
 		// touched, and so takes no memory: it leaves room for 8 MB of garbage and a quarter of the heap.
 		debug.SetGCPercent(25)
 		defer runtime.KeepAlive(make([]byte, 32<<20))
-		about, _ := versionReport().value.(map[string]string)
-		return mcp.Server{Needle: n, Version: about["version"], Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
+		return mcp.Server{Needle: n, Version: version(), Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
 	})
 }
 

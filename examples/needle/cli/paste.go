@@ -64,7 +64,22 @@ func (a *app) given(names ...string) (words []string) {
 		if list, err := a.cmd.Flags().GetStringSlice(name); err == nil {
 			value = strings.Join(list, ",")
 		}
-		words = append(words, typedFlag(name, flag.Shorthand), value)
+		switch {
+		case flag.Value.Type() != "bool":
+			words = append(words, typedFlag(name, flag.Shorthand), value)
+		case value == "true":
+			words = append(words, "--"+name)
+		}
 	}
 	return words
+}
+
+// givenWorker repeats the flags that chose the worker.
+func (a *app) givenWorker() []string {
+	return a.given("worker", "model", "base-url", "reasoning", "max-tokens")
+}
+
+// givenQuestion repeats the flags that say what is asked about a subject, and of whom, with some more.
+func (a *app) givenQuestion(more ...string) []string {
+	return slices.Concat(a.given("with", "constraint", "run", trustKey), a.given(more...), a.givenWorker())
 }

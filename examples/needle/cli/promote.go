@@ -25,7 +25,6 @@ counted (see 'needle stats') but not served. This lets those of one KIND
 	}
 	lasts := duration{resolver.DefaultPromotion}
 	cmd.Flags().Var(&lasts, "for", "let the promotion last for `DURATION`")
-	completeFlags(cmd, completions{"for": cobra.NoFileCompletions})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		if lasts.Duration == 0 {
 			return report{}, misuse(cmd, errors.New("--for must be more than 0"), "To end a promotion:", "  "+a.suggest("demote", args[0]))

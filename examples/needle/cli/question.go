@@ -34,10 +34,7 @@ func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
 	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
 	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
-	completeFlags(cmd, completions{
-		"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Predicates()), "within": a.repositoryPaths,
-		"constraint": cobra.NoFileCompletions, "platform": cobra.NoFileCompletions, "tags": cobra.NoFileCompletions,
-	})
+	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Predicates()), "within": a.repositoryPaths})
 	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
 	cmd.Long = strings.TrimSpace(cmd.Short+".\n"+cmd.Long) + "\n\n" + aboutSubjects
 

@@ -25,7 +25,6 @@ workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
   needle serve --port 7400 --json`,
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default: any free one)")
-	completeFlags(cmd, completions{"port": cobra.NoFileCompletions})
 	return a.resident(cmd, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
 		err := console.Server{Needle: n, Port: *port, Logger: logger}.Serve(ctx, func(link string) error {
 			return a.print(report{value: map[string]string{"url": link}, plain: func(p *page) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/snapshot/outline/treesitter"
 	"github.com/needle/needle/worker"
 )
 
@@ -58,11 +59,7 @@ func (s *settings) bind(root *cobra.Command) {
 	flags.BoolVar(&s.json, "json", false, "print the result as JSON")
 	flags.StringVar(&s.repository, "repository", "", "call the repository `NAME`, so that its clones share evidence")
 	flags.BoolVar(&s.trustTests, trustKey, false, "run this repository's certified tests in the sandbox without asking")
-	completeFlags(root, completions{
-		"directory": folders, "state": folders, "worker": oneOf(workerNames()), "team": cobra.NoFileCompletions,
-		"timeout": cobra.NoFileCompletions, "repository": cobra.NoFileCompletions, "model": cobra.NoFileCompletions,
-		"base-url": cobra.NoFileCompletions, "reasoning": cobra.NoFileCompletions, "max-tokens": cobra.NoFileCompletions,
-	})
+	completeFlags(root, completions{"directory": folders, "state": folders, "worker": oneOf(workerNames())})
 
 	s.err = s.readFile(settingsFile())
 }
@@ -96,7 +93,7 @@ func (s *settings) bound(ctx context.Context) (context.Context, context.CancelFu
 func (s *settings) options(bar *progress) *needle.Options {
 	return s.team.apply(&needle.Options{
 		StateDir: s.state, Repository: s.repository, Timeout: s.timeout.Duration,
-		Languages: languages(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
+		Languages: treesitter.All(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
 		Approver: terminalApprover(), TrustTests: s.trustTests, TrustedRoots: s.trusted,
 		OneShot: true, Progress: bar.update, Activity: showActivity,
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
 func TestGCLeavesNoAbandonedCheckouts(t *testing.T) {
@@ -23,5 +24,5 @@ func TestDoctorAsksForCgoOnlyWhereItIsMissing(t *testing.T) {
 	checks := []needle.Check{{Name: "git"}, {Name: "languages", Health: needle.Healthy}}
 	explainLanguages(checks)
 	assert.Empty(t, checks[0].Fix)
-	assert.Equal(t, len(languages()) == 0, checks[1].Health == needle.Limited)
+	assert.Equal(t, len(treesitter.All()) == 0, checks[1].Health == needle.Limited)
 }

@@ -53,7 +53,7 @@ func arguments(cmd *cobra.Command, args []string) ([]string, error) {
 	switch {
 	case len(names) > 0 && names[0][0] == '[':
 	case len(args) < len(names):
-		return nil, misuse(cmd, fmt.Errorf("missing %s: the form is %s", names[len(args)], cmd.Parent().Name()+" "+cmd.Use), dashAdvice(cmd, "--option")...)
+		return nil, misuse(cmd, fmt.Errorf("missing %s: the form is %s", names[len(args)], cmd.Parent().CommandPath()+" "+cmd.Use), dashAdvice(cmd, "--option")...)
 	case len(args) > len(names) && takesSubject(cmd):
 		return nil, misuse(cmd, fmt.Errorf("%s takes one subject, not %d", cmd.Name(), len(args)),
 			"If they are one phrase, quote it:", "  "+commandLine(cmd.Name(), nil, strings.Join(args, " ")))
@@ -98,7 +98,9 @@ func knownCommand(root *cobra.Command, args []string) error {
 		return nil
 	}
 	var advice []string
-	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+	if root.Flags().Lookup(args[0]) != nil {
+		advice = []string{"Did you mean --" + args[0] + "?"}
+	} else if near := root.SuggestionsFor(args[0]); len(near) > 0 {
 		advice = []string{"Did you mean " + strings.Join(near, " or ") + "?"}
 	}
 	return misuse(root, fmt.Errorf("unknown command %q", args[0]), advice...)

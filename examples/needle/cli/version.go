@@ -1,18 +1,21 @@
 package cli
 
 import (
-	"cmp"
 	"runtime"
 	"runtime/debug"
 )
 
-func versionReport() report {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(build.Main.Version, version)
+func version() string {
+	build, ok := debug.ReadBuildInfo()
+	if !ok || build.Main.Version == "" {
+		return "(devel)"
 	}
+	return build.Main.Version
+}
+
+func versionReport() report {
 	return report{
-		value: map[string]string{"version": version, "go": runtime.Version()},
-		plain: func(p *page) { p.line("needle %s, built with %s", version, runtime.Version()) },
+		value: map[string]string{"version": version(), "go": runtime.Version()},
+		plain: func(p *page) { p.line("needle %s, built with %s", version(), runtime.Version()) },
 	}
 }

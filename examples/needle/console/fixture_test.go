@@ -107,13 +107,16 @@ func (p *project) read(path string) string {
 
 // submitFlow stores the flow of --retries, and returns its ID.
 func (p *project) submitFlow(note string) string {
+	return p.submit("--retries",
+		claim.Citation{Role: "producer", Path: "flags.go", Symbol: "parseFlags"},
+		claim.Citation{Role: "carrier", Path: "config.go", Symbol: "Config", Via: "Retries"},
+		claim.Citation{Role: "consumer", Path: "client.go", Symbol: "Client.Do", Via: "Retries", Note: note})
+}
+
+func (p *project) submit(subject string, flow ...claim.Citation) string {
 	n := needletest.Open(p.t, p.Dir, &needle.Options{StateDir: p.state, OneShot: true})
 	defer n.Close()
-	result := needletest.Submit(p.t, n, claim.Proposal{Subject: claim.Subject{Name: "--retries"}, Flow: []claim.Citation{
-		{Role: "producer", Path: "flags.go", Symbol: "parseFlags"},
-		{Role: "carrier", Path: "config.go", Symbol: "Config", Via: "Retries"},
-		{Role: "consumer", Path: "client.go", Symbol: "Client.Do", Via: "Retries", Note: note},
-	}})
+	result := needletest.Submit(p.t, n, claim.Proposal{Subject: claim.Subject{Name: subject}, Flow: flow})
 	needletest.RequireComplete(p.t, result)
 	return result.Evidence[len(result.Evidence)-1].ID
 }

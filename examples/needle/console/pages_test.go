@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
@@ -64,6 +66,22 @@ func TestReadingAndForgettingEvidenceByKeyboard(t *testing.T) {
 	b.sees("Forgotten")
 	b.open(s.origin + "/evidence/" + flow)
 	b.sees("That was not found")
+}
+
+func TestAStepShowsItsCaveat(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	archive, err := os.ReadFile("../../../certificate/testdata/loose.txtar")
+	require.NoError(t, err)
+	p.Repo = needletest.FromTxtar(t, string(archive))
+	flow := p.submit("--reverse",
+		claim.Citation{Role: claim.Producer, Path: "main.go", Symbol: "define"},
+		claim.Citation{Role: claim.Carrier, Path: "main.go", Symbol: "run", Via: "Reverse"},
+		claim.Citation{Role: claim.Consumer, Path: "main.go", Symbol: "flip", Via: "flip"})
+	s := p.serve()
+	b.open(s.link)
+	b.open(s.origin + "/evidence/" + flow)
+	assert.Equal(t, ",,Caveat: this step is tied to --reverse only by a condition on its call",
+		b.value(`[...document.querySelectorAll(".flow .card")].map(e => e.innerText.match(/Caveat.*/))`))
 }
 
 func TestPromotingWhatShadowWouldServe(t *testing.T) {

@@ -151,27 +151,3 @@ func (c *Change) Applicable() bool { return c.State == State(Verified) }
 
 // Sound reports whether nothing speaks against the change so far.
 func (c *Change) Sound() bool { return c.State == Prepared || c.Verdict == Verified }
-
-// A Test is one that the validator derived a plan for, and what came of it on the patched source.
-type Test struct {
-	Path string `json:"path"`
-	Name string `json:"name"`
-	claim.TestPlan
-	Source TestSource       `json:"source"`
-	Status claim.TestStatus `json:"status"`
-	// Reason says in one line how the run came out, or why there was none.
-	Reason string `json:"reason,omitempty"`
-}
-
-// A TestSource says why a test belongs to a change.
-type TestSource string
-
-// The sources of a test.
-const (
-	// Certified: stored evidence cites it.
-	Certified TestSource = "certified"
-	// Patched: the patch adds or edits it.
-	Patched TestSource = "patched"
-	// Removed: stored evidence cites it, and the patch takes it out. It is not run.
-	Removed TestSource = "removed"
-)

@@ -1,0 +1,172 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/patch"
+)
+
+const (
+	// maxTests bounds the certified tests of a change, and again those that its patch adds or edits.
+	maxTests = 8
+	// maxSubjects bounds the edited declarations whose tests are looked for, and testsEach what one of them adds.
+	maxSubjects = 32
+	testsEach   = 3
+)
+
+// A selection chooses the tests to hold a patch to.
+type selection struct {
+	*Desk
+	rules         *certificate.Structural
+	paths         []string
+	before, after *outline.Source
+
+	tests   []Test
+	leftOut int
+}
+
+// testsOf returns the tests of a patch, given a checkout that has it.
+func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patch.Patch, certified []Test) (tests []Test, leftOut int, err error) {
+	patched, err := checkout.Edited(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	rules := certificate.New(d.opts.Supervision.Languages...)
+	s := &selection{
+		Desk: d, rules: rules, paths: p.Paths(),
+		before: rules.Source(ctx, checkout.Origin(), claim.World{}), after: rules.Source(ctx, patched, claim.World{}),
+	}
+	subjects, written := s.edits()
+	s.addCertified(certified)
+	if err := s.addTestsOf(ctx, subjects, written); err != nil {
+		return nil, 0, err
+	}
+	if err := s.addWritten(ctx, written); err != nil {
+		return nil, 0, err
+	}
+	return s.tests, s.leftOut, s.after.Err()
+}
+
+// edits returns the declarations that the patch adds or edits: its tests, and the rest. If a file
+// of tests has no such test, a table or a helper was edited, and any of them may depend on it.
+func (s *selection) edits() (subjects []claim.Subject, written []claim.TestCitation) {
+	for _, path := range s.paths {
+		unit := s.after.Unit(path)
+		if unit == nil {
+			continue
+		}
+		var all, edited []claim.TestCitation
+		old := declarations(s.before.Unit(path))
+		for site := range unit.Sites() {
+			isNew := old[site.Symbol()] != site.Meaning()
+			if test := (claim.TestCitation{Path: path, Name: site.Symbol()}); site.Test {
+				if all = append(all, test); isNew {
+					edited = append(edited, test)
+				}
+			} else if isNew && !unit.Test && site.Kind != outline.Module {
+				subjects = append(subjects, claim.Subject{Kind: claim.Symbol, Name: site.Symbol(), Within: path})
+			}
+		}
+		if edited == nil && unit.Test {
+			edited = all
+		}
+		written = append(written, edited...)
+	}
+	return subjects, written
+}
+
+// declarations returns the meaning of each symbol. A file that the user has edited
+// meanwhile reads as having none, so all that it has in the patch counts as new.
+func declarations(unit *outline.Unit) map[string][32]byte {
+	meanings := map[string][32]byte{}
+	if unit != nil {
+		for site := range unit.Sites() {
+			meanings[site.Symbol()] = site.Meaning()
+		}
+	}
+	return meanings
+}
+
+func (s *selection) addCertified(tests []Test) {
+	for _, t := range tests {
+		if len(s.tests) == maxTests || s.has(t.Path, t.Name) {
+			continue
+		}
+		t.Source, t.Status, t.Reason = Certified, claim.Located, ""
+		if slices.Contains(s.paths, t.Path) && lacks(s.after.Unit(t.Path), t.Name) {
+			t.Source, t.Reason = Removed, "the patch removes it"
+		}
+		s.tests = append(s.tests, t)
+	}
+}
+
+// lacks reports whether a file surely does not declare a symbol. One that does not parse still may.
+func lacks(unit *outline.Unit, symbol string) bool {
+	_, declared := declarations(unit)[symbol]
+	return unit == nil || unit.Parsed() && len(unit.Outline.Unparsed) == 0 && !declared
+}
+
+// addTestsOf adds tests of some subjects, among those that the patch leaves as they were.
+func (s *selection) addTestsOf(ctx context.Context, subjects []claim.Subject, written []claim.TestCitation) error {
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return err
+	}
+	for i := 0; i < min(len(subjects), maxSubjects) && len(s.tests) < maxTests; i++ {
+		found, err := s.rules.FindTests(ctx, s.after.Snapshot, subjects[i], world, testsEach)
+		if err != nil {
+			return err
+		}
+		for _, t := range found {
+			if len(s.tests) == maxTests || s.has(t.Path, t.Name) || slices.Contains(written, claim.TestCitation{Path: t.Path, Name: t.Name}) {
+				continue
+			}
+			if err := s.add(ctx, t, Certified); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selection) addWritten(ctx context.Context, written []claim.TestCitation) error {
+	limit := len(s.tests) + maxTests
+	for _, t := range written {
+		if s.has(t.Path, t.Name) {
+			continue
+		}
+		if len(s.tests) == limit {
+			s.leftOut++
+		} else if err := s.add(ctx, t, Patched); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *selection) has(path, name string) bool {
+	return slices.ContainsFunc(s.tests, func(t Test) bool { return t.Path == path && t.Name == name })
+}
+
+// add adds a test, if the validator derives a plan for it.
+func (s *selection) add(ctx context.Context, t claim.TestCitation, source TestSource) error {
+	certificates, err := s.opts.Validator.Validate(ctx, s.after.Snapshot, s.opts.Repository, claim.Proposal{
+		Subject: claim.Subject{Kind: claim.Test, Name: t.Name, Within: t.Path},
+		Tests:   []claim.TestCitation{t},
+	})
+	if _, noPlan := errors.AsType[*certificate.Rejection](err); noPlan {
+		return nil
+	}
+	for _, c := range certificates {
+		if c.Artifact.Type == claim.FocusedTests {
+			s.tests = append(s.tests, Test{Path: t.Path, Name: t.Name, TestPlan: c.Artifact.Parts[0].Plan, Source: source, Status: claim.Located})
+		}
+	}
+	return err
+}

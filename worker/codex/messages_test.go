@@ -2,14 +2,18 @@ package codex
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/worker"
 )
 
@@ -17,14 +21,18 @@ type recording struct{ bytes.Buffer }
 
 func (*recording) Close() error { return nil }
 
+func threadHearing(output string, sent *recording, c *worker.Conversation) *thread {
+	s := &server{input: sent, messages: make(chan message), exited: make(chan struct{})}
+	close(s.exited)
+	go s.read(strings.NewReader(output))
+	return &thread{server: s, conversation: c}
+}
+
 // repliesTo returns all that is sent to a server that prints some output.
 func repliesTo(t *testing.T, output string) string {
 	var sent recording
-	s := &server{input: &sent, messages: make(chan message), exited: make(chan struct{})}
-	close(s.exited)
-	go s.read(strings.NewReader(output))
-	thread := &thread{server: s, conversation: &worker.Conversation{}}
-	require.Error(t, thread.until(t.Context(), func() bool { return false }))
+	thread := threadHearing(output, &sent, &worker.Conversation{})
+	require.Error(t, thread.until(t.Context(), t.Context(), func() bool { return false }))
 	require.Error(t, thread.ended.failure())
 	return sent.String()
 }
@@ -57,4 +65,36 @@ func FuzzServerMessages(f *testing.F) {
 			require.Contains(t, []string{"", "decline"}, reply.Result.Decision)
 		}
 	})
+}
+
+// A playback is a model that hears some output from a server.
+type playback struct {
+	worker.Func
+	output string
+}
+
+func (p playback) Converse(ctx context.Context, c *worker.Conversation) error {
+	return threadHearing(p.output, &recording{}, c).converse(ctx)
+}
+
+func TestAnAnswerAfterTheLastOfTheBudgetHasTheTasksTime(t *testing.T) {
+	tree, err := snapshot.Open(t.Context(), testrepo.New(t, "-- a --\n").Dir, &snapshot.Options{Sweep: true})
+	require.NoError(t, err)
+	defer tree.Close()
+	snap, err := tree.Snapshot(t.Context())
+	require.NoError(t, err)
+	var deadline time.Time
+	role := worker.Role{Prompt: "Go.", Tools: func(s *worker.Session) []worker.Tool {
+		return []worker.Tool{{Name: "submit", Use: func(ctx context.Context, _ worker.Call) (string, error) {
+			deadline, _ = ctx.Deadline()
+			s.Finish()
+			return "", nil
+		}}}
+	}}
+	_, err = worker.Perform(t.Context(), playback{output: `{"id":1,"result":{"turn":{"id":"U"}}}
+{"id":0,"method":"item/tool/call","params":{"tool":"read","arguments":{"path":"a"}}}
+{"id":1,"method":"item/tool/call","params":{"tool":"submit"}}`},
+		snap, role, &worker.Options{RunsDir: t.TempDir(), Timeout: 24 * time.Hour, Budget: worker.Budget{Calls: 1}})
+	require.NoError(t, err)
+	assert.Greater(t, time.Until(deadline), time.Hour)
 }

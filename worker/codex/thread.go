@@ -103,8 +103,7 @@ func (t *thread) converse(ctx context.Context) error {
 			return err
 		}
 		t.turn = reply.Turn.ID
-		err := t.until(ctx, func() bool { return t.ended.ID == t.turn || c.Over() })
-		if t.ended.ID != t.turn {
+		if err := t.until(ctx, ctx, func() bool { return t.turnOver() || c.Over() }); !t.turnOver() {
 			t.interrupt(ctx)
 			return err
 		}
@@ -120,17 +119,18 @@ func (t *thread) converse(ctx context.Context) error {
 	return nil
 }
 
+func (t *thread) turnOver() bool { return t.ended.ID == t.turn }
+
 // interrupt ends the turn, and collects the usage that is still to be reported.
 // It cannot fail in a way that matters, since the server is stopped next.
 func (t *thread) interrupt(ctx context.Context) {
-	over := func() bool { return t.ended.ID == t.turn }
 	settling, cancel := context.WithTimeout(ctx, settle)
 	defer cancel()
-	_ = t.until(settling, over)
+	_ = t.until(ctx, settling, t.turnOver)
 	t.server.request("turn/interrupt", object{"threadId": t.id, "turnId": t.turn})
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	for !over() {
+	for !t.turnOver() {
 		m, err := t.server.next(ending)
 		if err != nil {
 			return
@@ -179,9 +179,10 @@ func (t *thread) call(ctx context.Context, method string, params object, result 
 	}
 }
 
-func (t *thread) until(ctx context.Context, done func() bool) error {
+// until deals with messages for as long as waiting lasts. A tool that is called has all of the task's time.
+func (t *thread) until(ctx, waiting context.Context, done func() bool) error {
 	for !done() {
-		m, err := t.server.next(ctx)
+		m, err := t.server.next(waiting)
 		if err != nil {
 			return err
 		}

@@ -77,6 +77,8 @@ func TestEditsKeepAFilesStyle(t *testing.T) {
 		"CRLF":                     {"a\r\nb\r\n", "", "a\nx\nb\n", "a\r\nx\r\nb\r\n"},
 		"CRLF, given as such":      {"a\r\nb\r\n", "a\r\nb", "a\r\nx", "a\r\nx\r\n"},
 		"CRLF, matched by LF":      {"a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz", "x\r\ny\r\nz\r\nc\r\n"},
+		"LF, given as CRLF":        {"a\nb\n", "", "a\r\nx\r\n", "a\nx\n"},
+		"LF, and a CRLF line":      {"a\nb\n", "b", "x\r\ny", "a\nx\ny\n"},
 		"mixed endings":            {"a\nb\r\nc\r\nd\r\n", "c", "x\ny", "a\nb\r\nx\r\ny\r\nd\r\n"},
 		"no final newline":         {"a\nb", "", "a\nc\n", "a\nc"},
 		"CRLF and no last newline": {"a\r\nb", "b", "b\nc\n", "a\r\nb\r\nc"},

@@ -26,6 +26,8 @@ func styled(text, old string) string {
 	}
 	if strings.Contains(old, "\r\n") {
 		text = withEndings(withLF(text), old)
+	} else if strings.Contains(old, "\n") {
+		text = withLF(text)
 	}
 	if body, ends := strings.CutSuffix(text, "\n"); ends && strings.TrimPrefix(old, bom) != "" && !strings.HasSuffix(old, "\n") {
 		text = strings.TrimSuffix(body, "\r")

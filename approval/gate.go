@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 )
 
-// DefaultPatience is how long a person has to answer.
-const DefaultPatience = 120 * time.Second
+const defaultPatience = 120 * time.Second
 
 // pollInterval is how often the inbox is read for another process's answer.
 const pollInterval = 100 * time.Millisecond
@@ -37,37 +35,15 @@ type Gate struct {
 	Inbox    Inbox
 	// TrustTests accepts declared tests without asking.
 	TrustTests bool
-	// Patience defaults to [DefaultPatience].
+	// Patience is how long a person has to answer. It defaults to 120 seconds.
 	Patience time.Duration
-}
-
-// A Ruling is a decided request.
-type Ruling struct {
-	request Request
-	used    atomic.Bool
-}
-
-// Request returns the record, with its decision and source.
-func (r *Ruling) Request() Request { return r.request }
-
-// Use spends an acceptance on the payload that is about to run.
-func (r *Ruling) Use(payload Payload) error {
-	switch {
-	case r.request.Decision != Accept:
-		return ErrRefused
-	case payload.Sum() != r.request.Digest:
-		return ErrMismatch
-	case r.used.Swap(true):
-		return ErrUsed
-	}
-	return nil
 }
 
 // Decide records and decides a request that a [Policy] classified. One that is
 // not within its asker's budget is declined.
 func (g Gate) Decide(ctx context.Context, r Request, withinBudget bool) (*Ruling, error) {
 	r.ID, r.Digest, r.Asked = rand.Text(), r.Sum(), time.Now()
-	r.Expires = r.Asked.Add(cmp.Or(g.Patience, DefaultPatience))
+	r.Expires = r.Asked.Add(cmp.Or(g.Patience, defaultPatience))
 	r.Decision, r.Source = g.byRule(r.Class, withinBudget)
 	if r.Decision == "" {
 		attended, err := g.attended(ctx, r.Repository)

@@ -7,13 +7,11 @@ import (
 	"time"
 )
 
-// Errors that an answer, or the use of a decision, can meet.
+// Errors that an answer can meet.
 var (
 	ErrUnknown  = errors.New("no such request")
 	ErrSettled  = errors.New("the request has been answered, or has expired")
 	ErrMismatch = errors.New("the decision is for another argv, cwd or permissions")
-	ErrUsed     = errors.New("the decision has been used")
-	ErrRefused  = errors.New("the command was not accepted")
 )
 
 // An Inbox records every request, and lets another process answer those that are pending.

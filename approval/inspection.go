@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/internal/words"
 )
 
 // A family lists every option with which a program only reads and prints. Each
@@ -61,8 +63,6 @@ func familyOf(program string) (family, bool) {
 	return f, ok
 }
 
-func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-
 // inspection returns the paths that a command names, and an error unless it is a supported inspection.
 func inspection(argv []string) (paths []string, err error) {
 	program, args := argv[0], argv[1:]
@@ -80,7 +80,7 @@ func inspection(argv []string) (paths []string, err error) {
 		return nil, fmt.Errorf("%.80q is neither a supported inspection nor the exact command of a validated test", program)
 	}
 	options, operands, err := f.split(args)
-	patternGiven := slices.ContainsFunc(options, func(option string) bool { return listed(f.pattern, option) })
+	patternGiven := slices.ContainsFunc(options, func(option string) bool { return words.In(option, f.pattern) })
 	switch {
 	case program == "sed" && len(operands) > 0:
 		if prints, _ := regexp.MatchString(`^((\d+|\$)(,(\+?\d+|\$))?p;? *)+$`, operands[0]); !prints {
@@ -105,7 +105,7 @@ func (f family) split(args []string) (options, operands []string, err error) {
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			operands = append(operands, arg)
 			continue
-		case listed(f.switches, arg) || f.counts && strings.Trim(arg[1:], "0123456789") == "":
+		case words.In(arg, f.switches) || f.counts && strings.Trim(arg[1:], "0123456789") == "":
 			options = append(options, arg)
 			continue
 		case strings.HasPrefix(arg, "--"):
@@ -115,9 +115,9 @@ func (f family) split(args []string) (options, operands []string, err error) {
 			names, attached = f.cluster(arg[1:])
 		}
 		for _, name := range names {
-			if listed(f.valued, name) && !attached {
+			if words.In(name, f.valued) && !attached {
 				i++
-			} else if !listed(f.valued, name) && !listed(f.switches, name) {
+			} else if !words.In(name, f.valued) && !words.In(name, f.switches) {
 				err = cmp.Or(err, unsupported(name))
 			}
 		}
@@ -130,7 +130,7 @@ func (f family) split(args []string) (options, operands []string, err error) {
 func (f family) cluster(letters string) (names []string, attached bool) {
 	for i := range len(letters) {
 		name := "-" + letters[i:i+1]
-		if names = append(names, name); !listed(f.switches, name) {
+		if names = append(names, name); !words.In(name, f.switches) {
 			return names, i+1 < len(letters)
 		}
 	}
@@ -147,13 +147,13 @@ func findPaths(args []string) (paths []string, err error) {
 		operators = "( ) ! -not -a -and -o -or -print -print0 -prune -empty -quit"
 		tests     = "-name -iname -path -ipath -regex -iregex -type -size -maxdepth -mindepth"
 	)
-	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && !listed(operators, args[0]) {
+	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && !words.In(args[0], operators) {
 		paths, args = append(paths, args[0]), args[1:]
 	}
 	for i := 0; i < len(args); i++ {
-		if listed(tests, args[i]) {
+		if words.In(args[i], tests) {
 			i++
-		} else if !listed(operators, args[i]) {
+		} else if !words.In(args[i], operators) {
 			return paths, unsupported(args[i])
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 )
 
 // A Policy classifies the commands that are asked for in one checkout.
@@ -29,7 +30,7 @@ func ForTest(plan claim.TestPlan) Request {
 
 // Classify returns the request to run a command line in a folder of the checkout.
 func (p Policy) Classify(line, cwd string) Request {
-	r := Request{Command: line[:min(len(line), MaxCommand)], Payload: Payload{Permissions: ReadOnly}, Class: Forbidden}
+	r := Request{Command: line[:min(len(line), maxCommand)], Payload: Payload{Permissions: ReadOnly}, Class: Forbidden}
 	var err error
 	if r.Argv, err = normalize(line); err == nil {
 		r.Cwd, err = p.folder(cwd)
@@ -86,7 +87,7 @@ func barred(argv []string) string {
 	case "env", "cd", "eval", "exec", "source", ".", "unset", "sudo", "su", "doas":
 		return program + " changes the environment"
 	case "git":
-		if len(argv) > 1 && slices.Contains([]string{"clone", "fetch", "pull", "push", "ls-remote"}, argv[1]) {
+		if len(argv) > 1 && words.In(argv[1], "clone fetch pull push ls-remote") {
 			return "git " + argv[1] + " uses the network"
 		}
 	}

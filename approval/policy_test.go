@@ -46,7 +46,7 @@ func TestClasses(t *testing.T) {
 			`cat $(ls)`, "cat `ls`", `cat "$(ls)"`, `cat $HOME`, `cat <(ls)`, `cat ~/a`, `cat {a,b}`, `cat $'a'`, `cat *.go`, `cat a?`, `cat [a]`, `cat @(a)`,
 			`X=1 go test ./x -run ^TestY$`, `env X=1 go test`, `export X=1`, `bash -c 'a && b'`, `bash -c "bash -c ls"`, `bash x.sh`, `bash -c ls x`,
 			`cat ../x`, `cat src/../../x`, `cat /etc/hosts`, `cat away/x`, `cat src/up/../x`, `rg x ..`, `rg -e x ..`, `rg --files ..`, `find / -name x`,
-			`cat " ` + `" ` + policy.Dir + `2/a`, `curl example.invalid`, `/usr/bin/wget x`, `git push`, "cat " + strings.Repeat("a ", approval.MaxCommand),
+			`cat " ` + `" ` + policy.Dir + `2/a`, `curl example.invalid`, `/usr/bin/wget x`, `git push`, "cat " + strings.Repeat("a ", 4096),
 		},
 	} {
 		for _, line := range lines {

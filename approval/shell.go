@@ -8,21 +8,23 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/needle/needle/internal/words"
 )
 
-// MaxCommand is the longest command line that is parsed, in bytes.
-const MaxCommand = 4096
+// maxCommand is the longest command line that is parsed, in bytes.
+const maxCommand = 4096
 
 // normalize returns the argv of a line that is one simple command, bare or in one shell wrapper.
 func normalize(line string) ([]string, error) {
-	if len(line) > MaxCommand {
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(line), MaxCommand)
+	if len(line) > maxCommand {
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(line), maxCommand)
 	}
 	if strings.Contains(line, "\x00") {
 		return nil, errors.New("it holds a NUL byte")
 	}
 	argv, err := simpleCommand(line)
-	if err == nil && len(argv) == 3 && isShell(argv[0]) && slices.Contains([]string{"-c", "-lc", "-cl"}, argv[1]) {
+	if err == nil && len(argv) == 3 && isShell(argv[0]) && words.In(argv[1], "-c -lc -cl") {
 		argv, err = simpleCommand(argv[2])
 	}
 	if err == nil && isShell(argv[0]) {
@@ -31,9 +33,7 @@ func normalize(line string) ([]string, error) {
 	return argv, err
 }
 
-func isShell(program string) bool {
-	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh", "fish"}, path.Base(program))
-}
+func isShell(program string) bool { return words.In(path.Base(program), "sh bash zsh dash ksh fish") }
 
 func simpleCommand(line string) ([]string, error) {
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(line), "")
@@ -123,10 +123,10 @@ func unescape(text *strings.Builder, source, escapable string) (glob bool) {
 
 // Line returns the argv as a line that a shell, or a [Policy], reads back as it.
 func (p Payload) Line() string {
-	words := slices.Clone(p.Argv)
-	for i, word := range words {
+	quoted := make([]string, len(p.Argv))
+	for i, word := range p.Argv {
 		// Quoting fails only for a NUL, which no argument can hold.
-		words[i], _ = syntax.Quote(word, syntax.LangBash)
+		quoted[i], _ = syntax.Quote(word, syntax.LangBash)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(quoted, " ")
 }

@@ -18,8 +18,6 @@ const (
 	maxReply = 24 << 10
 	// maxMessage bounds the foreign words in an error or a line of progress.
 	maxMessage = 600
-	// minSecret spares the placeholders that local servers take, such as "none", which are also words in code.
-	minSecret = 8
 )
 
 // A Conversation is what a [Model] is given, and through which it reports. Its
@@ -42,15 +40,6 @@ type Conversation struct {
 	// complaint is what was wrong with the latest call, if anything.
 	complaint                            string
 	answered, finished, reminded, silent bool
-}
-
-// Conceal names secrets, which are then kept out of the prompt, the calls, their replies, progress and errors.
-func (c *Conversation) Conceal(secrets ...string) {
-	for _, secret := range secrets {
-		if len(secret) >= minSecret || strings.HasPrefix(secret, "sk-") {
-			c.secrets = append(c.secrets, secret)
-		}
-	}
 }
 
 // Prompt returns the first message.
@@ -88,7 +77,7 @@ func (c *Conversation) Call(ctx context.Context, call Call) (reply string, ok bo
 	if c.complaint = ""; err != nil {
 		c.complaint, reply = err.Error(), "Failed: "+err.Error()
 	}
-	reply = clip(strings.ToValidUTF8(c.redact(reply), "\uFFFD"), maxReply)
+	reply = display.Clip(strings.ToValidUTF8(c.redact(reply), "\uFFFD"), maxReply)
 	c.spent.Calls++
 	c.spent.Output += len(reply)
 	if part := c.budget.reached(c.spent, 4); part != "" {
@@ -115,7 +104,7 @@ func (c *Conversation) use(ctx context.Context, call Call) (string, error) {
 	if err := encoder.Encode(arguments); err != nil {
 		return "", err
 	}
-	call.Arguments, call.Item = []byte(c.redact(plain.String())), clip(c.redact(call.Item), maxMessage)
+	call.Arguments, call.Item = []byte(c.redact(plain.String())), display.Clip(c.redact(call.Item), maxMessage)
 	c.Notify(activity(call.Tool, arguments))
 	return c.Tools[i].Use(ctx, call)
 }
@@ -152,39 +141,4 @@ func (c *Conversation) unfinished() error {
 		cause += "; its last call failed: " + c.complaint
 	}
 	return errors.New(cause)
-}
-
-func (c *Conversation) redact(text string) string {
-	for _, secret := range c.secrets {
-		text = strings.ReplaceAll(text, secret, "[secret]")
-	}
-	return text
-}
-
-// tame makes one short, safe line of text that a model or a provider had a hand in.
-func (c *Conversation) tame(text string) string {
-	return display.Text(clip(c.redact(text), maxMessage))
-}
-
-// A tameError can be matched like its cause, but never shows it.
-type tameError struct {
-	text string
-	is   func(error) bool
-}
-
-func (e *tameError) Error() string        { return e.text }
-func (e *tameError) Is(target error) bool { return e.is(target) }
-
-func (c *Conversation) tameError(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &tameError{c.tame(err.Error()), func(target error) bool { return errors.Is(err, target) }}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

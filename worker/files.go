@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -97,4 +98,16 @@ func listing(folder string, paths []string) string {
 		entries[i] = strings.SplitAfter(strings.TrimPrefix(file, folder+"/"), "/")[0]
 	}
 	return strings.Join(slices.Compact(entries), "\n")
+}
+
+// numbered yields the lines of a file from 1, without its BOM or their endings.
+func numbered(content []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number := 0
+		for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\uFEFF"))) {
+			if number++; !yield(number, bytes.TrimRight(line, "\r\n")) {
+				return
+			}
+		}
+	}
 }

@@ -5,14 +5,18 @@ import (
 	"errors"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker/command"
 )
+
+// A RunRecorder is told what came of the declared tests that a model ran. Any store.Runs is one.
+type RunRecorder interface {
+	PutRuns(ctx context.Context, repository string, runs []claim.TestRun) error
+}
 
 // errCancelled ends a task whose command a person answered with "cancel".
 var errCancelled = errors.New("cancelled at a request for approval")
 
-func (s *Session) runTool(runs store.Runs, repository string) Tool {
+func (s *Session) runTool(runs RunRecorder, repository string) Tool {
 	return NewTool("run", "One read-only command or declared test, offline. No pipes. Others need approval.",
 		`{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"},"reason":{"type":"string"}},"required":["command"]}`,
 		func(ctx context.Context, call Call, a struct{ Command, Cwd, Reason string }) (string, error) {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/needle/needle/internal/display"
 )
 
 // The bounds of one search. A search of one file may fill the whole reply.
@@ -73,18 +75,17 @@ func matches(ctx context.Context, expression *regexp.Regexp, name string, conten
 	if prefix, _ := expression.LiteralPrefix(); !bytes.Contains(content, []byte(prefix)) {
 		return nil
 	}
-	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\uFEFF"))) {
-		if number++; ctx.Err() != nil {
+	for number, line := range numbered(content) {
+		if ctx.Err() != nil {
 			return nil
 		}
-		if line = bytes.TrimRight(line, "\r\n"); !expression.Match(line) {
+		if !expression.Match(line) {
 			continue
 		}
 		if len(found) == limit {
 			return append(found, "(more in "+name+")")
 		}
-		found = append(found, fmt.Sprintf("%s:%d: %s", name, number, clip(string(bytes.TrimSpace(line)), maxMatchLine)))
+		found = append(found, fmt.Sprintf("%s:%d: %s", name, number, display.Clip(string(bytes.TrimSpace(line)), maxMatchLine)))
 	}
 	return found
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker/command"
 )
 
@@ -40,8 +39,8 @@ type Options struct {
 	RunsDir string
 	// Commands serves the run tool. With none, every command is refused.
 	Commands *command.Runner
-	// Runs keeps what came of the declared tests that a model ran.
-	Runs store.Runs
+	// Runs may be nil.
+	Runs RunRecorder
 	// Languages are outlined in addition to Go.
 	Languages []outline.Language
 	// Progress is told what the model is doing, in short lines that are safe to print.

@@ -7,13 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"strings"
 
 	"github.com/needle/needle/internal/display"
 )
 
 // MaxReport is the size of the largest report that is read, in bytes.
 const MaxReport = 32 << 20
+
+const maxComplaint = 240
 
 // A Verdict is what a run shows. If the test neither passed nor failed, it is inconclusive.
 type Verdict struct {
@@ -64,19 +65,11 @@ func Complaint(stdout, stderr []byte) string {
 		pattern := regexp.MustCompile(shape)
 		for _, output := range [][]byte{stderr, stdout} {
 			if line := pattern.Find(colour.ReplaceAll(output[:min(len(output), 1<<20)], nil)); line != nil {
-				return short(string(bytes.TrimSpace(line)))
+				return display.Text(display.Clip(string(bytes.TrimSpace(line)), maxComplaint))
 			}
 		}
 	}
 	return ""
-}
-
-func short(text string) string {
-	const most = 240
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return display.Text(text)
 }
 
 // readReport reads a file that a command wrote, and so could have made a link or a pipe. It returns nil if there is none.

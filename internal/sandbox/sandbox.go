@@ -3,16 +3,9 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 )
-
-// MaxProcesses is the most processes that a command may have at once.
-const MaxProcesses = 256
-
-// ErrTooManyProcesses ends a command that goes past [MaxProcesses].
-var ErrTooManyProcesses = errors.New("it had more than 256 processes at once")
 
 // A Sandbox confines commands. It must be safe for concurrent use.
 type Sandbox interface {

@@ -30,7 +30,7 @@ func (d *Draft) Admit(ctx context.Context, account []string) (*Patch, error) {
 	for i, change := range changes {
 		p.Files[i].Path = change.Path
 	}
-	if err := d.check(ctx, p.Paths()); err != nil {
+	if err := d.check(ctx, p.Paths()...); err != nil {
 		return nil, err
 	}
 	for i, change := range changes {

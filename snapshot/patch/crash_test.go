@@ -47,7 +47,7 @@ func child(dir, state, key, fatal string) error {
 		}
 	})
 	if key == "" {
-		_, err := w.Recover(ctx)
+		err := w.Recover(ctx)
 		return err
 	}
 	var p patch.Patch
@@ -95,15 +95,14 @@ func TestKilledAtEachStepOfAnApplyAndOfItsRecovery(t *testing.T) {
 		for j := 1; ; j++ {
 			second := f.kill("", j)
 			died[second] = true
-			outcome, err := f.worktree().Recover(t.Context())
-			require.NoError(t, err, "%s, then %s", step, second)
+			require.Equal(t, second != "", f.worktree().Open(), "%s, then %s", step, second)
+			require.NoError(t, f.worktree().Recover(t.Context()), "%s, then %s", step, second)
+			f.requireSettled()
 			require.Equal(t, before, image(t, f.Dir), "%s, then %s", step, second)
 			require.Empty(t, ledger(f.state).marks())
 			if second == "" {
-				require.Nil(t, outcome)
 				break
 			}
-			require.Equal(t, &patch.Outcome{Key: "key", Patch: p.ID}, outcome)
 			f.kill("key", i)
 		}
 	}
@@ -113,9 +112,8 @@ func TestKilledAtEachStepOfAnApplyAndOfItsRecovery(t *testing.T) {
 	}
 
 	require.Equal(t, "decided", f.kill("", 1))
-	outcome, err := f.worktree().Recover(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, &patch.Outcome{Key: "key", Patch: p.ID, Applied: true}, outcome)
+	require.NoError(t, f.worktree().Recover(t.Context()))
+	f.requireSettled()
 	refused(t, f.worktree().Apply(t.Context(), "key", p), patch.Replay)
 	f.requireApplied(before)
 	f.requireSettled()
@@ -128,14 +126,14 @@ func TestAnEditAfterACrashIsKept(t *testing.T) {
 		f.kill("key", step)
 		f.Write("run.sh", "mine")
 		edited := image(t, f.Dir)
-		_, err := w.Recover(t.Context())
+		err := w.Recover(t.Context())
 		refused(t, err, patch.Ambiguous)
 		require.ErrorContains(t, err, `"run.sh"`)
 		refused(t, w.Apply(t.Context(), "key", p), patch.Ambiguous)
 		assert.Equal(t, edited, image(t, f.Dir))
 
 		f.Write("run.sh", "echo one\n")
-		_, err = w.Recover(t.Context())
+		err = w.Recover(t.Context())
 		require.NoError(t, err)
 		require.Equal(t, before, image(t, f.Dir))
 	}
@@ -155,7 +153,7 @@ func TestADamagedJournalStopsRecovery(t *testing.T) {
 	locks, _ := filepath.Glob(filepath.Join(f.state, "journals", "*.lock"))
 	require.NoError(t, os.Truncate(strings.TrimSuffix(locks[0], ".lock"), 40))
 	before := image(t, f.Dir)
-	_, err := f.worktree().Recover(t.Context())
+	err := f.worktree().Recover(t.Context())
 	refused(t, err, patch.Ambiguous)
 	require.NoError(t, f.worktree().Dismiss(t.Context()))
 	f.requireSettled()

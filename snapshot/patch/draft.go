@@ -46,12 +46,8 @@ func (p *Patch) Resume(ctx context.Context, c *snapshot.Checkout, scopes Scopes)
 	return d, nil
 }
 
-// Check refuses a path at which no patch would be admitted. Each edit calls it.
-func (d *Draft) Check(ctx context.Context, path string) error {
-	return d.check(ctx, []string{clean(path)})
-}
-
-func (d *Draft) check(ctx context.Context, paths []string) error {
+// check refuses a path at which no patch would be admitted.
+func (d *Draft) check(ctx context.Context, paths ...string) error {
 	if err := checkPaths(ctx, d.checkout.Snapshot(), paths); err != nil {
 		return err
 	}
@@ -97,7 +93,7 @@ func (d *Draft) Delete(ctx context.Context, path string) error {
 func (d *Draft) edit(ctx context.Context, name string, change func(now content) (content, error)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.Check(ctx, name); err != nil {
+	if err := d.check(ctx, clean(name)); err != nil {
 		return err
 	}
 	at := newPlace(d.checkout.Dir, clean(name))

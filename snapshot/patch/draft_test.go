@@ -26,7 +26,7 @@ func TestScopes(t *testing.T) {
 	assert.Equal(t, patch.Scopes{"lib/", "main.go", "pkg"}, scopes)
 	d := patch.NewDraft(newFixture(t).checkout(), scopes)
 	for _, path := range []string{"main.go", "lib/a/b.go"} {
-		require.NoError(t, d.Check(t.Context(), path))
+		require.NoError(t, d.Write(t.Context(), path, "x"))
 	}
 	for _, path := range []string{"main.go2", "library/a.go", "pkg/a.go"} {
 		refused(t, d.Write(t.Context(), path, "x"), patch.OutOfScope)
@@ -194,7 +194,7 @@ func TestAStoredPatchIsVerifiedAndRepaired(t *testing.T) {
 
 	require.NoError(t, p.ApplyTo(ctx, verifier))
 	require.NoError(t, os.WriteFile(filepath.Join(verifier.Dir, "run.sh"), []byte("echo six\n"), 0o600))
-	require.ErrorIs(t, p.Verify(ctx, verifier), snapshot.ErrChanged)
+	require.ErrorIs(t, patch.Verify(&p, ctx, verifier), snapshot.ErrChanged)
 
 	d, err := p.Resume(ctx, repair, patch.Scopes{"./"})
 	require.NoError(t, err)
@@ -222,7 +222,7 @@ func TestGitAppliesTheDiffToTheSameEffect(t *testing.T) {
 		require.NoError(t, os.WriteFile(diff, []byte(p.Diff), 0o600))
 		other := f.checkout()
 		f.Git("-C", other.Dir, "apply", diff)
-		require.NoError(t, p.Verify(t.Context(), other), p.Diff)
+		require.NoError(t, patch.Verify(p, t.Context(), other), p.Diff)
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/needle/needle/internal/codec"
@@ -99,57 +97,4 @@ func (w *Worktree) place(j *journal, i int) place {
 		at.perm = &j.Perms[i]
 	}
 	return at
-}
-
-// rollBack undoes the first n files of a journal, and closes it. It looks at
-// all of them first, and touches none if one is neither as before nor as after.
-func (w *Worktree) rollBack(j *journal, n int) error {
-	var written []int
-	for i, f := range j.Patch.Files[:n] {
-		switch found, _, err := w.place(j, i).read(); {
-		case err != nil && ReasonOf(err) == "":
-			return err
-		case err == nil && found == f.after():
-			written = append(written, i)
-		case err != nil || found != f.before():
-			return edited(f.Path)
-		}
-	}
-	if err := w.removeTemporaries(j); err != nil {
-		return err
-	}
-	for _, i := range slices.Backward(written) {
-		f := j.Patch.Files[i]
-		if err := w.place(j, i).swap(f.after(), f.before(), f.Executable); ReasonOf(err) != "" {
-			return edited(f.Path)
-		} else if err != nil {
-			return err
-		}
-		w.step("restored " + f.Path)
-	}
-	w.removeFolders(j)
-	w.step("rolled back")
-	return w.closeJournal()
-}
-
-func edited(path string) error {
-	return refuse(Ambiguous, path, "was edited after an apply was interrupted. The edit is kept, and the patch may be partly applied: "+
-		"undo the edit to have the patch rolled back, or dismiss the apply to keep the files as they are")
-}
-
-func (w *Worktree) removeTemporaries(j *journal) error {
-	for i, f := range j.Patch.Files {
-		// A refusal means that the folder is no longer one, so nothing is in it.
-		if err := w.place(j, i).remove(path.Join(path.Dir(f.Path), j.Temporary)); err != nil && ReasonOf(err) == "" {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *Worktree) removeFolders(j *journal) {
-	for _, folder := range slices.Backward(j.Folders) {
-		w.place(j, 0).removeIfEmpty(folder)
-		w.step("removed " + folder)
-	}
 }

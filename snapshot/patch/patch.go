@@ -109,11 +109,11 @@ func (p *Patch) ApplyTo(ctx context.Context, c *snapshot.Checkout) error {
 			return err
 		}
 	}
-	return p.Verify(ctx, c)
+	return p.verify(ctx, c)
 }
 
-// Verify returns [snapshot.ErrChanged] unless a checkout holds exactly the base with p applied.
-func (p *Patch) Verify(ctx context.Context, c *snapshot.Checkout) error {
+// verify returns [snapshot.ErrChanged] unless a checkout holds exactly the base with p applied.
+func (p *Patch) verify(ctx context.Context, c *snapshot.Checkout) error {
 	changes, err := c.Changes(ctx)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func (p *Patch) Verify(ctx context.Context, c *snapshot.Checkout) error {
 			Path: f.Path, Mode: mode, Size: int64(len(f.After)), Digest: sha256.Sum256([]byte(f.After)),
 		}
 	})
-	if !same || c.Snapshot().ID() != p.Base {
+	if !same {
 		return fmt.Errorf("the patched checkout has %w", snapshot.ErrChanged)
 	}
 	return nil

@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/lockfile"
 	"github.com/needle/needle/snapshot"
 )
-
-const lockPoll = 10 * time.Millisecond
 
 // Ledger is the caller's durable record of what has been applied. It alone
 // decides how an apply ends: one that it has marked stays, and any other is
@@ -58,24 +53,29 @@ func (w *Worktree) Apply(ctx context.Context, key string, p *Patch) error {
 	if err := p.intact(); err != nil {
 		return err
 	}
-	unlock, err := w.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if _, err := w.recover(ctx); err != nil {
-		return err
-	}
-	j, err := w.plan(ctx, key, p)
-	if err != nil {
-		return err
-	}
-	w.step("checked")
+	return w.locked(ctx, func() error {
+		if err := w.recover(ctx); err != nil {
+			return err
+		}
+		j, err := w.plan(ctx, key, p)
+		if err != nil {
+			return err
+		}
+		w.step("checked")
+		if err := w.write(j); err != nil {
+			return err
+		}
+		return w.mark(ctx, j)
+	})
+}
+
+// write puts the journal on disk, and then every file or none.
+func (w *Worktree) write(j *journal) error {
 	if err := w.saveJournal(j); err != nil {
 		return fmt.Errorf("write the journal: %w", err)
 	}
 	w.step("journaled")
-	for i, f := range p.Files {
+	for i, f := range j.Patch.Files {
 		if err := w.place(j, i).swap(f.before(), f.after(), f.Executable); ReasonOf(err) != "" {
 			return errors.Join(w.rollBack(j, i), err) // this file is the user's, and was not written
 		} else if err != nil {
@@ -83,9 +83,14 @@ func (w *Worktree) Apply(ctx context.Context, key string, p *Patch) error {
 		}
 		w.step("wrote " + f.Path)
 	}
-	if err := w.ledger.MarkApplied(ctx, key); err != nil {
+	return nil
+}
+
+// mark has the ledger make an apply final, or else rolls it back.
+func (w *Worktree) mark(ctx context.Context, j *journal) error {
+	if err := w.ledger.MarkApplied(ctx, j.Key); err != nil {
 		// The mark may have been made for all that.
-		if outcome, settleErr := w.settle(context.WithoutCancel(ctx), j); outcome == nil || !outcome.Applied {
+		if applied, settleErr := w.settle(context.WithoutCancel(ctx), j); !applied {
 			return errors.Join(settleErr, err)
 		}
 		return nil
@@ -121,82 +126,11 @@ func (w *Worktree) plan(ctx context.Context, key string, p *Patch) (*journal, er
 	return j, checkPaths(ctx, now, p.Paths())
 }
 
-// Outcome is how an interrupted apply ended.
-type Outcome struct {
-	Key   string
-	Patch ID
-	// Applied is whether all of the patch stays. Otherwise none of it does.
-	Applied bool
-}
-
-// Recover settles an apply that was interrupted, and may itself be interrupted.
-// If there is none it returns nil, at the cost of one stat.
-//
-// If a file that must be rolled back has been edited since, it changes nothing
-// and refuses with [Ambiguous], naming the file. So will every later Recover
-// and Apply, until the edit is undone or [Worktree.Dismiss] is called.
-func (w *Worktree) Recover(ctx context.Context) (*Outcome, error) {
-	if _, err := os.Lstat(w.journal); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	unlock, err := w.lock(ctx)
+func (w *Worktree) locked(ctx context.Context, do func() error) error {
+	lock, err := lockfile.Wait(ctx, w.journal+".lock")
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("lock %s: %w", w.tree.Root(), err)
 	}
-	defer unlock()
-	return w.recover(ctx)
-}
-
-func (w *Worktree) recover(ctx context.Context) (*Outcome, error) {
-	j, err := w.loadJournal()
-	if j == nil {
-		return nil, err
-	}
-	return w.settle(ctx, j)
-}
-
-func (w *Worktree) settle(ctx context.Context, j *journal) (*Outcome, error) {
-	applied, err := w.ledger.Applied(ctx, j.Key)
-	if err != nil {
-		return nil, fmt.Errorf("find how an apply ended: %w", err)
-	}
-	w.step("decided")
-	if applied {
-		_ = w.closeJournal() // as after any apply
-	} else if err := w.rollBack(j, len(j.Patch.Files)); err != nil {
-		return nil, err
-	}
-	return &Outcome{Key: j.Key, Patch: j.Patch.ID, Applied: applied}, nil
-}
-
-// Dismiss gives up an interrupted apply, on a person's word. The files stay as
-// they are, the ledger is not marked, and the journal's copies are lost.
-func (w *Worktree) Dismiss(ctx context.Context) error {
-	unlock, err := w.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	j, err := w.loadJournal()
-	if j != nil {
-		err = w.removeTemporaries(j)
-		w.removeFolders(j)
-	}
-	if err != nil && ReasonOf(err) == "" {
-		return err
-	}
-	return w.closeJournal()
-}
-
-// lock waits for the worktree's lock, which dies with its process. The file is
-// never removed, so all who lock it lock the same one.
-func (w *Worktree) lock(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(w.journal + ".lock")
-	if err = os.MkdirAll(filepath.Dir(w.journal), 0o700); err == nil {
-		_, err = lock.TryLockContext(ctx, lockPoll)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", w.tree.Root(), err)
-	}
-	return func() { _ = lock.Unlock() }, nil
+	defer func() { _ = lock.Unlock() }()
+	return do()
 }

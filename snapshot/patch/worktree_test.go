@@ -34,9 +34,7 @@ func (f *fixture) requireApplied(before map[string]string) {
 
 func (f *fixture) requireSettled() {
 	f.t.Helper()
-	outcome, err := f.worktree().Recover(f.t.Context())
-	require.NoError(f.t, err)
-	require.Nil(f.t, outcome)
+	require.False(f.t, f.worktree().Open())
 }
 
 func TestApplyWritesThePatchAndNothingElse(t *testing.T) {

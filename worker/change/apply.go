@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/needle/needle/snapshot/patch"
 )
@@ -72,10 +71,7 @@ func (l ledger) MarkApplied(ctx context.Context, id string) error {
 // Recover settles an apply that a crash cut short: all of it stays, or none.
 // With nothing to do it costs one stat. If one of the files was edited since,
 // it changes nothing, and returns a [*patch.Refusal] that names the file.
-func (d *Desk) Recover(ctx context.Context) error {
-	_, err := d.worktree.Recover(ctx)
-	return err
-}
+func (d *Desk) Recover(ctx context.Context) error { return d.worktree.Recover(ctx) }
 
 // Dismiss gives up an apply whose recovery has stopped. The files stay as they are.
 func (d *Desk) Dismiss(ctx context.Context) error {
@@ -84,14 +80,4 @@ func (d *Desk) Dismiss(ctx context.Context) error {
 		return err
 	}
 	return d.worktree.Dismiss(ctx)
-}
-
-// Collect removes, in every worktree, the changes that were last updated before
-// a time. It spares those that an open journal needs.
-func (d *Desk) Collect(ctx context.Context, before time.Time) (int, error) {
-	open, err := patch.OpenKeys(d.opts.Dir)
-	if err != nil {
-		return 0, err
-	}
-	return d.opts.Changes.CollectChanges(ctx, before, open)
 }

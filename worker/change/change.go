@@ -9,20 +9,10 @@ package change
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
-)
-
-// The bounds of a request. [patch.MaxScopes] bounds its scopes.
-const (
-	MaxCriteria = 8
-	// MaxTask and MaxCriterion are in bytes.
-	MaxTask      = 16 << 10
-	MaxCriterion = 2 << 10
 )
 
 // maxRevisions allows one repair.
@@ -39,50 +29,6 @@ var (
 	// ErrNoModel means that the worker cannot hold a conversation.
 	ErrNoModel = errors.New("a change needs a worker that asks a model, such as codex or chat")
 )
-
-type badRequest struct{ error }
-
-func (badRequest) Is(target error) bool { return target == ErrBadRequest }
-
-func badf(format string, args ...any) error { return badRequest{fmt.Errorf(format, args...)} }
-
-// A Request asks for a change.
-type Request struct {
-	Task string `json:"task"`
-	// Scopes are the files that may be changed, from the worktree's root. One that ends in a slash is a subtree.
-	Scopes []string `json:"scopes"`
-	// Criteria are what the verifier holds the patch to, beside the task.
-	Criteria []string `json:"criteria"`
-}
-
-// normalize checks all but the spelling of the scopes.
-func (r Request) normalize(root string) (Request, error) {
-	clean := Request{Task: strings.TrimSpace(r.Task), Criteria: []string{}}
-	switch {
-	case clean.Task == "":
-		return r, badf("the task is empty")
-	case len(clean.Task) > MaxTask:
-		return r, badf("the task has %d bytes; the limit is %d", len(clean.Task), MaxTask)
-	case len(r.Criteria) > MaxCriteria:
-		return r, badf("a change may have %d criteria, not %d", MaxCriteria, len(r.Criteria))
-	case len(r.Scopes) == 0 || len(r.Scopes) > patch.MaxScopes:
-		return r, badf("a change needs 1 to %d scopes, not %d", patch.MaxScopes, len(r.Scopes))
-	}
-	for i, criterion := range r.Criteria {
-		if criterion = strings.TrimSpace(criterion); criterion == "" || len(criterion) > MaxCriterion {
-			return r, badf("criterion %d has %d bytes, and may have 1 to %d", i+1, len(criterion), MaxCriterion)
-		}
-		clean.Criteria = append(clean.Criteria, criterion)
-	}
-	for _, scope := range r.Scopes {
-		relative := claim.Subject{Within: scope}.Under(root).Within
-		if strings.HasSuffix(scope, "/") && !strings.HasSuffix(relative, "/") {
-			relative += "/"
-		}
-		clean.Scopes = append(clean.Scopes, relative)
-	}
-	return clean, nil
-}
 
 // A Verdict is what came of verifying one revision.
 type Verdict string

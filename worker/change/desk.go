@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/codec"
+	"github.com/needle/needle/internal/lockfile"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
@@ -21,8 +17,6 @@ import (
 
 // route names the attempts and the commands of changes.
 const route = "change"
-
-const lockPoll = 20 * time.Millisecond
 
 // Options has the parts that a [Desk] works with. Worker and Evidence may be nil.
 type Options struct {
@@ -68,64 +62,6 @@ func New(tree *snapshot.Tree, opts Options) *Desk {
 // HasModel reports whether changes can be prepared and verified.
 func (d *Desk) HasModel() bool { return d.model != nil }
 
-// Change returns a change by its ID, or by four or more of its first digits.
-func (d *Desk) Change(ctx context.Context, id string) (*Change, error) {
-	record, err := d.opts.Changes.Change(ctx, d.tree.Root(), id)
-	if err != nil {
-		return nil, err
-	}
-	c, err := decode(record)
-	if err == nil {
-		err = codec.Unmarshal(record.Body, &c.patch)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if c.patch != nil {
-		c.Diff = c.patch.Diff
-	}
-	return c, nil
-}
-
-// List returns up to limit changes without their diffs, the latest first.
-func (d *Desk) List(ctx context.Context, limit int) ([]*Change, error) {
-	records, err := d.opts.Changes.Changes(ctx, d.tree.Root(), limit)
-	changes := make([]*Change, len(records))
-	for i := 0; i < len(records) && err == nil; i++ {
-		changes[i], err = decode(records[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return changes, nil
-}
-
-func decode(record store.ChangeRecord) (*Change, error) {
-	c := &Change{serial: record.Serial}
-	err := codec.Unmarshal(record.Head, c)
-	c.Created, c.Updated = c.Created.UTC(), c.Updated.UTC()
-	return c, err
-}
-
-// save writes a change, unless it was written since it was read. What was paid
-// for is kept, even if the caller has stopped waiting.
-func (d *Desk) save(ctx context.Context, c *Change) (err error) {
-	record := store.ChangeRecord{ID: c.ID, Worktree: d.tree.Root(), Serial: c.serial + 1, Updated: time.Now()}
-	if c.Updated = record.Updated.UTC().Truncate(time.Second); c.serial == 0 {
-		c.Created = c.Updated
-	}
-	head := *c
-	head.Diff = ""
-	if record.Head, err = codec.Marshal(head); err != nil {
-		return err
-	}
-	if record.Body, err = codec.Marshal(c.patch); err != nil {
-		return err
-	}
-	c.serial = record.Serial
-	return d.opts.Changes.PutChange(context.WithoutCancel(ctx), record)
-}
-
 // alone runs work on a change as it is once no other verification or repair of it is running.
 func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (*Change, error) {
 	if d.model == nil {
@@ -136,10 +72,7 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (
 		return nil, err
 	}
 	// Changes share 256 lock files, which then never need to be removed.
-	lock := flock.New(filepath.Join(d.opts.Dir, "change-"+c.ID[:2]+".lock"))
-	if err = os.MkdirAll(d.opts.Dir, 0o700); err == nil {
-		_, err = lock.TryLockContext(ctx, lockPoll)
-	}
+	lock, err := lockfile.Wait(ctx, filepath.Join(d.opts.Dir, "change-"+c.ID[:2]+".lock"))
 	if err != nil {
 		return nil, fmt.Errorf("waiting for other work on change %s: %w", c.ID, err)
 	}

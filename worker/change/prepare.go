@@ -51,17 +51,6 @@ func (d *Desk) Prepare(ctx context.Context, request Request) (*Change, error) {
 	return c, nil
 }
 
-// parseScopes also refuses a folder that lacks its slash, in which no edit would be admitted.
-func parseScopes(base *snapshot.Snapshot, given []string) (patch.Scopes, error) {
-	scopes, err := patch.ParseScopes(given)
-	for _, scope := range scopes {
-		if files := base.Holding(scope); len(files) > 0 && !scopes.Contain(files[0].Path) {
-			return nil, &patch.Refusal{Reason: patch.OutOfScope, Path: scope, Detail: "is a folder: end it with a slash to allow all that is in it"}
-		}
-	}
-	return scopes, err
-}
-
 // Repair has the model answer the findings on a [Repairable] change. That makes
 // revision 2, which is [Prepared] or [Refused], and is the last.
 func (d *Desk) Repair(ctx context.Context, id string) (*Change, error) {

@@ -5,13 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/internal/display"
 )
 
-// The bounds on what is kept of a model's words.
-const (
-	maxText     = 2000
-	maxFindings = 32
-)
+// maxText bounds what is kept of a summary or a finding.
+const maxText = 2000
 
 // texts is a list of strings, which a model may also give as one string, or as objects.
 type texts []string
@@ -54,9 +53,4 @@ func spell(value any) string {
 	}
 }
 
-func clip(text string) string {
-	if text = strings.TrimSpace(text); len(text) > maxText {
-		return strings.ToValidUTF8(text[:maxText], "") + "…"
-	}
-	return text
-}
+func clip(text string) string { return display.Clip(strings.TrimSpace(text), maxText) }

@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/command"
 )
-
-const reviewSchema = `{"type":"object","properties":{"verdict":{"type":"string","enum":["verified","rejected","repairable","inconclusive"]},` +
-	`"findings":{"type":"array","items":{"type":"string"}}},"required":["verdict","findings"]}`
 
 // Verify runs a change's tests where that is allowed, and has the model judge
 // its patch in a conversation of its own. It never repairs.
@@ -108,42 +104,4 @@ func (c *Change) conclude(r review) {
 		c.Verdict, c.Reason = Rejected, strings.TrimPrefix(c.Reason+"; the one repair has been used", "; ")
 	}
 	c.State = State(c.Verdict)
-}
-
-type review struct {
-	Verdict  Verdict
-	Findings texts
-}
-
-// A verifier is the role that judges a patch. It has no tool that writes.
-type verifier struct {
-	change *Change
-	review review
-}
-
-func (v *verifier) tools(s *worker.Session) []worker.Tool {
-	return []worker.Tool{worker.NewTool("submit", "Give your verdict.", reviewSchema, func(_ context.Context, _ worker.Call, r review) (string, error) {
-		verdicts := []Verdict{Verified, Rejected, Repairable, Inconclusive}
-		if r.Verdict = Verdict(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
-			return "", fmt.Errorf("the verdict must be one of %s", claim.Join(verdicts))
-		}
-		v.review.Verdict = r.Verdict
-		for _, finding := range r.Findings[:min(len(r.Findings), maxFindings)] {
-			v.review.Findings = append(v.review.Findings, clip(finding))
-		}
-		s.Finish()
-		return "That is all. Stop here.", nil
-	})}
-}
-
-// PutRuns hears of the tests that the model runs. With Version and Runs, it makes a verifier a store.Runs that keeps nothing else.
-func (v *verifier) PutRuns(_ context.Context, _ string, runs []claim.TestRun) error {
-	v.change.observe(runs)
-	return nil
-}
-
-func (*verifier) Version(context.Context) (uint64, error) { return 0, nil }
-
-func (*verifier) Runs(context.Context, string, []claim.PlanID) ([]claim.TestRun, error) {
-	return nil, nil
 }

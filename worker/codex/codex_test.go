@@ -136,3 +136,21 @@ func TestACodexThatIsNotIsolatedIsRefused(t *testing.T) {
 		assert.Empty(t, provider.Requests())
 	}
 }
+
+func TestCodexInheritsNoCredentialHomeOrProxy(t *testing.T) {
+	dir := t.TempDir()
+	wrapper, seen := filepath.Join(dir, "codex"), filepath.Join(dir, "environment")
+	script := fmt.Sprintf("#!/bin/sh\nenv >'%s'\nexec '%s' \"$@\"\n", seen, testrepo.Program(t, "codex"))
+	require.NoError(t, os.WriteFile(wrapper, []byte(script), 0o755))
+	for _, name := range []string{"OPENAI_API_KEY", "GITHUB_TOKEN", "HTTPS_PROXY", "http_proxy", "HOME", "CODEX_HOME", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK"} {
+		t.Setenv(name, filepath.Join(dir, "canary"))
+	}
+	w, err := codex.New(codex.Options{Program: wrapper, APIKey: "sk-canary"})
+	require.NoError(t, err)
+	_, err = w.Check(t.Context())
+	require.NoError(t, err)
+	environment, err := os.ReadFile(seen)
+	require.NoError(t, err)
+	assert.Contains(t, string(environment), "CODEX_HOME=")
+	assert.NotContains(t, string(environment), "canary")
+}

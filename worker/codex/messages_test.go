@@ -98,3 +98,14 @@ func TestAnAnswerAfterTheLastOfTheBudgetHasTheTasksTime(t *testing.T) {
 	require.NoError(t, err)
 	assert.Greater(t, time.Until(deadline), time.Hour)
 }
+
+func TestACancelledTurnIsInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	var sent recording
+	thread := threadHearing(`{"method":"turn/completed","params":{"turn":{"id":"U","status":"interrupted"}}}`, &sent, &worker.Conversation{})
+	thread.id, thread.turn = "T", "U"
+	thread.interrupt(ctx)
+	assert.JSONEq(t, `{"id":1,"method":"turn/interrupt","params":{"threadId":"T","turnId":"U"}}`, sent.String())
+	assert.Equal(t, "interrupted", thread.ended.Status)
+}

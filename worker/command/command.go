@@ -9,14 +9,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
-	"github.com/needle/needle/snapshot"
 )
 
 type (
@@ -31,10 +31,10 @@ type (
 
 // The budgets of one [Session], and the time that one command may take.
 const (
-	MaxCommands = 16
-	MaxTests    = 2
+	maxCommands = 16
+	maxTests    = 2
 
-	DefaultTimeout    = 10 * time.Minute
+	defaultTimeout    = 10 * time.Minute
 	inspectionTimeout = 30 * time.Second
 )
 
@@ -52,9 +52,9 @@ type Options struct {
 	Root string
 	// RunsDir holds the checkouts that the runner makes itself.
 	RunsDir string
-	// Timeout bounds one test, with its build. It defaults to [DefaultTimeout].
+	// Timeout bounds one test, with its build. It defaults to 10 minutes.
 	Timeout time.Duration
-	// Patience is how long a person has to answer. It defaults to [approval.DefaultPatience].
+	// Patience is how long a person has to answer. It defaults to 120 seconds.
 	Patience time.Duration
 	Logger   *slog.Logger
 }
@@ -73,29 +73,28 @@ func New(opts Options) *Runner {
 	if opts.Sandbox == nil {
 		opts.Sandbox = sandbox.Bubblewrap{}
 	}
-	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, DefaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Runner{opts: opts, gate: approval.Gate{
 		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,
 	}}
 }
 
-// RunTests runs validated plans in a checkout that it makes and removes, and
-// returns one run for each. A test that is not allowed stays [claim.Located].
-func (r *Runner) RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) (runs []claim.TestRun, err error) {
-	s := r.Begin(nil, Scope{Repository: repository, Route: string(claim.TestsRoute), Tests: plans})
-	s.testsLeft = len(plans)
-	s.checkOut = func() (*snapshot.Checkout, error) { return snap.Checkout(ctx, r.opts.RunsDir) }
-	defer func() {
-		if s.checkout != nil {
-			err = errors.Join(err, s.checkout.Close())
-		}
-	}()
-	for _, plan := range plans {
-		run, err := s.RunTest(ctx, plan)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, run)
+// probe says why commands are off, if they are. A failure is not kept, so a resident process sees a repair.
+func (r *Runner) probe(ctx context.Context) error {
+	r.probing.Lock()
+	defer r.probing.Unlock()
+	if r.probed {
+		return nil
 	}
-	return runs, nil
+	ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
+	defer cancel()
+	output := &capture{limit: maxText, full: func(error) {}}
+	status, err := r.opts.Sandbox.Run(ctx, Spec{Argv: []string{"true"}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, Stdout: output, Stderr: output})
+	if r.probed = err == nil && status == 0; r.probed {
+		return nil
+	}
+	if err == nil || errors.Is(err, sandbox.ErrNotStarted) {
+		err = errors.New(cmp.Or(runner.Complaint(nil, output.kept), "its probe failed"))
+	}
+	return fmt.Errorf("commands are off, as there is no working sandbox: %w", err)
 }

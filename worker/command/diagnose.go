@@ -1,10 +1,8 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -12,26 +10,6 @@ import (
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
 )
-
-// probe says why commands are off, if they are. A failure is not kept, so a resident process sees a repair.
-func (r *Runner) probe(ctx context.Context) error {
-	r.probing.Lock()
-	defer r.probing.Unlock()
-	if r.probed {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
-	defer cancel()
-	output := &capture{limit: maxText, full: func(error) {}}
-	status, err := r.opts.Sandbox.Run(ctx, Spec{Argv: []string{"true"}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, Stdout: output, Stderr: output})
-	if r.probed = err == nil && status == 0; r.probed {
-		return nil
-	}
-	if err == nil || errors.Is(err, sandbox.ErrNotStarted) {
-		err = errors.New(cmp.Or(runner.Complaint(nil, output.kept), "its probe failed"))
-	}
-	return fmt.Errorf("commands are off, as there is no working sandbox: %w", err)
-}
 
 // A Finding is the state of the sandbox, or of one test runner.
 type Finding struct {

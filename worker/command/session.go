@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -19,8 +19,8 @@ type Scope struct {
 	Tests []claim.TestPlan
 }
 
-// A Session runs one worker's commands in one checkout, one at a time, and holds its budgets.
-// All that it writes is under the checkout's run folder.
+// A Session runs one worker's commands in one checkout, one at a time, and holds its budgets:
+// 16 commands and 2 test runs. All that it writes is under the checkout's run folder.
 type Session struct {
 	runner *Runner
 	// checkOut makes the checkout, if there is none when a command is first allowed.
@@ -36,7 +36,7 @@ type Session struct {
 
 // Begin starts a session. It does no I/O.
 func (r *Runner) Begin(c *snapshot.Checkout, s Scope) *Session {
-	return &Session{runner: r, checkout: c, scope: s, commandsLeft: MaxCommands, testsLeft: MaxTests}
+	return &Session{runner: r, checkout: c, scope: s, commandsLeft: maxCommands, testsLeft: maxTests}
 }
 
 // A Request is a command line, as a model asked for it.
@@ -91,32 +91,11 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	return outcome, err
 }
 
-// RunTest decides and runs a plan that a validator derived. If it is not
-// allowed, the run is [claim.Located], with the reason.
-func (s *Session) RunTest(ctx context.Context, plan claim.TestPlan) (claim.TestRun, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	request := approval.ForTest(plan)
-	request.Protocol = "needle"
-	if _, ok := (approval.Policy{Tests: s.scope.Tests}).Declared(request.Payload); !ok || len(plan.Argv) == 0 {
-		request.Class, request.Why = approval.Forbidden, "no validated plan declares it"
-	}
-	ruling, err := s.decide(ctx, request)
-	if err != nil {
-		return claim.TestRun{}, err
-	}
-	if decided := ruling.Request(); decided.Decision != approval.Accept {
-		return claim.TestRun{Plan: plan, Status: claim.Located, Reason: refusal(decided)}, nil
-	}
-	run, _, err := s.test(ctx, ruling, plan)
-	return run, err
-}
-
 // decide charges a budget for each command that runs, and each that a person was asked about.
 func (s *Session) decide(ctx context.Context, request approval.Request) (*approval.Ruling, error) {
 	request.Repository, request.Route = s.scope.Repository, s.scope.Route
 	if s.cancelled {
-		request.Class, request.Why = approval.Forbidden, "a person cancelled the work"
+		request.Class, request.Why = approval.Forbidden, cancelled
 	}
 	// Nobody is asked about what could not run. A trusted test goes on, to be inconclusive.
 	if trusted := request.Class == approval.Test && s.runner.opts.TrustTests; !trusted && request.Class != approval.Forbidden {
@@ -145,15 +124,17 @@ func (s *Session) decide(ctx context.Context, request approval.Request) (*approv
 	return ruling, nil
 }
 
+const cancelled = "a person cancelled the work"
+
 // refusal says why a request was not accepted.
 func refusal(r approval.Request) string {
 	switch {
 	case r.Decision == approval.Cancel:
-		return "a person cancelled the work"
+		return cancelled
 	case r.Source == approval.ByPolicy:
 		return r.Why
 	case r.Source == approval.ByBudget:
-		return fmt.Sprintf("the budget of %d commands and %d test runs is spent", MaxCommands, MaxTests)
+		return fmt.Sprintf("the budget of %d commands and %d test runs is spent", maxCommands, maxTests)
 	case r.Source == approval.ByAbsence:
 		return cmp.Or(r.Why, "tests are not trusted here (see --trust-tests)") + ", and nobody is there to approve it"
 	case r.Source == approval.ByExpiry:
@@ -164,4 +145,4 @@ func refusal(r approval.Request) string {
 }
 
 // brief bounds a model's words for the record.
-func brief(text string) string { return strings.ToValidUTF8(text[:min(len(text), 500)], "") }
+func brief(text string) string { return display.Clip(text, 500) }

@@ -43,7 +43,7 @@ func TestInspectionsRunUnasked(t *testing.T) {
 		assert.False(t, outcome.Ran, line)
 		assert.Contains(t, outcome.Text, "Declined: ")
 	}
-	for range command.MaxCommands - 5 {
+	for range 16 - 5 {
 		require.True(t, p.run(s, "pwd").Ran)
 	}
 	assert.Contains(t, p.run(s, "pwd").Text, "budget")
@@ -160,9 +160,6 @@ func TestOnlyADeclaredTestIsTrusted(t *testing.T) {
 	p.opts.TrustTests = true
 	s, checkout := p.begin(plan)
 	assert.False(t, p.run(s, "python3 -m pytest test_a.py::test_b").Ran)
-	undeclared, err := s.RunTest(t.Context(), claim.TestPlan{Runner: "pytest", Argv: []string{"true"}, Cwd: "."})
-	require.NoError(t, err)
-	assert.Equal(t, claim.Located, undeclared.Status)
 
 	outcome := p.run(s, "bash -lc 'python3 -m pytest test_a.py::test_a'")
 	require.NotNil(t, outcome.Test, outcome.Text)
@@ -170,8 +167,8 @@ func TestOnlyADeclaredTestIsTrusted(t *testing.T) {
 	assert.EqualValues(t, checkout.Snapshot().ID(), outcome.Test.Snapshot)
 
 	require.NoError(t, os.WriteFile(filepath.Join(checkout.Dir, "test_a.py"), []byte("def test_a(): assert False\n"), 0o644))
-	edited, err := s.RunTest(t.Context(), plan)
-	require.NoError(t, err)
+	edited := p.run(s, "python3 -m pytest test_a.py::test_a").Test
+	require.NotNil(t, edited)
 	assert.Equal(t, claim.Failed, edited.Status)
 	assert.Zero(t, edited.Snapshot, "it says nothing of the snapshot")
 	assert.Contains(t, p.run(s, "python3 -m pytest test_a.py::test_a").Text, "budget")
@@ -195,4 +192,24 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	s, _ := p.begin()
 	assert.Contains(t, p.run(s, "ls").Text, "commands are off")
 	assert.Contains(t, command.New(p.opts).Diagnose(t.Context())[0].Fix, "install bubblewrap")
+}
+
+func TestARequestIsRecordedWhole(t *testing.T) {
+	p := newProject(t, "-- src/a --\n")
+	var asked approval.Request
+	p.opts.Approver = approval.ApproverFunc(func(_ context.Context, request approval.Request) (approval.Decision, error) {
+		asked = request
+		return approval.Decline, nil
+	})
+	s, _ := p.begin()
+	_, err := s.Run(t.Context(), command.Request{
+		Command: "sh -c 'make all'", Cwd: "./src/", Reason: "to build", Protocol: "chat", Thread: "T", Turn: "U", Item: "I",
+	})
+	require.NoError(t, err)
+	payload := approval.Payload{Argv: []string{"make", "all"}, Cwd: "src", Permissions: approval.Disposable}
+	assert.Equal(t, approval.Request{
+		ID: asked.ID, Protocol: "chat", Thread: "T", Turn: "U", Item: "I", Command: "sh -c 'make all'", Payload: payload,
+		Reason: "to build", Route: "trace", Repository: "repo", Asked: asked.Asked, Expires: asked.Asked.Add(120 * time.Second),
+		Class: approval.Unrecognized, Why: asked.Why, Digest: payload.Sum(),
+	}, asked)
 }

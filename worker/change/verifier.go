@@ -1,0 +1,48 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/worker"
+)
+
+const reviewSchema = `{"type":"object","properties":{"verdict":{"type":"string","enum":["verified","rejected","repairable","inconclusive"]},` +
+	`"findings":{"type":"array","items":{"type":"string"}}},"required":["verdict","findings"]}`
+
+const maxFindings = 32
+
+type review struct {
+	Verdict  Verdict
+	Findings texts
+}
+
+// A verifier is the role that judges a patch. It has no tool that writes.
+type verifier struct {
+	change *Change
+	review review
+}
+
+func (v *verifier) tools(s *worker.Session) []worker.Tool {
+	return []worker.Tool{worker.NewTool("submit", "Give your verdict.", reviewSchema, func(_ context.Context, _ worker.Call, r review) (string, error) {
+		verdicts := []Verdict{Verified, Rejected, Repairable, Inconclusive}
+		if r.Verdict = Verdict(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
+			return "", fmt.Errorf("the verdict must be one of %s", claim.Join(verdicts))
+		}
+		v.review.Verdict = r.Verdict
+		for _, finding := range r.Findings[:min(len(r.Findings), maxFindings)] {
+			v.review.Findings = append(v.review.Findings, clip(finding))
+		}
+		s.Finish()
+		return "That is all. Stop here.", nil
+	})}
+}
+
+// PutRuns hears of the tests that the model runs.
+func (v *verifier) PutRuns(_ context.Context, _ string, runs []claim.TestRun) error {
+	v.change.observe(runs)
+	return nil
+}

@@ -32,22 +32,43 @@ func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, sub
 	t := newTrail(source, f.Subject, f.holders)
 	home := f.holders[0].Unit.Package
 	// Tests beside the subject are the most focused, and often enough.
-	found := t.searchTests(home, func(u *outline.Unit) bool { return u.Package == home })
+	found := bestTests(t.searchTests(home, func(u *outline.Unit) bool { return u.Package == home }), limit)
 	if len(found) == 0 {
-		found = t.searchTests("", func(u *outline.Unit) bool { return u.Package != home })
+		found = bestTests(t.searchTests("", func(u *outline.Unit) bool { return u.Package != home }), limit)
 	}
-	// Elsewhere, a string that looks like the option may be meant for another program.
-	found = prefer(found, func(c foundTest) bool { return c.inPackage })
-	found = slices.DeleteFunc(found, func(c foundTest) bool { return !c.inPackage && subject.Within != "" })
-	slices.SortFunc(found, func(a, b foundTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
 	var tests []claim.TestCitation
-	for _, c := range found[:min(limit, len(found))] {
-		tests = append(tests, claim.TestCitation{Path: c.ref.Path, Name: c.ref.Symbol})
+	for _, c := range found {
+		if c.inPackage || subject.Within == "" {
+			tests = append(tests, claim.TestCitation{Path: c.ref.Path, Name: c.ref.Symbol})
+		}
 	}
 	return tests, source.Err()
 }
 
+// bestTests returns up to limit that can be run. Planning one may read all of its file, so no more are planned than need be.
+func bestTests(found []foundTest, limit int) (best []foundTest) {
+	slices.SortFunc(found, func(a, b foundTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
+	// Elsewhere, a string that looks like the option may be meant for another program.
+	for _, inPackage := range []bool{true, false} {
+		for _, c := range found {
+			if len(best) < limit && c.inPackage == inPackage && hasPlan(c.site) {
+				best = append(best, c)
+			}
+		}
+		if len(best) > 0 {
+			break
+		}
+	}
+	return best
+}
+
+func hasPlan(test outline.Site) bool {
+	_, err := testPlan(place{Site: test})
+	return err == nil
+}
+
 type foundTest struct {
+	site        outline.Site
 	ref         claim.Ref
 	focus, size int
 	inPackage   bool
@@ -112,10 +133,10 @@ func (t *trail) rankTest(site outline.Site) (foundTest, bool) {
 		return foundTest{}, false
 	}
 	line, helper := t.testedBy(site)
-	if _, err := testPlan(place{Site: site}); line == 0 || err != nil {
+	if line == 0 || !site.Test && !hasPlan(site) {
 		return foundTest{}, false
 	}
-	c := foundTest{ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
+	c := foundTest{site: site, ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
 	word, _, _ := strings.Cut(t.subject.Word(), ".")
 	if name := words.Fold(site.Name); strings.HasSuffix(name, words.Fold(word)) {
 		c.focus += 4

@@ -18,6 +18,9 @@ const (
 		" setting matches viper koanf ini env environ environment properties property props prefs preferences"
 	// maxFollowed is how many variables a mapping is followed back through.
 	maxFollowed = 16
+	// maxScanned bounds the uses that are read to judge lookups, as each reads all of its
+	// function. Past it, nothing more is known to hold settings.
+	maxScanned = 5_000_000
 )
 
 // A followed is a local variable that a mapping has been followed back to.
@@ -31,6 +34,9 @@ func (t *trail) looksElsewhere(site outline.Site, literal *outline.Use) bool {
 	if _, dashed := matchLiteral(literal.Name, t.subject); dashed || isEnvironment(t.subject) ||
 		literal.Form != outline.Literal || literal.Is(outline.Write) {
 		return false
+	}
+	if t.scanned += len(site.Uses); t.scanned > maxScanned {
+		return true
 	}
 	chain := lookedIn(site, literal)
 	if len(chain) == 0 {

@@ -26,6 +26,8 @@ func TestLargeFiles(t *testing.T) {
 		"calls":                {body: repeat("sink(c.N + %d)\n")},
 		"calls with a mixture": {body: "m := c.N + other\n" + repeat("sink(m + %d)\n")},
 		"lookups":              {body: repeat("_, _ = %d, flag.Lookup(\"size\")\n")},
+		"keys of a mapping":    {body: "var row map[string]int\n" + repeat("_, _ = %d, row[\"size\"]\n")},
+		"getters of a mapping": {more: "var row interface{ Get(string) int }", body: repeat("_, _ = %d, row.Get(\"size\")\n")},
 		"a long line":          {body: `_ = "` + strings.Repeat("x", 3<<20) + `"`},
 		"deep nesting":         {body: strings.Repeat("if c.N > 0 {", parts) + strings.Repeat("}", parts)},
 	} {

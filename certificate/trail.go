@@ -29,6 +29,8 @@ type trail struct {
 	shapes []outline.Site
 	// aliases has the names under which a symbol is exported or imported.
 	aliases []string
+	// scanned counts towards maxScanned.
+	scanned int
 	// ids has the strings, other than its name, by which the setting is fetched.
 	ids []string
 	// undeclared has the members that the subject was written to, and that nothing declares.

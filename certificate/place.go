@@ -3,10 +3,10 @@ package certificate
 import (
 	"bytes"
 	"cmp"
-	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -105,10 +105,9 @@ func excerpt(text []byte, first, last int) []string {
 		if number == first {
 			indent = line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
 		}
-		if line = bytes.TrimPrefix(line, indent); len(line) > maxExcerptLine {
-			lines = append(lines, strings.ToValidUTF8(string(line[:maxExcerptLine]), "")+"…")
-		} else if len(line) > 0 {
-			lines = append(lines, string(line))
+		if line = bytes.TrimPrefix(line, indent); len(line) > 0 {
+			// Of a very long line, no more is copied than is needed to see that it is one.
+			lines = append(lines, display.Clip(string(line[:min(len(line), maxExcerptLine+1)]), maxExcerptLine))
 		}
 	}
 	return lines

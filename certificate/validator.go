@@ -46,14 +46,9 @@ type Structural struct {
 
 // New returns a validator that reads Go and any other languages given.
 func New(languages ...outline.Language) *Structural {
-	library := outline.NewLibrary(Languages(languages...)...)
+	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, languages...)...)
 	build := digest.New("needle rules").Text(string(definition), runtime.Version()).Int(revision).List(library.Parsers())
 	return &Structural{library: library, build: build.Sum()}
-}
-
-// Languages returns all that [New] reads when it is given these. The first that reads a path parses it.
-func Languages(others ...outline.Language) []outline.Language {
-	return append([]outline.Language{golang.Language{}}, others...)
 }
 
 // Definition names the rules. Each parser is bound in the closures that it contributed to.
@@ -76,4 +71,9 @@ func (v *Structural) Parsers() []string { return v.library.Parsers() }
 // Source returns a snapshot as the validator reads it, and shares its outlines.
 func (v *Structural) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *outline.Source {
 	return v.library.Source(ctx, snap, world)
+}
+
+// Outline returns a file as the validator would read it, or nil for plain text.
+func (v *Structural) Outline(path string, source []byte) *outline.File {
+	return v.library.Outline(path, source)
 }

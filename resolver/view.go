@@ -167,11 +167,10 @@ func (v *viewer) list(title string, items []string) {
 
 // clip shortens free text, once nothing else can be dropped.
 func (v *viewer) clip(text string) string {
-	const most = 400
-	if v.level < essentials || len(text) <= most {
+	if v.level < essentials {
 		return text
 	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return display.Clip(text, 400)
 }
 
 func orNone(words []string) string {

@@ -4,22 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-func (f *files) outlineTool(languages []outline.Language) Tool {
+func (f *files) outlineTool(rules *certificate.Structural) Tool {
 	return NewTool("outline", "A file's declarations with their lines, or a folder's entries.",
 		`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
 		func(_ context.Context, _ Call, a struct{ Path string }) (string, error) {
 			return f.show(a.Path, func(name string, content []byte) (string, error) {
-				i := slices.IndexFunc(languages, func(l outline.Language) bool { return l.Reads(name) })
-				if i < 0 || len(content) > outline.MaxParsed {
-					return name + " is plain text to the validator: read it, and cite it by line.", nil
+				if file := rules.Outline(name, content); file != nil {
+					return declarations(file), nil
 				}
-				return declarations(languages[i].Outline(content)), nil
+				return name + " is plain text to the validator: read it, and cite it by line.", nil
 			})
 		})
 }

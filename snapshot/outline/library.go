@@ -60,6 +60,14 @@ func (l *Library) language(file snapshot.File) int {
 	return slices.IndexFunc(l.languages, func(language Language) bool { return file.Mode != snapshot.Symlink && language.Reads(file.Path) })
 }
 
+// Outline parses a file that need be in no snapshot, and keeps nothing. It returns nil for plain text.
+func (l *Library) Outline(path string, source []byte) *File {
+	if i := l.language(snapshot.File{Path: path}); i >= 0 && len(source) <= MaxParsed {
+		return outlineOf(l.languages[i], source)
+	}
+	return nil
+}
+
 func (l *Library) cached(mark shelfmark) *File {
 	if file, ok := l.recent.Get(mark); ok {
 		return file

@@ -52,7 +52,7 @@ func Doctor(ctx context.Context, dir string, opts *Options) []Check {
 	}
 	checks = append(checks, checkApply(ctx, dir, stateDir, o)...)
 	if o.Team != nil {
-		checks = append(checks, checkTeam(ctx, stateDir, &o))
+		checks = append(checks, checkTeam(ctx, dir, stateDir, &o))
 	}
 	parsers := strings.Join(certificate.New(o.Languages...).Parsers(), ", ")
 	checks = append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
@@ -150,8 +150,8 @@ func checkApply(ctx context.Context, dir, stateDir string, o Options) []Check {
 	return []Check{check}
 }
 
-// checkTeam asks the team's store even during a pause, and ends the pause if it answers.
-func checkTeam(ctx context.Context, stateDir string, o *Options) Check {
+// checkTeam asks the team's store even during a pause. If it answers, the pause ends and what waits is sent.
+func checkTeam(ctx context.Context, dir, stateDir string, o *Options) Check {
 	if err := o.teamError(); err != nil {
 		return Check{Name: "team", Health: Broken, Detail: err.Error()}
 	}
@@ -172,6 +172,9 @@ func checkTeam(ctx context.Context, stateDir string, o *Options) Check {
 	team := o.team(local)
 	if err := team.Resume(ctx); err != nil {
 		return Check{Name: "team", Health: Limited, Detail: err.Error()}
+	}
+	if n, err := Open(ctx, dir, o); err == nil { // the other checks say why not
+		_ = n.Close() // this sends, and has nothing to save
 	}
 	return Check{Name: "team", Health: Healthy, Detail: fmt.Sprintf("%s answers; evidence is shared under the name %s", team, o.Repository)}
 }

@@ -76,8 +76,13 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: local,
 	}
 	n.archive, _ = claims.(store.Archive)
+	resident := !opts.OneShot
 	n.close = sync.OnceValue(func() error {
-		return errors.Join(n.standard.Flush(context.WithoutCancel(ctx)), tree.Close(), closeStore())
+		ctx := context.WithoutCancel(ctx)
+		if resident { // closing is part of a one-shot hit, which uses no network
+			n.standard.Share(ctx)
+		}
+		return errors.Join(n.standard.Flush(ctx), tree.Close(), closeStore())
 	})
 
 	rules := certificate.New(opts.Languages...)
@@ -137,5 +142,6 @@ func (n *Needle) Submit(ctx context.Context, proposal claim.Proposal) (*resolver
 // Root returns the folder that the paths in results start from.
 func (n *Needle) Root() string { return n.tree.Root() }
 
-// Close saves counters and caches, and releases the store.
+// Close saves counters and caches, and releases the store. Unless the Needle is
+// one-shot, it first sends the team what has not been sent.
 func (n *Needle) Close() error { return n.close() }

@@ -69,7 +69,7 @@ func TestTeam(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *crew){
 		"Shares": teamShares, "EveryShape": teamEveryShape, "Revisions": teamRevisions, "Privacy": teamPrivacy,
 		"Forgeries": teamForgeries, "Provenance": teamProvenance, "Flood": teamFlood, "Forgetting": teamForgetting,
-		"Outage": teamOutage, "ReadOnly": teamReadOnly, "Backlog": teamBacklog,
+		"Outage": teamOutage, "ReadOnly": teamReadOnly, "Backlog": teamBacklog, "OnlyHits": teamOnlyHits,
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := server.Database(t)
@@ -341,4 +341,18 @@ func teamBacklog(t *testing.T, c *crew) {
 	}
 	ann.cached(needle.Locate("Total"), resolver.Miss)
 	assert.Len(t, c.entries(), 40)
+}
+
+func teamOnlyHits(t *testing.T, c *crew) {
+	ann := c.member(needle.Options{})
+	alone := open(t, ann.Dir, needle.Options{StateDir: ann.options.StateDir, Repository: "fetcher"})
+	needletest.Resolve(t, alone, needle.Locate("target"))
+	ann.cached(needle.Locate("target"), resolver.ExactHit)
+	assert.Zero(t, c.Connections.Load(), "a local hit used the network")
+	require.NoError(t, ann.resident.Close())
+	assert.Len(t, c.entries(), 1)
+
+	needletest.Resolve(t, alone, needle.Locate("NewClient"))
+	needle.Doctor(t.Context(), ann.Dir, &ann.options)
+	assert.Len(t, c.entries(), 2)
 }

@@ -104,7 +104,7 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 	}
 	d, err := r.decide(ctx, need, nil)
 	if err == nil && r.team != nil && !d.resolution.Hit() {
-		defer r.share(ctx)
+		defer r.Share(ctx)
 		d, err = r.askTeam(ctx, d)
 	}
 	if err == nil && r.canWork(d) {
@@ -143,7 +143,7 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 		return refusal(need, Rejected, rejection.Reason), nil
 	}
 	if err == nil && d.resolution != Ambiguous {
-		defer r.share(ctx)
+		defer r.Share(ctx)
 		if err = r.record(ctx, need, attempt, certificates); err == nil {
 			d, err = r.reconsider(ctx, d.snap, need)
 		}

@@ -19,8 +19,9 @@ const (
 	sendFor = time.Second
 )
 
-// share sends the team, if there is one, what was accepted here and has not been sent.
-func (r *Standard) share(ctx context.Context) {
+// Share sends the team, if there is one, what was accepted here and has not been sent.
+// A miss and a submission do so themselves, and a hit does not. Faults are logged.
+func (r *Standard) Share(ctx context.Context) {
 	if r.team == nil {
 		return
 	}

@@ -11,7 +11,9 @@ type testCase struct {
 	Class   string    `xml:"classname,attr"`
 	Name    string    `xml:"name,attr"`
 	Failure *struct{} `xml:"failure"`
-	Error   *struct{} `xml:"error"`
+	Error   *struct {
+		Message string `xml:"message,attr"`
+	} `xml:"error"`
 	Skipped *struct{} `xml:"skipped"`
 }
 

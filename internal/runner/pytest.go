@@ -128,7 +128,7 @@ func judgePytest(run Run) Verdict {
 			t.skipped++
 		case !c.is(test) || !strings.HasSuffix("."+c.Class, "."+class):
 		case c.Error != nil && c.Failure == nil:
-			t.broken = "a fixture of the test failed"
+			t.broken = "a fixture of the test failed: " + Complaint([]byte(c.Error.Message), nil)
 		default:
 			t.count(c)
 		}

@@ -95,7 +95,7 @@ func TestPytest(t *testing.T) {
 		expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""},
 		expectation{test("test_a.py::test_fails"), claim.Failed, ""},
 		expectation{test("test_a.py::test_skips"), claim.Inconclusive, "skipped"},
-		expectation{test("test_a.py::test_needs"), claim.Inconclusive, "fixture"},
+		expectation{test("test_a.py::test_needs"), claim.Inconclusive, `a fixture of the test failed: failed on setup with "OSError"`},
 		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
 		expectation{test("test_broken.py::test_broken"), claim.Inconclusive, "No module named 'missing'"})
 

@@ -179,6 +179,8 @@ func entryStanding(site outline.Site, entry outline.Group, option, dashed bool) 
 		return none
 	case option && names && words.AnyIn(composite.Label, optionWords):
 		return declares
+	case dashed && composite.Parent != outline.NoGroup && callOf(site, composite.Parent) == "Option":
+		return declares // click.Option(["--debug"])
 	case !option && (words.AnyIn(entry.Label, "key env") || names && words.AnyIn(composite.Label, "option setting key")):
 		return declares
 	case dashed && !words.AnyIn(entry.Label, "name long short flag"):

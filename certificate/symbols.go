@@ -106,8 +106,29 @@ func noSymbol(source *outline.Source, subject claim.Subject, unbuilt *outline.Un
 			subject.Name, unparsed[0].Ref.Path)
 	}
 	cause := unreadHolder(source, subject)
+	if cause == "" {
+		cause = inheritance(source, subject)
+	}
 	if cause == "" && strings.ContainsAny(subject.Name, "-_") && subject.Kind == claim.Symbol {
 		cause = "if it is an option or a key, ask with the kind cli_option or configuration_key"
 	}
 	return nothing("nothing%s declares the %s %s%s", inScope(subject), subject.Kind, subject.Name, because(cause))
+}
+
+// inheritance names the declaration of a member that a type has from another, or returns "".
+func inheritance(source *outline.Source, subject claim.Subject) string {
+	name, member := subject.Name, subject.Word()
+	if subject.Name = strings.TrimSuffix(name, "."+member); subject.Kind != claim.Symbol || subject.Name == name || subject.Name == "" {
+		return ""
+	}
+	owner := identifySymbol(source, subject)
+	if !owner.Known() || owner.holders[0].Kind != outline.Type {
+		return ""
+	}
+	typ := owner.holders[0]
+	found := source.Target(typ.Unit, &outline.Use{Form: outline.Member, Name: member, Of: &outline.Expr{Op: outline.Named, Name: typ.Name}})
+	if found.Decl == nil {
+		return ""
+	}
+	return "it is inherited, so ask for " + found.Ref().String()
 }

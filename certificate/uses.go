@@ -36,8 +36,10 @@ func reads(site outline.Site, use *outline.Use) bool {
 }
 
 // callee returns the name of what a use is an argument of, or "".
-func callee(site outline.Site, use *outline.Use) string {
-	if group := site.Groups[use.Group]; group.Shape == outline.Argument {
+func callee(site outline.Site, use *outline.Use) string { return callOf(site, use.Group) }
+
+func callOf(site outline.Site, argument int32) string {
+	if group := site.Groups[argument]; group.Shape == outline.Argument {
 		return site.Groups[group.Parent].Label
 	}
 	return ""

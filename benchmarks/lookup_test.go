@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +17,6 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/needletest"
-	"github.com/needle/needle/resolver"
 )
 
 func mustComplete(b *testing.B, n *needle.Needle, need claim.Need) {
@@ -88,12 +88,10 @@ func BenchmarkHitsFromTwoGoroutines(b *testing.B) {
 	})
 }
 
-// Target: 5 times faster than git grep on the large tree. Each lookup is of
-// another function or method, drawn with a fixed seed.
-func BenchmarkResidentMiss(b *testing.B) {
+// Target: through the library, 5 times faster than git grep on the large tree.
+// Each lookup is of another function or method, drawn with a fixed seed.
+func BenchmarkMiss(b *testing.B) {
 	eachTree(b, func(b *testing.B, t *tree) {
-		n := t.open(b)
-		mustComplete(b, n, needle.Locate(t.symbol))
 		var names []string
 		declared := run(b, t.dir(b), "git", "grep", "-hoP", `^func (\(\w+ \*?\K\w+\) |\K)\w+`, "--", "*.go", ":!*_test.go", ":!test", ":!vendor")
 		for line := range strings.Lines(declared) {
@@ -103,17 +101,31 @@ func BenchmarkResidentMiss(b *testing.B) {
 		names = slices.Compact(names)
 		rand.New(rand.NewPCG(5, 6)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 		grep := t.git(b, "grep", "--word-regexp", claim.Subject{Kind: claim.Symbol, Name: names[0]}.Word())
-		var times []time.Duration
-		for _, name := range names[:200] {
-			var result *resolver.Result
-			took := timed(func() { result = needletest.Resolve(b, n, needle.Locate(name)) })
-			if result.WorkerRuns == 1 {
-				times = append(times, took)
+		misses := func(b *testing.B, count int, workerRan func(name string) bool) {
+			workerRan(t.symbol)
+			var times []time.Duration
+			for _, name := range names[:count] {
+				var ran bool
+				if took := timed(func() { ran = workerRan(name) }); ran {
+					times = append(times, took)
+				}
 			}
+			report(b, times, grep, "git-grep")
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)*9/10].Microseconds()), "p90-µs")
 		}
-		report(b, times, grep, "git-grep")
-		slices.Sort(times)
-		b.ReportMetric(float64(times[len(times)*9/10].Microseconds()), "p90-µs")
+		b.Run("library", func(b *testing.B) {
+			n := t.open(b)
+			misses(b, 200, func(name string) bool { return needletest.Resolve(b, n, needle.Locate(name)).WorkerRuns == 1 })
+		})
+		b.Run("cli", func(b *testing.B) {
+			program, state := cli(b), b.TempDir()
+			misses(b, 30, func(name string) bool {
+				// An ambiguous name fails, and is left out.
+				output, _ := exec.Command(program, "-C", t.dir(b), "--state", state, "--json", "locate", name).Output()
+				return strings.Contains(string(output), `"worker_runs":1`)
+			})
+		})
 	})
 }
 

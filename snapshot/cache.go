@@ -1,12 +1,16 @@
 package snapshot
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -45,11 +49,10 @@ func openCache(cacheDir, root string, log *slog.Logger) cache {
 }
 
 // checksum covers the name, so that no file can stand in for another.
-func checksum(name string, data []byte) uint64 {
+func checksum(name string) *xxhash.Digest {
 	sum := xxhash.NewWithSeed(cacheFormat)
 	_, _ = sum.WriteString(name)
-	_, _ = sum.Write(data)
-	return sum.Sum64()
+	return sum
 }
 
 // get returns what put stored, or nil.
@@ -59,23 +62,32 @@ func (c cache) get(name string) []byte {
 	}
 	data, err := os.ReadFile(filepath.Join(c.dir, name))
 	end := len(data) - 8
-	if err != nil || end < 0 || binary.LittleEndian.Uint64(data[end:]) != checksum(name, data[:end]) {
+	if err != nil || end < 0 {
+		return nil
+	}
+	sum := checksum(name)
+	if _, _ = sum.Write(data[:end]); sum.Sum64() != binary.LittleEndian.Uint64(data[end:]) {
 		return nil
 	}
 	return data[:end]
 }
 
 // put reports whether data was stored.
-func (c cache) put(name string, data []byte) bool {
+func (c cache) put(name string, data []byte) bool { return c.putParts(name, whole(data)) }
+
+func whole(data []byte) iter.Seq[[]byte] { return slices.Values([][]byte{data}) }
+
+// putParts is put for data that is too large to be worth holding at once.
+func (c cache) putParts(name string, parts iter.Seq[[]byte]) bool {
 	if c.dir == "" {
 		return false
 	}
 	err := os.MkdirAll(c.dir, 0o700)
 	if err == nil && string(c.get(rootFile)) != c.root {
-		err = c.write(rootFile, []byte(c.root))
+		err = c.write(rootFile, whole([]byte(c.root)))
 	}
 	if err == nil {
-		err = c.write(name, data)
+		err = c.write(name, parts)
 	}
 	if err != nil {
 		c.log.Warn("cannot write to the cache", "error", err)
@@ -83,14 +95,17 @@ func (c cache) put(name string, data []byte) bool {
 	return err == nil
 }
 
-func (c cache) write(name string, data []byte) error {
+func (c cache) write(name string, parts iter.Seq[[]byte]) error {
 	file, err := os.CreateTemp(c.dir, tempPrefix)
 	if err != nil {
 		return err
 	}
-	_, dataErr := file.Write(data)
-	sumErr := binary.Write(file, binary.LittleEndian, checksum(name, data))
-	if err = errors.Join(dataErr, sumErr, file.Close()); err == nil {
+	out, sum := bufio.NewWriterSize(file, 32<<10), checksum(name)
+	both := io.MultiWriter(sum, out)
+	for part := range parts {
+		_, _ = both.Write(part) // Flush reports any fault
+	}
+	if err = errors.Join(binary.Write(out, binary.LittleEndian, sum.Sum64()), out.Flush(), file.Close()); err == nil {
 		err = os.Rename(file.Name(), filepath.Join(c.dir, name))
 	}
 	if err != nil {

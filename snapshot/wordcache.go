@@ -30,18 +30,19 @@ func (t *Tree) packWords() {
 		return
 	}
 	t.loadWords()
-	size := 0
-	for _, r := range records {
-		size += len(r.entry.words) + 40
-	}
-	e := make(encoder, 0, size)
-	for _, r := range records {
-		if r.entry.Mode != Symlink {
-			e.sum(r.entry.Digest)
-			e.bytes(r.entry.words)
+	filters := func(yield func([]byte) bool) {
+		var e encoder
+		for _, r := range records {
+			if e = e[:0]; r.entry.Mode != Symlink {
+				e.sum(r.entry.Digest)
+				e.bytes(r.entry.words)
+			}
+			if !yield(e) {
+				return
+			}
 		}
 	}
-	if t.cache.put(wordsFile, e) {
+	if t.cache.putParts(wordsFile, filters) {
 		t.repack.Store(false)
 		for _, r := range records {
 			r.packed = r.entry.Mode != Symlink

@@ -9,15 +9,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stamper stamps the files of one folder, which it holds open so that the
-// kernel need not walk the whole path for each.
+// stamper stamps what is below one folder, which it holds open so that the
+// kernel need not walk the whole path for each. If the folder could not be
+// opened, or is a symlink, every lstat fails.
 type stamper struct{ fd int }
 
-func openStamper(dir string) (stamper, error) {
+func openStamper(dir string) stamper { return stamper{unix.AT_FDCWD}.open(dir) }
+
+func (s stamper) open(dir string) stamper {
 	for {
-		fd, err := unix.Open(dir, forLookups|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if !errors.Is(err, unix.EINTR) {
-			return stamper{fd}, err
+		fd, err := unix.Openat(s.fd, dir, forLookups|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if err == nil {
+			return stamper{fd}
+		} else if !errors.Is(err, unix.EINTR) {
+			return stamper{-1}
 		}
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// stamper stamps the files of one folder.
+// stamper stamps what is below one folder.
 type stamper struct{ dir string }
 
-func openStamper(dir string) (stamper, error) { return stamper{dir}, nil }
+func openStamper(dir string) stamper { return stamper{dir} }
+
+func (s stamper) open(dir string) stamper { return stamper{filepath.Join(s.dir, dir)} }
 
 func (stamper) close() {}
 

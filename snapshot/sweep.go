@@ -1,16 +1,28 @@
 package snapshot
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"strings"
+)
+
+// manyFiles is where it becomes cheaper to open a folder than to name it again for each of its files.
+const manyFiles = 8
 
 // sweep compares stamps wherever no event can be relied on, and turns each
 // difference into the chore that an event would have given.
 func (t *Tree) sweep(ctx context.Context) error {
 	due := t.top.appendUnheard(nil)
+	if len(due) == 0 {
+		return nil
+	}
 	for _, f := range due {
 		t.watchFolder(f)
 	}
+	root := openStamper(t.root)
+	defer root.close()
 	return parallel(ctx, due, 8, func(_ *struct{}, f *folder) error {
-		f.chores = f.chores&^sweep | descend | t.compareStamps(f)
+		f.chores = f.chores&^sweep | descend | t.compareStamps(root, f)
 		return nil
 	})
 }
@@ -28,24 +40,21 @@ func (f *folder) appendUnheard(due []*folder) []*folder {
 	return due
 }
 
-func (t *Tree) compareStamps(f *folder) (due chores) {
-	dir, err := openStamper(t.abs(f.path))
-	var own stamp
-	if err == nil {
+// compareStamps takes whatever cannot be stamped to differ.
+func (t *Tree) compareStamps(root stamper, f *folder) (due chores) {
+	dir, prefix, self := root, "", cmp.Or(strings.TrimSuffix(f.path, "/"), ".")
+	if len(f.files) >= manyFiles {
+		dir, prefix, self = root.open(self), f.path, "."
 		defer dir.close()
-		own, _ = dir.lstat(".")
 	}
-	if !f.stamp.vouches(own) {
+	if now, _ := dir.lstat(self); !f.stamp.vouches(now) {
 		due |= relist
 	} else if f.ignore != (ruleFile{}) && t.ignoreChanged(f) {
 		due |= rejudge
 	}
 	for _, r := range f.files {
-		if r.stale = r.stale || err != nil; !r.stale {
-			now, _ := dir.lstat(r.path[len(f.path):])
-			r.stale = !r.stamp.vouches(now)
-		}
-		if r.stale {
+		now, _ := dir.lstat(r.path[len(prefix):])
+		if r.stale = r.stale || !r.stamp.vouches(now); r.stale {
 			due |= reread
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,6 +61,31 @@ func TestFoldersThatChangePlaces(t *testing.T) {
 	for _, path := range []string{"a/sub/f", "b/sub/f"} {
 		r.Write(path, "edited")
 		o.agree(t)
+	}
+}
+
+// A sweep opens a large folder, and names the files of a small one from the root.
+func TestFoldersOfEverySizeAreSwept(t *testing.T) {
+	for _, size := range []int{1, 40} {
+		r := testrepo.New(t, "-- kept --\n")
+		for i := range size {
+			r.Write(fmt.Sprint("a/b/", i), "one")
+		}
+		o := observe(t, r.Dir)
+		for _, edit := range []func(){
+			func() { r.Write("a/b/0", "two") },
+			func() { r.Write("a/b/new", "") },
+			func() {
+				moved := filepath.Join(t.TempDir(), "b")
+				require.NoError(t, os.Rename(r.Path("a/b"), moved))
+				require.NoError(t, os.Symlink(moved, r.Path("a/b")))
+			},
+		} {
+			time.Sleep(50 * time.Millisecond) // a young stamp would be read again anyway
+			before := o.agree(t).ID()
+			edit()
+			require.NotEqual(t, before, o.agree(t).ID())
+		}
 	}
 }
 

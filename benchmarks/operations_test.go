@@ -51,8 +51,10 @@ func BenchmarkOperations(b *testing.B) {
 				program, request, status := cli(b), mcpServer(b, t.dir(b), state), t.git(b, "status")
 				for _, o := range operations {
 					measure(b, o.name+"/library", status, o.library)
-					measure(b, o.name+"/cli", status, func(b *testing.B) {
-						require.Contains(b, run(b, t.dir(b), program, append([]string{"--state", state, "--json"}, o.command...)...), o.want)
+					b.Run(o.name+"/cli", func(b *testing.B) {
+						t.inTurnWithStatus(b, func() {
+							require.Contains(b, run(b, t.dir(b), program, append([]string{"--state", state, "--json"}, o.command...)...), o.want)
+						})
 					})
 					if params := fmt.Sprintf(`{"name":%q,"arguments":%s}`, o.tool[0], o.tool[1]); o.tool[0] != "" {
 						measure(b, o.name+"/mcp", status, func(*testing.B) { request("tools/call", params, o.want) })
@@ -72,6 +74,17 @@ func measure(b *testing.B, name string, status time.Duration, f func(*testing.B)
 		}
 		report(b, times, status, "git-status")
 	})
+}
+
+// inTurnWithStatus times a whole process. The machine's speed drifts by more than
+// such a one differs from git status, so the two take turns.
+func (t *tree) inTurnWithStatus(b *testing.B, process func()) {
+	var own, status []time.Duration
+	for range 15 {
+		own = append(own, timed(process))
+		status = append(status, timed(func() { run(b, t.dir(b), "git", "status") }))
+	}
+	report(b, own, median(status), "git-status")
 }
 
 // prepare stores the evidence that the operations use.

@@ -23,9 +23,9 @@ const (
 // A selection chooses the tests to hold a patch to.
 type selection struct {
 	*Desk
-	rules         *certificate.Structural
-	paths         []string
-	before, after *outline.Source
+	rules *certificate.Structural
+	patch *patch.Patch
+	after *outline.Source
 
 	tests   []Test
 	leftOut int
@@ -38,10 +38,7 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 		return nil, 0, err
 	}
 	rules := certificate.New(d.opts.Supervision.Languages...)
-	s := &selection{
-		Desk: d, rules: rules, paths: p.Paths(),
-		before: rules.Source(ctx, checkout.Origin(), claim.World{}), after: rules.Source(ctx, patched, claim.World{}),
-	}
+	s := &selection{Desk: d, rules: rules, patch: p, after: rules.Source(ctx, patched, claim.World{})}
 	subjects, written := s.edits()
 	s.addCertified(certified)
 	if err := s.addTestsOf(ctx, subjects, written); err != nil {
@@ -53,53 +50,13 @@ func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patc
 	return s.tests, s.leftOut, s.after.Err()
 }
 
-// edits returns the declarations that the patch adds or edits: its tests, and the rest. If a file
-// of tests has no such test, a table or a helper was edited, and any of them may depend on it.
-func (s *selection) edits() (subjects []claim.Subject, written []claim.TestCitation) {
-	for _, path := range s.paths {
-		unit := s.after.Unit(path)
-		if unit == nil {
-			continue
-		}
-		var all, edited []claim.TestCitation
-		old := declarations(s.before.Unit(path))
-		for site := range unit.Sites() {
-			isNew := old[site.Symbol()] != site.Meaning()
-			if test := (claim.TestCitation{Path: path, Name: site.Symbol()}); site.Test {
-				if all = append(all, test); isNew {
-					edited = append(edited, test)
-				}
-			} else if isNew && !unit.Test && site.Kind != outline.Module {
-				subjects = append(subjects, claim.Subject{Kind: claim.Symbol, Name: site.Symbol(), Within: path})
-			}
-		}
-		if edited == nil && unit.Test {
-			edited = all
-		}
-		written = append(written, edited...)
-	}
-	return subjects, written
-}
-
-// declarations returns the meaning of each symbol. A file that the user has edited
-// meanwhile reads as having none, so all that it has in the patch counts as new.
-func declarations(unit *outline.Unit) map[string][32]byte {
-	meanings := map[string][32]byte{}
-	if unit != nil {
-		for site := range unit.Sites() {
-			meanings[site.Symbol()] = site.Meaning()
-		}
-	}
-	return meanings
-}
-
 func (s *selection) addCertified(tests []Test) {
 	for _, t := range tests {
 		if len(s.tests) == maxTests || s.has(t.Path, t.Name) {
 			continue
 		}
 		t.Source, t.Status, t.Reason = Certified, claim.Located, ""
-		if slices.Contains(s.paths, t.Path) && lacks(s.after.Unit(t.Path), t.Name) {
+		if slices.Contains(s.patch.Paths(), t.Path) && lacks(s.after.Unit(t.Path), t.Name) {
 			t.Source, t.Reason = Removed, "the patch removes it"
 		}
 		s.tests = append(s.tests, t)
@@ -108,8 +65,8 @@ func (s *selection) addCertified(tests []Test) {
 
 // lacks reports whether a file surely does not declare a symbol. One that does not parse still may.
 func lacks(unit *outline.Unit, symbol string) bool {
-	_, declared := declarations(unit)[symbol]
-	return unit == nil || unit.Parsed() && len(unit.Outline.Unparsed) == 0 && !declared
+	return unit == nil || unit.Parsed() && len(unit.Outline.Unparsed) == 0 &&
+		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site outline.Site) bool { return site.Symbol() == symbol })
 }
 
 // addTestsOf adds tests of some subjects, among those that the patch leaves as they were.

@@ -18,6 +18,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/worker"
 )
 
@@ -81,6 +83,14 @@ func TestAFailureIsRememberedNarrowly(t *testing.T) {
 	p.Write("NOTES", "another snapshot")
 	assert.Equal(t, 1, p.resolve(need).WorkerRuns)
 	assert.True(t, p.resolve(needle.Trace("--retries")).Complete(), "another request")
+}
+
+func TestAFailureIsNotHeldAgainstAnotherEditionOfTheRules(t *testing.T) {
+	p, untested := fetcher(t), needle.Tests("main.go:main")
+	assert.Equal(t, 1, p.resolve(untested).WorkerRuns)
+	assert.Zero(t, p.resolve(untested).WorkerRuns)
+	other := open(t, p.Dir, needle.Options{StateDir: p.options.StateDir, Languages: []outline.Language{golang.Language{}}})
+	assert.Equal(t, 1, needletest.Resolve(t, other, untested).WorkerRuns)
 }
 
 func TestAnAnswerToAnotherQuestionIsNotPaidForTwice(t *testing.T) {

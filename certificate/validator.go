@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"context"
+	"encoding/hex"
 	"runtime"
 
 	"github.com/needle/needle/claim"
@@ -53,6 +54,10 @@ func New(languages ...outline.Language) *Structural {
 
 // Definition names the rules. Each parser is bound in the closures that it contributed to.
 func (*Structural) Definition() claim.Definition { return definition }
+
+// Edition differs whenever what is accepted may: with each revision of the rules, and with the
+// languages. A resolver remembers a failure only for the edition of its validator, if that has one.
+func (v *Structural) Edition() string { return hex.EncodeToString(v.build[:]) }
 
 // remember runs a piece of work on the source, unless its result is known.
 func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, world claim.World,

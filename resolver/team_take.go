@@ -83,10 +83,7 @@ func (r *Standard) take(ctx context.Context, d *decision, entries []*store.Entry
 
 // leads returns, by artifact, the entries that say they give something missing, and were neither forgotten nor refused.
 func (r *Standard) leads(ctx context.Context, d *decision, entries []*store.Entry) ([][]lead, error) {
-	judge := digest.New("needle refusal 1").ID(d.snap.ID()).ID(d.request).Text(string(r.validator.Definition()))
-	if v, ok := r.validator.(interface{ Parsers() []string }); ok {
-		judge = judge.List(v.Parsers())
-	}
+	judge := digest.New("needle refusal 1").ID(d.snap.ID()).ID(d.request).Text(string(r.edition()))
 	var all []lead
 	var keys [][32]byte
 	missing := d.plan.missing()

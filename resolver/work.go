@@ -52,7 +52,7 @@ func (r *Standard) workAlone(ctx context.Context, snap *snapshot.Snapshot, need 
 		return before, err
 	}
 	missing := r.operators(before)
-	key := claim.NewAttemptKey(before.request, missing, before.snap.ID(), r.supervisor.Describe().Profile, r.validator.Definition())
+	key := claim.NewAttemptKey(before.request, missing, before.snap.ID(), r.supervisor.Describe().Profile, r.edition())
 	attempt, err := r.store.Failure(ctx, key)
 	if err == nil {
 		return before.after(before, attempt), nil
@@ -81,6 +81,14 @@ func (r *Standard) workAlone(ctx context.Context, snap *snapshot.Snapshot, need 
 	}
 	now.workerRuns = 1
 	return now.after(before, attempt), nil
+}
+
+// edition names the rules more closely than their definition does, since later ones may accept what these refuse.
+func (r *Standard) edition() claim.Definition {
+	if v, ok := r.validator.(interface{ Edition() string }); ok {
+		return r.validator.Definition() + " " + claim.Definition(v.Edition())
+	}
+	return r.validator.Definition()
 }
 
 // after keeps the resolution that the cache gave before a worker ran, with the evidence that there is now.

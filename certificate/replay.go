@@ -50,8 +50,8 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 		}
 	}
 	for _, dependency := range today {
-		if why := dependency.arrival(); why != "" && !slices.ContainsFunc(c.Closure, dependency.sameQuestion) {
-			verdict.Reason = cmp.Or(verdict.Reason, why)
+		if !slices.ContainsFunc(c.Closure, dependency.sameQuestion) {
+			verdict.Reason = cmp.Or(verdict.Reason, dependency.arrival())
 		}
 	}
 	meaning := ""

@@ -97,13 +97,5 @@ func redeclares(source *outline.Source, site, code outline.Site) bool {
 	if site.Owner == "" || site.Unit.Path == code.Unit.Path {
 		return false
 	}
-	var owner *outline.Expr
-	for name := range strings.SplitSeq(site.Owner, ".") {
-		op := outline.Selected
-		if owner == nil {
-			op = outline.Named
-		}
-		owner = &outline.Expr{Op: op, Name: name, Of: owner}
-	}
-	return source.Target(site.Unit, &outline.Use{Form: outline.Member, Name: site.Name, Of: owner}).Same(code)
+	return memberOf(source, site.Unit, site.Owner, site.Name).Same(code)
 }

@@ -126,7 +126,7 @@ func inheritance(source *outline.Source, subject claim.Subject) string {
 		return ""
 	}
 	typ := owner.holders[0]
-	found := source.Target(typ.Unit, &outline.Use{Form: outline.Member, Name: member, Of: &outline.Expr{Op: outline.Named, Name: typ.Name}})
+	found := memberOf(source, typ.Unit, typ.Name, member)
 	if found.Decl == nil {
 		return ""
 	}

@@ -3,6 +3,7 @@ package certificate
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -69,4 +70,14 @@ func heads(site outline.Site, use *outline.Use, group int32) bool {
 
 func isValue(site outline.Site) bool {
 	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
+}
+
+// memberOf returns what OWNER.NAME would mean in a file, where the owner may be dotted, or a zero Site.
+func memberOf(source *outline.Source, unit *outline.Unit, owner, name string) outline.Site {
+	var of *outline.Expr
+	op := outline.Named
+	for part := range strings.SplitSeq(owner, ".") {
+		of, op = &outline.Expr{Op: op, Name: part, Of: of}, outline.Selected
+	}
+	return source.Target(unit, &outline.Use{Form: outline.Member, Name: name, Of: of})
 }

@@ -21,10 +21,12 @@ func (s *Store) Put(ctx context.Context, attempt claim.Attempt, certificates []*
 			return err
 		}
 		for _, cert := range certificates {
-			if unwanted, err := c.unwanted(cert.Artifact.ID()); err != nil {
-				return err
-			} else if unwanted && attempt.Profile.Worker == store.TeamWorker {
-				continue
+			if attempt.Profile.Worker == store.TeamWorker {
+				if unwanted, err := c.unwanted(cert.Artifact.ID()); err != nil {
+					return err
+				} else if unwanted {
+					continue
+				}
 			}
 			row, err := c.putCertificate(cert, attempt)
 			if err != nil {

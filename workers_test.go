@@ -179,6 +179,34 @@ func TestAModelAnswersAConstraintForOneSnapshot(t *testing.T) {
 	assert.Equal(t, []string{resolver.Constraint}, p.cached(need, resolver.PartialHit).Missing)
 }
 
+// The second declaration is in a file that no evidence cites, so only a new snapshot shows it.
+func TestACallerThatWaitedLooksAtTheFilesAgain(t *testing.T) {
+	for name, apart := range map[string]bool{"in one Needle": false, "in two": true} {
+		t.Run(name, func(t *testing.T) {
+			started := make(chan struct{})
+			p := scripted(t, func(_ context.Context, p *project, _ worker.Task) (claim.Proposal, error) {
+				close(started)
+				time.Sleep(500 * time.Millisecond) // for the other to begin waiting; one that is late sees the file anyway
+				p.Write("other/other.go", "package other\nfunc target() {}\n")
+				time.Sleep(500 * time.Millisecond)
+				return claim.Proposal{Locations: []claim.Citation{{Role: claim.Primary, Path: "client.go", Symbol: "target"}}}, nil
+			})
+			waiter := p.resident
+			if apart {
+				waiter = open(t, p.Dir, needle.Options{StateDir: p.options.StateDir})
+			}
+			var first sync.WaitGroup
+			defer first.Wait()
+			first.Go(func() {
+				_, err := p.resident.Resolve(t.Context(), needle.Locate("target"))
+				assert.NoError(t, err)
+			})
+			<-started
+			assert.Equal(t, resolver.Ambiguous, needletest.Resolve(t, waiter, needle.Locate("target")).Resolution)
+		})
+	}
+}
+
 func TestOneCallerIsCancelledAndTheOthersAreServed(t *testing.T) {
 	started := make(chan struct{})
 	p := scripted(t, func(ctx context.Context, p *project, _ worker.Task) (claim.Proposal, error) {

@@ -12,10 +12,14 @@ import (
 
 const module = "github.com/needle/needle"
 
-// family returns the top folder of one of the module's packages.
+// family returns the top folder of one of the module's packages, or its own
+// folder if it is one of the internal packages that build on snapshot.
 func family(importPath string) (string, bool) {
 	rest, ok := strings.CutPrefix(importPath+"/", module+"/")
-	top, _, _ := strings.Cut(rest, "/")
+	top, below, _ := strings.Cut(rest, "/")
+	if name, _, _ := strings.Cut(below, "/"); top == "internal" && slices.Contains([]string{"rank", "flow", "settings", "graph"}, name) {
+		top += "/" + name
+	}
 	return top, ok
 }
 
@@ -28,7 +32,7 @@ func goList(t *testing.T, arguments ...string) []string {
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
 	layers := []string{"benchmarks", "examples", "needletest", "", "resolver", "worker", "store", "approval",
-		"certificate", "snapshot", "claim", "internal"}
+		"certificate", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
 		own, _ := family(paths[0])

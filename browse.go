@@ -14,7 +14,7 @@ var errNoArchive = fmt.Errorf("the store is not a store.Archive, so it cannot be
 
 // A Page is some of the stored artifacts, the latest first.
 type Page struct {
-	Findings []resolver.Finding `json:"findings"`
+	Artifacts []resolver.Inspection `json:"artifacts"`
 	// Next is the Before of the query for the next page, or 0 if there is none.
 	Next uint64 `json:"next,omitempty"`
 }
@@ -36,7 +36,7 @@ func (n *Needle) Search(ctx context.Context, query store.Query) (page Page, err 
 	if len(entries) > limit {
 		entries, page.Next = entries[:limit], entries[limit-1].Revision
 	}
-	page.Findings, err = n.standard.Examine(ctx, entries)
+	page.Artifacts, err = n.standard.Browser().Examine(ctx, entries)
 	return page, err
 }
 
@@ -46,12 +46,12 @@ const maxPage = 1000
 // that still hold: what Shadow would serve, or a promotion does.
 func (n *Needle) Reusable(ctx context.Context, query store.Query) (Page, error) {
 	page, err := n.Search(ctx, query)
-	page.Findings = slices.DeleteFunc(page.Findings, func(f resolver.Finding) bool { return f.Reusable == 0 })
+	page.Artifacts = slices.DeleteFunc(page.Artifacts, func(f resolver.Inspection) bool { return f.Reusable == 0 })
 	return page, err
 }
 
-// Finding returns one artifact as it stands now, by the ID that its evidence shows.
-func (n *Needle) Finding(ctx context.Context, id string) (*resolver.Finding, error) {
+// Artifact returns one artifact as it stands now, by the ID that its evidence shows.
+func (n *Needle) Artifact(ctx context.Context, id string) (*resolver.Inspection, error) {
 	if n.archive == nil {
 		return nil, errNoArchive
 	}
@@ -59,11 +59,11 @@ func (n *Needle) Finding(ctx context.Context, id string) (*resolver.Finding, err
 	if err != nil {
 		return nil, err
 	}
-	findings, err := n.standard.Examine(ctx, []*store.Entry{entry})
+	inspected, err := n.standard.Browser().Examine(ctx, []*store.Entry{entry})
 	if err != nil {
 		return nil, err
 	}
-	return &findings[0], nil
+	return &inspected[0], nil
 }
 
 // Usage returns the hits, misses and tokens saved of a number of days that ends with today.
@@ -71,5 +71,5 @@ func (n *Needle) Usage(ctx context.Context, days int) ([]resolver.Day, error) {
 	if n.archive == nil {
 		return nil, errNoArchive
 	}
-	return n.standard.Usage(ctx, n.archive, days)
+	return n.standard.Counters().Usage(ctx, n.archive, days)
 }

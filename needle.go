@@ -37,6 +37,16 @@ func Trace(subject string) claim.Need { return claim.TraceRoute.Need(subject) }
 // Tests asks which tests use a subject, and how to run each.
 func Tests(subject string) claim.Need { return claim.TestsRoute.Need(subject) }
 
+// Uses asks for every use of a subject. Certain ones are evidence, and possible ones are leads.
+func Uses(subject string) claim.Need { return claim.UsesRoute.Need(subject) }
+
+// Ask puts a question in free text. It is answered with findings and leads.
+func Ask(question string) claim.Need { return claim.AskRoute.Need(question) }
+
+// Context asks for the whole answer about a name: its source, main uses, tests and
+// findings, and a setting's flow. Free text is taken as [Ask] takes it.
+func Context(subject string) claim.Need { return claim.ContextRoute.Need(subject) }
+
 // A Needle serves evidence about one worktree. It is safe for concurrent use.
 type Needle struct {
 	stateDir string
@@ -49,7 +59,10 @@ type Needle struct {
 	standard *resolver.Standard
 	resolver resolver.Resolver
 	changes  *change.Desk
-	close    func() error
+	rules    *certificate.Structural
+	// worktrees is shared with the Needles of the repository's other worktrees.
+	worktrees *worktrees
+	close     func() error
 }
 
 // Open returns a Needle for the worktree that holds dir, or for dir itself if
@@ -75,6 +88,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: local,
 	}
+	n.worktrees = &worktrees{options: *opts, first: n}
 	n.archive, _ = claims.(store.Archive)
 	resident := !opts.OneShot
 	n.close = sync.OnceValue(func() error {
@@ -82,10 +96,11 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		if resident { // closing is part of a one-shot hit, which uses no network
 			n.standard.Share(ctx)
 		}
-		return errors.Join(n.standard.Flush(ctx), tree.Close(), closeStore())
+		return errors.Join(n.standard.Counters().Flush(ctx), tree.Close(), closeStore())
 	})
 
 	rules := certificate.New(opts.Languages...)
+	n.rules = rules
 	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
 	commands := opts.commands(tree.Root(), stateDir, local)
 	supervision := worker.Options{
@@ -144,4 +159,10 @@ func (n *Needle) Root() string { return n.tree.Root() }
 
 // Close saves counters and caches, and releases the store. Unless the Needle is
 // one-shot, it first sends the team what has not been sent.
-func (n *Needle) Close() error { return n.close() }
+// It also closes the Needles that [Needle.Worktree] has opened. Closing one of those does nothing.
+func (n *Needle) Close() error {
+	if n != n.worktrees.first {
+		return nil
+	}
+	return errors.Join(n.worktrees.close(), n.close())
+}

@@ -15,7 +15,7 @@ import (
 
 // Explain reports each stored artifact about a need's subject, and what makes it fresh or stale.
 func (n *Needle) Explain(ctx context.Context, need claim.Need) (*resolver.Explanation, error) {
-	return n.standard.Explain(ctx, need)
+	return n.standard.Browser().Explain(ctx, need)
 }
 
 // Replay checks a result's proof again, against the files as they are now.
@@ -25,16 +25,22 @@ func (n *Needle) Replay(ctx context.Context, proof string) (*resolver.Result, er
 
 // List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
 func (n *Needle) List(ctx context.Context, words []string, limit int) ([]resolver.Candidate, error) {
-	return n.standard.List(ctx, words, limit)
+	return n.standard.Browser().List(ctx, words, limit)
 }
 
 // Forget removes an artifact and its claims, by the ID that its evidence shows.
 func (n *Needle) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
-	return n.standard.Forget(ctx, id)
+	return n.standard.Browser().Forget(ctx, id)
 }
 
 // Stats sums up what is stored for the repository, and how it has been used.
-func (n *Needle) Stats(ctx context.Context) (*resolver.Stats, error) { return n.standard.Stats(ctx) }
+func (n *Needle) Stats(ctx context.Context) (*resolver.Stats, error) {
+	stats, err := n.standard.Counters().Stats(ctx)
+	if err == nil {
+		stats.Promotions, err = n.standard.Promotions(ctx)
+	}
+	return stats, err
+}
 
 // Promote lets claims of one kind be served for a time. Zero means [resolver.DefaultPromotion].
 func (n *Needle) Promote(ctx context.Context, kind claim.Predicate, duration time.Duration) (store.Promotion, error) {
@@ -63,7 +69,7 @@ func (n *Needle) GC(ctx context.Context, unusedFor time.Duration) (Collected, er
 	if unusedFor < 0 {
 		return Collected{}, fmt.Errorf("the time unused cannot be negative, as %v is", unusedFor)
 	}
-	if err := n.standard.Flush(ctx); err != nil {
+	if err := n.standard.Counters().Flush(ctx); err != nil {
 		return Collected{}, err
 	}
 	since := time.Now().Add(-unusedFor)

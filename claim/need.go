@@ -10,8 +10,16 @@ import (
 	"github.com/needle/needle/internal/digest"
 )
 
-// MaxObligations is the most obligations that one need may have.
-const MaxObligations = 16
+// The bounds of a need.
+const (
+	MaxObligations = 16
+	// MaxWords bounds [Need.Words].
+	MaxWords = 32
+	// DefaultBudget, MinBudget and MaxBudget are for [Need.Budget], in bytes.
+	DefaultBudget = 8000
+	MinBudget     = 500
+	MaxBudget     = 200_000
+)
 
 // A Route is a kind of question. Its plan has one operator for each obligation,
 // and a worker may run no others.
@@ -22,14 +30,22 @@ const (
 	LocateRoute Route = "locate"
 	TraceRoute  Route = "trace"
 	TestsRoute  Route = "tests"
+	UsesRoute   Route = "uses"
+	// AskRoute takes its subject as free text, whatever its shape. It has no obligations.
+	AskRoute Route = "ask"
+	// ContextRoute gives the whole answer for a name: its source, main uses, tests and findings,
+	// and a setting's flow. Only the location is an obligation. Free text is taken as by [AskRoute].
+	ContextRoute Route = "context"
 )
 
 // Need returns the route's question about a subject, whose kind follows from its shape.
 func (r Route) Need(subject string) Need {
 	need := Need{Route: r, Subject: Subject{Name: subject}}
 	switch r {
-	case LocateRoute:
+	case LocateRoute, ContextRoute:
 		return need.With(ImplementationLocation)
+	case UsesRoute:
+		return need.With(Uses)
 	case TraceRoute:
 		return need.With(ImplementationLocation, RuntimeFlow)
 	case TestsRoute:
@@ -51,7 +67,25 @@ type Need struct {
 	Constraint string
 	// CacheOnly forbids running a worker.
 	CacheOnly bool
+
+	// The rest shapes the reply, and is no part of the need's identity.
+
+	// Words are the asker's guesses at identifiers. They help to rank findings and leads.
+	Words []string `cbor:"-"`
+	// Budget is about the most bytes that the view may have. Zero means [DefaultBudget].
+	Budget int `cbor:"-"`
+	// All lists every test, where a reply would have only the first few.
+	All bool `cbor:"-"`
 }
+
+// Guessing returns the need with the asker's guesses at identifiers.
+func (n Need) Guessing(words ...string) Need {
+	n.Words = append(slices.Clip(n.Words), words...)
+	return n
+}
+
+// IsQuestion reports whether a normalised need is free text, which findings and leads answer.
+func (n Need) IsQuestion() bool { return n.Subject.Kind == Behavior }
 
 // With returns the need with more types of evidence asked for.
 func (n Need) With(predicates ...Predicate) Need {
@@ -83,8 +117,19 @@ func (n Need) OfKind(kind Kind) Need {
 // Normalize returns the one spelling of n that identities use, or says what is wrong with it.
 func (n Need) Normalize() (Need, error) {
 	var err error
+	if n.Route == AskRoute {
+		if n.Subject.Kind = Behavior; strings.TrimSpace(n.Subject.Name) == "" {
+			return n, errors.New("the question is empty")
+		}
+	}
 	if n.Subject, err = n.Subject.Normalize(); err != nil {
 		return n, err
+	}
+	if err := n.checkReply(); err != nil {
+		return n, err
+	}
+	if n.IsQuestion() && n.Route == ContextRoute {
+		n.Route, n.Obligations = AskRoute, nil
 	}
 	if n.World, err = n.World.Normalize(); err != nil {
 		return n, err
@@ -95,26 +140,35 @@ func (n Need) Normalize() (Need, error) {
 	n.Obligations = slices.Clone(n.Obligations)
 	for i := range n.Obligations {
 		o := &n.Obligations[i]
-		if o.Predicate, err = ParsePredicate(string(o.Predicate)); err != nil {
+		if o.Predicate, err = ParseWant(string(o.Predicate)); err != nil {
 			return n, err
 		}
 		o.Facets |= o.Predicate.Obligation().Facets
-		if o.Predicate == FocusedTests && n.Subject.Within != "" {
-			o.Facets |= InPackage
-		}
 	}
 	slices.SortFunc(n.Obligations, func(a, b Obligation) int {
-		order := Predicates()
+		order := Wants()
 		return cmp.Or(slices.Index(order, a.Predicate)-slices.Index(order, b.Predicate), cmp.Compare(a.Facets, b.Facets))
 	})
 	n.Obligations = slices.Compact(n.Obligations)
 	switch count := len(n.Obligations); {
-	case count == 0:
-		return n, errors.New("the need asks for nothing: give it a location, flow or tests obligation")
+	case count == 0 && n.Route != AskRoute:
+		return n, errors.New("the need asks for nothing: give it a location, flow, tests or uses obligation")
 	case count > MaxObligations:
 		return n, fmt.Errorf("the need has %d obligations; the limit is %d", count, MaxObligations)
 	}
 	return n, nil
+}
+
+func (n Need) checkReply() error {
+	switch {
+	case n.Budget != 0 && (n.Budget < MinBudget || n.Budget > MaxBudget):
+		return fmt.Errorf("a budget is from %d to %d bytes, not %d", MinBudget, MaxBudget, n.Budget)
+	case len(n.Words) > MaxWords:
+		return fmt.Errorf("%d words were given; the limit is %d", len(n.Words), MaxWords)
+	case slices.ContainsFunc(n.Words, func(word string) bool { return len(word) > MaxText }):
+		return fmt.Errorf("one of the words is longer than the limit of %d bytes", MaxText)
+	}
+	return nil
 }
 
 // RequestID names a need in a repository, as it was asked.

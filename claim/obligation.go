@@ -16,12 +16,23 @@ const (
 	FocusedTests           Predicate = "tests"
 )
 
-// Predicates lists the types of evidence, in the order in which results show them.
+// Uses is evidence that is worked out at each call. It is never proposed or stored.
+const Uses Predicate = "uses"
+
+// Predicates lists the types of evidence that are stored, in the order in which results show them.
 func Predicates() []Predicate { return []Predicate{ImplementationLocation, RuntimeFlow, FocusedTests} }
 
 // ParsePredicate reads location, flow or tests.
 func ParsePredicate(word string) (Predicate, error) {
 	return oneOf("type of evidence", Predicate(word), Predicates())
+}
+
+// Wants lists what a need may ask for: the stored types of evidence, then [Uses].
+func Wants() []Predicate { return []Predicate{ImplementationLocation, RuntimeFlow, FocusedTests, Uses} }
+
+// ParseWant reads one of [Wants].
+func ParseWant(word string) (Predicate, error) {
+	return oneOf("type of evidence", Predicate(word), Wants())
 }
 
 // Facets is a set of qualities that an obligation demands, or that a validator found.

@@ -2,11 +2,14 @@ package claim
 
 // The bounds of a proposal.
 const (
-	MaxLocations     = 8
-	MaxSteps         = 16
-	MaxTests         = 8
-	MaxStatements    = 16 // of absent words, and of gaps
-	MaxNote          = 240
+	MaxLocations  = 8
+	MaxSteps      = 16
+	MaxTests      = 8
+	MaxStatements = 16 // of absent words, and of gaps
+	MaxNote       = 240
+	// MaxAnswer is in characters, and MaxCitations bounds the locations of a proposal that is only a finding.
+	MaxAnswer        = 1500
+	MaxCitations     = 16
 	MaxProposalBytes = 1 << 20
 )
 
@@ -28,7 +31,10 @@ const (
 // A Proposal is evidence that somebody offers. Nothing in it is believed until
 // a validator has found it in the source.
 type Proposal struct {
-	Subject   Subject        `json:"subject"`
+	// Subject may be a question in free text. In JSON it may be a bare string.
+	Subject Subject `json:"subject"`
+	// Answer is the proposer's own words. It is kept as a finding, and is never evidence.
+	Answer    string         `json:"answer,omitempty"`
 	World     World          `json:"world,omitzero"`
 	Locations []Citation     `json:"locations,omitempty"`
 	Flow      []Citation     `json:"flow,omitempty"`
@@ -41,7 +47,8 @@ type Proposal struct {
 
 // A Citation points at a declaration, by its symbol or by a line inside it.
 type Citation struct {
-	Role   Role   `json:"role"`
+	// Role and Via may be left out, for the validator to work out.
+	Role   Role   `json:"role,omitempty"`
 	Path   string `json:"path"`
 	Symbol string `json:"symbol,omitempty"`
 	Line   int    `json:"line,omitempty"`

@@ -56,7 +56,7 @@ func (r *Standard) Brief(ctx context.Context, task string, inScope func(path str
 
 // resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
 func (r *Standard) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
-	explained, err := r.Explain(ctx, need.With(claim.ImplementationLocation))
+	explained, err := r.Browser().Explain(ctx, need.With(claim.ImplementationLocation))
 	if err != nil {
 		return nil, err
 	}

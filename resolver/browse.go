@@ -11,9 +11,15 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// A Finding is a stored artifact as it stands now, part by part, for a person to read.
+// A Browser lets a person look through what is stored, and remove it. It serves nothing.
+type Browser struct{ gate *Standard }
+
+// Browser returns the browser of the resolver's store.
+func (r *Standard) Browser() *Browser { return &Browser{r} }
+
+// An Inspection is a stored artifact as it stands now, part by part, for a person to read.
 // It is no answer to a need: it shows what is stale too.
-type Finding struct {
+type Inspection struct {
 	Candidate
 	Parts        []Part   `json:"parts"`
 	OtherWriters []Writer `json:"other_writers,omitempty"`
@@ -26,7 +32,7 @@ type Finding struct {
 	Shadow bool `json:"shadow"`
 }
 
-// A Part is one location, step or test of a [Finding]. It has today's lines only if it holds.
+// A Part is one location, step or test of an [Inspection]. It has today's lines only if it holds.
 type Part struct {
 	Evidence
 	Holds bool `json:"holds"`
@@ -34,54 +40,51 @@ type Part struct {
 	Changes []string `json:"changes,omitempty"`
 }
 
-// Repository returns the name under which the worktree's records are stored.
-func (r *Standard) Repository() string { return r.repository }
-
 // Examine judges stored artifacts on one snapshot. It runs no worker and counts nothing.
-func (r *Standard) Examine(ctx context.Context, entries []*store.Entry) ([]Finding, error) {
+func (b *Browser) Examine(ctx context.Context, entries []*store.Entry) ([]Inspection, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (findings []Finding, err error) {
-		findings = make([]Finding, len(entries))
+	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (inspections []Inspection, err error) {
+		inspections = make([]Inspection, len(entries))
 		for i := 0; i < len(entries) && err == nil; i++ {
-			findings[i], err = r.examine(ctx, snap, entries[i])
+			inspections[i], err = b.examine(ctx, snap, entries[i])
 		}
-		return findings, err
+		return inspections, err
 	})
 }
 
-func (r *Standard) examine(ctx context.Context, snap *snapshot.Snapshot, entry *store.Entry) (Finding, error) {
-	d, err := r.decideOn(ctx, snap, needOf(entry), nil)
+func (b *Browser) examine(ctx context.Context, snap *snapshot.Snapshot, entry *store.Entry) (Inspection, error) {
+	d, err := b.gate.decideOn(ctx, snap, needOf(entry), nil)
 	if err != nil {
-		return Finding{}, err
+		return Inspection{}, err
 	}
 	d.candidates = filter(d.candidates, func(c *candidate) bool { return c.Artifact == entry.Artifact })
 	if len(d.candidates) == 0 {
-		verdict, err := r.judge(ctx, d, entry.Certificate)
+		verdict, err := b.gate.judge(ctx, d, entry.Certificate)
 		if err != nil {
-			return Finding{}, err
+			return Inspection{}, err
 		}
 		d.candidates = []*candidate{{entry, verdict}}
 	}
-	offers, err := r.offers(ctx, d)
+	offers, err := b.gate.offers(ctx, d)
 	if err != nil {
-		return Finding{}, err
+		return Inspection{}, err
 	}
 	// The best offer is the fresh certificate, or else the one with the most claims that hold.
 	best := &offer{candidate: d.candidates[0]}
 	if len(offers) > 0 {
 		best = offers[0]
 	}
-	finding := Finding{Candidate: best.report(), Gaps: slices.Clone(best.Certificate.Gaps), Reusable: len(best.parts), Shadow: best.shadow}
-	if slices.Contains(d.conflicts, finding.ID) {
-		finding.Conflict = d.reason
+	inspection := Inspection{Candidate: best.report(), Gaps: slices.Clone(best.Certificate.Gaps), Reusable: len(best.parts), Shadow: best.shadow}
+	if slices.Contains(d.conflicts, inspection.ID) {
+		inspection.Conflict = d.reason
 	}
 	for i := range entry.Certificate.Artifact.Parts {
-		finding.Parts = append(finding.Parts, best.part(i))
+		inspection.Parts = append(inspection.Parts, best.part(i))
 	}
-	finding.OtherWriters = best.appendWriters(nil)
-	return finding, nil
+	inspection.OtherWriters = best.appendWriters(nil)
+	return inspection, nil
 }
 
 // needOf returns the need that a stored artifact answers.
@@ -113,17 +116,17 @@ func (c *candidate) part(i int) Part {
 }
 
 // List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
-func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
-	entries, err := r.store.List(ctx, r.repository, words, limit)
+func (b *Browser) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
+	entries, err := b.gate.store.List(ctx, b.gate.repository, words, limit)
 	if err != nil {
 		return nil, err
 	}
 	if len(entries) == 0 {
 		return []Candidate{}, nil
 	}
-	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
+	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
 		for _, entry := range entries {
-			d, err := r.decideOn(ctx, snap, needOf(entry), nil)
+			d, err := b.gate.decideOn(ctx, snap, needOf(entry), nil)
 			if err != nil {
 				return nil, err
 			}
@@ -139,8 +142,8 @@ func (r *Standard) List(ctx context.Context, words []string, limit int) ([]Candi
 }
 
 // Forget removes an artifact and its claims, by a prefix of its ID.
-func (r *Standard) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
-	whole, err := r.store.Forget(ctx, r.repository, id)
+func (b *Browser) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
+	whole, err := b.gate.store.Forget(ctx, b.gate.repository, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return whole, fmt.Errorf("evidence %s: %w in this repository", id, store.ErrNotFound)
 	}

@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -21,8 +22,13 @@ const (
 	countShadow      = "shadow "
 )
 
-// counts gathers a batch, so that a hit need not write.
-type counts struct {
+// Counters counts what a resolver does. It gathers a batch, so that a hit need not write.
+type Counters struct {
+	store      store.ClaimStore
+	repository string
+	now        func() time.Time
+	logger     *slog.Logger
+
 	mu       sync.Mutex
 	since    time.Time
 	counters map[string]int64
@@ -31,22 +37,22 @@ type counts struct {
 }
 
 // begin starts a batch, unless there is one. The caller holds the lock.
-func (c *counts) begin(now time.Time) {
+func (c *Counters) begin(now time.Time) {
 	if c.counters == nil {
 		c.since, c.counters, c.used, c.proofs = now, map[string]int64{}, map[certificate.ID]bool{}, map[certificate.ProofID]bool{}
 	}
 }
 
 // countFault counts a worker's run that gave no decision.
-func (r *Standard) countFault() {
-	r.counts.mu.Lock()
-	defer r.counts.mu.Unlock()
-	r.counts.begin(r.now())
-	r.counts.counters[countWorkerRuns]++
+func (c *Counters) countFault() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.begin(c.now())
+	c.counters[countWorkerRuns]++
 }
 
-func (r *Standard) count(ctx context.Context, d *decision) {
-	now, c := r.now(), &r.counts
+func (c *Counters) count(ctx context.Context, d *decision) {
+	now := c.now()
 	c.mu.Lock()
 	c.begin(now)
 	c.counters[string(d.resolution)]++
@@ -66,22 +72,21 @@ func (r *Standard) count(ctx context.Context, d *decision) {
 
 	// An answer is no less true for not having been counted.
 	if due {
-		if err := r.Flush(ctx); err != nil {
-			r.logger.WarnContext(ctx, "counters were not saved", "error", err)
+		if err := c.Flush(ctx); err != nil {
+			c.logger.WarnContext(ctx, "counters were not saved", "error", err)
 		}
 	}
 }
 
 // Flush writes the counters that are still in memory.
-func (r *Standard) Flush(ctx context.Context) error {
-	c := &r.counts
+func (c *Counters) Flush(ctx context.Context) error {
 	c.mu.Lock()
-	tally := store.Tally{Repository: r.repository, At: r.now(), Counters: c.counters,
+	tally := store.Tally{Repository: c.repository, At: c.now(), Counters: c.counters,
 		Used: slices.Collect(maps.Keys(c.used)), Proofs: slices.Collect(maps.Keys(c.proofs))}
 	c.counters, c.used, c.proofs = nil, nil, nil
 	c.mu.Unlock()
 	if tally.Counters == nil {
 		return nil
 	}
-	return r.store.Count(ctx, tally)
+	return c.store.Count(ctx, tally)
 }

@@ -9,11 +9,21 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/store"
 )
 
 // A TestRunner runs validated plans on an exact snapshot, and returns one run for each, in order.
 type TestRunner interface {
 	RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error)
+}
+
+// testRuns runs the tests that a decision serves, and recalls what came of earlier runs.
+type testRuns struct {
+	gate       *Standard
+	repository string
+	// Either of these may be nil.
+	runner TestRunner
+	store  store.Runs
 }
 
 // Executed is the entry in [Result.Satisfied] or [Result.Missing] for a need made by [claim.Need.Run].
@@ -39,7 +49,7 @@ type execution struct {
 }
 
 // execute runs the tests that a decision serves, and decides again, since the files may have changed meanwhile.
-func (r *Standard) execute(ctx context.Context, d *decision) (*decision, error) {
+func (t *testRuns) execute(ctx context.Context, d *decision) (*decision, error) {
 	plans := d.testPlans()
 	switch d.execution = new(execution); {
 	case len(plans) == 0:
@@ -47,17 +57,17 @@ func (r *Standard) execute(ctx context.Context, d *decision) (*decision, error) 
 		d.execution.obstacle = "tests for " + d.need.World.String() + " cannot run on this machine"
 	case d.need.CacheOnly:
 		d.execution.obstacle = "only stored evidence was asked for"
-	case r.tests == nil:
+	case t.runner == nil:
 		d.execution.obstacle = "nothing is set up to run tests"
 	default:
-		runs, err := r.tests.RunTests(ctx, d.snap, r.repository, plans)
-		if err == nil && r.runs != nil {
-			err = r.runs.PutRuns(ctx, r.repository, runs)
+		runs, err := t.runner.RunTests(ctx, d.snap, t.repository, plans)
+		if err == nil && t.store != nil {
+			err = t.store.PutRuns(ctx, t.repository, runs)
 		}
 		if err != nil {
 			return nil, err
 		}
-		now, err := r.decide(ctx, d.need, nil)
+		now, err := t.gate.decide(ctx, d.need, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -90,9 +100,9 @@ func (d *decision) testPlans() (plans []claim.TestPlan) {
 }
 
 // addRuns gives each test of a result its status on this snapshot, and says whether all of them ran.
-func (r *Standard) addRuns(ctx context.Context, d *decision, result *Result) error {
+func (t *testRuns) addRuns(ctx context.Context, d *decision, result *Result) error {
 	plans := d.testPlans()
-	runs, err := r.knownRuns(ctx, d, plans)
+	runs, err := t.knownRuns(ctx, d, plans)
 	if err != nil || len(runs) == 0 && d.execution == nil {
 		return err
 	}
@@ -141,21 +151,21 @@ func (r *Result) lackRun(test *Evidence, obstacle string) {
 }
 
 // knownRuns returns the runs that hold now, with those of this call first.
-func (r *Standard) knownRuns(ctx context.Context, d *decision, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
+func (t *testRuns) knownRuns(ctx context.Context, d *decision, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
 	if len(plans) == 0 || !d.onHost() {
 		return nil, nil
 	}
 	if d.execution != nil {
 		runs = filter(d.execution.runs, func(run claim.TestRun) bool { return run.Status == Located || run.Snapshot == d.snap.ID() })
 	}
-	if r.runs == nil {
+	if t.store == nil {
 		return runs, nil
 	}
 	ids := make([]claim.PlanID, len(plans))
 	for i, plan := range plans {
 		ids[i] = plan.ID()
 	}
-	stored, err := r.runs.Runs(ctx, r.repository, ids)
+	stored, err := t.store.Runs(ctx, t.repository, ids)
 	var intact []claim.Tool // the tests of one subject mostly share a toolchain
 	runs = slices.Clip(runs)
 	for _, run := range stored {

@@ -47,14 +47,14 @@ type Dependency struct {
 
 // Explain reports on each stored artifact about a need's subject, of whatever
 // type. It runs no worker and counts nothing.
-func (r *Standard) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
-	need.Subject = need.Subject.Under(r.tree.Root())
+func (b *Browser) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
+	need.Subject = need.Subject.Under(b.gate.tree.Root())
 	need, _ = withoutRun(need)
 	need, err := need.Normalize()
 	if err != nil {
 		return nil, err
 	}
-	d, err := r.decide(ctx, need, nil)
+	d, err := b.gate.decide(ctx, need, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
 	for _, o := range d.plan.offers {
 		result.add(o)
 	}
-	if err := r.addRuns(ctx, d, result); err != nil {
+	if err := r.runs.addRuns(ctx, d, result); err != nil {
 		return nil, err
 	}
 	if len(result.Satisfied) > 0 {

@@ -61,17 +61,16 @@ type Standard struct {
 	repository string
 	validator  certificate.Validator
 	supervisor worker.Supervisor
-	tests      TestRunner
-	runs       store.Runs
+	runs       *testRuns
 	team       *Team
 	policy     Policy
 	logger     *slog.Logger
 	now        func() time.Time
 	flights    flights
-	counts     counts
+	counters   *Counters
 }
 
-// New returns a resolver. Options may be nil. Call [Standard.Flush] before closing the store.
+// New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
 func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
 	o := *cmp.Or(opts, &Options{})
 	if o.Validator == nil {
@@ -86,13 +85,22 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 	if o.Runs != nil {
 		o.Runs = store.CacheRuns(o.Runs)
 	}
-	return &Standard{
+	r := &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
 		validator: o.Validator, supervisor: o.Supervisor, policy: o.Policy, now: o.Now,
-		tests: o.Tests, runs: o.Runs, team: o.Team,
+		team:   o.Team,
 		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), flights: flights{dir: o.LockDir},
 	}
+	r.runs = &testRuns{gate: r, repository: r.repository, runner: o.Tests, store: o.Runs}
+	r.counters = &Counters{store: claims, repository: r.repository, now: r.now, logger: r.logger}
+	return r
 }
+
+// Repository returns the name under which the worktree's records are stored.
+func (r *Standard) Repository() string { return r.repository }
+
+// Counters returns what counts the resolver's work.
+func (r *Standard) Counters() *Counters { return r.counters }
 
 // Resolve answers a need.
 func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error) {
@@ -111,12 +119,12 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 		d, err = r.work(ctx, d)
 	}
 	if err == nil && run {
-		d, err = r.execute(ctx, d)
+		d, err = r.runs.execute(ctx, d)
 	}
 	if err != nil {
 		return bypass(need, err)
 	}
-	defer r.count(ctx, d)
+	defer r.counters.count(ctx, d)
 	return r.result(ctx, d)
 }
 

@@ -32,6 +32,10 @@ const (
 	Contradicted Resolution = "Contradicted"
 	// Rejected: a proposal failed validation.
 	Rejected Resolution = "Rejected"
+	// Answered: a finding fits the question, or was just kept. Its answer is not verified.
+	Answered Resolution = "Answered"
+	// Derived: the evidence was worked out from the code at this call, as uses are.
+	Derived Resolution = "Derived"
 	// Bypass: the resolver could not decide safely, or reuse is not worth it.
 	Bypass Resolution = "Bypass"
 )
@@ -58,6 +62,18 @@ type Result struct {
 	Proof string `json:"proof,omitempty"`
 	// Evidence is certified for the files as they are now.
 	Evidence []Evidence `json:"evidence"`
+	// Findings are answers that somebody gave, whose citations are unchanged since. They are not verified.
+	Findings []Finding `json:"findings,omitempty"`
+	// Leads are code that may be what was meant, the best first. They prove nothing.
+	Leads []claim.Lead `json:"leads,omitempty"`
+	// Omitted counts what was cut from each list: "tests", "uses", "leads", "candidates", "callees" or "findings".
+	Omitted map[string]int `json:"omitted,omitempty"`
+	// Near has declared names that resemble a subject that was not found.
+	Near []string `json:"near,omitempty"`
+	// Commands each run a whole file or package in which many tests apply.
+	Commands []claim.TestPlan `json:"commands,omitempty"`
+	// Worktree is set by a frontend that answers from another worktree than its own.
+	Worktree string `json:"worktree,omitempty"`
 	// OtherWriters write what a flow carries, and are not among its steps.
 	OtherWriters []Writer `json:"other_writers,omitempty"`
 	// Absent lists words that are certified not to occur in the subject's scope.
@@ -78,14 +94,58 @@ type Result struct {
 	Shadow Resolution `json:"shadow,omitempty"`
 	// View is the FrontierView: all of this as bounded text, for a model's context.
 	View string `json:"-"`
+
+	// route is that of the need, and kept is set if a proposal was stored.
+	route claim.Route
+	kept  bool
+}
+
+// Kept reports whether the proposal that this result answers was stored, as evidence or as a finding.
+func (r *Result) Kept() bool { return r.kept }
+
+// Succeeded reports whether the call did what it was for: a question shows anything, the
+// subject of uses was identified, a finding that asks for no proof was kept, or all else is [Result.Complete].
+func (r *Result) Succeeded() bool {
+	if r.route == claim.AskRoute {
+		return len(r.Findings)+len(r.Leads) > 0
+	}
+	return r.Complete()
+}
+
+// A Finding is somebody's answer, tied to code that exists and is unchanged since. It is advice, and never evidence.
+type Finding struct {
+	// ID names it, for [Browser.Forget].
+	ID string `json:"id"`
+	// Question is the one that it was given for, which may not be the one that was asked now.
+	Question  string     `json:"question"`
+	Answer    string     `json:"answer"`
+	Citations []Citation `json:"citations"`
+	// Unproved names the links of a proposal that were neither proved nor disproved.
+	Unproved []string `json:"unproved,omitempty"`
+}
+
+// A Citation is code that a [Finding] rests on, at today's lines.
+type Citation struct {
+	Path      string `json:"path"`
+	Symbol    string `json:"symbol,omitempty"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+	// Line is the one that matters most. ExcerptLine is the first of the excerpt, where that is another.
+	Line        int      `json:"line,omitempty"`
+	Excerpt     []string `json:"excerpt,omitempty"`
+	ExcerptLine int      `json:"excerpt_line,omitempty"`
+	// Role, Via and Note are the proposer's words.
+	Role claim.Role `json:"role,omitempty"`
+	Via  string     `json:"via,omitempty"`
+	Note string     `json:"note,omitempty"`
 }
 
 // Complete reports whether everything that was asked is satisfied.
 func (r *Result) Complete() bool { return len(r.Missing) == 0 && len(r.Satisfied) > 0 }
 
-// Evidence is one location, one step of a flow, or one test.
+// Evidence is one location, one step of a flow, one test, or one use.
 type Evidence struct {
-	// ID names the artifact, for [Standard.Forget].
+	// ID names the artifact, for [Browser.Forget]. It is empty for what was worked out at this call.
 	ID        string          `json:"id"`
 	Type      claim.Predicate `json:"type"`
 	Role      claim.Role      `json:"role,omitempty"`

@@ -18,16 +18,16 @@ type Day struct {
 }
 
 // Usage returns a number of days that ends with today, the earliest first.
-func (r *Standard) Usage(ctx context.Context, archive store.Archive, count int) ([]Day, error) {
-	if err := r.Flush(ctx); err != nil || count < 1 {
+func (c *Counters) Usage(ctx context.Context, archive store.Archive, count int) ([]Day, error) {
+	if err := c.Flush(ctx); err != nil || count < 1 {
 		return nil, err
 	}
 	const length = 24 * time.Hour
-	days, today := make([]Day, count), r.now().UTC().Truncate(length)
+	days, today := make([]Day, count), c.now().UTC().Truncate(length)
 	for i := range days {
 		days[i].Start = today.AddDate(0, 0, i+1-count)
 	}
-	counted, err := archive.Days(ctx, r.repository, days[0].Start)
+	counted, err := archive.Days(ctx, c.repository, days[0].Start)
 	for _, stored := range counted {
 		if i := int(stored.Start.Sub(days[0].Start) / length); i >= 0 && i < count {
 			days[i].add(stored.Counters)
@@ -61,20 +61,21 @@ type Stats struct {
 	Shadow     map[Resolution]int64 `json:"shadow"`
 	WorkerRuns int64                `json:"worker_runs"`
 	// TokensSaved is what the attempts behind reused evidence recorded. Nothing is estimated.
-	TokensSaved int64             `json:"tokens_saved"`
-	Promotions  []store.Promotion `json:"promotions"`
+	TokensSaved int64 `json:"tokens_saved"`
+	// Promotions are those in force. [Counters.Stats] leaves them for its caller to add.
+	Promotions []store.Promotion `json:"promotions"`
 }
 
 // Stats returns the repository's figures.
-func (r *Standard) Stats(ctx context.Context) (*Stats, error) {
-	if err := r.Flush(ctx); err != nil {
+func (c *Counters) Stats(ctx context.Context) (*Stats, error) {
+	if err := c.Flush(ctx); err != nil {
 		return nil, err
 	}
-	stored, err := r.store.Stats(ctx, r.repository)
+	stored, err := c.store.Stats(ctx, c.repository)
 	if err != nil {
 		return nil, err
 	}
-	stats := &Stats{Repository: r.repository, Stats: stored, Resolutions: map[Resolution]int64{}, Shadow: map[Resolution]int64{}}
+	stats := &Stats{Repository: c.repository, Stats: stored, Resolutions: map[Resolution]int64{}, Shadow: map[Resolution]int64{}}
 	for name, count := range stored.Counters {
 		switch would, shadow := strings.CutPrefix(name, countShadow); {
 		case name == countWorkerRuns:
@@ -90,6 +91,5 @@ func (r *Standard) Stats(ctx context.Context) (*Stats, error) {
 			}
 		}
 	}
-	stats.Promotions, err = r.Promotions(ctx)
-	return stats, err
+	return stats, nil
 }

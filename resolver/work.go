@@ -69,7 +69,7 @@ func (r *Standard) workAlone(ctx context.Context, snap *snapshot.Snapshot, need 
 		attempt.Key = key
 	}
 	if fault != nil {
-		r.countFault()
+		r.counters.countFault()
 	}
 	// What was paid for is kept, even if the caller has stopped waiting.
 	if err := errors.Join(fault, r.record(context.WithoutCancel(ctx), need, attempt, certificates)); err != nil {

@@ -48,7 +48,7 @@ func (s *site) finding(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	finding, err := s.needle.Finding(r.Context(), id)
+	finding, err := s.needle.Artifact(r.Context(), id)
 	if err != nil {
 		return err
 	}

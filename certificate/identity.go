@@ -21,6 +21,10 @@ type Identity struct {
 	Subject claim.Subject
 	// Candidates has, for an ambiguous subject, a name that resolves for each meaning.
 	Candidates []string
+	// Meanings counts the candidates, of which only the first are listed.
+	Meanings int
+	// Leads has the line and signature of each candidate or, of a subject that is not known, what may be meant.
+	Leads []claim.Lead
 	// Reason says why Subject is zero.
 	Reason string
 	// Holders are the subject's possible primaries, the likeliest first.
@@ -106,7 +110,7 @@ func nothing(format string, arguments ...any) *finding {
 
 func ambiguous(subject claim.Subject, what string, names []string) *finding {
 	f := nothing("%s has %d %s; ask again by one of their names", subject, len(names), what)
-	f.Candidates = names[:min(len(names), maxCandidates)]
+	f.Candidates, f.Meanings = names[:min(len(names), maxCandidates)], len(names)
 	return f
 }
 

@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/needle/needle/claim"
 )
@@ -10,6 +11,16 @@ import (
 type Rejection struct{ Reason string }
 
 func (r *Rejection) Error() string { return r.Reason }
+
+// Unproved is the outcome of a proposal of which nothing is false, but not all can be proved.
+type Unproved struct {
+	// Links says what is not proved, each after the citation that it is about.
+	Links []string
+	// Proved is the part of the proposal that would be certified. It may cite nothing.
+	Proved claim.Proposal
+}
+
+func (u *Unproved) Error() string { return strings.Join(u.Links, "; ") }
 
 func reject(format string, arguments ...any) error {
 	return &Rejection{fmt.Sprintf(format, arguments...)}

@@ -26,7 +26,7 @@ func Prune(cacheDir string, unusedSince time.Time) (removed int, err error) {
 		return 0, nil
 	}
 	for _, folder := range folders {
-		if folder.IsDir() && strings.HasPrefix(folder.Name(), folderPrefix) {
+		if folder.IsDir() && (strings.HasPrefix(folder.Name(), folderPrefix) || folder.Name() == sharedFolder) {
 			n, pruneErr := cache{dir: filepath.Join(cacheDir, folder.Name())}.prune(unusedSince)
 			removed, err = removed+n, errors.Join(err, pruneErr)
 		}

@@ -7,47 +7,56 @@ import (
 
 // A Language reads one family of source files. It must be safe for concurrent use.
 type Language interface {
-	// ID names the parser and its version. It must change whenever an outline
-	// would, since certificates and caches are bound to it.
+	// ID names the parser. It must change whenever a declaration's name or digest
+	// would, since certificates are bound to it.
 	ID() string
+	// Revision must change whenever anything in an outline would, since caches are bound to it.
+	Revision() string
 	// Reads reports whether a file is in this language, by its path.
 	Reads(path string) bool
 	// Outline parses a file. It gives the same result for the same bytes, and
 	// reports what it cannot parse as unparsed spans.
 	Outline(source []byte) *File
-	// MayDeclare reports, without parsing, whether some source could declare a
-	// name. It spares the parsing of files that only use one. True is always safe.
-	MayDeclare(source []byte, name string) bool
+	// MayDeclare reports, without parsing, whether some source could declare a name, as a member of
+	// owner if that is given. It spares the parsing of files that only use one. True is always safe.
+	MayDeclare(source []byte, owner, name string) bool
 	// Project returns the language's conventions, applied to one snapshot and world.
 	Project(files Files, world claim.World) Project
 }
 
 // A Project knows how a language's files fit together. It is used by one goroutine at a time.
 type Project interface {
+	Traits() Traits
 	// Package returns the folder or file whose declarations a file can name without an import.
 	Package(path string) string
+	// Name returns the dotted name of a file's module.
+	Name(path string) string
 	// IsTest reports whether a file holds only tests and their helpers.
 	IsTest(path string) bool
 	// Builds reports whether a file is part of the program in this world.
 	Builds(path string, file *File) bool
+	// Enabled judges the Build of a declaration.
+	Enabled(path, condition string) bool
 	// Import returns the package that a file's import path names, if it is in the repository.
 	Import(from, path string) (pkg string, ok bool)
+	// Child returns the package that has a name inside another.
+	Child(pkg, name string) (string, bool)
+	// Prelude returns the package that a file can name without an import.
+	Prelude(from, name string) (string, bool)
 	// TestPlan returns the command that runs one test and no other, or says why there is none.
 	TestPlan(test Site) (claim.TestPlan, error)
 }
 
-// Modules is a [Project] whose imports can name single declarations, and pass them on.
-type Modules interface {
-	Project
-	Traits() Traits
-	// Name returns the dotted name of a file's module.
-	Name(path string) string
-	// Child returns the module that has a name inside another.
-	Child(pkg, name string) (string, bool)
-	// Prelude returns the module that a file can name without an import.
-	Prelude(from, name string) (string, bool)
-	// Enabled judges the Build of a declaration.
-	Enabled(path, condition string) bool
+// An Injector is a [Project] whose test runner hands values to a function by its parameters' names.
+type Injector interface {
+	// Provider returns the function whose result a parameter is given, or the zero Node.
+	Provider(parameter Node) Node
+}
+
+// A Fixtures is a [Project] whose test runner runs other functions for a test, which the test does not name.
+type Fixtures interface {
+	// SetUp returns the functions that run before or after a test.
+	SetUp(test Site) []Node
 }
 
 // A Loader is a [Project] in which a file is compiled only if another names it.
@@ -56,16 +65,38 @@ type Loader interface {
 	Loads(path string) bool
 }
 
-// Traits are the ways in which languages with modules differ.
+// Traits are a language's rules of scope and of types, as data.
 type Traits struct {
 	// Family is the same for languages that import each other.
 	Family string
 	// InlineTests: any file may have tests.
 	InlineTests bool
-	// OpenTypes: a type's methods may be in other files.
-	OpenTypes bool
-	// Untyped: the source often does not say what type a value has.
+	// OpenTypes: an Impl may be in another file than its type. With PackageTypes it is in the same package.
+	OpenTypes, PackageTypes bool
+	// Untyped: a variable takes the type of each value that it is given, and anything can be assigned to.
 	Untyped bool
+	// ImplicitSelf: a bare name in a type may be one of its members.
+	ImplicitSelf bool
+	// Structural: a type implements an interface by having its methods.
+	Structural bool
+	// Overloads: functions of one name in one scope are told apart by their parameters.
+	Overloads bool
+	// SealedNamespaces: a namespace sees only its own declarations and imports, and not the file's.
+	SealedNamespaces bool
+	// Global: what a file declares at its top can be named by any other, whatever that imports.
+	Global bool
+
+	// Builtins is source, in the language, that declares the part of its standard library through which
+	// values of a program's own types pass: collections, iterators, results. Bodies are not needed. NAME
+	// of the standard package PKG is the declaration PKG_NAME if there is one, and else NAME.
+	Builtins string
+	// Standard reports whether an import path is the standard library's.
+	Standard func(path string) bool
+	// These name the built-in types of a String, a List, and a Record whose keys are values.
+	String, List, Map string
+	// These name the methods that an Index calls, that calling a value does, and that gives what a
+	// wrapper lends its members from.
+	Index, Call, Deref string
 }
 
 // Files is what a [Project] may ask of a snapshot.

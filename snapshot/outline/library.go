@@ -1,12 +1,12 @@
 package outline
 
 import (
+	"embed"
 	"slices"
+	"sync"
 	"unsafe"
-	"weak"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/lru"
 	"github.com/needle/needle/snapshot"
 )
@@ -14,36 +14,32 @@ import (
 const (
 	// MaxParsed is the size of the largest file that is parsed. A larger one is one unparsed span.
 	MaxParsed = 8 << 20
-	// libraryBytes bounds the outlines that are kept between calls.
-	libraryBytes = 4 << 20
-	// maxIndexed bounds the files whose declared names are kept, which take far less room.
-	maxIndexed = 8192
+	// libraryBytes bounds the outlines that are kept in memory between calls.
+	libraryBytes = 8 << 20
 )
 
-// A Library parses files in a set of languages, and keeps recent outlines by
-// content. It is safe for concurrent use.
+//go:embed *.go
+var code embed.FS
+
+// A Library parses files in a set of languages, and keeps their outlines by content: recent ones
+// in memory, and all in the snapshot's cache. It is safe for concurrent use.
 type Library struct {
 	languages []Language
-	recent    *lru.Cache[shelfmark, *File]
-	index     *lru.Cache[shelfmark, indexed] // each counts as one byte
-}
-
-// indexed is what is remembered of an outline after it has left the shelf.
-type indexed struct {
-	// declared has the sorted hashes of its names. It is nil if part of the file did not parse.
-	declared []uint32
-	// alive finds it for as long as some piece of work holds it, so that it is not parsed twice.
-	alive weak.Pointer[File]
-}
-
-type shelfmark struct {
-	language int
-	content  snapshot.Digest
+	// revisions stands, for each language, for all the code that makes its outlines.
+	revisions []func() [32]byte
+	recent    *lru.Cache[[32]byte, *File]
 }
 
 // NewLibrary returns a library of languages. The first that reads a path parses it.
 func NewLibrary(languages ...Language) *Library {
-	return &Library{languages, lru.New[shelfmark, *File](libraryBytes), lru.New[shelfmark, indexed](maxIndexed)}
+	l := &Library{languages: languages, recent: lru.New[[32]byte, *File](libraryBytes)}
+	own := sync.OnceValue(func() string { return digest.Code(code) })
+	for _, language := range languages {
+		l.revisions = append(l.revisions, sync.OnceValue(func() [32]byte {
+			return digest.New("needle outline").Text(own(), language.ID(), language.Revision()).Sum()
+		}))
+	}
+	return l
 }
 
 // Parsers returns the ID of each language.
@@ -55,6 +51,15 @@ func (l *Library) Parsers() []string {
 	return ids
 }
 
+// Revision differs whenever any outline may.
+func (l *Library) Revision() [32]byte {
+	f := digest.New("needle library")
+	for _, revision := range l.revisions {
+		f = f.ID(revision())
+	}
+	return f.Sum()
+}
+
 // language returns the index of the language that reads a file, or -1 for plain text.
 func (l *Library) language(file snapshot.File) int {
 	return slices.IndexFunc(l.languages, func(language Language) bool { return file.Mode != snapshot.Symlink && language.Reads(file.Path) })
@@ -63,48 +68,39 @@ func (l *Library) language(file snapshot.File) int {
 // Outline parses a file that need be in no snapshot, and keeps nothing. It returns nil for plain text.
 func (l *Library) Outline(path string, source []byte) *File {
 	if i := l.language(snapshot.File{Path: path}); i >= 0 && len(source) <= MaxParsed {
-		return outlineOf(l.languages[i], source)
+		return parse(l.languages[i], source)
 	}
 	return nil
 }
 
-func (l *Library) cached(mark shelfmark) *File {
-	if file, ok := l.recent.Get(mark); ok {
-		return file
+// outline returns the outline of some content, which it reads only if none is kept.
+func (l *Library) outline(snap *snapshot.Snapshot, language int, content snapshot.Digest, read func() ([]byte, error)) (*File, error) {
+	key := digest.New("outline").ID(l.revisions[language]()).ID(content).Sum()
+	if file, ok := l.recent.Get(key); ok {
+		return file, nil
 	}
-	known, _ := l.index.Get(mark)
-	return known.alive.Value()
+	data := snap.Kept(key)
+	if data == nil {
+		source, err := read()
+		if err != nil {
+			return nil, err
+		}
+		// What was parsed may hold on to all of the source, and what is decoded does not.
+		data = encode(parse(l.languages[language], source))
+		snap.Keep(key, data)
+	}
+	file := decode(data)
+	// One that is larger than the cache has it to itself, being the costliest to load again.
+	l.recent.Add(key, file, min(file.size(), libraryBytes))
+	return file, nil
 }
 
-// lacks reports whether a file is known not to declare a name.
-func (l *Library) lacks(mark shelfmark, name string) bool {
-	known, _ := l.index.Get(mark)
-	_, found := slices.BinarySearch(known.declared, hashName(name))
-	return known.declared != nil && !found
-}
-
-func hashName(name string) uint32 { return uint32(xxhash.Sum64String(name)) }
-
-func (l *Library) parse(mark shelfmark, source []byte) *File {
-	file := outlineOf(l.languages[mark.language], source)
-	hashes := make([]uint32, len(file.Decls))
-	for i := range file.Decls {
-		hashes[i] = hashName(file.Decls[i].Name)
-	}
-	if slices.Sort(hashes); len(file.Unparsed) > 0 {
-		hashes = nil
-	}
-	l.index.Add(mark, indexed{hashes, weak.Make(file)}, 1)
-	// One that is larger than the shelf has it to itself, being the costliest to make again.
-	l.recent.Add(mark, file, min(file.size(), libraryBytes))
-	return file
-}
-
-// outlineOf leaves a file unparsed if its language panics, which on a goroutine of ours no host could survive.
-func outlineOf(language Language, source []byte) (file *File) {
+// parse leaves a file unparsed if its language panics, which on a goroutine of ours no host could survive.
+func parse(language Language, source []byte) (file *File) {
 	defer func() {
 		if recover() != nil || file == nil {
-			file = &File{Unparsed: []Span{{End: len(source)}}}
+			file = PlainText(source)
+			file.complete()
 		}
 	}()
 	if len(source) <= MaxParsed {
@@ -116,13 +112,9 @@ func outlineOf(language Language, source []byte) (file *File) {
 
 // size estimates the memory that an outline holds.
 func (f *File) size() int {
-	size := int(unsafe.Sizeof(*f)) + cap(f.Decls)*int(unsafe.Sizeof(Decl{}))
-	for i := range f.Decls {
-		d := &f.Decls[i]
-		size += len(d.Parameters)*int(unsafe.Sizeof(Parameter{})) + len(d.Groups)*int(unsafe.Sizeof(Group{})) + len(d.Uses)*int(unsafe.Sizeof(Use{})+unsafe.Sizeof(Expr{})*2/3)
-		for j := range d.Uses {
-			size += len(d.Uses[j].Name)
-		}
+	size := int(unsafe.Sizeof(*f)) + len(f.tree) + len(f.Decls)*(int(unsafe.Sizeof(Decl{}))+64)
+	for _, text := range f.strings {
+		size += int(unsafe.Sizeof(text)) + len(text)
 	}
 	return size
 }

@@ -1,13 +1,12 @@
-// Package outline reads source files as lists of declarations, and works out
-// which declaration a name refers to.
+// Package outline reads each source file's facts: its declarations, its imports,
+// and its code as a tree that has the same form in every language.
 //
-// A [Language] turns the bytes of one file into a [File], from syntax alone.
-// A [Source] joins the files of one snapshot. Nothing here knows what a
-// subject or a certificate is.
+// A [Language] turns the bytes of one file into a [File], from syntax alone. A
+// [Source] has the files of one snapshot, and keeps their facts on disk by
+// content. Nothing here resolves a name that a function does not itself bind.
 package outline
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,8 +25,14 @@ type File struct {
 	Submodules []Submodule
 	// Decls is in source order, with an owner before the members written inside it.
 	Decls []Decl
-	// Unparsed lists the spans with syntax errors. No declaration lies in one.
+	// Unparsed lists the spans with syntax errors. One may be the body of a [Broken] declaration.
 	Unparsed []Span
+	// Syntax is a Block of all the file's code, in which each declaration but the Module is one node. A
+	// language sets it. Those who read an outline find it nil, and start from [Unit.Root] or [Site.Node].
+	Syntax *Syntax
+
+	tree    tree
+	strings []string // sorted
 }
 
 // An Import binds a name to a package.
@@ -43,6 +48,10 @@ type Import struct {
 	Member string
 	// Within is the namespace to which the import is confined, if any.
 	Within string
+	// Start and End are the lines of the function to which it is confined, or 0.
+	Start, End int
+	// Local marks an import that other files cannot name through this one.
+	Local bool
 }
 
 // Default is the member that a module gives to an import which names none.
@@ -80,15 +89,6 @@ const (
 // TitleSeparator stands between the titles in the name of a test that has them.
 const TitleSeparator = " > "
 
-// Setter is the Selector of the half of a property that stores its value.
-const Setter = "set"
-
-// A Parameter is one that a function declares.
-type Parameter struct {
-	Name string
-	Type *Expr
-}
-
 // A Decl is one declaration.
 type Decl struct {
 	Kind  Kind
@@ -101,26 +101,18 @@ type Decl struct {
 	Start, End int
 	// Lead is the number of lines above Start that hold its attributes or signatures.
 	Lead int
-	// Build is the condition on which it is compiled, for [Modules.Enabled] to judge.
+	// Build is the condition on which it is compiled, for [Project.Enabled] to judge.
 	Build string
 	// Digest covers the tokens, so comments and layout do not change it.
 	Digest digest.ID[Decl]
 
-	// Private marks what cannot be named from outside its package.
-	Private bool
-	// Embedded marks a member through which its owner gains another type's members.
-	Embedded bool
-	// Abstract marks an interface, and a method of one.
-	Abstract bool
 	// Test marks what has the shape that the language's test runner looks for.
 	Test bool
 	// Testing marks test code in a file that has other code too.
 	Testing bool
-	// Constructs marks the method that runs when its owner is called.
-	Constructs bool
 	// Inner marks what is declared inside a function.
 	Inner bool
-	// Assigned marks a field that only an assignment declares.
+	// Assigned marks a field that only an Assign in a method, or a [Field] parameter, declares.
 	Assigned bool
 
 	// Titles has those of a test's suites and then its own, where tests are named by strings.
@@ -130,25 +122,8 @@ type Decl struct {
 	// Skipped is the mark that keeps a test from running.
 	Skipped string
 
-	// Bases has the types that a type extends or implements, or the one that a method is written for.
-	Bases []*Expr
-	// Parameters is filled in where arguments can be passed by name, or take their types from it.
-	Parameters []Parameter
-
-	// Type is the type of a variable, or what a type is defined as.
-	Type *Expr
-	// Results has the types that calling the declaration gives.
-	Results []*Expr
-	// Params is the number of parameters. They are the locals from 0, and the
-	// receiver, if any, is the next.
-	Params int
-	Locals int
-
-	Groups []Group
-	// Uses is in the order of evaluation: a value is read before it is stored.
-	Uses []Use
-
-	position int // in the file's Decls
+	position int   // in the file's Decls
+	node     int32 // in its tree
 }
 
 // FullName returns the declaration's name after its owner's.
@@ -157,12 +132,6 @@ func (d *Decl) FullName() string {
 		return d.Name
 	}
 	return d.Owner + "." + d.Name
-}
-
-// splitName undoes FullName.
-func splitName(full string) (owner, name string) {
-	dot := strings.LastIndexByte(full, '.')
-	return full[:max(0, dot)], full[dot+1:]
 }
 
 // Symbol returns a name that no other declaration in the file has.
@@ -178,28 +147,9 @@ func (d *Decl) Covers(line int) bool {
 	return d.Kind != Module && d.Start-d.Lead <= line && line <= d.End
 }
 
-// Called returns the name by which code uses the declaration. For a constructor that is its type's.
-func (d *Decl) Called() string {
-	if d.Constructs {
-		_, typ := splitName(d.Owner)
-		return typ
-	}
-	return d.Name
-}
-
 // contains reports whether other, of the same file, is d or is written inside it.
 func (d *Decl) contains(other *Decl) bool {
 	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
-}
-
-// uses reports whether the file's code has a name, which shows without reading it that its text does.
-func (f *File) uses(name string) bool {
-	for i := range f.Decls {
-		if slices.ContainsFunc(f.Decls[i].Uses, func(u Use) bool { return u.Name == name && u.Form != Literal }) {
-			return true
-		}
-	}
-	return false
 }
 
 // complete sets all that follows from the rest of an outline, so that no language has to.
@@ -212,11 +162,6 @@ func (f *File) complete() {
 	for i := range f.Decls {
 		d := &f.Decls[i]
 		d.position = i
-		for _, use := range d.Uses {
-			if parent := d.Groups[use.Group].Parent; use.Is(Address) && parent != NoGroup {
-				d.Groups[parent].Binds = true
-			}
-		}
 		key := name{d.Kind == Module, d.Owner, d.Name}
 		if earlier := latest[key]; earlier != nil {
 			earlier.Repeat = max(earlier.Repeat, 1)
@@ -224,4 +169,11 @@ func (f *File) complete() {
 		}
 		latest[key] = d
 	}
+	f.flatten()
 }
+
+// PlainText returns the outline of a file of which nothing could be read.
+func PlainText(source []byte) *File { return &File{Unparsed: []Span{{End: len(source)}}} }
+
+// MaxString is the length of the longest string whose text an outline keeps.
+const MaxString = 16 << 10

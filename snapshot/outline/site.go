@@ -2,7 +2,6 @@ package outline
 
 import (
 	"iter"
-	"path"
 	"slices"
 	"strings"
 
@@ -19,17 +18,16 @@ type Unit struct {
 	Project Project
 	Parser  string
 	Package string
-	// Modules is the Project, if the language has modules.
-	Modules Modules
-	Traits
+	*Traits
 	// Test marks tests and test data.
 	Test bool
 	// Foreign marks test data and vendored code, which the project does not itself run.
 	Foreign bool
+	// Builtin marks the declarations of [Traits.Builtins], which are in no file.
+	Builtin bool
 
 	language int
 	reader   Language
-	visible  []string
 	byName   map[string][]Site // made when first needed
 }
 
@@ -37,16 +35,12 @@ type Unit struct {
 func (u *Unit) Parsed() bool { return u.Project != nil }
 
 // MayDeclare reports whether some of a parsed file's source could declare a name.
-func (u *Unit) MayDeclare(source []byte, name string) bool { return u.reader.MayDeclare(source, name) }
+func (u *Unit) MayDeclare(source []byte, name string) bool {
+	return u.reader.MayDeclare(source, "", name)
+}
 
 // Aside reports whether the file is a test, test data or vendored.
 func (u *Unit) Aside() bool { return u.Test || u.Foreign }
-
-// Helps reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
-func (u *Unit) Helps() bool {
-	name := path.Base(folder(u.Path))
-	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
-}
 
 // MayTest reports whether the file may have tests.
 func (u *Unit) MayTest() bool { return u.Test || u.InlineTests }
@@ -71,8 +65,8 @@ func (u *Unit) Sites() iter.Seq[Site] {
 	}
 }
 
-// named returns the file's declarations of one name, whoever owns them.
-func (u *Unit) named(name string) []Site {
+// Named returns the file's declarations of one name, whoever owns them.
+func (u *Unit) Named(name string) []Site {
 	if u.byName == nil {
 		u.byName = map[string][]Site{}
 		for site := range u.Sites() {
@@ -84,16 +78,6 @@ func (u *Unit) named(name string) []Site {
 	return u.byName[name]
 }
 
-// find returns the file's first declaration of an owner and a name, or a zero Site.
-func (u *Unit) find(owner, name string) Site {
-	for _, site := range u.named(name) {
-		if site.Owner == owner {
-			return site
-		}
-	}
-	return Site{}
-}
-
 // A Site is a declaration in its file.
 type Site struct {
 	Unit *Unit
@@ -101,7 +85,15 @@ type Site struct {
 }
 
 // Builds reports whether the declaration's own condition holds in this world.
-func (s Site) Builds() bool { return s.Build == "" || s.Unit.Modules.Enabled(s.Unit.Path, s.Build) }
+func (s Site) Builds() bool { return s.Build == "" || s.Unit.Project.Enabled(s.Unit.Path, s.Build) }
+
+// Node returns the declaration's code. A Module has none.
+func (s Site) Node() Node {
+	if s.Decl == nil || s.node == 0 {
+		return Node{}
+	}
+	return Node{s.Unit, s.node}
+}
 
 // InTests reports whether the declaration is test code.
 func (s Site) InTests() bool { return s.Unit.Test || s.Decl != nil && s.Testing }
@@ -132,23 +124,15 @@ func (s Site) Nested() iter.Seq[Site] {
 	}
 }
 
-// Tagged reports whether the declaration has a tag or an attribute.
-func (s Site) Tagged() bool {
-	return slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Shape == Tag })
-}
-
 // Meaning digests the declaration with all in its file that gives its tokens
 // their sense: the parser, the build constraints and the imports that it uses.
 func (s Site) Meaning() [32]byte {
 	file := s.Unit.Outline
 	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest)
 	used := map[string]bool{"": true}
-	for inner := range s.Nested() {
-		for _, use := range inner.Uses {
-			used[use.Name] = used[use.Name] || use.Form == Global
-			if use.Of != nil && use.Of.Op == Alias {
-				used[use.Of.Name] = true
-			}
+	for n := range s.Node().Walk() {
+		if n.Op() == Name && !n.Has(Implicit) && !n.Binding().Exists() {
+			used[n.Text()] = true
 		}
 	}
 	var imports []string

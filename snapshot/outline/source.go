@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"iter"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -25,22 +28,21 @@ type Source struct {
 	ctx      context.Context
 	library  *Library
 	projects []Project
+	traits   []Traits
 	err      error
 
-	units   map[string]*Unit
-	lookups map[lookup][]Site
-	// following has the imports that are being resolved, since modules may import each other.
-	following []lookup
-	depth     int // of the expression being resolved
-	steps     int // taken to resolve it
+	units    map[string]*Unit
+	builtins map[string]*Unit // by family
 }
 
 // Source returns a view of a snapshot.
 func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
-	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, lookups: map[lookup][]Site{}}
+	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, builtins: map[string]*Unit{}}
 	for _, language := range l.languages {
-		s.projects = append(s.projects, language.Project(s, world))
+		project := language.Project(s, world)
+		s.projects, s.traits = append(s.projects, project), append(s.traits, project.Traits())
 	}
+	s.traits = append(s.traits, Traits{}) // those of plain text
 	return s
 }
 
@@ -68,56 +70,64 @@ func (s *Source) Unit(path string) *Unit {
 	}
 	unit := s.Describe(file)
 	if unit.Parsed() {
-		s.err = cmp.Or(s.err, s.load(unit, Query{}))
+		s.err = cmp.Or(s.err, s.load(unit))
 		unit.Outline = cmp.Or(unit.Outline, &File{})
 	}
 	s.units[path] = unit
 	return unit
 }
 
-// Describe returns what a file's path tells, without reading it.
-func (s *Source) Describe(file snapshot.File) *Unit {
-	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file)}
-	if unit.language >= 0 {
-		unit.Project = s.projects[unit.language]
-		unit.reader = s.library.languages[unit.language]
-		unit.Parser = unit.reader.ID()
-		unit.Family = unit.Parser
-		if unit.Modules, _ = unit.Project.(Modules); unit.Modules != nil {
-			unit.Traits = unit.Modules.Traits()
-			// Declarations of what another file defines, and bundles of it, count only where nothing else does.
-			unit.Foreign = strings.HasSuffix(file.Path, ".d.ts") || strings.HasSuffix(file.Path, ".pyi") || strings.HasSuffix(file.Path, ".min.js")
+// Preload parses some files side by side, for later calls of Unit.
+func (s *Source) Preload(paths ...string) {
+	var units []*Unit
+	for _, path := range paths {
+		if file, ok := s.File(path); ok && s.units[path] == nil && s.library.language(file) >= 0 {
+			units = append(units, s.Describe(file))
 		}
-		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
 	}
-	for name := range strings.SplitSeq(folder(file.Path), "/") {
-		switch name {
-		case "testdata", "__fixtures__", "test-d":
-			unit.Test, unit.Foreign = true, true
-		case "vendor", "third_party", "node_modules", ".yarn", "site-packages":
-			unit.Foreign = true
+	if s.each(units, func(_ int, unit *Unit) error { return s.load(unit) }); s.Err() == nil {
+		for _, unit := range units {
+			s.units[unit.Path] = unit
 		}
+	}
+}
+
+// Parse returns a unit for content that is not in the snapshot, such as what a file had before an edit.
+func (s *Source) Parse(path string, content []byte) *Unit {
+	unit := s.Describe(snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content)})
+	if unit.Parsed() {
+		unit.Outline, _ = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return content, nil })
 	}
 	return unit
 }
 
-// load gives a unit its outline, unless its text is seen not to answer a query. An outline
-// that is at hand is no answer by itself, or a closure would depend on what was read before.
-func (s *Source) load(unit *Unit, q Query) error {
-	mark := shelfmark{unit.language, unit.Digest}
-	file := s.library.cached(mark)
-	if file == nil || q.Declares == "" && !q.matches(file.uses) {
-		source, err := s.Read(unit.File)
-		holds := func(word string) bool { return bytes.Contains(source, []byte(word)) }
-		if err != nil || !q.matches(holds) || q.Declares != "" && !unit.MayDeclare(source, q.Declares) {
-			return err
-		}
-		if file == nil {
-			file = s.library.parse(mark, source)
-		}
+// Builtins returns the declarations of the standard library of a file's language.
+func (s *Source) Builtins(like *Unit) *Unit {
+	unit := s.builtins[like.Family]
+	if unit == nil {
+		unit = s.Parse(like.Path, []byte(like.Traits.Builtins))
+		unit.Path, unit.Package, unit.Builtin, unit.Test, unit.Foreign = "", "", true, false, true
+		s.builtins[like.Family] = unit
 	}
-	unit.Outline = file
-	return nil
+	return unit
+}
+
+// Describe returns what a file's path tells, without reading it.
+func (s *Source) Describe(file snapshot.File) *Unit {
+	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file), Traits: &s.traits[len(s.projects)]}
+	if unit.language >= 0 {
+		unit.Project, unit.Traits = s.projects[unit.language], &s.traits[unit.language]
+		unit.reader = s.library.languages[unit.language]
+		unit.Parser = unit.reader.ID()
+		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
+	}
+	unit.place()
+	return unit
+}
+
+func (s *Source) load(unit *Unit) (err error) {
+	unit.Outline, err = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return s.Read(unit.File) })
+	return err
 }
 
 // A Query selects parsed files.
@@ -129,50 +139,109 @@ type Query struct {
 	// Folded lets the words differ in letter case and underscores.
 	Folded bool
 	// Declares, if set, is one of the words, and files that only use it are not wanted.
-	Declares string
+	// Owner, if set, is the type that it must be a member of.
+	Declares, Owner string
 	// Keep, if set, chooses among units before they are read.
 	Keep func(*Unit) bool
 	// AnyWorld also selects files that are not built in this world.
 	AnyWorld bool
 }
 
-func (q Query) matches(holds func(word string) bool) bool {
-	return q.Folded || !slices.ContainsFunc(q.Words, func(word string) bool { return !holds(word) })
-}
-
-// Search yields, in order of path, every parsed file that a query selects, and
-// perhaps some others. It holds only a few outlines at a time.
+// Search yields, in order of path, every parsed file that a query selects, and perhaps some others.
 func (s *Source) Search(q Query) iter.Seq[*Unit] {
 	return func(yield func(*Unit) bool) {
 		var units []*Unit
 		for _, file := range s.Holding(q.Within, q.Words...) {
-			unit := s.Describe(file)
-			if unit.Parsed() && (q.Keep == nil || q.Keep(unit)) &&
-				(q.Declares == "" || !s.library.lacks(shelfmark{unit.language, file.Digest}, q.Declares)) {
+			if unit := s.units[file.Path]; unit != nil {
 				units = append(units, unit)
+			} else if s.library.language(file) >= 0 {
+				units = append(units, s.Describe(file))
 			}
 		}
-		for batch := range slices.Chunk(units, 4*runtime.GOMAXPROCS(0)) {
-			if s.Err() == nil {
-				s.err = s.loadAll(batch, q)
-			}
+		units = slices.DeleteFunc(units, func(u *Unit) bool { return !u.Parsed() || q.Keep != nil && !q.Keep(u) })
+		for batch := range slices.Chunk(s.sift(units, q), 16*runtime.GOMAXPROCS(0)) {
+			s.each(batch, func(_ int, unit *Unit) error {
+				if unit.Outline != nil {
+					return nil
+				}
+				return s.load(unit)
+			})
 			for _, unit := range batch {
-				if s.err == nil && unit.Outline != nil && (q.AnyWorld || unit.Builds()) && !yield(cmp.Or(s.units[unit.Path], unit)) {
+				if s.Err() != nil {
+					return
+				}
+				unit = cmp.Or(s.units[unit.Path], unit)
+				if s.units[unit.Path] = unit; (q.AnyWorld || unit.Builds()) && !yield(unit) {
 					return
 				}
 			}
-			clear(batch)
 		}
 	}
 }
 
-func (s *Source) loadAll(units []*Unit, q Query) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, unit := range units {
-		group.Go(func() error { return s.load(unit, q) })
+// minSifted is the number of files from which it is worth keeping what their text showed.
+const minSifted = 16
+
+// sift drops the units whose text shows that a query does not want them. What each content showed
+// is kept, so that asking again after an edit reads only the edited file.
+func (s *Source) sift(units []*Unit, q Query) []*Unit {
+	if q.Folded || len(q.Words) == 0 {
+		return units
 	}
-	return group.Wait()
+	const entry = 1 + len(snapshot.Digest{})
+	var key [32]byte
+	known := map[snapshot.Digest]bool{}
+	if len(units) >= minSifted {
+		key = digest.New("sifted").ID(s.library.Revision()).Text(q.Within, q.Declares, q.Owner).List(q.Words).Text(units[0].Path).Sum()
+		for record := range slices.Chunk(s.Kept(key), entry) {
+			known[snapshot.Digest(record[1:])] = record[0] == 1
+		}
+	}
+	records, news := make([]byte, entry*len(units)), slices.ContainsFunc(units, func(u *Unit) bool { _, ok := known[u.Digest]; return !ok })
+	s.each(units, func(i int, unit *Unit) error {
+		wanted, ok := known[unit.Digest]
+		if !ok {
+			text, err := s.Read(unit.File)
+			if err != nil {
+				return err
+			}
+			wanted = !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(text, []byte(word)) }) &&
+				(q.Declares == "" || unit.reader.MayDeclare(text, q.Owner, q.Declares))
+		}
+		if copy(records[entry*i+1:], unit.Digest[:]); wanted {
+			records[entry*i] = 1
+		}
+		return nil
+	})
+	if s.Err() == nil && news && len(units) >= minSifted {
+		s.Keep(key, records)
+	}
+	var wanted []*Unit
+	for i, unit := range units {
+		if records[entry*i] == 1 {
+			wanted = append(wanted, unit)
+		}
+	}
+	return wanted
+}
+
+// each works on some units side by side.
+func (s *Source) each(units []*Unit, work func(int, *Unit) error) {
+	if s.Err() != nil {
+		return
+	}
+	var group errgroup.Group
+	workers := min(runtime.GOMAXPROCS(0), len(units))
+	var next atomic.Int64
+	for range workers {
+		group.Go(func() (err error) {
+			for i := int(next.Add(1)) - 1; i < len(units) && err == nil; i = int(next.Add(1)) - 1 {
+				err = cmp.Or(s.ctx.Err(), work(i, units[i]))
+			}
+			return err
+		})
+	}
+	s.err = group.Wait()
 }
 
 // folder returns the folder of a path, with "" for the root.

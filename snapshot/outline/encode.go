@@ -1,0 +1,102 @@
+package outline
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// A coder writes an outline or reads one, so that its fields are listed once. What it reads
+// has passed the cache's checksum, and is not copied.
+type coder struct {
+	data    []byte
+	reading bool
+}
+
+func encode(f *File) []byte {
+	c := coder{data: make([]byte, 0, f.size())}
+	c.file(f)
+	return c.data
+}
+
+func decode(data []byte) *File {
+	f := new(File)
+	(&coder{data: data, reading: true}).file(f)
+	return f
+}
+
+func (c *coder) file(f *File) {
+	c.texts(&f.Package, &f.Build)
+	list(c, &f.Imports, func(i *Import) {
+		c.texts(&i.Name, &i.Path, &i.Member, &i.Within)
+		c.ints(&i.Start, &i.End)
+		c.bools(&i.Guessed, &i.Local)
+	})
+	list(c, &f.Submodules, func(s *Submodule) { c.texts(&s.Name, &s.Path, &s.Build) })
+	list(c, &f.Unparsed, func(s *Span) { c.ints(&s.Start, &s.End) })
+	list(c, &f.Decls, c.decl)
+	list(c, &f.strings, func(s *string) { c.texts(s) })
+	c.bytes((*[]byte)(&f.tree))
+}
+
+func (c *coder) decl(d *Decl) {
+	kind, node, sum := int(d.Kind), int(d.node), d.Digest[:]
+	c.ints(&kind, &node, &d.position, &d.Repeat, &d.Start, &d.End, &d.Lead)
+	c.texts(&d.Owner, &d.Name, &d.Build, &d.Selector, &d.Skipped)
+	c.bools(&d.Test, &d.Testing, &d.Inner, &d.Assigned)
+	list(c, &d.Titles, func(s *string) { c.texts(s) })
+	if c.bytes(&sum); c.reading {
+		d.Kind, d.node, d.Digest = Kind(kind), int32(node), [32]byte(sum)
+	}
+}
+
+func list[T any](c *coder, items *[]T, each func(*T)) {
+	count := len(*items)
+	if c.ints(&count); c.reading && count > 0 {
+		*items = make([]T, count)
+	}
+	for i := range *items {
+		each(&(*items)[i])
+	}
+}
+
+func (c *coder) ints(values ...*int) {
+	for _, value := range values {
+		if !c.reading {
+			c.data = binary.AppendVarint(c.data, int64(*value))
+			continue
+		}
+		read, size := binary.Varint(c.data)
+		*value, c.data = int(read), c.data[size:]
+	}
+}
+
+func (c *coder) bools(values ...*bool) {
+	bits := 0
+	for i, value := range values {
+		if *value {
+			bits |= 1 << i
+		}
+	}
+	c.ints(&bits)
+	for i := 0; c.reading && i < len(values); i++ {
+		*values[i] = bits&(1<<i) != 0
+	}
+}
+
+func (c *coder) bytes(value *[]byte) {
+	size := len(*value)
+	if c.ints(&size); c.reading {
+		*value, c.data = c.data[:size:size], c.data[size:]
+	} else {
+		c.data = append(c.data, *value...)
+	}
+}
+
+func (c *coder) texts(values ...*string) {
+	for _, value := range values {
+		text := unsafe.Slice(unsafe.StringData(*value), len(*value))
+		if c.bytes(&text); c.reading {
+			*value = unsafe.String(unsafe.SliceData(text), len(text))
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package outline
+
+import (
+	"maps"
+	"slices"
+)
+
+// flatten turns the file's Syntax into its stored tree, and binds the local names in it.
+func (f *File) flatten() {
+	root := f.Syntax
+	if f.Syntax = nil; root == nil {
+		root = &Syntax{Op: Block}
+	}
+	texts, count := map[string]int32{"": 0}, 0
+	var gather func(*Syntax)
+	gather = func(s *Syntax) {
+		if count++; s == nil {
+			return
+		}
+		if s.Decl == 0 {
+			texts[s.Text] = 0
+		}
+		for _, kid := range s.Kids {
+			gather(kid)
+		}
+	}
+	gather(root)
+	f.strings = slices.Sorted(maps.Keys(texts))
+	for i, text := range f.strings {
+		texts[text] = int32(i)
+	}
+	f.tree = make(tree, count*nodeBytes)
+	next := int32(0)
+	var store func(*Syntax, int32)
+	store = func(s *Syntax, parent int32) {
+		at := next
+		next++
+		f.tree.set(at, wordParent, parent)
+		if s != nil {
+			flags, text := s.Flags, texts[s.Text]
+			if s.Decl > 0 {
+				flags, text, f.Decls[s.Decl-1].node = flags|declares, int32(s.Decl-1), at
+			}
+			f.tree.set(at, wordOp, int32(s.Op)|int32(s.Line)<<8)
+			f.tree.set(at, wordFlags, int32(flags))
+			f.tree.set(at, wordText, text)
+			if s.Op == Name || s.Op == Bind {
+				return
+			}
+			for _, kid := range s.Kids {
+				store(kid, at)
+			}
+		}
+		f.tree.set(at, wordEnd, next)
+	}
+	store(root, 0)
+	f.tree = f.tree[:int(next)*nodeBytes]
+	(&binder{tree: f.tree, visible: map[string]*binding{}}).visit((&Unit{Outline: f}).Root())
+}

@@ -85,7 +85,7 @@ func (b *binder) block(n Node) {
 	}
 	b.scope(func() {
 		for item := range n.Items() { // a function or a type may be named above its definition
-			if op := item.Op(); (op == Func || op == Class) && item.Text() != "" {
+			if op := item.Op(); (op == Func || op == Class || op == Let) && item.Text() != "" {
 				b.add(item.Text(), item)
 			}
 		}

@@ -59,6 +59,12 @@ type Fixtures interface {
 	SetUp(test Site) []Node
 }
 
+// A Subtests is a [Project] in which a test can run others that are no declarations.
+type Subtests interface {
+	// Subtest returns the code of one, by its name after the test's and a slash, and the command that runs it.
+	Subtest(test Site, name string) (Node, claim.TestPlan, error)
+}
+
 // A Loader is a [Project] in which a file is compiled only if another names it.
 type Loader interface {
 	// Loads reports whether a file is a root of the program, or can be reached from one.
@@ -77,6 +83,8 @@ type Traits struct {
 	Untyped bool
 	// ImplicitSelf: a bare name in a type may be one of its members.
 	ImplicitSelf bool
+	// ClassScope: the statements of a type's body can name the members above them.
+	ClassScope bool
 	// Structural: a type implements an interface by having its methods.
 	Structural bool
 	// Overloads: functions of one name in one scope are told apart by their parameters.
@@ -94,6 +102,8 @@ type Traits struct {
 	Standard func(path string) bool
 	// These name the built-in types of a String, a List, and a Record whose keys are values.
 	String, List, Map string
+	// RootType names the built-in type whose members every type has.
+	RootType string
 	// These name the methods that an Index calls, that calling a value does, and that gives what a
 	// wrapper lends its members from.
 	Index, Call, Deref string

@@ -150,3 +150,22 @@ func (s Site) underImport(i Import) bool {
 	name, within := s.FullName()+".", i.Within+"."
 	return i.Within == "" || strings.HasPrefix(name, within) || strings.HasPrefix(within, name)
 }
+
+// Describe returns the declaration's full name, or says that there is none.
+func (s Site) Describe() string {
+	if s.Decl == nil {
+		return "a member of a type with no name"
+	}
+	return s.FullName()
+}
+
+// At returns the innermost declaration that covers a line, or a Site with no Decl.
+func (u *Unit) At(line int) Site {
+	innermost := Site{Unit: u}
+	for site := range u.Sites() {
+		if site.Covers(line) && !site.Assigned && (innermost.Decl == nil || site.End-site.Start <= innermost.End-innermost.Start) {
+			innermost = site
+		}
+	}
+	return innermost
+}

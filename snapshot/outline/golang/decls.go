@@ -9,30 +9,38 @@ import (
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
-func (r *reader) function(decl *ast.FuncDecl) {
-	var receiver *ast.Field
-	var owner string
-	var generics []ast.Expr
-	if decl.Recv.NumFields() > 0 {
-		receiver = decl.Recv.List[0]
-		owner, generics = baseName(receiver.Type)
+// as makes a node the declaration at an index.
+func (r *reader) as(index int, n *node, name token.Pos) *node {
+	if n == nil {
+		return nil
 	}
-	w := r.walk(r.add(outline.Function, owner, decl.Name.Name, decl.Pos(), decl.End()), nil)
+	if n.Decl, n.Line = index+1, r.line(name); !token.IsExported(r.file.Decls[index].Name) {
+		n.Flags |= outline.Private
+	}
+	return n
+}
+
+func (r *reader) function(decl *ast.FuncDecl) *node {
+	var receiver ast.Expr
+	if decl.Recv.NumFields() > 0 {
+		receiver = decl.Recv.List[0].Type
+	}
+	owner, generics := baseName(receiver)
+	index := r.add(outline.Function, owner, decl.Name.Name, decl.Pos(), decl.End())
+	r.file.Decls[index].Test = receiver == nil && r.isTest(decl)
+	function := r.as(index, r.signature(decl.Recv, decl.Type, decl.Body), decl.Name.Pos())
+	if receiver == nil {
+		return function
+	}
+	var params []*node
 	for _, generic := range generics {
 		name, _ := baseName(generic)
-		w.BindAs(name, nil, draft.OnlyType)
+		params = append(params, r.at(outline.Let, generic, "", nil, r.at(outline.Bind, generic, name)))
 	}
-	w.Decl.Results = w.signature(decl.Type)
-	w.Decl.Params = w.Decl.Locals
-	if receiver != nil {
-		w.parameters(decl.Recv)
-	}
-	w.body(decl.Type, decl.Body, true)
-	w.Decl.Test = receiver == nil && r.isTest(decl)
-	w.finish()
+	self := r.implicitly(func() *node { return r.expr(receiver) })
+	return r.at(outline.Impl, decl, "", nil, flat(params...), nil, self, flat(function))
 }
 
 // baseName returns the name of a type, without pointer, package or type arguments, and those arguments.
@@ -66,11 +74,8 @@ func (r *reader) general(decl *ast.GenDecl) {
 		case *ast.ImportSpec:
 			r.importSpec(spec)
 		case *ast.TypeSpec:
-			w := r.walk(r.add(outline.Type, "", spec.Name.Name, start, spec.End()), nil)
-			w.typeParameters(spec.TypeParams)
-			_, w.Decl.Abstract = spec.Type.(*ast.InterfaceType)
-			w.declaredType(spec.Type)
-			w.finish()
+			index := r.add(outline.Type, "", spec.Name.Name, start, spec.End())
+			r.declare(r.as(index, r.typeSpec(spec, spec.Name.Name), spec.Name.Pos()))
 		case *ast.ValueSpec:
 			if decl.Tok == token.VAR || len(spec.Values) > 0 || repeated == nil {
 				repeated = spec
@@ -81,7 +86,7 @@ func (r *reader) general(decl *ast.GenDecl) {
 }
 
 func (r *reader) importSpec(spec *ast.ImportSpec) {
-	imported := outline.Import{Guessed: spec.Name == nil}
+	imported := outline.Import{Guessed: spec.Name == nil, Local: true}
 	imported.Path, _ = strconv.Unquote(spec.Path.Value)
 	if imported.Guessed {
 		imported.Name = likelyName(imported.Path)
@@ -114,118 +119,103 @@ func (r *reader) values(keyword token.Token, start token.Pos, spec, from *ast.Va
 		if !r.spend(1) {
 			return
 		}
-		w := r.walk(r.add(kind, "", name.Name, start, spec.End()), nil)
-		if from.Type != nil {
-			w.declaredType(from.Type)
+		index := r.add(kind, "", name.Name, start, spec.End())
+		r.sawIota = false
+		typ := r.once(from == spec && i == 0, func() *node { return r.owned(name.Name, from.Type) })
+		var value *node
+		if len(from.Values) == len(from.Names) && i < len(from.Values) {
+			value = r.once(from == spec, func() *node { return r.owned(name.Name, from.Values[i]) })
+		} else if len(from.Values) > 0 {
+			results := r.once(from == spec && i == 0, func() *node { return r.several(from.Values[0]) })
+			value = flagged(r.at(outline.Select, name, strconv.Itoa(i), results), outline.Implicit)
 		}
-		if len(from.Values) > 0 {
-			w.initial(name, from.Values[min(i, len(from.Values)-1)], max(0, i+1-len(from.Values)))
-		}
-		if from != spec || w.sawIota {
+		if d := &r.file.Decls[index]; from != spec || r.sawIota {
 			// Its value depends on its place, and on an expression that may be another's.
-			source := r.digest(from.Pos(), from.End())
-			w.Decl.Digest = digest.New("constant").ID(w.Decl.Digest).ID(source).Int(position).Sum()
+			d.Digest = digest.New("constant").ID(d.Digest).ID(r.digest(from.Pos(), from.End())).Int(position).Sum()
 		}
-		w.finish()
+		r.declare(r.as(index, r.at(outline.Let, name, "", nil, nil, typ, value), name.Pos()))
 	}
 }
 
-// initial records that a package's variable is written with its initial value.
-func (w *walker) initial(name *ast.Ident, value ast.Expr, result int) {
-	group := w.NewStatement()
-	literal, _ := value.(*ast.CompositeLit)
-	w.owns = literal != nil
-	if t := nthResult(w.expr(value, group, outline.Read), result); w.Decl.Type == nil {
-		w.Decl.Type = t
+// owned reads a type or a literal. The members of a struct or an interface in it are declarations of an owner's.
+func (r *reader) owned(owner string, e ast.Expr) *node {
+	defer func() { r.owner = "" }()
+	switch e.(type) {
+	case *ast.CompositeLit, *ast.StructType, *ast.InterfaceType, *ast.ArrayType, *ast.MapType, *ast.ChanType, *ast.StarExpr, *ast.ParenExpr:
+		r.owner = owner
 	}
-	if function, ok := value.(*ast.FuncLit); ok {
-		w.Decl.Results = w.results(function.Type)
-	}
-	w.use(outline.Use{Form: outline.Global, Name: name.Name, Mode: outline.Write, Group: group}, name.Pos())
+	return r.expr(e)
 }
 
-// declaredType reads the type of the walker's own declaration, which owns any members written in it.
-func (w *walker) declaredType(e ast.Expr) {
-	w.owns = true
-	w.Decl.Type = w.typeExpr(e, w.NewStatement())
-	w.owns = false
-	if function, ok := e.(*ast.FuncType); ok {
-		w.Decl.Results = w.results(function)
+func (r *reader) typeSpec(spec *ast.TypeSpec, owner string) *node {
+	params, class := r.fields(spec.TypeParams), r.owned(owner, spec.Type)
+	if class == nil || class.Op != outline.Class {
+		class = r.at(outline.Class, spec, "", nil, nil, nil, class, nil)
+		if spec.Assign.IsValid() {
+			class.Flags |= outline.Alias
+		}
 	}
+	class.Text, class.Kids[outline.TypeParams] = spec.Name.Name, params
+	return class
 }
 
 // members reads the body of a struct or an interface.
-func (w *walker) members(fields *ast.FieldList, abstract bool, group int32) *outline.Expr {
-	if !w.owns {
-		return w.localMembers(fields, group)
-	}
-	w.owns = false
+func (r *reader) members(at ast.Node, fields *ast.FieldList, flags outline.Flags) *node {
+	owner := r.owner
+	r.owner = ""
+	var members []*node
 	for _, field := range fields.List {
-		if name, _ := baseName(field.Type); len(field.Names) == 0 && name != "" {
-			w.member(field, name, abstract)
+		names := field.Names
+		if name, _ := baseName(field.Type); len(names) == 0 && name != "" {
+			names = []*ast.Ident{{NamePos: field.Type.Pos(), Name: name}}
+		} else if len(names) == 0 {
+			members = append(members, r.expr(field.Type)) // a constraint's set of types
 		}
-		for _, name := range field.Names {
-			w.member(field, name.Name, abstract)
+		for i, name := range names {
+			members = append(members, r.once(i == 0, func() *node { return r.member(owner, field, name, flags) }))
 		}
 	}
-	return &outline.Expr{Op: outline.Inline}
+	return flagged(r.at(outline.Class, at, "", nil, nil, nil, nil, flat(members...)), flags)
 }
 
-func (w *walker) member(field *ast.Field, name string, abstract bool) {
-	if !w.reader.spend(1 + len(w.Bound)) {
-		return
-	}
-	kind := outline.Variable
-	if abstract && len(field.Names) > 0 {
+func (r *reader) member(owner string, field *ast.Field, name *ast.Ident, flags outline.Flags) *node {
+	kind, index, inner := outline.Variable, -1, ""
+	if flags == outline.Abstract && len(field.Names) > 0 {
 		kind = outline.Function
 	}
-	inner := w.reader.walk(w.reader.add(kind, w.Decl.FullName(), name, field.Pos(), field.End()), w)
-	inner.Decl.Embedded, inner.Decl.Abstract = len(field.Names) == 0, abstract
-	inner.declaredType(field.Type)
-	inner.tags(field.Tag)
-	inner.finish()
+	if owner != "" && r.spend(1) {
+		index, inner = r.add(kind, owner, name.Name, field.Pos(), field.End()), owner+"."+name.Name
+	}
+	n := r.owned(inner, field.Type)
+	switch {
+	case kind == outline.Function && n != nil:
+		n.Text, n.Flags = name.Name, n.Flags|outline.Abstract
+	case len(field.Names) == 0:
+		n = flagged(r.at(outline.Let, name, name.Name, r.tags(field.Tag), nil, n), outline.Embedded)
+	default:
+		n = r.at(outline.Let, name, name.Name, r.tags(field.Tag), nil, n)
+	}
+	if index < 0 {
+		return n
+	}
+	return r.as(index, n, name.Pos())
 }
 
-// localMembers reads a type whose members are not declarations of their own.
-func (w *walker) localMembers(fields *ast.FieldList, group int32) *outline.Expr {
-	// What is not one of its fields comes from a type that it embeds, and is left unknown.
-	record, types := &outline.Expr{}, map[string]*outline.Expr{}
-	for _, field := range fields.List {
-		typ := w.typeExpr(field.Type, group)
-		if name, _ := baseName(field.Type); len(field.Names) == 0 {
-			types[name] = typ
-		}
-		for _, name := range field.Names {
-			types[name.Name] = typ
-		}
-		w.tags(field.Tag)
-	}
-	if w.records == nil {
-		w.records = map[*outline.Expr]map[string]*outline.Expr{}
-	}
-	w.records[record] = types
-	return record
-}
-
-// tags records the names that a struct tag gives: the first word of each value, and any with a dash.
-func (w *walker) tags(tag *ast.BasicLit) {
+// tags reads each key:"value" of a struct tag as a call of the key.
+func (r *reader) tags(tag *ast.BasicLit) *node {
 	if tag == nil {
-		return
+		return nil
 	}
+	var calls []*node
 	rest, _ := strconv.Unquote(tag.Value)
 	for {
 		key, after, _ := strings.Cut(rest, ":")
 		quoted, err := strconv.QuotedPrefix(after)
 		if err != nil {
-			return
+			return flat(calls...)
 		}
 		rest = after[len(quoted):]
 		value, _ := strconv.Unquote(quoted)
-		group := w.Group(outline.Tag, outline.NoGroup, strings.TrimSpace(key))
-		for i, word := range strings.Split(value, ",") {
-			if word != "" && (i == 0 || word[0] == '-') {
-				w.use(outline.Use{Form: outline.Literal, Name: word, Mode: outline.Read, Group: group}, tag.Pos())
-			}
-		}
+		calls = append(calls, r.at(outline.Call, tag, "", r.builtin(tag, strings.TrimSpace(key)), r.at(outline.String, tag, value)))
 	}
 }

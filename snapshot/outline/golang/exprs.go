@@ -6,241 +6,255 @@ import (
 	"strconv"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
-// expr records the uses in an expression, which may be missing, and returns its type.
-func (w *walker) expr(expression ast.Expr, group int32, mode outline.Mode) *outline.Expr {
-	if !w.reader.enter() {
+type node = outline.Syntax
+
+// The methods by which builtins.txt says what an index, a range and a receive give.
+const (
+	indexMethod = "at__"
+	rangeMethod = "each__"
+)
+
+func (r *reader) at(op outline.Op, source ast.Node, text string, kids ...*node) *node {
+	return &node{Op: op, Flags: r.implicit, Line: r.line(source.Pos()), Text: text, Kids: kids}
+}
+
+func flagged(n *node, flags outline.Flags) *node {
+	n.Flags |= flags
+	return n
+}
+
+func flat(kids ...*node) *node {
+	if len(kids) == 0 {
 		return nil
 	}
-	defer w.reader.leave()
+	return &node{Op: outline.Block, Flags: outline.Flat, Kids: kids}
+}
+
+func (r *reader) builtin(source ast.Node, name string) *node {
+	return flagged(r.at(outline.Name, source, name), outline.Builtin|outline.Implicit)
+}
+
+// method returns a call that the source implies.
+func (r *reader) method(receiver ast.Expr, name string) *node {
+	callee := flagged(r.at(outline.Select, receiver, name, r.expr(receiver)), outline.Implicit)
+	return flagged(r.at(outline.Call, receiver, "", callee), outline.Implicit)
+}
+
+// once reads code that several names share. It is a use of what it names only the first time.
+func (r *reader) once(first bool, read func() *node) *node {
+	outer := r.implicit
+	if !first {
+		r.implicit = outline.Implicit
+	}
+	n := read()
+	r.implicit = outer
+	return n
+}
+
+func (r *reader) implicitly(read func() *node) *node { return r.once(false, read) }
+
+func (r *reader) exprs(list ...ast.Expr) []*node {
+	nodes := make([]*node, len(list))
+	for i, e := range list {
+		nodes[i] = r.expr(e)
+	}
+	return nodes
+}
+
+// expr reads an expression or a type, which may be missing.
+func (r *reader) expr(expression ast.Expr) *node {
+	if expression == nil || !r.enter() {
+		return nil
+	}
+	defer r.leave()
 	switch e := expression.(type) {
-	case nil:
-	case *ast.Ident:
-		return w.ident(e, group, mode)
-	case *ast.BasicLit:
-		if text, err := strconv.Unquote(e.Value); e.Kind == token.STRING && err == nil && len(text) <= draft.MaxLiteral {
-			w.use(outline.Use{Form: outline.Literal, Name: text, Mode: mode, Group: group}, e.Pos())
-		}
-	case *ast.SelectorExpr:
-		return w.selector(e, group, mode)
-	case *ast.CallExpr:
-		return w.call(e, group)
-	case *ast.CompositeLit:
-		return w.composite(e, group, nil)
-	case *ast.FuncLit:
-		w.closureLiteral(e, group)
 	case *ast.ParenExpr:
-		return w.expr(e.X, group, mode)
+		return r.expr(e.X)
 	case *ast.StarExpr:
-		return w.expr(e.X, group, mode)
+		return r.at(outline.Unary, e, "*", r.expr(e.X))
+	case *ast.CompositeLit:
+		return r.composite(e, nil)
+	case *ast.StructType:
+		return r.members(e, e.Fields, 0)
+	case *ast.InterfaceType:
+		return r.members(e, e.Methods, outline.Abstract)
+	case *ast.ArrayType:
+		return r.at(outline.Generic, e, "", r.builtin(e, "slice"), r.expr(e.Elt), r.expr(e.Len))
+	case *ast.Ellipsis:
+		return r.at(outline.Generic, e, "", r.builtin(e, "slice"), r.expr(e.Elt))
+	case *ast.ChanType:
+		return r.at(outline.Generic, e, "", r.builtin(e, "channel"), r.expr(e.Value))
+	case *ast.MapType:
+		value := r.expr(e.Value)
+		r.owner = ""
+		return r.at(outline.Generic, e, "", r.builtin(e, "mapping"), r.expr(e.Key), value)
+	}
+	r.owner = ""
+	return r.value(expression)
+}
+
+func (r *reader) value(expression ast.Expr) *node {
+	switch e := expression.(type) {
+	case *ast.Ident:
+		return r.ident(e)
+	case *ast.BasicLit:
+		if text, err := strconv.Unquote(e.Value); e.Kind == token.STRING && err == nil && len(text) <= outline.MaxString {
+			return r.at(outline.String, e, text)
+		}
+		return r.at(outline.Literal, e, e.Value[:min(len(e.Value), 64)])
+	case *ast.SelectorExpr:
+		return r.at(outline.Select, e.Sel, e.Sel.Name, r.expr(e.X))
+	case *ast.CallExpr:
+		kids := append([]*node{r.expr(e.Fun)}, r.exprs(e.Args...)...)
+		if last := len(kids) - 1; e.Ellipsis.IsValid() {
+			kids[last] = r.at(outline.Spread, e.Args[last-1], "", kids[last])
+		}
+		return r.at(outline.Call, e, "", kids...)
+	case *ast.FuncLit:
+		return r.signature(nil, e.Type, e.Body)
+	case *ast.FuncType:
+		return r.signature(nil, e, nil)
 	case *ast.UnaryExpr:
-		return w.unary(e, group)
+		return r.unary(e)
 	case *ast.BinaryExpr:
-		return w.binary(e, group)
+		return r.at(outline.Binary, e.Y, e.Op.String(), r.expr(e.X), r.expr(e.Y))
 	case *ast.IndexExpr:
-		key := outline.Read | outline.Key
-		if _, literal := e.Index.(*ast.BasicLit); literal && mode == outline.Write {
-			key |= outline.Write
-		}
-		w.expr(e.Index, group, key)
-		if mode&outline.Write != 0 {
-			mode |= outline.Revises
-		}
-		if mode&outline.Call != 0 {
-			return draft.Wrap(outline.Instance, w.expr(e.X, group, mode))
-		}
-		return elementOf(w.expr(e.X, group, mode))
+		return r.at(outline.Index, e.Index, "", r.expr(e.X), r.expr(e.Index))
 	case *ast.IndexListExpr:
-		for _, argument := range e.Indices {
-			w.typeExpr(argument, group)
-		}
-		return draft.Wrap(outline.Instance, w.expr(e.X, group, mode))
+		return r.at(outline.Generic, e.Indices[0], "", append([]*node{r.expr(e.X)}, r.exprs(e.Indices...)...)...)
 	case *ast.SliceExpr:
-		for _, bound := range []ast.Expr{e.Low, e.High, e.Max} {
-			w.expr(bound, group, outline.Read)
-		}
-		return w.expr(e.X, group, mode)
+		return flagged(r.at(outline.Block, e, "", r.at(outline.Other, e, "", r.exprs(e.Low, e.High, e.Max)...), r.expr(e.X)), outline.Valued)
 	case *ast.TypeAssertExpr:
-		w.expr(e.X, group, outline.Read)
-		return w.typeExpr(e.Type, group)
-	case *ast.ArrayType, *ast.MapType, *ast.ChanType, *ast.StructType, *ast.InterfaceType, *ast.FuncType:
-		return w.typeExpr(e, group)
-	}
-	return nil
-}
-
-func (w *walker) ident(name *ast.Ident, group int32, mode outline.Mode) *outline.Expr {
-	b := w.Bindings[name.Name]
-	switch {
-	case b != nil:
-		// One err is shared by statements that have nothing else in common.
-		if b.Local == draft.OnlyType || name.Name == "_" || name.Name == "err" {
-			w.Share(b, mode)
-		} else {
-			w.Touch(b, group, mode, w.reader.line(name.Pos()))
+		if e.Type == nil {
+			return r.expr(e.X)
 		}
-		return b.Type
-	case name.Name == "iota":
-		w.sawIota = true
-		return nil
-	case name.Name == "_" || name.Name == "nil" || name.Name == "true" || name.Name == "false" || name.Name == "any":
-		return nil
-	case isBasic(name):
-		return &outline.Expr{Op: outline.Other}
+		return r.at(outline.Cast, e.Type, "", r.expr(e.X), r.expr(e.Type))
 	}
-	w.use(outline.Use{Form: outline.Global, Name: name.Name, Mode: mode, Group: group}, name.Pos())
-	return &outline.Expr{Op: outline.Named, Name: name.Name}
+	return r.at(outline.Other, expression, "")
 }
 
-func (w *walker) selector(e *ast.SelectorExpr, group int32, mode outline.Mode) *outline.Expr {
-	base := mode&^draft.OperandModes | outline.Base
-	if mode&outline.Call != 0 {
-		base = outline.Read
-		switch e.Sel.Name {
-		case "Store", "Swap", "CompareAndSwap", "Set", "Add", "Put", "Push", "Insert":
-			// A local is left out: what is registered on one says nothing of the rest of it.
-			if _, member := e.X.(*ast.SelectorExpr); member || w.isGlobal(e.X) {
-				base = outline.Write | outline.Revises
-			}
-		}
+func (r *reader) ident(e *ast.Ident) *node {
+	switch e.Name {
+	case "_":
+		return r.at(outline.Other, e, "")
+	case "nil":
+		return flagged(r.at(outline.Literal, e, e.Name), outline.Null)
+	case "true", "false":
+		return r.at(outline.Literal, e, e.Name)
+	case "iota":
+		r.sawIota = true
 	}
-	of := w.expr(e.X, group, base)
-	if typ, ok := w.records[of][e.Sel.Name]; ok {
-		return typ
-	}
-	w.use(outline.Use{Form: outline.Member, Name: e.Sel.Name, Of: of, Mode: mode, Group: group}, e.Sel.Pos())
-	return &outline.Expr{Op: outline.Selected, Name: e.Sel.Name, Of: of}
+	return r.at(outline.Name, e, e.Name)
 }
 
-// binding returns what an expression stands for, if it is a local name.
-func (w *walker) binding(e ast.Expr) *draft.Binding {
-	if name, ok := e.(*ast.Ident); ok {
-		return w.Bindings[name.Name]
+func (r *reader) unary(e *ast.UnaryExpr) *node {
+	switch _, literal := e.X.(*ast.CompositeLit); {
+	case e.Op == token.ARROW:
+		return r.method(e.X, indexMethod)
+	case e.Op == token.AND && literal:
+		return r.expr(e.X)
+	case e.Op == token.AND:
+		return flagged(r.at(outline.Unary, e, "&", r.expr(e.X)), outline.Mutable)
 	}
-	return nil
+	return r.at(outline.Unary, e, e.Op.String(), r.expr(e.X))
 }
 
-func (w *walker) isGlobal(e ast.Expr) bool {
-	name, ok := e.(*ast.Ident)
-	return ok && w.Bindings[name.Name] == nil
-}
-
-func (w *walker) unary(e *ast.UnaryExpr, group int32) *outline.Expr {
-	switch e.Op {
-	case token.AND:
-		return w.expr(e.X, group, outline.Write|outline.Address)
-	case token.ARROW:
-		return elementOf(w.expr(e.X, group, outline.Read))
-	default:
-		return w.expr(e.X, group, outline.Read)
+// several reads an expression that gives several values. Other than a call, it gives one and whether there was one.
+func (r *reader) several(e ast.Expr) *node {
+	if _, call := ast.Unparen(e).(*ast.CallExpr); call {
+		return r.expr(e)
 	}
-}
-
-func (w *walker) binary(e *ast.BinaryExpr, group int32) *outline.Expr {
-	mode := outline.Read | outline.Fragment
-	if e.Op == token.EQL || e.Op == token.NEQ {
-		mode = outline.Read | outline.Compared
-	}
-	left := w.expr(e.X, group, mode)
-	w.expr(e.Y, group, mode)
-	return left
-}
-
-func (w *walker) call(e *ast.CallExpr, parent int32) *outline.Expr {
-	name, _ := baseName(e.Fun)
-	group := w.CountedGroup(outline.Invocation, parent, name, len(e.Args))
-	callee := w.expr(e.Fun, group, outline.Call)
-	builtin := w.isGlobal(e.Fun)
-	var first *outline.Expr
-	for i, argument := range e.Args {
-		child := w.CountedGroup(outline.Argument, group, "", i)
-		mode := outline.Read
-		if i == 0 && builtin && (name == "copy" || name == "delete" || name == "clear") {
-			mode = outline.Write | outline.Address
-		}
-		if typ := w.expr(argument, child, mode); i == 0 {
-			first = typ
-		}
-		if b := w.binding(e.Fun); b != nil && len(b.Params) > 0 {
-			w.Imply(b.Params[min(i, len(b.Params)-1)], child, outline.Write, w.reader.line(argument.Pos()))
-		}
-		w.dropIfEmpty(child)
-	}
-	switch {
-	case builtin && (name == "new" || name == "make" || name == "append"):
-		return first
-	case callee != nil && callee.Op != outline.Named && callee.Op != outline.Selected && callee.Op != outline.Instance:
-		return callee // a conversion to a type that has no name
-	default:
-		return draft.Wrap(outline.Result, callee)
-	}
+	return r.at(outline.Tuple, e, "", r.expr(e), r.at(outline.Literal, e, "true"))
 }
 
 // composite reads a literal. One inside a collection may leave its type to the outer one.
-func (w *walker) composite(e *ast.CompositeLit, parent int32, typ *outline.Expr) *outline.Expr {
-	label, _ := baseName(e.Type)
-	if e.Type == nil {
-		label = w.typeName(typ)
+func (r *reader) composite(e *ast.CompositeLit, typ ast.Expr) *node {
+	if !r.enter() {
+		return nil
 	}
-	group := w.Group(outline.Composite, parent, label)
-	if e.Type != nil {
-		typ = w.typeExpr(e.Type, group)
+	defer r.leave()
+	record := r.at(outline.Record, e, "", r.expr(e.Type))
+	if r.owner = ""; e.Type != nil {
+		typ = e.Type
 	}
-	w.owns = false
-	collection := typ != nil && typ.Op == outline.Collection
-	element := elementOf(typ)
-	for i, item := range e.Elts {
-		key, value := ast.Expr(nil), item
-		if pair, ok := item.(*ast.KeyValueExpr); ok {
-			key, value = pair.Key, pair.Value
+	var element ast.Expr
+	switch collection := typ.(type) {
+	case *ast.ArrayType:
+		element = collection.Elt
+	case *ast.MapType:
+		element = collection.Value
+	}
+	item := func(value ast.Expr) *node {
+		if literal, ok := value.(*ast.CompositeLit); ok {
+			return r.composite(literal, element)
 		}
-		field, keyed := key.(*ast.Ident)
-		switch {
-		case w.records[typ] != nil && keyed:
-			w.item(value, w.Group(outline.Entry, group, field.Name), nil)
-		case !collection && keyed:
-			w.entry(value, group, outline.Use{Name: field.Name, Of: typ}, element)
-		case !collection && key == nil && w.records[typ] == nil:
-			w.entry(value, group, outline.Use{Name: outline.Positional(i), Of: typ}, element)
-		default:
-			child := w.Group(outline.Entry, group, "")
-			w.expr(key, child, outline.Read|outline.Compared)
-			w.item(value, child, element)
-			w.dropIfEmpty(child)
+		return r.expr(value)
+	}
+	for _, entry := range e.Elts {
+		pair, keyed := entry.(*ast.KeyValueExpr)
+		if !keyed {
+			record.Kids = append(record.Kids, item(entry))
+		} else if field, ok := pair.Key.(*ast.Ident); ok && element == nil {
+			record.Kids = append(record.Kids, r.at(outline.Pair, field, field.Name, nil, item(pair.Value)))
+		} else {
+			record.Kids = append(record.Kids, r.at(outline.Pair, pair, "", r.expr(pair.Key), item(pair.Value)))
 		}
 	}
-	return typ
+	return record
 }
 
-// entry reads the value of one field of a struct literal.
-func (w *walker) entry(value ast.Expr, parent int32, field outline.Use, element *outline.Expr) {
-	field.Form, field.Mode, field.Group = outline.Member, outline.Write, w.Group(outline.Entry, parent, field.Name)
-	w.item(value, field.Group, element)
-	w.use(field, value.Pos())
-}
-
-func (w *walker) item(value ast.Expr, group int32, element *outline.Expr) {
-	if literal, ok := value.(*ast.CompositeLit); ok {
-		w.composite(literal, group, element)
-	} else {
-		w.expr(value, group, outline.Read)
+// fields reads parameters, with one Let for each name.
+func (r *reader) fields(list *ast.FieldList) *node {
+	var lets []*node
+	for i := 0; list != nil && i < len(list.List); i++ {
+		field := list.List[i]
+		for j := range max(1, len(field.Names)) {
+			let := r.at(outline.Let, field, "", nil, nil, r.once(j == 0, func() *node { return r.expr(field.Type) }))
+			if _, variadic := field.Type.(*ast.Ellipsis); variadic {
+				let.Flags |= outline.Variadic
+			}
+			if j < len(field.Names) {
+				let.Kids[outline.LetPattern] = r.bind(field.Names[j])
+			}
+			lets = append(lets, let)
+		}
 	}
+	return flat(lets...)
 }
 
-// closureLiteral reads a function literal. One that is handed to a call or a
-// struct runs on behalf of whatever else that is given.
-func (w *walker) closureLiteral(e *ast.FuncLit, group int32) {
-	guard := w.Guard
-	if g := w.Decl.Groups[group]; g.Shape == outline.Argument || g.Shape == outline.Entry {
-		guard = g.Parent
+// signature reads a function, whose receiver and body may be missing.
+func (r *reader) signature(receiver *ast.FieldList, typ *ast.FuncType, body *ast.BlockStmt) *node {
+	locals, results := r.locals, r.results
+	defer func() { r.locals, r.results = locals, results }()
+	r.locals, r.results = nil, nil
+	function := r.at(outline.Func, typ, "", nil, r.fields(typ.TypeParams), r.fields(typ.Params), nil, nil)
+	if self := r.fields(receiver); self != nil {
+		self.Kids[0].Flags |= outline.Receiver
+		if params := function.Kids[outline.FuncParams]; params != nil {
+			self.Kids = append(self.Kids, params.Kids...)
+		}
+		function.Kids[outline.FuncParams] = self
 	}
-	outer := w.Closure
-	w.InBlock(guard, func() {
-		w.Closure = w.Depth
-		w.signature(e.Type)
-		w.OutOfOrder(func() { w.body(e.Type, e.Body, false) })
-	})
-	w.Closure = outer
+	var variables []*node
+	if declared := r.fields(typ.Results); declared != nil {
+		result := r.at(outline.Tuple, typ.Results, "")
+		for _, let := range declared.Kids {
+			result.Kids = append(result.Kids, let.Kids[outline.LetType])
+		}
+		if function.Kids[outline.FuncResult] = result; len(result.Kids) == 1 {
+			function.Kids[outline.FuncResult] = result.Kids[0]
+		}
+		for _, field := range typ.Results.List {
+			r.results = append(r.results, field.Names...)
+		}
+		if r.results != nil {
+			variables = r.implicitly(func() *node { return r.fields(typ.Results) }).Kids
+		}
+	}
+	if body != nil {
+		function.Kids[outline.FuncBody] = r.at(outline.Block, body, "", append(variables, r.statements(body.List)...)...)
+	}
+	return function
 }

@@ -56,8 +56,8 @@ func TestDeclarationsAndTheirLines(t *testing.T) {
 		"CRLF":             {source: "var V = `\r\n\r\n\r\n`\r\nfunc F() {}\r\n", want: "V:2-5 F:6-6"},
 		"generics":         {source: "type M[K comparable, V any] struct{ v V }\nfunc (m *M[K, V]) Get() {}", want: "M:2-2 M.v:2-2 M.Get:3-3"},
 		"nested fields":    {source: "type T struct {\nIn struct{ A int }\n}", want: "T:2-4 T.In:3-3 T.In.A:3-3"},
-		"a syntax error":   {source: "func A() {}\nfunc B() { x := \nfunc C() {}", want: "A:2-2 C:4-4", unparsed: "func B() { x := \n"},
-		"an open bracket":  {source: "type T struct {\nfunc C() {}", want: "C:3-3", unparsed: "type T struct {\n"},
+		"a syntax error":   {source: "func A() {}\nfunc B() { x := \nfunc C() {}", want: "A:2-2 B:3-3 C:4-4", unparsed: " x := \n"},
+		"an open bracket":  {source: "type T struct {\nfunc C() {}", want: "T:2-2 C:3-3", unparsed: "\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := "package p\n" + c.source
@@ -79,10 +79,10 @@ func TestDeclarationsAndTheirLines(t *testing.T) {
 func TestImportNames(t *testing.T) {
 	file := read(`package p; import ("a.org/yaml.v3"; "a.org/go-git/v5"; x "a.org/y"; . "a.org/z")`)
 	assert.Equal(t, []outline.Import{
-		{Name: "yaml", Guessed: true, Path: "a.org/yaml.v3"},
-		{Name: "git", Guessed: true, Path: "a.org/go-git/v5"},
-		{Name: "x", Path: "a.org/y"},
-		{Path: "a.org/z"},
+		{Name: "yaml", Guessed: true, Local: true, Path: "a.org/yaml.v3"},
+		{Name: "git", Guessed: true, Local: true, Path: "a.org/go-git/v5"},
+		{Name: "x", Local: true, Path: "a.org/y"},
+		{Local: true, Path: "a.org/z"},
 	}, file.Imports)
 }
 
@@ -104,10 +104,6 @@ func FuzzOutline(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		for _, decl := range read(source).Decls {
 			require.LessOrEqual(t, decl.Start, decl.End)
-			for _, use := range decl.Uses {
-				require.Less(t, int(use.Group), len(decl.Groups))
-				require.True(t, use.Form != outline.Local || int(use.Local) < decl.Locals)
-			}
 		}
 	})
 }
@@ -117,6 +113,6 @@ func TestMayDeclare(t *testing.T) {
 		"func Serve()": true, "func (s *S) Serve()": true, "struct{ http.Serve }": true, "\thttp.Serve\r\n": true,
 		"s.Serve(l); f(s.Serve, 1)": false, "func ServeTLS()": false,
 	} {
-		assert.Equal(t, want, golang.Language{}.MayDeclare([]byte(source), "Serve"), source)
+		assert.Equal(t, want, golang.Language{}.MayDeclare([]byte(source), "", "Serve"), source)
 	}
 }

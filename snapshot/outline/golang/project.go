@@ -2,9 +2,13 @@ package golang
 
 import (
 	"bytes"
+	"cmp"
+	_ "embed"
 	"go/build"
+	"go/version"
 	"io"
 	"path"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -24,16 +28,39 @@ type project struct {
 type module struct {
 	folder, path string
 	exists       bool
+	// release is N of the Go 1.N that builds it, or 0 if it names none.
+	release int
 }
 
-// Project returns Go's conventions. Every world has cgo and the release tags of
-// the toolchain that built Needle, so that none depends on the environment.
+// Project returns Go's conventions. Every world has cgo, and the release tags of the Go
+// version that a file's go.mod asks for, so that none depends on the environment.
 func (Language) Project(files outline.Files, world claim.World) outline.Project {
 	return &project{files: files, context: build.Context{
 		GOOS: world.OS, GOARCH: world.Arch, BuildTags: world.Tags,
-		Compiler: "gc", CgoEnabled: true, ReleaseTags: build.Default.ReleaseTags,
+		Compiler: "gc", CgoEnabled: true,
 	}}
 }
+
+//go:embed builtins.txt
+var builtins string
+
+// Traits returns Go's rules.
+func (*project) Traits() outline.Traits {
+	return outline.Traits{
+		Family: "go", OpenTypes: true, PackageTypes: true, Structural: true, Builtins: builtins, List: "slice", Index: indexMethod,
+		Standard: func(importPath string) bool {
+			first, _, _ := strings.Cut(importPath, "/")
+			return !strings.Contains(first, ".")
+		},
+	}
+}
+
+// Name returns a file's folder, with dots.
+func (p *project) Name(file string) string { return strings.ReplaceAll(p.Package(file), "/", ".") }
+
+func (*project) Enabled(_, _ string) bool           { return true }
+func (*project) Child(_, _ string) (string, bool)   { return "", false }
+func (*project) Prelude(_, _ string) (string, bool) { return "", false }
 
 // Package returns a file's folder.
 func (*project) Package(file string) string { return file[:max(0, strings.LastIndexByte(file, '/'))] }
@@ -48,6 +75,9 @@ func (p *project) Builds(file string, outlined *outline.File) bool {
 		return true
 	}
 	context := p.context
+	for minor := 0; strings.Contains(outlined.Build, "go1.") && minor < cmp.Or(p.moduleOf(file).release, maxRelease); minor++ {
+		context.ReleaseTags = append(context.ReleaseTags, "go1."+strconv.Itoa(minor+1))
+	}
 	context.OpenFile = func(string) (io.ReadCloser, error) {
 		return io.NopCloser(strings.NewReader(outlined.Build + "\npackage p\n")), nil
 	}
@@ -103,7 +133,7 @@ func (p *project) moduleOf(file string) module {
 		p.listed = true
 		for _, manifest := range p.files.Named("go.mod") {
 			text := bytes.TrimPrefix(p.files.Text(manifest), []byte("\uFEFF"))
-			p.modules = append(p.modules, module{p.Package(manifest.Path), modfile.ModulePath(text), true})
+			p.modules = append(p.modules, module{p.Package(manifest.Path), modfile.ModulePath(text), true, release(text)})
 		}
 	}
 	var nearest module
@@ -113,6 +143,20 @@ func (p *project) moduleOf(file string) module {
 		}
 	}
 	return nearest
+}
+
+// maxRelease stands for the newest Go, which builds what names no version.
+const maxRelease = 99
+
+// release returns the later of the versions in a go.mod's go and toolchain lines.
+func release(manifest []byte) (minor int) {
+	for line := range strings.Lines(string(manifest)) {
+		if fields := strings.Fields(line); len(fields) > 1 && (fields[0] == "go" || fields[0] == "toolchain") {
+			n, _ := strconv.Atoi(strings.TrimPrefix(version.Lang("go"+strings.TrimPrefix(fields[1], "go")), "go1."))
+			minor = max(minor, min(n, maxRelease))
+		}
+	}
+	return minor
 }
 
 func isUnder(name, folder string) bool { return claim.Subject{Within: folder}.Covers(name) }

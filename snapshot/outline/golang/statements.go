@@ -3,252 +3,240 @@ package golang
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
-func (w *walker) statements(list []ast.Stmt) {
-	for _, statement := range list {
-		w.statement(statement)
+func (r *reader) statements(list []ast.Stmt) []*node {
+	nodes := make([]*node, len(list))
+	for i, statement := range list {
+		nodes[i] = r.statement(statement)
 	}
+	return nodes
 }
 
-func (w *walker) statement(statement ast.Stmt) {
+// scope reads statements whose names are their own.
+func (r *reader) scope(at ast.Node, read func() []*node) *node {
+	outer := r.locals
+	r.locals = nil
+	block := r.at(outline.Block, at, "", read()...)
+	r.locals = outer
+	return block
+}
+
+func (r *reader) block(at ast.Node, list []ast.Stmt) *node {
+	return r.scope(at, func() []*node { return r.statements(list) })
+}
+
+// after puts a statement, which may be missing, before a control statement that can name what it declares.
+func (r *reader) after(first ast.Stmt, control func() *node) *node {
+	if first == nil {
+		return control()
+	}
+	return r.scope(first, func() []*node { return []*node{r.statement(first), control()} })
+}
+
+func (r *reader) bind(name *ast.Ident) *node {
+	if name.Name == "_" {
+		return r.ident(name)
+	}
+	if r.locals == nil {
+		r.locals = map[string]bool{}
+	}
+	r.locals[name.Name] = true
+	return r.at(outline.Bind, name, name.Name)
+}
+
+func (r *reader) statement(statement ast.Stmt) *node {
+	if statement == nil || !r.enter() {
+		return nil
+	}
+	defer r.leave()
 	switch s := statement.(type) {
 	case *ast.ExprStmt:
-		w.discard(s.X)
+		if call, ok := s.X.(*ast.CallExpr); ok && isIdent(call.Fun, "panic") {
+			return r.at(outline.Jump, s, "throw", r.expr(call))
+		}
+		return r.expr(s.X)
 	case *ast.GoStmt:
-		w.discard(s.Call)
+		return r.expr(s.Call)
 	case *ast.DeferStmt:
-		w.discard(s.Call)
+		return r.expr(s.Call)
 	case *ast.AssignStmt:
-		w.assign(s.Lhs, s.Tok, s.Rhs, nil)
+		value, operator := r.given(len(s.Lhs), s.Rhs), ""
+		if s.Tok != token.ASSIGN && s.Tok != token.DEFINE {
+			operator = s.Tok.String()
+		}
+		return r.at(outline.Assign, s, operator, r.targets(s.Tok, s.Lhs...), value)
 	case *ast.IncDecStmt:
-		w.expr(s.X, w.NewStatement(), outline.Read|outline.Write|outline.Revises)
+		return r.at(outline.Assign, s, s.Tok.String(), r.expr(s.X), r.at(outline.Literal, s, "1"))
 	case *ast.SendStmt:
-		group, _ := w.evaluate(s.Value)
-		w.expr(s.Chan, group, outline.Write)
+		return r.at(outline.Assign, s, "<-", r.at(outline.Index, s, "", r.expr(s.Chan), r.at(outline.Literal, s, "")), r.expr(s.Value))
 	case *ast.DeclStmt:
-		w.localDecl(s.Decl)
+		return r.localDecl(s.Decl)
 	case *ast.ReturnStmt:
-		w.returnStatement(s)
+		return r.returnStatement(s)
+	case *ast.BranchStmt:
+		if s.Tok == token.BREAK || s.Tok == token.CONTINUE {
+			return r.at(outline.Jump, s, s.Tok.String())
+		}
 	case *ast.LabeledStmt:
-		w.Unordered = true // a goto may come back to it
-		w.statement(s.Stmt)
+		return r.statement(s.Stmt)
 	case *ast.BlockStmt:
-		w.guarded(w.Guard, s.List)
-	case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-		w.InBlock(w.Guard, func() { w.control(s) })
+		return r.block(s, s.List)
+	default:
+		return r.control(s)
 	}
+	return nil
 }
 
-// evaluate reads an expression, which may be missing, in a statement of its own.
-func (w *walker) evaluate(e ast.Expr) (int32, *outline.Expr) {
-	group := w.NewStatement()
-	return group, w.expr(e, group, outline.Read)
-}
-
-// discard reads an expression whose value goes nowhere.
-func (w *walker) discard(e ast.Expr) {
-	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
-		w.call(call, outline.NoGroup)
-	} else {
-		w.evaluate(e)
-	}
-}
-
-func (w *walker) guarded(guard int32, list []ast.Stmt) {
-	w.InBlock(guard, func() { w.statements(list) })
-}
-
-func (w *walker) control(statement ast.Stmt) {
+func (r *reader) control(statement ast.Stmt) *node {
 	switch s := statement.(type) {
 	case *ast.IfStmt:
-		w.statement(s.Init)
-		condition, _ := w.evaluate(s.Cond)
-		w.guarded(condition, s.Body.List)
-		if block, ok := s.Else.(*ast.BlockStmt); ok {
-			w.guarded(condition, block.List)
-		} else {
-			w.statement(s.Else) // the next test of a chain is about something else
-		}
+		return r.after(s.Init, func() *node { return r.at(outline.If, s, "", r.expr(s.Cond), r.statement(s.Body), r.statement(s.Else)) })
 	case *ast.ForStmt:
-		w.statement(s.Init)
-		w.OutOfOrder(func() {
-			condition, _ := w.evaluate(s.Cond)
-			w.guarded(w.Guard, []ast.Stmt{s.Post})
-			w.guarded(condition, s.Body.List)
+		return r.after(s.Init, func() *node {
+			return r.at(outline.Loop, s, "", r.expr(s.Cond), r.statement(s.Body), r.statement(s.Post))
 		})
 	case *ast.RangeStmt:
-		group, collection := w.evaluate(s.X)
-		w.store(s.Key, s.Tok, draft.Wrap(outline.KeyOf, collection), group, outline.Write)
-		w.store(s.Value, s.Tok, elementOf(collection), group, outline.Write)
-		w.OutOfOrder(func() { w.guarded(group, s.Body.List) })
+		return r.scope(s, func() []*node {
+			pattern := r.targets(s.Tok, s.Key, s.Value)
+			return []*node{r.at(outline.Each, s, "", pattern, r.method(s.X, rangeMethod), r.statement(s.Body))}
+		}).Kids[0]
 	case *ast.SwitchStmt:
-		w.statement(s.Init)
-		tag, _ := w.evaluate(s.Tag)
-		w.cases(s.Body, tag, "")
+		return r.after(s.Init, func() *node {
+			return r.cases(r.expr(s.Tag), s.Body, func(values []ast.Expr) (patterns, guard *node) { return r.compared(s.Tag != nil, values) })
+		})
 	case *ast.TypeSwitchStmt:
-		w.typeSwitch(s)
+		return r.after(s.Init, func() *node { return r.typeSwitch(s) })
 	case *ast.SelectStmt:
+		choice := r.at(outline.Switch, s, "", nil)
 		for _, clause := range s.Body.List {
 			if comm, ok := clause.(*ast.CommClause); ok {
-				w.guarded(w.Guard, append([]ast.Stmt{comm.Comm}, comm.Body...))
+				choice.Kids = append(choice.Kids, r.at(outline.Case, comm, "", nil, nil, r.block(comm, append([]ast.Stmt{comm.Comm}, comm.Body...))))
 			}
 		}
+		return choice
 	}
+	return nil
 }
 
-func (w *walker) typeSwitch(s *ast.TypeSwitchStmt) {
-	w.statement(s.Init)
+func (r *reader) cases(subject *node, body *ast.BlockStmt, head func([]ast.Expr) (patterns, guard *node)) *node {
+	choice := r.at(outline.Switch, body, "", subject)
+	for _, statement := range body.List {
+		if clause, ok := statement.(*ast.CaseClause); ok {
+			patterns, guard := head(clause.List)
+			choice.Kids = append(choice.Kids, r.at(outline.Case, clause, "", patterns, guard, r.block(clause, clause.Body)))
+		}
+	}
+	return choice
+}
+
+// compared reads the values of a case. With no subject to compare them with, they are its condition.
+func (r *reader) compared(hasSubject bool, values []ast.Expr) (patterns, guard *node) {
+	nodes := r.exprs(values...)
+	if !hasSubject && len(nodes) == 1 {
+		return nil, nodes[0]
+	}
+	if !hasSubject && len(nodes) > 1 {
+		return nil, r.at(outline.Binary, values[0], "||", nodes...)
+	}
+	for i, n := range nodes {
+		if n != nil && (n.Op == outline.Call || n.Op == outline.Record) { // it is a value, and takes nothing apart
+			nodes[i] = r.at(outline.Binary, values[i], "==", nil, n)
+		}
+	}
+	return flat(nodes...), nil
+}
+
+func (r *reader) typeSwitch(s *ast.TypeSwitchStmt) *node {
 	var tested ast.Expr
-	name := "_"
+	name := &ast.Ident{NamePos: s.Pos(), Name: "_"}
 	switch assign := s.Assign.(type) {
 	case *ast.ExprStmt:
 		tested = assign.X
 	case *ast.AssignStmt:
-		name, _ = baseName(assign.Lhs[0])
+		name.Name, _ = baseName(assign.Lhs[0])
 		tested = assign.Rhs[0]
 	}
-	tag, _ := w.evaluate(tested)
-	w.cases(s.Body, tag, name)
-}
-
-// cases reads the clauses of a switch. In a switch on types, each binds a name.
-func (w *walker) cases(body *ast.BlockStmt, tag int32, name string) {
-	for _, statement := range body.List {
-		clause, ok := statement.(*ast.CaseClause)
-		if !ok {
-			continue
+	return r.cases(r.expr(tested), s.Body, func(types []ast.Expr) (_, _ *node) {
+		variable := r.scope(name, func() []*node { return []*node{r.bind(name)} }).Kids[0]
+		if len(types) == 1 && !isIdent(types[0], "nil") {
+			return flat(r.at(outline.Cast, types[0], "", variable, r.expr(types[0]))), nil
 		}
-		w.InBlock(tag, func() {
-			group := w.NewStatement()
-			var typ *outline.Expr
-			for _, e := range clause.List {
-				typ = w.expr(e, group, outline.Read|outline.Compared)
-			}
-			if len(clause.List) != 1 {
-				typ = nil
-			}
-			if name != "" {
-				w.store(&ast.Ident{NamePos: clause.Pos(), Name: name}, token.DEFINE, typ, tag, outline.Write)
-			}
-			w.guarded(group, clause.Body)
-		})
-	}
+		var patterns []*node
+		for _, typ := range types {
+			patterns = append(patterns, r.at(outline.Cast, typ, "", nil, r.expr(typ)))
+		}
+		return flat(append(patterns, variable)...), nil
+	})
 }
 
-func (w *walker) returnStatement(s *ast.ReturnStmt) {
-	group := w.Group(w.returns, outline.NoGroup, "")
-	for _, result := range s.Results {
-		w.expr(result, group, outline.Read)
+func (r *reader) returnStatement(s *ast.ReturnStmt) *node {
+	if len(s.Results) > 0 || len(r.results) == 0 {
+		return r.at(outline.Return, s, "", r.given(len(s.Results), s.Results))
 	}
-	for i := 0; len(s.Results) == 0 && i < len(w.bare); i++ {
-		w.expr(w.bare[i], group, outline.Read)
+	named := make([]ast.Expr, len(r.results))
+	for i, name := range r.results {
+		named[i] = &ast.Ident{NamePos: s.Pos(), Name: name.Name}
 	}
+	return r.at(outline.Return, s, "", r.implicitly(func() *node { return r.given(len(named), named) }))
 }
 
-func (w *walker) localDecl(decl ast.Decl) {
+// given reads the values for a number of targets, as one.
+func (r *reader) given(targets int, values []ast.Expr) *node {
+	switch {
+	case len(values) == 0:
+		return nil
+	case len(values) > 1:
+		return r.at(outline.Tuple, values[0], "", r.exprs(values...)...)
+	case targets > 1:
+		return r.several(values[0])
+	}
+	return r.expr(values[0])
+}
+
+// targets reads what is assigned to, as one pattern. A short declaration declares the names that its block does not yet.
+func (r *reader) targets(operator token.Token, list ...ast.Expr) *node {
+	nodes := make([]*node, len(list))
+	for i, target := range list {
+		if name, ok := target.(*ast.Ident); ok && (operator == token.VAR || operator == token.DEFINE && !r.locals[name.Name]) {
+			nodes[i] = r.bind(name)
+		} else {
+			nodes[i] = r.expr(target)
+		}
+	}
+	if len(nodes) == 1 || list[0] == nil {
+		return nodes[0]
+	}
+	return r.at(outline.Tuple, list[0], "", nodes...)
+}
+
+func (r *reader) localDecl(decl ast.Decl) *node {
+	var nodes []*node
 	general, ok := decl.(*ast.GenDecl)
 	for i := 0; ok && i < len(general.Specs); i++ {
 		switch spec := general.Specs[i].(type) {
 		case *ast.TypeSpec:
-			w.BindAs(spec.Name.Name, nil, draft.OnlyType).Type = w.typeExpr(spec.Type, w.NewStatement())
+			nodes = append(nodes, r.typeSpec(spec, ""))
 		case *ast.ValueSpec:
-			names := make([]ast.Expr, len(spec.Names))
-			for i, name := range spec.Names {
-				names[i] = name
+			let := r.at(outline.Let, spec, "", nil, nil, r.expr(spec.Type), r.given(len(spec.Names), spec.Values))
+			names, types := make([]ast.Expr, len(spec.Names)), []*node{let.Kids[outline.LetType]}
+			for j, name := range spec.Names {
+				if names[j] = name; j > 0 && spec.Type != nil {
+					types = append(types, r.implicitly(func() *node { return r.expr(spec.Type) }))
+				}
 			}
-			w.assign(names, token.DEFINE, spec.Values, spec.Type)
+			if let.Kids[outline.LetPattern] = r.targets(token.VAR, names...); len(types) > 1 {
+				let.Kids[outline.LetType] = r.at(outline.Tuple, spec.Type, "", types...)
+			}
+			nodes = append(nodes, let)
 		}
 	}
+	return flat(nodes...)
 }
 
-// assign reads every value, each in its own group, and then writes the targets.
-func (w *walker) assign(targets []ast.Expr, operator token.Token, values []ast.Expr, declared ast.Expr) {
-	first := len(w.Decl.Uses)
-	groups, types := make([]int32, len(targets)), make([]*outline.Expr, len(targets))
-	locals := int32(w.Decl.Locals)
-	for i := range targets {
-		switch {
-		case i < len(values):
-			groups[i], types[i] = w.evaluate(withoutAppended(targets[i], values[i]))
-		case len(values) > 0:
-			groups[i], types[i] = groups[0], nthResult(types[0], i)
-		default:
-			groups[i] = w.NewStatement()
-		}
-		if declared != nil {
-			types[i] = w.typeExpr(declared, groups[i])
-		}
-	}
-	read := w.Decl.Uses[first:]
-	for i, target := range targets {
-		mode := outline.Write
-		name, _ := baseName(target)
-		if operator != token.ASSIGN && operator != token.DEFINE {
-			mode |= outline.Read | outline.Revises
-		} else if w.reader.spend(len(read)/scannedPerStep) &&
-			slices.ContainsFunc(read, func(u outline.Use) bool { return u.Name == name && u.Form != outline.Literal }) {
-			mode |= outline.Revises
-		}
-		w.store(target, operator, types[i], groups[i], mode)
-	}
-	if len(values) == 1 {
-		w.nameClosure(targets[0], values[0], locals)
-	}
-}
-
-// nameClosure notes that calling a variable writes the parameters of the
-// function literal stored in it, which are the locals from first.
-func (w *walker) nameClosure(target, value ast.Expr, first int32) {
-	function, ok := value.(*ast.FuncLit)
-	if b := w.binding(target); ok && b != nil {
-		b.Params = nil
-		for i := range int32(function.Type.Params.NumFields()) {
-			b.Params = append(b.Params, first+i)
-		}
-	}
-}
-
-// withoutAppended turns the value of x = append(x, more) into append(nil, more).
-// Such a statement adds to x, and does nothing with what x held.
-func withoutAppended(target, value ast.Expr) ast.Expr {
-	call, ok := value.(*ast.CallExpr)
-	if !ok || len(call.Args) == 0 || !isIdent(call.Fun, "append") || !sameOperand(target, call.Args[0]) {
-		return value
-	}
-	return &ast.CallExpr{Fun: call.Fun, Args: append([]ast.Expr{ast.NewIdent("nil")}, call.Args[1:]...)}
-}
-
-func sameOperand(a, b ast.Expr) bool {
-	switch a := a.(type) {
-	case *ast.Ident:
-		return isIdent(b, a.Name)
-	case *ast.SelectorExpr:
-		b, ok := b.(*ast.SelectorExpr)
-		return ok && a.Sel.Name == b.Sel.Name && sameOperand(a.X, b.X)
-	default:
-		return false
-	}
-}
-
-// store writes to a target, which may be missing, and binds it if it is new.
-func (w *walker) store(target ast.Expr, operator token.Token, typ *outline.Expr, group int32, mode outline.Mode) {
-	if name, ok := target.(*ast.Ident); ok {
-		switch b := w.Bindings[name.Name]; {
-		case operator == token.DEFINE && (b == nil || b.Depth < w.Depth):
-			w.Bind(name.Name, typ)
-		case b != nil && mode == outline.Write && !w.appends(group):
-			w.Overwrite(b, w.reader.line(name.Pos()))
-		}
-	}
-	w.expr(target, group, mode)
-}
-
-// appends reports whether a statement's value is a call of append.
-func (w *walker) appends(group int32) bool {
-	return int(group)+1 < len(w.Decl.Groups) && w.Decl.Groups[group+1].Label == "append"
+func isIdent(e ast.Expr, name string) bool {
+	ident, ok := e.(*ast.Ident)
+	return ok && ident.Name == name
 }

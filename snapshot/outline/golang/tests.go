@@ -2,9 +2,11 @@ package golang
 
 import (
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/doc"
 	"path"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -74,11 +76,11 @@ func (p *project) TestPlan(test outline.Site) (claim.TestPlan, error) {
 func suiteOf(method outline.Site) string {
 	imports := method.Unit.Outline.Imports
 	i := slices.IndexFunc(imports, func(i outline.Import) bool { return i.Path == "github.com/stretchr/testify/suite" })
-	if i < 0 || method.Kind != outline.Function || method.Owner == "" || method.Params > 0 || !strings.HasPrefix(method.Name, "Test") {
+	if i < 0 || method.Kind != outline.Function || method.Owner == "" || method.Node().Kid(outline.FuncParams).Kid(1).Exists() || !strings.HasPrefix(method.Name, "Test") {
 		return ""
 	}
 	for test := range method.Unit.Sites() {
-		if test.Test && suiteRunBy(test, imports[i].Name) == method.Owner {
+		if test.Test && suiteRunBy(test.Node(), imports[i].Name) == method.Owner {
 			return test.Name
 		}
 	}
@@ -87,25 +89,73 @@ func suiteOf(method outline.Site) string {
 
 // suiteRunBy returns the type in a test's suite.Run(t, new(T)) or suite.Run(t, &T{}).
 // With a second Run, or one in a loop or a closure, its subtests have other names.
-func suiteRunBy(test outline.Site, suite string) string {
-	isRun := func(u outline.Use) bool {
-		return u.Name == "Run" && u.Is(outline.Call) && u.Of != nil && u.Of.Name == suite
-	}
-	i := slices.IndexFunc(test.Uses, isRun)
-	if i < 0 || test.Groups[test.Uses[i].Group].Guard != outline.NoGroup || slices.ContainsFunc(test.Uses[i+1:], isRun) {
+func suiteRunBy(test outline.Node, suite string) string {
+	runs := slices.DeleteFunc(slices.Collect(test.Spelling("Run")), func(n outline.Node) bool { return n.Kid(0).Text() != suite })
+	if len(runs) != 1 || runs[0].Parent().Parent() != test.Kid(outline.FuncBody) {
 		return ""
 	}
-	for _, use := range test.Uses[i+1:] {
-		if use.Form == outline.Global && use.Name != "new" && isWithin(test, use.Group, test.Uses[i].Group) {
-			return use.Name
-		}
+	switch made := runs[0].Parent().Kid(2); {
+	case made.Op() == outline.Record:
+		return made.Kid(0).Text()
+	case made.Op() == outline.Call && made.Kid(0).Text() == "new":
+		return made.Kid(1).Text()
 	}
 	return ""
 }
 
-func isWithin(site outline.Site, group, outer int32) bool {
-	for group > outer {
-		group = site.Groups[group].Parent
+// SetUp returns a package's TestMain, and the methods that testify runs round those of a suite.
+func (p *project) SetUp(test outline.Site) (functions []outline.Node) {
+	names := []string{"TestMain"}
+	if test.Owner != "" {
+		names = append(names, "SetupSuite", "SetupTest", "BeforeTest", "AfterTest", "TearDownTest", "TearDownSuite")
 	}
-	return group == outer
+	for _, name := range names {
+		for _, file := range p.files.Holding(test.Unit.Package, name) {
+			if p.IsTest(file.Path) && p.Package(file.Path) == test.Unit.Package {
+				for _, site := range p.files.Unit(file.Path).Named(name) {
+					if site.Owner == test.Owner || site.Owner == "" {
+						functions = append(functions, site.Node())
+					}
+				}
+			}
+		}
+	}
+	return functions
+}
+
+// Subtest finds what t.Run("name", ...) runs inside a test, by a path of such names as go test prints them.
+// A name may also be the one string of a table's row, in a test that runs a subtest for each.
+func (p *project) Subtest(test outline.Site, name string) (outline.Node, claim.TestPlan, error) {
+	plan, err := p.TestPlan(test)
+	if err != nil {
+		return outline.Node{}, plan, err
+	}
+	code := test.Node()
+	for title := range strings.SplitSeq(strings.ReplaceAll(name, " ", "_"), "/") {
+		var found []outline.Node
+		for n := range code.Walk() {
+			if n.Op() == outline.String && strings.ReplaceAll(n.Text(), " ", "_") == title && n.Above(outline.Func) == code {
+				found = append(found, subtestsNamed(n, code)...)
+			}
+		}
+		if len(found) != 1 {
+			return outline.Node{}, plan, fmt.Errorf("%s has %d subtests that are seen to be named %s", test.Name, len(found), title)
+		}
+		code = found[0]
+		plan.Argv[len(plan.Argv)-1] += "/^" + regexp.QuoteMeta(title) + "$"
+	}
+	return code, plan, nil
+}
+
+// subtestsNamed returns the closures of a function that are run under a string.
+func subtestsNamed(title, function outline.Node) (closures []outline.Node) {
+	for run := range function.Spelling("Run") {
+		call := run.Parent()
+		name, closure := call.Kid(1), call.Kid(2)
+		inRow := name.Op() == outline.Select && title.Parent().Op() == outline.Pair && title.Parent().Text() == name.Text()
+		if run.IsFirst() && closure.Op() == outline.Func && call.Above(outline.Func) == function && (name == title || inRow) {
+			closures = append(closures, closure)
+		}
+	}
+	return closures
 }

@@ -1,0 +1,370 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Parameters returns the Lets of a function's parameters, without its receiver.
+func Parameters(function Node) (params []Node) {
+	if function.Op() == outline.Func {
+		for param := range function.Kid(outline.FuncParams).Items() {
+			if !param.Has(outline.Receiver) {
+				params = append(params, param)
+			}
+		}
+	}
+	return params
+}
+
+// Receiver returns the Let of a method's receiver, if that is written.
+func Receiver(function Node) Node {
+	if first := function.Kid(outline.FuncParams).Kid(0); function.Op() == outline.Func && first.Has(outline.Receiver) {
+		return first
+	}
+	return Node{}
+}
+
+// Returns lists the expressions that give a function's result.
+func Returns(function Node) (values []Node) {
+	body := function.Kid(outline.FuncBody)
+	if body.Exists() && (body.Op() != outline.Block || body.Has(outline.Valued)) {
+		values = append(values, body)
+	}
+	for n := range body.Walk() {
+		if n.Op() == outline.Return && n.Kid(0).Exists() && n.Above(outline.Func) == function {
+			values = append(values, n.Kid(0))
+		}
+	}
+	return values
+}
+
+// callable returns the function that calling a value runs, or nil.
+func (g *Graph) callable(t *typ) *typ {
+	switch t = g.concrete(t); {
+	case t.is(function):
+		return t
+	case t.is(union), t.is(intersection):
+		var functions []*typ
+		for _, part := range t.args {
+			if f := g.callable(part); f != nil || part == nil {
+				functions = append(functions, f)
+			}
+		}
+		if len(functions) == 1 {
+			return functions[0]
+		}
+	case t.is(instance) && t.node.Op() == outline.Class && g.enter():
+		defer g.leave()
+		if t.node.Kid(outline.ClassType).Exists() {
+			return g.callable(g.underlying(t))
+		}
+		name := t.node.Unit.Call
+		abstract := slices.DeleteFunc(written(t.node), func(def Node) bool { return def.Op() != outline.Func || !def.Has(outline.Abstract) })
+		if t.node.Unit.Overloads && len(abstract) == 1 { // a closure can stand for an interface of one method
+			name = abstract[0].Text()
+		}
+		if found := g.member(t, name, Node{}); name != "" && len(found.defs) > 0 && found.defs[0].Op() == outline.Func {
+			return &typ{kind: function, node: found.defs[0], env: found.envs[0], bound: true}
+		}
+	}
+	return nil
+}
+
+// Callee returns the one function or constructor that a Call certainly names, or the zero Node. That may be
+// a closure which a variable holds, or the type of one, and it may be overridden where the call runs.
+func (g *Graph) Callee(call Node) Node {
+	if m := g.callee(call); m.sure() {
+		return m.targets[0]
+	}
+	return Node{}
+}
+
+// callee resolves what a Call runs. Its type is that function's.
+func (g *Graph) callee(call Node) *meaning {
+	if m := g.meanings[call]; m != nil {
+		return m
+	}
+	m := &meaning{open: true}
+	g.meanings[call] = m
+	named := call.Kid(0)
+	t := g.typeOf(named)
+	if named.Op() == outline.Super || named.Op() == outline.Self && named.Unit.Overloads {
+		if t.is(intersection) {
+			t = t.args[0]
+		}
+		t = classOf(t)
+	}
+	switch f := g.callable(t); {
+	case t.is(class):
+		found := g.constructors(g.concrete(t.args[0]), 0)
+		if len(found.defs) > 1 || call.Unit.Overloads {
+			g.chooseOverload(&found, call)
+		}
+		m = &meaning{targets: found.defs, unsure: found.unsure}
+		if len(found.defs) == 1 {
+			m.typ = &typ{kind: function, node: found.defs[0], env: found.envs[0], bound: true}
+		}
+	case f != nil:
+		m = &meaning{targets: []Node{f.node}, typ: f}
+	case t != nil:
+		m = &meaning{unsure: true}
+		for _, alternative := range alternatives(t) {
+			if alternative.is(function) {
+				m.targets = append(m.targets, alternative.node)
+			}
+		}
+	}
+	g.meanings[call] = m
+	return m
+}
+
+func (g *Graph) constructors(t *typ, depth int) (found members) {
+	if !t.is(instance) || depth > maxNesting {
+		return found
+	}
+	for _, def := range written(t.node) {
+		if def.Has(outline.Constructor) {
+			found.add(def, arguments(t, true))
+		}
+	}
+	if len(found.defs) > 0 || t.node.Unit.Overloads || t.node.Unit.PackageTypes || len(g.Fields(t.node)) > 0 && len(t.node.Kid(outline.Attributes).From(0)) > 0 {
+		return found // it inherits none, or an attribute may make one of its fields
+	}
+	unsure := false
+	for _, base := range g.bases(t) {
+		if base = g.concrete(base); !base.is(instance) {
+			unsure = true
+		} else if found = g.constructors(base, depth+1); len(found.defs) > 0 {
+			break
+		}
+	}
+	found.unsure = found.unsure || unsure
+	return found
+}
+
+// Parameter returns the Let of the parameter that an argument of a Call fills, if that runs a function.
+func (g *Graph) Parameter(argument, function Node) Node {
+	f := g.callee(argument.Parent()).typ
+	return parameterFor(argument, function, f == nil || f.bound)
+}
+
+// taking returns the parameters that a call's arguments fill.
+func taking(function Node, bound bool) []Node {
+	if receiver := Receiver(function); receiver.Exists() && !bound && !receiver.Has(outline.Static) {
+		return append([]Node{receiver}, Parameters(function)...)
+	}
+	return Parameters(function)
+}
+
+func parameterFor(argument, function Node, bound bool) Node {
+	params := taking(function, bound)
+	find := func(is func(Node) bool) Node {
+		if i := slices.IndexFunc(params, is); i >= 0 {
+			return params[i]
+		}
+		return Node{}
+	}
+	keywords := func(p Node) bool { return p.Has(outline.Variadic) && p.Has(outline.Keyed) }
+	if argument.Op() == outline.Pair {
+		if named := find(func(p Node) bool {
+			return p.Kid(outline.LetPattern).Text() == argument.Text() && !p.Has(outline.Variadic)
+		}); named.Exists() {
+			return named
+		}
+		return find(keywords)
+	}
+	if argument.Has(outline.Keyed) {
+		return find(keywords)
+	}
+	position := 0
+	for _, earlier := range argument.Parent().From(1) {
+		if position < len(params) && params[position].Has(outline.Variadic) {
+			return params[position]
+		}
+		if earlier.Op() == outline.Spread {
+			break
+		}
+		if earlier == argument && position < len(params) {
+			return params[position]
+		}
+		position++
+	}
+	return Node{}
+}
+
+// wanted returns the type that a parameter takes of one argument.
+func (g *Graph) wanted(param, argument Node) *typ {
+	if param.Has(outline.Receiver) {
+		return g.typeOf(param)
+	}
+	t := g.declared(param.Kid(outline.LetType))
+	if param.Has(outline.Variadic) && argument.Op() != outline.Spread {
+		return g.element(param, t, -1)
+	}
+	return t
+}
+
+// needsContext reports whether an argument takes its own types from its parameter's.
+func needsContext(argument Node) bool {
+	if argument.Op() == outline.Pair {
+		argument = argument.Kid(1)
+	}
+	return argument.Op() == outline.Func
+}
+
+// inferred binds a function's type parameters by the arguments of a call. Of the closures, only those before one count.
+func (g *Graph) inferred(call Node, f *typ, before Node) *env {
+	e, args := f.env, call.From(1)
+	container := g.container(f.node)
+	if len(typeParams(f.node)) == 0 && len(typeParams(container)) == 0 {
+		return e
+	}
+	for _, closures := range []bool{false, true} {
+		for _, argument := range args {
+			if closures && argument == before {
+				break
+			}
+			if needsContext(argument) != closures || argument == before {
+				continue
+			}
+			wanted := g.wanted(parameterFor(argument, f.node, f.bound), argument)
+			if !wanted.mayBeOurs() && !wanted.generic() {
+				continue
+			}
+			if argument.Op() == outline.Spread {
+				argument = argument.Kid(0)
+			}
+			e = g.unify(wanted, g.typeOf(argument), e)
+		}
+	}
+	return e
+}
+
+func (t *typ) generic() (is bool) {
+	t.visit(0, func(t *typ) { is = is || t.is(parameter) })
+	return is
+}
+
+// closed binds each type parameter of a function or its owner that is still free, other than those in scope at a node.
+func (g *Graph) closed(at, function Node, e *env) *env {
+	for _, def := range []Node{function, g.container(function)} {
+		for _, param := range typeParams(def) {
+			if _, bound := e.lookup(param); !bound && (def == function || !def.Contains(at)) {
+				e = e.with(param, nil)
+			}
+		}
+	}
+	return e
+}
+
+// settled returns the result of a function whose type parameters are bound as far as they will be.
+func (g *Graph) settled(at Node, f *typ, e *env) *typ {
+	return g.resultOf(&typ{kind: function, node: f.node, env: g.closed(at, f.node, e)})
+}
+
+// resultOf returns what a function gives: what it says, or else what its body returns.
+func (g *Graph) resultOf(f *typ) *typ {
+	if !f.is(function) {
+		return nil
+	}
+	t, known := g.results[f.node]
+	if !known {
+		g.results[f.node] = nil
+		if written := f.node.Kid(outline.FuncResult); written.Exists() {
+			t = g.declared(written)
+		} else if t = g.either(f.node, Returns(f.node)); t.is(null) {
+			t = nil
+		}
+		g.results[f.node] = t
+	}
+	return g.substitute(t, f.env)
+}
+
+func (g *Graph) callResult(call Node) *typ {
+	callee := g.typeOf(call.Kid(0))
+	f := g.callee(call).typ
+	switch {
+	case call.Has(outline.Optional) && f == nil && !callee.is(union): // a receiver that lacks the method is its own result
+		return g.typeOf(call.Kid(0).Kid(0))
+	case callee.is(class):
+		return g.constructed(call, callee.args[0], f)
+	case f != nil && f.node.Unit.Builtin && call.Unit.PackageTypes: // one that is handed a type makes a value of it
+		return g.settled(call, f, g.inferred(call, f, Node{})).value()
+	case f != nil:
+		return g.settled(call, f, g.inferred(call, f, Node{}))
+	case callee.is(union):
+		return unite(mapped(callee.args, func(f *typ) *typ {
+			if f.is(function) {
+				return g.settled(call, f, g.inferred(call, f, Node{}))
+			}
+			if f.is(class) {
+				return f.args[0]
+			}
+			return nil
+		})...)
+	case !g.concrete(callee).is(foreign):
+		return nil
+	}
+	// A dependency gives back a value of ours only if it is shown one, or a type that has it.
+	made := *g.concrete(callee)
+	if generic := !made.bound || !call.Unit.PackageTypes; generic && !made.mayBeOurs() {
+		made.vague = slices.ContainsFunc(call.From(1), func(argument Node) bool { return g.typeOf(argument).mayBeOurs() })
+	}
+	made.bound, made.vague = true, made.mayBeOurs()
+	return &made
+}
+
+// constructed returns the type of what a call of a type makes.
+func (g *Graph) constructed(call Node, t, constructor *typ) *typ {
+	if !t.is(instance) || t.node.Has(outline.Alias) {
+		return t
+	}
+	whole := t.node
+	if whole.Has(outline.Variant) {
+		whole = g.container(whole)
+	}
+	params := typeParams(whole)
+	if len(t.args) > 0 || len(params) == 0 {
+		return &typ{kind: instance, node: whole, args: t.args, env: t.env}
+	}
+	var e *env
+	if constructor != nil {
+		e = g.inferred(call, constructor, Node{})
+	} else {
+		for _, argument := range call.From(1) {
+			e = g.unify(g.typeOf(g.fieldAt(t, argument)), g.typeOf(argument), e)
+		}
+	}
+	return &typ{kind: instance, node: whole, args: mapped(params, func(param Node) *typ { t, _ := e.lookup(param); return t })}
+}
+
+// argumentContext returns the type that is expected of an argument, or that a part of a pattern is matched with.
+func (g *Graph) argumentContext(call, argument Node) *typ {
+	if argument.IsFirst() {
+		return nil
+	}
+	f := g.callee(call).typ
+	switch {
+	case InPattern(call) || f == nil && g.typeOf(call.Kid(0)).is(class):
+		if argument.Op() == outline.Pair {
+			return g.meaning(argument).typ
+		}
+		t := g.concrete(g.recordType(call))
+		if field := g.fieldAt(t, argument); field.Exists() {
+			return g.substitute(g.typeOf(field), arguments(t, false))
+		}
+		return nil
+	case f == nil:
+		if callee := g.concrete(g.typeOf(call.Kid(0))); callee.is(foreign) && argument.Op() == outline.Record {
+			return &typ{kind: foreign}
+		}
+		return nil
+	}
+	wanted := g.wanted(parameterFor(argument, f.node, f.bound), argument)
+	if wanted.is(parameter) && f.node.Contains(wanted.node) {
+		wanted = g.concrete(wanted)
+	}
+	return g.substitute(wanted, g.closed(call, f.node, g.inferred(call, f, argument)))
+}

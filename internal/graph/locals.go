@@ -1,0 +1,450 @@
+package graph
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Mentions returns every Name and Bind of a local variable, given its first Bind, in the order of the source.
+func (g *Graph) Mentions(variable Node) []Node {
+	mentions, known := g.writes[variable]
+	if !known {
+		scope := variable.Above(outline.Func, outline.Class, outline.Impl)
+		if !scope.Exists() {
+			scope = variable.Unit.Root()
+		}
+		for n := range scope.Spelling(variable.Text()) {
+			if n.Binding() == variable {
+				mentions = append(mentions, n)
+			}
+		}
+		g.writes[variable] = mentions
+	}
+	return mentions
+}
+
+// Reaching returns the Binds and assigned Names whose value a use of a local variable may see.
+func (g *Graph) Reaching(use Node) (writes []Node) {
+	variable := use.Binding()
+	if !variable.Has(outline.Reassigned) {
+		return []Node{variable}
+	}
+	var latest Node // the last write that every way to the use goes through
+	function := use.Above(outline.Func)
+	for _, write := range g.Mentions(variable) {
+		if write.Op() != outline.Bind && !write.IsTarget() {
+			continue
+		}
+		statement := write.Above(outline.Assign, outline.Let, outline.Each, outline.Case)
+		earlier := write.Before(use) && (!statement.Contains(use) || statement.Op() == outline.Case || statement.Op() == outline.Each && !statement.Kid(1).Contains(use))
+		switch {
+		case write.Above(outline.Func) != function:
+			writes = append(writes, write) // one of the two runs when it is called
+		case earlier && dominates(statement, use):
+			writes = slices.DeleteFunc(writes, func(w Node) bool { return w.Above(outline.Func).Contains(function) })
+			writes, latest = append(writes, write), write
+		case earlier && !bypasses(statement, use) || repeats(write, use, latest):
+			writes = append(writes, write)
+		}
+	}
+	return writes
+}
+
+// dominates reports whether a statement runs on every way to a later node.
+func dominates(statement, later Node) bool {
+	if op := statement.Op(); op == outline.Each || op == outline.Case {
+		return statement.Contains(later)
+	}
+	if statement.Op() == outline.Assign && statement.Text() != "" && statement.Site().Decl == nil {
+		return false // the old value has a part in the new
+	}
+	for n := statement; ; n = n.Parent() {
+		parent := n.Parent()
+		always := parent.Op() == outline.Block || parent.Op() == outline.Func || parent.Op() == outline.If && n.IsFirst()
+		if !always || parent.Contains(later) {
+			return always
+		}
+		if parent.Op() == outline.Block && !parent.Has(outline.Flat) {
+			return false // it may be left half way, by an exception
+		}
+	}
+}
+
+// bypasses reports whether a later node cannot be reached from a statement, other than round a loop.
+func bypasses(statement, later Node) bool {
+	for n := statement; n.Exists() && !n.Contains(later); n = n.Parent() {
+		parent := n.Parent()
+		if n.Op() == outline.Block && slices.ContainsFunc(n.From(0), func(s Node) bool { return s.Op() == outline.Return }) ||
+			parent.Op() == outline.If && !n.IsFirst() && parent.Contains(later) {
+			return true
+		}
+	}
+	return false
+}
+
+// repeats reports whether a loop leads from a write back to a use, without passing another write.
+func repeats(write, use, latest Node) bool {
+	for above := range use.Ancestors() {
+		if op := above.Op(); (op == outline.Loop || op == outline.Each) && above.Contains(write) {
+			return !above.Contains(latest)
+		}
+	}
+	return false
+}
+
+// localType returns the type of a local variable where it is used.
+func (g *Graph) localType(use Node) *typ {
+	variable := use.Binding()
+	t := g.typeOf(variable)
+	if !use.Unit.Untyped || variable.IsTypeParam() {
+		return t
+	}
+	writes := g.Reaching(use)
+	if variable.Has(outline.Reassigned) {
+		assigned := unite(mapped(writes, g.context)...)
+		if annotated := variable.Parent().Op() == outline.Let && variable.Parent().Kid(outline.LetType).Exists(); !annotated {
+			t = assigned
+		} else if assigned.is(instance) && (g.concrete(t).is(union) || !use.Unit.Structural) {
+			t = assigned
+		}
+	}
+	if variable.Has(outline.Tested) {
+		t = g.narrowed(use, t, writes)
+	}
+	if t.is(null) {
+		return nil
+	}
+	return t
+}
+
+func (g *Graph) bindingType(bind Node) *typ {
+	if bind.IsTypeParam() {
+		return classOf(&typ{kind: parameter, node: bind})
+	}
+	return g.context(bind)
+}
+
+// narrowed applies the tests of a variable's type that lie between its writes and a use.
+func (g *Graph) narrowed(use Node, t *typ, writes []Node) *typ {
+	type test struct {
+		condition Node
+		holds     bool
+	}
+	var tests []test
+	for n := use; n.Exists() && !n.Contains(use.Binding()); n = n.Parent() {
+		switch parent := n.Parent(); parent.Op() {
+		case outline.If, outline.Loop:
+			if !n.IsFirst() {
+				tests = append(tests, test{parent.Kid(0), n == parent.Kid(1)})
+			}
+		case outline.Binary, outline.Block:
+			for _, earlier := range slices.Backward(parent.From(0)[:n.Position()]) {
+				switch {
+				case parent.Text() == "&&" || parent.Text() == "||":
+					tests = append(tests, test{earlier, parent.Text() == "&&"})
+				case earlier.Op() == outline.Assert:
+					tests = append(tests, test{earlier.Kid(0), true})
+				case earlier.Op() == outline.If && Exits(earlier.Kid(1)) != Exits(earlier.Kid(2)):
+					tests = append(tests, test{earlier.Kid(0), Exits(earlier.Kid(2))})
+				}
+			}
+		}
+	}
+	for _, test := range slices.Backward(tests) {
+		if !slices.ContainsFunc(writes, func(w Node) bool { return test.condition.Before(w) && w.Before(use) && !test.condition.Contains(w) }) {
+			t = g.narrow(t, use.Binding(), test.condition, test.holds)
+		}
+	}
+	return t
+}
+
+func (g *Graph) narrow(t *typ, variable, condition Node, holds bool) *typ {
+	var tested, as Node
+	switch op := condition.Op(); {
+	case op == outline.Unary && condition.Text() == "!":
+		return g.narrow(t, variable, condition.Kid(0), !holds)
+	case op == outline.Binary && (condition.Text() == "&&" || condition.Text() == "||"):
+		if holds != (condition.Text() == "&&") {
+			return unite(mapped(condition.From(0), func(c Node) *typ { return g.narrow(t, variable, c, holds) })...)
+		}
+		for _, operand := range condition.Kids() {
+			t = g.narrow(t, variable, operand, holds)
+		}
+		return t
+	case op == outline.Is:
+		tested, as = condition.Kid(0), condition.Kid(1)
+	case op == outline.Call && condition.Kid(1).Binding() == variable:
+		if result := g.Callee(condition).Kid(outline.FuncResult); result.Op() == outline.Is {
+			tested, as = condition.Kid(1), result.Kid(1)
+		}
+	}
+	if tested.Binding() != variable {
+		return t
+	}
+	named := g.concrete(g.declared(as))
+	if named.is(tuple) {
+		named = unite(named.args...)
+	}
+	passes := func(a *typ) bool {
+		return slices.ContainsFunc(alternatives(named), func(b *typ) bool { return b.is(instance) && g.seenAs(a, b.node) != nil })
+	}
+	kept := slices.DeleteFunc(slices.Clone(alternatives(g.concrete(t))), func(a *typ) bool { return passes(a) != holds })
+	switch {
+	case len(kept) > 0:
+		return unite(kept...)
+	case !holds:
+		return t
+	case g.concrete(t).is(instance) && named.is(instance) && g.seenAs(named, g.concrete(t).node) == nil:
+		return &typ{kind: intersection, args: []*typ{t, named}}
+	}
+	return named
+}
+
+func alternatives(t *typ) []*typ {
+	if t.is(union) {
+		return t.args
+	}
+	return []*typ{t}
+}
+
+// context returns the type of the value that a pattern is matched with, or the
+// type that is expected of an expression by the place that it stands in.
+func (g *Graph) context(n Node) *typ {
+	if !g.enter() {
+		return nil
+	}
+	defer g.leave()
+	switch parent := n.Parent(); parent.Op() {
+	case outline.Let:
+		if n == parent.Kid(outline.LetPattern) {
+			return g.letType(parent)
+		}
+		return g.declared(parent.Kid(outline.LetType))
+	case outline.Assign:
+		switch {
+		case !n.IsFirst():
+			return g.expectedBy(parent.Kid(0))
+		case parent.Text() != "" && parent.Site().Decl == nil:
+			return &typ{kind: null} // the type is the old value's
+		case InPattern(parent):
+			return g.context(parent)
+		}
+		return g.typeOf(parent.Kid(1))
+	case outline.Each:
+		if n.IsFirst() {
+			return g.typeOf(parent.Kid(1))
+		}
+	case outline.Cast:
+		return g.declared(parent.Kid(1))
+	case outline.Tuple, outline.List:
+		position := n.Position()
+		if slices.ContainsFunc(parent.From(0)[:position+1], func(e Node) bool { return e.Op() == outline.Spread }) {
+			position = -1
+		}
+		whole := g.context(parent)
+		if n.Op() == outline.Spread {
+			return g.builtin(n, n.Unit.List, g.element(n, whole, -1))
+		}
+		return g.element(n, whole, position)
+	case outline.Pair:
+		if parent.Text() != "" && (parent.Parent().Op() == outline.Record && !g.isMap(parent.Parent()) || InPattern(parent)) {
+			return g.meaning(parent).typ
+		}
+		if n.IsFirst() {
+			return g.key(parent)
+		}
+		return g.context(parent)
+	case outline.Record:
+		if n.Op() == outline.Spread {
+			return g.recordType(parent)
+		}
+		if n.Op() == outline.Func && n.Text() != "" {
+			return g.found(g.member(g.recordType(parent), n.Text(), Node{}), n).typ
+		}
+		return g.entryType(parent, n)
+	case outline.Call:
+		return g.argumentContext(parent, n)
+	case outline.Return:
+		return g.expectedResult(n.Above(outline.Func))
+	case outline.Func:
+		if n.IsLast() {
+			return g.expectedResult(parent)
+		}
+	case outline.Block:
+		if parent.IsFirst() && parent.Parent().Op() == outline.Case {
+			return g.typeOf(parent.Parent().Parent().Kid(0))
+		}
+		if parent.Has(outline.Valued) && n.IsLast() {
+			return g.context(parent)
+		}
+	case outline.If, outline.Case, outline.Switch:
+		if !n.IsFirst() {
+			return g.context(parent)
+		}
+	case outline.Unary, outline.Union, outline.Spread:
+		return g.context(parent)
+	case outline.Binary:
+		if parent.Text() == "||" {
+			return g.context(parent)
+		}
+	}
+	return nil
+}
+
+// expectedBy returns the type that the target of an assignment is declared with.
+func (g *Graph) expectedBy(target Node) *typ {
+	if variable := target.Binding(); variable.Exists() && target.Unit.Untyped {
+		if variable.Parent().Op() != outline.Let {
+			return nil
+		}
+		return g.declared(variable.Parent().Kid(outline.LetType))
+	}
+	return g.typeOf(target)
+}
+
+func (g *Graph) expectedResult(function Node) *typ {
+	if written := function.Kid(outline.FuncResult); written.Exists() {
+		return g.declared(written)
+	}
+	if expected := g.expectedOf(function); expected != nil {
+		return g.substitute(g.declared(expected.node.Kid(outline.FuncResult)), expected.env)
+	}
+	return nil
+}
+
+// expectedOf returns the type of function that a closure is meant to be.
+func (g *Graph) expectedOf(function Node) *typ {
+	expected := g.context(function)
+	for attribute := range function.Kid(outline.Attributes).Items() {
+		if attribute.Op() == outline.Cast {
+			expected = g.typeOf(attribute)
+		}
+	}
+	if f := g.callable(expected); f != nil && f.node != function {
+		return f
+	}
+	return nil
+}
+
+// letType returns the type of what a Let binds.
+func (g *Graph) letType(let Node) *typ {
+	if written := let.Kid(outline.LetType); written.Exists() {
+		t := g.declared(written)
+		if t.is(instance) && slices.Contains(t.args, nil) { // some of its arguments are left to the value
+			if value := g.typeOf(let.Kid(outline.LetValue)); value.is(instance) && value.node == t.node && len(value.args) > 0 {
+				return value
+			}
+		}
+		return t
+	}
+	function := FunctionOf(let)
+	switch value := let.Kid(outline.LetValue); {
+	case InPattern(let):
+		return g.context(let)
+	case !function.Exists() && !value.Exists() && let.Unit.Untyped && let.Parent().Op() != outline.If:
+		return &typ{kind: null}
+	case !function.Exists():
+		return g.typeOf(value)
+	case let.Has(outline.Receiver) && let.Has(outline.Static):
+		return classOf(g.receiver(let))
+	case let.Has(outline.Receiver):
+		return g.receiver(let)
+	}
+	if injector, ok := let.Unit.Project.(outline.Injector); ok {
+		if provider := injector.Provider(let); provider.Exists() {
+			return g.resultOf(g.typeOf(provider))
+		}
+	}
+	if expected := g.expectedOf(function); expected != nil {
+		params := Parameters(expected.node)
+		if i := slices.Index(Parameters(function), let); i >= 0 && i < len(params) && !params[i].Has(outline.Variadic) && !let.Has(outline.Variadic) {
+			return g.substitute(g.declared(params[i].Kid(outline.LetType)), expected.env)
+		}
+	}
+	return nil
+}
+
+// FunctionOf returns the function of which a Let is a parameter, or the zero Node.
+func FunctionOf(let Node) Node {
+	if function := let.Parent().Parent(); let.Op() == outline.Let && function.Op() == outline.Func && function.Kid(outline.FuncParams) == let.Parent() {
+		return function
+	}
+	return Node{}
+}
+
+// recordType returns the type whose members the keys of a Record, or the parts of a Call in a pattern, are.
+func (g *Graph) recordType(n Node) *typ {
+	if !n.Kid(0).Exists() {
+		return g.context(n)
+	}
+	t := g.concrete(g.declared(n.Kid(0)))
+	if !t.is(instance) || !InPattern(n) {
+		return t
+	}
+	// The value that is taken apart shows the type arguments.
+	whole := t.node
+	if whole.Has(outline.Variant) {
+		whole = g.container(whole)
+	}
+	matched := g.seenAs(g.context(n), whole)
+	if matched == nil {
+		matched = &typ{kind: instance, node: whole}
+	}
+	if whole == t.node {
+		return matched
+	}
+	return &typ{kind: instance, node: t.node, env: arguments(matched, false)}
+}
+
+// entryType returns the type of an entry that names no member: a field by its position, or an element.
+func (g *Graph) entryType(record, entry Node) *typ {
+	t := g.concrete(g.recordType(record))
+	if field := g.fieldAt(t, entry); field.Exists() {
+		return g.substitute(g.typeOf(field), arguments(t, false))
+	}
+	return g.element(entry, t, -1)
+}
+
+func (g *Graph) fieldAt(t *typ, entry Node) Node {
+	if !t.is(instance) || entry.Op() == outline.Pair || entry.Op() == outline.Spread {
+		return Node{}
+	}
+	siblings := entry.Parent().From(1)
+	position := slices.Index(siblings, entry)
+	if slices.ContainsFunc(siblings[:position], func(s Node) bool { return s.Op() == outline.Spread }) {
+		return Node{}
+	}
+	if named := g.table(t.node)[strconv.Itoa(position)]; len(named) > 0 {
+		return named[0]
+	}
+	if fields := g.Fields(t.node); position < len(fields) {
+		return fields[position]
+	}
+	return Node{}
+}
+
+// Filled returns the field that an entry of a Record, or an argument of a Call of a type with no constructor,
+// certainly stands for, by its name or its position. It is the zero Node if there is none.
+func (g *Graph) Filled(entry Node) Node {
+	whole := entry.Parent()
+	if entry.Op() == outline.Pair {
+		if field := g.Target(entry); field.Op() != outline.Bind {
+			return field
+		}
+		return Node{}
+	}
+	if entry.IsFirst() || whole.Op() != outline.Record && (whole.Op() != outline.Call || !g.typeOf(whole.Kid(0)).is(class) || len(g.callee(whole).targets) > 0 || whole.Unit.PackageTypes) {
+		return Node{}
+	}
+	return g.fieldAt(g.concrete(g.recordType(whole)), entry)
+}
+
+// key returns the type of the keys of the map that a Pair is an entry of.
+func (g *Graph) key(pair Node) *typ {
+	if found := g.member(g.recordType(pair.Parent()), pair.Unit.Index, Node{}); len(found.defs) > 0 && len(Parameters(found.defs[0])) > 0 {
+		return g.substitute(g.typeOf(Parameters(found.defs[0])[0]), found.envs[0])
+	}
+	return nil
+}

@@ -1,0 +1,511 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// An entry is one thing that a scope has under a name: a definition, or else a module or something foreign.
+// With neither, it is something that could not be followed.
+type entry struct {
+	def Node
+	typ *typ
+}
+
+// meaning resolves a name.
+func (g *Graph) meaning(n Node) *meaning {
+	if m := g.meanings[n]; m != nil {
+		return m
+	}
+	unknown := &meaning{open: true}
+	if !n.Exists() || !g.enter() {
+		return unknown
+	}
+	defer g.leave()
+	g.meanings[n] = unknown // what is defined by itself is unknown
+	m := &meaning{}
+	switch bound := n.Binding(); {
+	case bound.Op() == outline.Bind && n.Op() == outline.Name:
+		m.targets, m.typ = []Node{bound}, g.localType(n)
+	case bound.Exists():
+		m.targets, m.typ = []Node{bound}, g.typeOf(bound)
+		m.unsure = bound.Op() != outline.Bind && (bound.Has(outline.Reassigned) || bound.Site().Decl != nil && bound.Site().Repeat > 0)
+	case n.Op() == outline.Name:
+		m = g.bare(n)
+	case n.Op() == outline.Select:
+		m = g.selected(g.typeOf(n.Kid(0)), n)
+	case n.Op() == outline.Pair && n.Text() != "":
+		m = g.keyword(n)
+	}
+	g.meanings[n] = m
+	return m
+}
+
+// bare resolves a name that no function binds: in each type and namespace round it, and then in the file.
+func (g *Graph) bare(n Node) *meaning {
+	unit, name := n.Unit, n.Text()
+	if n.Has(outline.Builtin) {
+		return g.builtinNamed(n)
+	}
+	if entries := g.imported(unit, name, func(i outline.Import) bool { return i.Start <= n.Line() && n.Line() <= i.End }); len(entries) > 0 {
+		return g.chosen(entries, n)
+	}
+	if label := n.Parent().Parent(); unit.ImplicitSelf && label.Op() == outline.Case && n.Parent().IsFirst() {
+		if found := g.member(g.context(n), name, n); len(found.defs) > 0 && found.defs[0].Has(outline.Variant) || found.open && g.context(n) == nil {
+			return g.found(found, n) // a case names a variant without its type
+		}
+	}
+	inFunction, below := false, n
+	for above := range n.Ancestors() {
+		inBody := below.IsLast()
+		switch below = above; {
+		case above.Op() == outline.Func:
+			inFunction = inFunction || inBody
+		case above.Op() != outline.Class && above.Op() != outline.Impl || !inBody:
+		case above.Has(outline.Scope):
+			if entries := fitting(g.inNamespace(above, name), n); len(entries) > 0 {
+				return g.chosen(entries, n)
+			}
+			if unit.SealedNamespaces && !CallOf(n).Has(outline.Macro) {
+				return g.outsideModules(n)
+			}
+		case unit.ImplicitSelf:
+			self := own(above)
+			if above.Op() == outline.Impl {
+				self = g.declared(above.Kid(outline.ClassType))
+			}
+			if found := g.member(self, name, n); len(found.defs) > 0 && (!found.defs[0].Unit.Builtin || unit.Builtin) {
+				return g.found(found, n)
+			}
+		case unit.ClassScope && !inFunction:
+			for _, def := range slices.Backward(g.table(above)[name]) {
+				if def.Before(n) && !def.Contains(n) && (def.Site().Decl == nil || !def.Site().Assigned) {
+					return &meaning{targets: []Node{def}, typ: g.typeOf(def)}
+				}
+			}
+			inFunction = true // an inner class does not see an outer one's names
+		}
+	}
+	if entries := fitting(g.inFile(unit, name, true), n); len(entries) > 0 {
+		return g.chosen(entries, n)
+	}
+	return g.outsideModules(n)
+}
+
+// outsideModules resolves a name that no scope of the program has.
+func (g *Graph) outsideModules(n Node) *meaning {
+	unit := n.Unit
+	if !unit.Builtin {
+		if pkg, ok := unit.Project.Prelude(unit.Path, n.Text()); ok && !CallOf(n).Exists() {
+			return &meaning{typ: &typ{kind: module, path: pkg, like: unit}}
+		}
+		if unit.Global {
+			if entries := fitting(g.inPackage(unit, "", n.Text(), false), n); len(entries) > 0 {
+				return g.chosen(entries, n)
+			}
+		}
+	}
+	m := g.builtinNamed(n)
+	// A macro may be in scope without an import, and code that is not read may declare anything.
+	m.free = len(m.targets) == 0 && (CallOf(n).Has(outline.Macro) || len(unit.Outline.Unparsed) > 0 ||
+		slices.ContainsFunc(unit.Outline.Imports, func(i outline.Import) bool { return i.Name == "" && !unit.ImplicitSelf && !unit.PackageTypes }))
+	return m
+}
+
+func (g *Graph) builtinNamed(n Node) *meaning {
+	if entries := fitting(g.declaredIn(g.Builtins(n.Unit), n.Text()), n); len(entries) > 0 {
+		return g.chosen(entries, n)
+	}
+	outside := &typ{kind: foreign, name: n.Text(), like: n.Unit}
+	if n.Unit.Standard != nil && n.Parent().Op() == outline.Select && n.Unit.SealedNamespaces {
+		outside.path, outside.name = n.Text(), "" // a dependency can be named without an import
+	}
+	return &meaning{outside: outside, typ: outside}
+}
+
+// declaredIn returns what a file itself declares at its top.
+func (g *Graph) declaredIn(unit *outline.Unit, name string) (entries []entry) {
+	for _, site := range unit.Named(name) {
+		if def := site.Node(); site.Owner == "" && !site.Inner && !site.Assigned && len(site.Titles) == 0 && site.Kind != outline.Statements &&
+			def.Exists() && !def.Above(outline.Record, outline.Func).Exists() {
+			entries = append(entries, entry{def: def})
+		}
+	}
+	return entries
+}
+
+// inFile returns what a name stands for at the top of a file, as its own code sees it or as an importer does.
+func (g *Graph) inFile(unit *outline.Unit, name string, inside bool) []entry {
+	key := lookup{unit.Path, "importer", name}
+	if inside {
+		key.owner = ""
+	}
+	if unit.Builtin {
+		return g.declaredIn(unit, name)
+	}
+	return g.lookUp(key, func() []entry {
+		visible := func(i outline.Import) bool { return i.Within == "" && i.End == 0 && (inside || !i.Local) }
+		entries := append(g.declaredIn(unit, name), g.imported(unit, name, visible)...)
+		if slices.ContainsFunc(unit.Outline.Submodules, func(s outline.Submodule) bool { return s.Name == name }) {
+			if pkg, ok := unit.Project.Child(unit.Package, name); ok {
+				entries = append(entries, entry{typ: &typ{kind: module, path: pkg, like: unit}})
+			}
+		}
+		if len(entries) == 0 && unit.Package != unit.Path {
+			entries = g.inPackage(unit, unit.Package, name, true)
+		}
+		// Where a module and a function may share a name, neither hides the other.
+		if !slices.ContainsFunc(entries, func(e entry) bool { return !e.typ.is(module) || !unit.SealedNamespaces }) {
+			entries = append(entries, g.wildcards(unit, name, visible)...)
+		}
+		return entries
+	})
+}
+
+// lookUp remembers a scope's entries. Modules may import each other, so one that is being worked out has none.
+func (g *Graph) lookUp(key lookup, find func() []entry) []entry {
+	if entries, known := g.lookups[key]; known {
+		return entries
+	}
+	if slices.Contains(g.importing, key) {
+		return nil
+	}
+	if !g.enter() {
+		return []entry{{}}
+	}
+	defer g.leave()
+	g.importing = append(g.importing, key)
+	entries := find()
+	// That nothing was found may be true only of this way round a circle.
+	if g.importing = g.importing[:len(g.importing)-1]; len(entries) > 0 || len(g.importing) == 0 {
+		g.lookups[key] = entries
+	}
+	return entries
+}
+
+func (g *Graph) inNamespace(namespace Node, name string) []entry {
+	unit, within := namespace.Unit, namespace.Site().Describe()
+	return g.lookUp(lookup{unit.Path, "namespace " + namespace.Site().Ref().Symbol, name}, func() []entry {
+		visible := func(i outline.Import) bool { return i.Within == within && i.End == 0 }
+		entries := append(mapped(g.table(namespace)[name], func(def Node) entry { return entry{def: def} }), g.imported(unit, name, visible)...)
+		if pkg, ok := unit.Project.Child(unit.Package, within+"."+name); ok && len(unit.Outline.Submodules) > 0 {
+			entries = append(entries, entry{typ: &typ{kind: module, path: pkg, like: unit}})
+		}
+		if len(entries) == 0 {
+			entries = g.wildcards(unit, name, visible)
+		}
+		return entries
+	})
+}
+
+// inPackage returns what the files of a folder declare at their top. Tests are seen only from inside.
+func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (entries []entry) {
+	anywhere := from.Global && pkg == "" && !inside
+	for _, def := range g.search(lookup{pkg, "", name}, from, outline.Query{Within: pkg, Words: []string{name}, Declares: name,
+		Keep: func(u *outline.Unit) bool { return u.Package == pkg || u.Global && pkg == "" }}) {
+		unit := def.Unit
+		switch {
+		case !slices.Contains(g.declaredIn(unit, name), entry{def: def}):
+		case inside && unit.Outline.Package != from.Outline.Package, anywhere && def.Has(outline.Private):
+		case unit.Test && !from.Test:
+		case !inside && unit.Test && unit.PackageTypes && (unit.Package != from.Package || unit.Outline.Package == from.Outline.Package):
+		default:
+			entries = append(entries, entry{def: def})
+		}
+	}
+	return entries
+}
+
+// search returns the definitions of a name in the files of one family that a query selects.
+func (g *Graph) search(key lookup, like *outline.Unit, q outline.Query) []Node {
+	key.place = like.Family + " " + key.place
+	defs, known := g.searches[key]
+	if !known {
+		keep := q.Keep
+		q.Keep = func(u *outline.Unit) bool { return u.Family == like.Family && (keep == nil || keep(u)) }
+		for unit := range g.Search(q) {
+			defs = append(defs, mapped(unit.Named(q.Declares), outline.Site.Node)...)
+		}
+		g.searches[key] = defs
+	}
+	return defs
+}
+
+// imported returns what the imports that bind a name stand for.
+func (g *Graph) imported(unit *outline.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
+	for _, i := range unit.Outline.Imports {
+		if visible(i) && (i.Name == name && !i.Guessed || i.Guessed && g.importedAs(unit, i, name)) {
+			for _, e := range g.follow(unit, i) {
+				if !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
+					entries = append(entries, e)
+				}
+			}
+		}
+	}
+	return entries
+}
+
+// importedAs reports whether an import that gives no name binds one: that which its package declares.
+func (g *Graph) importedAs(unit *outline.Unit, i outline.Import, name string) bool {
+	key := lookup{unit.Family, "package", i.Path}
+	if _, known := g.lookups[key]; !known {
+		g.lookups[key] = []entry{{typ: &typ{name: i.Name}}}
+		if pkg, ok := unit.Project.Import(unit.Path, i.Path); ok {
+			g.lookups[key][0].typ.name = g.packageName(unit, pkg, i.Name)
+		}
+	}
+	return g.lookups[key][0].typ.name == name
+}
+
+// packageName returns the name that a package declares. Its smallest file is the quickest to ask.
+func (g *Graph) packageName(like *outline.Unit, pkg, likely string) string {
+	var units []*outline.Unit
+	for _, file := range g.Holding(pkg) {
+		if unit := g.Describe(file); unit.Family == like.Family && unit.Package == pkg && !unit.Test {
+			units = append(units, unit)
+		}
+	}
+	slices.SortStableFunc(units, func(a, b *outline.Unit) int { return int(a.Size - b.Size) })
+	for _, described := range units {
+		if unit := g.Unit(described.Path); unit.Outline.Package != "" && unit.Builds() {
+			return unit.Outline.Package
+		}
+	}
+	return likely
+}
+
+// wildcards returns what the imports that bring in every name have under one.
+func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
+	for _, i := range unit.Outline.Imports {
+		if i.Name != "" || !visible(i) || name == outline.Default {
+			continue
+		}
+		for _, from := range g.follow(unit, i) {
+			for _, e := range g.within(from, name, unit) {
+				if (e.def.Exists() || e.typ.is(module) || e.typ != nil && g.typeOfEntry(from).is(module)) && !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
+					entries = append(entries, e)
+				}
+			}
+		}
+	}
+	return entries
+}
+
+// follow returns what an import stands for.
+func (g *Graph) follow(unit *outline.Unit, i outline.Import) []entry {
+	entries, members := []entry{{typ: &typ{kind: module, path: unit.Package, like: unit}}}, i.Member
+	if i.Path == "" && members != "" {
+		first, rest, _ := strings.Cut(members, ".")
+		entries, members = g.inFile(unit, first, true), rest
+	} else if i.Path != "" {
+		entries = g.start(unit, i)
+	}
+	for name := range strings.SplitSeq(members, ".") {
+		if name == "" {
+			break
+		}
+		var inner []entry
+		for _, e := range containers(entries) {
+			found := g.within(e, name, unit)
+			if name == outline.Default && (len(found) == 0 || e.typ.is(foreign)) {
+				found = []entry{e} // a module with no default gives itself
+			}
+			inner = append(inner, found...)
+		}
+		entries = inner
+	}
+	if len(entries) == 0 && len(g.importing) <= 1 {
+		return []entry{{}}
+	}
+	return entries
+}
+
+// start resolves the path of an import.
+func (g *Graph) start(unit *outline.Unit, i outline.Import) []entry {
+	if unit.SealedNamespaces { // the path may start at any name that is in scope
+		var entries []entry
+		if namespaces := unit.Named(i.Within[strings.LastIndexByte(i.Within, '.')+1:]); i.Within == "" {
+			entries = g.inFile(unit, i.Path, true)
+		} else if len(namespaces) > 0 && namespaces[0].Node().Has(outline.Scope) {
+			entries = g.inNamespace(namespaces[0].Node(), i.Path)
+		}
+		if entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.def.Op() != outline.Class && !e.typ.is(module) }); len(entries) > 0 {
+			return entries
+		}
+	}
+	if pkg, ok := unit.Project.Import(unit.Path, i.Path); ok {
+		return []entry{{typ: &typ{kind: module, path: pkg, like: unit}}}
+	}
+	return []entry{{typ: &typ{kind: foreign, path: i.Path, like: unit}}}
+}
+
+// containers keeps the entries that other names can be in, if there are any.
+func containers(entries []entry) []entry {
+	return prefer(entries, func(e entry) bool { return e.typ.is(module) || e.def.Op() == outline.Class })
+}
+
+// prefer keeps the items that pass a test, unless none does.
+func prefer[T any](items []T, better func(T) bool) []T {
+	if len(items) < 2 || !slices.ContainsFunc(items, better) {
+		return items
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !better(item) })
+}
+
+func (g *Graph) typeOfEntry(e entry) *typ {
+	if e.def.Exists() {
+		return g.typeOf(e.def)
+	}
+	return e.typ
+}
+
+// within returns what a module, a type or a value has under a name.
+func (g *Graph) within(e entry, name string, from *outline.Unit) []entry {
+	switch t := g.typeOfEntry(e); {
+	case t == nil:
+		return []entry{{}}
+	case t.kind == module && t.node.Exists():
+		return g.inNamespace(t.node, name)
+	case t.kind == module:
+		return g.inModule(t, name, from)
+	case t.kind == foreign:
+		if t.standard() {
+			last := t.path[strings.LastIndexAny(t.path, "/.:")+1:]
+			if t.name != "" {
+				last = t.name[strings.LastIndexByte(t.name, '.')+1:]
+			}
+			for _, spelling := range []string{last + "_" + name, name} {
+				if entries := g.declaredIn(g.Builtins(t.like), spelling); len(entries) > 0 && !t.bound {
+					return entries
+				}
+			}
+		}
+		return []entry{{typ: t.selected(name)}}
+	default:
+		return mapped(g.member(t, name, Node{}).defs, func(def Node) entry { return entry{def: def} })
+	}
+}
+
+func (g *Graph) inModule(t *typ, name string, from *outline.Unit) (entries []entry) {
+	if unit := g.Unit(t.path); unit != nil && unit.Parsed() {
+		entries = g.inFile(unit, name, unit == from)
+		// What a module assigns as its whole value has the members that an importer asks for.
+		if len(entries) == 0 && name != outline.Default && unit.Untyped && unit.Structural {
+			for _, whole := range g.inFile(unit, outline.Default, false) {
+				entries = append(entries, g.within(whole, name, from)...)
+			}
+		}
+	} else if unit == nil {
+		entries = g.inPackage(from, t.path, name, false)
+	}
+	if len(entries) == 0 {
+		if pkg, ok := t.like.Project.Child(t.path, name); ok {
+			return []entry{{typ: &typ{kind: module, path: pkg, like: t.like}}}
+		}
+	}
+	return entries
+}
+
+// fits reports whether a name, by the way that it is written, can stand for a definition.
+func fits(def, use Node) bool {
+	op := def.Op()
+	switch {
+	case !use.Exists():
+		return true
+	case def.Has(outline.Macro) != (use.Has(outline.Macro) || use.IsFirst() && use.Parent().Has(outline.Macro)) && use.Op() != outline.Pair:
+		return false
+	case use.Has(outline.Typed):
+		return op == outline.Class || use.Unit.Untyped && op != outline.Func
+	case def.Has(outline.Constructor) && use.Unit.ImplicitSelf:
+		return false
+	case use.Has(outline.Called):
+		return op == outline.Func
+	}
+	return op != outline.Func || !use.Unit.Overloads || CallOf(use).Exists() || def.Has(outline.Getter|outline.Setter) || def.Unit.Global
+}
+
+func fitting(entries []entry, use Node) []entry {
+	misfit := func(e entry) bool {
+		return e.def.Exists() && !fits(e.def, use) || e.typ.is(module) && use.Unit.SealedNamespaces && use.Parent().Op() != outline.Select
+	}
+	if !slices.ContainsFunc(entries, misfit) {
+		return entries
+	}
+	return slices.DeleteFunc(slices.Clone(entries), misfit)
+}
+
+// chosen returns the meaning of a name that a scope has some entries for.
+func (g *Graph) chosen(entries []entry, use Node) *meaning {
+	switch {
+	case use.Has(outline.Typed):
+		entries = prefer(entries, func(e entry) bool { return e.def.Op() == outline.Class })
+	case use.Parent().Op() == outline.Select && use.Unit.SealedNamespaces:
+		entries = containers(entries)
+	case use.Unit.Structural || use.Unit.SealedNamespaces:
+		entries = prefer(entries, func(e entry) bool { return !e.def.Has(outline.Abstract|outline.Alias) || e.def.Op() != outline.Class })
+	}
+	var found members
+	var others []*typ
+	for _, e := range entries {
+		if e.def.Exists() {
+			found.add(e.def, nil)
+		} else {
+			others = append(others, e.typ)
+		}
+	}
+	if len(found.defs) == 0 {
+		m := &meaning{typ: unite(others...), free: len(others) == 0 || slices.Contains(others, nil)}
+		if m.typ.is(null) {
+			m.typ = nil
+		} else if m.typ.is(foreign) {
+			m.outside = m.typ
+		}
+		return m
+	}
+	m := g.found(found, use)
+	if len(others) > 0 {
+		m.unsure, m.typ = true, unite(append(others, m.typ)...)
+	}
+	return m
+}
+
+// selected resolves a member of a value, a type or a module.
+func (g *Graph) selected(of *typ, use Node) *meaning {
+	if of.is(module) || of.is(foreign) && of.standard() && !of.bound && len(of.args) == 0 {
+		return g.chosen(fitting(g.within(entry{typ: of}, use.Text(), use.Unit), use), use)
+	}
+	return g.found(g.member(of, use.Text(), use), use)
+}
+
+// isMap reports whether the keys of a Record are values, in a language that writes those as it does members.
+func (g *Graph) isMap(record Node) bool {
+	return record.Unit.PackageTypes && len(g.member(g.recordType(record), record.Unit.Index, Node{}).defs) > 0 &&
+		len(g.Fields(g.concrete(g.recordType(record)).node)) == 0
+}
+
+// keyword resolves the key of a Pair: a member of what is built, or a parameter of what is called.
+func (g *Graph) keyword(pair Node) *meaning {
+	switch whole := pair.Parent(); whole.Op() {
+	case outline.Record:
+		if g.isMap(whole) {
+			return g.bare(pair)
+		}
+		return g.found(g.member(g.recordType(whole), pair.Text(), pair), pair)
+	case outline.Call:
+		callee := g.callee(whole)
+		if callee.sure() {
+			if param := g.Parameter(pair, callee.targets[0]); param.Exists() && !param.Has(outline.Variadic) {
+				if param.Site().Decl == nil {
+					param = param.Kid(outline.LetPattern)
+				}
+				return &meaning{targets: []Node{param}}
+			}
+		}
+		if len(callee.targets) == 0 && g.typeOf(whole.Kid(0)).is(class) {
+			return g.found(g.member(g.recordType(whole), pair.Text(), pair), pair)
+		}
+	}
+	return &meaning{}
+}

@@ -1,0 +1,252 @@
+package graph
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// An Edge is a use of a definition.
+type Edge struct {
+	// From is the declaration that has the use. It has no Decl for code outside any, or that did not parse.
+	From outline.Site
+	// Name is the zero Node in code that did not parse.
+	Name Node
+	Line int
+	Role claim.Role
+	// Doubt says why the edge is only possible, and is empty if it is certain.
+	Doubt string
+}
+
+// Certain reports whether the edge is proved.
+func (e Edge) Certain() bool { return e.Doubt == "" }
+
+// Uses returns the certain and the possible uses of a definition, by path and line. Imports are not uses.
+func (g *Graph) Uses(def Node) []Edge {
+	edges, known := g.uses[def]
+	if !known {
+		edges = g.UsesIn(def, nil)
+		g.uses[def] = edges
+	}
+	return edges
+}
+
+// UsesIn is Uses, in the files that pass a test. A name that only the others pass on is missed.
+func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
+	s := &useSearch{Graph: g, def: def, named: def, keep: keep, scanned: map[scan]bool{}}
+	switch owner := g.Owner(def); {
+	case def.Op() == outline.Bind:
+		for _, n := range g.Mentions(def) {
+			s.consider(n)
+		}
+		return s.edges
+	case def.Has(outline.Constructor) && owner.Text() != "":
+		s.named = owner
+	case def.Has(outline.Static) && !def.Unit.Untyped && owner.Site().Decl != nil && !owner.Unit.Builtin && !g.extends(def):
+		s.named = owner // it is reached only through its type, so files that merely have its own name are spared
+	}
+	s.words = []string{s.named.Text()}
+	for i := 0; i < len(s.words) && g.Err() == nil; i++ {
+		s.search(s.words[i])
+	}
+	s.throughAccessors()
+	slices.SortStableFunc(s.edges, func(a, b Edge) int { return cmp.Or(strings.Compare(a.From.Unit.Path, b.From.Unit.Path), a.Line-b.Line) })
+	return s.edges
+}
+
+// throughAccessors adds the uses of the methods that a compiler makes for a field.
+func (s *useSearch) throughAccessors() {
+	if s.def.Op() != outline.Let {
+		return
+	}
+	for _, method := range written(s.container(s.def)) {
+		for n := range method.Kid(outline.FuncBody).Spelling(s.def.Text()) {
+			if method.Op() == outline.Func && method.Has(outline.Implicit) && n.Op() == outline.Select {
+				for _, edge := range s.UsesIn(method, s.keep) {
+					edge.Role = RoleOf(n, s.def)
+					s.edges = append(s.edges, edge)
+				}
+			}
+		}
+	}
+}
+
+// A useSearch follows the names under which a definition, or the type that it is reached through, is known.
+type useSearch struct {
+	*Graph
+	def, named Node
+	keep       func(*outline.Unit) bool
+	// words has those that a file must have one of.
+	words   []string
+	scanned map[scan]bool
+	edges   []Edge
+}
+
+type scan struct {
+	unit *outline.Unit
+	name string
+}
+
+// maxNames bounds the other names that one definition is followed under.
+const maxNames = 512
+
+func (s *useSearch) also(word string) {
+	if word != "" && len(s.words) < maxNames && !slices.Contains(s.words, word) {
+		s.words = append(s.words, word)
+	}
+}
+
+func (s *useSearch) search(word string) {
+	home := s.def.Unit
+	if word == outline.Default {
+		s.alsoImporters(home)
+		return
+	}
+	q := outline.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *outline.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
+	if site := s.def.Site(); site.Decl != nil && site.Inner && !s.container(s.def).Exists() {
+		q.Within = home.Path
+	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) {
+		q.Within = home.Package
+	}
+	for unit := range s.Search(q) {
+		s.imports(unit)
+		if s.named != s.def {
+			s.subtypes(unit, word)
+			word = s.def.Text()
+		}
+		s.scan(unit, word)
+		word = q.Words[0]
+	}
+}
+
+// alsoImporters searches the files that may import a module, for what it gives without a name.
+func (s *useSearch) alsoImporters(unit *outline.Unit) {
+	name := strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))
+	if s.also(name); unit.Project.Name(unit.Path) == strings.ReplaceAll(path.Dir(unit.Path), "/", ".") || name == "index" {
+		s.also(path.Base(path.Dir(unit.Path)))
+		s.also("import")
+		s.also("require")
+	}
+}
+
+// imports follows the other names that a file gives to what is sought.
+func (s *useSearch) imports(unit *outline.Unit) {
+	if s.scanned[scan{unit, ""}] && len(s.words) == 1 {
+		return
+	}
+	s.scanned[scan{unit, ""}] = true
+	for _, i := range unit.Outline.Imports {
+		member := i.Member[strings.LastIndexByte(i.Member, '.')+1:]
+		renames := member != "" && i.Name != member && (slices.Contains(s.words, member) || member == outline.Default && (len(s.words) > 1 || s.named.Text() == member))
+		if !renames && (i.Name != outline.Default || member != i.Name) || !slices.Contains(s.follow(unit, i), entry{def: s.named}) {
+			continue
+		}
+		switch {
+		case i.Name == outline.Default:
+			s.alsoImporters(unit)
+		case !i.Local:
+			s.also(i.Name)
+		}
+		if s.named == s.def || s.def.Has(outline.Constructor) {
+			s.scan(unit, i.Name)
+		}
+	}
+}
+
+// subtypes follows a type into those that extend it or are another name for it, and notes where it is called.
+func (s *useSearch) subtypes(unit *outline.Unit, word string) {
+	for n := range unit.Root().Spelling(word) {
+		above := n.Above(outline.Class, outline.Let)
+		heads := above.Op() == outline.Class && (above.Kid(outline.ClassBases).Contains(n) || above.Kid(outline.ClassType).Contains(n))
+		if heads && s.seenAs(own(above), s.named) != nil || above.Op() == outline.Let && above.Text() != "" && above.Kid(outline.LetValue) == n {
+			s.also(above.Text())
+		}
+	}
+	if !s.def.Has(outline.Constructor) {
+		return
+	}
+	if s.scan(unit, word); !s.scanned[scan{unit, "()"}] {
+		s.scanned[scan{unit, "()"}] = true
+		for n := range unit.Root().Walk() {
+			if op := n.Op(); CallOf(n).Exists() && (op == outline.Super || op == outline.Self || n.Binding().Op() == outline.Bind && n.Binding().Parent().Has(outline.Receiver)) {
+				s.consider(n)
+			}
+		}
+	}
+}
+
+func (s *useSearch) scan(unit *outline.Unit, name string) {
+	if s.scanned[scan{unit, name}] || name == "" {
+		return
+	}
+	s.scanned[scan{unit, name}] = true
+	for n := range unit.Root().Spelling(name) {
+		if op := n.Op(); (op == outline.Name || op == outline.Select || op == outline.Pair) && !n.Has(outline.Implicit) {
+			s.consider(n)
+		} else if op == outline.String && unit.Untyped && s.def.Op() != outline.Class && namesMember(n) {
+			s.edges = append(s.edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: RoleOf(n.Parent(), s.def), Doubt: "it is named by a string"})
+		}
+	}
+	for _, line := range UnparsedLines(s.Source, unit, name) {
+		s.edges = append(s.edges, Edge{From: unit.At(line), Line: line, Role: claim.Reference, Doubt: "it is in code that does not parse"})
+	}
+}
+
+// namesMember reports whether a string selects a member, in a language where an index can.
+func namesMember(text Node) bool {
+	return text.Unit.Structural && text.Parent().Op() == outline.Index && !text.IsFirst()
+}
+
+func (s *useSearch) consider(n Node) {
+	certainty, doubt := s.Refers(n, s.def)
+	from := n.Within()
+	switch site := s.def.Site(); {
+	case certainty == No, n.Op() == outline.Pair && n == s.def:
+		return
+	case site.Decl != nil && site.Assigned && n.Parent() == s.def && n.IsFirst():
+		return // this is its declaration
+	case !n.Unit.Builds() || from.Decl != nil && !from.Builds():
+		doubt = "it is not built for this platform and these tags"
+	}
+	s.edges = append(s.edges, Edge{From: from, Name: n, Line: n.Line(), Role: RoleOf(n, s.def), Doubt: doubt})
+}
+
+// UnparsedLines returns the lines at which a word is in the code of a file that did not parse.
+func UnparsedLines(source *outline.Source, unit *outline.Unit, word string) (lines []int) {
+	if len(unit.Outline.Unparsed) == 0 {
+		return nil
+	}
+	text := source.Text(unit.File)
+	line, counted := 1, 0
+	for _, span := range unit.Outline.Unparsed {
+		if span.End > len(text) || span.Start < counted {
+			continue
+		}
+		words.Find(text[span.Start:span.End], word, func(before, _ []byte) bool {
+			line, counted = line+bytes.Count(text[counted:span.Start+len(before)], []byte{'\n'}), span.Start+len(before)
+			lines = append(lines, line)
+			return false
+		})
+	}
+	return slices.Compact(lines)
+}
+
+// Overriders returns the members that may run in the place of one.
+func (g *Graph) Overriders(member Node) []Node {
+	if g.container(member).Op() != outline.Class || member.Unit.Builtin {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(g.Namesakes(member)), func(def Node) bool { return !g.Overrides(def, member) })
+}
+
+// Namesakes returns every declaration that has a definition's name, in its family of languages.
+func (g *Graph) Namesakes(def Node) []Node {
+	name := def.Text()
+	return g.search(lookup{"", "*", name}, def.Unit, outline.Query{Words: []string{name}, Declares: name})
+}

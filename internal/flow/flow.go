@@ -1,0 +1,302 @@
+// Package flow follows a value through a program, along certain edges of the reference graph.
+//
+// The search goes forward from where the value is first had: through locals, arguments, results,
+// fields, and the conditions that it decides. A field is taken to carry the value from any write
+// to any read, unless the object that is read is seen never to be the one that was written.
+// A flow says that a way exists. It does not say that the code is reached.
+package flow
+
+import (
+	"embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Code is the package's source, for the keys of caches.
+//
+//go:embed *.go
+var Code embed.FS
+
+type node = graph.Node
+
+// An Origin is where a subject's value is first had.
+type Origin struct {
+	Name string
+	// Site is the declaration that defines the subject, at a node of it.
+	Site outline.Site
+	At   node
+	// Storage has the fields, variables and parameters that contain the value, and Values the other expressions that give it.
+	Storage, Values []node
+	// Whole marks a function or a type, all of whose code is the subject's doing.
+	Whole bool
+}
+
+// A Step is a declaration that is said to have a part in a flow.
+type Step struct {
+	Site outline.Site
+	// Via is the name that is said to tie it to an earlier step. It may be empty, or mistaken.
+	Via string
+	// Consumer marks a step that must read the value itself.
+	Consumer bool
+}
+
+// A Link is what was found of one step.
+type Link struct {
+	// Failure says why the step is not proved. It is Disproved if the code contradicts it.
+	Failure   string
+	Disproved bool
+	// After is the earlier step that the value comes from, and Via the name that it comes by.
+	After int
+	Via   string
+	Line  int
+	// Caveat says, of a step that is never handed the value itself, what ties it to the flow.
+	Caveat string
+	// Between has the declarations that pass the value on from that step to this.
+	Between []outline.Site
+	Trace
+}
+
+// A Trace is what the search relied on, beside the declarations that the value itself is in.
+type Trace struct {
+	// Carriers has the fields and variables that the value is kept in, and the functions that store an argument in those.
+	Carriers []node
+	// Dispatched has the methods, of an interface or a base, that are called in the place of one on the way.
+	Dispatched []node
+	// Ways has the code that takes the objects and functions which the value travels with from one step to another.
+	Ways []node
+}
+
+// Prove judges each step of a flow.
+func Prove(g *graph.Graph, origin Origin, steps []Step) []Link {
+	s := newSearch(g, origin, steps)
+	links := make([]Link, len(steps))
+	for i := range steps {
+		s.admit(i)
+		links[i] = s.link(i)
+	}
+	for i := range links {
+		if links[i].Failure != "" {
+			s.reconsider(i, links)
+		}
+	}
+	// A first step that only reads what a later one defines has it backwards.
+	defining := slices.IndexFunc(steps, func(step Step) bool { return step.Site.Holds(origin.Site) })
+	if first := s.reached(0); defining > 0 && first != nil && !s.produces(steps[0].Site).Exists() && origin.Site.Kind == outline.Function {
+		links[0] = Link{Disproved: true, Failure: fmt.Sprintf("%s reads %s, which %s defines, so the steps are in the wrong order",
+			steps[0].Site.FullName(), origin.Name, steps[defining].Site.FullName())}
+	}
+	return links
+}
+
+// link returns what the search has found of a step that has just been admitted.
+func (s *search) link(i int) Link {
+	step := s.steps[i]
+	if at := s.produces(step.Site); at.Exists() && !step.Consumer {
+		return Link{Line: at.Line(), Via: step.Via, Trace: Trace{Carriers: s.stored()}}
+	}
+	end := s.reached(i)
+	if end == nil {
+		return Link{Failure: fmt.Sprintf("no certain references are seen to take %s to %s", s.origin.Name, step.Site.FullName())}
+	}
+	l := Link{Line: end.at.Line()}
+	var names []string
+	linked := false
+	for f := end; f != nil; f = f.from {
+		l.Carriers, l.Dispatched, l.Ways = append(l.Carriers, f.Carriers...), append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
+		site, at := f.at.Within(), s.stepAt(f.at)
+		if linked = linked || at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
+			l.After = max(at, 0)
+			names = append(names, f.at.Text(), f.via)
+			if at >= 0 && at < i {
+				break
+			}
+		}
+		if names = append(names, f.at.Text(), f.via); l.Via == "" {
+			l.Via = f.via
+		}
+		if at < 0 && site.Decl != nil && site.Kind == outline.Function && !slices.Contains(l.Between, site) && !site.Same(s.origin.Site) {
+			l.Between = slices.Insert(l.Between, 0, site)
+		}
+	}
+	if step.Via != "" && slices.Contains(names, step.Via) || l.Via == "" {
+		l.Via = step.Via
+	}
+	switch {
+	case end.guarded:
+		l.Caveat = "is tied to " + s.origin.Name + " only by a condition on its call"
+	case end.mixes > 0:
+		l.Caveat = "is tied to " + s.origin.Name + " only by a value that this has a part in"
+	}
+	return l
+}
+
+// stored returns the fields and variables that the origin itself keeps the value in.
+func (s *search) stored() []node {
+	return slices.DeleteFunc(slices.Clone(s.origin.Storage), func(def node) bool { return def.Site().Decl == nil })
+}
+
+// produces returns the node at which a declaration defines the subject or gives it a value, or the zero Node.
+func (s *search) produces(site outline.Site) node {
+	code := site.Node()
+	if code.Contains(s.origin.At) {
+		return s.origin.At
+	}
+	if s.origin.Whole && s.origin.At.Contains(code) {
+		return code
+	}
+	for _, def := range s.origin.Storage {
+		if code.Contains(def) && def.Op() != outline.Bind {
+			return def
+		}
+	}
+	for n := range code.Walk() {
+		if n.Op() == outline.Call && s.decodes(n) {
+			return n
+		}
+	}
+	return node{}
+}
+
+// decodes reports whether a call hands a dependency an object, or a type, that has the subject as a field which no code fills.
+func (s *search) decodes(call node) bool {
+	if len(s.origin.Storage) == 0 || !s.origin.Storage[0].Contains(s.origin.At) {
+		return false
+	}
+	if path, _ := s.Library(call.Kid(0)); path == "" {
+		return false
+	}
+	candidates := call.From(1)
+	if callee := call.Kid(0); callee.Op() == outline.Generic {
+		candidates = append(candidates, callee.From(1)...)
+	}
+	if let := call.Above(outline.Let, outline.Block); let.Op() == outline.Let {
+		candidates = append(candidates, let.Kid(outline.LetType))
+	}
+	return slices.ContainsFunc(candidates, func(n node) bool { return s.encloses(n, s.Owner(s.origin.Storage[0]), 4) })
+}
+
+// encloses reports whether a value is of a class, or has a field that is, at no more than some depth.
+func (s *search) encloses(value, class node, depth int) bool {
+	return depth > 0 && slices.ContainsFunc(s.Classes(value), func(c node) bool {
+		return c == class || slices.ContainsFunc(s.Fields(c), func(field node) bool { return s.encloses(field, class, depth-1) })
+	})
+}
+
+// reconsider looks for another part that a step has, or for what contradicts it, once the search is over.
+func (s *search) reconsider(i int, links []Link) {
+	step := s.steps[i]
+	if at := s.assists(step.Site, links); at.Exists() && !step.Consumer {
+		links[i] = Link{Line: at.Line(), Via: step.Via, After: max(0, i-1)}
+		return
+	}
+	if end := s.reached(i); end != nil {
+		for f := end; f != nil; f = f.from {
+			if later := s.stepAt(f.at); later > i && !s.steps[later].Site.Holds(step.Site) {
+				links[i] = Link{Disproved: true, Failure: fmt.Sprintf("%s gets %s from %s, which is a later step, so the steps are in the wrong order",
+					step.Site.FullName(), s.origin.Name, s.steps[later].Site.FullName())}
+				return
+			}
+		}
+		links[i] = s.link(i)
+		return
+	}
+	if namesake := s.namesake(step); namesake.Exists() {
+		links[i] = Link{Disproved: true, Failure: fmt.Sprintf("the %s that %s uses is %s, which is not given %s",
+			namesake.Text(), step.Site.FullName(), namesake.Site().Ref(), s.origin.Name)}
+	}
+}
+
+// assists returns the node at which a declaration takes part in a flow without reading the value: it passes
+// on an object that has it, overwrites it, or is handed to the library that defines it.
+func (s *search) assists(site outline.Site, links []Link) node {
+	code := site.Node()
+	for _, l := range links {
+		if i := slices.IndexFunc(l.Ways, code.Contains); i >= 0 {
+			return l.Ways[i]
+		}
+		for _, carrier := range l.Carriers {
+			for n := range code.Spelling(carrier.Text()) {
+				if graph.Writes(n) && s.Target(n) == carrier {
+					return n
+				}
+			}
+		}
+	}
+	definition := s.origin.At.Above(outline.Call)
+	for n := range definition.Spelling(site.Name) {
+		if s.Target(n) == code {
+			return code
+		}
+	}
+	// A value whose address a library is given sets itself, by a method that writes its receiver.
+	if receiver := graph.Receiver(code).Kid(outline.LetPattern); receiver.Op() == outline.Bind && definition.Exists() &&
+		slices.ContainsFunc(s.origin.Storage, func(def node) bool { return s.Class(def) == s.Owner(code) }) {
+		for _, n := range s.Mentions(receiver)[1:] {
+			if graph.Writes(n) || n.Parent().Op() == outline.Select && graph.Writes(n.Parent()) {
+				return n
+			}
+		}
+	}
+	return node{}
+}
+
+// namesake returns the field that a step certainly uses in the place of one of that name which carries the value.
+func (s *search) namesake(step Step) node {
+	for _, carrier := range slices.SortedFunc(maps.Keys(s.carriers), func(a, b node) int { return strings.Compare(a.Text(), b.Text()) }) {
+		for n := range step.Site.Node().Spelling(carrier.Text()) {
+			other := s.Target(n)
+			if other.Site().Decl == nil || other.Op() == outline.Func || s.carriers[other] || step.Via != "" && step.Via != n.Text() {
+				continue
+			}
+			// One that is filled from elsewhere may get the value in a way that is not seen.
+			if !slices.ContainsFunc(s.Uses(other), func(e graph.Edge) bool {
+				return graph.Writes(e.Name) && (step.Via == "" || s.cut || s.stepAt(e.Name) >= 0 && e.From != step.Site) && !isConstant(storedAt(e.Name))
+			}) {
+				return other
+			}
+		}
+	}
+	return node{}
+}
+
+// maxProposed is how many consumers a flow is given when nobody has named its steps.
+const maxProposed = 4
+
+// Find returns the steps that take a value from its definition to the nearest code that acts on it.
+func Find(g *graph.Graph, origin Origin) []Step {
+	s := newSearch(g, origin, []Step{{Site: origin.Site}})
+	s.admit(0)
+	steps, consumers := slices.Clone(s.steps), 0
+	for _, end := range s.facts {
+		site := end.at.Within()
+		known := slices.IndexFunc(steps, func(step Step) bool { return step.Site == site })
+		if !end.acts || end.mixes > 0 || end.guarded || end.controlled || site.Decl == nil || known >= 0 && (known == 0 || steps[known].Consumer) {
+			continue
+		}
+		var chain []Step
+		for f := end.from; f != nil && known < 0; f = f.from {
+			passing := Step{Site: f.at.Within()}
+			isCode := passing.Site.Decl != nil && passing.Site.Kind == outline.Function && passing.Site != site
+			if isCode && !slices.ContainsFunc(slices.Concat(steps, chain), func(step Step) bool { return step.Site == passing.Site }) {
+				chain = slices.Insert(chain, 0, passing)
+			}
+		}
+		if known >= 0 {
+			steps[known].Consumer = true
+		} else {
+			steps = append(append(steps, chain...), Step{Site: site, Consumer: true})
+		}
+		if consumers++; consumers == maxProposed {
+			break
+		}
+	}
+	if consumers == 0 {
+		return nil
+	}
+	return steps
+}

@@ -1,8 +1,8 @@
 // Package chat is the worker for any model behind an OpenAI-compatible Chat
 // Completions API, hosted or local. The model must be able to call tools.
 //
-// It talks to the address that it was given and to no other: it has no default,
-// reads no environment variable, uses no proxy and follows no redirect.
+// It has no default address and follows no redirect. Of the environment it reads
+// only HTTP_PROXY, HTTPS_PROXY and NO_PROXY, and it never uses a proxy for loopback.
 package chat
 
 import (
@@ -12,10 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/packages/param"
-	"github.com/openai/openai-go/v3/shared"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker"
@@ -70,107 +69,117 @@ func (w *Worker) Work(ctx context.Context, task worker.Task) (worker.Report, err
 	return worker.Ask(ctx, w, task)
 }
 
+// errSlowReply ends a request that has had its share of the task's time.
+var errSlowReply = errors.New("one reply of the model took half of the task's time")
+
 // Converse asks the model again and again, with the replies to its calls.
 func (w *Worker) Converse(ctx context.Context, c *worker.Conversation) error {
 	c.Conceal(w.opts.APIKey)
-	provider := w.connect(c)
-	defer provider.close()
-	request := openai.ChatCompletionNewParams{
-		Model: w.opts.Model, ReasoningEffort: shared.ReasoningEffort(w.opts.Reasoning),
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(c.Instructions), openai.UserMessage(c.Prompt())},
+	provider := w.connect(c.Notify)
+	defer provider.client.CloseIdleConnections()
+	// The task is in the system message, since Ollama drops the oldest of the others when its context is full.
+	r := request{Model: w.opts.Model, Reasoning: w.opts.Reasoning, Messages: []object{
+		message("system", c.Instructions+"\n\n"+c.Prompt()), message("user", "Do the task."),
+	}}
+	for _, t := range c.Tools {
+		r.Tools = append(r.Tools, tool{"function", function{t.Name, t.Description, t.Schema}})
 	}
-	for _, tool := range c.Tools {
-		function := shared.FunctionDefinitionParam{Name: tool.Name, Description: openai.String(tool.Description)}
-		if err := json.Unmarshal(tool.Schema, &function.Parameters); err != nil {
-			return fmt.Errorf("the schema of %s: %w", tool.Name, err)
-		}
-		request.Tools = append(request.Tools, openai.ChatCompletionFunctionTool(function))
+	// A reply is bounded in time, since providers refuse each other's names and sizes for a limit in tokens.
+	replyTimeout := time.Hour
+	if deadline, ok := ctx.Deadline(); ok {
+		replyTimeout = time.Until(deadline) / 2
 	}
 	for failures := 0; !c.Over(); {
-		completion, err := provider.complete(ctx, request)
+		reply, advice, err := next(ctx, c, provider, r, replyTimeout)
 		if err != nil {
-			return err
-		}
-		c.Spend(claim.Usage{InputTokens: int(completion.Usage.PromptTokens), OutputTokens: int(completion.Usage.CompletionTokens)})
-		if advice, err := unusable(completion); err != nil {
 			if failures++; advice == "" || failures > 1 {
 				return err
 			}
-			request.Messages = append(request.Messages, openai.UserMessage(advice))
+			c.Notify("asking again: " + err.Error())
+			r.Messages = append(r.Messages, message("user", advice))
 			continue
 		}
 		failures = 0
-		more := respond(ctx, c, completion, len(request.Messages))
+		more := respond(ctx, c, reply, len(r.Messages))
 		if more == nil {
 			break
 		}
-		request.Messages = append(request.Messages, more...)
+		r.Messages = append(r.Messages, more...)
 	}
 	return nil
 }
 
-// unusable says what is wrong with a reply as a whole, and what to tell the model if that could help.
-func unusable(completion *openai.ChatCompletion) (advice string, err error) {
-	if len(completion.Choices) == 0 {
-		return "Go on.", errors.New("the provider's reply was empty: it had no choices")
+// next returns the model's next message. With an error comes what to tell the model, if that could help.
+func next(ctx context.Context, c *worker.Conversation, p *provider, r request, timeout time.Duration) (reply object, advice string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errSlowReply)
+	defer cancel()
+	completion, usage, err := p.complete(ctx, r)
+	c.Spend(usage)
+	switch {
+	case err != nil && errors.Is(context.Cause(ctx), errSlowReply):
+		return nil, "Your reply took too long and was dropped. Make one short call.", errSlowReply
+	case err != nil:
+		return nil, "", err
+	case len(completion.Choices) == 0:
+		return nil, "Go on.", errors.New("the provider's reply was empty: it had no choices")
 	}
 	switch choice := completion.Choices[0]; {
 	case choice.FinishReason == "length": // any call in it may be incomplete, so none is made
-		return "Your reply was cut off at the length limit. Make one short call.",
+		return nil, "Your reply was cut off at the length limit. Make one short call.",
 			errors.New("the model's reply was cut off at its length limit (finish_reason \"length\"); it may need a larger context")
 	case choice.FinishReason == "content_filter":
-		return "", errors.New("the provider's content filter withheld the reply")
-	case choice.Message.Refusal != "":
-		return "", fmt.Errorf("the model refused: %s", choice.Message.Refusal)
+		return nil, "", errors.New("the provider's content filter withheld the reply")
+	case choice.Message.text("refusal") != "":
+		return nil, "", fmt.Errorf("the model refused: %s", choice.Message.text("refusal"))
+	case choice.Message == nil:
+		return object{}, "", nil
+	default:
+		return choice.Message, "", nil
 	}
-	return "", nil
 }
 
 // respond returns the model's message and the answers to it, or nil if there is nothing more to say.
-func respond(ctx context.Context, c *worker.Conversation, completion *openai.ChatCompletion, position int) []openai.ChatCompletionMessageParamUnion {
-	message := completion.Choices[0].Message
-	if len(message.ToolCalls) == 0 {
-		reminder := c.Stopped(message.Content)
+// The message goes back as it came, but for what a server would refuse in a history.
+func respond(ctx context.Context, c *worker.Conversation, reply object, position int) []object {
+	reply.set("role", "assistant")
+	var calls []object
+	_ = json.Unmarshal(reply["tool_calls"], &calls) // what is no list has no calls
+	calls = slices.DeleteFunc(calls, func(call object) bool { return call == nil })
+	if len(calls) == 0 {
+		reminder := c.Stopped(reply.text("content"))
 		if reminder == "" {
 			return nil
 		}
-		// Some servers refuse an empty message.
-		return []openai.ChatCompletionMessageParamUnion{openai.AssistantMessage(cmp.Or(message.Content, "…")), openai.UserMessage(reminder)}
+		delete(reply, "tool_calls")
+		if slices.Contains([]string{"", "null", `""`}, string(reply["content"])) {
+			reply.set("content", "…")
+		}
+		return []object{reply, message("user", reminder)}
 	}
-	own := &openai.ChatCompletionAssistantMessageParam{}
-	if message.Content != "" {
-		own.Content.OfString = param.NewOpt(message.Content)
-	}
-	own.SetExtraFields(thoughts(message.RawJSON()))
-	messages := []openai.ChatCompletionMessageParamUnion{{OfAssistant: own}}
-	for i, call := range message.ToolCalls {
-		id, arguments := cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", position, i)), call.Function.Arguments
-		reply, _ := c.Call(ctx, worker.Call{
-			Tool: call.Function.Name, Arguments: []byte(arguments), Protocol: "chat", Turn: fmt.Sprint(position), Item: id,
+	messages := []object{reply}
+	for i, call := range calls {
+		var function object
+		if json.Unmarshal(call["function"], &function) != nil || function == nil {
+			function = object{}
+		}
+		id, arguments := cmp.Or(call.text("id"), fmt.Sprintf("call_%d_%d", position, i)), function.text("arguments")
+		if raw := string(function["arguments"]); strings.HasPrefix(raw, "{") { // some local servers do not quote them
+			arguments = raw
+		}
+		output, _ := c.Call(ctx, worker.Call{
+			Tool: function.text("name"), Arguments: []byte(arguments), Protocol: "chat", Turn: fmt.Sprint(position), Item: id,
 		})
 		if !json.Valid([]byte(arguments)) {
 			arguments = "{}" // local servers parse the history, and would refuse it all
 		}
-		made := &openai.ChatCompletionMessageFunctionToolCallParam{
-			ID: id, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Function.Name, Arguments: arguments},
-		}
-		made.SetExtraFields(thoughts(call.RawJSON()))
-		own.ToolCalls = append(own.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: made})
-		messages = append(messages, openai.ToolMessage(reply, id))
+		function.set("arguments", arguments)
+		call.set("function", function)
+		call.set("type", "function")
+		call.set("id", id)
+		result := message("tool", output)
+		result.set("tool_call_id", id)
+		messages = append(messages, result)
 	}
+	reply.set("tool_calls", calls)
 	return messages
-}
-
-// thoughts returns the fields in which compatible providers keep a model's
-// reasoning, and which they require back along with its calls.
-func thoughts(object string) map[string]any {
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal([]byte(object), &fields) // what is no object has none
-	kept := map[string]any{}
-	for _, name := range []string{"reasoning_content", "reasoning_details", "extra_content"} {
-		if value, ok := fields[name]; ok {
-			kept[name] = value
-		}
-	}
-	return kept
 }

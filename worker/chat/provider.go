@@ -10,95 +10,151 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"github.com/cenkalti/backoff/v5"
 
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker"
 )
 
 const (
-	// retries is how often the SDK repeats a request after 408, 409, 429, 5xx or a
-	// lost connection. It backs off, or waits for as long as Retry-After says.
-	retries = 3
+	// maxTries is how often one request is sent, while its failures may be temporary.
+	maxTries = 4
+	// maxRetryAfter is the longest that a provider can ask Needle to wait.
+	maxRetryAfter = 2 * time.Minute
 	// maxBody bounds one response.
-	maxBody = 8 << 20
-	// patience bounds connecting. A reply may take as long as the task has.
-	patience = 20 * time.Second
+	maxBody        = 8 << 20
+	connectTimeout = 20 * time.Second
 )
 
 // A provider is one conversation's connection.
 type provider struct {
-	completions openai.ChatCompletionService
-	client      *http.Client
-	host        string
-	notify      func(string)
-	// status and body are those of the latest response.
-	status int
-	body   []byte
+	client  *http.Client
+	address *url.URL
+	key     string
+	notify  func(string)
 }
 
-func (w *Worker) connect(c *worker.Conversation) *provider {
-	p := &provider{host: w.address.Host, notify: c.Notify, client: &http.Client{
+func (w *Worker) connect(notify func(string)) *provider {
+	return &provider{address: w.address, key: w.opts.APIKey, notify: notify, client: &http.Client{
 		Transport: &http.Transport{
-			DialContext: (&net.Dialer{Timeout: patience}).DialContext, TLSHandshakeTimeout: patience, ForceAttemptHTTP2: true,
+			Proxy:       http.ProxyFromEnvironment, // which leaves out loopback
+			DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	// A whole client would also read OPENAI_ variables, and send them to this address.
-	p.completions = openai.NewChatCompletionService(
-		option.WithBaseURL(w.address.String()+"/"), option.WithAPIKey(w.opts.APIKey), option.WithHTTPClient(p.client),
-		option.WithMaxRetries(retries), option.WithMiddleware(p.receive))
-	return p
 }
 
-func (p *provider) close() { p.client.CloseIdleConnections() }
-
-// receive bounds a response and keeps it, since the SDK's errors leave out what the provider said.
-func (p *provider) receive(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	if p.status >= http.StatusBadRequest {
-		p.notify(fmt.Sprintf("trying again after %d %s", p.status, http.StatusText(p.status)))
-	}
-	p.status, p.body = 0, nil
-	response, err := next(request)
+// complete returns the model's next reply. The usage includes that of failed tries, which are billed too.
+func (p *provider) complete(ctx context.Context, r request) (reply *completion, usage claim.Usage, err error) {
+	body, err := json.Marshal(r)
 	if err != nil {
-		return nil, err
+		return nil, usage, err
+	}
+	reply, err = backoff.Retry(ctx, func() (*completion, error) {
+		reply, err := p.post(ctx, body)
+		if reply != nil {
+			usage = usage.Plus(reply.usage())
+		}
+		return reply, err
+	}, backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
+		p.notify("trying again after this: " + err.Error())
+	}))
+	return reply, usage, err
+}
+
+// post sends one request. An error that a retry cannot mend is marked as permanent.
+func (p *provider) post(ctx context.Context, body []byte) (*completion, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.address.String()+"/chat/completions", bytes.NewReader(body))
+	if err != nil {
+		return nil, backoff.Permanent(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "needle")
+	if p.key != "" {
+		request.Header.Set("Authorization", "Bearer "+p.key)
+	}
+	host := p.address.Host
+	response, err := p.client.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", host, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
-	if err != nil {
-		return nil, fmt.Errorf("the reply was cut off: %w", err)
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the reply from %s was cut off: %w", host, err)
+	case len(data) > maxBody:
+		return nil, backoff.Permanent(fmt.Errorf("the reply from %s is larger than the limit of %d bytes", host, maxBody))
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return nil, p.statusError(response, data)
+	case len(bytes.TrimSpace(data)) == 0:
+		return nil, backoff.Permanent(fmt.Errorf("the reply from %s was empty", host))
 	}
-	p.status, p.body, response.Body = response.StatusCode, body, io.NopCloser(bytes.NewReader(body))
-	response.Header.Set("Content-Type", "application/json") // small servers forget it
-	if p.status == http.StatusTooManyRequests && bytes.Contains(body, []byte("insufficient_quota")) {
-		response.Header.Set("X-Should-Retry", "false") // waiting does not refill an account
+	reply := &completion{}
+	err = json.Unmarshal(data, reply)
+	if said, failed := reply.failure(); failed {
+		return reply, retryAfter(response, fmt.Errorf("%s failed while it replied: %s", host, said))
 	}
-	return response, nil
+	if err != nil || reply.Choices == nil {
+		return nil, backoff.Permanent(fmt.Errorf("the reply from %s is not the JSON of a chat completion: %s", host, bytes.TrimSpace(data)))
+	}
+	return reply, nil
 }
 
-func (p *provider) complete(ctx context.Context, request openai.ChatCompletionNewParams) (*openai.ChatCompletion, error) {
-	completion, err := p.completions.New(ctx, request)
-	switch said := complaint(p.body); {
-	case p.status == 0:
-		return nil, fmt.Errorf("no answer from %s: %w", p.host, cmp.Or(errors.Unwrap(err), err))
-	case len(p.body) > maxBody:
-		return nil, fmt.Errorf("the reply from %s is larger than the limit of %d bytes", p.host, maxBody)
-	case p.status >= http.StatusMultipleChoices:
-		return nil, fmt.Errorf("%s answered %d %s%s: %s", p.host, p.status, http.StatusText(p.status), worker.StatusAdvice(p.status), said)
-	case len(bytes.TrimSpace(p.body)) == 0:
-		return nil, fmt.Errorf("the reply from %s was empty", p.host)
-	case err != nil || completion == nil || !completion.JSON.Choices.Valid():
-		return nil, fmt.Errorf("the reply from %s is not the JSON of a chat completion: %s", p.host, said)
+func (p *provider) statusError(response *http.Response, body []byte) error {
+	var reply completion
+	_ = json.Unmarshal(body, &reply) // a body in another form is quoted whole
+	status, said := response.StatusCode, cmp.Or(errorText(reply.Error), strings.TrimSpace(string(body)), "it said no more")
+	advice := cmp.Or(toolAdvice(status, said), worker.StatusAdvice(status))
+	err := fmt.Errorf("%s answered %d %s%s: %s", p.address.Host, status, http.StatusText(status), advice, said)
+	switch {
+	case bytes.Contains(body, []byte("insufficient_quota")): // waiting does not refill an account
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return retryAfter(response, err)
 	}
-	return completion, nil
+	return backoff.Permanent(err)
 }
 
-// complaint returns the message of an error in the API's form, or else the whole body.
-func complaint(body []byte) string {
-	var reply struct{ Error struct{ Message string } }
-	_ = json.Unmarshal(body, &reply)
-	return cmp.Or(reply.Error.Message, strings.TrimSpace(string(body)), "it said no more")
+// toolAdvice says what to do about a refusal of tools, or returns "". No provider has a code for that, so it goes by their words.
+func toolAdvice(status int, said string) string {
+	said = strings.ToLower(said)
+	switch {
+	case status/100 != 4 || !strings.Contains(said, "tool") || !strings.Contains(said, "support"):
+		return ""
+	case strings.Contains(said, "reasoning_effort") || strings.Contains(said, "/responses"):
+		return " (pass --reasoning none, or --worker codex, which uses the Responses API)"
+	default:
+		return " (pass a --model that can call tools)"
+	}
 }
+
+// retryAfter adds the wait that a response asks for, in seconds or as a date, to its error.
+func retryAfter(response *http.Response, err error) error {
+	header := response.Header.Get("Retry-After")
+	seconds, malformed := strconv.ParseFloat(header, 64)
+	if malformed != nil {
+		date, malformed := http.ParseTime(header)
+		if malformed != nil {
+			return err
+		}
+		seconds = time.Until(date).Seconds()
+	}
+	if seconds > maxRetryAfter.Seconds() {
+		return backoff.Permanent(err)
+	}
+	return &delayedError{err, backoff.RetryAfterError{Duration: time.Duration(max(seconds, 0) * float64(time.Second))}}
+}
+
+// A delayedError reads as its cause, and tells the retry loop how long to wait.
+type delayedError struct {
+	error
+	wait backoff.RetryAfterError
+}
+
+func (e *delayedError) Unwrap() error { return &e.wait }

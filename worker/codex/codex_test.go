@@ -3,6 +3,7 @@
 package codex_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"io/fs"
@@ -30,7 +31,7 @@ func answer() scripted.Step {
 func ask(t *testing.T, provider *scripted.Provider, state string, opts codex.Options) error {
 	t.Helper()
 	testrepo.Program(t, "codex")
-	opts.BaseURL, opts.Model = provider.URL, "gpt-5.5"
+	opts.BaseURL, opts.Model = cmp.Or(opts.BaseURL, provider.URL), "gpt-5.5"
 	w, err := codex.New(opts)
 	require.NoError(t, err)
 	repo := needletest.FromTxtar(t, "-- a.go --\npackage a\nfunc F() {}\n")
@@ -137,12 +138,12 @@ func TestACodexThatIsNotIsolatedIsRefused(t *testing.T) {
 	}
 }
 
-func TestCodexInheritsNoCredentialHomeOrProxy(t *testing.T) {
+func TestCodexInheritsNoCredentialOrHome(t *testing.T) {
 	dir := t.TempDir()
 	wrapper, seen := filepath.Join(dir, "codex"), filepath.Join(dir, "environment")
 	script := fmt.Sprintf("#!/bin/sh\nenv >'%s'\nexec '%s' \"$@\"\n", seen, testrepo.Program(t, "codex"))
 	require.NoError(t, os.WriteFile(wrapper, []byte(script), 0o755))
-	for _, name := range []string{"OPENAI_API_KEY", "GITHUB_TOKEN", "HTTPS_PROXY", "http_proxy", "HOME", "CODEX_HOME", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK"} {
+	for _, name := range []string{"OPENAI_API_KEY", "GITHUB_TOKEN", "HOME", "CODEX_HOME", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK"} {
 		t.Setenv(name, filepath.Join(dir, "canary"))
 	}
 	w, err := codex.New(codex.Options{Program: wrapper, APIKey: "sk-canary"})
@@ -153,4 +154,14 @@ func TestCodexInheritsNoCredentialHomeOrProxy(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(environment), "CODEX_HOME=")
 	assert.NotContains(t, string(environment), "canary")
+}
+
+func TestAProxyIsUsedExceptForLoopback(t *testing.T) {
+	proxy, local := scripted.New(t, answer()), scripted.New(t, answer())
+	t.Setenv("HTTP_PROXY", strings.TrimSuffix(proxy.URL, "/v1"))
+	t.Setenv("NO_PROXY", "example.invalid")
+	require.NoError(t, ask(t, proxy, t.TempDir(), codex.Options{APIKey: "sk-made-up", BaseURL: "http://model.invalid/v1"}))
+	require.NoError(t, ask(t, local, t.TempDir(), codex.Options{APIKey: "sk-made-up"}))
+	assert.Len(t, proxy.Requests(), 1)
+	assert.Len(t, local.Requests(), 1)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -83,11 +84,17 @@ func (h home) command(program string, arguments ...string) (*exec.Cmd, error) {
 	if h.address != nil {
 		cmd.Env = append(cmd.Env, "CODEX_REFRESH_TOKEN_URL_OVERRIDE="+h.address.String()+"/oauth/token")
 	}
-	// npm's launcher finds node on PATH. The rest are what Windows and TLS need.
-	for _, name := range []string{"PATH", "PATHEXT", "SystemRoot", "ComSpec", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	// npm's launcher finds node on PATH. The rest are what Windows, TLS and a proxy need.
+	for _, name := range []string{
+		"PATH", "PATHEXT", "SystemRoot", "ComSpec", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy",
+	} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
+	// Unlike Go, Codex would send a request for loopback to the proxy.
+	direct := strings.TrimSuffix("localhost,127.0.0.0/8,::1,"+cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), ",")
+	cmd.Env = append(cmd.Env, "NO_PROXY="+direct, "no_proxy="+direct)
 	return cmd, nil
 }

@@ -49,10 +49,11 @@ func (m modelSettings) worker(name workerName) (worker.Worker, error) {
 }
 
 func (w *workerName) Set(text string) error {
-	if !slices.Contains(workerNames(), workerName(text)) {
+	name := workerName(strings.ToLower(strings.TrimSpace(text)))
+	if !slices.Contains(workerNames(), name) {
 		return fmt.Errorf("unknown worker %q (available: %s)", text, claim.Join(workerNames()))
 	}
-	*w = workerName(text)
+	*w = name
 	return nil
 }
 

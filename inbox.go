@@ -3,9 +3,12 @@ package needle
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/needle/needle/approval"
+	"github.com/needle/needle/internal/lockfile"
 )
 
 // Attend makes the repository's workers, in any process, wait for [Needle.Answer]
@@ -60,5 +63,88 @@ func (n *Needle) Answer(ctx context.Context, id string, digest approval.Digest, 
 	if request.Repository != n.standard.Repository() {
 		return approval.ErrUnknown
 	}
+	if request.Source == approval.ByExit {
+		return approval.ErrGone
+	}
 	return n.inbox.Answer(ctx, id, digest, decision, approval.ByInbox)
+}
+
+// A liveInbox notices that the process which waits for an answer has died. That
+// process holds a lock for as long as it waits, and the system releases it on any exit.
+type liveInbox struct {
+	approval.Inbox
+	lockDir, worktree string
+	// held has the lock of each request of this process that is pending, by its ID.
+	held sync.Map
+}
+
+func newLiveInbox(inbox approval.Inbox, lockDir, worktree string) *liveInbox {
+	return &liveInbox{Inbox: inbox, lockDir: lockDir, worktree: worktree}
+}
+
+func (i *liveInbox) lockPath(id string) string { return filepath.Join(i.lockDir, "request-"+id) }
+
+func (i *liveInbox) PutRequest(ctx context.Context, request approval.Request) error {
+	if request.Worktree = i.worktree; request.Decision == "" {
+		lock, err := lockfile.Wait(ctx, i.lockPath(request.ID))
+		if err != nil {
+			return err
+		}
+		i.held.Store(request.ID, lock)
+	}
+	err := i.Inbox.PutRequest(ctx, request)
+	if err != nil {
+		i.release(request.ID)
+	}
+	return err
+}
+
+// Answer is called by the process that asked too, whoever decided.
+func (i *liveInbox) Answer(ctx context.Context, id string, digest approval.Digest, decision approval.Decision, source approval.Source) error {
+	err := i.Inbox.Answer(ctx, id, digest, decision, source)
+	if source != approval.ByInbox || err == nil || errors.Is(err, approval.ErrSettled) {
+		i.release(id)
+	}
+	return err
+}
+
+func (i *liveInbox) release(id string) {
+	if lock, ok := i.held.LoadAndDelete(id); ok {
+		_ = lock.(*lockfile.Lock).Remove() // the request is settled, so nobody looks at it again
+	}
+}
+
+func (i *liveInbox) Request(ctx context.Context, id string) (approval.Request, error) {
+	request, err := i.Inbox.Request(ctx, id)
+	if err != nil {
+		return request, err
+	}
+	return i.cancelIfAbandoned(ctx, request)
+}
+
+func (i *liveInbox) Requests(ctx context.Context, repository string, limit int) ([]approval.Request, error) {
+	requests, err := i.Inbox.Requests(ctx, repository, limit)
+	for j := 0; j < len(requests) && err == nil; j++ {
+		requests[j], err = i.cancelIfAbandoned(ctx, requests[j])
+	}
+	return requests, err
+}
+
+func (i *liveInbox) cancelIfAbandoned(ctx context.Context, request approval.Request) (approval.Request, error) {
+	// A request with no worktree was not made through this type, and has no lock.
+	if _, own := i.held.Load(request.ID); own || request.Decision != "" || request.Worktree == "" {
+		return request, nil
+	}
+	lock, err := lockfile.Try(i.lockPath(request.ID))
+	if lock == nil {
+		return request, err
+	}
+	err = i.Inbox.Answer(ctx, request.ID, request.Digest, approval.Cancel, approval.ByExit)
+	if errors.Is(err, approval.ErrSettled) {
+		err = nil
+	}
+	if err := errors.Join(err, lock.Remove()); err != nil {
+		return request, err
+	}
+	return i.Inbox.Request(ctx, request.ID)
 }

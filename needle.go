@@ -86,7 +86,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	}
 	n := &Needle{
 		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: local,
+		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: newLiveInbox(local, filepath.Join(stateDir, lockFolder), tree.Root()),
 	}
 	n.worktrees = &worktrees{options: *opts, first: n}
 	n.archive, _ = claims.(store.Archive)
@@ -102,7 +102,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	rules := certificate.New(opts.Languages...)
 	n.rules = rules
 	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
-	commands := opts.commands(tree.Root(), stateDir, local)
+	commands := opts.commands(tree.Root(), stateDir, n.inbox)
 	supervision := worker.Options{
 		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
 		RunsDir: filepath.Join(stateDir, runsFolder), Commands: commands, Runs: local,

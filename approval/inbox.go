@@ -11,6 +11,7 @@ import (
 var (
 	ErrUnknown  = errors.New("no such request")
 	ErrSettled  = errors.New("the request has been answered, or has expired")
+	ErrGone     = errors.New("the process that asked has ended")
 	ErrMismatch = errors.New("the decision is for another argv, cwd or permissions")
 )
 

@@ -85,6 +85,8 @@ const (
 	ByAbsence Source = "absence"
 	// ByCaller: the caller stopped waiting.
 	ByCaller Source = "caller"
+	// ByExit: the process that asked has ended.
+	ByExit Source = "exit"
 )
 
 // A Request is the record of one command that was asked for. Its text comes
@@ -100,7 +102,11 @@ type Request struct {
 	Command string `json:"command"`
 	Payload
 	// Reason is the asker's own words, and is not verified.
-	Reason     string    `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Task is the subject or the change that the command is for, Change the latter's ID, and Worktree its root.
+	Task       string    `json:"task,omitempty"`
+	Change     string    `json:"change,omitempty"`
+	Worktree   string    `json:"worktree,omitempty"`
 	Route      string    `json:"route"`
 	Repository string    `json:"repository"`
 	Asked      time.Time `json:"asked"`

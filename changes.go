@@ -21,9 +21,16 @@ func (n *Needle) VerifyChange(ctx context.Context, id string) (*change.Change, e
 	return n.changes.Verify(ctx, id)
 }
 
-// RepairChange makes the second and last revision of a [change.Repairable] change. It needs its own verification.
+// RepairChange makes a new revision of a [change.Repairable] change, once. It needs its own verification.
 func (n *Needle) RepairChange(ctx context.Context, id string) (*change.Change, error) {
 	return n.changes.Repair(ctx, id)
+}
+
+// RefreshChange makes the patch of an outdated change a new [change.Prepared] revision on the files as they
+// are now. It needs no model, and does not use the repair. If one of the patch's own files
+// has changed, it returns the change as [change.Refused], and leaves the stored one as it was.
+func (n *Needle) RefreshChange(ctx context.Context, id string) (*change.Change, error) {
+	return n.changes.Refresh(ctx, id)
 }
 
 // Change returns a change of this worktree, or [change.ErrNotFound].

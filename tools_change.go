@@ -82,6 +82,11 @@ func changeReply(c *change.Change, newDiff bool, err error) (ToolResult, error) 
 }
 
 func afterChange(c *change.Change) string {
+	if len(c.Conflicts) > 0 {
+		return "a file of the patch has been edited since: prepare the change anew"
+	} else if c.Outdated {
+		return "tell the user to run 'needle change refresh " + c.ID + "', then call verify_change again"
+	}
 	switch c.State {
 	case change.Prepared:
 		return "call verify_change with this id"

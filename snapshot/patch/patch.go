@@ -11,7 +11,6 @@ package patch
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -122,13 +121,7 @@ func (p *Patch) verify(ctx context.Context, c *snapshot.Checkout) error {
 		if change.After == nil {
 			return f.Path == change.Path && f.Operation == Delete
 		}
-		mode := snapshot.Regular
-		if f.Executable {
-			mode = snapshot.Executable
-		}
-		return f.Operation != Delete && *change.After == snapshot.File{
-			Path: f.Path, Mode: mode, Size: int64(len(f.After)), Digest: sha256.Sum256([]byte(f.After)),
-		}
+		return f.Operation != Delete && *change.After == f.with(f.After)
 	})
 	if !same {
 		return fmt.Errorf("the patched checkout has %w", snapshot.ErrChanged)

@@ -16,7 +16,7 @@ import (
 // [patch.Replay], [patch.Unverified], [patch.Drift], [patch.PathConflict] or
 // [patch.Ambiguous]. The worktree is then as it was.
 func (d *Desk) Apply(ctx context.Context, id, etag string) (*Change, error) {
-	c, err := d.Change(ctx, id)
+	c, err := d.load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (d *Desk) Apply(ctx context.Context, id, etag string) (*Change, error) {
 	if err := d.worktree.Apply(ctx, c.ID, c.patch); err != nil {
 		return nil, err
 	}
-	return d.Change(context.WithoutCancel(ctx), c.ID)
+	return d.load(context.WithoutCancel(ctx), c.ID)
 }
 
 func (c *Change) checkApplicable() error {
@@ -49,7 +49,7 @@ func (c *Change) checkApplicable() error {
 type ledger struct{ *Desk }
 
 func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
-	c, err := l.Change(ctx, id)
+	c, err := l.load(ctx, id)
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
@@ -57,7 +57,7 @@ func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
 }
 
 func (l ledger) MarkApplied(ctx context.Context, id string) error {
-	c, err := l.Change(ctx, id)
+	c, err := l.load(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package change has one model write a bounded patch, and another conversation
 // judge it, so that a person can apply it.
 //
-// A [Desk] prepares, verifies, repairs and applies the changes of one worktree.
+// A [Desk] prepares, verifies, repairs, refreshes and applies the changes of one worktree.
 // A refusal and a verdict are part of the [Change] that is returned; an error
 // is a malformed request or a fault. Only [Desk.Apply] writes to the worktree.
 package change
@@ -9,14 +9,14 @@ package change
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
 )
-
-// maxRevisions allows one repair.
-const maxRevisions = 2
 
 // Errors that a caller can act on. What [Desk.Apply] declines is a [*patch.Refusal].
 var (
@@ -58,7 +58,7 @@ const (
 // comes from a model or a repository: escape it wherever it is shown.
 type Change struct {
 	ID string `json:"id"`
-	// Revision is 1, or 2 after the repair.
+	// Revision starts at 1. The repair adds one, and so does each refresh.
 	Revision int   `json:"revision"`
 	State    State `json:"state"`
 	// Files has the sorted paths that the patch changes.
@@ -76,17 +76,42 @@ type Change struct {
 	Findings []string `json:"findings,omitempty"`
 	Repaired []string `json:"repaired,omitempty"`
 	Tests    []Test   `json:"tests,omitempty"`
-	// TestsLeftOut counts the further tests that the patch adds or edits, past the bound.
+	// TestsLeftOut counts the further tests that bear on the patch, and are past the limit.
 	TestsLeftOut int `json:"tests_left_out,omitempty"`
 	// Diff is unified, in a form that git apply takes. A listing leaves it out.
 	Diff string `json:"diff,omitempty"`
+	// Refreshes counts the revisions that [Desk.Refresh] made.
+	Refreshes int `json:"refreshes,omitempty"`
+	// Outdated means that the worktree is no longer the patch's base, so the
+	// change must be refreshed before it is verified, repaired or applied.
+	Outdated bool `json:"outdated,omitempty"`
+	// Differing has the sorted paths that make it outdated, and Conflicts those of them
+	// that the patch changes too, which keep it from being refreshed. A listing leaves both out.
+	Differing []string `json:"differing,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Tokens is what the conversations that led here used.
 	Tokens  int       `json:"tokens"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 
 	serial int
-	patch  *patch.Patch
+	base   snapshot.ID
+	// A listing has neither of these. The manifest is the base's, and nil for a change that was stored without one.
+	patch    *patch.Patch
+	manifest manifest
+}
+
+// open reports whether the change has a patch that may yet be applied.
+func (c *Change) open() bool {
+	return c.State != Refused && c.State != Applied && c.State != State(Rejected)
+}
+
+// repaired reports whether the one repair has been used.
+func (c *Change) repaired() bool { return c.Revision-c.Refreshes > 1 }
+
+// Tested reports whether a test of the revision really ran and passed.
+func (c *Change) Tested() bool {
+	return slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Status == claim.Passed })
 }
 
 // ETag returns a strong entity tag, with its quotes. Every update changes it.

@@ -62,12 +62,9 @@ func New(tree *snapshot.Tree, opts Options) *Desk {
 // HasModel reports whether changes can be prepared and verified.
 func (d *Desk) HasModel() bool { return d.model != nil }
 
-// alone runs work on a change as it is once no other verification or repair of it is running.
+// alone runs work on a change as it is once no other verification, repair or refresh of it is running.
 func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (*Change, error) {
-	if d.model == nil {
-		return nil, ErrNoModel
-	}
-	c, err := d.Change(ctx, id)
+	c, err := d.load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +74,11 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (
 		return nil, fmt.Errorf("waiting for other work on change %s: %w", c.ID, err)
 	}
 	defer func() { _ = lock.Unlock() }()
-	if c, err = d.Change(ctx, c.ID); err == nil {
+	if c, err = d.load(ctx, c.ID); err == nil {
 		err = work(c)
+	}
+	if err == nil {
+		err = d.compare(context.WithoutCancel(ctx), c)
 	}
 	if err != nil {
 		return nil, err
@@ -108,4 +108,21 @@ func (d *Desk) base(ctx context.Context, c *Change) (*snapshot.Snapshot, error) 
 }
 
 const drifted = "the worktree has changed since the patch was made, so its base cannot be reproduced: " +
-	"undo those edits and ask again, or prepare the change anew"
+	"refresh the change, or undo those edits and ask again"
+
+// withPatched calls use with a base that has a patch applied. That snapshot lasts until use returns.
+func (d *Desk) withPatched(ctx context.Context, base *snapshot.Snapshot, p *patch.Patch, use func(*snapshot.Snapshot) error) (err error) {
+	checkout, err := base.Checkout(ctx, d.opts.Supervision.RunsDir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, checkout.Close()) }()
+	if err := p.ApplyTo(ctx, checkout); err != nil {
+		return err
+	}
+	patched, err := checkout.Edited(ctx)
+	if err != nil {
+		return err
+	}
+	return use(patched)
+}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/needle/needle/claim"
@@ -40,7 +39,7 @@ func (d *Desk) Prepare(ctx context.Context, request Request) (*Change, error) {
 		err = d.write(ctx, c, base)
 	}
 	if errors.Is(err, snapshot.ErrChanged) {
-		return nil, fmt.Errorf("the worktree was edited while it was being copied; ask again: %w", err)
+		return nil, editedMeanwhile(err)
 	}
 	if err == nil {
 		err = d.save(ctx, c)
@@ -52,8 +51,11 @@ func (d *Desk) Prepare(ctx context.Context, request Request) (*Change, error) {
 }
 
 // Repair has the model answer the findings on a [Repairable] change. That makes
-// revision 2, which is [Prepared] or [Refused], and is the last.
+// a new revision, which is [Prepared] or [Refused]. A change has one repair.
 func (d *Desk) Repair(ctx context.Context, id string) (*Change, error) {
+	if d.model == nil {
+		return nil, ErrNoModel
+	}
 	return d.alone(ctx, id, func(c *Change) error {
 		if c.State != State(Repairable) {
 			return badf("revision %d of change %s is %s, and only a repairable one can be repaired", c.Revision, c.ID, c.State)
@@ -75,42 +77,57 @@ func (d *Desk) Repair(ctx context.Context, id string) (*Change, error) {
 }
 
 // write holds the patch worker's conversation, and makes c its result. If c has a patch, that is being repaired.
-func (d *Desk) write(ctx context.Context, c *Change, base *snapshot.Snapshot) (err error) {
-	var evidence Evidence
-	if d.opts.Evidence != nil {
-		if evidence, err = d.opts.Evidence(ctx, c.Request); err != nil {
-			return err
-		}
+func (d *Desk) write(ctx context.Context, c *Change, base *snapshot.Snapshot) error {
+	evidence, err := d.evidence(ctx, c)
+	if err != nil {
+		return err
 	}
-	// A test that failed revision 1 is held against revision 2, even if its evidence is gone.
-	certified := slices.Concat(slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return t.Source == Patched }), evidence.Tests)
 	p := &patcher{scopes: c.Scopes, earlier: c.patch, refusedEdits: map[string]*patch.Refusal{}}
 	var tests []Test
 	var leftOut int
 	role := worker.Role{
 		Instructions: patcherInstructions, Prompt: patcherPrompt(c, evidence),
 		Tools: func(s *worker.Session) []worker.Tool { return p.begin(ctx, s) },
-		Conclude: func(ctx context.Context, s *worker.Session) (err error) {
-			if p.refusal == nil {
-				tests, leftOut, err = d.testsOf(ctx, s.Checkout, p.admitted, certified)
+		Conclude: func(ctx context.Context, s *worker.Session) error {
+			if p.refusal != nil {
+				return nil
+			}
+			patched, err := s.Checkout.Edited(ctx)
+			if err == nil {
+				tests, leftOut, err = d.testsOf(ctx, patched, p.admitted, evidence.Tests)
 			}
 			return err
 		},
 	}
-	role.Scope.Tests = plans(certified)
+	role.Scope.Tests = plans(evidence.Tests)
 	if err := d.perform(ctx, c, base, role, d.opts.Supervision, p.outcome); err != nil {
 		return err
 	}
 	if c.patch != nil {
-		*c = Change{ID: c.ID, Revision: c.Revision + 1, Request: c.Request, Repaired: c.complaints(), Tokens: c.Tokens, Created: c.Created, serial: c.serial}
+		*c = Change{ID: c.ID, Revision: c.Revision + 1, Refreshes: c.Refreshes, Request: c.Request, Repaired: c.complaints(), Tokens: c.Tokens, Created: c.Created, serial: c.serial}
 	}
 	if c.Summary = p.summary; p.refusal != nil {
 		c.refuse(p.refusal)
 		return nil
 	}
-	c.State, c.Files, c.Diff, c.patch = Prepared, p.admitted.Paths(), p.admitted.Diff, p.admitted
-	c.Tests, c.TestsLeftOut = tests, leftOut
+	c.prepared(p.admitted, base, tests, leftOut)
 	return nil
+}
+
+// evidence returns what is certified about a change's request, after the tests that have failed
+// on its patch. Those are held against each later revision, even if their evidence is gone.
+func (d *Desk) evidence(ctx context.Context, c *Change) (evidence Evidence, err error) {
+	if d.opts.Evidence != nil {
+		evidence, err = d.opts.Evidence(ctx, c.Request)
+	}
+	earlier := slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return t.Source == Patched })
+	evidence.Tests = append(earlier, evidence.Tests...)
+	return evidence, err
+}
+
+func (c *Change) prepared(p *patch.Patch, base *snapshot.Snapshot, tests []Test, leftOut int) {
+	c.State, c.Files, c.Diff, c.Tests, c.TestsLeftOut = Prepared, p.Paths(), p.Diff, tests, leftOut
+	c.patch, c.base, c.manifest = p, p.Base, manifestOf(base)
 }
 
 func (c *Change) refuse(refusal *patch.Refusal) {

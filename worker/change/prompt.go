@@ -54,6 +54,7 @@ func verifierPrompt(c *Change) string {
 	p.list("Tests, on the patched files", c.testLines(func(t Test) string {
 		return fmt.Sprintf("%s (%s; command: %s; cwd: %s)", t.outcome(), t.Source, approval.Payload{Argv: t.Argv}.Line(), t.Cwd)
 	}))
+	p.list("Earlier findings on this same patch, to check again", c.Findings)
 	p.text("Patch, which the files already have, to the end of this message", c.Diff)
 	return p.String()
 }

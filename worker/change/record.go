@@ -5,25 +5,51 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/codec"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
 )
 
+// A head is what a listing needs of a stored change, and a body is the rest.
+type (
+	head struct {
+		Change
+		Base snapshot.ID
+	}
+	body struct {
+		patch.Patch
+		Manifest manifest
+	}
+)
+
 // Change returns a change by its ID, or by four or more of its first digits.
 func (d *Desk) Change(ctx context.Context, id string) (*Change, error) {
+	c, err := d.load(ctx, id)
+	if err == nil {
+		err = d.compare(ctx, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// load returns a change as it is stored, without a look at the worktree.
+func (d *Desk) load(ctx context.Context, id string) (*Change, error) {
 	record, err := d.opts.Changes.Change(ctx, d.tree.Root(), id)
 	if err != nil {
 		return nil, err
 	}
+	var b *body
 	c, err := decode(record)
 	if err == nil {
-		err = codec.Unmarshal(record.Body, &c.patch)
+		err = codec.Unmarshal(record.Body, &b)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if c.patch != nil {
-		c.Diff = c.patch.Diff
+	if b != nil {
+		c.patch, c.manifest, c.base, c.Diff = &b.Patch, b.Manifest, b.Base, b.Diff
 	}
 	return c, nil
 }
@@ -31,21 +57,30 @@ func (d *Desk) Change(ctx context.Context, id string) (*Change, error) {
 // List returns up to limit changes without their diffs, the latest first.
 func (d *Desk) List(ctx context.Context, limit int) ([]*Change, error) {
 	records, err := d.opts.Changes.Changes(ctx, d.tree.Root(), limit)
-	changes := make([]*Change, len(records))
-	for i := 0; i < len(records) && err == nil; i++ {
-		changes[i], err = decode(records[i])
-	}
 	if err != nil {
 		return nil, err
 	}
-	return changes, nil
+	changes := make([]*Change, len(records))
+	for i, record := range records {
+		if changes[i], err = decode(record); err != nil {
+			return nil, err
+		}
+		if c := changes[i]; c.open() && c.base == (snapshot.ID{}) { // the first release kept it in the body alone
+			whole, err := d.load(ctx, c.ID)
+			if err != nil {
+				return nil, err
+			}
+			c.base = whole.base
+		}
+	}
+	return changes, d.compare(ctx, changes...)
 }
 
 func decode(record store.ChangeRecord) (*Change, error) {
-	c := &Change{serial: record.Serial}
-	err := codec.Unmarshal(record.Head, c)
-	c.Created, c.Updated = c.Created.UTC(), c.Updated.UTC()
-	return c, err
+	var h head
+	err := codec.Unmarshal(record.Head, &h)
+	h.serial, h.base, h.Created, h.Updated = record.Serial, h.Base, h.Created.UTC(), h.Updated.UTC()
+	return &h.Change, err
 }
 
 // save writes a change, unless it was written since it was read. What was paid
@@ -55,12 +90,16 @@ func (d *Desk) save(ctx context.Context, c *Change) (err error) {
 	if c.Updated = record.Updated.UTC().Truncate(time.Second); c.serial == 0 {
 		c.Created = c.Updated
 	}
-	head := *c
-	head.Diff = ""
-	if record.Head, err = codec.Marshal(head); err != nil {
+	h := head{*c, c.base}
+	h.Diff = ""
+	var b *body
+	if c.patch != nil {
+		b = &body{*c.patch, c.manifest}
+	}
+	if record.Head, err = codec.Marshal(h); err != nil {
 		return err
 	}
-	if record.Body, err = codec.Marshal(c.patch); err != nil {
+	if record.Body, err = codec.Marshal(b); err != nil {
 		return err
 	}
 	c.serial = record.Serial

@@ -31,12 +31,8 @@ type selection struct {
 	leftOut int
 }
 
-// testsOf returns the tests of a patch, given a checkout that has it.
-func (d *Desk) testsOf(ctx context.Context, checkout *snapshot.Checkout, p *patch.Patch, certified []Test) (tests []Test, leftOut int, err error) {
-	patched, err := checkout.Edited(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
+// testsOf returns the tests of a patch, given the source that has it.
+func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patch.Patch, certified []Test) (tests []Test, leftOut int, err error) {
 	rules := certificate.New(d.opts.Supervision.Languages...)
 	s := &selection{Desk: d, rules: rules, patch: p, after: rules.Source(ctx, patched, claim.World{})}
 	subjects, written := s.edits()

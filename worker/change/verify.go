@@ -19,6 +19,9 @@ import (
 // Only a change that is [Prepared] or [Inconclusive] is judged. Any other is
 // returned as it is, so asking again cannot draw another verdict.
 func (d *Desk) Verify(ctx context.Context, id string) (*Change, error) {
+	if d.model == nil {
+		return nil, ErrNoModel
+	}
 	return d.alone(ctx, id, func(c *Change) error {
 		if c.State != Prepared && c.State != State(Inconclusive) {
 			return nil
@@ -28,7 +31,7 @@ func (d *Desk) Verify(ctx context.Context, id string) (*Change, error) {
 		case err == nil:
 			c.conclude(v.review)
 		case errors.Is(err, snapshot.ErrChanged) && v.review.Verdict == "":
-			c.conclude(review{Verdict: Inconclusive})
+			c.conclude(review{Verdict: Inconclusive, Findings: c.Findings})
 			c.Refusal, c.Reason = patch.Drift, drifted
 		default:
 			// A fault is no verdict, but what was already seen against the patch counts.
@@ -42,33 +45,23 @@ func (d *Desk) Verify(ctx context.Context, id string) (*Change, error) {
 }
 
 // examine makes the patched source, runs the tests on it, and asks the model.
-func (d *Desk) examine(ctx context.Context, v *verifier) (err error) {
+func (d *Desk) examine(ctx context.Context, v *verifier) error {
 	c, opts := v.change, d.opts.Supervision
 	base, err := d.base(ctx, c)
 	if err != nil {
 		return err
 	}
-	checkout, err := base.Checkout(ctx, opts.RunsDir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, checkout.Close()) }()
-	if err := c.patch.ApplyTo(ctx, checkout); err != nil {
-		return err
-	}
-	patched, err := checkout.Edited(ctx)
-	if err != nil {
-		return err
-	}
-	if err := d.runTests(ctx, c, patched); err != nil {
-		return err
-	}
-	role := worker.Role{
-		Instructions: verifierInstructions, Prompt: verifierPrompt(c), Tools: v.tools,
-		Conclude: func(ctx context.Context, s *worker.Session) error { return s.Checkout.Verify(ctx) },
-	}
-	role.Scope.Tests, opts.Runs = plans(c.Tests), v
-	return d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted })
+	return d.withPatched(ctx, base, c.patch, func(patched *snapshot.Snapshot) error {
+		if err := d.runTests(ctx, c, patched); err != nil {
+			return err
+		}
+		role := worker.Role{
+			Instructions: verifierInstructions, Prompt: verifierPrompt(c), Tools: v.tools,
+			Conclude: func(ctx context.Context, s *worker.Session) error { return s.Checkout.Verify(ctx) },
+		}
+		role.Scope.Tests, opts.Runs = plans(c.Tests), v
+		return d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted })
+	})
 }
 
 func (d *Desk) runTests(ctx context.Context, c *Change, patched *snapshot.Snapshot) error {
@@ -100,7 +93,7 @@ func (c *Change) conclude(r review) {
 	} else if broken, ok := c.testThatIs(claim.Inconclusive); ok && r.Verdict == Verified {
 		c.Verdict, c.Reason = Inconclusive, "a test was tried, and gave no result: "+broken.outcome()
 	}
-	if c.Verdict == Repairable && c.Revision == maxRevisions {
+	if c.Verdict == Repairable && c.repaired() {
 		c.Verdict, c.Reason = Rejected, strings.TrimPrefix(c.Reason+"; the one repair has been used", "; ")
 	}
 	c.State = State(c.Verdict)

@@ -22,16 +22,38 @@ func (c *Change) View() []string {
 		}
 	}
 	section("Reason", c.Reason)
+	if c.Outdated {
+		section("Out of date: these files differ from the patch's base", c.differences()...)
+	}
 	section("Task", c.Task)
 	section("Criteria", c.Criteria...)
 	section("Summary, by the patch worker (unverified)", c.Summary)
 	section("Findings that this revision answers", c.Repaired...)
 	section("Findings, by the verifier", c.Findings...)
 	section("Tests", c.testLines(Test.outcome)...)
-	if c.Verdict == Verified && !slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Status.Conclusive() }) {
+	if c.Verdict == Verified && !c.Tested() {
 		lines = append(lines, "", "No test ran, so the verdict is the model's reading alone.")
 	}
 	section("Files", c.Files...)
+	return lines
+}
+
+// differences names the first files that make the change outdated, those of the patch before the others.
+func (c *Change) differences() (lines []string) {
+	const most = 10
+	for _, path := range c.Conflicts {
+		lines = append(lines, display.Text(path)+" (the patch changes it too)")
+	}
+	for _, path := range c.Differing {
+		if len(lines) < most && !slices.Contains(c.Conflicts, path) {
+			lines = append(lines, display.Text(path))
+		}
+	}
+	if more := len(c.Differing) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	} else if lines == nil {
+		lines = []string{"(which ones was not recorded)"}
+	}
 	return lines
 }
 

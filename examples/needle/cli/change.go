@@ -38,7 +38,11 @@ person does that, in 'needle serve'.`,
 against the task and the criteria. The exit status is 0 only for 'verified'.
 Any verdict but 'inconclusive' is final for its revision, and is only shown again.`),
 		a.onChange((*needle.Needle).RepairChange, "repair", "Have a repairable change mended, once",
-			"Have the model mend the findings on a repairable change. That makes revision 2,\nwhich needs its own verification, and is the last."),
+			"Have the model mend the findings on a repairable change. That makes a new revision,\nwhich needs its own verification. A change has one repair."),
+		a.onChange((*needle.Needle).RefreshChange, "refresh", "Carry a change over to the files as they are now",
+			`Make the same patch a new revision on the files as they are now, after other
+files have changed. It needs no model, and does not use the repair. The new
+revision must be verified. It is refused if one of the patch's own files has changed.`),
 		a.onChange((*needle.Needle).Change, "show", "Show a change, with its diff",
 			"Show a change. The exit status is 1 if it was refused, or has a verdict other\nthan 'verified'. With --json the diff is exact."))
 	return cmd
@@ -50,7 +54,7 @@ func (a *app) onChange(do func(*needle.Needle, context.Context, string) (*change
 		Use: name + " ID", Short: short, Long: long, Example: "  needle change " + name + " 51be07a9c3d2",
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		c, err := do(n, ctx, args[0])
-		return a.changeReport(c, name != "verify", err)
+		return a.changeReport(c, name != "verify" && name != "refresh", err)
 	}))
 }
 
@@ -80,6 +84,11 @@ func (a *app) afterChange(c *change.Change) []string {
 		flags := slices.Concat([]string{verb}, a.given("directory", "state", "repository"), a.givenWorker())
 		return []string{commandLine("change", flags, c.ID)}
 	}
+	if len(c.Conflicts) > 0 {
+		return nil
+	} else if c.Outdated {
+		return again("refresh")
+	}
 	switch c.State {
 	case change.Prepared, change.State(change.Inconclusive):
 		return again("verify")
@@ -103,7 +112,11 @@ func (a *app) changeList() *cobra.Command {
 				p.line("This worktree has no changes.")
 			}
 			for _, c := range changes {
-				p.line("%s  %-12s  %s  %.60s", c.ID, c.State, c.Created.Local().Format("2006-01-02 15:04"), strings.Join(strings.Fields(c.Task), " "))
+				task := strings.Join(strings.Fields(c.Task), " ")
+				if c.Outdated {
+					task = "(out of date) " + task
+				}
+				p.line("%s  %-12s  %s  %.60s", c.ID, c.State, c.Created.Local().Format("2006-01-02 15:04"), task)
 			}
 		}}, err
 	}))

@@ -104,11 +104,13 @@ func (s *shape) unquote(text string) any {
 	return text
 }
 
-// nestSubject makes the subject an object. One tool takes it so and the other
-// takes its fields side by side, and models mix the two up.
+// nestSubject makes the subject an object, as it may already be, with the kind and the scope that stand beside it.
 func (a arguments) nestSubject() error {
 	if a["subject"] == nil {
-		return errors.New(`"subject" is required: name a symbol, an --option or a configuration key`)
+		return errors.New(`"subject" is required: give a question, or the name of a symbol, an --option or a key`)
+	}
+	if text, ok := a["subject"].(string); ok && strings.HasPrefix(text, `{"`) {
+		a["subject"] = (&shape{Type: "object"}).fit(text)
 	}
 	subject, nested := a["subject"].(map[string]any)
 	if !nested {

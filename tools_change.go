@@ -32,7 +32,7 @@ const (
 )
 
 func (n *Needle) prepareChange() Tool {
-	return newTool("prepare_change", prepareChangeDescription, json.RawMessage(prepareChangeSchema), func(ctx context.Context, args arguments) (ToolResult, error) {
+	return n.newTool("prepare_change", prepareChangeDescription, json.RawMessage(prepareChangeSchema), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		var request change.Request
 		if err := args.decode(&request); err != nil {
 			return ToolResult{}, badArguments{err}
@@ -43,7 +43,7 @@ func (n *Needle) prepareChange() Tool {
 }
 
 func (n *Needle) verifyChange() Tool {
-	return newTool("verify_change", verifyChangeDescription, json.RawMessage(verifyChangeSchema), func(ctx context.Context, args arguments) (ToolResult, error) {
+	return n.newTool("verify_change", verifyChangeDescription, json.RawMessage(verifyChangeSchema), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		var asked struct {
 			ID     string `json:"id"`
 			Repair bool   `json:"repair"`

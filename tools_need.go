@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
@@ -13,7 +14,7 @@ import (
 var needContextDescription string
 
 func (n *Needle) needContext() Tool {
-	tool := newTool("need_context", needContextDescription, claim.NeedSchema(), func(ctx context.Context, args arguments) (ToolResult, error) {
+	tool := n.newTool("need_context", needContextDescription, claim.NeedSchema(), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		need, err := n.readNeed(args)
 		if err != nil {
 			return ToolResult{}, badArguments{err}
@@ -33,6 +34,8 @@ func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	var asked struct {
 		Subject    claim.Subject `json:"subject"`
 		Want       []string      `json:"want"`
+		Words      []string      `json:"words"`
+		Budget     int           `json:"budget"`
 		Constraint string        `json:"constraint"`
 	}
 	if err := args.nestSubject(); err != nil {
@@ -44,40 +47,58 @@ func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	want := make([]claim.Predicate, len(asked.Want))
 	for i, word := range asked.Want {
 		var err error
-		if want[i], err = claim.ParsePredicate(word); err != nil {
+		if want[i], err = claim.ParseWant(word); err != nil {
 			return claim.Need{}, err
 		}
 	}
-	need := claim.Need{Route: claim.LocateRoute, Subject: asked.Subject.Under(n.Root()), Constraint: asked.Constraint}
-	switch {
-	case len(want) == 0:
-		want = append(want, claim.ImplementationLocation)
-	case slices.Contains(want, claim.RuntimeFlow):
-		need.Route = claim.TraceRoute
-	case !slices.Contains(want, claim.ImplementationLocation):
-		need.Route = claim.TestsRoute
+	need := claim.Need{Route: routeFor(want), Subject: asked.Subject.Under(n.Root()), Constraint: asked.Constraint, Budget: asked.Budget}
+	for _, words := range asked.Words {
+		need = need.Guessing(strings.Split(words, ",")...)
 	}
-	need = need.With(want...)
+	if len(want) > 0 {
+		need = need.With(want...)
+	} else if _, err := need.With(claim.ImplementationLocation).Normalize(); err == nil || asked.Subject.Kind != "" {
+		need = need.With(claim.ImplementationLocation)
+	} else { // what cannot be a name, such as the route /owners/{id}, can still be asked about
+		need.Route = claim.AskRoute
+	}
 	_, err := need.Normalize()
 	return need, err
 }
 
-// afterNeed says how to ask better. What is missing of a known subject is already pending.
+func routeFor(want []claim.Predicate) claim.Route {
+	switch {
+	case len(want) == 0:
+		return claim.ContextRoute
+	case slices.Contains(want, claim.RuntimeFlow):
+		return claim.TraceRoute
+	case slices.Contains(want, claim.ImplementationLocation):
+		return claim.LocateRoute
+	case slices.Contains(want, claim.FocusedTests):
+		return claim.TestsRoute
+	default:
+		return claim.UsesRoute
+	}
+}
+
+// afterNeed says what to do next, where the view does not. What is missing of a known subject is already pending.
 func afterNeed(need claim.Need, result *resolver.Result) string {
 	switch {
 	case result.Complete() || result.Resolution == resolver.Bypass:
 		return ""
 	case result.Resolution == resolver.Ambiguous:
-		return "ask again with one of the candidates as the subject"
+		return "for more on one of the candidates, ask with it as the subject"
 	case result.Resolution == resolver.Contradicted:
 		return "read the code yourself, and tell the user that 'needle forget ID' removes the wrong one"
-	case result.Subject.Kind == claim.Behavior:
-		return "free text rarely matches: ask for a related subject, or for a symbol, --option or key by its name"
-	case len(result.Pending) == len(result.Missing):
+	case len(result.Findings) > 0:
 		return ""
-	case need.Subject.Kind == "" && result.Subject.Kind == claim.Symbol:
-		return "if it is an option or a key, ask again with kind cli_option or configuration_key; otherwise search for the right name"
+	case result.Subject.Kind == claim.Behavior && len(need.Words) == 0:
+		return "if this is not it, ask again with words; once you have the answer, keep it with submit_evidence"
+	case result.Subject.Kind == claim.Behavior:
+		return "once you have the answer, keep it with submit_evidence"
+	case len(result.Pending) == len(result.Missing) || len(result.Leads)+len(result.Near) > 0:
+		return ""
 	default:
-		return "search the code for the right name, then ask again"
+		return "ask in plain words, with your guesses at the name as words"
 	}
 }

@@ -12,7 +12,7 @@ import (
 var submitEvidenceDescription string
 
 func (n *Needle) submitEvidence() Tool {
-	return newTool("submit_evidence", submitEvidenceDescription, claim.ProposalSchema(true), func(ctx context.Context, args arguments) (ToolResult, error) {
+	return n.newTool("submit_evidence", submitEvidenceDescription, claim.ProposalSchema(true), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		if err := args.nestSubject(); err != nil {
 			return ToolResult{}, badArguments{err}
 		}

@@ -2,6 +2,7 @@ package claim
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 )
 
@@ -34,41 +35,36 @@ func (s schema) json() json.RawMessage {
 	return data
 }
 
-// ProposalSchema returns the JSON Schema of what [ReadProposal] reads, for a
-// model's tool. It has the lists of the given types of evidence, or all three.
+// ProposalSchema returns the JSON Schema of a proposal, for a model's tool. It has the lists
+// of the given types of evidence, or all three. The subject's kind and scope stand beside it.
 func ProposalSchema(withSubject bool, types ...Predicate) json.RawMessage {
 	wants := func(p Predicate) bool { return len(types) == 0 || slices.Contains(types, p) }
-	path, symbol := textSchema("File, from the repository's root"), textSchema("A declaration in it: Name or Type.Name")
-	line := schema{Type: "integer", Description: "Or a line inside it"}
+	text, line := textSchema(""), schema{Type: "integer"}
 
 	s := objectSchema(map[string]schema{
-		"absent": listSchema("Rarely needed: words that occur nowhere in the subject's scope", MaxStatements, textSchema("")),
-		"gaps":   listSchema("Rarely needed: what you could not establish. With a gap, any edit makes the evidence stale", MaxStatements, textSchema("")),
+		"answer": textSchema(fmt.Sprintf("Complete by itself, in up to %d characters", MaxAnswer)),
+		"absent": listSchema("Rare: words that occur nowhere in the subject's scope", MaxStatements, text),
+		"gaps":   listSchema("Rare: what you could not establish. Any edit then makes it stale", MaxStatements, text),
 	})
 	if withSubject {
 		s.Required = []string{"subject"}
-		s.Properties["subject"] = objectSchema(map[string]schema{
-			"name": textSchema("The symbol, --option or key"), "kind": enumSchema(Kinds()...),
-			"within": textSchema("File or folder, if the name alone is ambiguous"),
-		}, "name")
+		s.Properties["subject"] = textSchema("The question, or a name")
+		s.Properties["kind"], s.Properties["within"] = enumSchema(Kinds()...), text
 	}
 	if wants(ImplementationLocation) {
-		s.Properties["locations"] = listSchema("One primary, which declares the subject, and any supporting code", MaxLocations,
-			objectSchema(map[string]schema{
-				"role": enumSchema(Primary, Supporting), "path": path, "symbol": symbol, "line": line,
-			}, "role", "path"))
+		s.Properties["locations"] = listSchema("Each a path from the root, and a symbol (Name or Type.Name) or a line. For a name, its declaration first", MaxCitations,
+			objectSchema(map[string]schema{"role": enumSchema(Primary, Supporting), "path": text, "symbol": text, "line": line}, "path"))
 	}
 	if wants(RuntimeFlow) {
-		s.Properties["flow"] = listSchema("The value's path in order: a producer first, a consumer last", MaxSteps,
+		s.Properties["flow"] = listSchema("The declarations that the value passes, in order, each by path and symbol or line", MaxSteps,
 			objectSchema(map[string]schema{
-				"role": enumSchema(Producer, Carrier, Transformation, Precedence, Consumer), "path": path, "symbol": symbol, "line": line,
-				"via":  textSchema("On every step but the first: the field, variable, parameter or function name that ties it to an earlier step"),
-				"note": textSchema("What the step does with the value, in a few words"),
-			}, "role", "path"))
+				"role": enumSchema(Producer, Carrier, Transformation, Precedence, Consumer), "path": text, "symbol": text, "line": line,
+				"via": textSchema("The name that carries it here"), "note": text,
+			}, "path"))
 	}
 	if wants(FocusedTests) {
-		s.Properties["tests"] = listSchema("Tests that use the subject, directly or through one helper", MaxTests,
-			objectSchema(map[string]schema{"path": path, "name": textSchema("The test's name"), "line": line}, "path"))
+		s.Properties["tests"] = listSchema("Tests that use the subject", MaxTests,
+			objectSchema(map[string]schema{"path": text, "name": text, "line": line}, "path"))
 	}
 	return s.json()
 }
@@ -76,12 +72,14 @@ func ProposalSchema(withSubject bool, types ...Predicate) json.RawMessage {
 // NeedSchema returns the JSON Schema of a need as a model's tool takes it.
 func NeedSchema() json.RawMessage {
 	kind := enumSchema(Kinds()...)
-	kind.Description = "Give it for a configuration key, an environment variable (configuration_key) or a test. Others are told by shape"
+	kind.Description = "Only where a name's shape misleads, as a key's does"
 	return objectSchema(map[string]schema{
-		"subject":    textSchema("One name as the code spells it: Name, Type.Name, --option, a key or a path"),
+		"subject":    textSchema("A question in plain words, or one name"),
+		"words":      listSchema("Guesses at identifiers and strings in the code that answers", MaxWords, textSchema("")),
+		"want":       listSchema("For a name: only these. uses is every caller, reader and writer. affected, with no subject, is the tests that uncommitted edits reach", 0, enumSchema(append(Wants(), "affected")...)),
 		"kind":       kind,
-		"within":     textSchema("File or folder to look in, from the repository's root"),
-		"want":       listSchema("Default: location", 0, enumSchema(Predicates()...)),
-		"constraint": textSchema("Rarely needed: free text that the answer must meet. It prevents reuse"),
-	}, "subject").json()
+		"within":     textSchema("File or folder that has the subject"),
+		"budget":     {Type: "integer", Description: fmt.Sprintf("Most bytes in the reply. Default %d", DefaultBudget)},
+		"constraint": textSchema("Rare: text for a model worker to meet"),
+	}).json()
 }

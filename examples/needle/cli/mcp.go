@@ -23,8 +23,9 @@ func (a *app) mcp() *cobra.Command {
 		Short: "Serve a coding agent over MCP, on standard input and output",
 		Long: `Give a coding agent the tools need_context and submit_evidence. The agent starts
 this command itself, and it ends when the agent does. It serves the repository
-that holds its working directory, or the one that -C names. --timeout bounds
-each task of the worker, and not the server.`,
+that holds its working directory, or the one that -C names, in any of its
+worktrees. A reply is text; --json adds it as structured content. --timeout
+bounds each task of the worker, and not the server.`,
 		Example: `  claude mcp add needle -- needle mcp
   codex mcp add needle -- needle mcp`,
 	}, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
@@ -39,7 +40,7 @@ each task of the worker, and not the server.`,
 		// touched, and so takes no memory: it leaves room for 8 MB of garbage and a quarter of the heap.
 		debug.SetGCPercent(25)
 		defer runtime.KeepAlive(make([]byte, 32<<20))
-		return mcp.Server{Needle: n, Version: version(), Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
+		return mcp.Server{Needle: n, Version: version(), JSON: a.settings.json, Logger: logger}.Serve(ctx, os.Stdin, os.Stdout)
 	})
 }
 

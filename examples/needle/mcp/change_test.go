@@ -17,6 +17,7 @@ func TestAChangeIsVerifiedAndNotApplied(t *testing.T) {
 	for tool, err := range s.Tools(t.Context(), nil) {
 		require.NoError(t, err)
 		names = append(names, tool.Name)
+		assert.True(t, *tool.Annotations.OpenWorldHint)
 	}
 	assert.ElementsMatch(t, []string{"need_context", "submit_evidence", "prepare_change", "verify_change"}, names)
 	call := func(tool string, arguments map[string]any) map[string]any {

@@ -22,6 +22,8 @@ var instructions string
 type Server struct {
 	Needle  *needle.Needle
 	Version string
+	// JSON adds each reply as structured content. Some clients then show a model that in place of the text.
+	JSON bool
 	// Logger is told of each fault. It must not write where the protocol does.
 	Logger *slog.Logger
 }
@@ -29,17 +31,25 @@ type Server struct {
 // Serve speaks MCP until the input or ctx ends. Either cancels the calls that
 // are running, and neither is an error. It closes both streams.
 func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser) error {
+	roots := &roots{served: s.Needle}
 	server := sdk.NewServer(&sdk.Implementation{Name: "needle", Version: s.Version}, &sdk.ServerOptions{
 		Instructions: fmt.Sprintf(strings.TrimSpace(instructions), s.Needle.Root()),
 		// The SDK would otherwise offer logging, and notice of changes to the tools.
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		//nolint:staticcheck // deprecated in the newest protocol, and what today's clients speak
+		RootsListChangedHandler: func(context.Context, *sdk.RootsListChangedRequest) { roots.changes.Add(1) },
 	})
-	for _, tool := range s.Needle.Tools() {
+	for i, tool := range s.Needle.Tools() {
 		// This form of AddTool does not validate arguments, so the tool can mend or explain them.
 		server.AddTool(&sdk.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
-			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, DestructiveHint: new(false), OpenWorldHint: new(false)},
-		}, s.handler(ctx, tool))
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, DestructiveHint: new(false), OpenWorldHint: new(tool.OpenWorld)},
+		}, s.handler(ctx, roots, func(n *needle.Needle) needle.Tool {
+			if n == s.Needle {
+				return tool
+			}
+			return n.Tools()[i]
+		}))
 	}
 	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out})
 	if err == nil || ctx.Err() != nil {
@@ -49,13 +59,17 @@ func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser)
 }
 
 // handler never returns an error, which the SDK would send as one of the protocol and a model might not see.
-func (s Server) handler(serving context.Context, tool needle.Tool) sdk.ToolHandler {
+func (s Server) handler(serving context.Context, roots *roots, toolOf func(*needle.Needle) needle.Tool) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		// When its own context ends, the SDK waits for calls without cancelling them.
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
 
+		if question := askForRoots(request); question != nil {
+			return question, nil
+		}
+		tool := toolOf(roots.worktree(ctx, request))
 		result, err := s.call(ctx, tool, request.Params.Arguments)
 		if err != nil {
 			if ctx.Err() == nil {
@@ -63,9 +77,11 @@ func (s Server) handler(serving context.Context, tool needle.Tool) sdk.ToolHandl
 			}
 			result = needle.ToolResult{Text: fmt.Sprintf("Needle failed: %v\nThe arguments are not at fault. Go on without it.", err), IsError: true}
 		}
-		return &sdk.CallToolResult{
-			Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, StructuredContent: result.Value, IsError: result.IsError,
-		}, nil
+		reply := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}
+		if s.JSON {
+			reply.StructuredContent = result.Value
+		}
+		return reply, nil
 	}
 }
 

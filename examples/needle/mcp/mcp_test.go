@@ -5,6 +5,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,18 +28,21 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // A session is the SDK's client, joined to a server by pipes.
 type session struct {
 	*sdk.ClientSession
-	t    *testing.T
-	repo *needletest.Repo
-	log  strings.Builder
+	client *sdk.Client
+	t      *testing.T
+	repo   *needletest.Repo
+	log    strings.Builder
 	// hangUp ends the server's input, and stop its context. Then ended has what it returned.
 	hangUp, stop func()
 	ended        chan error
 }
 
-func connect(t *testing.T, finder worker.Worker) *session {
+func connect(t *testing.T, finder worker.Worker) *session { return connectWith(t, finder, true, nil) }
+
+func connectWith(t *testing.T, finder worker.Worker, structured bool, options *sdk.ClientSessionOptions) *session {
 	s := &session{t: t, ended: make(chan error, 1), repo: needletest.FromMap(t, map[string]string{"a.go": "package a\n\nfunc F() {}\n"})}
 	server := mcp.Server{
-		Needle: needletest.Open(t, s.repo.Dir, &needle.Options{Worker: finder}), Logger: slog.New(slog.NewTextHandler(&s.log, nil)),
+		Needle: needletest.Open(t, s.repo.Dir, &needle.Options{Worker: finder}), Logger: slog.New(slog.NewTextHandler(&s.log, nil)), JSON: structured,
 	}
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
@@ -47,7 +53,8 @@ func connect(t *testing.T, finder worker.Worker) *session {
 		close(s.ended)
 	}()
 	var err error
-	s.ClientSession, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
+	s.client = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil)
+	s.ClientSession, err = s.client.Connect(t.Context(), &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, options)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		_ = s.Close()
@@ -74,6 +81,7 @@ func TestAHitFollowsEdits(t *testing.T) {
 	readOnly := map[string]bool{}
 	for _, tool := range listed.Tools {
 		readOnly[tool.Name] = tool.Annotations.ReadOnlyHint
+		assert.False(t, *tool.Annotations.OpenWorldHint)
 	}
 	assert.Subset(t, readOnly, map[string]bool{"need_context": true, "submit_evidence": false})
 
@@ -126,5 +134,70 @@ func TestTheEndCancelsARunningCall(t *testing.T) {
 			assert.NoError(t, <-s.ended)
 			assert.Empty(t, s.log.String())
 		})
+	}
+}
+
+func TestAReplyIsTextAlone(t *testing.T) {
+	result, text := connectWith(t, nil, false, nil).ask("F")
+	assert.Contains(t, text, "a.go:3")
+	assert.Nil(t, result.StructuredContent)
+}
+
+// addWorktree returns a linked worktree in which F has moved to line 5.
+func (s *session) addWorktree() string {
+	dir, err := filepath.EvalSymlinks(s.t.TempDir())
+	require.NoError(s.t, err)
+	dir = filepath.Join(dir, "a branch")
+	s.repo.Git("worktree", "add", "--detach", dir)
+	require.NoError(s.t, os.WriteFile(filepath.Join(dir, "a.go"), []byte("package a\n\n\n\nfunc F() {}\n"), 0o644))
+	return dir
+}
+
+//nolint:staticcheck // roots are what is tested
+func TestTheClientsRootsAreFollowed(t *testing.T) {
+	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
+		t.Run(protocol, func(t *testing.T) {
+			s := connectWith(t, nil, false, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+			require.Equal(t, protocol, s.InitializeResult().ProtocolVersion)
+			other := s.addWorktree()
+			uri := func(dir string) string { return (&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String() }
+			s.client.AddRoots(&sdk.Root{URI: uri(t.TempDir())})
+			_, text := s.ask("F")
+			assert.Contains(t, text, "a.go:3")
+
+			s.client.AddRoots(&sdk.Root{URI: uri(other)})
+			_, text = s.ask("F")
+			assert.Contains(t, text, "worktree: "+other)
+			assert.Contains(t, text, "a.go:5")
+
+			s.client.RemoveRoots(uri(other))
+			_, text = s.ask("F")
+			assert.Contains(t, text, "a.go:3")
+			assert.NotContains(t, text, "worktree")
+		})
+	}
+}
+
+func TestADirectoryChoosesTheWorktree(t *testing.T) {
+	s := connect(t, nil)
+	other := s.addWorktree()
+	call := func(tool string, arguments map[string]any) (*sdk.CallToolResult, string) {
+		result, err := s.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: arguments})
+		require.NoError(t, err)
+		return result, result.Content[0].(*sdk.TextContent).Text
+	}
+	result, text := call("need_context", map[string]any{"subject": "F", "directory": other})
+	assert.Contains(t, text, "a.go:5")
+	assert.Subset(t, result.StructuredContent, map[string]any{"worktree": other})
+	result, text = call("submit_evidence", map[string]any{"subject": "F", "directory": other, "locations": map[string]any{"path": "a.go", "line": 5}})
+	assert.False(t, result.IsError, text)
+	assert.Contains(t, text, "worktree: "+other)
+	_, text = call("need_context", map[string]any{"subject": "F", "directory": s.repo.Dir})
+	assert.NotContains(t, text, "worktree")
+
+	for _, dir := range []any{t.TempDir(), filepath.Join(other, "missing"), 7} {
+		result, text = call("need_context", map[string]any{"subject": "F", "directory": dir})
+		assert.True(t, result.IsError)
+		assert.Contains(t, text, `Bad arguments: "directory"`)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // advise says what to do next about whatever was not a hit.
 func (a answer) advise(p *page) {
 	switch {
-	case a.Complete():
+	case a.Complete() || a.Kept():
 	case a.Resolution == resolver.Ambiguous && a.app.cmd.Name() == "submit":
 		p.section("Nothing was stored. Give the subject one of these names:", a.Candidates...)
 	case a.Resolution == resolver.Ambiguous:
@@ -31,6 +31,9 @@ func (a answer) advise(p *page) {
 	default:
 		a.adviseMissing(p)
 	}
+	p.section("Declared names that are close:", each(a.Near, func(name string) string {
+		return a.app.suggest(a.route(), name)
+	})...)
 	var similar []string
 	for i, name := range a.Related {
 		similar = append(similar, a.app.suggestAbout(a.route(), claim.Subject{Kind: a.RelatedKinds[i], Name: name}))
@@ -79,6 +82,8 @@ func (a answer) adviseMissing(p *page) {
 	// Only a subject that exists has pending evidence. A constraint is pending either way.
 	exists := len(a.Pending) >= len(found)
 	switch {
+	case a.Subject.Kind == claim.Behavior:
+		p.section("Free text cannot be proved. To see the code that may answer it:", a.app.suggest("ask", a.Subject.Name))
 	case !exists:
 		a.adviseKinds(p)
 		a.adviseScope(p)
@@ -86,7 +91,7 @@ func (a answer) adviseMissing(p *page) {
 		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.givenQuestion()...))
 	case len(missing) > 0:
 		if slices.Contains(missing, claim.RuntimeFlow) && a.app.settings.worker == staticWorker {
-			p.heading("The static worker does not trace flows, but Needle checks and keeps one that you trace.")
+			p.heading("The static worker could not prove a flow, but Needle checks and keeps one that you trace.")
 			p.line("A model can trace it too: add --worker codex, or --worker chat --base-url URL --model NAME.")
 		}
 		p.section("If you find it in the code, write it to proposal.json in this shape:", a.proposalShape(missing)...)
@@ -134,8 +139,8 @@ func (a answer) proposalShape(missing []claim.Predicate) []string {
 			lines = append(lines, ` "locations": [{"role": "primary", "path": "FILE", "symbol": "NAME"}],`)
 		case claim.RuntimeFlow:
 			lines = append(lines,
-				` "flow": [{"role": "producer", "path": "FILE", "symbol": "NAME"},`,
-				`          {"role": "consumer", "path": "FILE", "symbol": "NAME", "via": "FIELD"}],`)
+				` "flow": [{"path": "FILE", "symbol": "WHERE_IT_IS_DEFINED"},`,
+				`          {"path": "FILE", "symbol": "WHERE_IT_IS_USED"}],`)
 		case claim.FocusedTests:
 			lines = append(lines, ` "tests": [{"path": "FILE", "name": "TEST"}],`)
 		}

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,9 +23,12 @@ type answer struct {
 }
 
 func (a answer) report() report {
-	return report{value: a.Result, incomplete: !a.Complete(), plain: func(p *page) {
+	return report{value: a.Result, incomplete: !a.Succeeded(), plain: func(p *page) {
 		a.verdict(p)
 		a.evidence(p)
+		a.findings(p)
+		a.leads(p)
+		a.omitted(p)
 		a.advise(p)
 	}}
 }
@@ -33,6 +38,10 @@ func (a answer) report() report {
 func (a answer) verdict(p *page) {
 	outcome, why := string(a.Resolution), "why"
 	switch {
+	case a.Kept() && !a.Complete():
+		outcome = fmt.Sprintf("kept as a finding, which is not proved (%s)", a.Resolution)
+	case a.Resolution == resolver.Derived && a.Complete():
+		outcome = a.countUses()
 	case a.Complete() && a.success != "":
 		outcome = fmt.Sprintf("%s (%s)", a.success, a.Resolution)
 	case slices.Contains(a.Satisfied, resolver.Executed) && a.Complete():
@@ -56,6 +65,11 @@ func (a answer) verdict(p *page) {
 	}
 }
 
+func (a answer) countUses() string {
+	proved := len(slices.DeleteFunc(slices.Clone(a.Evidence), func(e resolver.Evidence) bool { return e.Type != claim.Uses }))
+	return fmt.Sprintf("%s, %s", count(proved+a.Omitted["uses"], "proved use"), count(len(a.Leads)+a.Omitted["leads"], "lead"))
+}
+
 // tally counts the tests by status.
 func (a answer) tally() string {
 	counts := map[claim.TestStatus]int{}
@@ -74,9 +88,14 @@ func (a answer) tally() string {
 func (a answer) evidence(p *page) {
 	step := 0
 	for i, e := range a.Evidence {
-		if i == 0 || a.Evidence[i-1].ID != e.ID {
-			p.heading("%s %s", e.Type, e.ID)
+		if i == 0 || a.Evidence[i-1].ID != e.ID || a.Evidence[i-1].Type != e.Type {
+			p.heading("%s", strings.TrimSpace(string(e.Type)+" "+e.ID))
 			step = 0
+		}
+		if e.Type == claim.Uses {
+			a.use(p, e, step > 0 && a.Evidence[i-1].Path == e.Path && a.Evidence[i-1].Symbol == e.Symbol)
+			step++
+			continue
 		}
 		margin := "  "
 		if e.Type == claim.RuntimeFlow {
@@ -112,18 +131,92 @@ func (a answer) citation(p *page, margin string, e resolver.Evidence) {
 		p.line("%snote (unverified): %s", margin, e.Note)
 	}
 	if len(e.Argv) > 0 {
-		p.line("%srun: %s", margin, a.testCommand(e))
+		p.line("%srun: %s", margin, a.testCommand(e.Argv, e.Cwd))
 	}
 	if e.Status == claim.Inconclusive {
 		p.line("%swhy: %s", margin, e.Reason)
 	}
 }
 
-// testCommand runs a test from the working folder, and leaves the shell there.
-func (a answer) testCommand(e resolver.Evidence) string {
-	folder := a.paths.open(e.Cwd)
-	if folder == "." {
-		return e.Command()
+// use shows one line, under the declaration that it shares with the one before or begins.
+func (a answer) use(p *page, e resolver.Evidence, sameDeclaration bool) {
+	if !sameDeclaration {
+		p.line("  %s", a.place(e.Path, e.Line, e.Symbol))
 	}
-	return fmt.Sprintf("(cd %s && %s)", quote(folder), e.Command())
+	p.line("    %d %s| %s", e.Line, e.Role, strings.TrimSpace(strings.Join(e.Excerpt[:min(len(e.Excerpt), 1)], "")))
+}
+
+func (a answer) findings(p *page) {
+	for _, f := range a.Findings {
+		p.heading("finding %s (unverified; the code that it cites is unchanged)", f.ID)
+		p.line("  Q: %s", f.Question)
+		showAnswer(p, f.Answer)
+		for _, link := range f.Unproved {
+			p.line("  not proved: %s", link)
+		}
+		for _, c := range f.Citations {
+			line := cmp.Or(c.Line, c.StartLine)
+			p.line("  %s", a.place(c.Path, line, c.Symbol))
+			numbered(p, cmp.Or(c.ExcerptLine, line), c.Excerpt)
+		}
+	}
+}
+
+// showAnswer marks each line, so that none can pass for Needle's own.
+func showAnswer(p *page, text string) {
+	for line := range strings.Lines(text) {
+		p.line("  A: %s", strings.TrimRight(line, "\r\n"))
+	}
+}
+
+func (a answer) leads(p *page) {
+	if len(a.Leads) > 0 {
+		p.heading("leads (not proved)")
+	}
+	for _, lead := range a.Leads {
+		p.line("  %s: %s", a.place(lead.Path, lead.Line, lead.Symbol), lead.Why)
+		numbered(p, cmp.Or(lead.ExcerptLine, lead.Line), lead.Excerpt)
+		if len(lead.Argv) > 0 {
+			p.line("    run: %s", a.testCommand(lead.Argv, lead.Cwd))
+		}
+	}
+	p.section("To run a whole file or package:", each(a.Commands, func(plan claim.TestPlan) string { return a.testCommand(plan.Argv, plan.Cwd) })...)
+}
+
+// omitted says what was cut, and how to get the rest.
+func (a answer) omitted(p *page) {
+	var cut []string
+	for _, list := range slices.Sorted(maps.Keys(a.Omitted)) {
+		if a.Omitted[list] > 0 {
+			cut = append(cut, fmt.Sprintf("%d more of the %s", a.Omitted[list], list))
+		}
+	}
+	switch {
+	case len(cut) == 0:
+	case a.Omitted["tests"] > 0 && !a.need.All:
+		p.section("Not shown: "+claim.Join(cut)+". To list the tests:", a.app.suggestAbout("tests", a.Subject, "--all"))
+	case a.Omitted["candidates"] > 0 || len(a.Satisfied) == 0:
+		p.heading("Not shown: %s. Narrow it with --within PATH.", claim.Join(cut))
+	default:
+		p.heading("Not shown: %s.", claim.Join(cut))
+	}
+}
+
+func (a answer) place(path string, line int, symbol string) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d  %s", a.paths.open(path), line, symbol), "  ")
+}
+
+func numbered(p *page, first int, lines []string) {
+	for i, line := range lines {
+		p.line("    %d| %s", first+i, line)
+	}
+}
+
+// testCommand runs a test from the working folder, and leaves the shell there.
+func (a answer) testCommand(argv []string, cwd string) string {
+	command := resolver.Evidence{Argv: argv}.Command()
+	if folder := a.paths.open(cwd); folder != "." {
+		return fmt.Sprintf("(cd %s && %s)", quote(folder), command)
+	}
+	return command
 }

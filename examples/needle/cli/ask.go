@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,8 +11,55 @@ import (
 	"github.com/needle/needle/claim"
 )
 
+func (a *app) ask() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask QUESTION",
+		Short: "Show the code that most likely answers a question",
+		Long: `Show the findings that fit a question, and then the code that most likely answers
+it. It takes plain words, a symptom or an error message, and needs no model.
+Your guesses at the identifiers involved help most. Paths start at the root.
+
+A finding is an answer that somebody kept with 'needle submit', and whose cited
+code has not changed since. Neither a finding nor a lead is proved.`,
+		Example: `  needle ask 'when does a fetch give up'
+  needle ask 'the last attempt is skipped' --words retries,backoff --budget 3000`,
+	}
+	words := cmd.Flags().StringSlice("words", nil, "your guesses at the `NAMES` in the code, with commas between")
+	budget := cmd.Flags().Int("budget", claim.DefaultBudget, "print at most `BYTES`")
+	within := cmd.Flags().String("within", "", "look only in the file or folder `PATH`")
+	completeFlags(cmd, completions{"within": a.repositoryPaths})
+	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
+		if *budget < claim.MinBudget || *budget > claim.MaxBudget {
+			return report{}, misuse(cmd, fmt.Errorf("--budget is from %d to %d bytes, not %d", claim.MinBudget, claim.MaxBudget, *budget))
+		}
+		need := needle.Ask(args[0]).Guessing(*words...).Within(*within)
+		need.Budget = *budget
+		result, err := n.Resolve(ctx, need)
+		if err != nil {
+			return report{}, err
+		}
+		return report{value: result, incomplete: !result.Succeeded(), plain: func(p *page) {
+			for line := range strings.SplitSeq(result.View, "\n") {
+				p.line("%s", line)
+			}
+		}}, nil
+	}))
+}
+
+func (a *app) uses() *cobra.Command {
+	return a.resolve(needle.Uses, &cobra.Command{
+		Use:   "uses SUBJECT",
+		Short: "List the callers, readers and writers of a subject",
+		Long: `A use is proved if the name there can mean only the subject. The others, such as
+a call on a value of unknown type, are listed as leads. Imports are not uses.
+--within chooses the subject; its uses come from the whole repository.`,
+		Example: `  needle uses Client.Do
+  needle uses config.go:Config.Retries --json`,
+	})
+}
+
 func (a *app) locate() *cobra.Command {
-	return a.ask(needle.Locate, &cobra.Command{
+	return a.resolve(needle.Locate, &cobra.Command{
 		Use:   "locate SUBJECT",
 		Short: "Find where a subject is implemented",
 		Example: `  needle locate Server.Serve
@@ -21,12 +70,11 @@ func (a *app) locate() *cobra.Command {
 }
 
 func (a *app) trace() *cobra.Command {
-	return a.ask(needle.Trace, &cobra.Command{
+	return a.resolve(needle.Trace, &cobra.Command{
 		Use:   "trace SUBJECT",
 		Short: "Show where a subject is implemented, and how its value flows",
-		Long: `Show where a subject is implemented, and how its value flows. The static worker
-finds no flows: have a model find one with --worker codex or --worker chat, or
-give your own to 'needle submit'. It is then served without either.`,
+		Long: `The static worker finds the flows that it can prove. Have a model find another
+with --worker codex or --worker chat, or give your own to 'needle submit'.`,
 		Example: `  needle trace -- --retries
   needle trace --worker codex -- --retries
   needle trace -- --retries --within cmd/fetch --with tests`,
@@ -34,26 +82,28 @@ give your own to 'needle submit'. It is then served without either.`,
 }
 
 func (a *app) tests() *cobra.Command {
-	var run bool
+	var run, all bool
 	route := func(subject string) claim.Need {
-		if run {
-			return needle.Tests(subject).Run()
+		need := needle.Tests(subject)
+		if need.All = all; run {
+			return need.Run()
 		}
-		return needle.Tests(subject)
+		return need
 	}
-	cmd := a.ask(route, &cobra.Command{
+	cmd := a.resolve(route, &cobra.Command{
 		Use:   "tests SUBJECT",
 		Short: "Find tests that use a subject, and the command that runs each",
-		Example: `  needle tests Client.Do
+		Example: `  needle tests Client.Do --all
   needle tests Client.Do --run --trust-tests
   needle tests Client.Do --with location --tags integration`,
 	})
 	cmd.Flags().BoolVar(&run, "run", false, "run them too, in a sandbox; this needs --trust-tests, or your approval of each")
+	cmd.Flags().BoolVar(&all, "all", false, "list all the tests, not only the first few")
 	return cmd
 }
 
-// ask makes cmd resolve the need of a route.
-func (a *app) ask(route func(string) claim.Need, cmd *cobra.Command) *cobra.Command {
+// resolve makes cmd resolve the need of a route.
+func (a *app) resolve(route func(string) claim.Need, cmd *cobra.Command) *cobra.Command {
 	return a.question(route, cmd, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
 		result, err := n.Resolve(ctx, need)
 		if err != nil {

@@ -52,14 +52,16 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "needle",
 		Short: "Find code, and prove that what was found still holds",
-		Long: `Needle finds where a symbol, an option or a key is implemented, and stores what
-it found. Asked again, it checks the stored evidence against the files as they
-are now, and serves only what still holds. Only the console writes to the
-repository, when you apply a change.
+		Long: `Needle answers questions about code, and keeps what was found. An answer has up to
+three parts: evidence, which is proved of the files as they are now; findings,
+which are somebody's answers about code that has not changed since; and leads,
+which are guesses. Only the console writes to the repository, when you apply a change.
 
 The exit status is 0 when all that was asked is satisfied, 1 when something is
 missing or refused, and 2 on a fault or bad usage.`,
-		Example: `  needle locate Server.Serve
+		Example: `  needle ask 'why does the server drop idle connections'
+  needle locate Server.Serve
+  needle uses Server.Serve
   needle tests Server.Serve
   needle trace -- --retries`,
 		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
@@ -76,7 +78,7 @@ missing or refused, and 2 on a fault or bad usage.`,
 	root.SetFlagErrorFunc(flagError)
 	a.settings.bind(root)
 
-	addGroup(root, "Ask", a.locate(), a.trace(), a.tests(), a.submit())
+	addGroup(root, "Ask", a.ask(), a.locate(), a.uses(), a.trace(), a.tests(), a.submit())
 	addGroup(root, "Change", a.change())
 	addGroup(root, "Serve", a.mcp(), a.serve())
 	addGroup(root, "Inspect", a.explain(), a.replay(), a.list(), a.stats())

@@ -81,5 +81,5 @@ func (a *app) givenWorker() []string {
 
 // givenQuestion repeats the flags that say what is asked about a subject, and of whom, with some more.
 func (a *app) givenQuestion(more ...string) []string {
-	return slices.Concat(a.given("with", "constraint", "run", trustKey), a.given(more...), a.givenWorker())
+	return slices.Concat(a.given("with", "constraint", "run", "all", trustKey), a.given(more...), a.givenWorker())
 }

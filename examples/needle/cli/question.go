@@ -28,13 +28,13 @@ func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
 	var f needFlags
 	flags := cmd.Flags()
 	flags.StringVar(&f.kind, "kind", "", "the subject's `KIND`: "+claim.Join(claim.Kinds()))
-	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+claim.Join(claim.Predicates()))
+	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+claim.Join(claim.Wants()))
 	flags.StringVar(&f.within, "within", "", "look only in the file or folder `PATH`")
 	flags.StringVar(&f.constraint, "constraint", "", "free `TEXT` that the answer must meet; only a model can satisfy it")
 	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
 	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
-	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Predicates()), "within": a.repositoryPaths})
+	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Wants()), "within": a.repositoryPaths})
 	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
 	cmd.Long = strings.TrimSpace(cmd.Short+".\n"+cmd.Long) + "\n\n" + aboutSubjects
 

@@ -14,19 +14,25 @@ import (
 func (a *app) submit() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "submit FILE",
-		Short: "Check evidence that you found, and store it",
-		Long: `Check a proposal against the source, and store it if all of it is true.
-FILE is JSON in this shape, or - for standard input. Any list may be left out.
+		Short: "Keep an answer or evidence that you found",
+		Long: `Check a proposal against the source, and keep it. FILE is JSON, or - for standard
+input. An answer to a question needs only the code that it rests on:
+
+  {"subject": "when does a fetch give up", "answer": "After --retries more tries.",
+   "locations": [{"path": "client.go", "symbol": "Client.Do"}, {"path": "flags.go", "line": 11}]}
+
+Evidence about a name has any of three lists:
 
   {"subject": {"kind": "cli_option", "name": "--retries"},
-   "locations": [{"role": "primary", "path": "flags.go", "symbol": "parseFlags"}],
-   "flow": [{"role": "producer", "path": "flags.go", "symbol": "parseFlags"},
-            {"role": "consumer", "path": "client.go", "symbol": "Client.Do", "via": "Retries"}],
+   "locations": [{"path": "flags.go", "symbol": "parseFlags"}],
+   "flow": [{"path": "flags.go", "symbol": "parseFlags"}, {"path": "client.go", "symbol": "Client.Do"}],
    "tests": [{"path": "client_test.go", "name": "TestRetries"}]}
 
-A flow runs from a producer to a consumer, through any carrier, transformation
-or precedence steps. Each later step names, as its via, the field, variable or
-function that it shares with an earlier one.`,
+A flow runs from where a value is defined to where it is used. A step may state
+its role, the name that carries the value to it (via), and a note.
+
+What is proved becomes evidence. If anything is disproved, nothing is kept. What
+is neither is kept as a finding, and the exit status is then 1.`,
 		Example: `  needle submit proposal.json
   my-agent | needle submit - --json`,
 		ValidArgsFunction: files,

@@ -54,9 +54,11 @@ func arguments(cmd *cobra.Command, args []string) ([]string, error) {
 	case len(names) > 0 && names[0][0] == '[':
 	case len(args) < len(names):
 		return nil, misuse(cmd, fmt.Errorf("missing %s: the form is %s", names[len(args)], cmd.Parent().CommandPath()+" "+cmd.Use), dashAdvice(cmd, "--option")...)
+	case len(args) > len(names) && slices.Equal(names, []string{"QUESTION"}):
+		return []string{strings.Join(args, " ")}, nil
 	case len(args) > len(names) && takesSubject(cmd):
 		return nil, misuse(cmd, fmt.Errorf("%s takes one subject, not %d", cmd.Name(), len(args)),
-			"If they are one phrase, quote it:", "  "+commandLine(cmd.Name(), nil, strings.Join(args, " ")))
+			"If they are a question, ask it:", "  "+commandLine("ask", nil, strings.Join(args, " ")))
 	case len(args) > len(names):
 		return nil, misuse(cmd, fmt.Errorf("unexpected argument %q", args[len(names)]))
 	}
@@ -86,7 +88,7 @@ func typedFlag(name, shorthands string) string {
 }
 
 func dashAdvice(cmd *cobra.Command, option string) []string {
-	if !takesSubject(cmd) {
+	if !takesSubject(cmd) && cmd.Name() != "ask" {
 		return nil
 	}
 	return []string{"To ask about an option, put -- before it:", "  " + commandLine(cmd.Name(), nil, option)}

@@ -92,8 +92,8 @@ func TestAdviceIsInTheTextAndTheData(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"subject": "target"}`:                 "one of the candidates",
 		`{"subject": "verbose"}`:                "kind cli_option",
-		`{"subject": "--quiet"}`:                "search the code for the right name",
-		`{"subject": "where do we try again?"}`: "by its name",
+		`{"subject": "--quiet"}`:                "ask in plain words",
+		`{"subject": "where do we try again?"}`: "keep it with submit_evidence",
 	} {
 		reply, result := p.call("need_context", arguments)
 		assert.Contains(t, reply.Text, want)
@@ -137,7 +137,7 @@ func TestBadArgumentsSayWhatToChange(t *testing.T) {
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"need_context", ``, `"subject" is required`},
 		{"need_context", `null`, `"subject" is required`},
-		{"need_context", `{"query": "Do"}`, "The tool takes: constraint, kind, subject, want, within"},
+		{"need_context", `{"query": "Do"}`, "The tool takes: budget, constraint, directory, kind, subject, want, within, words"},
 		{"need_context", `["Do"]`, "one JSON object"},
 		{"need_context", `{"subject": "Do"`, "not valid JSON"},
 		{"need_context", `{"subject": ["Do", "Close"]}`, "name must be one string"},

@@ -151,8 +151,8 @@ func servesTheInspector(t *testing.T, in installation) {
 	assert.Regexp(t, `(?s)"need_context".*"submit_evidence"`, inspect("tools/list"))
 	assert.Contains(t, inspect("tools/call", "--tool-name", "submit_evidence", "--tool-arg", `subject={"name":"--retries"}`, "--tool-arg",
 		`flow=[{"role":"producer","path":"flags.go","symbol":"parseFlags"},{"role":"consumer","path":"client.go","symbol":"Client.Do","via":"Retries"}]`),
-		`"resolution": "ExactHit"`)
+		`Hit: --retries`)
 	assert.Contains(t, inspect("tools/call", "--tool-name", "need_context", "--tool-arg", "subject=--retries", "--tool-arg", `want=["flow"]`),
-		`"resolution": "ExactHit"`)
+		`Hit: --retries`)
 	assert.Contains(t, inspect("tools/call", "--tool-name", "need_context"), `"isError": true`)
 }

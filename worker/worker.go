@@ -91,6 +91,8 @@ type Description struct {
 	claim.Profile
 	// Finds lists the types of evidence that it looks for. Nil means all.
 	Finds []claim.Predicate
+	// BaseURL is where a model is reached, unless that is the worker's default.
+	BaseURL string
 }
 
 // Offers reports whether the worker looks for a type of evidence.

@@ -52,7 +52,9 @@ func New(opts Options) (*Worker, error) {
 
 // Describe names the model and its host.
 func (w *Worker) Describe() worker.Description {
-	return worker.Description{Profile: claim.Profile{Worker: "chat", Model: w.opts.Model, Reasoning: w.opts.Reasoning, Provider: w.address.Host}}
+	return worker.Description{
+		Profile: claim.Profile{Worker: "chat", Model: w.opts.Model, Reasoning: w.opts.Reasoning, Provider: w.address.Host}, BaseURL: w.address.String(),
+	}
 }
 
 // Check says where a task would go. It contacts nobody.

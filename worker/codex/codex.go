@@ -23,6 +23,9 @@ import (
 // testedVersion is the release of Codex that the tests run.
 const testedVersion = "0.177.4"
 
+// DefaultModel is the model in the description of a worker that leaves the choice to Codex.
+const DefaultModel = "the default model"
+
 // Options says which model to ask. The zero value asks Codex's default model at
 // OpenAI, with the login that Codex has saved.
 type Options struct {
@@ -60,9 +63,9 @@ func New(opts Options) (w *Worker, err error) {
 
 // Describe names the model and its host.
 func (w *Worker) Describe() worker.Description {
-	return worker.Description{Profile: claim.Profile{
-		Worker: "codex", Model: cmp.Or(w.opts.Model, "the default model"), Reasoning: w.opts.Reasoning,
-		Provider: cmp.Or(w.address, &url.URL{}).Host,
+	address := cmp.Or(w.address, &url.URL{})
+	return worker.Description{BaseURL: address.String(), Profile: claim.Profile{
+		Worker: "codex", Model: cmp.Or(w.opts.Model, DefaultModel), Reasoning: w.opts.Reasoning, Provider: address.Host,
 	}}
 }
 

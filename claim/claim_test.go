@@ -89,16 +89,23 @@ func TestProposalsAsPeopleSaveThem(t *testing.T) {
 
 func TestMalformedProposalsNameTheCause(t *testing.T) {
 	for cause, text := range map[string]string{
-		"it is empty":                       " \n",
-		"ends before its closing brace":     proposal[:40],
-		"line 2: invalid character":         strings.Replace(proposal, `"role"`, "role", 1),
-		`unknown field "location"`:          strings.Replace(proposal, "locations", "location", 1),
-		`"subject" cannot be a JSON string`: `{"subject": "x"}`,
-		"must be a JSON object":             "[]",
-		"one JSON object at a time":         proposal + proposal,
-		"larger than the limit":             proposal + strings.Repeat(" ", claim.MaxProposalBytes),
-		`locations[0]: it has no "path"`:    strings.Replace(proposal, "flags.go", "", 1),
-		"its note is longer":                strings.Replace(proposal, `"symbol"`, `"note": "`+strings.Repeat("x", 300)+`", "symbol"`, 1),
+		"it is empty":                        " \n",
+		"ends before its closing brace":      proposal[:40],
+		"line 2: invalid character":          strings.Replace(proposal, `"role"`, "role", 1),
+		`unknown field "location"`:           strings.Replace(proposal, "locations", "location", 1),
+		`"subject" cannot be a JSON number`:  `{"subject": 3}`,
+		`unknown field "scope"`:              `{"subject": {"name": "a", "scope": "b"}}`,
+		`the key "Locations" is given twice`: strings.Replace(proposal, `"subject"`, `"locations": [], "Locations": [], "subject"`, 1),
+		`the key "path" is given twice`:      strings.Replace(proposal, `"role"`, `"path": "path", "role"`, 1),
+		"the answer has 1501 characters":     `{"subject": "why so", "answer": "` + strings.Repeat("é", 1501) + `"}`,
+		"the answer has no word":             `{"subject": "why so", "answer": " ?! "}`,
+		"the answer cites nothing":           `{"subject": "why so", "answer": "because"}`,
+		"has 17 citations":                   `{"subject": "why so", "locations": [` + strings.Repeat(`{"path": "a.go"},`, 16) + `{"path": "a.go"}]}`,
+		"must be a JSON object":              "[]",
+		"one JSON object at a time":          proposal + proposal,
+		"larger than the limit":              proposal + strings.Repeat(" ", claim.MaxProposalBytes),
+		`locations[0]: it has no "path"`:     strings.Replace(proposal, "flags.go", "", 1),
+		"its note is longer":                 strings.Replace(proposal, `"symbol"`, `"note": "`+strings.Repeat("x", 300)+`", "symbol"`, 1),
 	} {
 		_, err := read(text)
 		assert.ErrorContains(t, err, cause)
@@ -131,4 +138,28 @@ func TestATypeOfEvidenceInAnyCase(t *testing.T) {
 	need, err := claim.LocateRoute.Need("x").With("Location").Normalize()
 	require.NoError(t, err)
 	assert.Equal(t, []claim.Obligation{claim.ImplementationLocation.Obligation()}, need.Obligations)
+}
+
+func TestAFindingIsOneSmallObject(t *testing.T) {
+	const finding = `{"subject": "which .env file wins", "answer": "The later", "locations": [{"path": "env.ts", "line": 12}]}`
+	for _, text := range []string{finding, "```json\n" + finding + "\n```\n", "\n~~~~\r\n" + finding + "\r\n~~~~"} {
+		p, err := read(text)
+		require.NoError(t, err)
+		assert.Equal(t, claim.Subject{Kind: claim.Behavior, Name: "which .env file wins"}, p.Subject)
+		assert.Equal(t, []claim.Citation{{Path: "env.ts", Line: 12}}, p.Locations)
+	}
+}
+
+func TestLocationsNeedNoRoles(t *testing.T) {
+	p, err := read(`{"subject": "Client.Do", "locations": [{"path": "a.go", "symbol": "main"}, {"path": "b.go", "symbol": "Do"}]}`)
+	require.NoError(t, err)
+	assert.Equal(t, []claim.Role{claim.Supporting, claim.Primary}, []claim.Role{p.Locations[0].Role, p.Locations[1].Role})
+}
+
+func TestSentencesAreQuestions(t *testing.T) {
+	for _, text := range []string{"--retries is ignored offline", "who reads config/app.yaml", "why does db:migrate fail", "main.go: undefined name"} {
+		subject, err := claim.Subject{Name: text}.Normalize()
+		require.NoError(t, err)
+		assert.Equal(t, claim.Subject{Kind: claim.Behavior, Name: text}, subject)
+	}
 }

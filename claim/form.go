@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -13,25 +14,21 @@ import (
 // and returns it with clean paths, symbols and roles.
 func (p Proposal) Normalize() (Proposal, error) {
 	var err error
-	if p.Subject, err = p.Subject.Normalize(); err != nil {
+	if p.Answer != "" {
+		p.Subject, err = p.Subject.orQuestion()
+	} else {
+		p.Subject, err = p.Subject.Normalize()
+	}
+	if err != nil {
 		return p, err
 	}
 	if p.World, err = p.World.Normalize(); err != nil {
 		return p, err
 	}
-	if len(p.Locations)+len(p.Flow)+len(p.Tests) == 0 {
-		return p, errors.New("the proposal cites nothing: give it locations, a flow or tests")
-	}
-	err = cmp.Or(
-		atMost("locations", len(p.Locations), MaxLocations),
-		atMost("flow steps", len(p.Flow), MaxSteps),
-		atMost("tests", len(p.Tests), MaxTests),
-		checkStatements("absent words", p.Absent),
-		checkStatements("gaps", p.Gaps),
-	)
-	if err != nil {
+	if err := cmp.Or(checkAnswer(p.Answer), p.checkCounts()); err != nil {
 		return p, err
 	}
+	p.Answer = strings.TrimSpace(p.Answer)
 	if p.Locations, err = normalList("locations", p.Locations, normalLocation); err != nil {
 		return p, err
 	}
@@ -41,7 +38,65 @@ func (p Proposal) Normalize() (Proposal, error) {
 	if p.Tests, err = normalList("tests", p.Tests, normalTest); err != nil {
 		return p, err
 	}
-	return p, cmp.Or(checkPrimary(p.Locations), checkEnds(p.Flow))
+	if p.Subject.Kind == Behavior {
+		return p, nil // nothing about free text is proved, so its roles are only words
+	}
+	if !p.OnlyCites() {
+		p.fillLocationRoles()
+		err = checkPrimary(p.Locations)
+	}
+	return p, cmp.Or(err, checkEnds(p.Flow))
+}
+
+// OnlyCites reports whether the locations are only what an answer rests on, and claim to be no primary.
+func (p Proposal) OnlyCites() bool {
+	return p.Subject.Kind == Behavior || p.Answer != "" && !slices.ContainsFunc(p.Locations, func(c Citation) bool { return c.Role == Primary })
+}
+
+// fillLocationRoles makes the location that is named like the subject its primary, or else the first, and the rest supporting.
+func (p Proposal) fillLocationRoles() {
+	if !slices.ContainsFunc(p.Locations, func(c Citation) bool { return c.Role == Primary }) {
+		i := slices.IndexFunc(p.Locations, func(c Citation) bool {
+			return c.Role == "" && Subject{Kind: Symbol, Name: c.Symbol}.Key() == p.Subject.Key()
+		})
+		if i < 0 {
+			i = slices.IndexFunc(p.Locations, func(c Citation) bool { return c.Role == "" })
+		}
+		if i >= 0 {
+			p.Locations[i].Role = Primary
+		}
+	}
+	for i := range p.Locations {
+		p.Locations[i].Role = cmp.Or(p.Locations[i].Role, Supporting)
+	}
+}
+
+func checkAnswer(answer string) error {
+	if count := utf8.RuneCountInString(strings.TrimSpace(answer)); count > MaxAnswer {
+		return fmt.Errorf("the answer has %d characters; the limit is %d", count, MaxAnswer)
+	}
+	if answer != "" && !strings.ContainsFunc(answer, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return errors.New("the answer has no word in it")
+	}
+	return nil
+}
+
+func (p Proposal) checkCounts() error {
+	cited := len(p.Locations) + len(p.Flow) + len(p.Tests)
+	lists := cmp.Or(atMost("flow steps", len(p.Flow), MaxSteps), atMost("tests", len(p.Tests), MaxTests),
+		checkStatements("absent words", p.Absent), checkStatements("gaps", p.Gaps))
+	switch {
+	case cited == 0 && p.Answer != "":
+		return errors.New("the answer cites nothing: give it the locations that it rests on")
+	case cited == 0:
+		return errors.New("the proposal cites nothing: give it locations, a flow or tests")
+	case p.Subject.Kind == Behavior:
+		return cmp.Or(atMost("citations", cited, MaxCitations), lists)
+	case p.OnlyCites():
+		return cmp.Or(atMost("citations", len(p.Locations), MaxCitations), lists)
+	default:
+		return cmp.Or(atMost("locations", len(p.Locations), MaxLocations), lists)
+	}
 }
 
 func atMost(what string, count, limit int) error {
@@ -71,9 +126,16 @@ func normalList[T any](field string, list []T, normal func(T) (T, error)) ([]T, 
 	return list, nil
 }
 
+func optionalRole(what string, role Role, allowed ...Role) (Role, error) {
+	if role == "" {
+		return "", nil
+	}
+	return oneOf(what, role, allowed)
+}
+
 func normalLocation(c Citation) (Citation, error) {
 	var err error
-	if c.Role, err = oneOf("location role", c.Role, []Role{Primary, Supporting}); err != nil {
+	if c.Role, err = optionalRole("location role", c.Role, Primary, Supporting); err != nil {
 		return c, err
 	}
 	if c.Via != "" {
@@ -84,7 +146,7 @@ func normalLocation(c Citation) (Citation, error) {
 
 func normalStep(c Citation) (Citation, error) {
 	var err error
-	c.Role, err = oneOf("flow role", c.Role, []Role{Producer, Carrier, Transformation, Precedence, Consumer})
+	c.Role, err = optionalRole("flow role", c.Role, Producer, Carrier, Transformation, Precedence, Consumer)
 	if err != nil {
 		return c, err
 	}
@@ -136,9 +198,9 @@ func checkEnds(flow []Citation) error {
 	switch last := len(flow) - 1; {
 	case last < 0:
 		return nil
-	case flow[0].Role != Producer:
+	case cmp.Or(flow[0].Role, Producer) != Producer:
 		return fmt.Errorf("flow[0]: a flow starts with a producer, not a %s", flow[0].Role)
-	case flow[last].Role != Consumer:
+	case cmp.Or(flow[last].Role, Consumer) != Consumer:
 		return fmt.Errorf("flow[%d]: a flow ends with a consumer, not a %s", last, flow[last].Role)
 	}
 	return nil

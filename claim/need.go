@@ -122,7 +122,12 @@ func (n Need) Normalize() (Need, error) {
 			return n, errors.New("the question is empty")
 		}
 	}
-	if n.Subject, err = n.Subject.Normalize(); err != nil {
+	if n.Route == ContextRoute {
+		n.Subject, err = n.Subject.orQuestion()
+	} else {
+		n.Subject, err = n.Subject.Normalize()
+	}
+	if err != nil {
 		return n, err
 	}
 	if err := n.checkReply(); err != nil {

@@ -1,5 +1,11 @@
 package claim
 
+import (
+	"cmp"
+	"fmt"
+	"iter"
+)
+
 // The bounds of a proposal.
 const (
 	MaxLocations  = 8
@@ -66,6 +72,24 @@ type TestCitation struct {
 	Symbol string `json:"symbol,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Note   string `json:"note,omitempty"`
+}
+
+// Citations yields all that the proposal cites, each with its place in the proposal, such as "flow[2]".
+func (p Proposal) Citations() iter.Seq2[string, Citation] {
+	tests := make([]Citation, len(p.Tests))
+	for i, t := range p.Tests {
+		tests[i] = Citation{Path: t.Path, Symbol: cmp.Or(t.Name, t.Symbol), Line: t.Line, Note: t.Note}
+	}
+	fields := [...]string{"locations", "flow", "tests"}
+	return func(yield func(string, Citation) bool) {
+		for field, list := range [...][]Citation{p.Locations, p.Flow, tests} {
+			for i, c := range list {
+				if !yield(fmt.Sprintf("%s[%d]", fields[field], i), c) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Need returns the question that the proposal answers.

@@ -21,6 +21,9 @@ func (s Subject) Normalize() (Subject, error) {
 			return s, err
 		}
 	}
+	if s.Kind == "" && isProse(s.Name) {
+		s.Kind = Behavior
+	}
 	s.Within, s.Name = s.splitScope()
 	if s.Within, err = cleanPath(s.Within); err != nil {
 		return s, err
@@ -108,6 +111,30 @@ func (s Subject) splitScope() (within, rest string) {
 		return s.Within, s.Name
 	}
 	return within, rest
+}
+
+// isProse reports whether a name is a sentence, even one that starts with an option or has a colon or a path in it.
+// A path with spaces is not, nor is PATH:NAME.
+func isProse(name string) bool {
+	fields := strings.Fields(name)
+	if len(fields) < 3 {
+		return false
+	}
+	scope, _, scoped := strings.Cut(name, ":")
+	if scoped && (!strings.Contains(scope, " ") || strings.Contains(fields[0], "/")) && isFileEnding(path.Ext(scope)) {
+		return strings.HasPrefix(name[len(scope):], ": ")
+	}
+	return !strings.Contains(fields[0], "/") || !isFileEnding(path.Ext(name))
+}
+
+// orQuestion is Normalize, except that text which can be no name is taken as a question, unless its kind was stated.
+func (s Subject) orQuestion() (Subject, error) {
+	normal, err := s.Normalize()
+	if err != nil && s.Kind == "" {
+		s.Kind = Behavior
+		return s.Normalize()
+	}
+	return normal, err
 }
 
 func kindOfShape(name string) Kind {

@@ -7,6 +7,8 @@
 package claim
 
 import (
+	"bytes"
+	"encoding/json"
 	"path"
 	"strings"
 
@@ -24,7 +26,8 @@ const (
 	Test             Kind = "test"
 	File             Kind = "file"
 	Module           Kind = "module"
-	Behavior         Kind = "behavior"
+	// Behavior is a question in free text. It has findings and leads, and never evidence.
+	Behavior Kind = "behavior"
 )
 
 // Kinds lists every kind of subject.
@@ -78,4 +81,34 @@ func (s Subject) String() string {
 // Fields adds the subject to an identity.
 func (s Subject) Fields(f digest.Fields) digest.Fields {
 	return f.Text(string(s.Kind), s.Name, s.Within)
+}
+
+// Key is what all the ways to ask for one subject have in common, whatever kind or scope
+// they state: the last part of a name, or the [Wording] of a question.
+func (s Subject) Key() string {
+	if s.Kind == Behavior {
+		return Wording(s.Name)
+	}
+	name, _, _ := strings.Cut(s.Name[strings.LastIndexAny(s.Name, "./")+1:], "#")
+	if s.Kind == File {
+		name = path.Base(s.Name)
+	}
+	return strings.ToLower(strings.TrimLeft(name, "-"))
+}
+
+// Wording returns a question without its letter case, its spacing and the punctuation that ends it.
+func Wording(question string) string {
+	return strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(question)), " "), "?.! ")
+}
+
+// UnmarshalJSON reads an object, or a bare string as the name.
+func (s *Subject) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte(`"`)) {
+		*s = Subject{}
+		return json.Unmarshal(data, &s.Name)
+	}
+	type fields Subject
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode((*fields)(s))
 }

@@ -23,7 +23,7 @@ type Refresher interface {
 //
 // Candidates and Promotions ask the store for its Version on every call, so a
 // write by another process counts at once. PutProof does not ask: it skips a
-// proof that was there at the version that the latest read saw.
+// proof that was there at the version that the latest read saw. FindingsAbout goes by that version too.
 func Cache(inner ClaimStore) ClaimStore {
 	return &cache{ClaimStore: inner, items: lru.New[cacheKey, cacheItem](cacheBytes)}
 }
@@ -47,6 +47,7 @@ const (
 	ofCandidates cacheKind = iota
 	ofPromotions
 	ofProof
+	ofFindings
 )
 
 // A cacheItem is an answer that is at least as new as its version. The version
@@ -55,6 +56,7 @@ type cacheItem struct {
 	version    uint64
 	entries    []*Entry
 	promotions []Promotion
+	findings   []*FindingEntry
 }
 
 func (c *cache) Version(ctx context.Context) (uint64, error) {
@@ -103,6 +105,30 @@ func (c *cache) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	}
 	c.add(key, cacheItem{version: *seen})
 	return nil
+}
+
+func (c *cache) FindingsAbout(ctx context.Context, repository, key string) ([]*FindingEntry, error) {
+	under := cacheKey{ofFindings, repository, key}
+	if seen := c.seen.Load(); seen != nil {
+		if item, ok := c.items.Get(under); ok && item.version == *seen {
+			return item.findings, ctx.Err()
+		}
+	}
+	item, err := c.current(ctx, under, func(item *cacheItem) (err error) {
+		item.findings, err = c.ClaimStore.FindingsAbout(ctx, repository, key)
+		return err
+	})
+	return item.findings, err
+}
+
+func (c *cache) PutFinding(ctx context.Context, entry FindingEntry) error {
+	defer c.seen.Store(nil)
+	return c.ClaimStore.PutFinding(ctx, entry)
+}
+
+func (c *cache) ForgetFinding(ctx context.Context, id certificate.FindingID) error {
+	defer c.seen.Store(nil)
+	return c.ClaimStore.ForgetFinding(ctx, id)
 }
 
 // Proof reads the version too, so that a proof found missing can be put again.

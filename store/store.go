@@ -1,4 +1,4 @@
-// Package store keeps certificates, attempts and proofs between calls and
+// Package store keeps certificates, findings, attempts and proofs between calls and
 // between processes.
 //
 // A store decides nothing. Whatever it returns is checked against the source
@@ -24,6 +24,7 @@ var (
 // and a write that has returned is seen by every later call, in any process.
 type ClaimStore interface {
 	Evidence
+	Findings
 	Proofs
 	Promotions
 	Ledger
@@ -33,7 +34,7 @@ type ClaimStore interface {
 // Evidence keeps certificates, and the attempts that did or did not produce them.
 type Evidence interface {
 	// Version differs from every earlier one once anything has changed, by
-	// any process, that Candidates, Promotions or Proof would report.
+	// any process, that Candidates, FindingsAbout, Promotions or Proof would report.
 	Version(ctx context.Context) (uint64, error)
 	// Put records an attempt with its certificates, all or nothing. A
 	// certificate that is already there gains the attempt, and takes the new
@@ -101,11 +102,12 @@ type Promotion struct {
 
 // A Ledger counts what happened, and removes what has fallen out of use.
 type Ledger interface {
-	// Count adds to the counters, and marks certificates and proofs as used.
+	// Count adds to the counters, and marks certificates, findings and proofs as used.
+	// Like PutProof, it is part of a hit, and should not wait for another writer.
 	Count(ctx context.Context, tally Tally) error
 	// Stats sums up a repository.
 	Stats(ctx context.Context, repository string) (Stats, error)
-	// Collect removes, in every repository, the certificates and proofs that
+	// Collect removes, in every repository, the certificates, findings and proofs that
 	// were neither put nor used since a time, the failed attempts from before
 	// it, and the promotions that expired before it. An attempt whose
 	// certificates are all gone goes as a failed one does.
@@ -119,6 +121,7 @@ type Tally struct {
 	Counters   map[string]int64
 	Used       []certificate.ID
 	Proofs     []certificate.ProofID
+	Findings   []certificate.FindingID
 }
 
 // Stats sums up what a store holds for one repository.
@@ -126,6 +129,7 @@ type Stats struct {
 	Artifacts    int   `json:"artifacts"`
 	Certificates int   `json:"certificates"`
 	Claims       int   `json:"claims"` // distinct ones
+	Findings     int   `json:"findings"`
 	Attempts     int   `json:"attempts"`
 	TokensSpent  int64 `json:"tokens_spent"`
 	// Counters is the sum of every tally.
@@ -136,6 +140,7 @@ type Stats struct {
 type Collected struct {
 	Artifacts    int `json:"artifacts"`
 	Certificates int `json:"certificates"`
+	Findings     int `json:"findings"`
 	Proofs       int `json:"proofs"`
 	Attempts     int `json:"attempts"`
 }

@@ -25,18 +25,20 @@ type Finder interface {
 // Sharing is what a local store remembers about teams, for all the processes
 // that use it. A team is known by a name, which holds no secret.
 //
-// Its Put leaves out a forgotten artifact that comes from [TeamWorker], which
+// Its Put and PutFinding leave out what was forgotten if it comes from [TeamWorker], which
 // may have been forgotten since Unwanted was asked.
 type Sharing interface {
 	// Unsent returns up to limit entries that were put after the last one
 	// marked as sent to a team, the earliest first.
 	Unsent(ctx context.Context, team, repository string, limit int) ([]*Entry, error)
+	// UnsentFindings does the same for findings. Its caller gives the team another name, so that they are marked apart.
+	UnsentFindings(ctx context.Context, team, repository string, limit int) ([]*FindingEntry, error)
 	// MarkSent covers every entry up to a revision.
 	MarkSent(ctx context.Context, team, repository string, revision uint64) error
 
 	// Refuse remembers keys, in place of the oldest if there are many.
 	Refuse(ctx context.Context, keys [][32]byte) error
-	// Unwanted tells which keys were refused, or are the IDs of artifacts that
+	// Unwanted tells which keys were refused, or are the IDs of artifacts or findings that
 	// were forgotten and have not been put since.
 	Unwanted(ctx context.Context, keys [][32]byte) (map[[32]byte]bool, error)
 

@@ -67,15 +67,18 @@ func (b *batch) send(ctx context.Context, conn *pgx.Conn) error {
 // use lends do a connection, and again after a migration if that is what it lacked.
 // The pool discards a connection that is left in a transaction.
 func (s *Store) use(ctx context.Context, do func(*pgx.Conn) error) error {
-	const noSchema, noFunction, olderSchema = "3F000", "42883", "ND001"
+	const noSchema, noFunction, noTable, olderSchema = "3F000", "42883", "42P01", "ND001"
 	const notPermitted, readOnly = "42501", "25006"
 	conn, err := s.acquire(ctx)
 	if err != nil {
 		return s.fault(err)
 	}
 	defer conn.Release()
-	if err = do(conn.Conn()); hasCode(err, noSchema, noFunction, olderSchema) {
-		if err := migrate(ctx, conn.Conn()); err != nil {
+	if err = do(conn.Conn()); hasCode(err, noSchema, noFunction, noTable, olderSchema) {
+		lacksOnlyFindings := hasCode(err, noTable)
+		if err := migrate(ctx, conn.Conn()); lacksOnlyFindings && hasCode(err, notPermitted, readOnly) {
+			return s.fault(denial{fmt.Errorf("adding the table of findings takes a role that may create one in the schema needle: %w", err)})
+		} else if err != nil {
 			return s.fault(fmt.Errorf("setting up the schema needle: %w", err))
 		}
 		err = do(conn.Conn())

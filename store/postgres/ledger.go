@@ -21,6 +21,7 @@ func (s *Store) Count(ctx context.Context, tally store.Tally) error {
 			b.add("count", key(tally.Repository), record.Day(at), []byte(name), tally.Counters[name])
 		}
 		b.add("use certificates", bytesOf(tally.Used), at.UnixMicro())
+		b.add("use findings", bytesOf(tally.Findings), at.UnixMicro())
 		b.add("use proofs", bytesOf(tally.Proofs), at.UnixMicro())
 	})
 }
@@ -32,6 +33,7 @@ func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, erro
 	var total int64
 	err := s.run(ctx, func(b *batch) {
 		b.scan([]any{&stats.Artifacts, &stats.Certificates, &stats.Claims, &stats.Attempts, &stats.TokensSpent}, "stats", key(repository))
+		b.scan([]any{&stats.Findings}, "count findings", key(repository), [][]byte{})
 		b.each([]any{&name, &total}, func() { stats.Counters[string(name)] = total }, "counters", key(repository))
 	})
 	return stats, err
@@ -44,6 +46,7 @@ func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (collected s
 		b.scan([]any{&collected.Certificates, &collected.Artifacts}, "collect certificates", since)
 		b.scan([]any{&collected.Proofs}, "collect proofs", since)
 		b.scan([]any{&collected.Attempts}, "collect attempts", since)
+		b.scan([]any{&collected.Findings}, "collect findings", since)
 		b.add("collect promotions", since)
 		b.add("tick")
 	})

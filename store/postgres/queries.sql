@@ -129,3 +129,41 @@ WITH gone AS (
 ) SELECT count(*) FROM gone;
 -- name: collect promotions.
 DELETE FROM needle.promotions WHERE expires < $1;
+
+-- name: has findings.
+SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'needle' AND tablename = 'findings');
+-- name: certificates containing.
+SELECT id, checksum, body, revision FROM needle.certificates
+WHERE length(body) <= $2 AND position($1 IN body) > 0 ORDER BY revision DESC;
+-- name: put finding.
+INSERT INTO needle.findings AS f (topic, id, repository, keys, text, kept, used, checksum, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+ON CONFLICT (topic) DO UPDATE SET id = $2, repository = $3, keys = $4, text = $5, kept = $6, used = $7, checksum = $8, body = $9,
+  revision = excluded.revision
+WHERE f.kept <= $6 OR f.kept > $7;
+-- name: findings with key.
+SELECT id, checksum, body, revision FROM needle.findings
+WHERE repository = $1 AND length(body) <= $2 AND keys && $3::bigint[] ORDER BY revision DESC LIMIT $4;
+-- name: findings like.
+WITH postings AS (
+  SELECT topic, ln(2000.0 / count(*) OVER (PARTITION BY key)) AS weight FROM unnest($3::bigint[]) key,
+    LATERAL (SELECT topic FROM needle.findings WHERE keys @> ARRAY[key] LIMIT 1000) having_key
+  UNION ALL (SELECT topic, 0 FROM needle.findings WHERE repository = $1 ORDER BY revision DESC LIMIT $4)
+)
+SELECT id, checksum, body, revision FROM (SELECT topic, sum(weight) AS score FROM postings GROUP BY topic) scored
+JOIN needle.findings USING (topic) WHERE repository = $1 AND length(body) <= $2 ORDER BY score DESC, revision DESC LIMIT $4;
+-- name: list findings.
+SELECT id, checksum, body, revision FROM needle.findings WHERE repository = $1 AND length(body) <= $2 AND revision <= $4
+  AND NOT EXISTS (SELECT FROM unnest($3::bytea[]) part WHERE position(part IN text) = 0)
+ORDER BY revision DESC LIMIT $5;
+-- name: count findings.
+SELECT count(*) FROM needle.findings
+WHERE repository = $1 AND NOT EXISTS (SELECT FROM unnest($2::bytea[]) part WHERE position(part IN text) = 0);
+-- name: findings by prefix.
+SELECT id, checksum, body, revision FROM needle.findings WHERE repository = $1 AND length(body) <= $2 AND id BETWEEN $3 AND $4 LIMIT 2;
+-- name: forget finding.
+DELETE FROM needle.findings WHERE id = $1;
+-- name: use findings.
+UPDATE needle.findings SET used = $2
+WHERE topic = ANY (ARRAY(SELECT topic FROM needle.findings WHERE id = ANY ($1) AND used < $2 FOR UPDATE SKIP LOCKED));
+-- name: collect findings.
+WITH gone AS (DELETE FROM needle.findings WHERE used < $1 RETURNING id) SELECT count(*) FROM gone;

@@ -4,11 +4,16 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/store/internal/record"
 )
 
-// Each script takes a database one version further. One that has been released
+// Each numbered script takes a database one version further. One that has been released
 // never changes: add another, and raise schemaVersion.
 //
 //go:embed schema
@@ -44,6 +49,42 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 			return err
 		}
 	}
+	if err := addFindings(ctx, conn); err != nil {
+		return err
+	}
 	_, err := conn.Exec(ctx, query("commit"))
 	return err
+}
+
+// addFindings makes the table of findings unless it is there, and fills it from the evidence about free text.
+func addFindings(ctx context.Context, conn *pgx.Conn) error {
+	var present bool
+	if err := conn.QueryRow(ctx, query("has findings")).Scan(&present); err != nil || present {
+		return err
+	}
+	script, err := scripts.ReadFile("schema/findings.sql")
+	if err != nil {
+		return err
+	}
+	if _, err := conn.Exec(ctx, string(script)); err != nil {
+		return err
+	}
+	var entries []*store.Entry
+	var read, write batch
+	read.entries(func(entry *store.Entry) {
+		if entry.Certificate.Artifact.Subject.Kind == claim.Behavior {
+			entries = append(entries, entry)
+		}
+	}, "certificates containing", []byte(record.FreeText), maxBody)
+	if err := read.send(ctx, conn); err != nil || entries == nil {
+		return err
+	}
+	for _, finding := range slices.Backward(record.FindingsOf(entries)) {
+		row, err := record.SealFinding(finding)
+		if err != nil {
+			return err
+		}
+		write.putFinding(finding, row)
+	}
+	return write.send(ctx, conn)
 }

@@ -18,6 +18,7 @@ func (s *Store) Check(ctx context.Context) error {
 			return damage("a row of " + row.ColumnText(0) + " refers to one that is missing")
 		}},
 		{"all certificates", checkEntry},
+		{"all findings", checkFinding},
 		{"all proofs", checkProof},
 		{"all attempts", func(row *sqlite3.Stmt) error { _, err := decodeAttempt(row); return err }},
 		{"all promotions", func(row *sqlite3.Stmt) error { _, err := decodePromotion(row); return err }},

@@ -9,8 +9,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// lockPatience is how long a call waits for another process's write.
-const lockPatience = time.Minute
+// lockTimeout is how long a call waits for another process's write.
+const lockTimeout = time.Minute
 
 // A conn is a connection and its prepared statements, for one goroutine at a time.
 type conn struct {
@@ -31,7 +31,7 @@ func connect(ctx context.Context, path string) (*conn, error) {
 	}
 	c := &conn{db: db, queries: script("queries"), statements: map[string]*sqlite3.Stmt{}}
 	db.SetInterrupt(ctx)
-	if err = errors.Join(db.BusyTimeout(lockPatience), stopCheckpoints(db)); err == nil {
+	if err = errors.Join(db.BusyTimeout(lockTimeout), stopCheckpoints(db)); err == nil {
 		err = c.exec("sync at checkpoints")
 	}
 	if err != nil {
@@ -88,7 +88,7 @@ func (c *conn) inSchema(begin string, do func(*conn) error) error {
 		if err != nil {
 			return err
 		}
-		if known := len(schemas()); found > int64(known) {
+		if known := len(migrations()); found > int64(known) {
 			return newerSchema(found, known)
 		}
 		return do(c)

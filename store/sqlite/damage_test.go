@@ -159,7 +159,7 @@ func TestRefusedFiles(t *testing.T) {
 	}{
 		"text":           {overwrite(func([]byte) []byte { return []byte("these are my notes\n") }), "is damaged"},
 		"half of a file": {overwrite(func(data []byte) []byte { return data[:len(data)/2] }), "is damaged"},
-		"a newer schema": {run("PRAGMA user_version = 99"), "schema version 99, which is newer than this Needle's 1: upgrade Needle"},
+		"a newer schema": {run("PRAGMA user_version = 99"), "schema version 99, which is newer than this Needle's 2: upgrade Needle"},
 		"another's ID":   {run("PRAGMA application_id = 7"), "another program's database"},
 		"another's tables": {
 			run("PRAGMA application_id = 0; PRAGMA user_version = 0; PRAGMA journal_mode = DELETE"), "another program's database",
@@ -185,12 +185,12 @@ func TestUpgradedWhileOpen(t *testing.T) {
 	s := store.Cache(open(t, path))
 	put(t, s, revisions("Run", 1)...)
 	require.NoError(t, hit(t.Context(), s, "Run"))
-	tamper(t, path, "PRAGMA user_version = 2")
+	tamper(t, path, "PRAGMA user_version = 99")
 	for range 2 {
 		_, err := s.Candidates(t.Context(), repository, "Run")
-		assert.ErrorContains(t, err, "schema version 2")
+		assert.ErrorContains(t, err, "schema version 99")
 	}
-	assert.ErrorContains(t, s.Put(t.Context(), claim.Attempt{}, []*certificate.Certificate{}), "schema version 2")
+	assert.ErrorContains(t, s.Put(t.Context(), claim.Attempt{}, []*certificate.Certificate{}), "schema version 99")
 }
 
 func TestUnusablePaths(t *testing.T) {

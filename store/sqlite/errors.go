@@ -59,7 +59,7 @@ func (s *Store) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("the store %s or its folder is read-only: %w; "+
 			"make it writable, or choose another state folder", s.path, err)
 	case errors.Is(err, sqlite3.BUSY):
-		return fmt.Errorf("the store %s has been locked for %v: %w; end the process that holds it", s.path, lockPatience, err)
+		return fmt.Errorf("the store %s has been locked for %v: %w; end the process that holds it", s.path, lockTimeout, err)
 	case unusable || errors.Is(err, sqlite3.CANTOPEN):
 		return fmt.Errorf("the store %s cannot be used: %w; choose another state folder", s.path, err)
 	default:

@@ -28,11 +28,11 @@ func TestUpgrade(t *testing.T) {
 	s := newStore(t)
 	require.NoError(t, s.Put(t.Context(), storetest.Attempt("r", "Run"), nil))
 	require.NoError(t, s.use(t.Context(), func(c *conn) error {
-		next := append(schemas(), "ALTER TABLE attempts ADD COLUMN extra INTEGER")
-		require.Error(t, c.upgrade(append(next, "not SQL")))
+		next := append(migrations(), running("ALTER TABLE attempts ADD COLUMN extra INTEGER"))
+		require.Error(t, c.upgrade(append(next, running("not SQL"))))
 		version, err := c.identify(len(next))
 		require.NoError(t, err)
-		require.Len(t, schemas(), version, "a failed upgrade must leave nothing")
+		require.Len(t, migrations(), version, "a failed upgrade must leave nothing")
 
 		require.NoError(t, c.upgrade(next))
 		require.NoError(t, c.upgrade(next), "a script must run only once")
@@ -133,4 +133,8 @@ func TestOnlyUpkeepScansTables(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func running(sql string) migration {
+	return migration{convert: func(c *conn) error { return c.db.Exec(sql) }}
 }

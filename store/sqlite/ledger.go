@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -10,36 +11,41 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Count implements [store.Ledger]. A tally without a time counts as of now.
+// Count implements [store.Ledger]. A tally without a time counts as of now. It waits for no writer.
 func (s *Store) Count(ctx context.Context, tally store.Tally) error {
-	if len(tally.Counters)+len(tally.Used)+len(tally.Proofs) == 0 {
+	if len(tally.Counters)+len(tally.Used)+len(tally.Proofs)+len(tally.Findings) == 0 {
 		return ctx.Err()
 	}
 	if tally.At.IsZero() {
 		tally.At = time.Now()
 	}
-	return s.write(ctx, func(c *conn) error {
-		for name, n := range tally.Counters {
-			if err := c.exec("count", tally.Repository, record.Day(tally.At), name, n); err != nil {
-				return err
-			}
+	return s.writeOrDefer(ctx, deferredWrite{Tally: &tally})
+}
+
+func (c *conn) count(tally store.Tally) error {
+	for name, n := range tally.Counters {
+		if err := c.exec("count", tally.Repository, record.Day(tally.At), name, n); err != nil {
+			return err
 		}
-		for _, id := range tally.Used {
-			if err := c.exec("use certificate", id[:], tally.At); err != nil {
-				return err
-			}
+	}
+	return errors.Join(markUsed(c, "use certificate", tally.Used, tally.At),
+		markUsed(c, "use proof", tally.Proofs, tally.At), markUsed(c, "use finding", tally.Findings, tally.At))
+}
+
+func markUsed[ID ~[32]byte](c *conn, query string, ids []ID, at time.Time) error {
+	for _, id := range ids {
+		if err := c.exec(query, id[:], at); err != nil {
+			return err
 		}
-		for _, id := range tally.Proofs {
-			if err := c.exec("use proof", id[:], tally.At); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Stats implements [store.Ledger].
 func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return store.Stats{}, err
+	}
 	stats := store.Stats{Counters: map[string]int64{}}
 	err := s.read(ctx, func(c *conn) error {
 		err := c.scan("stats", func(row *sqlite3.Stmt) error {
@@ -48,6 +54,10 @@ func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, erro
 			return nil
 		}, repository)
 		if err != nil {
+			return err
+		}
+		findings, err := c.number("count findings", repository)
+		if stats.Findings = int(findings); err != nil {
 			return err
 		}
 		return c.scan("counters", func(row *sqlite3.Stmt) error {
@@ -80,8 +90,14 @@ func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Colle
 		{"collect runs", since, new(int)},
 		{"collect requests", since, new(int)},
 	}
-	err := s.writeEvidence(ctx, func(c *conn) error {
+	err := s.writeEvidence(ctx, func(c *conn) (err error) {
+		if err := s.takeDeferred(c); err != nil {
+			return err
+		}
 		before := c.db.TotalChanges()
+		if collected.Findings, err = c.removeFindings("all findings unused since", unusedSince); err != nil {
+			return err
+		}
 		for _, step := range steps {
 			if err := c.exec(step.query, step.args...); err != nil {
 				return err

@@ -47,10 +47,15 @@ func (s *Store) writeSynced(ctx context.Context, do func(*conn) error) error {
 func (s *Store) useToWrite(ctx context.Context, do func(*conn) error) error {
 	select {
 	case s.writing <- struct{}{}:
-		defer func() { <-s.writing }()
+		return s.useLocked(ctx, do)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// useLocked ends the turn to write, which its caller has taken.
+func (s *Store) useLocked(ctx context.Context, do func(*conn) error) error {
+	defer func() { <-s.writing }()
 	return s.use(ctx, func(c *conn) error {
 		if err := s.checkFile(); err != nil {
 			return err

@@ -15,7 +15,7 @@ func decodeProof(row *sqlite3.Stmt) (*certificate.Proof, error) {
 	return proof, asDamage(err)
 }
 
-// PutProof implements [store.Proofs]. It waits for no writer if the proof is there.
+// PutProof implements [store.Proofs]. It waits for no writer.
 func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	id := proof.ID()
 	var stored int64
@@ -26,18 +26,24 @@ func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	if err != nil || stored > 0 {
 		return err
 	}
-	return s.write(ctx, func(c *conn) error {
-		checksum, body, err := seal(id[:], proof)
-		if err != nil {
-			return err
-		}
-		return c.change("put proof", id[:], proof.Repository, time.Now(), checksum, body)
-	})
+	return s.writeOrDefer(ctx, deferredWrite{Proof: proof})
+}
+
+func (c *conn) putProof(proof *certificate.Proof) error {
+	id := proof.ID()
+	checksum, body, err := seal(id[:], proof)
+	if err != nil {
+		return err
+	}
+	return c.change("put proof", id[:], proof.Repository, time.Now(), checksum, body)
 }
 
 // Proof implements [store.Proofs]. The prefix has at least 4 digits, in any letter case.
 func (s *Store) Proof(ctx context.Context, repository, prefix string) (proof *certificate.Proof, err error) {
 	start, err := record.ParsePrefix(prefix)
+	if err == nil {
+		err = s.catchUp(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

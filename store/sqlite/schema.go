@@ -28,18 +28,32 @@ func script(folder string) string {
 	return text.String()
 }
 
-// schemas lists the scripts that each take a database one version further.
-// A script that has been released never changes: add another.
-func schemas() []string { return []string{script("schema/1")} }
+// A migration takes a database one version further: it runs the scripts of a folder, and then
+// converts what SQL cannot read. One that has been released never changes: add another.
+type migration struct {
+	folder  string
+	convert func(*conn) error
+}
 
-// upgrade brings a new or older database to the last of the scripts. It writes
+func migrations() []migration {
+	return []migration{{folder: "schema/1"}, {"schema/2", (*conn).convertFreeText}}
+}
+
+func (m migration) apply(c *conn) error {
+	if err := c.db.Exec(script(m.folder)); err != nil || m.convert == nil {
+		return err
+	}
+	return m.convert(c)
+}
+
+// upgrade brings a new or older database to the last of the migrations. It writes
 // nothing to one that is up to date, or that it refuses.
-func (c *conn) upgrade(scripts []string) error {
-	deadline := time.Now().Add(lockPatience)
+func (c *conn) upgrade(steps []migration) error {
+	deadline := time.Now().Add(lockTimeout)
 	for {
 		// The switch to WAL raises a read lock to a write lock. When two
 		// processes try that at once, SQLite fails one without waiting.
-		err := c.tryUpgrade(scripts)
+		err := c.tryUpgrade(steps)
 		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
 			return err
 		}
@@ -47,10 +61,10 @@ func (c *conn) upgrade(scripts []string) error {
 	}
 }
 
-func (c *conn) tryUpgrade(scripts []string) error {
+func (c *conn) tryUpgrade(steps []migration) error {
 	var version int
 	identify := func() (err error) {
-		version, err = c.identify(len(scripts))
+		version, err = c.identify(len(steps))
 		return err
 	}
 	if err := c.transact("begin read", identify); err != nil {
@@ -62,20 +76,20 @@ func (c *conn) tryUpgrade(scripts []string) error {
 		}
 	}
 	// Asked every time, since a copy made by other tools may have lost the mode.
-	if err := c.exec("use wal"); err != nil || version == len(scripts) {
+	if err := c.exec("use wal"); err != nil || version == len(steps) {
 		return err
 	}
 	return c.transact("begin write", func() error {
 		// Another process may have got here first.
-		if err := identify(); err != nil || version == len(scripts) {
+		if err := identify(); err != nil || version == len(steps) {
 			return err
 		}
-		for _, step := range scripts[version:] {
-			if err := c.db.Exec(step); err != nil {
+		for _, step := range steps[version:] {
+			if err := step.apply(c); err != nil {
 				return err
 			}
 		}
-		return c.db.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(scripts)))
+		return c.db.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(steps)))
 	})
 }
 

@@ -7,7 +7,8 @@
 // is read: damage gives an error, and never another value.
 //
 // The database is in WAL mode, which needs a local file system. Its -wal and
-// -shm files stay beside it, and are part of it.
+// -shm files stay beside it, and are part of it. So is a -deferred folder, in
+// which a hit leaves its counts rather than wait for another writer.
 package sqlite
 
 import (
@@ -62,7 +63,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, s.explain(ctx, err)
 	}
 	err = s.use(ctx, func(c *conn) error {
-		if err := c.upgrade(schemas()); err != nil {
+		if err := c.upgrade(migrations()); err != nil {
 			return err
 		}
 		name := c.db.Filename("main").String() // with links resolved

@@ -204,16 +204,22 @@ func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 		go func() { results <- s.Put(t.Context(), storetest.Attempt(repository, "Run"), nil) }()
 		go func() { results <- s.PutChange(t.Context(), store.ChangeRecord{ID: strconv.Itoa(i), Serial: 1}) }()
 	}
+	proof := storetest.Proof(storetest.Certificate(repository, "Run", 2))
 	for _, handle := range []*sqlite.Store{s, open(t, path)} {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-		assert.ErrorIs(t, hit(ctx, handle, "Run"), context.DeadlineExceeded)
-		cancel()
-		assert.NoError(t, handle.PutProof(t.Context(), storetest.Proof(cert)), "writers that wait hold up no reader")
+		assert.NoError(t, handle.Count(t.Context(), store.Tally{Repository: repository, Counters: map[string]int64{"deferred": 1}}))
+		assert.NoError(t, hit(t.Context(), handle, "Run"), "a hit waits for no writer")
+		assert.NoError(t, handle.PutProof(t.Context(), proof), "nor does the first, which has a new proof")
 	}
 	require.NoError(t, db.Close())
 	for range 2 * writers {
 		assert.NoError(t, <-results)
 	}
+	later := open(t, path)
+	_, err = later.Proof(t.Context(), repository, proof.ID().Short())
+	require.NoError(t, err)
+	stats, err := later.Stats(t.Context(), repository)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, stats.Counters["deferred"], "what was deferred is counted once")
 }
 
 // SQLite does not wait for this lock, which two processes on a new store can meet.

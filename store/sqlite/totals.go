@@ -11,14 +11,18 @@ var triggers string
 // writeEvidence is write, for a change to artifacts, certificates, claims or attempts.
 func (s *Store) writeEvidence(ctx context.Context, do func(*conn) error) error {
 	return s.write(ctx, func(c *conn) error {
-		// The mark is rolled back with the triggers, if the write fails.
-		made, err := c.number("triggers made")
-		if err == nil && made == 0 {
-			err = c.db.Exec(triggers)
-		}
-		if err != nil {
+		if err := c.makeTriggers(); err != nil {
 			return err
 		}
 		return do(c)
 	})
+}
+
+func (c *conn) makeTriggers() error {
+	// The mark is rolled back with the triggers, if the write fails.
+	made, err := c.number("triggers made")
+	if err == nil && made == 0 {
+		err = c.db.Exec(triggers)
+	}
+	return err
 }

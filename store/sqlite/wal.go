@@ -16,8 +16,8 @@ const (
 	walLimitAtClose = 512 << 10
 )
 
-// checkpointPatience is short, as a checkpoint can be left to the next writer.
-const checkpointPatience = 20 * time.Millisecond
+// checkpointTimeout is short, as a checkpoint can be left to the next writer.
+const checkpointTimeout = 20 * time.Millisecond
 
 // stopCheckpoints turns off SQLite's own. The one on closing would cost every
 // short-lived process several fsyncs. The automatic one leaves the WAL for the
@@ -33,7 +33,7 @@ func (s *Store) trimWAL(c *conn, limit int64) {
 	if info, err := os.Stat(s.wal); err != nil || info.Size() <= limit {
 		return
 	}
-	_ = c.db.BusyTimeout(checkpointPatience)
+	_ = c.db.BusyTimeout(checkpointTimeout)
 	_, _, _ = c.db.WALCheckpoint("main", sqlite3.CHECKPOINT_TRUNCATE)
-	_ = c.db.BusyTimeout(lockPatience)
+	_ = c.db.BusyTimeout(lockTimeout)
 }

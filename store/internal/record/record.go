@@ -58,3 +58,13 @@ func Fold(text string) []byte {
 	}
 	return folded
 }
+
+// ContainsAll reports whether a folded text contains each of some words, in any letter case.
+func ContainsAll(folded []byte, words []string) bool {
+	for _, word := range words {
+		if !bytes.Contains(folded, Fold(word)) {
+			return false
+		}
+	}
+	return true
+}

@@ -19,7 +19,7 @@ import (
 
 // cacheFormat seeds every checksum, so that files of another format read as
 // damaged.
-const cacheFormat = 2
+const cacheFormat = 3
 
 // The files in a worktree's cache folder.
 const (

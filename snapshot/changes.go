@@ -37,7 +37,7 @@ func (c *Checkout) Changes(ctx context.Context) ([]Change, error) {
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	changes = slices.Compact(changes)
-	now := Snapshot{version: &version{entries: found}}
+	now := Snapshot{version: &version{content: content{entries: found}}}
 	for i, change := range changes {
 		if f, ok := c.snapshot.File(change.Path); ok {
 			changes[i].Before = &f
@@ -72,7 +72,7 @@ func (c *Checkout) list(ctx context.Context) ([]*entry, error) {
 		return nil, err
 	}
 	ignored, err := c.snapshot.tree.ignored(ctx, added)
-	slices.SortFunc(found, func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(found, byPath)
 	return slices.DeleteFunc(found, func(e *entry) bool { return ignored[e.Path] }), err
 }
 

@@ -7,26 +7,26 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// Checkout is a disposable copy of a snapshot: a private git repository,
-// detached at the user's HEAD, whose files are the snapshot's bytes. It holds
-// none of the user's settings, remotes, branches or hooks.
+// Checkout is a disposable copy of a snapshot: its files, in a private git
+// repository that has none of the user's settings, remotes, branches or hooks.
 type Checkout struct {
 	// RunDir is the real path of a folder that only the user can enter. It is
 	// the place for caches, temporary files and output.
 	RunDir string
 	// Dir is RunDir/tree, which holds the files.
 	Dir string
-	// Borrowed lists the user's object folders, which git reads history from.
-	// A sandbox must show them at the same paths, read-only.
+	// Borrowed lists the folders outside Dir that git reads objects from. A
+	// sandbox must show them at the same paths, read-only. They are private too.
 	Borrowed []string
 
 	origin   *Snapshot
 	snapshot *Snapshot
 	close    func() error
+
+	committing sync.Mutex
+	committed  bool
 }
 
 // Checkout copies s into a new run folder under runsDir, and checks each file
@@ -41,7 +41,7 @@ func (s *Snapshot) Checkout(ctx context.Context, runsDir string) (*Checkout, err
 	s.recorder.note(question{Kind: askID})
 	c := &Checkout{RunDir: run.dir, Dir: filepath.Join(run.dir, "tree"), origin: s, close: sync.OnceValue(run.remove)}
 	c.snapshot = &Snapshot{version: s.version, copied: c.Dir}
-	if err = os.MkdirAll(filepath.Join(c.Dir, ".git"), 0o755); err == nil {
+	if err = c.initRepository(); err == nil {
 		err = c.fill(ctx)
 	}
 	if err != nil {
@@ -51,24 +51,17 @@ func (s *Snapshot) Checkout(ctx context.Context, runsDir string) (*Checkout, err
 }
 
 func (c *Checkout) fill(ctx context.Context) error {
-	var submodules []string
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.origin.copyTo(ctx, c.Dir) })
-	group.Go(func() (err error) {
-		submodules, err = c.makeRepository(ctx, gitAt(c.origin.tree.root))
-		return err
-	})
-	if err := group.Wait(); err != nil || len(submodules) == 0 {
+	if err := c.origin.copyTo(ctx, c.Dir); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(c.Dir)
 	if err != nil {
 		return err
 	}
-	for _, path := range submodules {
-		_ = root.MkdirAll(path, 0o755) // as git leaves one that is not cloned, unless a file has taken its place
-	}
-	return root.Close()
+	c.origin.tree.repositories().each(func(r *repository) {
+		_ = root.MkdirAll("./"+r.prefix, 0o755) // as git leaves a submodule that is not cloned, unless a file has taken its place
+	})
+	return errors.Join(root.Close(), c.Commit(ctx))
 }
 
 // Snapshot returns the snapshot that was checked out, reading from the

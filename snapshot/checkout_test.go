@@ -31,8 +31,13 @@ func checkOut(t *testing.T, s *snapshot.Snapshot) *snapshot.Checkout {
 		require.NoError(t, c.Close())
 		require.Empty(t, names(t, runs))
 	})
+	require.NoError(t, c.Commit(t.Context()))
 	require.NoError(t, c.Verify(t.Context()))
 	return c
+}
+
+func withHistory(t *testing.T, dir string) *snapshot.Snapshot {
+	return take(t, open(t, dir, &snapshot.Options{Sweep: true, History: true}))
 }
 
 func names(t *testing.T, dir string) []string {
@@ -60,7 +65,7 @@ func TestCheckoutOfADirtyTreeIsExact(t *testing.T) {
 	r.Write("out.log", "ignored")
 	require.NoError(t, os.Chmod(r.Path("run.sh"), 0o700))
 	require.NoError(t, os.Symlink("../nowhere", r.Path("link")))
-	s := once(t, r.Dir, "")
+	s := withHistory(t, r.Dir)
 	c := checkOut(t, s)
 	own := within(r, c.Dir)
 
@@ -116,11 +121,12 @@ func TestCheckoutsOfUnusualRepositories(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := repository(t)
-			c := checkOut(t, once(t, r.Dir, ""))
-			own := within(r, c.Dir)
+			own := within(r, checkOut(t, withHistory(t, r.Dir)).Dir)
 			assert.Equal(t, r.Git("log", "--patch"), own.Git("log", "--patch"))
 			assert.Empty(t, own.Git("status", "--short"))
-			assert.Len(t, c.Borrowed, 1+strings.Count(r.Git("count-objects", "-v"), "alternate:"))
+			own = within(r, checkOut(t, once(t, r.Dir, "")).Dir)
+			assert.Equal(t, "1", own.Git("rev-list", "--count", "HEAD"))
+			assert.Empty(t, own.Git("status", "--short"))
 		})
 	}
 }
@@ -130,22 +136,54 @@ func TestCheckoutOfAPartialCloneFetchesNothing(t *testing.T) {
 	r.Git("config", "uploadpack.allowFilter", "true")
 	r.Git("clone", "--sparse", "--filter=blob:none", "file://"+r.Dir, dir)
 	packs := names(t, filepath.Join(dir, ".git", "objects", "pack"))
-	own := within(r, checkOut(t, once(t, dir, "")).Dir)
+	own := within(r, checkOut(t, withHistory(t, dir)).Dir)
 	assert.Empty(t, own.Git("status", "--short"))
 	assert.Equal(t, r.Git("log"), own.Git("log"))
 	assert.Equal(t, packs, names(t, filepath.Join(dir, ".git", "objects", "pack")))
 }
 
-func TestCheckoutWithoutHistory(t *testing.T) {
+func TestCheckoutBeforeAnyCommit(t *testing.T) {
 	r := testrepo.Plain(t, project)
 	restore := withoutGit(t)
 	plain := checkOut(t, once(t, r.Dir, ""))
 	restore()
+	assert.Equal(t, "?? .gitignore\n?? lib/\n?? main.go", within(r, plain.Dir).Git("status", "--short"))
 	r.Git("init", "--object-format=sha256")
-	for _, c := range []*snapshot.Checkout{plain, checkOut(t, once(t, r.Dir, ""))} {
-		assert.Empty(t, c.Borrowed)
-		assert.Equal(t, "?? .gitignore\n?? lib/\n?? main.go", within(r, c.Dir).Git("status", "--short"))
+	assert.Equal(t, ".gitignore\nlib/lib.go\nmain.go", within(r, checkOut(t, withHistory(t, r.Dir)).Dir).Git("ls-files"))
+}
+
+func TestWithoutHistoryGitShowsTheSnapshotAndEditsOfIt(t *testing.T) {
+	r := testrepo.New(t, project+"-- .gitattributes --\n*.bat text eol=crlf\n")
+	for _, name := range []string{"a.bat", `"quoted" \ and` + "\nbroken", "git~1/a", ".GIT/a", "caf\xe9"} {
+		r.Write(name, "one\r\n")
 	}
+	c, err := once(t, r.Dir, "").Checkout(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	defer func() { require.NoError(t, c.Close()) }()
+	own := within(r, c.Dir)
+	own.Replace("main.go", "alpha", "gamma")
+	require.NoError(t, c.Commit(t.Context()))
+	assert.Equal(t, " M main.go\n?? .GIT/", own.Git("status", "--short"))
+	assert.Contains(t, own.Git("diff"), "-package main // alpha\n+package main // gamma")
+	assert.Equal(t, "lib/lib.go", own.Git("grep", "-l", "beta"))
+	assert.Contains(t, own.Git("log"), "history is not available")
+}
+
+func TestHistoryIsCutAtAThousandCommits(t *testing.T) {
+	r := testrepo.New(t, project)
+	var stream strings.Builder
+	for i := range 1001 {
+		stream.WriteString("commit refs/heads/main\ncommitter A <> 1 +0000\ndata 0\n")
+		if i == 0 {
+			stream.WriteString("from refs/heads/main^0\n")
+		}
+	}
+	git := exec.Command("git", "-C", r.Dir, "fast-import")
+	git.Stdin = strings.NewReader(stream.String())
+	require.NoError(t, git.Run())
+	own := within(r, checkOut(t, withHistory(t, r.Dir)).Dir)
+	assert.Equal(t, "1000", own.Git("rev-list", "--count", "HEAD"))
+	own.Git("fsck")
 }
 
 func TestCheckoutTakesAndRunsNothingOfTheUsersGit(t *testing.T) {
@@ -170,7 +208,8 @@ func TestCheckoutTakesAndRunsNothingOfTheUsersGit(t *testing.T) {
 	}
 	before := stamps()
 	settle()
-	own := within(r, checkOut(t, once(t, r.Dir, "")).Dir)
+	checkOut(t, once(t, r.Dir, ""))
+	own := within(r, checkOut(t, withHistory(t, r.Dir)).Dir)
 	assert.Empty(t, own.Git("status", "--short"))
 	assert.NotRegexp(t, "secret|touch", own.Git("config", "--list"))
 	assert.NoDirExists(t, own.Path(".git/hooks"))

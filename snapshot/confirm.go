@@ -6,19 +6,19 @@ package snapshot
 func (t *Tree) Confirm(s *Snapshot, paths ...string) bool {
 	confirmed := true
 	for _, path := range paths {
-		if found := s.at(path); found != nil && !t.vouches(found[0].File) && !t.recheck(found[0].File) {
+		if found := s.at(path); found != nil && !t.stillValid(found[0].File) && !t.recheck(found[0].File) {
 			confirmed = false
 		}
 	}
 	return confirmed
 }
 
-func (t *Tree) vouches(f File) bool {
+func (t *Tree) stillValid(f File) bool {
 	now, _ := lstat(t.abs(f.Path))
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	_, r := t.top.find(f.Path)
-	return r != nil && !r.stale && r.stamp.vouches(now) && r.entry != nil && r.entry.File == f
+	return r != nil && !r.stale && r.stamp.stillValid(now) && r.entry != nil && r.entry.File == f
 }
 
 // recheck lets the content decide where the stamp cannot.
@@ -30,17 +30,17 @@ func (t *Tree) recheck(f File) bool {
 		return false
 	}
 	if t.read(new(hasher), []*record{r}); t.altered.Load() {
-		parent.assign(reread)
+		parent.schedule(reread)
 	}
 	return r.entry != nil && r.entry.File == f
 }
 
-// doubt makes the next snapshot read a file again.
-func (t *Tree) doubt(path string) {
+// markStale makes the next snapshot read a file again.
+func (t *Tree) markStale(path string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if parent, r := t.top.find(path); r != nil {
 		r.stale = true
-		parent.assign(reread)
+		parent.schedule(reread)
 	}
 }

@@ -38,12 +38,17 @@ func (s *Snapshot) copyTo(ctx context.Context, target string) error {
 		err = mkdir(path.Dir(batches[i][0].Path))
 	}
 	if err == nil {
-		err = parallel(ctx, batches, 1, func(buffer *copyBuffer, batch []*entry) error { return s.copyBatch(buffer, batch, target) })
+		err = s.copyFiles(ctx, batches, target)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("two names are one on this file system (%w), so the source has %w", err, ErrChanged)
 	}
 	return err
+}
+
+// copyFiles needs the folders to be there.
+func (s *Snapshot) copyFiles(ctx context.Context, batches [][]*entry, target string) error {
+	return parallel(ctx, batches, 1, func(buffer *copyBuffer, batch []*entry) error { return s.copyBatch(buffer, batch, target) })
 }
 
 // byFolder splits entries into runs that share a folder.

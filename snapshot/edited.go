@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"slices"
-	"strings"
 )
 
 // Edited returns a snapshot of what the checkout holds now, by the rules of
@@ -16,17 +15,17 @@ func (c *Checkout) Edited(ctx context.Context) (*Snapshot, error) {
 	changed := map[string]bool{}
 	var entries []*entry
 	for _, change := range changes {
-		if changed[change.Path] = true; change.After != nil {
+		if changed[change.Path] = true; change.After != nil && !credential(change.Path) {
 			entries = append(entries, &entry{File: *change.After, words: everyWord()})
 		}
 	}
 	entries = append(entries, keep(c.snapshot.entries, func(e *entry) bool { return !changed[e.Path] })...)
-	slices.SortFunc(entries, func(a, b *entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(entries, byPath)
 
 	// It is no generation of the worktree, so it must share no memo with one.
 	t := c.snapshot.tree
-	apart := &Tree{root: t.root, editOf: t, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
-	edited := newSnapshot(apart, entries, history{})
+	apart := &Tree{root: t.root, editOf: t, gitHistory: t.gitHistory, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
+	edited := newSnapshot(apart, content{entries: entries, credentials: c.snapshot.credentials, absent: c.snapshot.absent}, history{})
 	edited.copied = c.Dir
 	return edited, nil
 }

@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// chores is what the next refresh must do in a folder.
-type chores uint8
+// work is what the next refresh must do in a folder.
+type work uint8
 
 const (
-	descend chores = 1 << iota // a folder below has chores
-	reread                     // some files are stale
-	relist                     // names came or went
-	sweep                      // no event can be relied on, here or below
-	rejudge                    // the rules changed, here and below
+	descend work = 1 << iota // a folder below has work
+	reread                   // some files are stale
+	relist                   // names came or went
+	sweep                    // no event can be relied on, here or below
+	rejudge                  // the rules changed, here and below
 )
 
 // folder is what is known of one folder that may hold source.
@@ -29,8 +29,8 @@ type folder struct {
 	folders []*folder
 	leftOut []string
 
-	chores chores
-	watch  int // the watch descriptor, or 0
+	work  work
+	watch int // the watch descriptor, or 0
 }
 
 // record is what is known of one file.
@@ -40,12 +40,14 @@ type record struct {
 	entry  *entry // nil if the file was not there to be read
 	stale  bool   // to be read again, whatever its stamp
 	packed bool   // the filter is in the cache's words file
+	// credential is set for a tracked credential file. An untracked one has no record.
+	credential bool
 }
 
-func (f *folder) assign(c chores) {
-	f.chores |= c
+func (f *folder) schedule(w work) {
+	f.work |= w
 	for p := f.parent; p != nil; p = p.parent {
-		p.chores |= descend
+		p.work |= descend
 	}
 }
 
@@ -91,19 +93,23 @@ func (f *folder) each(visit func(*folder)) {
 	}
 }
 
-// appendEntries appends the entries below f, sorted by path.
-func (f *folder) appendEntries(entries []*entry) []*entry {
+// appendTo appends the entries below f, sorted by path. It is the one way into
+// a snapshot, and so the one place where credential files are kept out.
+func (f *folder) appendTo(c *content) {
 	folders := f.folders
 	for _, r := range f.files {
 		for ; len(folders) > 0 && folders[0].path < r.path; folders = folders[1:] {
-			entries = folders[0].appendEntries(entries)
+			folders[0].appendTo(c)
 		}
-		if r.entry != nil {
-			entries = append(entries, r.entry)
+		switch {
+		case r.entry == nil:
+		case r.credential:
+			c.credentials = append(c.credentials, r.entry)
+		default:
+			c.entries = append(c.entries, r.entry)
 		}
 	}
 	for _, child := range folders {
-		entries = child.appendEntries(entries)
+		child.appendTo(c)
 	}
-	return entries
 }

@@ -16,6 +16,9 @@ import (
 // binaryPrefix is how much of a file is searched for a NUL, as by git.
 const binaryPrefix = 8000
 
+// readSize is how much of a file is hashed and split into words at a time.
+const readSize = 32 << 10
+
 // hasher makes entries, with one pass over each file. One goroutine uses it.
 type hasher struct {
 	words  tokenizer
@@ -31,7 +34,7 @@ func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
 	}
 	defer func() { _ = content.Close() }()
 	if h.buffer == nil {
-		h.buffer = make([]byte, 32<<10)
+		h.buffer = make([]byte, readSize)
 	}
 	e := &entry{File: File{Path: file, Mode: modeOf(info.Mode())}}
 	sum, text := sha256.New(), e.Mode != Symlink && !h.digestsOnly

@@ -33,7 +33,7 @@ func (v *version) unaffected(since uint64, questions []question) bool {
 	}
 	for _, step := range v.steps[len(v.steps)-int(v.generation-since):] {
 		for i := range step {
-			alone := version{tree: v.tree, entries: step[i : i+1]}
+			alone := version{tree: v.tree, content: content{entries: step[i : i+1]}}
 			if slices.ContainsFunc(questions, func(q question) bool { return len(alone.answer(q)) > 0 }) {
 				return false
 			}

@@ -43,7 +43,7 @@ func (c cache) prune(unusedSince time.Time) (removed int, err error) {
 	}
 	for _, file := range files {
 		name := file.Name()
-		expires := strings.HasPrefix(name, memoPrefix) || strings.HasPrefix(name, tempPrefix)
+		expires := strings.HasPrefix(name, memoPrefix) || strings.HasPrefix(name, blobPrefix) || strings.HasPrefix(name, tempPrefix)
 		info, infoErr := file.Info()
 		expired := expires && infoErr == nil && info.ModTime().Before(unusedSince)
 		ours := expires || name == rootFile || name == statFile || name == wordsFile

@@ -19,6 +19,7 @@ const (
 	askNamed
 	askWithin
 	askHolding
+	askAbsent
 )
 
 // question is one call on a snapshot, in a form that can be asked again.
@@ -43,6 +44,8 @@ func (v *version) answer(q question) []*entry {
 		v.tree.loadWords()
 		probes := probesFor(q.Words)
 		return keep(v.within(q.Path), func(e *entry) bool { return e.words.passes(probes) })
+	case askAbsent:
+		return v.absent.list()
 	default:
 		return v.entries
 	}

@@ -53,7 +53,7 @@ func (s *Snapshot) source() string { return cmp.Or(s.copied, s.tree.root) }
 func (s *Snapshot) failed(path string, err error) error {
 	s.recorder.spoil()
 	if s.copied == "" {
-		s.tree.doubt(path)
+		s.tree.markStale(path)
 	}
 	if gone(err) {
 		return ErrChanged

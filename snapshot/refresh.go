@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/needle/needle/snapshot/internal/nofollow"
 )
@@ -21,12 +22,14 @@ const (
 // differs. One that fails leaves the next to sweep.
 func (t *Tree) refresh(ctx context.Context) error {
 	turn := t.begun.Add(1)
-	if t.watcher == nil || t.finished == 0 {
-		t.top.assign(sweep)
+	t.auditor.used.Store(true)
+	if t.watcher == nil || t.finished == 0 || !t.auditor.current() {
+		t.top.schedule(sweep)
 	}
 	t.finished = 0
 	t.drain()
-	if t.top.chores&sweep != 0 {
+	start, whole := time.Now(), t.top.work&sweep != 0
+	if whole {
 		t.watcher.anchor(t.root)
 	}
 	if err := t.checkRules(ctx); err != nil {
@@ -50,22 +53,25 @@ func (t *Tree) refresh(ctx context.Context) error {
 	if read >= saveAfter {
 		t.save()
 	}
-	t.finished = turn
+	if t.finished = turn; whole {
+		t.audited(start)
+	}
 	return nil
 }
 
 func (t *Tree) checkRules(ctx context.Context) error {
-	before := t.rules.rulesState
-	files := slices.Clone(before.files)
-	changed, err := t.rules.check(ctx, t.root, t.watchRule)
-	if err != nil {
+	check := ruleCheck{root: t.root, excluded: t.rules.excluded, watch: t.watchRule}
+	if err := check.visit(ctx, t.rules.top, nil); err != nil {
 		t.rules.reset()
 		return err
 	}
-	if changed {
-		t.top.assign(rejudge)
+	if check.changed {
+		t.top.schedule(rejudge)
 	}
-	if changed || before.index != t.rules.index || !slices.Equal(files, t.rules.files) {
+	if check.reindexed {
+		t.altered.Store(true)
+	}
+	if check.changed || check.restamped {
 		t.unsaved.Store(true)
 	}
 	return nil
@@ -82,7 +88,7 @@ func (t *Tree) readStale(ctx context.Context, folders []*folder) (int, error) {
 				stale = append(stale, r)
 			}
 		}
-		f.chores = 0
+		f.work = 0
 		total += len(stale)
 		batches = slices.AppendSeq(batches, slices.Chunk(stale, batchSize))
 	}
@@ -114,6 +120,7 @@ func (t *Tree) read(h *hasher, batch []*record) {
 		var e *entry
 		err := dirErr
 		if err == nil {
+			h.digestsOnly = r.credential
 			e, err = h.hash(dir, r.path)
 		}
 		if gone(err) {
@@ -137,13 +144,28 @@ func (t *Tree) read(h *hasher, batch []*record) {
 
 func (t *Tree) publish() {
 	if t.current == nil {
-		t.current = newSnapshot(t, t.top.appendEntries(nil), history{})
+		t.current = newSnapshot(t, contentOf(t.top, t.rules.top, 0), history{})
 		return
 	}
 	old := t.current
-	entries := t.top.appendEntries(make([]*entry, 0, len(old.entries)+batchSize))
-	if changed := difference(old.entries, entries); len(changed) > 0 {
-		t.current = newSnapshot(t, entries, old.next(changed))
-		t.unsaved.Store(true)
+	now := contentOf(t.top, t.rules.top, len(old.entries)+batchSize)
+	changed := slices.Concat(difference(old.entries, now.entries), difference(old.credentials, now.credentials))
+	switch {
+	case !now.absent.equal(old.absent): // with no steps, every memo's questions are asked again
+		t.current = newSnapshot(t, now, history{generation: old.generation + 1})
+	case len(changed) > 0:
+		now.absent = old.absent
+		t.current = newSnapshot(t, now, old.next(changed))
+	default:
+		return
 	}
+	t.unsaved.Store(true)
+}
+
+// contentOf sorts the records into what a snapshot shows and what it withholds.
+func contentOf(top *folder, rules *repository, capacity int) content {
+	c := content{entries: make([]*entry, 0, capacity)}
+	top.appendTo(&c)
+	c.absent = absentFiles(rules, c.entries)
+	return c
 }

@@ -58,7 +58,7 @@ func TestRepositoriesOfEveryShape(t *testing.T) {
 			r := testrepo.New(t, project)
 			arrange(t, r)
 			o := observe(t, r.Dir)
-			require.Equal(t, want, o.see(projectPaths()...).ID())
+			require.Equal(t, name != "sparse checkout", want == o.see(projectPaths()...).ID())
 			require.Equal(t, name != "no git", o.watching.Status().Git)
 			r.Write("lib/new.go", "")
 			o.see(projectPaths("lib/new.go")...)
@@ -92,22 +92,69 @@ func TestOtherRepositoriesInsideAreNotScanned(t *testing.T) {
 	o.see(projectPaths("inner/a.go")...)
 
 	r.Git("-c", "protocol.file.allow=always", "submodule", "add", testrepo.New(t, project).Dir, "sub")
-	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+	o.see(projectPaths("inner/a.go", ".gitmodules", "sub/.gitignore", "sub/main.go", "sub/lib/lib.go")...)
 	r.Remove("sub/.git")
 	o.see(projectPaths("inner/a.go", ".gitmodules")...)
 
 	r.Git("init", "lib") // its files are tracked, so they stay source
 	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+	r.Git("add", "linked") // by mistake: it is the same project again
+	o.see(projectPaths("inner/a.go", ".gitmodules")...)
+}
+
+// addSubmodule adds and checks out a submodule, with those inside it.
+func addSubmodule(r, module *testrepo.Repo, path string) {
+	r.Git("-c", "protocol.file.allow=always", "submodule", "add", module.Dir, path)
+	r.Git("-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
+	r.Commit()
+}
+
+func TestSubmodulesAreSourceByTheirOwnRules(t *testing.T) {
+	r, module := testrepo.New(t, project), testrepo.New(t, "-- .gitignore --\n*.tmp\n-- m.go --\nalpha\n-- .env --\ncanary\n")
+	addSubmodule(module, testrepo.New(t, "-- deep.go --\n"), "inner")
+	o := observe(t, r.Dir)
+	o.see(projectPaths()...)
+	addSubmodule(r, module, "deps/m")
+	sub := within(r, r.Path("deps/m"))
+	with := func(more ...string) []string {
+		return projectPaths(append(more, ".gitmodules", "deps/m/.gitignore", "deps/m/.gitmodules", "deps/m/m.go", "deps/m/inner/deep.go")...)
+	}
+	s := o.see(with()...)
+	require.Equal(t, "alpha\n", within(r, checkOut(t, s).Dir).Git("show", "HEAD:deps/m/m.go")+"\n")
+	standings, err := s.Standings(t.Context(), []string{"deps/m/m.go", "deps/m/inner/new.go", "deps/new.go"})
+	require.NoError(t, err)
+	for path, standing := range standings {
+		require.Equal(t, path != "deps/new.go", standing.Nested, path)
+	}
+
+	sub.Write("a.log", "only the outer repository ignores it")
+	sub.Write("a.tmp", "")
+	sub.Write("m.go", "edited")
+	require.Equal(t, "edited", read(t, o.see(with("deps/m/a.log")...), "deps/m/m.go"))
+	sub.Git("add", "--force", "a.tmp")
+	o.see(with("deps/m/a.log", "deps/m/a.tmp")...)
+	r.Write(".git/modules/deps/m/info/exclude", "a.log\n")
+	c := checkOut(t, o.see(with("deps/m/a.tmp")...))
+	within(r, c.Dir).Write("deps/m/output.tmp", "")
+	require.NoError(t, c.Verify(t.Context()))
+
+	r.Git("submodule", "deinit", "--force", "deps/m")
+	require.DirExists(t, filepath.Join(checkOut(t, o.see(projectPaths(".gitmodules")...)).Dir, "deps/m"))
+	r.Git("-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
+	o.see(with()...)
+	r.Remove(".git/modules")
+	o.see(projectPaths(".gitmodules")...)
 }
 
 func TestAFolderGainsAndLosesGit(t *testing.T) {
 	r := testrepo.Plain(t, project+"-- a.log --\n")
 	o := observe(t, r.Dir)
-	o.see(projectPaths("a.log")...)
-	r.Git("init")
 	o.see(projectPaths()...)
-	r.Remove(".git")
+	r.Git("init")
+	r.Git("add", "--force", "a.log")
 	o.see(projectPaths("a.log")...)
+	r.Remove(".git")
+	o.see(projectPaths()...)
 }
 
 func TestRootAndRepository(t *testing.T) {
@@ -175,6 +222,7 @@ func TestNothingIsWrittenAndNoProgramOfTheRepositoryRuns(t *testing.T) {
 	r.Write(".git/info/attributes", "* filter=spy\n")
 	r.Git("config", "filter.spy.clean", hook)
 	r.Git("config", "core.fsmonitor", hook)
+	configure(t, "core.fsmonitor", hook, "core.hooksPath", r.Path(".git/hooks"), "filter.spy.smudge", hook)
 	r.Replace("main.go", "alpha", "gamma")
 	r.Write("new.go", "")
 	state := func() (all []any) {
@@ -186,6 +234,10 @@ func TestNothingIsWrittenAndNoProgramOfTheRepositoryRuns(t *testing.T) {
 	}
 	before := state()
 	settle()
-	observe(t, r.Dir).see(projectPaths("new.go")...)
+	s := observe(t, r.Dir).see(projectPaths("new.go")...)
+	require.Len(t, changedSince(t, s, ""), 2)
+	for _, c := range []*snapshot.Checkout{checkOut(t, s), checkOut(t, withHistory(t, r.Dir))} {
+		require.NoFileExists(t, filepath.Join(c.Dir, ".git", "ran"))
+	}
 	require.Equal(t, before, state())
 }

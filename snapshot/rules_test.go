@@ -1,10 +1,15 @@
 package snapshot_test
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
@@ -87,19 +92,87 @@ func TestIgnoreRulesOutsideTheTree(t *testing.T) {
 	require.Equal(t, []string{"b", "c"}, paths(once(t, r.Dir, o.cacheDir).Holding("")))
 }
 
-func TestUntrackedCredentialsAreLeftOut(t *testing.T) {
-	r := testrepo.New(t, "-- .env.example --\n-- testdata/server.key --\n")
-	for _, name := range []string{".env", "a/.env.local", "prod.env", ".netrc", "id_ed25519", "tls/Server.PEM", ".ssh/config", ".docker/config.json"} {
-		r.Write(name, "secret")
-	}
-	r.Write("credentials/id_rsa.go", "")
-	o := observe(t, r.Dir)
-	s := o.see(".env.example", "testdata/server.key", "credentials/id_rsa.go")
-	_, err := s.Read(snapshot.File{Path: ".env"})
-	require.Error(t, err)
+func TestIgnoreRulesFromTheEnvironment(t *testing.T) {
+	for name, arrange := range map[string]func(t *testing.T, config, ignore string){
+		"global":  func(t *testing.T, config, _ string) { t.Setenv("GIT_CONFIG_GLOBAL", config) },
+		"system":  func(t *testing.T, config, _ string) { t.Setenv("GIT_CONFIG_SYSTEM", config) },
+		"count":   func(t *testing.T, _, ignore string) { configure(t, "core.excludesFile", ignore) },
+		"include": func(t *testing.T, config, _ string) { configure(t, "include.path", config) },
+		"git -c": func(t *testing.T, _, ignore string) {
+			t.Setenv("GIT_CONFIG_PARAMETERS", "'core.excludesfile'='"+ignore+"'")
+		},
+	} {
+		for _, withGit := range []bool{true, false} {
+			t.Run(fmt.Sprint(name, "/git=", withGit), func(t *testing.T) {
+				t.Setenv("HOME", t.TempDir())
+				t.Setenv("XDG_CONFIG_HOME", "")
+				r, user := testrepo.Plain(t, "-- a --\n-- b --\n"), testrepo.Plain(t, "-- ignore --\na\n")
+				user.Write("config", "[core]\nexcludesFile = "+filepath.ToSlash(user.Path("ignore")))
+				if withGit {
+					r.Git("init")
+				}
+				cache := t.TempDir()
+				require.Equal(t, 2, once(t, r.Dir, cache).Len())
 
-	r.Git("rm", "--cached", "testdata/server.key")
-	o.see(".env.example", "credentials/id_rsa.go")
+				arrange(t, user.Path("config"), user.Path("ignore"))
+				o := observe(t, r.Dir)
+				o.cacheDir = cache
+				o.see("b")
+				user.Write("ignore", "b\n")
+				o.see("a")
+			})
+		}
+	}
+}
+
+// configure gives git settings through the environment, as keys and values in turn.
+func configure(t *testing.T, settings ...string) {
+	t.Setenv("GIT_CONFIG_COUNT", fmt.Sprint(len(settings)/2))
+	for i := range len(settings) / 2 {
+		t.Setenv(fmt.Sprint("GIT_CONFIG_KEY_", i), settings[2*i])
+		t.Setenv(fmt.Sprint("GIT_CONFIG_VALUE_", i), settings[2*i+1])
+	}
+}
+
+// Only root can give a folder to another user, so a wrapper has git take it for another's.
+func TestSafeDirectoryIsHonoured(t *testing.T) {
+	r, tools := testrepo.New(t, project), testrepo.Plain(t, "")
+	tools.Write("git", "#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec '"+testrepo.Program(t, "git")+"' \"$@\"\n")
+	require.NoError(t, os.Chmod(tools.Path("git"), 0o755))
+	t.Setenv("PATH", tools.Dir)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	t.Setenv("GIT_CONFIG_GLOBAL", tools.Path("config"))
+	_, err := open(t, r.Dir, nil).Snapshot(t.Context())
+	require.ErrorContains(t, err, "safe.directory")
+
+	tools.Write("config", "[safe]\ndirectory = "+r.Dir)
+	observe(t, r.Dir).see(projectPaths()...)
+}
+
+func TestAFolderWithoutGitIgnoresWhatGitWould(t *testing.T) {
+	quickAndSeeded(t)
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", "")
+	r, judge := testrepo.Plain(t, ""), testrepo.Plain(t, "")
+	judge.Git("init")
+	for _, folder := range []string{"", "a/", "a/b/", "a/b/a/", "b/", "b/c.d/"} {
+		for _, name := range []string{"c", "ab", "x.log", "B1", "é", "a b ", "#", "!", "[a]", "-"} {
+			r.Write(folder+name, "")
+		}
+	}
+	pieces := rapid.SampledFrom([]string{"a", "b", "c", "/", "/", "*", "*", "**", "?", "??", ".log", "[a-c]", "[!a]", "[]a-]", "[[:upper:]]", "[",
+		`\[a]`, `\#`, `\!`, "!", "#", " ", `\ `, `\`, "é", "\r"})
+	line := rapid.Map(rapid.SliceOfN(pieces, 1, 4), func(p []string) string { return strings.Join(p, "") })
+	// Against its manual, git may take "a**/b" for "a" followed by "**/b".
+	line = line.Filter(regexp.MustCompile(`^(?:[^*]|\*[^*])*\*?$|^!?/?(?:[^*]*/)?\*\*`).MatchString)
+	o := observe(t, r.Dir)
+	rapid.Check(t, func(rt *rapid.T) {
+		for range 5 {
+			r.Write(rapid.SampledFrom([]string{".gitignore", "a/.gitignore"}).Draw(rt, "file"), strings.Join(rapid.SliceOfN(line, 0, 6).Draw(rt, "rules"), "\n"))
+			listed := judge.Git("--git-dir="+judge.Path(".git"), "-C", r.Dir, "--work-tree=.", "ls-files", "-z", "--others", "--exclude-standard")
+			require.ElementsMatch(rt, strings.FieldsFunc(listed, func(c rune) bool { return c == 0 }), paths(o.agree(rt).Holding("")))
+		}
+	})
 }
 
 func TestExcludedFoldersAndTheCacheAreNotSource(t *testing.T) {
@@ -134,7 +207,7 @@ func TestGitIsNotCalledWithoutNeed(t *testing.T) {
 }
 
 func TestAMissingGitProgram(t *testing.T) {
-	r, plain := testrepo.New(t, project), testrepo.Plain(t, project)
+	r, plain := testrepo.New(t, project), testrepo.Plain(t, project+"-- a.log --\n")
 	o := observe(t, r.Dir)
 	o.see(projectPaths()...)
 	r.Write("lib/new.go", "")

@@ -3,8 +3,11 @@
 // A [Tree] follows one worktree and hands out snapshots of it. A [Snapshot] is
 // content alone: the path, mode and digest of every file that git tracks or
 // does not ignore, whatever is staged or committed. It reflects every write
-// that returned before it was asked for. Untracked credential files, nested
-// repositories and submodules are left out.
+// that returned before it was asked for. It includes the submodules that are
+// checked out, and no other nested repository.
+//
+// Credential files, tracked or not, are not among its files or in its
+// checkouts, so code that reads through a snapshot cannot show one to anybody.
 //
 // Nothing is ever written to the worktree or to git's folders. Caches are
 // disposable: any number of processes may share them, and one that is lost,
@@ -68,16 +71,38 @@ type Snapshot struct {
 
 // version is what a snapshot shares with its recording views.
 type version struct {
-	tree    *Tree
-	entries []*entry // sorted by path
-	id      func() ID
+	tree *Tree
+	content
+	id func() ID
 	history
 }
 
-func newSnapshot(t *Tree, entries []*entry, h history) *Snapshot {
-	id := sync.OnceValue(func() ID { return fingerprint("needle/snapshot/1", entries) })
-	return &Snapshot{version: &version{tree: t, entries: entries, id: id, history: h}}
+// content is the files of a version. Each list is sorted by path.
+type content struct {
+	entries []*entry
+	// credentials are the tracked credential files. They count towards the ID,
+	// and nothing but [Checkout.CopyCredentials] reads them.
+	credentials []*entry
+	absent      *absentSet
 }
+
+func newSnapshot(t *Tree, c content, h history) *Snapshot {
+	return &Snapshot{version: &version{tree: t, content: c, id: sync.OnceValue(c.identify), history: h}}
+}
+
+func (c content) identify() ID {
+	all := c.entries
+	if len(c.credentials) > 0 {
+		all = slices.SortedFunc(slices.Values(slices.Concat(all, c.credentials)), byPath)
+	}
+	id := fingerprint("needle/snapshot/1", all)
+	if c.absent != nil {
+		return digest.New("needle/sparse/1").ID(id).ID(fingerprint("needle/absent/1", c.absent.list())).Sum()
+	}
+	return id
+}
+
+func byPath(a, b *entry) int { return strings.Compare(a.Path, b.Path) }
 
 func fingerprint(domain string, entries []*entry) [sha256.Size]byte {
 	sum := sha256.New()

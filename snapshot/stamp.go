@@ -47,8 +47,8 @@ func (s stamp) same(other stamp) bool {
 	return s == other
 }
 
-// vouches reports whether content that was read under s is still there.
-func (s stamp) vouches(now stamp) bool { return !s.young && s != stamp{} && s.same(now) }
+// stillValid reports whether content that was read under s is still there.
+func (s stamp) stillValid(now stamp) bool { return !s.young && s != stamp{} && s.same(now) }
 
 // gone reports whether err means that a path leads to nothing any more.
 func gone(err error) bool {

@@ -14,8 +14,8 @@ import (
 func TestAStampVouchesOnlyOnceItsTickIsOver(t *testing.T) {
 	now := time.Now()
 	for name, c := range map[string]struct {
-		changed time.Time
-		vouches bool
+		changed    time.Time
+		stillValid bool
 	}{
 		"a second ago":         {now.Add(-time.Second).Truncate(time.Millisecond).Add(1), true},
 		"in whole seconds":     {now.Truncate(time.Second), false},
@@ -23,7 +23,7 @@ func TestAStampVouchesOnlyOnceItsTickIsOver(t *testing.T) {
 		"by a broken clock":    {now.AddDate(1, 0, 0), true},
 	} {
 		st := stamp{ctime: c.changed.UnixNano(), mtime: now.UnixNano()}
-		require.Equal(t, c.vouches, st.dated().vouches(st), name)
+		require.Equal(t, c.stillValid, st.dated().stillValid(st), name)
 	}
 }
 

@@ -34,9 +34,11 @@ func (s *Snapshot) Standings(ctx context.Context, paths []string) (map[string]St
 	g := gitAt(s.tree.root)
 	var index []string
 	if g.exists() {
-		if index, err = g.tracked(ctx); err != nil {
+		read, err := g.readIndex(ctx)
+		if err != nil {
 			return nil, err
 		}
+		index = read.paths
 	}
 	standings := make(map[string]Standing, len(paths))
 	for _, file := range paths {
@@ -64,7 +66,6 @@ func (s *Snapshot) Standings(ctx context.Context, paths []string) (map[string]St
 
 // ignored returns which of some files the worktree's rules would ignore, if they were there.
 func (t *Tree) ignored(ctx context.Context, files []string) (map[string]bool, error) {
-	g := gitAt(t.root)
 	// Git refuses to judge a path that leads through a symlink.
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
@@ -74,10 +75,7 @@ func (t *Tree) ignored(ctx context.Context, files []string) (map[string]bool, er
 		}
 		return false
 	})
-	if !g.exists() || len(files) == 0 {
-		return nil, nil
-	}
-	matched, err := g.ignored(ctx, files)
+	matched, err := t.repositories().ignored(ctx, files)
 	ignored := make(map[string]bool, len(matched))
 	for _, file := range matched {
 		ignored[file] = true

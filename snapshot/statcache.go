@@ -18,7 +18,7 @@ func (t *Tree) save() {
 	t.packWords()
 	e := make(encoder, 0, 160*len(t.current.entries)+4096)
 	e.sum(t.current.id())
-	e.rules(t.rules.rulesState)
+	e.repository(t.rules.top)
 	e.folder(t.top)
 	t.unsaved.Store(!t.cache.put(statFile, e))
 }
@@ -26,19 +26,19 @@ func (t *Tree) save() {
 // saved is what a stat cache holds.
 type saved struct {
 	id      ID
-	rules   rulesState
+	rules   *repository
 	top     *folder
-	entries []*entry
+	content content
 }
 
 // decodeStatCache returns nil unless data is sound.
 func decodeStatCache(data []byte) *saved {
 	d := statDecoder{decoder: decoder{data: data}}
-	s := &saved{id: d.sum(), rules: d.rules(), top: d.folder(nil)}
+	s := &saved{id: d.sum(), rules: d.repository(""), top: d.folder(nil)}
 	if d.failed || d.records() != nil {
 		return nil
 	}
-	s.entries = s.top.appendEntries(make([]*entry, 0, d.files))
+	s.content = contentOf(s.top, s.rules, d.files)
 	return s
 }
 
@@ -49,20 +49,33 @@ func (t *Tree) load() {
 		t.top = &folder{}
 		return
 	}
-	id, entries := s.id, s.entries
-	t.top, t.rules.rulesState, t.current = s.top, s.rules, newSnapshot(t, entries, history{})
+	id, entries := s.id, s.content.entries
+	s.rules.git = t.rules.top.git
+	t.top, t.rules.top, t.current = s.top, s.rules, newSnapshot(t, s.content, history{})
 	t.current.id = func() ID { return id }
 	t.loadWords = sync.OnceFunc(func() { t.unpackWords(keep(entries, func(e *entry) bool { return e.words == nil })) })
 }
 
-func (e *encoder) rules(r rulesState) {
+func (e *encoder) repository(r *repository) {
 	e.sum(r.setting)
-	e.sum(r.trackedSum)
+	e.sum(r.indexSum)
 	e.ruleFile(r.index)
-	e.number(len(r.paths))
-	for i, path := range r.paths {
+	e.text(r.config.excludes)
+	e.number(len(r.files))
+	for i, path := range r.config.files {
 		e.text(path)
 		e.ruleFile(r.files[i])
+	}
+	e.number(len(r.skipped))
+	for _, b := range r.skipped {
+		e.text(b.path)
+		e.text(b.id)
+		e.number(int(b.mode))
+	}
+	e.number(len(r.submodules))
+	for _, submodule := range r.submodules {
+		e.text(submodule.prefix)
+		e.repository(submodule)
 	}
 }
 
@@ -92,6 +105,7 @@ func (e *encoder) record(r *record) {
 	st.young = st.young || r.stale
 	e.text(r.path)
 	e.stamp(st)
+	e.flag(r.credential)
 	if e.flag(r.entry != nil); r.entry == nil {
 		return
 	}
@@ -116,10 +130,16 @@ type fileSection struct {
 	count  int
 }
 
-func (d *statDecoder) rules() rulesState {
-	r := rulesState{setting: d.sum(), trackedSum: d.sum(), index: d.ruleFile()}
+func (d *statDecoder) repository(prefix string) *repository {
+	r := &repository{prefix: prefix, setting: d.sum(), indexSum: d.sum(), index: d.ruleFile(), config: gitConfig{excludes: d.text()}}
 	for range d.count() {
-		r.paths, r.files = append(r.paths, d.text()), append(r.files, d.ruleFile())
+		r.config.files, r.files = append(r.config.files, d.text()), append(r.files, d.ruleFile())
+	}
+	for range d.count() {
+		r.skipped = append(r.skipped, blob{path: d.text(), id: d.text(), mode: Mode(d.number(int(Symlink)))})
+	}
+	for n := d.count(); n > 0 && !d.failed; n-- {
+		r.submodules = append(r.submodules, d.repository(d.text()))
 	}
 	return r
 }
@@ -165,7 +185,7 @@ func (d *statDecoder) records() error {
 
 // record leaves a filter nil if it is in the words file.
 func (d *decoder) record(r *record, e *entry) {
-	if r.path, r.stamp = d.text(), d.stamp(); !d.flag() {
+	if r.path, r.stamp, r.credential = d.text(), d.stamp(), d.flag(); !d.flag() {
 		return
 	}
 	r.entry = e

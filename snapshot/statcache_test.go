@@ -25,7 +25,7 @@ func FuzzStatCache(f *testing.F) {
 		if s == nil {
 			return
 		}
-		for _, e := range s.entries {
+		for _, e := range s.content.entries {
 			require.NotContains(t, "/"+e.Path+"/", "/../")
 			require.GreaterOrEqual(t, e.Size, int64(0))
 			s.top.find(e.Path)

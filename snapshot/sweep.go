@@ -10,9 +10,9 @@ import (
 const manyFiles = 8
 
 // sweep compares stamps wherever no event can be relied on, and turns each
-// difference into the chore that an event would have given.
+// difference into the work that an event would have given.
 func (t *Tree) sweep(ctx context.Context) error {
-	due := t.top.appendUnheard(nil)
+	due := t.top.appendToSweep(nil)
 	if len(due) == 0 {
 		return nil
 	}
@@ -22,39 +22,39 @@ func (t *Tree) sweep(ctx context.Context) error {
 	root := openStamper(t.root)
 	defer root.close()
 	return parallel(ctx, due, 8, func(_ *struct{}, f *folder) error {
-		f.chores = f.chores&^sweep | descend | t.compareStamps(root, f)
+		f.work = f.work&^sweep | descend | t.compareStamps(root, f)
 		return nil
 	})
 }
 
-// appendUnheard appends the folders that are to be swept.
-func (f *folder) appendUnheard(due []*folder) []*folder {
+// appendToSweep appends the folders that are to be swept.
+func (f *folder) appendToSweep(due []*folder) []*folder {
 	switch {
-	case f.chores&sweep != 0:
+	case f.work&sweep != 0:
 		f.each(func(below *folder) { due = append(due, below) })
-	case f.chores&descend != 0:
+	case f.work&descend != 0:
 		for _, child := range f.folders {
-			due = child.appendUnheard(due)
+			due = child.appendToSweep(due)
 		}
 	}
 	return due
 }
 
 // compareStamps takes whatever cannot be stamped to differ.
-func (t *Tree) compareStamps(root stamper, f *folder) (due chores) {
+func (t *Tree) compareStamps(root stamper, f *folder) (due work) {
 	dir, prefix, self := root, "", cmp.Or(strings.TrimSuffix(f.path, "/"), ".")
 	if len(f.files) >= manyFiles {
 		dir, prefix, self = root.open(self), f.path, "."
 		defer dir.close()
 	}
-	if now, _ := dir.lstat(self); !f.stamp.vouches(now) {
+	if now, _ := dir.lstat(self); !f.stamp.stillValid(now) {
 		due |= relist
 	} else if f.ignore != (ruleFile{}) && t.ignoreChanged(f) {
 		due |= rejudge
 	}
 	for _, r := range f.files {
 		now, _ := dir.lstat(r.path[len(prefix):])
-		if r.stale = r.stale || !r.stamp.vouches(now); r.stale {
+		if r.stale = r.stale || !r.stamp.stillValid(now); r.stale {
 			due |= reread
 		}
 	}

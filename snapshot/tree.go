@@ -25,6 +25,9 @@ type Options struct {
 	Sweep bool
 	// Exclude lists absolute folders inside the tree that are never scanned.
 	Exclude []string
+	// History gives checkouts the latest 1,000 commits, with every credential
+	// file in them emptied. Without it they have one commit, of the snapshot.
+	History bool
 	// MaxFiles replaces [DefaultMaxFiles].
 	MaxFiles int
 	// Progress is called while files are being read, one call at a time. It
@@ -40,7 +43,7 @@ const DefaultMaxFiles = 1_000_000
 
 // Status tells how a [Tree] follows its source.
 type Status struct {
-	// Git is whether the root is a git worktree. Without git nothing is ignored.
+	// Git is whether the root is a git worktree.
 	Git bool
 	// Watching is whether the kernel reports changes. If not, Why is the reason
 	// that each snapshot costs a sweep.
@@ -48,11 +51,12 @@ type Status struct {
 	Why      string
 }
 
-// Tree follows the source of one worktree. It is safe for concurrent use, and
-// does no work between calls.
+// Tree follows the source of one worktree. It is safe for concurrent use.
+// Between calls it only looks for the changes that the kernel does not report.
 type Tree struct {
 	root, repository string
 	maxFiles         int
+	gitHistory       bool
 	cache            cache
 	memos            *lru.Cache[[32]byte, *memo]
 	progress         func(done, total int)
@@ -78,6 +82,7 @@ type Tree struct {
 	current  *Snapshot
 	finished uint64   // the last refresh, if it succeeded, and otherwise 0
 	watcher  *watcher // nil when sweeping
+	auditor  auditor
 	why      string
 	closed   bool
 }
@@ -96,13 +101,14 @@ func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{root: dir, repository: dir, progress: opts.Progress, log: opts.Logger, memos: newMemos(), loadWords: func() {}}
+	t.rules.top, t.gitHistory = &repository{}, opts.History
 	t.maxFiles = cmp.Or(opts.MaxFiles, DefaultMaxFiles)
 	if t.log == nil {
 		t.log = slog.New(slog.DiscardHandler)
 	}
 	for dir := range upwards(dir) {
 		if g := gitAt(dir); g.exists() {
-			t.root, t.repository, t.rules.git = dir, g.common, g
+			t.root, t.repository, t.rules.top.git = dir, g.common, g
 			break
 		}
 	}
@@ -149,14 +155,15 @@ func (t *Tree) Repository() string { return t.repository }
 func (t *Tree) Status() Status {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return Status{Git: t.rules.git.exists(), Watching: t.watcher != nil, Why: t.why}
+	return Status{Git: t.rules.top.git.exists(), Watching: t.watcher != nil, Why: t.why}
 }
 
 // Snapshot returns the source as it is now: the same pointer for as long as
 // the content is the same.
 //
 // A watching tree hears nothing of writes through a memory map, or through a
-// hard link in another place. [Tree.Confirm] finds those.
+// hard link in another place. [Tree.Confirm] finds those at once. Otherwise they
+// count after 3 seconds, or on a large tree 1 second and 2 more per 10,000 files.
 func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -187,11 +194,11 @@ func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return t.current, nil
 }
 
-// unchanged returns the current snapshot if the kernel vouches for it.
+// unchanged returns the current snapshot if the kernel has reported no change.
 func (t *Tree) unchanged() *Snapshot {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	if t.watcher != nil && t.finished != 0 && t.top.chores == 0 && t.watcher.quiet() {
+	if t.watcher != nil && t.finished != 0 && t.top.work == 0 && t.auditor.current() && t.watcher.quiet() {
 		return t.current
 	}
 	return nil
@@ -200,12 +207,16 @@ func (t *Tree) unchanged() *Snapshot {
 // Close stops watching, and saves the stat cache if it changed. Snapshots that
 // were handed out stay usable.
 func (t *Tree) Close() error {
+	t.auditor.running.Lock()
+	defer t.auditor.running.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed {
 		return nil
 	}
-	t.closed = true
+	if t.closed = true; t.auditor.timer != nil {
+		t.auditor.timer.Stop()
+	}
 	if t.finished != 0 {
 		t.save()
 	}

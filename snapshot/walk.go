@@ -17,7 +17,7 @@ type visit struct {
 	judged bool     // some of paths needed a decision
 }
 
-// walk brings the folders that have chores up to date, and returns those whose
+// walk brings the folders that have work up to date, and returns those whose
 // files need a look. It goes level by level, so that git is asked about many
 // names at once and an ignored folder is never entered.
 func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
@@ -34,11 +34,11 @@ func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 					t.root, t.maxFiles)
 			}
 			for _, child := range f.folders {
-				if child.chores |= f.chores & rejudge; child.chores != 0 {
+				if child.work |= f.work & rejudge; child.work != 0 {
 					next = append(next, child)
 				}
 			}
-			if f.chores &= reread; f.chores != 0 {
+			if f.work &= reread; f.work != 0 {
 				due = append(due, f)
 			}
 		}
@@ -51,7 +51,7 @@ func (t *Tree) walk(ctx context.Context) ([]*folder, error) {
 func (t *Tree) relist(ctx context.Context, folders []*folder) error {
 	var visits []*visit
 	for _, f := range folders {
-		if f.chores&(relist|rejudge) == 0 {
+		if f.work&(relist|rejudge) == 0 {
 			continue
 		}
 		if visits = append(visits, &visit{folder: f}); f.watch == 0 {
@@ -80,7 +80,7 @@ func (t *Tree) inspect(v *visit) error {
 	}
 	now = now.dated()
 	if t.ignoreChanged(v.folder) {
-		v.chores |= rejudge
+		v.work |= rejudge
 	}
 	if err == nil {
 		v.paths, err = v.list(dir)
@@ -98,7 +98,7 @@ func (t *Tree) inspect(v *visit) error {
 // ignoreChanged stamps a folder's .gitignore, and reports whether it differs.
 func (t *Tree) ignoreChanged(f *folder) bool {
 	before := f.ignore
-	changed := t.rules.git.exists() && f.ignore.check(t.abs(f.path+".gitignore"))
+	changed := f.ignore.check(t.abs(f.path + ".gitignore"))
 	if f.ignore != before {
 		t.unsaved.Store(true)
 	}
@@ -149,7 +149,7 @@ func undecidedPaths(visits []*visit) []string {
 	var paths []string
 	for _, v := range visits {
 		for _, path := range v.paths {
-			if v.chores&rejudge != 0 || !v.knows(path) {
+			if v.work&rejudge != 0 || !v.knows(path) {
 				paths, v.judged = append(paths, path), true
 			}
 		}
@@ -168,7 +168,7 @@ func (t *Tree) adopt(v *visit, decisions map[string]decision) {
 			next.leftOut = append(next.leftOut, path)
 		case strings.HasSuffix(path, "/"):
 			if child == nil {
-				child = &folder{path: path, parent: v.folder, chores: relist}
+				child = &folder{path: path, parent: v.folder, work: relist}
 			}
 			if d != undecided {
 				child.tracked = d == tracked
@@ -176,8 +176,8 @@ func (t *Tree) adopt(v *visit, decisions map[string]decision) {
 			next.folders = append(next.folders, child)
 		default:
 			if file == nil {
-				file = &record{path: path, stale: true}
-				v.chores |= reread
+				file = &record{path: path, stale: true, credential: credential(path)}
+				v.work |= reread
 			}
 			next.files = append(next.files, file)
 		}

@@ -12,27 +12,27 @@ type event struct {
 	named  bool // the name came or went, as opposed to a change behind it
 }
 
-// drain turns the queued events into chores.
+// drain turns the queued events into work.
 func (t *Tree) drain() {
-	if t.watcher != nil && !t.watcher.drain(event.assign) {
-		t.top.assign(sweep)
+	if t.watcher != nil && !t.watcher.drain(event.schedule) {
+		t.top.schedule(sweep)
 	}
 }
 
-func (e event) assign() {
+func (e event) schedule() {
 	f, path := e.folder, e.folder.path+e.name
 	if e.named {
-		f.assign(relist)
+		f.schedule(relist)
 	}
 	if e.name == ".gitignore" {
-		f.assign(rejudge)
+		f.schedule(rejudge)
 	}
 	if r := f.file(path); r != nil {
 		r.stale = true
-		f.assign(reread)
+		f.schedule(reread)
 	}
 	if child := f.child(path + "/"); child != nil {
-		child.assign(sweep) // another folder may have taken its place
+		child.schedule(sweep) // another folder may have taken its place
 	}
 }
 

@@ -18,7 +18,7 @@ func (t *Tree) packWords() {
 	loose := 0
 	t.top.each(func(f *folder) {
 		for _, r := range f.files {
-			if r.entry == nil {
+			if r.entry == nil || r.credential {
 				continue
 			}
 			if records = append(records, r); !r.packed {
@@ -56,12 +56,7 @@ func (t *Tree) unpackWords(entries []*entry) {
 	if len(entries) == 0 {
 		return
 	}
-	filters := make(map[Digest]filter, len(entries))
-	for d := (decoder{data: t.cache.get(wordsFile)}); len(d.data) > 0; {
-		if sum, words := d.sum(), d.bytes(); !d.failed {
-			filters[sum] = words
-		}
-	}
+	filters := t.cache.filters(wordsFile)
 	missing := keep(entries, func(e *entry) bool {
 		var found bool
 		e.words, found = filters[e.Digest]

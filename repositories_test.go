@@ -35,7 +35,7 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 		"a shallow clone": func(t *testing.T, r *testrepo.Repo) { clone(t, r, "--depth=1") },
 		"autocrlf":        func(t *testing.T, r *testrepo.Repo) { clone(t, r, "--config=core.autocrlf=true") },
 		"a sparse checkout": func(t *testing.T, r *testrepo.Repo) {
-			r.Write("elsewhere/twin.go", twin)
+			r.Write("elsewhere/other.go", "package main\nfunc other() {}\n")
 			r.Commit()
 			clone(t, r, "--sparse")
 		},
@@ -56,8 +56,9 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 			output, _ := merge.CombinedOutput()
 			require.Contains(t, string(output), "CONFLICT")
 		},
-		"a submodule": func(t *testing.T, r *testrepo.Repo) {
+		"a submodule that is not checked out": func(t *testing.T, r *testrepo.Repo) {
 			r.Git("-c", "protocol.file.allow=always", "submodule", "add", testrepo.New(t, "-- twin.go --\n"+twin).Dir, "sub")
+			r.Git("submodule", "deinit", "--force", "sub")
 		},
 		"a nested repository": func(_ *testing.T, r *testrepo.Repo) { r.Write("inner/twin.go", twin); r.Git("init", "inner") },
 		"a nested worktree":   func(_ *testing.T, r *testrepo.Repo) { r.Git("worktree", "add", "inner") },
@@ -102,6 +103,31 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 			p.Write("empty/twin.go", twin)
 			p.cached(need, resolver.Ambiguous)
 		})
+	}
+}
+
+func TestASubmoduleIsLookedIn(t *testing.T) {
+	p := fetcher(t)
+	p.Git("-c", "protocol.file.allow=always", "submodule", "add", testrepo.New(t, "-- lib.go --\npackage lib\nfunc borrowed() {}\n").Dir, "sub")
+	need := needle.Locate("borrowed")
+	p.resolve(need)
+	assert.Equal(t, "sub/lib.go", p.cached(need, resolver.ExactHit).Evidence[0].Path)
+	p.Replace("sub/lib.go", "{}", "{ println() }")
+	p.cached(need, resolver.Stale)
+}
+
+func TestAnAbsoluteScopeThroughASymlink(t *testing.T) {
+	repo, links := testrepo.New(t, "-- a/x.go --\n"+twin+"-- b/x.go --\n"+twin), testrepo.Plain(t, "")
+	require.NoError(t, os.Symlink(repo.Path("b"), links.Path("folder")))
+	require.NoError(t, os.Symlink(repo.Dir, links.Path("root")))
+	repo.Dir = links.Path("root")
+	p := attach(t, repo, needle.Options{})
+	for within, want := range map[string]string{"root/a": "a/x.go", "root/a/x.go": "a/x.go", "folder": "b/x.go", "folder/x.go": "b/x.go"} {
+		need := needle.Locate("target")
+		need.Subject.Within = links.Path(within)
+		found := p.resolve(need)
+		require.NotEmpty(t, found.Evidence, found.View)
+		assert.Equal(t, want, found.Evidence[0].Path)
 	}
 }
 

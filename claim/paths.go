@@ -2,6 +2,7 @@ package claim
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,12 +33,34 @@ func (p Proposal) Under(root string) Proposal {
 	return p
 }
 
-func under(root, path string) string {
-	rest, ok := strings.CutPrefix(path, root)
-	if !ok || rest != "" && rest[0] != filepath.Separator && rest[0] != '/' {
-		return path
+// under takes the real path of the root. Another path may reach it through symlinks.
+func under(root, name string) string {
+	if rest, ok := below(root, name); ok {
+		return "." + filepath.ToSlash(rest)
 	}
-	return "." + filepath.ToSlash(rest)
+	if !filepath.IsAbs(name) || len(name) > MaxText || filepath.VolumeName(name) != filepath.VolumeName(root) {
+		return name
+	}
+	// The shortest start that leads inside is taken, so that no link of the repository's own is followed.
+	for end := len(filepath.VolumeName(name)) + 2; end <= len(name); end++ {
+		if end < len(name) && !os.IsPathSeparator(name[end]) {
+			continue
+		}
+		resolved, err := filepath.EvalSymlinks(name[:end])
+		if err != nil {
+			break
+		}
+		if rest, ok := below(root, resolved); ok {
+			return "." + filepath.ToSlash(rest+name[end:])
+		}
+	}
+	return name
+}
+
+// below returns what follows root in a path that is root or inside it.
+func below(root, name string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(name, root)
+	return rest, ok && (rest == "" || os.IsPathSeparator(rest[0]))
 }
 
 // cleanPath returns a path from the repository's root in its shortest form,

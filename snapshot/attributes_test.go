@@ -41,7 +41,6 @@ sub/*.go !linguist-generated
 			assert.Equal(t, snapshot.Linguist{Generated: states[fields[2]], Vendored: states[fields[5]]}, got, path)
 		}
 		r.Write("deps/.gitattributes", "*.c linguist-generated\n")
-		r.Remove("api")
-		r.Commit() // or git reads the file from the index
+		r.Write("api/.gitattributes", "")
 	}
 }

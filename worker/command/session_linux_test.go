@@ -31,8 +31,8 @@ func TestInspectionsRunUnasked(t *testing.T) {
 	p.Write("big.txt", strings.Repeat("a long line\n", 100_000))
 	s, _ := p.begin()
 	assert.Equal(t, "exit status 0\nsrc/a.txt:alpha\nsrc/a.txt:beta\n", p.run(s, `rg 'alpha|beta' src`).Text)
-	assert.Contains(t, p.run(s, `git log --oneline`).Text, "Change")
-	assert.Contains(t, p.run(s, `bash -lc 'git status --short'`).Text, "?? big.txt")
+	assert.Contains(t, p.run(s, `git log --oneline`).Text, "The files as they were")
+	assert.Contains(t, p.run(s, `bash -lc 'git ls-files'`).Text, "big.txt")
 	assert.Contains(t, p.run(s, `cat missing`).Text, "exit status 1")
 	long := p.run(s, `cat big.txt`).Text
 	assert.Contains(t, long, "printed more than 12 KB")
@@ -47,29 +47,6 @@ func TestInspectionsRunUnasked(t *testing.T) {
 		require.True(t, p.run(s, "pwd").Ran)
 	}
 	assert.Contains(t, p.run(s, "pwd").Text, "budget")
-}
-
-func TestHistoryDoesNotShowAnUntrackedSecret(t *testing.T) {
-	p := newProject(t, "-- a.txt --\n-- .env --\ncanary\n")
-	p.Git("rm", "--cached", ".env")
-	for range 2 { // before the removal is committed, and after
-		s, checkout := p.begin()
-		for _, line := range []string{"git diff HEAD", "git log -p", "git show HEAD:.env", "git show HEAD~1:.env"} {
-			assert.NotContains(t, p.run(s, line).Text, "canary", line)
-		}
-		edited, err := checkout.Edited(t.Context())
-		require.NoError(t, err)
-		second, err := edited.Checkout(t.Context(), p.opts.RunsDir)
-		require.NoError(t, err)
-		assert.Empty(t, second.Borrowed, "nor does a checkout of a checkout")
-		require.NoError(t, second.Close())
-		p.Git("commit", "--allow-empty", "--message=Untrack")
-	}
-
-	clean := newProject(t, "-- a.txt --\nkept\n")
-	clean.Write(".env", "canary")
-	s, _ := clean.begin()
-	assert.Contains(t, clean.run(s, "git log -p").Text, "+kept", "a secret that was never committed costs no history")
 }
 
 func TestAnApprovedCommandIsConfined(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 )
 
 // files is all that a model's tools can see. A name is only ever looked up in
-// the snapshot, so no spelling of one reaches an ignored file, .git or anything outside.
+// the snapshot, so no spelling of one reaches an ignored file, a credential file, .git or anything outside.
 type files struct {
 	snap *snapshot.Snapshot
 	// dir is the snapshot's checkout. Nothing else writes there, so a search need not hash it again.
@@ -24,17 +24,26 @@ type files struct {
 	edited map[string][]byte
 }
 
-// clean returns a path as the snapshot spells it. The root is "".
-func clean(name string) string {
-	if name = path.Clean(filepath.ToSlash(name)); name == "." {
-		return ""
+// within returns the file or folder that a model means by a name, and the sorted paths in it.
+func (f *files) within(name string) (scope string, paths []string, err error) {
+	// What the model has written is not in the snapshot, and comes first.
+	if scope = path.Clean(filepath.ToSlash(name)); scope == "." {
+		scope = ""
 	}
-	return name
+	if paths = f.list(scope); len(paths) > 0 {
+		return scope, paths, nil
+	}
+	meant, err := f.snap.FindPath(name)
+	if err != nil {
+		return "", nil, err
+	}
+	if paths = f.list(meant.Path); len(paths) == 0 {
+		return "", nil, fmt.Errorf("the repository has no files at %q now", name)
+	}
+	return meant.Path, paths, nil
 }
 
-// within returns the sorted paths in a file or a folder.
-func (f *files) within(name string) ([]string, error) {
-	scope := clean(name)
+func (f *files) list(scope string) []string {
 	found := map[string]bool{}
 	if scope != "/" {
 		for _, file := range f.snap.Holding(scope) {
@@ -48,10 +57,7 @@ func (f *files) within(name string) ([]string, error) {
 			found[file] = true
 		}
 	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("the repository has no %q; paths start at its root, and ignored files are left out", name)
-	}
-	return slices.Sorted(maps.Keys(found)), nil
+	return slices.Sorted(maps.Keys(found))
 }
 
 // binaryPrefix is how much of a file is searched for a NUL, as by git.
@@ -78,11 +84,11 @@ func (f *files) text(name string) ([]byte, error) {
 
 // show returns what a view makes of a file, or the listing of a folder.
 func (f *files) show(name string, view func(name string, content []byte) (string, error)) (string, error) {
-	paths, err := f.within(name)
+	name, paths, err := f.within(name)
 	if err != nil {
 		return "", err
 	}
-	if name = clean(name); paths[0] != name {
+	if paths[0] != name {
 		return listing(name, paths), nil
 	}
 	content, err := f.text(name)

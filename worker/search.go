@@ -40,7 +40,7 @@ func (f *files) search(ctx context.Context, pattern, within string) (string, err
 	if err != nil {
 		return "", err
 	}
-	paths, err := f.within(within)
+	_, paths, err := f.within(within)
 	if err != nil {
 		return "", err
 	}

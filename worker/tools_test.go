@@ -65,6 +65,8 @@ func snapshotOf(t *testing.T, repo *testrepo.Repo) *snapshot.Snapshot {
 
 func TestTheReadingTools(t *testing.T) {
 	repo := testrepo.New(t, "-- a/one.go --\npackage a\n\ntype T struct{ N int }\n-- a/b/two.txt --\nword\n-- empty --\n")
+	repo.Write(".env.production", "word")
+	repo.Commit()
 	repo.Write("windows.txt", "\uFEFFword\r\nlast word\r\n")
 	repo.Write("many.txt", strings.Repeat("again\n", 300))
 	repo.Write("wide.txt", strings.Repeat("é", 1<<20))
@@ -86,13 +88,17 @@ func TestTheReadingTools(t *testing.T) {
 			{"read", `{"path":"many.txt","start_line":"1"}`, `^Failed: "start_line" cannot be a JSON string`},
 			{"read", `{"path":"empty"}`, `is empty`},
 			{"read", `{"path":"binary"}`, `^Failed: binary is a binary file`},
+			{"read", `{"path":".env.production"}`, `^Failed: .*credential file`},
+			{"read", `{"path":"A\\b\\two.txt:1 "}`, `^1\tword\n$`},
+			{"read", `{"path":"two.txt"}`, `^Failed: .*did you mean a/b/two.txt`},
 			{"read", `{"path":"/"}`, `^Failed: the repository has no`},
-			{"read", `{"path":"\u0068idden-key"}`, `has no "\[secret\]"`},
+			{"read", `{"path":"\u0068idden-key"}`, `has no file or folder "\[secret\]"`},
 			{"outline", `{"path":"a"}`, `^b/\none.go$`},
 			{"outline", `{"path":"a/one.go"}`, `^3-3 type T\n3-3 field T.N\n$`},
 			{"outline", `{"path":"many.txt"}`, `plain text`},
 			{"edit", `{"path":"a/new.go","content":"package a\nfunc word() {}"}`, `^$`},
 			{"edit", `{"path":"a/b/two.txt"}`, `^$`},
+			{"read", `{"path":"a/b/two.txt"}`, `^Failed: .*no files at`},
 			{"search", `{"pattern":"word","path":"a"}`, `^a/new.go:2: func word\(\) {}$`},
 			{"outline", `{"path":"a/new.go"}`, `^2-2 function word`},
 			{"shell", `{}`, `^Failed: there is no tool called "shell"`},

@@ -2,12 +2,14 @@ package certificate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -19,11 +21,12 @@ const topLevelNames = "<module> module __main__ <top-level> top-level <script>"
 // cite finds what a citation points at. A line may lie in several declarations,
 // one inside another: they are all returned, the innermost first.
 func cite(source *outline.Source, file, symbol string, line int) ([]place, error) {
-	unit, err := citedFile(source, file)
+	unit, at, err := citedFile(source, file)
+	line = cmp.Or(line, at)
 	switch {
 	case err != nil:
 		return nil, err
-	case isProse(file):
+	case unit.Prose():
 		return nil, fmt.Errorf("%s is prose, which is no evidence of what code does; cite the code", file)
 	case !unit.Builds():
 		return nil, fmt.Errorf("%s is not built for this platform and these tags", file)
@@ -31,8 +34,8 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 		return citeSymbol(source, unit, symbol, line)
 	case line == 0 && unit.Parsed():
 		return nil, fmt.Errorf(`give the "symbol" of a declaration in %s, or a "line" inside one`, file)
-	case line == 0 && missingParser(unit) != "":
-		return nil, fmt.Errorf(`%s is read as plain text, so cite it by "line"; %s`, file, missingParser(unit))
+	case line == 0 && unit.Unread() != "":
+		return nil, fmt.Errorf(`%s is read as plain text, so cite it by "line"; %s`, file, unit.Unread())
 	case line == 0:
 		return nil, fmt.Errorf(`%s is read as plain text, which has no declarations; cite it by "line"`, file)
 	}
@@ -49,45 +52,44 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 	return citeText(source, unit, symbol, line)
 }
 
-func citedFile(source *outline.Source, file string) (*outline.Unit, error) {
-	unit := source.Unit(file)
-	if unit == nil {
-		if others := source.Named(path.Base(file)); len(others) > 0 {
-			return nil, fmt.Errorf("there is no file %s; paths start at the repository's root, as in %s", file, others[0].Path)
-		}
-		return nil, fmt.Errorf("there is no file %s in the repository, or it is ignored", file)
+// citedFile returns the file that a path as it was typed means, and any line that is written after it.
+func citedFile(source *outline.Source, typed string) (*outline.Unit, int, error) {
+	meant, err := source.FindPath(typed)
+	switch unit := source.Unit(meant.Path); {
+	case err != nil:
+		return nil, 0, err
+	case unit == nil:
+		return nil, 0, fmt.Errorf("%s is a folder; cite a file in it", typed)
+	case unit.Mode == snapshot.Symlink:
+		return nil, 0, fmt.Errorf("%s is a symbolic link, and links are not followed", typed)
+	default:
+		return unit, meant.Line, nil
 	}
-	if unit.Mode == snapshot.Symlink {
-		return nil, fmt.Errorf("%s is a symbolic link, and links are not followed", file)
-	}
-	return unit, nil
 }
 
 func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
-	var found bestMatches
-	found.add(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
-	if len(found.sites) == 0 {
-		found.add(unit, symbol, nil)
-		for site := range unit.Sites() {
-			if len(found.sites) == 1 && site.Covers(line) && !site.Holds(found.sites[0]) {
-				return nil, fmt.Errorf("line %d of %s is in %s, but %s is at line %d; give one or the other",
-					line, unit.Path, site.FullName(), symbol, found.sites[0].Start)
-			}
+	sites := graph.DeclaredIn(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
+	if len(sites) == 0 {
+		sites = graph.DeclaredIn(unit, symbol, nil)
+		if other := unit.At(line); len(sites) == 1 && other.Decl != nil && !other.Holds(sites[0]) {
+			return nil, fmt.Errorf("line %d of %s is in %s, but %s is at line %d; give one or the other",
+				line, unit.Path, other.FullName(), symbol, sites[0].Start)
 		}
 	}
-	if found.sites = prefer(withoutSetters(found.sites), func(site outline.Site) bool { return !site.Assigned }); len(found.sites) == 1 {
-		return []place{{Site: found.sites[0]}}, nil
+	sites = prefer(sites, func(site outline.Site) bool { return !site.Assigned })
+	if len(sites) == 1 {
+		return []place{{Site: sites[0]}}, nil
 	}
-	if pair := found.sites; len(pair) == 2 && pair[0].FullName() == pair[1].FullName() && isValue(pair[0]) != isValue(pair[1]) {
+	if len(sites) == 2 && sites[0].FullName() == sites[1].FullName() && isValue(sites[0]) != isValue(sites[1]) {
 		// A field and its accessor: the method does the work, unless only the field can be meant.
-		if isValue(pair[0]) {
-			slices.Reverse(pair)
+		if isValue(sites[0]) {
+			slices.Reverse(sites)
 		}
-		return []place{{Site: pair[0]}, {Site: pair[1]}}, nil
+		return []place{{Site: sites[0]}, {Site: sites[1]}}, nil
 	}
-	if len(found.sites) > 1 {
+	if len(sites) > 1 {
 		var names []string
-		for _, site := range found.sites {
+		for _, site := range sites {
 			names = append(names, site.Symbol())
 		}
 		return nil, fmt.Errorf(`%s declares %s more than once; give a "line", or one of %s`, unit.Path, symbol, some(names))
@@ -95,14 +97,18 @@ func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line 
 	return nil, fmt.Errorf("%s does not declare %s%s", unit.Path, symbol, whereInstead(source, unit, symbol))
 }
 
+func isValue(site outline.Site) bool {
+	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
+}
+
 // whereInstead says what the proposer may have meant by a symbol that a file lacks.
 func whereInstead(source *outline.Source, unit *outline.Unit, symbol string) string {
 	subject := claim.Subject{Kind: claim.Symbol, Name: symbol, Within: unit.Package}
-	if len(unparsedHolding(source, unit, subject.Word())) > 0 {
+	if len(graph.UnparsedLines(source, unit, subject.Word())) > 0 {
 		return ", outside code that does not parse"
 	}
-	if other := identifySymbol(source, subject); other.Known() {
-		return "; it is in " + other.Subject.Within
+	if others := graph.New(source).Declarations(subject).Sites; len(others) == 1 {
+		return "; it is " + others[0].Ref().String()
 	}
 	var names []string
 	for site := range unit.Sites() {
@@ -113,7 +119,7 @@ func whereInstead(source *outline.Source, unit *outline.Unit, symbol string) str
 	if len(names) == 0 {
 		return ""
 	}
-	names = prefer(names, func(name string) bool { return spells(path.Ext("."+name), subject) })
+	names = prefer(names, func(name string) bool { return strings.HasSuffix(words.Fold(name), words.Fold(subject.Word())) })
 	return "; it declares " + some(names)
 }
 
@@ -153,7 +159,7 @@ func find(source *outline.Source, ref claim.Ref) (place, error) {
 		return place{}, errors.New(ref.Path + " is no longer built for this platform and these tags")
 	}
 	for site := range unit.Sites() {
-		if site.Kind != outline.Module && matchName(site, ref.Symbol) == wholeMatch && site.Symbol() == ref.Symbol {
+		if site.Kind != outline.Module && strings.Contains(ref.Symbol, site.Name) && site.Symbol() == ref.Symbol {
 			return place{Site: site}, nil
 		}
 	}

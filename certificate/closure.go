@@ -3,6 +3,7 @@ package certificate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
@@ -20,8 +21,12 @@ const (
 	Primaries Question = "primaries"
 	// Writers: what, outside tests, writes this field or variable, or calls this function?
 	Writers Question = "writers"
-	// Calls: who calls the flow's steps, and in what order? New callers change nothing.
+	// Calls: who calls the flow's steps? New callers change nothing.
 	Calls Question = "calls"
+	// Way: what does this declaration do with these names, by which it takes an object from one step to another?
+	Way Question = "way"
+	// Implementations: who makes the types that implement this method?
+	Implementations Question = "implementations"
 	// Replacements: what, outside tests, assigns to this function or class? It is asked only if something does.
 	Replacements Question = "replacements"
 	// Detached: is this file left out of its program? It is asked only if it is.
@@ -33,6 +38,9 @@ const (
 	// Everything: what is the whole snapshot?
 	Everything Question = "snapshot"
 )
+
+// wayNames stands between the declaration that a [Way] is about and its names.
+const wayNames = " by "
 
 // A Dependency is a question and the answer that a certificate rests on.
 type Dependency struct {
@@ -50,6 +58,13 @@ type Fact struct {
 
 func factOf(site outline.Site) Fact { return Fact{Ref: site.Ref(), Digest: site.Meaning()} }
 
+// sorted returns the dependency with each fact once, in order.
+func (d Dependency) sorted() Dependency {
+	slices.SortFunc(d.Answer, Fact.compare)
+	d.Answer = slices.Compact(d.Answer)
+	return d
+}
+
 func (f Fact) compare(other Fact) int { return f.Ref.Compare(other.Ref) }
 
 // String says what is depended on.
@@ -63,12 +78,17 @@ func (d Dependency) String() string {
 		return "the writers and callers of " + d.About
 	case Calls:
 		return "the calls of the flow's steps"
+	case Way:
+		through, _, _ := strings.Cut(d.About, wayNames)
+		return "the way through " + through
+	case Implementations:
+		return "the makers of implementations of " + d.About
 	case Replacements:
 		return "the replacements of " + d.About
 	case Detached:
-		return "the lack of a mod line for " + d.About
+		return "the lack of a declaration that loads " + d.About
 	case Unparsed:
-		return "the unparsed code that holds " + d.About
+		return "the unparsed code that may declare " + d.About
 	case Absence:
 		return "the absence of " + d.About
 	default:
@@ -94,21 +114,24 @@ func (d Dependency) arrival() string {
 	case Replacements:
 		return fmt.Sprintf("%s now replaces %s", d.Answer[0].Ref, d.About)
 	case Detached:
-		return "no mod line leads to " + d.About
+		return "nothing makes " + d.About + " part of its program"
 	default:
 		return ""
 	}
 }
 
-// change says how today's answer differs from d's, or "" if d still holds.
-func (d Dependency) change(today Dependency) string {
+// change says how today's answer differs from d's, or "" if d is still true. An excused fact counts as unchanged.
+func (d Dependency) change(today Dependency, excused func(Fact) bool) string {
 	if slices.Equal(d.Answer, today.Answer) {
 		return ""
 	}
 	if d.Question == Absence && len(today.Answer) > 0 {
 		return fmt.Sprintf("%q now occurs in %s", d.About, today.Answer[0].Ref)
 	}
-	if d.Question == Content || d.Question == Everything {
+	if d.Question == Content || d.Question == Way || d.Question == Everything {
+		if d.Question == Content && len(d.Answer) == 1 && excused(d.Answer[0]) {
+			return ""
+		}
 		return d.String() + " changed"
 	}
 	unmatched := make(map[claim.Ref]Fact, len(today.Answer))
@@ -117,11 +140,12 @@ func (d Dependency) change(today Dependency) string {
 	}
 	for _, fact := range d.Answer {
 		switch now, ok := unmatched[fact.Ref]; {
-		case !ok && d.Question == Unparsed:
-			// Whatever it declared is now among the possible primaries.
+		case d.Question == Unparsed || d.Question == Primaries:
+			// Only a new rival matters.
+		case ok && (now == fact || d.Question == Calls), d.Question == Writers && excused(fact):
 		case !ok:
 			return fmt.Sprintf("%s is no longer among %s", fact.Ref, d)
-		case now != fact:
+		default:
 			return fmt.Sprintf("%s changed, among %s", fact.Ref, d)
 		}
 		delete(unmatched, fact.Ref)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -22,11 +23,17 @@ type derivation struct {
 	Closure []Dependency
 	Parts   []derivedPart
 	// OtherWriters write what a flow carries, and are not among its steps.
-	OtherWriters []Anchor
+	// OtherReaders read it, and are not either.
+	OtherWriters, OtherReaders []Anchor
 }
 
 type derivedPart struct {
 	Failure string
+	// Unproved is set if the failure shows nothing to be false.
+	Unproved bool
+	// Via is what a step is found to share with an earlier one, and Between the declarations that pass the value from there.
+	Via     string
+	Between []claim.Ref
 	Closure []int
 	After   []int
 	Facets  claim.Facets
@@ -36,16 +43,17 @@ type derivedPart struct {
 // A deriver works out one derivation.
 type deriver struct {
 	derivation
-	source   *outline.Source
+	source   *graph.Graph
 	artifact claim.Artifact
-	*finding
+	*meaning
 	// chosen is the artifact's primary, or every possible one if it names none.
 	chosen []holder
 }
 
 func (v *Structural) derive(ctx context.Context, snap *snapshot.Snapshot, a claim.Artifact) (*derivation, error) {
 	return remember(ctx, v, snap, a.World, digest.New("derive").ID(a.ID()), func(source *outline.Source) *derivation {
-		d := &deriver{source: source, artifact: a, finding: identify(source, a.Subject)}
+		g := graph.New(source)
+		d := &deriver{source: g, artifact: a, meaning: identify(g, a.Subject)}
 		d.Parts = make([]derivedPart, len(a.Parts))
 		d.run()
 		return new(d.derivation) // a copy, which does not keep the source alive
@@ -76,22 +84,16 @@ func (d *deriver) run() {
 // primary checks what every artifact rests on.
 func (d *deriver) primary() error {
 	a := d.artifact
-	if !d.Known() {
-		return errors.New(d.Reason)
+	if !d.Known() || a.Subject.Kind == claim.Behavior {
+		return errors.New(cmp.Or(d.Reason, "free text is kept as a finding, and is no evidence"))
 	}
 	d.dependAll(d.primaries())
 	h, ok := d.holder(a.Primary)
 	switch {
-	case d.Subject != a.Subject:
+	case !sameSubject(a.Subject, d.Subject):
 		return fmt.Errorf("%s now means %s", a.Subject, d.Subject)
 	case a.Primary == claim.Ref{}:
-		d.chosen = d.holders
-	case a.Subject.Kind == claim.Behavior:
-		at, err := find(d.source, a.Primary)
-		if err != nil {
-			return err
-		}
-		d.chosen = []holder{{place: at}}
+		d.chosen = slices.DeleteFunc(slices.Clone(d.holders), func(h holder) bool { return h.container })
 	case !ok:
 		return fmt.Errorf("%s is not the primary of %s, which is at %s", a.Primary, a.Subject.Name, d.holderNames())
 	default:
@@ -111,18 +113,18 @@ func (d *deriver) locations() {
 			if h.Decl != nil && h.focus != h.Start {
 				lines = 1 // those after it are about other settings
 			}
-			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source, h.focus, lines), claim.ExactPrimary
+			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source.Source, h.focus, lines), claim.ExactPrimary
 			continue
 		}
 		if at, ok := d.place(i); ok {
-			d.Parts[i].Anchor, d.Parts[i].Facets = at.anchor(d.source, 0, 1), claim.WithSupport
+			d.Parts[i].Anchor, d.Parts[i].Facets = at.anchor(d.source.Source, 0, 1), claim.WithSupport
 		}
 	}
 }
 
 // place finds a part's citation, and depends on it.
 func (d *deriver) place(part int) (place, bool) {
-	at, err := find(d.source, d.artifact.Parts[part].Ref)
+	at, err := find(d.source.Source, d.artifact.Parts[part].Ref)
 	if err != nil {
 		d.fail(part, err)
 		return at, false
@@ -156,12 +158,27 @@ func (d *deriver) absences() {
 				break
 			}
 		}
+		if rival := d.source.Unchecked(d.artifact.AbsentWithin, word); len(rival) > 0 && search.Answer == nil {
+			search.Answer = []Fact{{Ref: claim.Ref{Path: rival[0].Path}}}
+			d.Failure = fmt.Sprintf("absent: %q may occur in %s, which is outside the sparse checkout", word, rival[0].Path)
+		}
 		d.add(search)
 	}
 }
 
 func (d *deriver) fail(part int, err error) {
 	d.Parts[part].Failure = cmp.Or(d.Parts[part].Failure, err.Error())
+}
+
+// doubt notes that a part is neither proved nor disproved.
+func (d *deriver) doubt(part int, err error) {
+	d.Parts[part].Unproved = d.Parts[part].Failure == ""
+	d.fail(part, err)
+}
+
+// sameSubject reports whether a stored subject is today's, whose smallest scope may have narrowed since.
+func sameSubject(stored, today claim.Subject) bool {
+	return stored == today || isSetting(stored.Kind) && stored.Kind == today.Kind && stored.Name == today.Name && stored.Covers(today.Within)
 }
 
 func (d *deriver) add(dependency Dependency) int {
@@ -185,7 +202,7 @@ func (d *deriver) dependAll(dependency Dependency) {
 // appendClosure appends the derivation's closure, and then what depends on how
 // the subject was asked for. Every claim shares those last dependencies.
 func (d *derivation) appendClosure(closure []Dependency, snap *snapshot.Snapshot, subject *Identity, freshness Freshness) []Dependency {
-	closure = append(append(closure, d.Closure...), Dependency{Question: Unparsed, About: "the subject", Answer: subject.Unparsed})
+	closure = append(append(closure, d.Closure...), Dependency{Question: Unparsed, About: "its name", Answer: subject.Unparsed})
 	if freshness != WorktreeSemantic {
 		whole := Fact{Digest: digest.ID[Fact](snap.ID())}
 		closure = append(closure, Dependency{Question: Everything, Answer: []Fact{whole}})

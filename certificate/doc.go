@@ -1,11 +1,12 @@
 // Package certificate decides whether evidence is true of the source.
 //
 // A proposal goes in, and a [Certificate] for each of its artifacts comes out,
-// or a [Rejection]. The certificate's closure lists the questions that were
+// or a [Rejection], or an [Unproved]. Names are resolved by the reference graph,
+// and only its certain edges prove anything. The certificate's closure lists the questions that were
 // asked of the source, with their answers.
 //
 // There is no second set of rules for freshness. To replay a certificate, the
-// validator derives the artifact again and compares the closures, so whatever
+// validator derives the artifact again and asks its questions again, so whatever
 // is fresh would also be accepted from scratch. Derivations are remembered with
 // [snapshot.Remember], and are repeated only when a file that they read changes.
 //

@@ -2,77 +2,117 @@ package certificate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // A draft is an artifact whose citations have been found, but not yet judged.
 type draft struct {
 	claim.Artifact
-	// labels say where in the proposal each part came from.
-	labels, notes []string
+	parts []draftPart
 }
 
 type draftPart struct {
 	claim.Part
+	at place
+	// label and index say where in the proposal it came from.
 	label, note string
+	index       int
+	// doubt says why it cannot be proved, though it exists.
+	doubt error
 }
 
-// draftArtifacts spells a proposal canonically, so that proposers who cite the
-// same declarations make the same artifacts.
-func draftArtifacts(source *outline.Source, repository string, canonical claim.Subject, p claim.Proposal) ([]draft, error) {
-	f := identify(source, canonical)
-	if !f.Known() {
-		return nil, &Rejection{f.Reason}
+func (d *draft) set(parts []draftPart) {
+	d.parts, d.Parts = parts, nil
+	for _, part := range parts {
+		d.Parts = append(d.Parts, part.Part)
 	}
-	locations, err := draftList("locations", p.Locations, func(c claim.Citation) (draftPart, error) {
-		return draftLocation(source, f, c)
-	})
-	if err != nil {
-		return nil, err
-	}
-	steps, err := draftList("flow", p.Flow, func(c claim.Citation) (draftPart, error) { return draftStep(source, f, c) })
-	if err != nil {
-		return nil, err
-	}
-	tests, err := draftList("tests", p.Tests, func(c claim.TestCitation) (draftPart, error) { return draftTest(source, c) })
-	if err != nil {
-		return nil, err
+}
+
+// draftArtifacts spells a proposal canonically, so that proposers who cite the same declarations
+// make the same artifacts. If a citation settles what the subject means, that becomes the proposal's.
+func draftArtifacts(g *graph.Graph, repository string, p *claim.Proposal) (drafts []*draft, _ *Unproved, _ error) {
+	m := settle(g, p)
+	locations, err := draftList("locations", p.Locations, func(c claim.Citation) (draftPart, error) { return draftLocation(g.Source, m, c) })
+	steps, stepsErr := draftList("flow", p.Flow, func(c claim.Citation) (draftPart, error) { return draftStep(g.Source, m, c) })
+	tests, testsErr := draftList("tests", p.Tests, func(c claim.TestCitation) (draftPart, error) { return draftTest(g.Source, c) })
+	if err := cmp.Or(err, stepsErr, testsErr); err != nil {
+		if !m.Known() && m.Leads == nil && !isSetting(p.Subject.Kind) {
+			return nil, nil, &Rejection{m.Reason}
+		}
+		return nil, nil, err
 	}
 	if err := cmp.Or(sortParts(locations), sortParts(tests)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	base := claim.Artifact{Contract: claim.Contract, Repository: repository, Subject: f.Subject, World: p.World}
+	base := claim.Artifact{Contract: claim.Contract, Repository: repository, Subject: m.Subject, World: p.World}
+	if base.Primary, err = choosePrimary(g.Source, m, p.Subject, locations, steps); err != nil {
+		return nil, nil, err
+	}
 	if len(p.Absent) > 0 {
 		base.Absent, base.AbsentWithin = slices.Compact(slices.Sorted(slices.Values(p.Absent))), p.Subject.Within
 	}
-	if base.Primary, err = choosePrimary(f, locations, steps); err != nil {
-		return nil, err
-	}
-	if f.Subject.Kind == claim.Behavior {
-		if err := checkBehavior(source, locations, steps, tests); err != nil {
-			return nil, err
+	for i := range steps {
+		switch steps[i].Role = cmp.Or(steps[i].Role, claim.Carrier); {
+		case i == 0:
+			steps[i].Role, steps[i].Via = claim.Producer, "" // there is nothing before it to share one with
+		case i == len(steps)-1:
+			steps[i].Role = claim.Consumer
 		}
 	}
-	if len(steps) > 0 {
-		steps[0].Via = "" // there is nothing before it to share one with
+	unproved := &Unproved{Proved: *p}
+	unproved.Proved.Tests = slices.Clone(p.Tests)
+	if len(steps) == 1 {
+		steps[0].doubt = errors.New("a flow needs a second step, which reads the value")
 	}
-	var drafts []draft
+	for _, part := range slices.Concat(steps, tests) {
+		if part.doubt != nil {
+			unproved.note(part.label, part.doubt.Error())
+		}
+	}
+	if slices.ContainsFunc(steps, func(part draftPart) bool { return part.doubt != nil }) {
+		steps, unproved.Proved.Flow = nil, nil
+	}
+	tests = slices.DeleteFunc(tests, func(part draftPart) bool {
+		if part.doubt != nil {
+			unproved.Proved.Tests[part.index] = claim.TestCitation{}
+		}
+		return part.doubt != nil
+	})
 	for i, parts := range [][]draftPart{locations, steps, tests} {
-		d := draft{Artifact: base}
-		d.Type = claim.Predicates()[i]
-		for _, part := range parts {
-			d.Parts, d.labels, d.notes = append(d.Parts, part.Part), append(d.labels, part.label), append(d.notes, part.note)
-		}
-		if len(parts) > 0 {
+		if d := (&draft{Artifact: base}); len(parts) > 0 {
+			d.Type = claim.Predicates()[i]
+			d.set(parts)
 			drafts = append(drafts, d)
 		}
 	}
-	return drafts, nil
+	return drafts, unproved, nil
+}
+
+// settle identifies a proposal's subject. Of several meanings, it takes the one that the proposal cites.
+func settle(g *graph.Graph, p *claim.Proposal) *meaning {
+	m := identify(g, p.Subject)
+	for _, c := range slices.Concat(p.Locations, p.Flow) {
+		places, err := cite(g.Source, c.Path, c.Symbol, c.Line)
+		if m.Candidates == nil || err != nil || c.Role == claim.Supporting {
+			continue
+		}
+		narrowed := p.Subject
+		if narrowed.Within = places[0].Unit.Path; narrowed.Kind == claim.Symbol && places[0].Decl != nil && places[0].Name == narrowed.Word() {
+			narrowed.Name = places[0].Symbol()
+		}
+		if one := identify(g, narrowed); one.Known() && p.Subject.Covers(narrowed.Within) {
+			p.Subject = narrowed
+			return one
+		}
+	}
+	return m
 }
 
 func draftList[T any](field string, citations []T, one func(T) (draftPart, error)) ([]draftPart, error) {
@@ -82,7 +122,7 @@ func draftList[T any](field string, citations []T, one func(T) (draftPart, error
 		if err != nil {
 			return nil, reject("%s[%d]: %v", field, i, err)
 		}
-		part.label = fmt.Sprintf("%s[%d]", field, i)
+		part.label, part.index = fmt.Sprintf("%s[%d]", field, i), i
 		parts = append(parts, part)
 	}
 	return parts, nil
@@ -101,14 +141,16 @@ func sortParts(parts []draftPart) error {
 	return nil
 }
 
-func draftLocation(source *outline.Source, f *finding, c claim.Citation) (draftPart, error) {
-	part := draftPart{Part: claim.Part{Role: c.Role, Ref: claim.Ref{Path: c.Path}}, note: c.Note}
-	if c.Role == claim.Primary && (f.Subject.Kind == claim.File || f.Subject.Kind == claim.Module) {
-		unit, err := citedFile(source, c.Path)
-		if err != nil || c.Symbol == "" || unit.Parsed() && c.Symbol == unit.Outline.Package {
+func draftLocation(source *outline.Source, m *meaning, c claim.Citation) (draftPart, error) {
+	part := draftPart{Part: claim.Part{Role: c.Role}, note: c.Note}
+	if c.Role == claim.Primary && (m.Subject.Kind == claim.File || m.Subject.Kind == claim.Module) {
+		unit, _, err := citedFile(source, c.Path)
+		if err != nil {
 			return part, err
 		}
-		_, err = cite(source, c.Path, c.Symbol, c.Line)
+		if part.Ref.Path, part.at.Unit = unit.Path, unit; c.Symbol != "" && (!unit.Parsed() || c.Symbol != unit.Outline.Package) {
+			_, err = cite(source, c.Path, c.Symbol, c.Line)
+		}
 		return part, err
 	}
 	places, err := cite(source, c.Path, c.Symbol, c.Line)
@@ -116,67 +158,101 @@ func draftLocation(source *outline.Source, f *finding, c claim.Citation) (draftP
 		return part, err
 	}
 	if c.Role == claim.Primary {
-		places = prefer(places, f.isHolder)
+		places = prefer(places, m.isHolder)
 	}
-	part.Ref = places[0].ref()
-	// A file of plain text is one holder, whichever of its lines is cited.
-	if at := places[0]; c.Role == claim.Primary && at.line > 0 && lineHolds(lineAt(source.Text(at.Unit.File), at.line), f.Subject) {
-		if i := slices.IndexFunc(f.holders, func(h holder) bool { return h.line > 0 && h.Unit.Path == c.Path }); i >= 0 {
-			part.Ref = f.holders[i].ref()
-		}
-	}
+	part.Ref, part.at = places[0].ref(), places[0]
 	return part, nil
 }
 
-func draftStep(source *outline.Source, f *finding, c claim.Citation) (draftPart, error) {
+func draftStep(source *outline.Source, m *meaning, c claim.Citation) (draftPart, error) {
 	places, err := cite(source, c.Path, c.Symbol, c.Line)
 	if err != nil {
 		return draftPart{}, err
 	}
 	places = prefer(places, func(p place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
 	if c.Role == claim.Producer && c.Symbol != "" {
-		places = prefer(places, f.isHolder)
+		places = prefer(places, m.isHolder)
 	}
+	via := strings.TrimLeft(strings.Trim(c.Via, `"'`+"`"), "&*-")
+	if via != m.Subject.Word() {
+		via = claim.Subject{Kind: claim.Symbol, Name: claim.SymbolName(via)}.Word()
+	}
+	part := draftPart{Part: claim.Part{Role: c.Role, Ref: places[0].ref(), Via: via}, at: places[0], note: c.Note}
 	if places[0].Decl == nil {
-		return draftPart{}, fmt.Errorf("a step must be a declaration, and line %d of %s is read as plain text%s", c.Line, c.Path, because(missingParser(places[0].Unit)))
+		part.doubt = fmt.Errorf("%s is read as plain text, in which no value can be followed%s", part.Ref, because(places[0].Unit.Unread()))
 	}
-	via := strings.Trim(c.Via, `"'`+"`")
-	if is, _ := matchLiteral(via, f.Subject); is {
-		via = f.Subject.Word()
-	} else {
-		via = claim.Subject{Kind: claim.Symbol, Name: claim.SymbolName(strings.TrimLeft(via, "&*"))}.Word()
-	}
-	return draftPart{Part: claim.Part{Role: c.Role, Ref: places[0].ref(), Via: via}, note: c.Note}, nil
+	return part, nil
 }
 
 func draftTest(source *outline.Source, c claim.TestCitation) (draftPart, error) {
 	places, err := cite(source, c.Path, c.Name, c.Line)
-	if outer, _, nested := strings.Cut(c.Name, "/"); err != nil && nested && strings.HasSuffix(c.Path, ".go") {
-		return draftPart{}, fmt.Errorf("%s is a subtest, which exists only when it runs; cite %s", c.Name, outer)
+	outer, subtest, nested := strings.Cut(c.Name, "/")
+	if err != nil && nested {
+		places, err = cite(source, c.Path, outer, c.Line)
+	} else {
+		subtest = ""
 	}
 	if err != nil {
 		return draftPart{}, err
 	}
-	places = prefer(places, func(p place) bool { return p.Decl != nil && p.Test })
-	plan, err := testPlan(places[0])
-	return draftPart{Part: claim.Part{Ref: places[0].ref(), Plan: plan}, note: c.Note}, err
+	at := prefer(places, func(p place) bool { return p.Decl != nil && p.Test })[0]
+	part := draftPart{Part: claim.Part{Ref: at.ref()}, note: c.Note}
+	if subtest != "" {
+		part.Ref.Symbol += "/" + strings.ReplaceAll(subtest, " ", "_")
+	}
+	// What has a test's shape exists, though no command is known to run it.
+	if _, part.Plan, err = testPlan(at, subtest); err != nil && (at.Decl == nil && !at.Unit.Parsed() || at.Decl != nil && at.Test && subtest == "") {
+		part.doubt, err = err, nil
+	}
+	return part, err
 }
 
 // choosePrimary returns the holder that the proposal rests on. Tests need no choice.
-func choosePrimary(f *finding, locations, steps []draftPart) (claim.Ref, error) {
-	if len(locations) > 0 {
+func choosePrimary(source *outline.Source, m *meaning, asked claim.Subject, locations, steps []draftPart) (claim.Ref, error) {
+	if len(locations) > 0 && m.isHolder(locations[0].at) || len(locations) > 0 && m.Known() && !isSetting(m.Subject.Kind) {
 		return locations[0].Ref, nil
 	}
+	// A definition that is not recognised may still be one. Its own package's recognised one shows that it is not.
+	cited := slices.Concat(locations[:min(1, len(locations))], steps)
+	if !m.Known() || len(locations) > 0 {
+		key := asked
+		if !isSetting(key.Kind) {
+			key.Kind = claim.ConfigurationKey
+		}
+		switch {
+		case len(locations) > 0 && m.Known() && (locations[0].at.Unit.Package == m.holders[0].Unit.Package || !mentions(source, locations[0].at, key)):
+			return claim.Ref{}, reject("%s: %s is not the primary of %s, which is at %s", cited[0].label, cited[0].Ref, asked.Name, m.holderNames())
+		case len(locations) > 0 && isSetting(asked.Kind) && !mentions(source, locations[0].at, key):
+			return claim.Ref{}, reject("%s: %s is not the primary of %s: its code does not have that name, other than in a message or a list of completions", cited[0].label, cited[0].Ref, asked.Name)
+		case !isSetting(asked.Kind) && m.Leads == nil && (len(cited) == 0 || cited[0].at.Decl != nil && !mentionsKey(source, cited[0].at, key)):
+			return claim.Ref{}, &Rejection{m.Reason}
+		}
+		unproved := &Unproved{Proved: claim.Proposal{Subject: asked}}
+		unproved.note("subject", cmp.Or(m.Reason, "the definition of "+asked.Name+" that is recognised is at "+m.holderNames()))
+		return claim.Ref{}, unproved
+	}
 	for _, step := range steps {
-		if _, ok := f.holder(step.Ref); ok || f.Subject.Kind == claim.Behavior {
+		if m.isHolder(step.at) {
 			return step.Ref, nil
 		}
 	}
-	if !f.needsChoice() {
-		return f.Holders[0].Ref, nil
+	if only, one := m.Only(); one {
+		return only.Ref, nil
 	}
 	if len(steps) > 0 {
-		return claim.Ref{}, reject("flow[0]: no step holds %s; start the flow at one of %s", f.Subject.Name, f.holderNames())
+		unproved := &Unproved{Proved: claim.Proposal{Subject: asked}}
+		unproved.note("flow[0]", asked.Name+" has several definitions, and no step is one of them: "+m.holderNames())
+		return claim.Ref{}, unproved
 	}
 	return claim.Ref{}, nil
+}
+
+// mentionsKey reports whether a name that nothing declares is a string in some code, as a key that is given no kind is.
+func mentionsKey(source *outline.Source, at place, key claim.Subject) bool {
+	for n := range at.Node().Walk() {
+		if n.Op() == outline.String && strings.Contains(n.Text(), key.Name[strings.LastIndexByte(key.Name, '.')+1:]) {
+			return mentions(source, at, key)
+		}
+	}
+	return strings.ContainsAny(key.Name, "._-") && mentions(source, at, key)
 }

@@ -4,150 +4,205 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// FindTests returns up to limit tests that use a normalised subject, the most
-// focused first. It searches by the rule that [Structural.Validate] judges by.
-func (v *Structural) FindTests(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World, limit int) ([]claim.TestCitation, error) {
-	identity, err := v.Identify(ctx, snap, subject, world)
-	if err != nil || len(identity.Holders) == 0 {
-		return nil, err
-	}
-	source := v.Source(ctx, snap, world)
-	f := identify(source, identity.Subject)
-	if !f.Known() {
-		return nil, source.Err()
-	}
-	if !f.needsChoice() {
-		f.holders = f.holders[:1]
-	}
-	t := newTrail(source, f.Subject, f.holders)
-	home := f.holders[0].Unit.Package
-	// Tests beside the subject are the most focused, and often enough.
-	found := bestTests(t.searchTests(home, func(u *outline.Unit) bool { return u.Package == home }), limit)
-	if len(found) == 0 {
-		found = bestTests(t.searchTests("", func(u *outline.Unit) bool { return u.Package != home }), limit)
-	}
-	var tests []claim.TestCitation
-	for _, c := range found {
-		if c.inPackage || subject.Within == "" {
-			tests = append(tests, claim.TestCitation{Path: c.ref.Path, Name: c.ref.Symbol})
-		}
-	}
-	return tests, source.Err()
+// Tests are all the tests that are known to bear on a subject, the most focused first.
+type Tests struct {
+	// Proved tests use the subject. Leads reach it through other code, or only may use it.
+	Proved, Leads []claim.Lead
+	// Commands run whole files or packages in which many of the tests are.
+	Commands []claim.TestPlan
 }
 
-// bestTests returns up to limit that can be run. Planning one may read all of its file, so no more are planned than need be.
-func bestTests(found []foundTest, limit int) (best []foundTest) {
-	slices.SortFunc(found, func(a, b foundTest) int { return cmp.Or(b.focus-a.focus, a.size-b.size, a.ref.Compare(b.ref)) })
-	// Elsewhere, a string that looks like the option may be meant for another program.
-	for _, inPackage := range []bool{true, false} {
-		for _, c := range found {
-			if len(best) < limit && c.inPackage == inPackage && hasPlan(c.site) {
-				best = append(best, c)
-			}
-		}
-		if len(best) > 0 {
-			break
-		}
-	}
-	return best
-}
-
-func hasPlan(test outline.Site) bool {
-	_, err := testPlan(place{Site: test})
-	return err == nil
-}
+// The bounds of the search for tests. It goes on past the direct ones only while few are known.
+const (
+	enoughTests = 12
+	maxReached  = 400
+	maxTests    = 2000
+	// manyTests is how many one file must have for a command that runs all of it to be given.
+	manyTests = 4
+)
 
 type foundTest struct {
-	site        outline.Site
-	ref         claim.Ref
-	focus, size int
-	inPackage   bool
+	site   outline.Site
+	lead   claim.Lead
+	proved bool
+	cost   int
 }
 
-func (t *trail) searchTests(within string, keep func(*outline.Unit) bool) []foundTest {
-	var found []foundTest
-	seen := map[string]bool{}
-	search := func(within, word string) (helpers []outline.Site) {
-		query := outline.Query{Within: within, Words: []string{word}, Keep: func(u *outline.Unit) bool {
-			return u.MayTest() && !u.Foreign && !seen[u.Path] && keep(u)
-		}}
-		for unit := range t.source.Search(query) {
-			seen[unit.Path] = true
-			for site := range unit.Sites() {
-				if c, ok := t.rankTest(site); ok {
-					found = append(found, c)
-				} else if !site.Test && site.InTests() && t.usedBy(site) > 0 {
-					helpers = append(helpers, site)
-				}
+// TestLeads finds the tests of a normalised subject. It proves them by the rule that [Structural.Validate] judges by.
+func (v *Structural) TestLeads(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Tests, error) {
+	return query(ctx, v, snap, "tests", subject, world, func(g *graph.Graph, m *meaning) *Tests {
+		if len(m.holders) == 0 {
+			return &Tests{}
+		}
+		found := testJudge{g, m.Subject, slices.DeleteFunc(slices.Clone(m.holders), func(h holder) bool { return h.container })}.search(m)
+		slices.SortStableFunc(found, func(a, b foundTest) int {
+			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), a.site.Ref().Compare(b.site.Ref()))
+		})
+		tests, files := &Tests{}, map[*outline.Unit]int{}
+		for _, test := range found {
+			if files[test.site.Unit]++; test.proved {
+				tests.Proved = append(tests.Proved, test.lead)
+			} else {
+				tests.Leads = append(tests.Leads, test.lead)
 			}
 		}
-		return helpers
-	}
-	var helpers []outline.Site
-	for _, word := range t.searchWords() {
-		helpers = append(helpers, search(within, word)...)
-	}
-	for _, helper := range helpers {
-		within := helper.Unit.Package
-		if folder, file := path.Split(helper.Unit.Path); file == conftest {
-			within = strings.TrimSuffix(folder, "/")
+		maps.DeleteFunc(files, func(_ *outline.Unit, count int) bool { return count < manyTests })
+		tests.Commands = suitePlans(slices.Collect(maps.Keys(files)))
+		return tests
+	})
+}
+
+// search returns the tests that lead to a subject, and that have a command.
+func (j testJudge) search(m *meaning) (found []foundTest) {
+	show, seen, direct := newShower(j.Source), map[outline.Site]bool{}, 0
+	edges := append(m.edges(j.Graph), j.givers()...)
+	if h := j.chosen[0]; h.Decl != nil && h.Kind == outline.Type {
+		for _, member := range j.Members(h.Node()) {
+			edges = append(edges, j.Uses(member)...)
 		}
-		search(within, helper.Name)
+	} else if h.Decl != nil && h.Kind == outline.Function && !isSetting(j.subject.Kind) {
+		edges = append(edges, j.Implied(h.Site)...)
+	}
+	reached := 0
+	for path := range j.Reach(edges, func(p *graph.Path) bool {
+		if p.From.InTests() && p.Next == nil {
+			return true // a helper
+		}
+		reached++
+		return direct < enoughTests && len(found) < 4*enoughTests && reached <= maxReached
+	}) {
+		for _, test := range testsAt(path.From) {
+			code, plan, err := testPlan(place{Site: test}, "")
+			if seen[test] || err != nil || len(found) >= maxTests {
+				continue
+			}
+			seen[test] = true
+			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test)}
+			line, why := path.Line, chain(path, append(path.Names(), j.subject.Name))
+			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || path.Next.From.Unit.Helps()) {
+				if at, _, err := j.exercises(test, code); err == nil {
+					c.proved, line, direct = true, at, direct+1
+				} else if path.Next == nil {
+					c.cost, why = c.cost+8, cmp.Or(path.Doubt, strings.TrimPrefix(err.Error(), "is "))
+				}
+			}
+			if test != path.From && !c.proved {
+				line = test.Start
+			}
+			c.lead = show.line(test, line, why)
+			c.lead.Symbol, c.lead.Argv, c.lead.Cwd = test.Symbol(), plan.Argv, plan.Cwd
+			found = append(found, c)
+		}
 	}
 	return found
 }
 
-// searchWords returns those of which a file must hold one, to use the subject.
-func (t *trail) searchWords() []string {
-	names := append(slices.Sorted(maps.Keys(t.carriers)), t.aliases...)
-	switch t.subject.Kind {
-	case claim.CLIOption, claim.ConfigurationKey:
-		return append(names, t.subject.Name[strings.LastIndexAny(t.subject.Name, "-.")+1:])
-	case claim.File, claim.Module:
-		return []string{""}
+// givers returns the places where test code may give a setting a value by its name.
+func (j testJudge) givers() (edges []graph.Edge) {
+	if !isSetting(j.subject.Kind) {
+		return nil
 	}
-	if t.hasParts() { // a test may get a value of the type from its constructor
-		for site := range t.chosen[0].Unit.Sites() {
-			if site.Kind == outline.Function && site.Owner == t.chosen[0].Name {
-				names = append(names, site.Name)
+	word := j.subject.Word()
+	query := outline.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}
+	for unit := range j.Search(query) {
+		for site := range unit.Sites() {
+			for _, d := range j.chosen[0].definitions {
+				if !site.InTests() || site.Kind == outline.Type || site.Kind == outline.Namespace {
+					continue
+				}
+				if line, certainty := d.SetBy(j.Graph, site.Node()); certainty == graph.Certain {
+					edges = append(edges, graph.Edge{From: site, Line: line})
+				} else if certainty == graph.Possible {
+					edges = append(edges, graph.Edge{From: site, Line: line, Doubt: "it may give " + j.subject.Name})
+				}
 			}
 		}
 	}
-	return names
+	return edges
 }
 
-// rankTest reports whether a declaration is a test of the subject, and how focused.
-func (t *trail) rankTest(site outline.Site) (foundTest, bool) {
-	// Whether a suite runs a method is for the test's plan to say.
-	if !site.InTests() || !site.Test && (site.Kind != outline.Function || site.Owner == "" || !strings.HasPrefix(site.Name, "Test")) {
-		return foundTest{}, false
+// testsAt returns the tests that run some code: itself if it is one, or else those that it is the set-up or the suite of.
+func testsAt(site outline.Site) (tests []outline.Site) {
+	if site.Decl == nil || !site.InTests() {
+		return nil
 	}
-	line, helper := t.testedBy(site)
-	if line == 0 || !site.Test && !hasPlan(site) {
-		return foundTest{}, false
+	if _, _, err := testPlan(place{Site: site}, ""); site.Test || err == nil {
+		return []outline.Site{site}
 	}
-	c := foundTest{site: site, ref: site.Ref(), size: site.End - site.Start, inPackage: t.inPackage(site.Unit)}
-	word, _, _ := strings.Cut(t.subject.Word(), ".")
-	if name := words.Fold(site.Name); strings.HasSuffix(name, words.Fold(word)) {
-		c.focus += 4
+	fixtures, _ := site.Unit.Project.(outline.Fixtures)
+	injector, _ := site.Unit.Project.(outline.Injector)
+	for test := range site.Unit.Sites() {
+		if !test.Test {
+			continue
+		}
+		runs := func(def graph.Node) bool { return def.Exists() && site.Node().Contains(def) }
+		if site.Kind == outline.Type && site.Node().Contains(test.Node()) || fixtures != nil && slices.ContainsFunc(fixtures.SetUp(test), runs) ||
+			injector != nil && slices.ContainsFunc(graph.Parameters(test.Node()), func(p graph.Node) bool { return runs(injector.Provider(p)) }) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// focus is higher the more a test seems to be about the subject. It only orders tests.
+func (j testJudge) focus(test outline.Site) (focus int) {
+	word, _, _ := strings.Cut(j.subject.Word(), ".")
+	if name := words.Fold(test.FullName()); strings.HasSuffix(name, words.Fold(word)) {
+		focus += 6
 	} else if strings.Contains(name, words.Fold(word)) {
-		c.focus += 2
+		focus += 4
 	}
-	if t.isSetting() && slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Form == outline.Literal && t.givesSetting(site, &u) }) {
-		c.focus += 2 // other settings may write the same field
+	home := j.chosen[0].Unit
+	if stem, _, _ := strings.Cut(home.Path[strings.LastIndexByte(home.Path, '/')+1:], "."); strings.Contains(test.Unit.Path[strings.LastIndexByte(test.Unit.Path, '/')+1:], strings.Trim(stem, "_")) {
+		focus += 2
 	}
-	if helper.Decl == nil {
-		c.focus++
+	if test.Unit.Package == home.Package {
+		focus++
 	}
-	return c, true
+	// A test that only parses a setting goes no further than its definition.
+	if isSetting(j.subject.Kind) && !slices.ContainsFunc(slices.Collect(test.Node().Spelling(j.chosen[0].Name)), graph.Node.Exists) {
+		focus++
+	}
+	return focus
+}
+
+// chain writes the names on a path, and says if any of it is only possible.
+func chain(path *graph.Path, names []string) string {
+	why := strings.Join(names, " → ")
+	for p := path; p != nil; p = p.Next {
+		if !p.Certain() {
+			return why + " (possibly)"
+		}
+	}
+	return why
+}
+
+// suitePlans returns a few commands that run all the tests of some files.
+func suitePlans(units []*outline.Unit) (plans []claim.TestPlan) {
+	slices.SortFunc(units, func(a, b *outline.Unit) int {
+		return cmp.Or(strings.Compare(a.Family, b.Family), strings.Compare(a.Path, b.Path))
+	})
+	var paths []string
+	for i, unit := range units {
+		if paths = append(paths, unit.Path); i+1 < len(units) && units[i+1].Family == unit.Family {
+			continue
+		}
+		if suites, ok := unit.Project.(interface {
+			SuitePlans([]string) []claim.TestPlan
+		}); ok {
+			plans = append(plans, suites.SuitePlans(paths)...)
+		}
+		paths = nil
+	}
+	return plans
 }

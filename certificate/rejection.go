@@ -49,3 +49,5 @@ func inScope(subject claim.Subject) string {
 	}
 	return " in " + subject.Within
 }
+
+func (u *Unproved) note(label, why string) { u.Links = append(u.Links, label+": "+why) }

@@ -1,11 +1,16 @@
 package certificate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Verdict says whether a certificate still holds. Its zero value says that nothing does.
@@ -20,11 +25,11 @@ type Verdict struct {
 	Claims []bool
 	// Anchors has today's position of each part whose claim is fresh.
 	Anchors []Anchor
-	// OtherWriters write what a flow carries, and are not among its steps.
-	OtherWriters []Anchor
+	// OtherWriters write what a flow carries, and are not among its steps. OtherReaders read it.
+	OtherWriters, OtherReaders []Anchor
 }
 
-// Replay derives the certificate's artifact from the snapshot, and compares the closures.
+// Replay derives the certificate's artifact from the snapshot, and asks each question of its closure again.
 func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error) {
 	if len(c.Claims) != len(c.Artifact.Parts) || len(c.Claims) == 0 {
 		return Verdict{Reason: "the certificate does not match its artifact"}, nil
@@ -37,47 +42,96 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 	const usual = 24
 	today := derived.appendClosure(make([]Dependency, 0, usual), snap, subject, c.Freshness)
 	changes := append(make([]string, 0, usual), make([]string, len(c.Closure))...)
-	shared := len(today) - len(derived.Closure)
-	verdict := Verdict{OtherWriters: derived.OtherWriters, Claims: make([]bool, len(c.Claims)), Anchors: make([]Anchor, len(c.Claims))}
-	var unasked string
+	verdict := Verdict{OtherWriters: derived.OtherWriters, OtherReaders: derived.OtherReaders, Claims: make([]bool, len(c.Claims)), Anchors: make([]Anchor, len(c.Claims))}
 	for i, dependency := range c.Closure {
-		if j := slices.IndexFunc(today, dependency.sameQuestion); j >= 0 {
-			changes[i] = dependency.change(today[j])
-			verdict.Reason = cmp.Or(verdict.Reason, changes[i])
-		} else {
-			changes[i] = "it can no longer be shown to rest on " + dependency.String()
-			unasked = cmp.Or(unasked, changes[i])
+		if changes[i], err = v.changed(ctx, snap, c, dependency, today); err != nil {
+			return Verdict{}, err
 		}
 	}
+	var arrived, meaning, weaker string
 	for _, dependency := range today {
 		if !slices.ContainsFunc(c.Closure, dependency.sameQuestion) {
-			verdict.Reason = cmp.Or(verdict.Reason, dependency.arrival())
+			arrived = cmp.Or(arrived, dependency.arrival())
 		}
 	}
-	meaning := ""
-	if subject.Subject != c.Artifact.Subject {
+	if !sameSubject(c.Artifact.Subject, subject.Subject) {
 		meaning = cmp.Or(subject.Reason, c.Artifact.Subject.String()+" is now "+subject.Subject.String())
 	}
-	var outgrown string
+	var failure string
 	for i, part := range derived.Parts {
 		stored := c.Claims[i]
-		// With as many questions as before, and each of those answered alike, none is new.
-		same := len(stored.Closure) == len(part.Closure)+shared && stored.Facets == part.Facets &&
-			slices.Equal(stored.After, part.After) &&
+		same := stored.Facets&^part.Facets&^claim.InPackage == 0 &&
 			!slices.ContainsFunc(stored.Closure, func(j int) bool { return j < 0 || j >= len(changes) || changes[j] != "" })
-		if verdict.Claims[i] = same && part.Failure == "" && meaning == ""; verdict.Claims[i] {
+		if verdict.Claims[i] = same && cmp.Or(part.Failure, meaning, arrived) == ""; verdict.Claims[i] {
 			verdict.Anchors[i] = part.Anchor
 		} else {
-			verdict.Reason = cmp.Or(verdict.Reason, part.Failure)
-			outgrown = "what " + c.Artifact.Parts[i].Ref.String() + " rests on has changed"
+			failure, weaker = cmp.Or(failure, part.Failure), "what "+c.Artifact.Parts[i].Ref.String()+" rests on has changed"
 		}
 	}
-	if len(today) != len(c.Closure) || c.Coverage != c.CoverageOf(nil) {
-		outgrown = cmp.Or(outgrown, "what it rests on has changed")
+	// A certificate of the team's may have left out what it rests on.
+	if c.Coverage != c.CoverageOf(nil) || !slices.ContainsFunc(c.Closure, func(d Dependency) bool { return d.Question == Content }) {
+		weaker = "what it rests on has changed"
 	}
-	verdict.Reason = cmp.Or(verdict.Reason, derived.Failure, meaning, unasked, outgrown)
+	// What is gone explains the rest, and a change explains what can no longer be proved.
+	if strings.Contains(failure, "no longer") || strings.HasSuffix(failure, " is gone") {
+		verdict.Reason = failure
+	}
+	verdict.Reason = cmp.Or(verdict.Reason, cmp.Or(changes...), arrived, failure, derived.Failure, meaning, weaker)
 	if verdict.Fresh = verdict.Reason == ""; !verdict.Fresh {
 		verdict.Changes = slices.Clone(changes)
 	}
 	return verdict, nil
+}
+
+// changed says how the answer to one of a certificate's questions differs now, or "" if it does not.
+// One that today's derivation did not need is asked by itself, if it is about one declaration.
+func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Certificate, stored Dependency, today []Dependency) (change string, err error) {
+	i := slices.IndexFunc(today, stored.sameQuestion)
+	if i >= 0 && slices.Equal(stored.Answer, today[i].Answer) {
+		return "", nil
+	}
+	now := Dependency{}
+	switch {
+	case i >= 0:
+		now = today[i]
+	case stored.Question != Content && stored.Question != Way || len(stored.Answer) != 1:
+		return "", nil
+	default:
+		key := c.Artifact.World.Fields(stored.Answer[0].Ref.Fields(digest.New("ask again").Text(string(stored.Question), stored.About)))
+		if now, err = remember(ctx, v, snap, c.Artifact.World, key, stored.again); err != nil {
+			return "", err
+		}
+	}
+	// The first released version counted other imports in a declaration's meaning, and named this question so.
+	released := slices.ContainsFunc(c.Closure, func(d Dependency) bool { return d.Question == Unparsed && d.About == "the subject" })
+	change = stored.change(now, func(fact Fact) (meant bool) {
+		if released && err == nil {
+			meant, err = remember(ctx, v, snap, c.Artifact.World, c.Artifact.World.Fields(fact.Ref.Fields(digest.New("meant").ID(fact.Digest))), fact.meant)
+		}
+		return meant
+	})
+	return change, err
+}
+
+// again asks a question about one declaration.
+func (d Dependency) again(source *outline.Source) Dependency {
+	at, err := find(source, d.Answer[0].Ref)
+	switch {
+	case err != nil:
+		return Dependency{}
+	case d.Question == Way:
+		_, names, _ := strings.Cut(d.About, wayNames)
+		return way(at.Site, strings.Fields(names))
+	}
+	return at.content()
+}
+
+// meant reports whether a declaration is as a released certificate recorded it.
+func (f Fact) meant(source *outline.Source) bool {
+	at, err := find(source, f.Ref)
+	if err != nil || at.Decl == nil {
+		return false
+	}
+	lines := slices.Collect(bytes.Lines(source.Text(at.Unit.File)))
+	return at.Meant(f.Digest, bytes.Join(lines[min(len(lines), max(0, at.Start-at.Lead-1)):min(len(lines), at.End)], nil))
 }

@@ -1,213 +1,132 @@
 package certificate
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// identifySetting finds the holders of a CLI option or a configuration key. The
-// package that defines it has it, and there a proposer may choose any holder
-// but one that only looks it up or passes it on.
-func identifySetting(source *outline.Source, subject claim.Subject) *finding {
-	var holders []holder
-	var unparsed []Fact
-	for _, aside := range []bool{false, true} {
-		var spans []Fact
-		holders, spans = parsedHolders(source, subject, aside)
-		unparsed = append(unparsed, spans...)
-		if len(holders) == 0 {
-			holders = textHolders(source, subject, aside)
-		}
-		if len(holders) > 0 {
-			break
-		}
-	}
-	f := chooseHolders(source, subject, holders)
-	f.Unparsed = unparsed
-	return f
-}
-
-func chooseHolders(source *outline.Source, subject claim.Subject, holders []holder) *finding {
-	if len(holders) == 0 {
-		return noHolder(source, subject)
-	}
-	holders = prefer(holders, func(h holder) bool { return !h.InTests() })
-	holders = prefer(holders, func(h holder) bool { return h.standing > looksUp })
-	sortByStanding(holders)
-	best := holders[0]
+// identifySetting finds the definitions of an option or a key. Where one package has several, a proposer may choose.
+func identifySetting(g *graph.Graph, subject claim.Subject) *meaning {
+	definitions, guesses := settings.Find(g, subject)
+	show := newShower(g.Source)
 	var names []string
-	several := false
-	for _, h := range holders {
-		name := claim.Subject{Name: subject.Name, Within: h.Unit.Path}.String()
-		if h.standing >= min(best.standing, compares) && !slices.Contains(names, name) {
-			names = append(names, name)
-			several = several || h.Unit.Package != best.Unit.Package
+	var leads []claim.Lead
+	for _, d := range definitions {
+		names = appendNew(names, claim.Subject{Name: subject.Name, Within: d.Site.Unit.Path}.String())
+		leads = append(leads, show.line(d.Site, d.Line, "defines "+subject.Name))
+	}
+	if len(definitions) == 0 {
+		m := nothing("nothing%s is recognised as the definition of %s%s", inScope(subject), subject.Name, because(unreadHolder(g.Source, subject)))
+		for _, guess := range guesses[:min(len(guesses), maxCandidates)] {
+			m.Leads = append(m.Leads, show.line(guess.Site, guess.Line, guess.Why))
 		}
+		return m
 	}
-	if several {
-		f := ambiguous(subject, "holders in several packages", names)
-		f.Reason += because(missingParser(best.Unit))
-		return f
+	first := definitions[0].Site.Unit
+	if slices.ContainsFunc(definitions, func(d settings.Definition) bool { return d.Site.Unit.Package != first.Package }) {
+		return ambiguous(subject, "definitions in several packages", names, leads[:min(len(leads), maxCandidates)])
 	}
-	holders = slices.DeleteFunc(holders, func(h holder) bool {
-		return h.Unit.Package != best.Unit.Package || h.standing == borrows && best.standing >= compares && !h.Tagged()
-	})
-	subject.Within = best.Unit.Path
-	if slices.ContainsFunc(holders, func(h holder) bool { return h.Unit.Path != best.Unit.Path }) {
-		subject.Within = best.Unit.Package
+	if rival := unreadRival(g, subject, first); rival.Path != "" && subject.Within != first.Path {
+		m := ambiguous(subject, "possible definitions", append(names, claim.Ref{Path: rival.Path, Line: rival.Line}.String()), append(leads, rival))
+		m.Reason = fmt.Sprintf("%s is defined in %s, but %s %s; name the file that you mean", subject, first.Path, rival.Path, rival.Why)
+		return m
 	}
-	return known(source, subject, withContainers(source, holders))
+	if subject.Within = first.Path; len(names) > 1 {
+		subject.Within = first.Package
+	}
+	m := known(subject, settingHolders(g, definitions)...)
+	if _, one := m.Only(); !one {
+		m.Leads, m.Meanings = leads[:min(len(leads), maxCandidates)], len(leads)
+	}
+	return m
 }
 
-func sortByStanding(holders []holder) {
-	slices.SortStableFunc(holders, func(a, b holder) int { return cmp.Compare(b.standing, a.standing) })
-}
-
-// noHolder gives the likeliest cause of a setting's not being found.
-func noHolder(source *outline.Source, subject claim.Subject) *finding {
-	for unit := range source.Search(outline.Query{Within: subject.Within, Words: []string{subject.Word()}, AnyWorld: true}) {
-		if len(holdersIn(unit, subject)) > 0 {
-			return otherWorld(subject, unit)
-		}
-	}
-	return nothing("nothing%s holds %s as a whole string or a tag; messages, comments and documents do not count%s",
-		inScope(subject), subject.Name, because(unreadHolder(source, subject)))
-}
-
-// withContainers adds the types that holders are written in, which may be cited in their place.
-func withContainers(source *outline.Source, holders []holder) []holder {
-	seen := map[claim.Ref]bool{}
-	for _, h := range holders {
-		seen[h.ref()] = true
-	}
-	for i := 0; i < len(holders) && holders[i].Decl != nil; i++ {
-		h := holders[i]
-		if owner := source.OwnerOf(h.Site); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Holds(h.Site) && !seen[owner.Ref()] {
-			seen[owner.Ref()] = true
-			holders = append(holders, holder{place: place{Site: owner}, focus: h.focus, owner: h.owner})
-		}
-	}
-	return holders
-}
-
-func parsedHolders(source *outline.Source, subject claim.Subject, aside bool) (holders []holder, unparsed []Fact) {
-	word := subject.Word()
-	var queries []outline.Query
-	for _, spelling := range slices.Compact([]string{word, words.Fold(word)}) {
-		keep := func(u *outline.Unit) bool { return u.Aside() == aside }
-		queries = append(queries, outline.Query{Within: subject.Within, Words: []string{spelling}, Folded: true, Keep: keep})
-	}
-	for unit := range searchAll(source, queries...) {
-		holders = append(holders, holdersIn(unit, subject)...)
-		unparsed = append(unparsed, unparsedHolding(source, unit, word)...)
-	}
-	for i, h := range holders {
-		if subject.Kind == claim.CLIOption && isValue(h.Site) && h.Owner == "" {
-			holders[i].standing = constantStanding(source, h, subject)
-		}
-	}
-	holders = slices.DeleteFunc(holders, func(h holder) bool { return h.standing == none })
-	if dot := strings.LastIndexByte(word, '.'); dot > 0 && dot < len(word)-1 && subject.Kind == claim.ConfigurationKey {
-		holders = append(holders, nestedHolders(source, subject, dot, aside)...)
-	}
-	slices.SortStableFunc(holders, func(a, b holder) int { return strings.Compare(a.Unit.Path, b.Unit.Path) })
-	return holders, unparsed
-}
-
-// constantStanding judges a constant whose value is an option by what is done with
-// it: it may name a flag of this program, or an argument for another.
-func constantStanding(source *outline.Source, h holder, subject claim.Subject) standing {
-	i := slices.IndexFunc(h.Uses, func(u outline.Use) bool {
-		return h.Groups[u.Group].Shape == outline.Statement && literalStanding(h.Site, &u, subject) > none
-	})
-	if i < 0 {
-		return h.standing
-	}
-	_, dashed := matchLiteral(h.Uses[i].Name, subject)
-	best, used := none, false
-	for site, use := range usersOf(source, h.Site) {
-		if !site.Same(h.Site) {
-			best, used = max(best, surroundings(site, use, true, dashed)), true
-		}
-	}
-	if !used || best == mentions || best == looksUp {
-		return h.standing
-	}
-	return best
-}
-
-func holderAt(site outline.Site, subject claim.Subject) holder {
-	h := holder{place: place{Site: site}, standing: max(taggedStanding(site, subject), fieldStanding(site, subject)), focus: site.Start}
-	if line := typerLine(site, subject); line > 0 {
-		h.standing, h.focus = declares, line
-	}
-	for use := range usesIn(site) {
-		if s := literalStanding(site, use, subject); s > h.standing {
-			h.standing, h.focus = s, int(use.Line)
-		}
-	}
-	return h
-}
-
-func holdersIn(unit *outline.Unit, subject claim.Subject) []holder {
-	var holders []holder
-	for site := range unit.Sites() {
-		if h := holderAt(site, subject); h.standing > none {
-			outermost, _, _ := strings.Cut(site.Symbol(), ".")
-			h.owner = unit.Package + " " + outermost
-			if site.Owner == "" && site.Kind == outline.Function && unit.Modules == nil {
-				h.owner = site.Ref().String() // each file may have its own init
-			}
+// settingHolders returns the declarations that have definitions, and then the types that those are written in.
+func settingHolders(g *graph.Graph, definitions []settings.Definition) (holders []holder) {
+	add := func(h holder) {
+		if i := slices.IndexFunc(holders, func(other holder) bool { return other.Site == h.Site }); i < 0 {
 			holders = append(holders, h)
+		} else if !h.container {
+			holders[i].definitions = append(holders[i].definitions, h.definitions...)
+		}
+	}
+	for _, d := range definitions {
+		h := holder{place: place{Site: d.Site}, focus: d.Line, group: len(holders), definitions: []settings.Definition{d}}
+		// Definitions that fill one field or variable define one setting.
+		for _, other := range holders {
+			if slices.ContainsFunc(other.definitions[0].Storage, func(def graph.Node) bool { return slices.Contains(d.Storage, def) }) {
+				h.group = other.group
+			}
+		}
+		add(h)
+	}
+	for i := 0; i < len(holders); i++ {
+		h := holders[i]
+		if owner := g.Owner(h.Node()).Site(); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Holds(h.Site) {
+			h.Site, h.container = owner, true
+			add(h)
 		}
 	}
 	return holders
 }
 
-// nestedHolders finds a key such as server.port as a tagged field "port", in a section "server".
-func nestedHolders(source *outline.Source, subject claim.Subject, dot int, aside bool) []holder {
-	outer, inner := subject, subject
-	outer.Name, outer.Within, inner.Name = subject.Name[:dot], "", subject.Name[dot+1:]
-	parents, _ := parsedHolders(source, outer, aside)
-	var holders []holder
-	for _, parent := range parents {
-		section := sectionOf(source, parent.Site, outer)
-		if section.Decl == nil || !subject.Covers(section.Unit.Path) {
-			continue
-		}
-		for _, h := range holdersIn(section.Unit, inner) {
-			if h.Owner == section.FullName() && h.Kind == outline.Variable &&
-				!slices.ContainsFunc(holders, func(o holder) bool { return o.Same(h.Site) }) {
-				holders = append(holders, h)
+// unreadRival returns a place where code that is not read has a setting's name as a whole string, or the zero Lead.
+func unreadRival(g *graph.Graph, subject claim.Subject, defining *outline.Unit) claim.Lead {
+	show, word := newShower(g.Source), subject.Word()
+	quotes := func(text []byte) bool {
+		return words.Find(text, word, func(before, after []byte) bool {
+			before = []byte(strings.TrimRight(string(before[max(0, len(before)-3):]), "-"))
+			return len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[0] && (after[0] == '"' || after[0] == '\'')
+		})
+	}
+	keep := func(u *outline.Unit) bool { return u.Family == defining.Family && !u.Aside() }
+	for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
+		for _, line := range graph.UnparsedLines(g.Source, unit, word) {
+			if quotes(show.text(unit, line)) {
+				return show.line(unit.At(line), line, "may define it, in code that does not parse")
 			}
 		}
 	}
-	return holders
+	for _, unit := range g.Unchecked(subject.Within, word) {
+		if keep(unit) && (unit.Outline == nil || quotes(g.Text(unit.File))) {
+			return show.line(outline.Site{Unit: unit}, 1, "may define it, and is outside the sparse checkout")
+		}
+	}
+	return claim.Lead{}
 }
 
-// sectionOf returns the type that the holder of a key gives that name to: a
-// tagged field's own, or the one in a call such as register("server", Server{}).
-func sectionOf(source *outline.Source, site outline.Site, key claim.Subject) outline.Site {
-	if site.Kind == outline.Variable && site.Tagged() {
-		return source.TypeOf(site)
+// mentions reports whether the code at a place has a subject's name, other than inside a message or a longer name.
+func mentions(source *outline.Source, at place, subject claim.Subject) bool {
+	word := subject.Word()
+	if subject.Kind == claim.ConfigurationKey {
+		word = word[strings.LastIndexByte(word, '.')+1:]
 	}
-	call := int32(outline.NoGroup)
-	for use := range usesIn(site) {
-		group := site.Groups[use.Group]
-		if group.Shape == outline.Argument && literalStanding(site, use, key) > none {
-			call = group.Parent
-		}
-		if group.Shape != outline.Composite || group.Parent == outline.NoGroup || call == outline.NoGroup || site.Groups[group.Parent].Parent != call {
-			continue
-		}
-		if target := source.Target(site.Unit, use); target.Decl != nil && target.Kind == outline.Type {
-			return target
+	if at.Decl == nil {
+		return !at.Unit.Completes() && words.Occurs(lineAt(source.Text(at.Unit.File), at.line), word)
+	}
+	folded := words.Fold(word)
+	for n := range at.Node().Walk() {
+		text := n.Text()
+		switch {
+		case n.Op() == outline.String && isSetting(subject.Kind):
+			// It may be a declaration such as "-r, --retries <n>", or a tag's value.
+			parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,|=<>[]${}:/", r) })
+			if len(parts) <= 4 && slices.ContainsFunc(parts, func(part string) bool {
+				return words.Fold(part) == folded || words.Fold(part) == words.Fold(subject.Word())
+			}) &&
+				(len(parts) == 1 || strings.ContainsAny(text[:1], "-$") || !strings.Contains(text, " ")) {
+				return true
+			}
+		case isSetting(subject.Kind) && text != "" && strings.HasSuffix(words.Fold(text), folded):
+			return true
 		}
 	}
-	return outline.Site{}
+	return false
 }

@@ -1,134 +1,84 @@
 package certificate
 
 import (
-	"cmp"
-	"iter"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-func identifySymbol(source *outline.Source, subject claim.Subject) *finding {
-	isKind := func(site outline.Site) bool {
-		if subject.Kind == claim.Test {
-			return site.Test && site.InTests()
+func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
+	found := g.Declarations(subject)
+	show := newShower(g.Source)
+	var names []string
+	var leads []claim.Lead
+	for _, site := range found.Sites {
+		if names = append(names, site.Ref().String()); len(leads) < maxCandidates {
+			leads = append(leads, show.declaration(site, "declares "+site.Name))
 		}
-		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isMadeName(site.Name))
 	}
-	var here, inTests bestMatches
-	var unbuilt *outline.Unit // the first that declares it for another world
 	var unparsed []Fact
-	for _, aside := range []bool{false, true} {
-		for unit := range mayDeclare(source, subject, aside) {
-			for i := range unit.Outline.Decls {
-				site := outline.Site{Unit: unit, Decl: &unit.Outline.Decls[i]}
-				if (!unit.Builds() || !site.Builds()) && isKind(site) && matchName(site, subject.Name) != noMatch {
-					unbuilt = cmp.Or(unbuilt, unit)
-				}
-			}
-			if unit.Builds() {
-				here.add(unit, subject.Name, func(site outline.Site) bool { return isKind(site) && !site.InTests() && !aside })
-				inTests.add(unit, subject.Name, func(site outline.Site) bool { return isKind(site) && (site.InTests() || aside) })
-				unparsed = append(unparsed, unparsedWhere(source, unit, subject.Word(), unit.MayDeclare)...)
-			}
+	for _, rival := range found.Unread {
+		if len(leads) < maxCandidates {
+			leads = append(leads, show.line(outline.Site{Unit: rival.Unit}, max(1, rival.Line), rival.Why))
 		}
-		if len(here.sites) > 0 {
-			break
+		// To name the file is to choose the declaration that is read in it.
+		if len(found.Sites) == 1 && subject.Within == found.Sites[0].Unit.Path {
+			unparsed = appendNew(unparsed, Fact{Ref: claim.Ref{Path: rival.Unit.Path}})
+		} else if len(found.Sites) > 0 {
+			names = append(names, claim.Ref{Path: rival.Unit.Path, Line: rival.Line}.String())
 		}
 	}
-	if len(here.sites) == 0 {
-		here = inTests
+	switch {
+	case len(names) == 0:
+		return noSymbol(g, subject, found, leads)
+	case len(found.Sites) < len(names):
+		m := ambiguous(subject, "possible declarations", slices.Compact(names), leads)
+		m.Reason = fmt.Sprintf("%s is at %s, but %s %s; name the file that you mean", subject, names[0], found.Unread[0].Unit.Path, found.Unread[0].Why)
+		return m
+	case len(names) > 1:
+		return ambiguous(subject, "declarations", names, leads)
 	}
-	here.sites = withoutSetters(here.sites)
-	var f *finding
-	switch len(here.sites) {
-	case 0:
-		f = noSymbol(source, subject, unbuilt, unparsed)
-	case 1:
-		site := here.sites[0]
-		canonical := claim.Subject{Kind: subject.Kind, Name: site.Symbol(), Within: site.Unit.Path}
-		f = known(source, canonical, []holder{{place: place{Site: site}, standing: declares, focus: site.Start}})
-	default:
-		var names []string
-		for _, site := range here.sites {
-			names = append(names, site.Ref().String())
+	site := found.Sites[0]
+	m := known(claim.Subject{Kind: subject.Kind, Name: site.Symbol(), Within: site.Unit.Path}, holder{place: place{Site: site}, focus: site.Start})
+	m.Unparsed, m.Leads = unparsed, append(m.Leads, leads[1:]...)
+	for _, other := range found.Namesakes[:min(len(found.Namesakes), maxCandidates)] {
+		m.Leads = append(m.Leads, show.declaration(other, "is also named "+other.Name))
+	}
+	if len(m.Leads) > 0 {
+		m.Meanings = len(leads) + len(found.Namesakes)
+	}
+	return m
+}
+
+// noSymbol takes a name that nothing declares for a key, or else gives the likeliest cause of its not being found.
+func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads []claim.Lead) (m *meaning) {
+	defer func() { m.Leads = append(leads, m.Leads...) }()
+	switch {
+	case found.Unbuilt != nil:
+		return nothing("%s is declared in %s, which is not built for this platform and these tags; ask for one that builds it",
+			subject.Name, found.Unbuilt.Path)
+	case len(found.Unread) > 0:
+		return nothing("nothing that is read declares %s, but %s %s", subject.Name, found.Unread[0].Unit.Path, found.Unread[0].Why)
+	case subject.Kind == claim.Symbol && !strings.ContainsAny(subject.Name, "#<"):
+		key := identifySetting(g, claim.Subject{Kind: claim.ConfigurationKey, Name: subject.Name, Within: subject.Within})
+		if key.Known() || key.Candidates != nil {
+			return key
 		}
-		f = ambiguous(subject, "declarations", names)
 	}
-	f.Unparsed = unparsed
-	return f
+	return nothing("nothing%s declares the %s %s%s", inScope(subject), subject.Kind, subject.Name, because(unreadHolder(g.Source, subject)))
 }
 
-// isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.
-func isMadeName(name string) bool {
-	return strings.HasPrefix(name, "<") && strings.HasSuffix(name, ">")
-}
-
-// mayDeclare yields, once each, the files that could declare a symbol or a test.
-func mayDeclare(source *outline.Source, subject claim.Subject, aside bool) iter.Seq[*outline.Unit] {
-	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), "#")
-	parts := strings.Split(name, ".")
-	last := parts[len(parts)-1]
-	var queries []outline.Query
-	ask := func(query outline.Query, wants func(*outline.Unit) bool) {
-		query.Within, query.AnyWorld = subject.Within, true
-		query.Keep = func(u *outline.Unit) bool {
-			return u.Aside() == aside && (u.MayTest() || subject.Kind != claim.Test) && wants(u)
+// unreadHolder names a file of code that has the subject's word and that no language reads, or gives "".
+func unreadHolder(source *outline.Source, subject claim.Subject) string {
+	for _, file := range source.Holding(subject.Within, subject.Word()) {
+		if why := source.Describe(file).Unread(); why != "" && words.Occurs(source.Text(file), subject.Word()) {
+			return file.Path + " has the word, but " + why
 		}
-		queries = append(queries, query)
 	}
-	if isMadeName(last) {
-		ask(outline.Query{}, func(u *outline.Unit) bool { return u.Modules != nil })
-	} else {
-		ask(outline.Query{Words: slices.DeleteFunc(slices.Clone(parts), isMadeName), Declares: last}, (*outline.Unit).Parsed)
-	}
-	if len(parts) > 1 { // a file need not spell the name of its module
-		ask(outline.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
-			return u.Modules != nil && (parts[0] == "crate" || matchModule(u, parts[0]) != noMatch)
-		})
-	}
-	if subject.Kind == claim.Test {
-		title := strings.TrimRight(subject.Name, "#0123456789")
-		ask(outline.Query{Words: []string{title}, Folded: true}, func(u *outline.Unit) bool { return u.Family == "script" })
-	}
-	return searchAll(source, queries...)
-}
-
-// noSymbol gives the likeliest cause of a symbol's not being found.
-func noSymbol(source *outline.Source, subject claim.Subject, unbuilt *outline.Unit, unparsed []Fact) *finding {
-	if unbuilt != nil {
-		return otherWorld(subject, unbuilt)
-	}
-	if len(unparsed) > 0 {
-		return nothing("nothing that parses declares %s, but %s holds the word in code that does not parse",
-			subject.Name, unparsed[0].Ref.Path)
-	}
-	cause := unreadHolder(source, subject)
-	if cause == "" {
-		cause = inheritance(source, subject)
-	}
-	if cause == "" && strings.ContainsAny(subject.Name, "-_") && subject.Kind == claim.Symbol {
-		cause = "if it is an option or a key, ask with the kind cli_option or configuration_key"
-	}
-	return nothing("nothing%s declares the %s %s%s", inScope(subject), subject.Kind, subject.Name, because(cause))
-}
-
-// inheritance names the declaration of a member that a type has from another, or returns "".
-func inheritance(source *outline.Source, subject claim.Subject) string {
-	name, member := subject.Name, subject.Word()
-	if subject.Name = strings.TrimSuffix(name, "."+member); subject.Kind != claim.Symbol || subject.Name == name || subject.Name == "" {
-		return ""
-	}
-	owner := identifySymbol(source, subject)
-	if !owner.Known() || owner.holders[0].Kind != outline.Type {
-		return ""
-	}
-	typ := owner.holders[0]
-	found := memberOf(source, typ.Unit, typ.Name, member)
-	if found.Decl == nil {
-		return ""
-	}
-	return "it is inherited, so ask for " + found.Ref().String()
+	return ""
 }

@@ -1,176 +1,211 @@
 package certificate
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 func (d *deriver) tests() {
-	t := newTrail(d.source, d.Subject, d.chosen)
+	judge := testJudge{d.source, d.Subject, d.chosen}
 	for i, part := range d.artifact.Parts {
-		test, ok := d.place(i)
-		if !ok {
+		ref, subtest := part.Ref, ""
+		test, err := find(d.source.Source, ref)
+		if outer, inner, nested := strings.Cut(ref.Symbol, "/"); err != nil && nested {
+			ref.Symbol, subtest = outer, inner
+			test, err = find(d.source.Source, ref)
+		}
+		if err != nil {
+			d.fail(i, err)
 			continue
 		}
-		plan, err := testPlan(test)
-		if err == nil && (plan.Cwd != part.Plan.Cwd || plan.Runner != part.Plan.Runner || !slices.Equal(plan.Argv, part.Plan.Argv)) {
+		d.depend(i, test.content())
+		code, plan, err := testPlan(test, subtest)
+		if err == nil && plan.ID() != part.Plan.ID() {
 			err = fmt.Errorf("the command that runs %s changed", part.Ref)
 		}
 		if err != nil {
 			d.fail(i, err)
 			continue
 		}
-		line, helper := t.testedBy(test.Site)
-		if line == 0 {
-			d.fail(i, fmt.Errorf("%s does not use %s, itself or through one helper or table; its name does not count%s",
-				part.Ref, d.Subject.Name, t.whatCounts()))
+		line, helper, err := judge.exercises(test.Site, code)
+		if err != nil {
+			d.doubt(i, fmt.Errorf("%s %w", part.Ref, err))
 			continue
 		}
 		if helper.Decl != nil {
 			d.depend(i, place{Site: helper}.content())
 		}
-		d.Parts[i].Anchor, d.Parts[i].Facets = test.anchor(d.source, line, 1), claim.Representative
-		if t.inPackage(test.Unit) {
+		d.Parts[i].Anchor, d.Parts[i].Facets = test.anchor(d.source.Source, line, 1), claim.Representative
+		if subtest != "" {
+			d.Parts[i].Anchor.Symbol = part.Ref.Symbol
+		}
+		if home := d.chosen[0].Unit.Package; test.Unit.Package == home || d.source.Imports(test.Unit, home) {
 			d.Parts[i].Facets |= claim.InPackage
 		}
 	}
 }
 
-// whatCounts says how a test can use a setting.
-func (t *trail) whatCounts() string {
-	if !t.isSetting() {
-		return ""
+// testPlan returns the code of a test or of one of its subtests, and the command that runs only that.
+func testPlan(test place, subtest string) (code graph.Node, plan claim.TestPlan, err error) {
+	if test.Decl == nil {
+		return code, plan, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(test.Unit.Unread()))
 	}
-	var names []string
-	for _, carriers := range t.carriers {
-		for _, c := range carriers {
-			if c.reach == itself {
-				names = append(names, c.FullName())
+	if nesting, ok := test.Unit.Project.(outline.Subtests); subtest != "" && ok {
+		return nesting.Subtest(test.Site, subtest)
+	}
+	if plan, err = test.Unit.Project.TestPlan(test.Site); err != nil || subtest != "" {
+		return code, plan, fmt.Errorf("%s is not a test: %w", test.ref(), errors.Join(err))
+	}
+	return test.Node(), plan, nil
+}
+
+// A testJudge says whether tests exercise one subject.
+type testJudge struct {
+	*graph.Graph
+	subject claim.Subject
+	chosen  []holder
+}
+
+// exercises returns the line at which a test certainly exercises the subject, and any helper, table or fixture that it does so through.
+func (j testJudge) exercises(test outline.Site, code graph.Node) (line int, helper outline.Site, _ error) {
+	if j.subject.Kind != claim.Symbol && j.isSubject(code) {
+		return test.Start, helper, nil
+	}
+	line = j.usedIn(code)
+	for _, h := range j.helpers(test, code) {
+		if line == 0 && j.usedIn(h.code) > 0 {
+			line, helper = h.line, h.code.Within()
+		}
+	}
+	if line == 0 {
+		return 0, helper, fmt.Errorf("is not seen to use %s, itself or through one helper or table; to name it is not enough", j.subject.Name)
+	}
+	if at := j.Replaced(j.chosen[0].Node(), j.round(test, code)...); at.Exists() && !isSetting(j.subject.Kind) {
+		return 0, helper, fmt.Errorf("may replace %s with a mock, at line %d", j.subject.Name, at.Line())
+	}
+	return line, helper, nil
+}
+
+// round returns a test's code, and all that runs round it: its set-up, its suites' attributes and its file's own statements.
+func (j testJudge) round(test outline.Site, code graph.Node) []graph.Node {
+	nodes := []graph.Node{code}
+	for _, h := range j.helpers(test, code) {
+		nodes = append(nodes, h.code)
+	}
+	for above := range code.Ancestors() {
+		for item := range above.Items() {
+			if site := item.Site(); above.Op() == outline.Block && site.Decl != nil && site.Kind == outline.Statements && !site.Test {
+				nodes = append(nodes, item)
 			}
 		}
 	}
-	slices.Sort(names)
-	return ". Cite one that has " + some(append([]string{"it in a string"}, names...))
+	return nodes
 }
 
-// inPackage reports whether a file is in, or imports, the package of the subject.
-func (t *trail) inPackage(unit *outline.Unit) bool {
-	return t.subject.Kind == claim.Behavior && t.subject.Covers(unit.Path) ||
-		len(t.chosen) > 0 && t.source.Sees(unit, t.chosen[0].Unit.Package)
+type helper struct {
+	code graph.Node
+	line int
 }
 
-// testedBy returns the line at which a test uses the subject, or 0, and any helper that it does so through.
-func (t *trail) testedBy(test outline.Site) (int, outline.Site) {
-	if t.subject.Kind == claim.Behavior || t.subject.Kind != claim.Symbol && t.isSubject(test) {
-		return test.Start, outline.Site{}
-	}
-	if line := t.usedBy(test); line > 0 {
-		return line, outline.Site{}
-	}
-	packages := t.source.Visible(test.Unit)
-	for use := range usesIn(test) {
-		if !t.hasParts() && !slices.ContainsFunc(packages, func(pkg string) bool { return t.helperNames(pkg)[use.Name] }) {
-			continue // resolving every name would read the whole package
-		}
-		if helper := t.source.Target(test.Unit, use); helper.Decl != nil && (helper.Unit.Helps() || helper.Testing) && helper.Kind != outline.Namespace && t.usedBy(helper) > 0 {
-			return int(use.Line), helper
+// helpers returns the test code that a test certainly runs or reads.
+func (j testJudge) helpers(test outline.Site, code graph.Node) (helpers []helper) {
+	add := func(def graph.Node, line int) {
+		site := def.Within()
+		if site.Decl != nil && !code.Contains(def) && !def.Unit.Builtin && (site.InTests() || site.Unit.Helps()) &&
+			!slices.ContainsFunc(helpers, func(h helper) bool { return h.code == def }) {
+			helpers = append(helpers, helper{def, line})
 		}
 	}
-	return t.throughFixture(test)
-}
-
-// helperNames returns the names of a package's test code that uses the subject.
-func (t *trail) helperNames(pkg string) map[string]bool {
-	names, ok := t.helpers[pkg]
-	if ok {
-		return names
-	}
-	names = map[string]bool{}
-	for _, word := range t.searchWords() {
-		keep := func(u *outline.Unit) bool { return (u.Helps() || u.InlineTests) && u.Package == pkg }
-		for unit := range t.source.Search(outline.Query{Within: pkg, Words: []string{word}, Keep: keep}) {
-			for site := range unit.Sites() {
-				if t.usedBy(site) > 0 {
-					names[site.Called()] = true
-				}
+	injector, injects := test.Unit.Project.(outline.Injector)
+	for n := range code.Walk() {
+		switch op := n.Op(); {
+		case op == outline.Call:
+			add(j.Callee(n), n.Line())
+		case op == outline.Let && injects && graph.FunctionOf(n) == code:
+			add(injector.Provider(n), n.Line())
+		case op == outline.Name && !graph.CallOf(n).Exists():
+			if def := j.Target(n); def.Op() == outline.Let {
+				add(def, n.Line())
+			} else if def.Op() == outline.Bind && !code.Contains(def) { // a subtest's table
+				add(def.Above(outline.Assign, outline.Let, outline.Each), n.Line())
 			}
 		}
 	}
-	t.helpers[pkg] = names
-	return names
+	if fixtures, ok := test.Unit.Project.(outline.Fixtures); ok {
+		for _, def := range fixtures.SetUp(test) {
+			add(def, test.Start)
+		}
+	}
+	for above := range code.Ancestors() {
+		if above.Op() == outline.Class {
+			add(above.Kid(outline.Attributes), test.Start)
+		}
+	}
+	return helpers
 }
 
-// usedBy returns the first line at which a declaration uses the subject, or 0.
-func (t *trail) usedBy(site outline.Site) int {
-	for use := range usesIn(site) {
-		if use.Form == outline.Literal && t.isSetting() && t.givesSetting(site, use) {
-			return int(use.Line)
+// isSubject reports whether a definition is the subject or, for a type, a file or a module, a part of it.
+func (j testJudge) isSubject(def graph.Node) bool {
+	return def.Exists() && slices.ContainsFunc(j.chosen, func(h holder) bool {
+		switch j.subject.Kind {
+		case claim.File:
+			return def.Unit == h.Unit
+		case claim.Module:
+			return def.Unit.Package == h.Unit.Package && !def.Unit.Builtin && def.Within().InTests() == h.Unit.Test
+		case claim.CLIOption, claim.ConfigurationKey:
+			return false
 		}
-		if t.isSetting() && use.Is(outline.Write) && site.Unit.Untyped && t.isNamed(use.Name) && use.From(parsedWords(t.subject)) {
-			return int(use.Line)
+		return def == h.Node() || h.Kind == outline.Type && j.Owner(def) == h.Node()
+	})
+}
+
+// usedIn returns the first line at which some code certainly runs, makes, reads or gives the subject, or 0.
+func (j testJudge) usedIn(code graph.Node) int {
+	for _, h := range j.chosen {
+		for _, d := range h.definitions {
+			if line, certainty := d.SetBy(j.Graph, code); certainty == graph.Certain {
+				return line
+			}
 		}
-		// A function that returns a whole configuration is used by the tests of every setting.
-		if c := t.carrierOf(site, use); c != nil && c.reach == itself && !c.Same(site) && !t.fixtureDenies(site, use) {
-			return int(use.Line)
+	}
+	if isSetting(j.subject.Kind) {
+		return 0
+	}
+	for n := range code.Walk() {
+		def := graph.Node{}
+		switch op := n.Op(); {
+		case !j.mayName(n):
+		case op == outline.Name || op == outline.Select || op == outline.Pair:
+			def = j.Target(n)
+		}
+		if call := graph.CallOf(n); def.Op() == outline.Class && call.Exists() && j.isSubject(j.Callee(call)) {
+			def = j.Callee(call)
+		}
+		if !j.isSubject(def) || code.Contains(def) || j.Mocked(n) {
+			continue
+		}
+		switch role := graph.RoleOf(n, def); {
+		case def.Has(outline.Abstract) && def.Op() == outline.Func && j.chosen[0].Node() != def:
+		case role == claim.Reference && !graph.Makes(n) && (def.Op() != outline.Class || code.Op() != outline.Block || !code.IsFirst()):
+		case role == claim.Write && def.Op() == outline.Func && !def.Has(outline.Setter):
+		default:
+			return n.Line()
 		}
 	}
 	return 0
 }
 
-// isExpected reports whether a literal is what some result is compared with.
-func isExpected(site outline.Site, use *outline.Use) bool {
-	called := callee(site, use)
-	return use.Is(outline.Compared) || words.In(called, "assertIn assertNotIn") ||
-		words.AnyIn(called, "contain contains includes equal equals regex regexp") || words.In(called, "toMatch toBe toThrow")
-}
-
-// givesSetting reports whether a test's literal gives the option or the key, alone or
-// in a command line or a document.
-func (t *trail) givesSetting(site outline.Site, use *outline.Use) bool {
-	group := site.Groups[use.Group]
-	label := cmp.Or(callee(site, use), group.Label)
-	is, dashed := matchLiteral(use.Name, t.subject)
-	caption := group.Shape == outline.Argument && group.Count == 0 && words.In(label, "Run it test describe") && !dashed ||
-		group.Shape == outline.Entry && words.AnyIn(label, "name desc description title err error")
-	switch {
-	case caption || inMessage(site, use) || is && use.Is(outline.Key) && t.looksElsewhere(site, use):
-		return false
-	case t.subject.Kind == claim.CLIOption && isExpected(site, use):
-		return false // a usage text or an error names options that the test never gives
-	case t.subject.Kind == claim.ConfigurationKey && !strings.ContainsAny(t.subject.Name, "._-") && !t.inPackage(site.Unit) &&
-		!words.AnyIn(label, "env setenv config"):
-		return false // far from the key, one plain word may be anything
-	case t.subject.Kind == claim.ConfigurationKey:
-		key := lastPart(t.subject.Name)
-		section := strings.TrimSuffix(strings.TrimSuffix(t.subject.Name, key), ".")
-		return is || strings.Contains(use.Name, section) && words.Find([]byte(use.Name), key, func(_, after []byte) bool {
-			after = bytes.TrimLeft(after, `"' `)
-			return len(after) > 0 && (after[0] == ':' || after[0] == '=')
-		})
-	case is:
-		return dashed || group.Shape == outline.Argument && t.inPackage(site.Unit) && words.AnyIn(label, "set "+lookupWords+" "+optionWords+" "+typeWords)
+// mayName spares the resolving of names that cannot be the subject's.
+func (j testJudge) mayName(n graph.Node) bool {
+	h := j.chosen[0]
+	if j.subject.Kind != claim.Symbol || h.Kind == outline.Type || h.Node().Has(outline.Constructor) || n.Text() == h.Name {
+		return !n.Has(outline.Implicit)
 	}
-	return words.Find([]byte(use.Name), "-"+t.subject.Word(), func(before, after []byte) bool {
-		before = bytes.TrimSuffix(before, []byte("-"))
-		return (len(before) == 0 || before[len(before)-1] == ' ') && (len(after) == 0 || after[0] == ' ' || after[0] == '=')
-	})
-}
-
-func testPlan(test place) (claim.TestPlan, error) {
-	if test.Decl == nil {
-		return claim.TestPlan{}, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(missingParser(test.Unit)))
-	}
-	plan, err := test.Unit.Project.TestPlan(test.Site)
-	if err != nil {
-		return plan, fmt.Errorf("%s is not a test: %w", test.ref(), err)
-	}
-	return plan, nil
+	return n.Op() == outline.Name && slices.ContainsFunc(n.Unit.Outline.Imports, func(i outline.Import) bool { return i.Name == n.Text() && i.Member != "" })
 }

@@ -1,83 +1,112 @@
 package certificate
 
 import (
-	"iter"
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// usesIn yields the uses in a declaration itself. Plain text has none.
-func usesIn(site outline.Site) iter.Seq[*outline.Use] {
-	return func(yield func(*outline.Use) bool) {
-		for i := 0; site.Decl != nil && i < len(site.Uses); i++ {
-			if !yield(&site.Uses[i]) {
-				return
-			}
-		}
-	}
+// Uses are the places that use a subject, sorted by path and line.
+type Uses struct {
+	// Certain uses are proved. Possible ones have the name, and nothing rules the subject out.
+	Certain, Possible []claim.Lead
+	// Total counts the certain uses, of which Certain has no more than [MaxUses]. TotalPossible does so for Possible.
+	Total, TotalPossible int
+	// Complete is set if no other code can be a use.
+	Complete bool
 }
 
-func usesName(site outline.Site, name string) bool {
-	return slices.ContainsFunc(site.Uses, func(u outline.Use) bool { return u.Name == name })
-}
+// MaxUses is the most uses of each grade that are listed.
+const MaxUses = 20_000
 
-// writes reports whether a declaration surely writes a field or a variable.
-func writes(source *outline.Source, site, target outline.Site) bool {
-	return slices.ContainsFunc(site.Uses, func(use outline.Use) bool {
-		return use.Is(outline.Write) && source.Refers(site.Unit, &use, target) == outline.Yes
+// query works out something about what a subject means, unless that is remembered.
+func query[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, name string, subject claim.Subject, world claim.World, work func(*graph.Graph, *meaning) T) (T, error) {
+	return remember(ctx, v, snap, world, world.Fields(subject.Fields(digest.New(name))), func(source *outline.Source) T {
+		g := graph.New(source)
+		return work(g, identify(g, subject))
 	})
 }
 
-// reads reports whether a use takes a value. Calling a method on a field does, whatever else it does.
-func reads(site outline.Site, use *outline.Use) bool {
-	return use.Is(outline.Read|outline.Call) || site.Groups[use.Group].Shape == outline.Invocation
-}
-
-// callee returns the name of what a use is an argument of, or "".
-func callee(site outline.Site, use *outline.Use) string { return callOf(site, use.Group) }
-
-func callOf(site outline.Site, argument int32) string {
-	if group := site.Groups[argument]; group.Shape == outline.Argument {
-		return site.Groups[group.Parent].Label
+// edges returns the uses of what a subject means, by path and line. Those of a file or a package are from outside it.
+func (m *meaning) edges(g *graph.Graph) (edges []graph.Edge) {
+	for _, h := range m.holders {
+		switch {
+		case h.container:
+		case isSetting(m.Subject.Kind):
+			for _, d := range h.definitions {
+				edges = append(edges, d.Uses(g)...)
+			}
+		case h.Node().Exists():
+			edges = append(edges, g.Uses(h.Node())...)
+			for _, half := range h.Unit.Named(h.Name) {
+				if half != h.Site && half.Owner == h.Owner && half.Node().Has(outline.Setter) {
+					edges = append(edges, g.Uses(half.Node())...)
+				}
+			}
+		default:
+			for site := range h.Unit.Sites() {
+				if (site.Owner == "" || site.Kind == outline.Function) && !site.Inner && site.Kind != outline.Statements && site.Node().Exists() {
+					edges = append(edges, slices.DeleteFunc(slices.Clone(g.Uses(site.Node())), func(e graph.Edge) bool {
+						return e.From.Unit == h.Unit && !e.From.InTests() || m.Subject.Kind == claim.Module && e.From.Unit.Package == h.Unit.Package && !e.From.InTests()
+					})...)
+				}
+			}
+		}
 	}
-	return ""
+	slices.SortStableFunc(edges, func(a, b graph.Edge) int {
+		return cmp.Or(strings.Compare(a.From.Unit.Path, b.From.Unit.Path), a.Line-b.Line)
+	})
+	return edges
 }
 
-// parameterOf returns the parameter that an argument fills, or -1.
-func parameterOf(argument outline.Group, callee outline.Site) int {
-	if argument.Label != "" {
-		return parameterNamed(callee, argument.Label)
-	}
-	return min(int(argument.Count), callee.Params-1)
+// Uses finds the uses of a normalised subject.
+func (v *Structural) Uses(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Uses, error) {
+	return query(ctx, v, snap, "uses", subject, world, func(g *graph.Graph, m *meaning) *Uses {
+		uses, show := &Uses{}, newShower(g.Source)
+		// A line has one use of each role and grade.
+		edges := slices.CompactFunc(m.edges(g), func(a, b graph.Edge) bool {
+			return a.From == b.From && a.Line == b.Line && a.Role == b.Role && a.Certain() == b.Certain()
+		})
+		for _, e := range edges {
+			list, total := &uses.Possible, &uses.TotalPossible
+			if e.Certain() {
+				list, total = &uses.Certain, &uses.Total
+			}
+			if *total++; *total <= MaxUses {
+				lead := show.line(e.From, e.Line, e.Doubt)
+				lead.Role = e.Role
+				*list = append(*list, lead)
+			}
+		}
+		uses.Complete = m.Known() && uses.TotalPossible == 0 && uses.Total <= MaxUses && unreadHolder(g.Source, claim.Subject{Kind: m.Subject.Kind, Name: m.Subject.Name}) == ""
+		return uses
+	})
 }
 
-func parameterNamed(function outline.Site, name string) int {
-	return slices.IndexFunc(function.Parameters, func(p outline.Parameter) bool { return p.Name == name })
-}
-
-// heads reports whether a use gives a group its value, as a variable, a receiver or what is called, and not as an argument.
-func heads(site outline.Site, use *outline.Use, group int32) bool {
-	g := use.Group
-	for g > group && (site.Groups[g].Shape == outline.Invocation || site.Groups[g].Shape == outline.Statement ||
-		site.Groups[g].Shape == outline.Argument && words.In(site.Groups[site.Groups[g].Parent].Label, "vars dict")) {
-		g = site.Groups[g].Parent
-	}
-	return g == group
-}
-
-func isValue(site outline.Site) bool {
-	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
-}
-
-// memberOf returns what OWNER.NAME would mean in a file, where the owner may be dotted, or a zero Site.
-func memberOf(source *outline.Source, unit *outline.Unit, owner, name string) outline.Site {
-	var of *outline.Expr
-	op := outline.Named
-	for part := range strings.SplitSeq(owner, ".") {
-		of, op = &outline.Expr{Op: op, Name: part, Of: of}, outline.Selected
-	}
-	return source.Target(unit, &outline.Use{Form: outline.Member, Name: name, Of: of})
+// Callees finds the declarations that a normalised subject certainly calls, in the order of its code.
+func (v *Structural) Callees(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) ([]claim.Lead, error) {
+	return query(ctx, v, snap, "callees", subject, world, func(g *graph.Graph, m *meaning) (leads []claim.Lead) {
+		if m.Subject.Kind != claim.Symbol && m.Subject.Kind != claim.Test {
+			return nil
+		}
+		code, show := m.holders[0].Node(), newShower(g.Source)
+		var seen []outline.Site
+		for n := range code.Walk() {
+			if n.Op() != outline.Call || n.Has(outline.Implicit) {
+				continue
+			}
+			callee := cmp.Or(g.Callee(n), g.Target(n.Kid(0)))
+			if site := callee.Site(); site.Decl != nil && !callee.Unit.Builtin && !code.Contains(callee) && !slices.Contains(seen, site) {
+				seen, leads = append(seen, site), append(leads, show.declaration(site, "is called by "+m.Subject.Name))
+			}
+		}
+		return leads
+	})
 }

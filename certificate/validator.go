@@ -2,14 +2,18 @@ package certificate
 
 import (
 	"context"
+	"embed"
 	"encoding/hex"
-	"runtime"
+	"sync"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/flow"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
+	"github.com/needle/needle/snapshot/outline/builtin"
 )
 
 // A Validator certifies proposals, and checks certificates again. It must be
@@ -22,8 +26,8 @@ type Validator interface {
 	Definition() claim.Definition
 	// Identify finds what a normalised subject means.
 	Identify(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Identity, error)
-	// Validate returns a certificate for each type of evidence in a proposal,
-	// or a [*Rejection] if any part of it is not true.
+	// Validate returns a certificate for each type of evidence in a proposal. It fails with
+	// a [*Rejection] if any part is false, and else with an [*Unproved] if any cannot be proved.
 	Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*Certificate, error)
 	// Replay checks a certificate, for a subject that was identified in the same snapshot.
 	Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error)
@@ -33,37 +37,37 @@ type Validator interface {
 // derives each again, so what is rejected today is stale without a new name.
 const definition claim.Definition = "structural/1"
 
-// revision keys remembered results. Each release that changes what is accepted,
-// or what a closure holds, needs a new one.
-const revision = 2
+//go:embed *.go
+var code embed.FS
 
 // Structural is the built-in [Validator]. It judges by syntax alone, so it
 // needs no compiler and works on code that does not build.
 type Structural struct {
 	library *outline.Library
 	// build stands for all the code that a remembered result depends on.
-	build [32]byte
+	build func() [32]byte
 }
 
-// New returns a validator that reads Go and any other languages given.
+// New returns a validator that reads the built-in language and any others given.
 func New(languages ...outline.Language) *Structural {
-	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, languages...)...)
-	build := digest.New("needle rules").Text(string(definition), runtime.Version()).Int(revision).List(library.Parsers())
-	return &Structural{library: library, build: build.Sum()}
+	library := builtin.Library(languages...)
+	return &Structural{library: library, build: sync.OnceValue(func() [32]byte {
+		return digest.New("needle rules").Text(digest.Code(code, graph.Code, settings.Code, flow.Code)).ID(library.Revision()).Sum()
+	})}
 }
 
 // Definition names the rules. Each parser is bound in the closures that it contributed to.
 func (*Structural) Definition() claim.Definition { return definition }
 
-// Edition differs whenever what is accepted may: with each revision of the rules, and with the
+// Edition differs whenever what is accepted may: with the code of the rules, and with the
 // languages. A resolver remembers a failure only for the edition of its validator, if that has one.
-func (v *Structural) Edition() string { return hex.EncodeToString(v.build[:]) }
+func (v *Structural) Edition() string { build := v.build(); return hex.EncodeToString(build[:]) }
 
 // remember runs a piece of work on the source, unless its result is known.
 func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, world claim.World,
 	key digest.Fields, work func(*outline.Source) T,
 ) (T, error) {
-	return snapshot.Remember(snap, key.ID(v.build).Sum(), func(recorded *snapshot.Snapshot) (T, error) {
+	return snapshot.Remember(snap, key.ID(v.build()).Sum(), func(recorded *snapshot.Snapshot) (T, error) {
 		source := v.Source(ctx, recorded, world)
 		result := work(source)
 		return result, source.Err()

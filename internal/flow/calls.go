@@ -218,6 +218,18 @@ func (s *search) callers(function node) (calls, ways []node, open bool) {
 			values = append(values, use.Name)
 		}
 	}
+	through, ways, lost := s.through(values)
+	return append(calls, through...), ways, open || lost
+}
+
+// CallsThrough returns the code by which a function that a name refers to, and does not call, comes to be called as a value.
+func CallsThrough(g *graph.Graph, name node) []node {
+	_, ways, _ := (&search{Graph: g}).through([]node{name})
+	return ways
+}
+
+// through follows functions that are used as values to where they are called.
+func (s *search) through(values []node) (calls, ways []node, open bool) {
 	for i := 0; i < len(values); i++ {
 		if call := graph.CallOf(values[i]); call.Exists() {
 			calls, ways = append(calls, call), append(ways, values[i])

@@ -32,6 +32,8 @@ type Origin struct {
 	At   node
 	// Storage has the fields, variables and parameters that contain the value, and Values the other expressions that give it.
 	Storage, Values []node
+	// Handlers has any code that runs only when the subject is given.
+	Handlers []node
 	// Whole marks a function or a type, all of whose code is the subject's doing.
 	Whole bool
 }

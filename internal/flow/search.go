@@ -81,6 +81,9 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	for _, value := range origin.Values {
 		s.add(start.to(value).named(origin.Name))
 	}
+	for _, handler := range origin.Handlers {
+		s.handle(start, handler)
+	}
 	for n := range origin.At.Walk() {
 		if origin.Whole && (n.Op() == outline.Func && n.Text() != "" || n == origin.At) {
 			s.wholly(start, n)
@@ -97,6 +100,20 @@ func (s *search) definingWrite(def node) node {
 		}
 	}
 	return node{}
+}
+
+// handle takes what some code stores and passes for the value, since it runs only when that is given.
+func (s *search) handle(f *fact, handler node) {
+	for n := range handler.Walk() {
+		switch parent := n.Parent(); {
+		case parent.Op() == outline.Assign && !n.IsFirst() && parent.Text() == "", parent.Op() == outline.Pair && !n.IsFirst():
+			s.add(f.to(n))
+		case parent.Op() == outline.Call && !n.IsFirst() && parent.Parent().Op() == outline.Block:
+			s.add(f.to(n))
+		case n.Op() == outline.Name || n.Op() == outline.Select:
+			s.caused(f, n, false)
+		}
+	}
 }
 
 // wholly takes all that a function does and gives for the subject's.

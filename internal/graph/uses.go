@@ -56,8 +56,26 @@ func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
 		s.search(s.words[i])
 	}
 	s.throughAccessors()
+	for _, unit := range g.Unchecked("", s.def.Text()) {
+		if unit.Family == def.Unit.Family && (keep == nil || keep(unit)) {
+			s.unchecked(unit)
+		}
+	}
 	slices.SortStableFunc(s.edges, func(a, b Edge) int { return cmp.Or(strings.Compare(a.From.Unit.Path, b.From.Unit.Path), a.Line-b.Line) })
 	return s.edges
+}
+
+// unchecked adds the places where a file that is not on disk has the name.
+func (s *useSearch) unchecked(unit *outline.Unit) {
+	const doubt = "it is outside the sparse checkout"
+	if unit.Outline == nil {
+		s.edges = append(s.edges, Edge{From: outline.Site{Unit: unit}, Line: 1, Role: claim.Reference, Doubt: doubt})
+	}
+	for n := range unit.Root().Spelling(s.def.Text()) {
+		if n.Op() == outline.Name || n.Op() == outline.Select || n.Op() == outline.Pair {
+			s.edges = append(s.edges, Edge{From: n.Within(), Line: n.Line(), Role: RoleOf(n, s.def), Doubt: doubt})
+		}
+	}
 }
 
 // throughAccessors adds the uses of the methods that a compiler makes for a field.
@@ -219,7 +237,7 @@ func (s *useSearch) consider(n Node) {
 
 // UnparsedLines returns the lines at which a word is in the code of a file that did not parse.
 func UnparsedLines(source *outline.Source, unit *outline.Unit, word string) (lines []int) {
-	if len(unit.Outline.Unparsed) == 0 {
+	if unit.Outline == nil || len(unit.Outline.Unparsed) == 0 {
 		return nil
 	}
 	text := source.Text(unit.File)

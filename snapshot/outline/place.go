@@ -1,6 +1,13 @@
 package outline
 
-import "strings"
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot"
+)
 
 // place marks the files that are not the program's own source, by where they are kept.
 func (u *Unit) place() {
@@ -16,4 +23,64 @@ func (u *Unit) place() {
 			u.Foreign = true
 		}
 	}
+}
+
+// Derived reports whether a file is generated, built or vendored, so that the program's own source wins over it.
+// What the repository's attributes say of it comes first.
+func (s *Source) Derived(unit *Unit) bool {
+	said, err := s.Linguist(unit.Path)
+	if s.err == nil {
+		s.err = err
+	}
+	if said.Generated == snapshot.Set || said.Vendored == snapshot.Set || unit.Foreign && said.Vendored != snapshot.Unset {
+		return true
+	}
+	if said.Generated == snapshot.Unset {
+		return false
+	}
+	text := s.Text(unit.File)
+	head := bytes.ToLower(text[:min(len(text), 2048)])
+	return unit.Untyped && unit.Structural && strings.Contains("/"+unit.Path, "/dist/") || bytes.Contains(head, []byte("@generated")) ||
+		bytes.Contains(head, []byte("generated")) && bytes.Contains(head, []byte("do not edit"))
+}
+
+// Helps reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
+func (u *Unit) Helps() bool {
+	name := path.Base(folder(u.Path))
+	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
+}
+
+// Prose reports whether the file talks about code, and so can be no evidence of it.
+func (u *Unit) Prose() bool {
+	name := strings.ToLower(path.Base(u.Path))
+	ending := strings.TrimPrefix(path.Ext(name), ".")
+	if name == "cmakelists.txt" || strings.HasPrefix(name, "requirements") {
+		return false
+	}
+	return words.In(ending, "md mdx markdown rst adoc asciidoc txt org tex pod man ronn 1 5 7 8 html htm po pot log patch diff") ||
+		ending == "" && words.In(name, "readme changelog changes news license copying notice authors contributing todo history")
+}
+
+// Completes reports whether the file lists options for a shell to complete.
+func (u *Unit) Completes() bool {
+	file := strings.ToLower(u.Path)
+	name := path.Base(file)
+	return !u.Parsed() && u.Unread() == "" && (strings.Contains(file, "complet") || path.Ext(name) == ".fish" ||
+		strings.HasPrefix(name, "_") && words.In(path.Ext(name)+".", ". .zsh. .ps1."))
+}
+
+// optionalCode has the endings of the files that package treesitter reads.
+const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java"
+
+// Unread says that no language reads a file of code, and how to get one that does. It is "" for any other file.
+func (u *Unit) Unread() string {
+	switch ending := path.Ext(u.Path); {
+	case u.Parsed():
+	case words.In(ending, optionalCode):
+		return "this build has no parser for " + ending + " files: build needle with cgo (CGO_ENABLED=1 and a C compiler), " +
+			"or pass treesitter.All() as Options.Languages"
+	case words.In(ending, ".kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift"):
+		return "this build has no parser for " + ending + " files"
+	}
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -127,22 +128,54 @@ func (s Site) Nested() iter.Seq[Site] {
 // Meaning digests the declaration with all in its file that gives its tokens
 // their sense: the parser, the build constraints and the imports that it uses.
 func (s Site) Meaning() [32]byte {
-	file := s.Unit.Outline
-	f := digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest)
 	used := map[string]bool{"": true}
 	for n := range s.Node().Walk() {
 		if n.Op() == Name && !n.Has(Implicit) && !n.Binding().Exists() {
 			used[n.Text()] = true
 		}
 	}
-	var imports []string
-	for _, imported := range file.Imports {
-		if used[imported.Name] && s.underImport(imported) {
+	return s.meaningWith(s.imports(func(name string) bool { return used[name] }))
+}
+
+// Meant reports whether a digest is the declaration's Meaning under any choice of the imports that some
+// text names. The first released version counted other names as used, and its certificates are still read.
+func (s Site) Meant(meaning [32]byte, text []byte) bool {
+	imports := s.imports(func(name string) bool { return name == "" || words.Occurs(text, name) })
+	tries := 1 << 12
+	var without func(imports []string, from, count int) bool
+	without = func(imports []string, from, count int) bool {
+		if count == 0 {
+			tries--
+			return s.meaningWith(imports) == meaning
+		}
+		for i := from; i < len(imports) && tries > 0; i++ {
+			if without(slices.Delete(slices.Clone(imports), i, i+1), i, count-1) {
+				return true
+			}
+		}
+		return false
+	}
+	for count := 0; count <= len(imports) && tries > 0; count++ {
+		if without(imports, 0, count) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s Site) imports(used func(name string) bool) (imports []string) {
+	for _, imported := range s.Unit.Outline.Imports {
+		if used(imported.Name) && s.underImport(imported) {
 			imports = append(imports, strings.TrimSuffix(imported.Name+" "+imported.Path+" "+imported.Member, " "))
 		}
 	}
 	slices.Sort(imports)
-	return f.List(imports).Sum()
+	return imports
+}
+
+func (s Site) meaningWith(imports []string) [32]byte {
+	file := s.Unit.Outline
+	return digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest).List(imports).Sum()
 }
 
 // underImport reports whether an import is in scope anywhere in a declaration.
@@ -168,4 +201,15 @@ func (u *Unit) At(line int) Site {
 		}
 	}
 	return innermost
+}
+
+// Heading digests a type or a namespace without the declarations that are written in it, but for their order and names.
+func (s Site) Heading() [32]byte {
+	f, code := digest.New("needle heading"), s.Node()
+	for n := range code.Walk() {
+		if within := n.Within(); within == s || n.Op() == Let && n.Site().Decl != nil && n.Parent().Within() == s {
+			f = f.Int(int(n.Op())).Text(n.Text())
+		}
+	}
+	return f.Sum()
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -33,11 +34,13 @@ type Source struct {
 
 	units    map[string]*Unit
 	builtins map[string]*Unit // by family
+	// given has the content of the units that are not the snapshot's.
+	given map[snapshot.Digest][]byte
 }
 
 // Source returns a view of a snapshot.
 func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
-	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, builtins: map[string]*Unit{}}
+	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, builtins: map[string]*Unit{}, given: map[snapshot.Digest][]byte{}}
 	for _, language := range l.languages {
 		project := language.Project(s, world)
 		s.projects, s.traits = append(s.projects, project), append(s.traits, project.Traits())
@@ -53,6 +56,9 @@ func (s *Source) Err() error { return cmp.Or(s.err, s.ctx.Err()) }
 func (s *Source) Text(file snapshot.File) []byte {
 	if s.Err() != nil || file.Mode == snapshot.Symlink {
 		return nil
+	}
+	if text, ok := s.given[file.Digest]; ok {
+		return text
 	}
 	text, err := s.Read(file)
 	s.err = err
@@ -95,10 +101,30 @@ func (s *Source) Preload(paths ...string) {
 // Parse returns a unit for content that is not in the snapshot, such as what a file had before an edit.
 func (s *Source) Parse(path string, content []byte) *Unit {
 	unit := s.Describe(snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content)})
-	if unit.Parsed() {
+	if s.given[unit.Digest] = content; unit.Parsed() {
 		unit.Outline, _ = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return content, nil })
 	}
 	return unit
+}
+
+// Unchecked returns the tracked files in a scope that a sparse checkout leaves off the disk, and that may
+// have a word. One that git has not fetched has no Outline and no text.
+func (s *Source) Unchecked(within, word string) (units []*Unit) {
+	files, err := s.Absent(s.ctx, word)
+	files = slices.DeleteFunc(files, func(f snapshot.File) bool { return !claim.Subject{Within: within}.Covers(f.Path) })
+	if s.err = cmp.Or(s.err, err); len(files) == 0 {
+		return nil
+	}
+	contents, err := s.ReadAbsent(s.ctx, files)
+	s.err = cmp.Or(s.err, err)
+	for _, file := range files {
+		if content, fetched := contents[file.Path]; !fetched {
+			s.given[file.Digest], units = nil, append(units, s.Describe(file))
+		} else if words.Occurs(content, word) {
+			units = append(units, s.Parse(file.Path, content))
+		}
+	}
+	return units
 }
 
 // Builtins returns the declarations of the standard library of a file's language.

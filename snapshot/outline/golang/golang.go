@@ -138,6 +138,10 @@ func (r *reader) broken(span outline.Span) {
 			break
 		}
 	}
+	// The comment of the next declaration is no part of it.
+	if next := r.tokens.index(span.End); next > 0 && r.tokens.lastLine(span.End) < len(r.tokens.lines) {
+		span.End = max(span.Start, min(span.End, r.tokens.lines[r.tokens.lastLine(span.End)]))
+	}
 	r.file.Unparsed = append(r.file.Unparsed, span)
 }
 

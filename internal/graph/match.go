@@ -1,4 +1,4 @@
-package certificate
+package graph
 
 import (
 	"slices"
@@ -37,12 +37,12 @@ func matchName(site outline.Site, name string) match {
 		return wholeMatch
 	case name == site.Unit.Outline.Package+"."+own:
 		return qualifiedMatch
-	case strings.HasSuffix(own, "."+name) && !site.Embedded && (!site.Constructs || name != site.Called()):
+	case strings.HasSuffix(own, "."+name) && !site.Node().Has(outline.Embedded) && (!site.Node().Has(outline.Constructor) || !strings.HasSuffix("."+site.Owner, "."+name)):
 		if site.Inner {
 			return innerMatch
 		}
 		return endMatch
-	case site.Unit.Modules != nil && strings.HasSuffix(name, "."+own):
+	case !site.Unit.PackageTypes && strings.HasSuffix(name, "."+own):
 		return matchModule(site.Unit, strings.TrimSuffix(name, "."+own))
 	default:
 		return noMatch
@@ -51,7 +51,7 @@ func matchName(site outline.Site, name string) match {
 
 // matchModule judges what stands before a declaration's name. A module above the file's may export it again.
 func matchModule(unit *outline.Unit, qualifier string) match {
-	module := "." + unit.Modules.Name(unit.Path) + "."
+	module := "." + unit.Project.Name(unit.Path) + "."
 	if rest, ok := strings.CutPrefix(qualifier+".", "crate."); ok {
 		crate, _, _ := strings.Cut(module[1:], ".")
 		qualifier = strings.TrimSuffix(crate+"."+rest, ".")
@@ -85,30 +85,31 @@ func matchTitles(test outline.Site, name string) match {
 	return noMatch
 }
 
-// bestMatches gathers the declarations that match a name best.
+// bestMatches gathers the declarations that match a name best, and those that only end in it.
 type bestMatches struct {
-	match match
-	sites []outline.Site
+	match        match
+	sites, worse []outline.Site
 }
 
-func (b *bestMatches) add(unit *outline.Unit, name string, keep func(outline.Site) bool) {
-	for site := range unit.Sites() {
-		m := matchName(site, name)
-		if m == noMatch || m < b.match || keep != nil && !keep(site) {
-			continue
+func (b *bestMatches) offer(site outline.Site, m match) {
+	switch {
+	case m > b.match:
+		if b.match > innerMatch {
+			b.worse = append(b.worse, b.sites...)
 		}
-		if m > b.match {
-			b.match, b.sites = m, nil
-		}
+		b.match, b.sites = m, []outline.Site{site}
+	case m == b.match:
 		b.sites = append(b.sites, site)
+	case m > innerMatch:
+		b.worse = append(b.worse, site)
 	}
 }
 
-// withoutSetters makes one declaration of a property: the half that gives its value.
-func withoutSetters(sites []outline.Site) []outline.Site {
+// onePerProperty makes one declaration of a property: the half that gives its value.
+func onePerProperty(sites []outline.Site) []outline.Site {
 	return slices.DeleteFunc(slices.Clone(sites), func(setter outline.Site) bool {
-		return setter.Selector == outline.Setter && slices.ContainsFunc(sites, func(getter outline.Site) bool {
-			return getter.Selector != outline.Setter && getter.Unit.Path == setter.Unit.Path && getter.FullName() == setter.FullName()
+		return setter.Node().Has(outline.Setter) && slices.ContainsFunc(sites, func(getter outline.Site) bool {
+			return !getter.Node().Has(outline.Setter) && getter.Unit == setter.Unit && getter.FullName() == setter.FullName()
 		})
 	})
 }

@@ -1,0 +1,44 @@
+package certificate
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// A shower makes leads. It keeps the lines of the last file, since places come by path.
+type shower struct {
+	source *outline.Source
+	unit   *outline.Unit
+	lines  [][]byte
+}
+
+func newShower(source *outline.Source) *shower { return &shower{source: source} }
+
+func (s *shower) text(unit *outline.Unit, line int) []byte {
+	if s.unit != unit {
+		s.unit, s.lines = unit, slices.Collect(bytes.Lines(s.source.Text(unit.File)))
+	}
+	if line < 1 || line > len(s.lines) {
+		return nil
+	}
+	return s.lines[line-1]
+}
+
+// line returns the lead for a line, in a declaration or in none.
+func (s *shower) line(in outline.Site, line int, why string) claim.Lead {
+	lead := claim.Lead{Path: in.Unit.Path, StartLine: line, EndLine: line, Line: line, Why: why, Excerpt: excerpt(s.text(in.Unit, line), 1, 1)}
+	if in.Decl != nil {
+		lead.Symbol, lead.StartLine, lead.EndLine = in.FullName(), min(in.Start, line), max(in.End, line)
+	}
+	return lead
+}
+
+// declaration returns the lead for a declaration, under a name that tells it from any other in its file.
+func (s *shower) declaration(site outline.Site, why string) claim.Lead {
+	lead := s.line(site, site.Start, why)
+	lead.Symbol = site.Symbol()
+	return lead
+}

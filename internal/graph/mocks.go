@@ -1,0 +1,103 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Replaced returns a node at which some code may put something else in the place of a function or a type:
+// it assigns to it, or names it, its type or its module in a string to a function that is not the repository's.
+func (g *Graph) Replaced(def Node, code ...Node) Node {
+	if def.Op() != outline.Func && def.Op() != outline.Class && def.Op() != outline.Let || def.Op() == outline.Let && def.Kid(outline.LetValue).Op() != outline.Func {
+		return Node{}
+	}
+	names := []string{def.Text()}
+	if owner := g.Owner(def); owner.Text() != "" {
+		names = append(names, owner.Text())
+	}
+	for _, root := range code {
+		for n := range root.Walk() {
+			call := n.Parent()
+			switch {
+			case n.Op() != outline.String:
+				if n.Text() == def.Text() && n.IsTarget() && !def.Has(outline.Getter|outline.Setter) && n.Op() != outline.Bind {
+					if certainty, _ := g.Refers(n, def); certainty > No {
+						return n
+					}
+				}
+			case call.Op() != outline.Call || n.IsFirst() || !n.Unit.Untyped:
+			case g.namesIn(n, call, def, names) && !hasBody(g.Callee(call)):
+				return n
+			}
+		}
+	}
+	return Node{}
+}
+
+// namesIn reports whether a string that a call is given names a definition: by a dotted path, as a member of the argument before it, or by its module.
+func (g *Graph) namesIn(text, call, def Node, names []string) bool {
+	if call.Kid(2) == text {
+		object := g.typeOf(call.Kid(1))
+		return slices.Contains(names, text.Text()) && (object == nil || object.is(module) || len(g.member(object, text.Text(), Node{}).defs) > 0)
+	}
+	if call.Kid(1) != text || call.Kid(0).Op() != outline.Select && !text.Unit.ClassScope {
+		return false
+	}
+	if dot := strings.LastIndexByte(text.Text(), '.'); dot > 0 && slices.Contains(names, text.Text()[dot+1:]) && !strings.Contains(text.Text(), " ") {
+		return true
+	}
+	if !text.Unit.Structural || strings.Contains(strings.ToLower(call.Kid(0).Text()), "actual") {
+		return false
+	}
+	pkg, ok := text.Unit.Project.Import(text.Unit.Path, text.Text())
+	return ok && (pkg == def.Unit.Package || slices.ContainsFunc(names, func(name string) bool {
+		return slices.ContainsFunc(g.inModule(&typ{kind: module, path: pkg, like: text.Unit}, name, text.Unit), func(e entry) bool { return e.def.Contains(def) })
+	}))
+}
+
+// Mocked reports whether a member is selected from a value that has one of the repository's types, but
+// that a dependency made: by a call that is handed the type, or for a field that is marked as a mock.
+func (g *Graph) Mocked(member Node) bool {
+	if member.Op() != outline.Select {
+		return false
+	}
+	isMock := func(value Node) bool {
+		for value.Op() == outline.Cast {
+			value = value.Kid(0)
+		}
+		path, _ := g.Library(value.Kid(0))
+		return value.Op() == outline.Call && (path != "" || !g.Target(value.Kid(0)).Exists() && value.Kid(0).Op() == outline.Name) || value.Op() == outline.Record && !value.Kid(0).Exists() && value.Parent().Op() == outline.Cast
+	}
+	object := member.Kid(0)
+	def := g.Target(object)
+	switch {
+	case def.Op() == outline.Bind && !object.Unit.OpenTypes:
+		return slices.ContainsFunc(g.Reaching(object), func(write Node) bool { return isMock(valueOf(write)) || markedAsMock(write.Parent()) })
+	case def.Op() == outline.Let && def.Within().InTests() && !object.Unit.OpenTypes:
+		return markedAsMock(def) || isMock(def.Kid(outline.LetValue)) ||
+			slices.ContainsFunc(g.UsesIn(def, func(u *outline.Unit) bool { return u == def.Unit }), func(e Edge) bool { return isMock(valueOf(e.Name)) })
+	}
+	return object.Op() == outline.Cast && isMock(object)
+}
+
+// valueOf returns what is stored in a name where it is written, or the zero Node.
+func valueOf(write Node) Node {
+	switch parent := write.Parent(); {
+	case parent.Op() == outline.Let:
+		return parent.Kid(outline.LetValue)
+	case parent.Op() == outline.Assign && write.IsFirst():
+		return parent.Kid(1)
+	}
+	return Node{}
+}
+
+func markedAsMock(let Node) bool {
+	for n := range let.Kid(outline.Attributes).Walk() {
+		if let.Op() == outline.Let && n.Op() == outline.Name && strings.HasPrefix(n.Text(), "Mock") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,241 @@
+package graph
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Declared is what a typed name of a symbol or a test can mean.
+type Declared struct {
+	// Sites match the name best, and Namesakes less well: they have it as a member's name, or are not the program's own.
+	Sites, Namesakes []outline.Site
+	// Unbuilt is a file that declares it only for another world.
+	Unbuilt *outline.Unit
+	// Unread has the places that may declare it and are not read: code that does not parse, and files that are not on disk.
+	Unread []Unread
+}
+
+// An Unread is a place that may declare a name. Its line is 0 if that is not known.
+type Unread struct {
+	Unit *outline.Unit
+	Line int
+	Why  string
+}
+
+// Declarations finds what a normalised subject of the kind symbol or test names.
+func (g *Graph) Declarations(subject claim.Subject) Declared {
+	var d Declared
+	var own, aside bestMatches
+	isKind := func(site outline.Site) bool {
+		if subject.Kind == claim.Test {
+			return site.Test && site.InTests()
+		}
+		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isMadeName(site.Name))
+	}
+	for _, isAside := range []bool{false, true} {
+		for _, unit := range g.mayDeclare(subject, isAside) {
+			for i := range unit.Outline.Decls {
+				site := outline.Site{Unit: unit, Decl: &unit.Outline.Decls[i]}
+				switch m := matchName(site, subject.Name); {
+				case m == noMatch || !isKind(site):
+				case !unit.Builds() || !site.Builds():
+					d.Unbuilt = cmp.Or(d.Unbuilt, unit)
+				case isAside || site.InTests():
+					aside.offer(site, m)
+				default:
+					own.offer(site, m)
+				}
+			}
+			if unit.Builds() {
+				d.Unread = append(d.Unread, g.unparsedRivals(unit, subject.Word())...)
+			}
+		}
+		if len(own.sites) > 0 {
+			break
+		}
+	}
+	if len(own.sites) == 0 {
+		own = aside
+	}
+	d.Sites, d.Namesakes = onePerProperty(own.sites), own.worse
+	if source := prefer(d.Sites, func(site outline.Site) bool { return !g.Derived(site.Unit) }); len(source) < len(d.Sites) {
+		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site outline.Site) bool { return slices.Contains(source, site) })...)
+		d.Sites = source
+	}
+	d.Sites = prefer(d.Sites, func(site outline.Site) bool { return !isPrototype(site) })
+	if len(d.Sites) == 0 && subject.Kind == claim.Symbol {
+		d.Sites = g.indirect(subject)
+	}
+	d.Unread = append(d.Unread, g.absentRivals(subject, own.match)...)
+	return d
+}
+
+// isPrototype reports whether a declaration only announces a function that is defined elsewhere.
+func isPrototype(site outline.Site) bool {
+	n := site.Node()
+	return site.Unit.Global && n.Op() == outline.Func && !n.Kid(outline.FuncBody).Exists() && !n.Has(outline.Abstract|outline.Broken)
+}
+
+// isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.
+func isMadeName(name string) bool {
+	return strings.HasPrefix(name, "<") && strings.HasSuffix(name, ">")
+}
+
+// mayDeclare returns, once each, the files that could declare a symbol or a test.
+func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.Unit) {
+	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), "#")
+	parts := strings.Split(name, ".")
+	last, seen := parts[len(parts)-1], map[*outline.Unit]bool{}
+	search := func(q outline.Query, wants func(*outline.Unit) bool) {
+		q.Within, q.AnyWorld = subject.Within, true
+		q.Keep = func(u *outline.Unit) bool {
+			return u.Aside() == aside && (u.MayTest() || subject.Kind != claim.Test) && wants(u)
+		}
+		for unit := range g.Search(q) {
+			if !seen[unit] {
+				seen[unit], units = true, append(units, unit)
+			}
+		}
+	}
+	switch {
+	case isMadeName(last):
+		search(outline.Query{}, func(u *outline.Unit) bool { return !u.PackageTypes })
+	case len(parts) == 1:
+		search(outline.Query{Words: parts, Declares: last}, (*outline.Unit).Parsed)
+	default:
+		// What stands before the name is its owner, or a module, which a file need not spell.
+		before := parts[len(parts)-2]
+		if isMadeName(before) {
+			before = ""
+		}
+		search(outline.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*outline.Unit).Parsed)
+		search(outline.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
+			return parts[0] == "crate" || strings.Contains(strings.ReplaceAll(u.Path, "-", "_"), before) || len(parts) == 2 && !isCapital(before) && u.Package != u.Path ||
+				len(parts) == 2 && !isCapital(before) && matchModule(u, before) != noMatch
+		})
+	}
+	if subject.Kind == claim.Test {
+		search(outline.Query{Words: []string{strings.TrimRight(subject.Name, "#0123456789")}, Folded: true}, func(u *outline.Unit) bool { return u.Untyped })
+	}
+	slices.SortFunc(units, func(a, b *outline.Unit) int { return strings.Compare(a.Path, b.Path) })
+	return units
+}
+
+func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0] <= 'Z' }
+
+// indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
+func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
+	name, word := subject.Name, subject.Word()
+	add := func(def Node) {
+		if site := def.Site(); site.Decl != nil && !def.Unit.Builtin && !slices.Contains(sites, site) {
+			sites = append(sites, site)
+		}
+	}
+	if subject.Name = strings.TrimSuffix(name, "."+word); subject.Name != name && subject.Name != "" {
+		if owners := g.Declarations(subject).Sites; len(owners) == 1 && owners[0].Kind == outline.Type {
+			for _, def := range g.member(own(owners[0].Node()), word, Node{}).defs {
+				add(def)
+			}
+			return onePerProperty(sites)
+		}
+	}
+	keep := func(u *outline.Unit) bool {
+		return !u.Aside() && !u.PackageTypes && (subject.Name == name || matchModule(u, subject.Name) != noMatch)
+	}
+	for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
+		for _, e := range g.imported(unit, word, func(i outline.Import) bool { return !i.Local && i.End == 0 }) {
+			add(e.def)
+		}
+	}
+	return sites
+}
+
+// unparsedRivals returns the lines of a file's unparsed code that may declare a name. What is
+// indented inside a function whose body is broken can be only that function's own.
+func (g *Graph) unparsedRivals(unit *outline.Unit, word string) (rivals []Unread) {
+	numbers := UnparsedLines(g.Source, unit, word)
+	if len(numbers) == 0 {
+		return nil
+	}
+	lines := slices.Collect(bytes.Lines(g.Text(unit.File)))
+	indent := func(number int) int { return len(lines[number-1]) - len(bytes.TrimLeft(lines[number-1], " \t")) }
+	for _, number := range numbers {
+		in := unit.At(number)
+		local := in.Decl != nil && in.Kind == outline.Function && (number == in.Start || indent(number) > indent(in.Start))
+		if !local && unit.MayDeclare(lines[number-1], word) {
+			rivals = append(rivals, Unread{unit, number, "may declare it, in code that does not parse"})
+		}
+	}
+	return rivals
+}
+
+// absentRivals returns the declarations, in files that a sparse checkout leaves off the disk, that match a name as well as those found.
+func (g *Graph) absentRivals(subject claim.Subject, best match) (rivals []Unread) {
+	for _, unit := range g.Unchecked(subject.Within, subject.Word()) {
+		switch {
+		case !unit.Parsed() || unit.Aside() && best != noMatch && subject.Kind != claim.Test:
+		case unit.Outline == nil:
+			rivals = append(rivals, Unread{unit, 0, "may declare it, and is outside the sparse checkout"})
+		case unit.Builds():
+			for site := range unit.Sites() {
+				if m := matchName(site, subject.Name); m != noMatch && m >= best {
+					rivals = append(rivals, Unread{unit, site.Start, "declares it, outside the sparse checkout"})
+				}
+			}
+		}
+	}
+	return rivals
+}
+
+// DeclaredIn returns the declarations of a file that pass a test and match a typed name best.
+func DeclaredIn(unit *outline.Unit, name string, keep func(outline.Site) bool) []outline.Site {
+	var best bestMatches
+	for site := range unit.Sites() {
+		if m := matchName(site, name); m != noMatch && (keep == nil || keep(site)) {
+			best.offer(site, m)
+		}
+	}
+	return onePerProperty(best.sites)
+}
+
+// Packages returns the files of each package that has a folder, an import path or a name.
+func (g *Graph) Packages(subject claim.Subject) (units []*outline.Unit) {
+	for _, file := range g.Holding(subject.Within) {
+		if unit := g.Describe(file); unit.Parsed() && namesPackage(subject.Name, unit) {
+			units = append(units, unit)
+		}
+	}
+	if len(units) == 0 && !strings.Contains(subject.Name, "/") {
+		for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{subject.Name}}) {
+			if unit.Outline.Package == subject.Name {
+				units = append(units, unit)
+			}
+		}
+	}
+	units = prefer(units, func(u *outline.Unit) bool { return path.Clean(u.Package) == subject.Name })
+	return prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
+}
+
+func namesPackage(name string, unit *outline.Unit) bool {
+	if !unit.PackageTypes {
+		dotted := strings.ReplaceAll(claim.SymbolName(name), "/", ".")
+		isIndex := words.In(strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path)), "__init__ index mod lib") || unit.Package != unit.Path
+		return unit.Package == name || isIndex && strings.HasSuffix("/"+path.Dir(unit.Path), "/"+name) ||
+			strings.Contains(unit.Path, dotted[strings.LastIndexByte(dotted, '.')+1:]) && matchModule(unit, dotted) == qualifiedMatch
+	}
+	if strings.HasSuffix("/"+path.Clean(unit.Package), "/"+name) {
+		return true
+	}
+	if !strings.Contains(name, "/") || unit.Package != "" && path.Base(unit.Package) != path.Base(name) {
+		return false
+	}
+	pkg, ok := unit.Project.Import(unit.Path, name)
+	return ok && pkg == unit.Package
+}

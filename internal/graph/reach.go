@@ -1,0 +1,273 @@
+package graph
+
+import (
+	"container/heap"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Writers returns the certain and the possible writes of a field, a variable or a function. Beside the uses
+// that write it, those are the literals and calls that fill it by its position, or name it in a string.
+func (g *Graph) Writers(def Node) []Edge {
+	edges := slices.DeleteFunc(slices.Clone(g.Uses(def)), func(e Edge) bool { return e.Role != claim.Write && e.Name.Exists() })
+	add := func(n Node, doubt string) {
+		edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Write, Doubt: doubt})
+	}
+	owner := g.Owner(def)
+	if def.Op() == outline.Let && owner.Site().Decl != nil {
+		for _, use := range g.Uses(owner) {
+			for entry := range made(use.Name).Walk() {
+				whole := entry.Parent()
+				switch {
+				case entry.Op() == outline.Pair || whole.Op() != outline.Record && whole.Op() != outline.Call || InPattern(entry):
+				case g.Filled(entry) == def:
+					add(entry, "")
+				case entry.Has(outline.Keyed) && g.Target(whole.Kid(0)) == owner:
+					add(entry, "it may be among the members that are spread")
+				}
+			}
+		}
+	}
+	if !def.Unit.Untyped {
+		return edges
+	}
+	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family }}) {
+		for n := range unit.Root().Spelling(def.Text()) {
+			call := n.Parent()
+			byName := n.Op() == outline.String && call.Op() == outline.Call && call.Kid(2) == n || n.Op() == outline.Pair && call.Op() == outline.Call && !g.Target(n).Exists()
+			if object := g.Class(call.Kid(1)); byName && !hasBody(g.Callee(call)) && owner.Exists() && (g.Implements(object, owner) || n.Op() == outline.String && call.Kid(3).Exists() && !g.Known(call.Kid(1))) {
+				add(n, "it is named to a function that may set it")
+			} else if byName && !owner.Exists() && n.Op() == outline.String && call.Kid(3).Exists() && g.typeOf(call.Kid(1)).is(module) {
+				add(n, "it is named to a function that may set it")
+			}
+		}
+	}
+	return edges
+}
+
+func hasBody(function Node) bool {
+	return function.Kid(outline.FuncBody).Exists() && !function.Unit.Builtin
+}
+
+// made returns the literal or the call that makes values of the type which a name is, or is a part of.
+func made(name Node) Node {
+	for name.Parent().Op() == outline.Generic || name.Parent().Op() == outline.Unary || name.Parent().Op() == outline.Index {
+		name = name.Parent()
+	}
+	if op := name.Parent().Op(); name.IsFirst() && (op == outline.Record || op == outline.Call) {
+		return name.Parent()
+	}
+	return Node{}
+}
+
+// Makes reports whether a use of a type makes a value of it.
+func Makes(name Node) bool {
+	return made(name).Exists() && !InPattern(name.Parent()) || name.Unit != nil && name.Unit.PackageTypes && name.Parent().Op() == outline.Call
+}
+
+// A Path is a way from some code to a definition.
+type Path struct {
+	// Edge is its first, and Next the rest.
+	Edge
+	Next *Path
+	// Cost is higher the longer it is, and the more of it is only possible or is under a condition.
+	Cost int
+	// Unseen is set if the code is run by something other than a use: at start-up, or by a framework.
+	Unseen bool
+}
+
+// Names returns the declarations on the path, in the order in which they call each other.
+func (p *Path) Names() (names []string) {
+	for ; p != nil; p = p.Next {
+		if p.From.Decl != nil {
+			names = append(names, p.From.FullName())
+		}
+	}
+	return names
+}
+
+// The costs of an edge.
+const (
+	edgeCost      = 2
+	conditionCost = 1
+	doubtCost     = 4
+)
+
+// Reach yields the cheapest path from each declaration that leads to some edges, the cheapest first.
+// It goes no further back than a test, or than a path that is not wanted further.
+func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
+	return func(yield func(*Path) bool) {
+		var queue paths
+		push := func(e Edge, next *Path, cost int) {
+			if !e.Certain() {
+				cost += doubtCost
+			}
+			for above := range e.Name.Ancestors() {
+				if op := above.Op(); (op == outline.If || op == outline.Case) && !above.Kid(0).Contains(e.Name) {
+					cost += conditionCost
+				}
+			}
+			heap.Push(&queue, &Path{Edge: e, Next: next, Cost: cost + edgeCost})
+		}
+		for _, e := range edges {
+			push(e, nil, 0)
+		}
+		seen := map[outline.Site]bool{}
+		for len(queue) > 0 && g.Err() == nil {
+			p, _ := heap.Pop(&queue).(*Path)
+			if p.From = outermostTest(p.From); seen[p.From] || p.From.Unit.Foreign {
+				continue
+			}
+			seen[p.From] = true
+			var users []Edge
+			if (p.From.Decl == nil || !p.From.Test) && further(p) {
+				users, p.Unseen = g.users(p.From)
+			}
+			if !yield(p) {
+				return
+			}
+			for _, e := range users {
+				push(e, p, p.Cost)
+			}
+		}
+	}
+}
+
+// outermostTest returns the test that a declaration is written in, or else the declaration.
+func outermostTest(site outline.Site) outline.Site {
+	for above := range site.Node().Ancestors() {
+		if outer := above.Site(); outer.Decl != nil && outer.Test {
+			site = outer
+		}
+	}
+	return site
+}
+
+// Implied returns the possible edges to a declaration that are no uses of its name, such as from the type whose method a dependency calls.
+func (g *Graph) Implied(site outline.Site) []Edge {
+	edges, _ := g.users(site)
+	return edges[min(len(edges), len(g.Uses(site.Node()))):]
+}
+
+// Members returns the definitions that are written in a type, or in an Impl for it in its file.
+func (g *Graph) Members(class Node) (members []Node) {
+	for site := range class.Unit.Sites() {
+		if site.Owner == class.Site().FullName() && site.Kind != outline.Statements {
+			members = append(members, site.Node())
+		}
+	}
+	return members
+}
+
+// users returns the edges by which a declaration's code comes to run. It is unseen if it may also run without one.
+func (g *Graph) users(site outline.Site) (edges []Edge, unseen bool) {
+	def := site.Node()
+	outer := def.Parent().Within()
+	implied := func(from outline.Site, doubt string) Edge {
+		return Edge{From: from, Line: site.Start, Role: claim.Reference, Doubt: doubt}
+	}
+	if site.Decl == nil || site.Kind == outline.Statements || site.Kind == outline.Namespace {
+		if site.Decl != nil && outer.Decl != nil && outer.Kind == outline.Type {
+			return []Edge{implied(outer, "it is in the type's body")}, false
+		}
+		return nil, true
+	}
+	edges = slices.Clone(g.Uses(def))
+	used := slices.ContainsFunc(edges, func(e Edge) bool { return e.From != site && e.Certain() })
+	switch owner := g.Owner(def); {
+	case site.Inner && outer.Decl != nil && !used:
+		edges = append(edges, implied(outer, "it is written in this"))
+	case owner.Site().Decl != nil && !owner.Has(outline.Scope) && !owner.Unit.Builtin && (def.Op() != outline.Func || !used && !def.Has(outline.Private) || g.calledFromOutside(def, owner)):
+		edges = append(edges, implied(owner.Site(), "the language or a dependency may use it on any value of this type"))
+	case owner.Op() == outline.Record && outer.Decl != nil:
+		edges = append(edges, implied(outer, "it is a member of this"))
+	}
+	decorated := def.Op() == outline.Func && def.Kid(outline.Attributes).Kid(0).Exists() && !used && !site.Unit.OpenTypes
+	return edges, decorated || site.Unit.PackageTypes && site.Name == "init" && site.Owner == ""
+}
+
+// calledFromOutside reports whether a method may be called by the language, or through a dependency's interface.
+func (g *Graph) calledFromOutside(method, owner Node) bool {
+	isForeign := func(base *typ) bool { base = g.concrete(base); return !base.is(instance) || base.node.Unit.Builtin }
+	if impl := g.container(method); impl.Op() == outline.Impl && !method.Unit.PackageTypes {
+		return slices.ContainsFunc(mapped(impl.Kid(outline.ClassBases).From(0), g.declared), isForeign)
+	}
+	return !method.Has(outline.Constructor|outline.Static) && (len(g.Builtins(method.Unit).Named(method.Text())) > 0 && !method.Unit.Untyped ||
+		strings.HasPrefix(method.Text(), "__") || slices.ContainsFunc(g.bases(own(owner)), isForeign))
+}
+
+type paths []*Path
+
+func (q paths) Len() int      { return len(q) }
+func (q paths) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q paths) Less(i, j int) bool {
+	a, b := q[i], q[j]
+	if a.Cost != b.Cost {
+		return a.Cost < b.Cost
+	}
+	return a.From.Unit.Path < b.From.Unit.Path || a.From.Unit == b.From.Unit && a.Line < b.Line
+}
+func (q *paths) Push(p any) { *q = append(*q, p.(*Path)) }
+func (q *paths) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}
+
+// Mentioning returns the places that may have used a declaration which is gone: those that have its name, and are not seen to mean another.
+func (g *Graph) Mentioning(gone outline.Site) (edges []Edge) {
+	for unit := range g.Search(outline.Query{Words: []string{gone.Name}, Keep: func(u *outline.Unit) bool { return u.Family == gone.Unit.Family }}) {
+		for n := range unit.Root().Spelling(gone.Name) {
+			target := g.Target(n)
+			// A member that is gone may have overridden the one that is now found.
+			if op := n.Op(); (op == outline.Name || op == outline.Select || op == outline.Pair) && (!target.Exists() || gone.Owner != "" && target.Op() == outline.Func) {
+				edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Reference, Doubt: "it names " + gone.FullName() + ", which is gone"})
+			}
+		}
+	}
+	return edges
+}
+
+// Imports reports whether a file imports a package, or anything that it declares.
+func (g *Graph) Imports(unit *outline.Unit, pkg string) bool {
+	return slices.ContainsFunc(unit.Outline.Imports, func(i outline.Import) bool {
+		if direct, ok := unit.Project.Import(unit.Path, i.Path); ok && i.Path != "" && direct == pkg {
+			return true
+		}
+		return i.Member != "" && slices.ContainsFunc(g.follow(unit, i), func(e entry) bool {
+			return e.def.Exists() && e.def.Unit.Package == pkg || e.typ.is(module) && e.typ.path == pkg
+		})
+	})
+}
+
+// Importers returns the files that are loaded only after one is: those of its package, and those that import it, at any remove.
+func (g *Graph) Importers(loaded *outline.Unit) []*outline.Unit {
+	units, packages := []*outline.Unit{loaded}, map[string]bool{}
+	for i := 0; i < len(units); i++ {
+		unit := units[i]
+		if packages[unit.Package] || unit.Test && unit.PackageTypes && i > 0 {
+			continue
+		}
+		packages[unit.Package] = true
+		// A module is imported by the last part of its name. One that stands for its folder may be imported by a dot alone.
+		name := unit.Project.Name(unit.Path)
+		queries := []outline.Query{{Words: []string{name[strings.LastIndexByte(name, '.')+1:]}, Folded: true}}
+		if unit.Package != unit.Path || !strings.HasSuffix(name, strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))) {
+			queries = append(queries, outline.Query{Within: strings.TrimSuffix(path.Dir(unit.Path), ".")})
+		}
+		for _, q := range queries {
+			q.Keep = func(u *outline.Unit) bool { return u.Family == unit.Family && !u.Foreign }
+			for other := range g.Search(q) {
+				if !slices.Contains(units, other) && (other.Package == unit.Package || g.Imports(other, unit.Package)) {
+					units = append(units, other)
+				}
+			}
+		}
+	}
+	return units
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// flushEvery is how long counts may wait in memory, while calls keep coming.
-const flushEvery = 10 * time.Second
+// flushAfter is how long counts wait in memory.
+const flushAfter = 2 * time.Second
 
 // The names of counters, beside one for each resolution.
 const (
@@ -29,32 +29,42 @@ type Counters struct {
 	now        func() time.Time
 	logger     *slog.Logger
 
+	// saving is held while a batch is written, so that a Flush ends after any that the timer began.
+	saving sync.Mutex
+
 	mu       sync.Mutex
-	since    time.Time
+	timer    *time.Timer
 	counters map[string]int64
 	used     map[certificate.ID]bool
 	proofs   map[certificate.ProofID]bool
 }
 
 // begin starts a batch, unless there is one. The caller holds the lock.
-func (c *Counters) begin(now time.Time) {
-	if c.counters == nil {
-		c.since, c.counters, c.used, c.proofs = now, map[string]int64{}, map[certificate.ID]bool{}, map[certificate.ProofID]bool{}
+func (c *Counters) begin() {
+	if c.counters != nil {
+		return
 	}
+	c.counters, c.used, c.proofs = map[string]int64{}, map[certificate.ID]bool{}, map[certificate.ProofID]bool{}
+	c.timer = time.AfterFunc(flushAfter, func() {
+		// An answer is no less true for not having been counted.
+		if err := c.Flush(context.Background()); err != nil {
+			c.logger.Warn("counters were not saved", "error", err)
+		}
+	})
 }
 
 // countFault counts a worker's run that gave no decision.
 func (c *Counters) countFault() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.begin(c.now())
+	c.begin()
 	c.counters[countWorkerRuns]++
 }
 
-func (c *Counters) count(ctx context.Context, d *decision) {
-	now := c.now()
+func (c *Counters) count(_ context.Context, d *decision) {
 	c.mu.Lock()
-	c.begin(now)
+	defer c.mu.Unlock()
+	c.begin()
 	c.counters[string(d.resolution)]++
 	if d.workerRuns > 0 {
 		c.counters[countWorkerRuns] += int64(d.workerRuns)
@@ -67,20 +77,16 @@ func (c *Counters) count(ctx context.Context, d *decision) {
 	for _, o := range d.plan.offers {
 		c.used[o.ID], c.proofs[d.proofID] = true, true
 	}
-	due := now.Sub(c.since) >= flushEvery
-	c.mu.Unlock()
-
-	// An answer is no less true for not having been counted.
-	if due {
-		if err := c.Flush(ctx); err != nil {
-			c.logger.WarnContext(ctx, "counters were not saved", "error", err)
-		}
-	}
 }
 
 // Flush writes the counters that are still in memory.
 func (c *Counters) Flush(ctx context.Context) error {
+	c.saving.Lock()
+	defer c.saving.Unlock()
 	c.mu.Lock()
+	if c.timer != nil {
+		c.timer.Stop()
+	}
 	tally := store.Tally{Repository: c.repository, At: c.now(), Counters: c.counters,
 		Used: slices.Collect(maps.Keys(c.used)), Proofs: slices.Collect(maps.Keys(c.proofs))}
 	c.counters, c.used, c.proofs = nil, nil, nil

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/examples/needle/console"
+	"github.com/needle/needle/worker/change"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -26,7 +29,7 @@ workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default: any free one)")
 	return a.resident(cmd, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
-		err := console.Server{Needle: n, Port: *port, Logger: logger}.Serve(ctx, func(link string) error {
+		err := console.Server{Needle: n, Port: *port, Logger: logger, Command: a.changeCommand(n.Root())}.Serve(ctx, func(link string) error {
 			return a.print(report{value: map[string]string{"url": link}, plain: func(p *page) {
 				p.line("The console for %s is at", n.Root())
 				p.heading("  %s", link)
@@ -38,4 +41,15 @@ workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
 		}
 		return err
 	})
+}
+
+// changeCommand returns commands that reach the console's repository and store from any folder and shell.
+func (a *app) changeCommand(root string) func(string, *change.Change) []string {
+	return func(verb string, c *change.Change) []string {
+		words := []string{"needle", "change", verb, "-C", root}
+		if state, err := filepath.Abs(a.settings.state); a.settings.state != "" && err == nil {
+			words = append(words, "--state", state)
+		}
+		return slices.Concat(words, a.given("repository", trustKey), a.givenWorker(), []string{c.ID})
+	}
 }

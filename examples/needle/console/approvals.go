@@ -54,5 +54,5 @@ func (s *site) answer(w http.ResponseWriter, r *http.Request) error {
 	if err := s.needle.Answer(r.Context(), r.PathValue("id"), digest, decision); err != nil {
 		return err
 	}
-	return redirect(w, r, "/approvals")
+	return s.redirect(w, r, "/approvals", "")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker/change"
 )
@@ -21,6 +22,16 @@ type changesPage struct {
 	Stopped string
 	Changes []*change.Change
 	Limit   int
+}
+
+type changePage struct {
+	*change.Change
+	Diffs          []fileDiff
+	Added, Removed int
+	// Verify and Repair are commands to paste.
+	Verify, Repair string
+	// NotApplied says that this page answers an apply that was refused.
+	NotApplied bool
 }
 
 func (s *site) changes(w http.ResponseWriter, r *http.Request) (err error) {
@@ -40,7 +51,7 @@ func (s *site) dismiss(w http.ResponseWriter, r *http.Request) error {
 	if err := s.needle.DismissApply(r.Context()); err != nil {
 		return err
 	}
-	return redirect(w, r, "/changes?done=dismiss")
+	return s.redirect(w, r, "/changes", "The recovery was dismissed. Your files were left as they are, and may contain a part of the patch.")
 }
 
 func (s *site) readChange(r *http.Request) (*change.Change, error) {
@@ -56,10 +67,33 @@ func (s *site) change(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.show(w, r, "change", "Change "+c.ID, struct {
-		*change.Change
-		Diffs []fileDiff
-	}{c, splitDiff(c.Diff, c.Files)})
+	return s.showChange(w, r, http.StatusOK, c)
+}
+
+func (s *site) showChange(w http.ResponseWriter, r *http.Request, status int, c *change.Change) error {
+	page := changePage{Change: c, NotApplied: status == http.StatusConflict, Diffs: splitDiff(c.Diff, c.Files)}
+	for _, file := range page.Diffs {
+		page.Added, page.Removed = page.Added+file.Added, page.Removed+file.Removed
+	}
+	page.Verify, page.Repair = approval.Payload{Argv: s.command("verify", c)}.Line(), approval.Payload{Argv: s.command("repair", c)}.Line()
+	return s.templates.write(w, status, "change", s.frame(r, "Change "+c.ID, page))
+}
+
+func (s *site) refresh(w http.ResponseWriter, r *http.Request) error {
+	id, err := pathID(r)
+	if err != nil {
+		return err
+	}
+	s.forms.Lock()
+	defer s.forms.Unlock()
+	c, err := s.needle.RefreshChange(context.WithoutCancel(r.Context()), id)
+	if err != nil {
+		return err
+	}
+	if c.State == change.Refused {
+		return problem{http.StatusConflict, "The change was not refreshed", c.Reason}
+	}
+	return s.redirect(w, r, "/changes/"+c.ID, "The patch now fits the files as they are.")
 }
 
 func (s *site) describeChange(w http.ResponseWriter, r *http.Request) error {
@@ -85,13 +119,21 @@ func (s *site) applyByAPI(w http.ResponseWriter, r *http.Request) error {
 	return writeChange(w, c)
 }
 
-// applyByForm takes from fields what a form cannot put in headers.
+// applyByForm takes from fields what a form cannot put in headers. The change's own page
+// says best what a second click has met, or an edit since the page was loaded.
 func (s *site) applyByForm(w http.ResponseWriter, r *http.Request) error {
-	c, err := s.apply(r, r.PostFormValue("etag"), r.PostFormValue("confirm") == "true")
-	if err != nil {
-		return err
+	s.forms.Lock()
+	defer s.forms.Unlock()
+	_, err := s.apply(r, r.PostFormValue("etag"), r.PostFormValue("confirm") == "true")
+	if err == nil || patch.ReasonOf(err) == patch.Replay {
+		return s.redirect(w, r, "/changes/"+r.PathValue("id"), "")
 	}
-	return redirect(w, r, "/changes/"+c.ID)
+	if patch.ReasonOf(err) == patch.Drift {
+		if c, unread := s.readChange(r); unread == nil && c.Outdated {
+			return s.showChange(w, r, http.StatusConflict, c)
+		}
+	}
+	return err
 }
 
 // apply refuses a missing tag, then a wrong one, then a lack of confirmation, and last what the worktree rules out.

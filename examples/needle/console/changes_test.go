@@ -63,7 +63,7 @@ func TestTheOrderOfRefusalsToApply(t *testing.T) {
 	clicks.Wait()
 	assert.Equal(t, []int{200, 409, 409}, slices.Sorted(slices.Values(statuses)))
 	assert.Equal(t, "new\n", p.read("notes.txt"))
-	replay := apply(confirm, "Origin", s.origin)
+	replay := apply(confirm, "Origin", s.host())
 	assert.Equal(t, 409, replay.status)
 	assert.Contains(t, replay.text, `"reason":"replay"`)
 }
@@ -95,7 +95,7 @@ func TestApplyingInABrowser(t *testing.T) {
 	b.sees("The change was not applied")
 	p.Remove("mine.txt")
 	b.open(s.origin + "/changes/" + c.ID)
-	b.click("[popovertarget=apply]")
+	b.click("[command=show-modal]")
 	b.sees("Write 2 files")
 	require.Contains(t, p.read("client.go"), "closed")
 	b.click("[name=confirm]")

@@ -59,7 +59,7 @@ func (s *site) promote(w http.ResponseWriter, r *http.Request) error {
 	if _, err := s.needle.Promote(r.Context(), kind, time.Duration(days)*day); err != nil {
 		return err
 	}
-	return redirect(w, r, "/claims?done=promote")
+	return s.redirect(w, r, "/claims", "Promoted. Claims of that kind are now served.")
 }
 
 func (s *site) demote(w http.ResponseWriter, r *http.Request) error {
@@ -70,5 +70,5 @@ func (s *site) demote(w http.ResponseWriter, r *http.Request) error {
 	if err := s.needle.Demote(r.Context(), kind); err != nil {
 		return err
 	}
-	return redirect(w, r, "/claims?done=demote")
+	return s.redirect(w, r, "/claims", "Demoted. Claims of that kind are counted, but not served.")
 }

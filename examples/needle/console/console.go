@@ -1,8 +1,8 @@
 // Package console is Needle's local web console: what is stored and how it is
 // used, the approval inbox, and the only place where a change can be applied.
 //
-// It listens on loopback, and admits one browser session, which a link that
-// works once begins. Pages are made on the server, and work without scripts.
+// It listens on loopback, and admits a browser by a link that works once.
+// Pages are made on the server, and work without scripts.
 package console
 
 import (
@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/worker/change"
 )
 
 // A Server describes a console for one worktree.
@@ -26,6 +27,9 @@ type Server struct {
 	Needle *needle.Needle
 	// Port is chosen by the system if it is 0.
 	Port uint16
+	// Command returns the needle command that does something to a change, such as "verify",
+	// for the user to paste. By default it has no flag but the worktree's.
+	Command func(verb string, c *change.Change) []string
 	// Logger receives faults. By default nothing does.
 	Logger *slog.Logger
 }
@@ -36,12 +40,22 @@ type site struct {
 	session   *session
 	templates templates
 	logger    *slog.Logger
+	command   func(verb string, c *change.Change) []string
+	// announce shows a link to whoever started the console.
+	announce func() error
+	// notices has what each form did, by a key in the address that it led to, until that is shown.
+	notices sync.Map
+	// forms is held while a form does what cannot be done twice, so that a second click finds it done.
+	forms sync.Mutex
+	// forgotten has the IDs that were forgotten here. forms guards it.
+	forgotten map[string]bool
 	// busy is read-locked by each request, so that the end can wait for an apply in progress.
 	busy sync.RWMutex
 }
 
 // Serve runs the console until ctx is done. It gives ready the link to open,
-// once the repository's workers would wait for an answer from the inbox.
+// once the repository's workers would wait for an answer from the inbox. It
+// calls ready again, one call at a time, whenever a visitor with no session asks for a link.
 func (s Server) Serve(ctx context.Context, ready func(link string) error) error {
 	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.Port)))
 	if err != nil {
@@ -55,15 +69,27 @@ func (s Server) Serve(ctx context.Context, ready func(link string) error) error 
 	}
 	defer leave()
 
+	session := newSession(listener.Addr())
 	site := &site{
-		needle: s.Needle, session: newSession(listener.Addr()), templates: parseTemplates(),
-		logger: cmp.Or(s.Logger, slog.New(slog.DiscardHandler)),
+		needle: s.Needle, session: session, templates: parseTemplates(session.root), command: s.Command,
+		logger: cmp.Or(s.Logger, slog.New(slog.DiscardHandler)), forgotten: map[string]bool{},
+	}
+	if site.command == nil {
+		site.command = func(verb string, c *change.Change) []string {
+			return []string{"needle", "change", verb, "-C", s.Needle.Root(), c.ID}
+		}
+	}
+	var announcing sync.Mutex
+	site.announce = func() error {
+		announcing.Lock()
+		defer announcing.Unlock()
+		return ready(session.link())
 	}
 	server := &http.Server{
 		Handler: site.guard(site.routes()), ReadTimeout: time.Minute, ErrorLog: slog.NewLogLogger(site.logger.Handler(), slog.LevelWarn),
 	}
 	go func() { faults <- server.Serve(listener) }()
-	if err = ready(site.session.link()); err == nil {
+	if err = site.announce(); err == nil {
 		select {
 		case <-ctx.Done():
 		case err = <-faults:
@@ -88,6 +114,7 @@ func (s *site) routes() http.Handler {
 		"GET /changes":                 s.changes,
 		"GET /changes/{id}":            s.change,
 		"POST /changes/{id}/apply":     s.applyByForm,
+		"POST /changes/{id}/refresh":   s.refresh,
 		"POST /recovery/dismiss":       s.dismiss,
 		"GET /claims":                  s.claims,
 		"POST /claims/{kind}/promote":  s.promote,

@@ -9,7 +9,9 @@ import (
 type fileDiff struct {
 	Path string
 	// Note is "new file" or "deleted file", or empty.
-	Note           string
+	Note string
+	// CRLF says that every line ends so, and is shown without the mark of it.
+	CRLF           bool
 	Added, Removed int
 	Lines          []diffLine
 }
@@ -28,8 +30,25 @@ func splitDiff(diff string, paths []string) []fileDiff {
 	for i, section := range sections {
 		files[i].Path = paths[i]
 		files[i].read(section)
+		files[i].trimCRLF()
 	}
 	return files
+}
+
+// trimCRLF leaves a file of mixed line endings as it is, since there they may be what changed.
+func (f *fileDiff) trimCRLF() {
+	for i, line := range f.Lines {
+		unended := i+1 < len(f.Lines) && strings.HasPrefix(f.Lines[i+1].Text, `\`)
+		if strings.HasSuffix(line.Text, "\r") {
+			f.CRLF = true
+		} else if line.Kind != "hunk" && !unended {
+			f.CRLF = false
+			return
+		}
+	}
+	for i := range f.Lines {
+		f.Lines[i].Text = strings.TrimSuffix(f.Lines[i].Text, "\r")
+	}
 }
 
 func (f *fileDiff) read(section string) {

@@ -2,6 +2,8 @@ package console
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -60,8 +62,13 @@ func (s *site) forget(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.needle.Forget(r.Context(), id); err != nil {
+	s.forms.Lock()
+	defer s.forms.Unlock()
+	// A browser drops the first request of a double click, and shows the reply to the second.
+	_, err = s.needle.Forget(context.WithoutCancel(r.Context()), id)
+	if err != nil && (!errors.Is(err, store.ErrNotFound) || !s.forgotten[id]) {
 		return err
 	}
-	return redirect(w, r, "/evidence?done=forget")
+	s.forgotten[id] = true
+	return s.redirect(w, r, "/evidence", "Forgotten. It will be looked for again when it is next needed.")
 }

@@ -123,8 +123,10 @@ func (p *project) submit(subject string, flow ...claim.Citation) string {
 
 // A server is a running needle serve, and a client that is no browser.
 type server struct {
-	t                  *testing.T
+	t *testing.T
+	// origin is the link up to its last slash, which every path follows.
 	link, origin, csrf string
+	output             *bufio.Reader
 	client             *http.Client
 	stop               func()
 }
@@ -144,14 +146,23 @@ func (p *project) serve(args ...string) *server {
 		}
 	}}
 	p.t.Cleanup(s.stop)
-	line, err := bufio.NewReader(stdout).ReadBytes('\n')
-	require.NoError(p.t, err)
-	var printed struct{ URL string }
-	require.NoError(p.t, json.Unmarshal(line, &printed))
-	s.link = printed.URL
+	s.output = bufio.NewReader(stdout)
+	s.link = s.nextLink()
 	s.origin, _, _ = strings.Cut(s.link, "/?")
 	return s
 }
+
+func (s *server) nextLink() string {
+	line, err := s.output.ReadBytes('\n')
+	require.NoError(s.t, err)
+	var printed struct{ URL string }
+	require.NoError(s.t, json.Unmarshal(line, &printed))
+	return printed.URL
+}
+
+func (s *server) root() string { return s.origin[strings.LastIndex(s.origin, "/"):] }
+
+func (s *server) host() string { return strings.TrimSuffix(s.origin, s.root()) }
 
 func newClient() *http.Client {
 	jar, _ := cookiejar.New(nil)

@@ -15,34 +15,65 @@ const (
 	maxBody = 16 << 10
 )
 
-// guard lets a request reach next only with the right Host, the session, no foreign
-// Origin and, unless it only reads, the CSRF token. They are checked in that order.
+// guard lets a request reach next only with the right Host, the session's path and cookie, no
+// foreign Origin and, unless it only reads, the CSRF token. They are checked in that order.
 func (s *site) guard(next http.Handler) http.Handler {
-	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		s.busy.RLock()
-		defer s.busy.RUnlock()
-		protect(w.Header())
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	inside := http.StripPrefix(s.session.root, s.handle(func(w http.ResponseWriter, r *http.Request) error {
 		switch {
 		case !s.session.isHost(r.Host):
 			return errHost
-		case reads && strings.HasPrefix(r.URL.Path, "/assets/"):
-			// They hold nothing of the user's, and the page that says how to get a session needs them.
-			http.FileServerFS(assets).ServeHTTP(w, r)
+		case isLinkFromAnotherSite(r):
+			return s.templates.write(w, http.StatusOK, "enter", frame{Title: "Opening the console", Page: s.session.root + r.URL.RequestURI()})
 		case r.Method == http.MethodGet && r.URL.Path == "/" && r.URL.Query().Has("token"):
 			return s.launch(w, r)
 		case !s.session.includes(r):
 			return errNoSession
 		case isForeign(r):
 			return errOrigin
-		case !reads && !s.session.vouchesFor(r):
+		case !reads(r) && !s.session.vouchesFor(r):
 			return errCSRF
-		default:
-			next.ServeHTTP(w, r)
 		}
+		next.ServeHTTP(w, r)
 		return nil
+	}))
+	outside := s.handle(s.serveAnybody)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.busy.RLock()
+		defer s.busy.RUnlock()
+		protect(w.Header())
+		if r.Body = http.MaxBytesReader(w, r.Body, maxBody); s.session.isUnderRoot(r.URL.Path) {
+			inside.ServeHTTP(w, r)
+		} else {
+			outside.ServeHTTP(w, r)
+		}
 	})
+}
+
+// serveAnybody has what it takes to get a session. Nothing here tells of the repository or of the session's path.
+func (s *site) serveAnybody(w http.ResponseWriter, r *http.Request) error {
+	switch {
+	case !s.session.isHost(r.Host):
+		return errHost
+	case reads(r) && strings.HasPrefix(r.URL.Path, "/assets/"):
+		http.FileServerFS(assets).ServeHTTP(w, r)
+		return nil
+	case r.Method != http.MethodPost || r.URL.Path != "/link":
+		return errNoSession
+	case isForeign(r):
+		return errOrigin
+	}
+	if s.announce() != nil {
+		return errNoTerminal
+	}
+	return s.templates.write(w, http.StatusOK, "link", frame{Title: "A new link"})
+}
+
+func reads(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+
+// isLinkFromAnotherSite reports a visit for which a browser holds back the cookie, through any
+// redirect. It sends it once a page of the console's own has asked for the address again.
+func isLinkFromAnotherSite(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Site") == "cross-site" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 // launch redirects, so that the token leaves the address bar.
@@ -50,10 +81,10 @@ func (s *site) launch(w http.ResponseWriter, r *http.Request) error {
 	if isForeign(r) {
 		return errOrigin
 	}
-	if !s.session.includes(r) && !s.session.launch(w, r.URL.Query().Get("token")) {
+	if !s.session.launch(w, r.URL.Query().Get("token")) && !s.session.includes(r) {
 		return errSpentLink
 	}
-	return redirect(w, r, "/")
+	return s.redirect(w, r, "/", "")
 }
 
 // isForeign reports whether another site's page made the request. A client that is no browser sends no Origin.

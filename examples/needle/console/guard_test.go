@@ -21,7 +21,7 @@ import (
 
 func TestTheLinkWorksOnce(t *testing.T) {
 	s := newProject(t).serve("--timeout=1ms")
-	require.Regexp(t, `^http://127\.0\.0\.1:\d+/\?token=\w{26}$`, s.link)
+	require.Regexp(t, `^http://127\.0\.0\.1:\d+/\w{26}/\?token=\w{26}$`, s.link)
 	link := strings.TrimPrefix(s.link, s.origin)
 	s.client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	assert.Equal(t, 401, s.send("GET", "/?token=", "").status)
@@ -30,8 +30,8 @@ func TestTheLinkWorksOnce(t *testing.T) {
 	assert.Equal(t, 403, s.send("GET", link, "", "Origin", "http://console.example").status)
 
 	launched := s.send("GET", link, "")
-	assert.Equal(t, []any{303, "/"}, []any{launched.status, launched.header.Get("Location")})
-	assert.Regexp(t, `^needle_\d+=\w{26}; Path=/; HttpOnly; SameSite=Strict$`, launched.header.Get("Set-Cookie"))
+	assert.Equal(t, []any{303, s.root() + "/"}, []any{launched.status, launched.header.Get("Location")})
+	assert.Regexp(t, `^needle_\d+=\w{26}; Path=`+s.root()+`/; Max-Age=\d+; HttpOnly; SameSite=Strict$`, launched.header.Get("Set-Cookie"))
 	again := s.send("GET", link, "")
 	assert.Equal(t, []any{401, ""}, []any{again.status, again.header.Get("Set-Cookie")})
 	assert.Contains(t, again.text, "A link works once")
@@ -76,7 +76,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	assert.Equal(t, 400, s.post("/claims/flow/promote", url.Values{"days": {"367"}}).status)
 	assert.Equal(t, 404, s.post("/claims/other/promote", url.Values{"days": {"1"}}).status)
 
-	output, err := p.command("serve", "--port", s.origin[strings.LastIndex(s.origin, ":")+1:]).CombinedOutput()
+	output, err := p.command("serve", "--port", s.host()[strings.LastIndex(s.host(), ":")+1:]).CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(output), "is in use: choose another with --port")
 }
@@ -94,7 +94,7 @@ func TestEvidenceComesInPages(t *testing.T) {
 	}
 	s, left := p.serve().launch(), 60
 	for path := []string{"", "/evidence?q=MANY"}; path != nil; {
-		page := s.get(strings.ReplaceAll(path[1], "&amp;", "&")).text
+		page := s.get(strings.ReplaceAll(strings.TrimPrefix(path[1], s.root()), "&amp;", "&")).text
 		for _, name := range regexp.MustCompile(`>(many\d+)</a>`).FindAllStringSubmatch(page, -1) {
 			left--
 			require.Equal(t, fmt.Sprint("many", left), name[1])

@@ -20,8 +20,8 @@ import (
 func TestLaunchingInABrowser(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
 	first, second := p.serve(), p.serve()
-	b.open(first.origin)
-	b.sees("stop needle serve, start it again")
+	b.open(first.host())
+	b.sees("There is no session")
 
 	for _, s := range []*server{first, second, first} {
 		b.open(s.link)
@@ -140,7 +140,7 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	b.click(".request:last-child [value=decline]")
 	assert.Contains(t, second(), "Declined")
 	third := p.askToRun("NewClient", "expr 3", "")
-	b.click(".request:nth-child(3):not(.locked) [value=cancel]")
+	b.click(".request:only-child:not(.locked) [value=cancel]")
 	assert.Contains(t, third(), "cancelled")
 
 	s.stop()

@@ -18,15 +18,14 @@ type problem struct {
 
 func (p problem) Error() string { return p.Title + ". " + p.Advice }
 
-const startAgain = "Use the browser that first opened the link. Or stop needle serve, start it again, and open the new link that it prints."
-
 var (
-	errHost      = problem{http.StatusForbidden, "This is not the console's address", "Open the link that needle serve printed."}
-	errOrigin    = problem{http.StatusForbidden, "The request came from another site", "Nothing was done."}
-	errCSRF      = problem{http.StatusForbidden, "The CSRF token is missing or out of date", "Nothing was done. Load the page again, and retry."}
-	errNoSession = problem{http.StatusUnauthorized, "There is no session", "A session begins with the link that needle serve prints. " + startAgain}
-	errSpentLink = problem{http.StatusUnauthorized, "This link no longer works", "A link works once. " + startAgain}
-	errNoPage    = problem{http.StatusNotFound, "There is no such page", "Check the address."}
+	errHost       = problem{http.StatusForbidden, "This is not the console's address", "Open the link that needle serve printed."}
+	errOrigin     = problem{http.StatusForbidden, "The request came from another site", "Nothing was done."}
+	errCSRF       = problem{http.StatusForbidden, "The CSRF token is missing or out of date", "Nothing was done. Load the page again, and retry."}
+	errNoSession  = problem{http.StatusUnauthorized, "There is no session", "Open the link that needle serve printed. If it has been used, get a new one."}
+	errSpentLink  = problem{http.StatusUnauthorized, "This link no longer works", "A link works once. Get a new one."}
+	errNoTerminal = problem{http.StatusForbidden, "No link could be printed", "Start needle serve again."}
+	errNoPage     = problem{http.StatusNotFound, "There is no such page", "Check the address."}
 )
 
 func badRequest(advice string) problem {
@@ -41,6 +40,10 @@ func problemOf(err error) problem {
 	switch {
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrAmbiguousID), errors.Is(err, approval.ErrUnknown):
 		return problem{http.StatusNotFound, "That was not found", err.Error()}
+	case errors.Is(err, approval.ErrGone):
+		return problem{http.StatusConflict, "The worker has gone", "Its process ended while it waited, so nothing was run."}
+	case errors.Is(err, change.ErrBadRequest):
+		return problem{http.StatusConflict, "That cannot be done", err.Error()}
 	case errors.Is(err, approval.ErrSettled), errors.Is(err, approval.ErrMismatch):
 		return problem{http.StatusConflict, "Your answer did not count", err.Error()}
 	case errors.Is(err, change.ErrWrongETag):

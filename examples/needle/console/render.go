@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"html/template"
@@ -16,8 +17,9 @@ var pages embed.FS
 // templates has each page, within the layout, by name.
 type templates map[string]*template.Template
 
-func parseTemplates() templates {
-	layout := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(pages, "pages/layout.html"))
+// parseTemplates makes pages whose links start with root. Those for a visitor with no session have none.
+func parseTemplates(root string) templates {
+	layout := template.Must(template.New("layout.html").Funcs(functions(root)).ParseFS(pages, "pages/layout.html"))
 	all := templates{}
 	files, _ := pages.ReadDir("pages") // embedded files cannot fail to be read
 	for _, file := range files {
@@ -43,14 +45,18 @@ type frame struct {
 	Project string
 	// CSRF is empty if there is no session.
 	CSRF string
-	// Done names what the form before this page did.
-	Done string
-	Page any
+	// Notice says what the form before this page did. It is shown once.
+	Notice string
+	Page   any
 }
 
 func (s *site) frame(r *http.Request, title string, page any) frame {
 	section, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	return frame{title, section, filepath.Base(s.needle.Root()), s.session.csrf, r.URL.Query().Get("done"), page}
+	f := frame{Title: title, Section: section, Project: filepath.Base(s.needle.Root()), CSRF: s.session.csrf, Page: page}
+	if notice, ok := s.notices.LoadAndDelete(r.URL.Query().Get("done")); ok {
+		f.Notice = notice.(string)
+	}
+	return f
 }
 
 func (s *site) show(w http.ResponseWriter, r *http.Request, name, title string, page any) error {
@@ -71,7 +77,13 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	_, _ = w.Write(body) // if the client has gone, there is nobody to tell
 }
 
-func redirect(w http.ResponseWriter, r *http.Request, path string) error {
-	http.Redirect(w, r, path, http.StatusSeeOther)
+// redirect leads to one of the session's pages, with a notice unless that is "".
+func (s *site) redirect(w http.ResponseWriter, r *http.Request, path, notice string) error {
+	if notice != "" {
+		key := rand.Text()[:8]
+		s.notices.Store(key, notice)
+		path += "?done=" + key
+	}
+	http.Redirect(w, r, s.session.root+path, http.StatusSeeOther)
 	return nil
 }

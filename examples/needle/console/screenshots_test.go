@@ -111,7 +111,7 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	visit("change-refused", "/changes/"+refused.ID)
 	model.Verify(n, c.ID, change.Verified, "The loop's bound is the smaller of the option and ten.")
 	visit("change", "/changes/"+c.ID)
-	b.click("[popovertarget=apply]")
+	b.click("[command=show-modal]")
 	b.look("change-confirm")
 
 	p.askToRun("--verbose", "go vet ./...", "to see whether the flag is read anywhere")

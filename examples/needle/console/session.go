@@ -6,24 +6,41 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync/atomic"
+	"sync"
+	"time"
 )
 
-// A session is the secrets of the one browser, or other client, that opened the link.
+// cookieLife lets the session outlast the browser. It ends with the server in any case.
+const cookieLife = 7 * 24 * time.Hour
+
+// A session is the secrets of the browsers, or other clients, that opened a link.
 type session struct {
-	port                string
-	token, cookie, csrf string
-	launched            atomic.Bool
+	port string
+	// root starts every path. A browser sends a host's cookies to all of its ports,
+	// so the cookie is confined to a path that no other server can guess.
+	root         string
+	cookie, csrf string
+
+	mu sync.Mutex
+	// token is that of the link which has not been used, or "".
+	token string
 }
 
 func newSession(address net.Addr) *session {
 	_, port, _ := net.SplitHostPort(address.String()) // a listener's address has one
-	return &session{port: port, token: rand.Text(), cookie: rand.Text(), csrf: rand.Text()}
+	return &session{port: port, root: "/" + rand.Text(), cookie: rand.Text(), csrf: rand.Text()}
 }
 
-func (s *session) link() string { return "http://127.0.0.1:" + s.port + "/?token=" + s.token }
+// link returns the link that has not been used, or a new one.
+func (s *session) link() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.token == "" {
+		s.token = rand.Text()
+	}
+	return "http://127.0.0.1:" + s.port + s.root + "/?token=" + s.token
+}
 
-// cookieName holds the port, as a browser keeps one set of cookies for all the ports of a host.
 func (s *session) cookieName() string { return "needle_" + s.port }
 
 // isHost refuses any other name, even one that resolves to loopback: its pages could read the console's.
@@ -32,12 +49,22 @@ func (s *session) isHost(host string) bool {
 	return (name == "127.0.0.1" || name == "localhost") && (port == s.port || !found && s.port == "80")
 }
 
+// isUnderRoot reports whether a path is one of the session's.
+func (s *session) isUnderRoot(path string) bool {
+	return same(path[:min(len(path), len(s.root)+1)], s.root+"/")
+}
+
 // launch spends the token, and sets the cookie.
 func (s *session) launch(w http.ResponseWriter, token string) bool {
-	if !same(token, s.token) || s.launched.Swap(true) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.token == "" || !same(token, s.token) {
 		return false
 	}
-	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: s.cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	s.token = ""
+	http.SetCookie(w, &http.Cookie{
+		Name: s.cookieName(), Value: s.cookie, Path: s.root + "/", MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
+	})
 	return true
 }
 

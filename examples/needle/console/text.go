@@ -10,18 +10,21 @@ import (
 	"unicode/utf8"
 )
 
-func functions() template.FuncMap {
+func functions(root string) template.FuncMap {
 	return template.FuncMap{
-		"show":   func(text any) template.HTML { return visible(fmt.Sprint(text), "") },
-		"source": func(text string) template.HTML { return visible(text, "\t") },
-		"prose":  func(text string) template.HTML { return visible(strings.ReplaceAll(text, "\r\n", "\n"), "\t\n") },
-		"number": number, "short": short, "percent": percent,
+		"root":    func() string { return root },
+		"show":    func(text any) template.HTML { return visible(fmt.Sprint(text), "") },
+		"source":  func(text string) template.HTML { return visible(text, "\t") },
+		"excerpt": func(text string) template.HTML { return visible(strings.TrimSuffix(text, "\r"), "\t") },
+		"prose":   func(text string) template.HTML { return visible(strings.ReplaceAll(text, "\r\n", "\n"), "\t\n") },
+		"number":  number, "short": short, "percent": percent,
 		"count": func(n any, noun string) string {
 			if fmt.Sprint(n) == "1" {
 				return "1 " + noun
 			}
 			return number(n) + " " + noun + "s"
 		},
+		"first":   func(n int, items []string) []string { return items[:min(n, len(items))] },
 		"add":     func(a, b int) int { return a + b },
 		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 		"seconds": func(until time.Time) int { return max(0, int(time.Until(until).Seconds())) },

@@ -1,15 +1,20 @@
-// Keeps the inbox, and the count of what waits in it, up to date. A card never moves
-// or leaves, so that a click cannot land on a request that it was not meant for.
+// Keeps the inbox, the count of what waits in it, and a page's #live part up to date.
+// A card that has just come or moved takes no answer, so that a click cannot land on the wrong request.
 const byId = (id) => document.getElementById(id);
 const pending = byId("pending");
+const root = document.body.dataset.root;
 const title = document.title;
-// A new card takes no answer for this long, in milliseconds.
+// How long that lasts, in milliseconds.
 const settlingTime = 700;
 
 async function get(path) {
   const response = await fetch(path);
   if (!response.ok) throw new Error(response.statusText);
   return response;
+}
+
+async function getPage(path) {
+  return new DOMParser().parseFromString(await (await get(path)).text(), "text/html");
 }
 
 function showCount(count) {
@@ -37,16 +42,33 @@ function merge(page) {
       lock(card, true);
     }
   }
-  for (const card of waiting) {
-    if (byId(card.id)) continue;
-    lock(card, true);
-    pending.append(card);
-    setTimeout(() => lock(card, card.classList.contains("settled")), settlingTime);
+  const arrived = [...waiting].filter((card) => !byId(card.id));
+  if (arrived.length) {
+    // An answered card keeps its place only until another needs the room.
+    const answered = pending.querySelectorAll(".settled");
+    for (const card of answered) card.remove();
+    pending.append(...arrived);
+    for (const card of answered.length ? pending.children : arrived) {
+      lock(card, true);
+      setTimeout(() => lock(card, card.classList.contains("settled")), settlingTime);
+    }
+    if (answered.length || arrived[0] === pending.firstElementChild) pending.firstElementChild.scrollIntoView({ block: "nearest" });
   }
   // Replacing what has not changed would clear a selection.
   const settled = page.getElementById("settled");
   if (!settled.isEqualNode(byId("settled"))) byId("settled").replaceWith(settled);
   return waiting.length;
+}
+
+let shown = byId("live")?.innerHTML;
+async function refreshLivePart() {
+  if (shown === undefined || document.hidden) return;
+  const part = (await getPage(location.href)).getElementById("live");
+  if (part.innerHTML === shown) return;
+  shown = part.innerHTML;
+  const focused = byId("live").querySelector("a:focus")?.href;
+  byId("live").replaceWith(part);
+  [...part.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
 }
 
 let refreshing = false;
@@ -55,8 +77,9 @@ async function refresh() {
   refreshing = true;
   try {
     showCount(pending
-      ? merge(new DOMParser().parseFromString(await (await get("/approvals")).text(), "text/html"))
-      : (await (await get("/api/approvals")).json()).pending.length);
+      ? merge(await getPage(`${root}/approvals`))
+      : (await (await get(`${root}/api/approvals`)).json()).pending.length);
+    await refreshLivePart();
     byId("lost").hidden = true;
   } catch {
     byId("lost").hidden = false;
@@ -85,6 +108,9 @@ addEventListener("keydown", (event) => {
     byId("search").focus();
   }
 });
+
+// A page that comes back from the browser's memory shows what was true when it was left.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 new Worker("/assets/tick.js").onmessage = refresh;
 refresh();

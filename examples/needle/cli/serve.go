@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -29,6 +31,8 @@ workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default: any free one)")
 	return a.resident(cmd, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
+		// A visitor can have a link printed when nobody reads the output any more, which must not end the process.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		err := console.Server{Needle: n, Port: *port, Logger: logger, Command: a.changeCommand(n.Root())}.Serve(ctx, func(link string) error {
 			return a.print(report{value: map[string]string{"url": link}, plain: func(p *page) {
 				p.line("The console for %s is at", n.Root())

@@ -28,6 +28,9 @@ func (s *shape) read(raw json.RawMessage) (arguments, error) {
 	if len(raw) > claim.MaxProposalBytes {
 		return nil, fmt.Errorf("they have %d bytes; the limit is %d", len(raw), claim.MaxProposalBytes)
 	}
+	if err := claim.CheckKeys(raw); err != nil {
+		return nil, err
+	}
 	var value any
 	if len(bytes.TrimSpace(raw)) > 0 {
 		if err := json.Unmarshal(raw, &value); err != nil {
@@ -91,7 +94,7 @@ func (s *shape) unquote(text string) any {
 	case s.Type != "array" && s.Type != "object":
 	case trimmed[0] == '[' || trimmed[0] == '{':
 		var value any
-		if json.Unmarshal([]byte(trimmed), &value) == nil {
+		if claim.CheckKeys([]byte(trimmed)) == nil && json.Unmarshal([]byte(trimmed), &value) == nil {
 			return value
 		}
 	case s.Items != nil && s.Items.Enum != nil:

@@ -148,6 +148,8 @@ func TestBadArgumentsSayWhatToChange(t *testing.T) {
 		{"need_context", `{"subject": "` + huge + huge + `"}`, "the limit is"},
 		{"need_context", `{"subject": "Do", "within": "../other"}`, "outside the repository"},
 		{"need_context", `{"subject": {"name": "Do", "kind": "test"}, "kind": "symbol"}`, "given twice"},
+		{"submit_evidence", `{"subject": "Do", "flow": [{"path": "client.go"}], "flow": []}`, `"flow" is given twice`},
+		{"need_context", `{"subject": "how does it retry", "budget": 7}`, "a budget is from"},
 		{"submit_evidence", `{"subject": "Do"}`, "cites nothing"},
 		{"submit_evidence", `{"subject": "Do", "location": [{"path": "client.go"}]}`, `unknown field "location"`},
 		{"submit_evidence", `{"subject": "Do", "locations": [{"path": "client.go", "line": "11-16"}]}`, `"locations.line"`},

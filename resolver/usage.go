@@ -13,7 +13,10 @@ type Day struct {
 	Start time.Time `json:"start"`
 	Hits  int64     `json:"hits"`
 	// Misses counts every lookup that was not a hit.
-	Misses      int64 `json:"misses"`
+	Misses int64 `json:"misses"`
+	// Answered counts those of the misses that a finding answered, and Stale those whose evidence had gone stale.
+	Answered    int64 `json:"answered"`
+	Stale       int64 `json:"stale"`
 	TokensSaved int64 `json:"tokens_saved"`
 }
 
@@ -45,6 +48,11 @@ func (d *Day) add(counters map[string]int64) {
 			d.Hits += count
 		case name != countWorkerRuns && !strings.HasPrefix(name, countShadow):
 			d.Misses += count
+			if Resolution(name) == Answered {
+				d.Answered += count
+			} else if Resolution(name) == Stale {
+				d.Stale += count
+			}
 		}
 	}
 }

@@ -198,7 +198,7 @@ func (a answer) omitted(p *page) {
 	case a.Omitted["candidates"] > 0 || len(a.Satisfied) == 0:
 		p.heading("Not shown: %s. Narrow it with --within PATH.", claim.Join(cut))
 	default:
-		p.heading("Not shown: %s.", claim.Join(cut))
+		p.heading("Not shown: %s. A larger --budget shows more.", claim.Join(cut))
 	}
 }
 

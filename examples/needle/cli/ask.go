@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,15 +24,13 @@ code has not changed since. Neither a finding nor a lead is proved.`,
   needle ask 'the last attempt is skipped' --words retries,backoff --budget 3000`,
 	}
 	words := cmd.Flags().StringSlice("words", nil, "your guesses at the `NAMES` in the code, with commas between")
-	budget := cmd.Flags().Int("budget", claim.DefaultBudget, "print at most `BYTES`")
+	var most budget
+	most.bind(cmd)
 	within := cmd.Flags().String("within", "", "look only in the file or folder `PATH`")
 	completeFlags(cmd, completions{"within": a.repositoryPaths})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
-		if *budget < claim.MinBudget || *budget > claim.MaxBudget {
-			return report{}, misuse(cmd, fmt.Errorf("--budget is from %d to %d bytes, not %d", claim.MinBudget, claim.MaxBudget, *budget))
-		}
 		need := needle.Ask(args[0]).Guessing(*words...).Within(*within)
-		need.Budget = *budget
+		need.Budget = int(most)
 		result, err := n.Resolve(ctx, need)
 		if err != nil {
 			return report{}, err

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,7 @@ type needFlags struct {
 	kind, within, constraint, platform string
 	with, tags                         []string
 	cacheOnly                          bool
+	budget                             budget
 }
 
 // question makes cmd act on the need that its subject and flags describe.
@@ -34,6 +37,7 @@ func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
 	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
 	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
+	f.budget.bind(cmd)
 	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Wants()), "within": a.repositoryPaths})
 	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
 	cmd.Long = strings.TrimSpace(cmd.Short+".\n"+cmd.Long) + "\n\n" + aboutSubjects
@@ -56,5 +60,26 @@ func (f *needFlags) refine(need claim.Need) (_ claim.Need, err error) {
 		need.World, err = claim.ParsePlatform(f.platform)
 	}
 	need.World.Tags, need.Constraint, need.CacheOnly = f.tags, f.constraint, f.cacheOnly
+	need.Budget = int(f.budget)
 	return need, err
 }
+
+// A budget is a flag for [claim.Need.Budget], which takes zero for the default.
+type budget int
+
+func (b *budget) bind(cmd *cobra.Command) {
+	cmd.Flags().Var(b, "budget", fmt.Sprintf("show about `BYTES` of findings and leads at most (default %d)", claim.DefaultBudget))
+}
+
+func (b *budget) Set(text string) error {
+	bytes, err := strconv.Atoi(text)
+	if err != nil || bytes < claim.MinBudget || bytes > claim.MaxBudget {
+		return fmt.Errorf("a budget is from %d to %d bytes", claim.MinBudget, claim.MaxBudget)
+	}
+	*b = budget(bytes)
+	return nil
+}
+
+func (b *budget) Type() string { return "bytes" }
+
+func (b *budget) String() string { return strconv.Itoa(int(*b)) }

@@ -1,7 +1,10 @@
 package console_test
 
 import (
+	"fmt"
 	"net/url"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/worker/change"
+	"github.com/needle/needle/worker/change/changetest"
 )
 
 const confirm = `{"confirm": true}`
@@ -101,4 +105,87 @@ func TestApplyingInABrowser(t *testing.T) {
 	b.click("[name=confirm]")
 	b.sees("Applied to the worktree")
 	assert.Equal(t, []string{client, odd}, []string{p.read("client.go"), p.read(markup + ".txt")})
+}
+
+func TestAChangeOutlivesOtherWork(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	n, model := p.withModel(false)
+	s := p.serve()
+	b.open(s.link)
+	b.press("Changes")
+	b.sees("No change has been prepared")
+	c := model.Verify(n, model.Prepare(n, change.Request{}, map[string]string{"notes.txt": "new\n"}).ID, change.Verified, "It reads well.")
+	b.sees("verified, but no test ran")
+	p.Write("README.md", "other work\n")
+	b.sees("out of date")
+
+	p.Write("notes.txt", "mine\n")
+	b.open(s.origin + "/changes/" + c.ID)
+	b.sees("It cannot be refreshed")
+	assert.Equal(t, "0", b.value(`document.querySelectorAll("main button").length`))
+	p.Remove("notes.txt")
+	b.open(s.origin + "/changes/" + c.ID)
+	assert.Equal(t, "README.md", b.value(`document.querySelector(".next ul").innerText`))
+	b.look("change-outdated")
+	b.press("Refresh")
+	b.sees("revision 2")
+	assert.Contains(t, b.text(), "It reads well.")
+	b.look("change-refreshed")
+
+	// The command is pasted into a shell that has none of the console's settings.
+	model.Play(changetest.Call("submit", "verdict", "verified"))
+	shell := exec.Command("sh", "-c", `needle() { "$0" "$@"; }; `+b.value(`document.querySelector(".paste").textContent`), program)
+	shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "XDG_CONFIG_HOME="+t.TempDir(), "XDG_STATE_HOME="+t.TempDir())
+	output, err := shell.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	b.open(s.origin + "/changes/" + c.ID)
+	assert.Contains(t, b.value(`document.querySelector("h1").innerText`), "no test ran")
+	b.press("Apply…")
+	assert.Contains(t, b.value(`document.querySelector("dialog:modal").innerText`), "No test ran")
+	b.press("Apply")
+	b.sees("Applied to the worktree")
+	assert.Equal(t, "new\n", p.read("notes.txt"))
+}
+
+func TestADoubleClickSucceeds(t *testing.T) {
+	p := newProject(t)
+	flow := p.submitFlow("")
+	n, model := p.withModel(false)
+	c := model.Verified(n, map[string]string{"notes.txt": "new\n"})
+	s := p.serve().launch()
+	var clicks sync.WaitGroup
+	for range 2 {
+		clicks.Go(func() {
+			assert.Contains(t, s.post("/changes/"+c.ID+"/apply", url.Values{"etag": {c.ETag()}, "confirm": {"true"}}).text, "Applied to the worktree")
+			assert.Contains(t, s.post("/evidence/"+flow+"/forget", nil).text, "Forgotten")
+		})
+	}
+	clicks.Wait()
+	assert.Equal(t, 404, s.post("/evidence/abcdef/forget", nil).status)
+}
+
+func TestReadingALargeChange(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	files := map[string]string{"windows.txt": "one\r\ntwo\r\n", "mixed.txt": "one\r\ntwo\n"}
+	for i := range 8 {
+		files[fmt.Sprintf("part%d.txt", i)] = strings.Repeat("a line\n", 100)
+	}
+	n, model := p.withModel(false)
+	c, s := model.Verified(n, files), p.serve()
+	rejected := model.Verify(n, model.Prepare(n, change.Request{}, map[string]string{"a.txt": "a\n"}).ID, change.Rejected, "No.")
+	b.open(s.link)
+	b.open(s.origin + "/changes/" + rejected.ID)
+	b.sees("Prepare another")
+
+	b.open(s.origin + "/changes/" + c.ID)
+	b.sees("10 files +804")
+	assert.Equal(t, "mixed.txt", b.value(`[...document.querySelectorAll(".file:has(mark) .name")].map(e => e.textContent)`))
+	b.look("change-large")
+	b.click(`#files [href="#file-5"]`)
+	b.until(`location.hash == "#file-5"`)
+	b.value("scrollBy(0, 900)")
+	for _, selector := range []string{"#file-5 summary", "[command=show-modal]"} {
+		assert.Equal(t, "true", b.value(fmt.Sprintf(`(e => { const r = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(r.x + 20, r.y + 10)) })(document.querySelector(%q))`, selector)), selector)
+	}
 }

@@ -75,13 +75,18 @@ func (p *project) command(args ...string) *exec.Cmd {
 
 // askToRun starts a worker in another process, which asks to run a command. wait returns what the model was told.
 func (p *project) askToRun(subject, command, reason string) (wait func() string) {
+	_, wait = p.startAsking(subject, command, reason)
+	return wait
+}
+
+func (p *project) startAsking(subject, command, reason string) (_ *os.Process, wait func() string) {
 	provider := scripted.New(p.t, changetest.Call("run", "command", command, "reason", reason))
 	cmd := p.command("trace", "--worker=chat", "--model=small", "--base-url="+provider.URL, "--", subject)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	require.NoError(p.t, cmd.Start())
 	p.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	return func() string {
+	return cmd.Process, func() string {
 		_ = cmd.Wait() // the model finds nothing
 		return strings.Join(append(provider.Results(), stderr.String()), "\n")
 	}

@@ -17,7 +17,7 @@ type overviewPage struct {
 	Periods         []int
 	Days            []resolver.Day
 	Sum             resolver.Day
-	Lookups         int64
+	Lookups, Reused int64
 	ByLookup, Saved chart
 }
 
@@ -38,12 +38,16 @@ func (s *site) overview(w http.ResponseWriter, r *http.Request) (err error) {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	for _, day := range page.Days {
-		page.Sum.Hits, page.Sum.Misses = page.Sum.Hits+day.Hits, page.Sum.Misses+day.Misses
+		page.Sum.Hits += day.Hits
+		page.Sum.Misses += day.Misses
+		page.Sum.Answered += day.Answered
+		page.Sum.Stale += day.Stale
 		page.Sum.TokensSaved += day.TokensSaved
 	}
-	page.Lookups = page.Sum.Hits + page.Sum.Misses
+	page.Lookups, page.Reused = page.Sum.Hits+page.Sum.Misses, page.Sum.Hits+page.Sum.Answered
 	page.ByLookup = newChart(page.Days, series{"hits", func(d resolver.Day) int64 { return d.Hits }},
-		series{"misses", func(d resolver.Day) int64 { return d.Misses }})
+		series{"answers", func(d resolver.Day) int64 { return d.Answered }},
+		series{"others", func(d resolver.Day) int64 { return d.Misses - d.Answered }})
 	page.Saved = newChart(page.Days, series{"tokens", func(d resolver.Day) int64 { return d.TokensSaved }})
 	return s.show(w, r, "overview", "Overview", page)
 }

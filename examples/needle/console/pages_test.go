@@ -95,7 +95,7 @@ func TestPromotingWhatShadowWouldServe(t *testing.T) {
 
 	s := p.serve()
 	b.open(s.link)
-	assert.Contains(t, b.value(`document.querySelector(".chart g:last-of-type title").textContent`), "hits: 1, misses: 2")
+	assert.Contains(t, b.value(`document.querySelector(".chart g:last-of-type title").textContent`), "hits: 1, answers: 0, others: 2")
 	b.press("Claims")
 	b.sees("1 claim in Shadow")
 	b.sees("Would have been ClaimHit")
@@ -104,6 +104,9 @@ func TestPromotingWhatShadowWouldServe(t *testing.T) {
 	needletest.RequireResolution(t, p.resolve(need), resolver.ClaimHit)
 	b.press("Demote")
 	b.sees("1 claim in Shadow")
+	b.sees("Demoted")
+	b.value("history.back()")
+	b.until(`!document.getElementById("done")`)
 	needletest.RequireResolution(t, p.resolve(need), resolver.Stale)
 }
 

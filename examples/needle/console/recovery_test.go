@@ -52,6 +52,7 @@ func TestDismissingAStoppedRecovery(t *testing.T) {
 	b.press("Dismiss…")
 	b.press("Dismiss")
 	b.sees("The recovery was dismissed")
+	assert.Contains(t, b.text(), "left as they are")
 	assert.NotContains(t, b.text(), "has stopped")
 	assert.Equal(t, "the user's edit\n", p.read("README.md"))
 }

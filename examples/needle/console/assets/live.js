@@ -67,6 +67,7 @@ async function refreshLivePart() {
   if (part.innerHTML === shown) return;
   shown = part.innerHTML;
   const focused = byId("live").querySelector("a:focus")?.href;
+  part.querySelector("details")?.toggleAttribute("open", byId("live").querySelector("details[open]") !== null);
   byId("live").replaceWith(part);
   [...part.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
 }

@@ -55,7 +55,7 @@ func (t *Tree) audited(start time.Time) {
 	if a.due = start.Add(interval + auditGrace); a.used.Swap(false) {
 		a.lastUsed = start
 	}
-	switch wait := time.Until(start.Add(interval)); {
+	switch wait := max(time.Until(start.Add(interval)), interval/2); {
 	case start.Sub(a.lastUsed) > auditIdle:
 	case a.timer == nil:
 		a.timer = time.AfterFunc(wait, t.audit)

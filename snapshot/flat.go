@@ -39,7 +39,7 @@ func (e *encoder) stamp(s stamp) {
 	e.word(uint64(s.ctime))
 	e.word(s.inode)
 	*e = binary.LittleEndian.AppendUint32(*e, uint32(s.mode))
-	e.flag(s.young)
+	e.flag(s.racy)
 }
 
 // decoder reads what encoder wrote. Once it has failed, it returns zeros. Its
@@ -102,6 +102,6 @@ func (d *decoder) stamp() stamp {
 		ctime: int64(order.Uint64(data[16:])),
 		inode: order.Uint64(data[24:]),
 		mode:  fs.FileMode(order.Uint32(data[32:])),
-		young: d.flag(),
+		racy:  d.flag(),
 	}
 }

@@ -128,7 +128,7 @@ func (t *Tree) read(h *hasher, batch []*record) {
 		} else if err != nil {
 			t.log.Warn("cannot read a source file", "path", r.path, "error", err)
 			e = unreadable(r.path, now)
-			now.young = true // the cause may pass without a trace in the stamp
+			now.racy = true // the cause may pass without a trace in the stamp
 		}
 		if r.stale = false; r.stamp != now {
 			r.stamp = now

@@ -19,10 +19,10 @@ import (
 // ruleFile is what was last seen of a file that tells git what to list.
 type ruleFile struct {
 	stamp stamp
-	sum   uint64 // of the content, kept only while the stamp is young
+	sum   uint64 // of the content, kept only while the stamp is racy
 }
 
-// check updates r, and reports whether the file changed. A young stamp is
+// check updates r, and reports whether the file changed. A racy stamp is
 // settled by the content, which is cheaper than asking git again.
 func (r *ruleFile) check(path string) (changed bool) {
 	now, _ := lstat(path)
@@ -33,15 +33,15 @@ func (r *ruleFile) check(path string) (changed bool) {
 		now = stamp{}
 	}
 	changed = !r.stamp.same(now)
-	if !changed && !r.stamp.young {
+	if !changed && !r.stamp.racy {
 		return false
 	}
 	old := *r
 	*r = ruleFile{stamp: now.dated()}
-	if r.stamp.young || !changed {
+	if r.stamp.racy || !changed {
 		sum := contentSum(path)
 		changed = changed || sum != old.sum
-		if r.stamp.young {
+		if r.stamp.racy {
 			r.sum = sum
 		}
 	}

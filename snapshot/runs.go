@@ -30,7 +30,7 @@ func newRunFolder(runsDir string) (*runFolder, error) {
 	runsDir, err := filepath.Abs(runsDir)
 	var run *runFolder
 	for err == nil && run == nil { // a new lock can be taken for an abandoned one
-		run, err = holdRunFolder(filepath.Join(realPath(runsDir), runPrefix+strings.ToLower(rand.Text()[:runLetters])))
+		run, err = lockRunFolder(filepath.Join(realPath(runsDir), runPrefix+strings.ToLower(rand.Text()[:runLetters])))
 	}
 	if err != nil {
 		return nil, err
@@ -41,8 +41,8 @@ func newRunFolder(runsDir string) (*runFolder, error) {
 	return run, nil
 }
 
-// holdRunFolder returns nil if another holds the folder.
-func holdRunFolder(dir string) (*runFolder, error) {
+// lockRunFolder returns nil if another holds the folder.
+func lockRunFolder(dir string) (*runFolder, error) {
 	lock, err := lockfile.Try(dir + lockSuffix)
 	if lock == nil {
 		return nil, err
@@ -88,7 +88,7 @@ func RemoveAbandoned(runsDir string) (int, error) {
 	}
 	removed := 0
 	for _, name := range slices.Compact(names) {
-		run, runErr := holdRunFolder(filepath.Join(runsDir, name))
+		run, runErr := lockRunFolder(filepath.Join(runsDir, name))
 		if run != nil {
 			_, missing := os.Lstat(run.dir)
 			if runErr = run.remove(); runErr == nil && missing == nil {

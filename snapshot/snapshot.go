@@ -93,7 +93,7 @@ func newSnapshot(t *Tree, c content, h history) *Snapshot {
 func (c content) identify() ID {
 	all := c.entries
 	if len(c.credentials) > 0 {
-		all = slices.SortedFunc(slices.Values(slices.Concat(all, c.credentials)), byPath)
+		all = merge(all, c.credentials)
 	}
 	id := fingerprint("needle/snapshot/1", all)
 	if c.absent != nil {
@@ -103,6 +103,16 @@ func (c content) identify() ID {
 }
 
 func byPath(a, b *entry) int { return strings.Compare(a.Path, b.Path) }
+
+// merge joins two lists that are sorted by path.
+func merge(many, few []*entry) []*entry {
+	all := make([]*entry, 0, len(many)+len(few))
+	for _, e := range few {
+		i, _ := slices.BinarySearchFunc(many, e, byPath)
+		all, many = append(append(all, many[:i]...), e), many[i:]
+	}
+	return append(all, many...)
+}
 
 func fingerprint(domain string, entries []*entry) [sha256.Size]byte {
 	sum := sha256.New()
@@ -142,13 +152,13 @@ func (s *Snapshot) Named(base string) []File {
 	return s.ask(question{Kind: askNamed, Path: base})
 }
 
-// Holding returns, sorted by path, the files that may hold all of the words.
+// Holding returns, sorted by path, the files that may contain all of the words.
 // It looks within one file or folder, or everywhere if within is "". With no
 // words it returns every file there.
 //
-// No file is read. One that holds the words is never missed, and about one in
+// No file is read. One that contains the words is never missed, and about one in
 // five hundred that does not is returned too, as is any that could not be read.
-// Binary files and symlinks hold no words.
+// Binary files and symlinks contain no words.
 //
 // Words and text are compared as tokens: runs of ASCII letters, digits and
 // underscores, ignoring case and the underscores. So DryRun finds dry_run,

@@ -25,12 +25,12 @@ type stamp struct {
 	size, mtime, ctime int64
 	inode              uint64
 	mode               fs.FileMode
-	// young is set if a write that came just after the stamp was taken could
-	// have left it unchanged.
-	young bool
+	// racy is set, as git calls an entry racily clean, if a write that came
+	// just after the stamp was taken could have left it unchanged.
+	racy bool
 }
 
-// dated sets young. It must be called before the content is read. Only ctime
+// dated sets racy. It must be called before the content is read. Only ctime
 // counts, as programs set mtime to what they like.
 func (s stamp) dated() stamp {
 	tick := fineTick
@@ -38,17 +38,17 @@ func (s stamp) dated() stamp {
 		tick = coarseTick
 	}
 	age := time.Since(time.Unix(0, s.ctime))
-	s.young = -maxSkew < age && age < tick
+	s.racy = -maxSkew < age && age < tick
 	return s
 }
 
 func (s stamp) same(other stamp) bool {
-	s.young = other.young
+	s.racy = other.racy
 	return s == other
 }
 
 // stillValid reports whether content that was read under s is still there.
-func (s stamp) stillValid(now stamp) bool { return !s.young && s != stamp{} && s.same(now) }
+func (s stamp) stillValid(now stamp) bool { return !s.racy && s != stamp{} && s.same(now) }
 
 // gone reports whether err means that a path leads to nothing any more.
 func gone(err error) bool {

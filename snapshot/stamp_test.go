@@ -10,7 +10,7 @@ import (
 )
 
 // Recent kernels give each write that follows a stat a time of its own, so the
-// rule for young stamps cannot be seen through real files.
+// rule for racy stamps cannot be seen through real files.
 func TestAStampVouchesOnlyOnceItsTickIsOver(t *testing.T) {
 	now := time.Now()
 	for name, c := range map[string]struct {
@@ -32,7 +32,7 @@ func TestAYoungRuleFileIsJudgedByContent(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("a\n"), 0o600))
 	st, err := lstat(path)
 	require.NoError(t, err)
-	st.young = true
+	st.racy = true
 	require.False(t, (&ruleFile{stamp: st, sum: contentSum(path)}).check(path))
 	require.True(t, (&ruleFile{stamp: st, sum: 1}).check(path))
 }

@@ -102,7 +102,7 @@ func (e *encoder) folder(f *folder) {
 
 func (e *encoder) record(r *record) {
 	st := r.stamp
-	st.young = st.young || r.stale
+	st.racy = st.racy || r.stale
 	e.text(r.path)
 	e.stamp(st)
 	e.flag(r.credential)
@@ -147,7 +147,7 @@ func (d *statDecoder) repository(prefix string) *repository {
 func (d *statDecoder) folder(parent *folder) *folder {
 	f := &folder{parent: parent, path: d.text(), stamp: d.stamp(), ignore: d.ruleFile(), tracked: d.flag()}
 	path, slash := strings.CutSuffix(f.path, "/")
-	if parent == nil && f.path != "" || parent != nil && (!slash || !parent.holds(path)) {
+	if parent == nil && f.path != "" || parent != nil && (!slash || !parent.isParentOf(path)) {
 		d.fail()
 	}
 	for range d.count() {
@@ -174,7 +174,7 @@ func (d *statDecoder) records() error {
 		s.folder.files = make([]*record, len(files))
 		for i := range files {
 			r := &files[i].record
-			if s.record(r, &files[i].entry); s.failed || !s.folder.holds(r.path) {
+			if s.record(r, &files[i].entry); s.failed || !s.folder.isParentOf(r.path) {
 				return fs.ErrInvalid
 			}
 			s.folder.files[i] = r
@@ -195,8 +195,8 @@ func (d *decoder) record(r *record, e *entry) {
 	}
 }
 
-// holds reports whether path is a name directly in f.
-func (f *folder) holds(path string) bool {
+// isParentOf reports whether path is a name directly in f.
+func (f *folder) isParentOf(path string) bool {
 	name, ok := strings.CutPrefix(path, f.path)
 	return ok && name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
 }

@@ -33,7 +33,7 @@ type Options struct {
 	// Progress is called while files are being read, one call at a time. It
 	// must not call the Tree or its snapshots.
 	Progress func(done, total int)
-	// Logger hears of faults that cost only time, and of unreadable files.
+	// Logger is told of faults that cost only time, and of unreadable files.
 	Logger *slog.Logger
 }
 
@@ -161,7 +161,7 @@ func (t *Tree) Status() Status {
 // Snapshot returns the source as it is now: the same pointer for as long as
 // the content is the same.
 //
-// A watching tree hears nothing of writes through a memory map, or through a
+// A watching tree gets no event for writes through a memory map, or through a
 // hard link in another place. [Tree.Confirm] finds those at once. Otherwise they
 // count after 3 seconds, or on a large tree 1 second and 2 more per 10,000 files.
 func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {

@@ -81,7 +81,7 @@ func TestFoldersOfEverySizeAreSwept(t *testing.T) {
 				require.NoError(t, os.Symlink(moved, r.Path("a/b")))
 			},
 		} {
-			time.Sleep(50 * time.Millisecond) // a young stamp would be read again anyway
+			time.Sleep(50 * time.Millisecond) // a racy stamp would be read again anyway
 			before := o.agree(t).ID()
 			edit()
 			require.NotEqual(t, before, o.agree(t).ID())

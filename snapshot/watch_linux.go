@@ -79,7 +79,7 @@ func (w *watcher) listen(dir string) error {
 	return err
 }
 
-// anchor reports a move of any folder above root, of which root hears nothing.
+// anchor reports a move of any folder above root, which raises no event on root.
 // It does nothing on a nil watcher.
 func (w *watcher) anchor(root string) {
 	if w == nil {

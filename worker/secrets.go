@@ -31,19 +31,19 @@ func (c *Conversation) tame(text string) string {
 	return display.Text(display.Clip(c.redact(text), maxMessage))
 }
 
-// A tameError can be matched like its cause, but never shows it.
-type tameError struct {
+// A redactedError can be matched like its cause, but never shows it.
+type redactedError struct {
 	text string
 	is   func(error) bool
 }
 
-func (e *tameError) Error() string { return e.text }
+func (e *redactedError) Error() string { return e.text }
 
-func (e *tameError) Is(target error) bool { return e.is(target) }
+func (e *redactedError) Is(target error) bool { return e.is(target) }
 
-func (c *Conversation) tameError(err error) error {
+func (c *Conversation) redactError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &tameError{c.tame(err.Error()), func(target error) bool { return errors.Is(err, target) }}
+	return &redactedError{c.tame(err.Error()), func(target error) bool { return errors.Is(err, target) }}
 }

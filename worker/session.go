@@ -72,7 +72,7 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 			return cmp.Or(context.Cause(ctx), err)
 		}
 		s := &Session{Checkout: checkout, files: files{snap: checkout.Snapshot(), dir: checkout.Dir}, conversation: c}
-		err = s.hold(ctx, m, role, opts)
+		err = s.converse(ctx, m, role, opts)
 		if left := checkout.Close(); left != nil {
 			err = errors.Join(err, fmt.Errorf("%w: %w", ErrLeftBehind, left))
 		}
@@ -85,7 +85,7 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 	})
 }
 
-func (s *Session) hold(ctx context.Context, m Model, role Role, opts *Options) error {
+func (s *Session) converse(ctx context.Context, m Model, role Role, opts *Options) error {
 	c := s.conversation
 	rules := certificate.New(opts.Languages...)
 	if opts.Commands != nil {
@@ -96,14 +96,14 @@ func (s *Session) hold(ctx context.Context, m Model, role Role, opts *Options) e
 	}, role.Tools(s)...)
 	switch err := m.Converse(ctx, c); {
 	case errors.Is(err, ErrLeftBehind):
-		return c.tameError(err)
+		return c.redactError(err)
 	case s.fault != nil:
-		return c.tameError(cmp.Or(context.Cause(ctx), s.fault))
+		return c.redactError(cmp.Or(context.Cause(ctx), s.fault))
 	case c.finished: // the answer stands, whatever the provider did afterwards
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil || c.unfinished() != nil:
-		return c.tameError(cmp.Or(err, c.unfinished()))
+		return c.redactError(cmp.Or(err, c.unfinished()))
 	}
 	if role.Conclude == nil {
 		return nil

@@ -3,6 +3,7 @@
 package needle_test
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -207,4 +208,25 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 	damaged := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(damaged, "needle.db"), []byte(strings.Repeat("junk", 2048)), 0o600))
 	assert.Contains(t, broken(p.Dir, damaged), "store: ")
+}
+
+func TestNoAnswerHasATrackedCredential(t *testing.T) {
+	p := fetcher(t)
+	p.Write(".env.production", "API_TOKEN=made-up\n")
+	p.Write(".env.example", "API_TOKEN=\n")
+	p.Commit()
+	for _, need := range []claim.Need{
+		needle.Locate("API_TOKEN"), needle.Locate("API_TOKEN").OfKind(claim.ConfigurationKey),
+		needle.Locate(".env.production").OfKind(claim.File), needle.Ask("what is the API token"),
+	} {
+		result, err := json.Marshal(p.resolve(need))
+		require.NoError(t, err)
+		assert.NotContains(t, string(result), "made-up", need.Subject.Name)
+	}
+	for path, rejected := range map[string]bool{".env.production": true, ".env.example": false} {
+		finding := claim.Proposal{Subject: about("where the token is set"), Answer: "There.", Locations: []claim.Citation{{Path: path, Line: 1}}}
+		result := p.submit(finding)
+		assert.Equal(t, rejected, result.Resolution == resolver.Rejected, result.View)
+		assert.NotContains(t, result.View, "made-up")
+	}
 }

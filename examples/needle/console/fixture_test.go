@@ -75,13 +75,18 @@ func (p *project) command(args ...string) *exec.Cmd {
 
 // askToRun starts a worker in another process, which asks to run a command. wait returns what the model was told.
 func (p *project) askToRun(subject, command, reason string) (wait func() string) {
+	_, wait = p.startAsking(subject, command, reason)
+	return wait
+}
+
+func (p *project) startAsking(subject, command, reason string) (_ *os.Process, wait func() string) {
 	provider := scripted.New(p.t, changetest.Call("run", "command", command, "reason", reason))
 	cmd := p.command("trace", "--worker=chat", "--model=small", "--base-url="+provider.URL, "--", subject)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	require.NoError(p.t, cmd.Start())
 	p.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	return func() string {
+	return cmd.Process, func() string {
 		_ = cmd.Wait() // the model finds nothing
 		return strings.Join(append(provider.Results(), stderr.String()), "\n")
 	}
@@ -123,8 +128,10 @@ func (p *project) submit(subject string, flow ...claim.Citation) string {
 
 // A server is a running needle serve, and a client that is no browser.
 type server struct {
-	t                  *testing.T
+	t *testing.T
+	// origin is the link up to its last slash, which every path follows.
 	link, origin, csrf string
+	output             *bufio.Reader
 	client             *http.Client
 	stop               func()
 }
@@ -144,14 +151,23 @@ func (p *project) serve(args ...string) *server {
 		}
 	}}
 	p.t.Cleanup(s.stop)
-	line, err := bufio.NewReader(stdout).ReadBytes('\n')
-	require.NoError(p.t, err)
-	var printed struct{ URL string }
-	require.NoError(p.t, json.Unmarshal(line, &printed))
-	s.link = printed.URL
+	s.output = bufio.NewReader(stdout)
+	s.link = s.nextLink()
 	s.origin, _, _ = strings.Cut(s.link, "/?")
 	return s
 }
+
+func (s *server) nextLink() string {
+	line, err := s.output.ReadBytes('\n')
+	require.NoError(s.t, err)
+	var printed struct{ URL string }
+	require.NoError(s.t, json.Unmarshal(line, &printed))
+	return printed.URL
+}
+
+func (s *server) root() string { return s.origin[strings.LastIndex(s.origin, "/"):] }
+
+func (s *server) host() string { return strings.TrimSuffix(s.origin, s.root()) }
 
 func newClient() *http.Client {
 	jar, _ := cookiejar.New(nil)

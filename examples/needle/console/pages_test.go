@@ -20,8 +20,8 @@ import (
 func TestLaunchingInABrowser(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
 	first, second := p.serve(), p.serve()
-	b.open(first.origin)
-	b.sees("stop needle serve, start it again")
+	b.open(first.host())
+	b.sees("There is no session")
 
 	for _, s := range []*server{first, second, first} {
 		b.open(s.link)
@@ -95,7 +95,7 @@ func TestPromotingWhatShadowWouldServe(t *testing.T) {
 
 	s := p.serve()
 	b.open(s.link)
-	assert.Contains(t, b.value(`document.querySelector(".chart g:last-of-type title").textContent`), "hits: 1, misses: 2")
+	assert.Contains(t, b.value(`document.querySelector(".chart g:last-of-type title").textContent`), "hits: 1, answers: 0, others: 2")
 	b.press("Claims")
 	b.sees("1 claim in Shadow")
 	b.sees("Would have been ClaimHit")
@@ -104,6 +104,9 @@ func TestPromotingWhatShadowWouldServe(t *testing.T) {
 	needletest.RequireResolution(t, p.resolve(need), resolver.ClaimHit)
 	b.press("Demote")
 	b.sees("1 claim in Shadow")
+	b.sees("Demoted")
+	b.value("history.back()")
+	b.until(`!document.getElementById("done")`)
 	needletest.RequireResolution(t, p.resolve(need), resolver.Stale)
 }
 
@@ -140,7 +143,7 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	b.click(".request:last-child [value=decline]")
 	assert.Contains(t, second(), "Declined")
 	third := p.askToRun("NewClient", "expr 3", "")
-	b.click(".request:nth-child(3):not(.locked) [value=cancel]")
+	b.click(".request:only-child:not(.locked) [value=cancel]")
 	assert.Contains(t, third(), "cancelled")
 
 	s.stop()

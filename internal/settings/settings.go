@@ -1,21 +1,34 @@
 // Package settings recognises where a program defines its options, keys and environment variables.
+//
+// A definition is proved only when it is recognised: as a row of libraries.txt, by the shape of the
+// program's own idiom, or as a member of a type that is decoded. Every other occurrence is a lead.
+// Words such as "config" order the leads and can withhold a proof, but never give one.
+//
+// Names are resolved by package graph alone.
 package settings
 
 import (
+	"bytes"
+	"cmp"
 	"embed"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // Code is the package's source and data, for the keys of caches.
 //
-//go:embed *.go
+//go:embed *.go libraries.txt
 var Code embed.FS
 
-// A Definition is a place that is proved to define a setting.
+type node = graph.Node
+
+// A Definition is a place that is proved to define a setting. It belongs to the graph that it was found in.
 type Definition struct {
 	// At is the string that has the name, or the field or parameter that the name is made from.
 	At graph.Node
@@ -28,6 +41,20 @@ type Definition struct {
 	Storage []graph.Node
 	// Handler is the code that runs only when the option is given, such as a case of a parser's switch.
 	Handler graph.Node
+	// Lookup marks a setting that nothing declares, and that is defined by being read. All such
+	// definitions of one subject are reads of one setting.
+	Lookup bool
+
+	subject claim.Subject
+	kind    string
+	// library is nil for the program's own idiom.
+	library *library
+	// result is the call whose result has the value.
+	result node
+	// spellings has all its names on a command line, and ids those that it is read by.
+	spellings, ids []string
+	// rivals gives the other definitions of the name, in any scope.
+	rivals func() []Definition
 }
 
 // A Lead is an occurrence of a setting's name that is not proved to define it.
@@ -35,41 +62,307 @@ type Lead struct {
 	Site outline.Site
 	Line int
 	Why  string
+	// Unread marks code that did not parse, and so may have another definition.
+	Unread bool
+}
+
+// The strengths of an occurrence. Those from lookedUp on are recognised, and the strongest of them are the definitions.
+const (
+	mentioned = 10
+	spelt     = 20
+	// plausible is the least that may be a definition in an idiom which is not recognised.
+	plausible = 40
+	likely    = 60
+	lookedUp  = 100
+	compared  = 110
+	defaulted = 120
+	declared  = 130
+)
+
+// An occurrence is a place that has the name, with what it was judged to be.
+type occurrence struct {
+	Definition
+	strength int
+	// merit orders those of one strength.
+	merit  int
+	why    string
+	tier   tier
+	unread bool
+}
+
+// A search is one call of Find.
+type search struct {
+	*graph.Graph
+	subject claim.Subject
+	// word is the name without its dashes, or the last part of a dotted key, and folded is that in no spelling.
+	word, folded string
+	types        map[node]*usage
+	shapes       map[shape]bool
+	parsers      map[node]int
+	// path has the types that isUnder is in.
+	path []node
 }
 
 // Find returns the definitions of an option or a key, and the other occurrences, each best first.
+// With several definitions, the subject is ambiguous.
 func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lead) {
-	for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{subject.Word()}}) {
-		for n := range unit.Root().Spelling(subject.Name) {
-			leads = append(leads, Lead{n.Within(), n.Line(), "it has the name"})
+	s := &search{Graph: g, subject: subject, word: subject.Word(), types: map[node]*usage{}, shapes: map[shape]bool{}, parsers: map[node]int{}}
+	if subject.Kind != claim.CLIOption {
+		s.word = s.word[strings.LastIndexByte(s.word, '.')+1:]
+	}
+	if s.folded = words.Fold(s.word); s.folded == "" {
+		return nil, nil
+	}
+	found := s.occurrences()
+	slices.SortStableFunc(found, func(a, b occurrence) int {
+		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
+	})
+	var all []Definition
+	rivals := func() []Definition {
+		if all == nil {
+			all, _ = Find(g, claim.Subject{Kind: subject.Kind, Name: subject.Name})
+		}
+		return all
+	}
+	type line struct {
+		unit *outline.Unit
+		line int
+	}
+	seen := map[line]bool{}
+	for _, o := range found {
+		if seen[line{o.Site.Unit, o.Line}] {
+			continue
+		}
+		seen[line{o.Site.Unit, o.Line}] = true
+		why := s.withheld(o, found)
+		if o.subject, o.rivals, o.Lookup = subject, rivals, o.strength == lookedUp; why != "" {
+			leads = append(leads, Lead{o.Site, o.Line, why, o.unread})
+		} else if i := slices.IndexFunc(defs, o.continues); i >= 0 {
+			defs[i].Storage = append(defs[i].Storage, o.Storage...)
+		} else {
+			defs = append(defs, o.Definition)
 		}
 	}
-	return nil, leads
-}
-
-// Value says whether an expression has the setting's value at first hand.
-func (d Definition) Value(g *graph.Graph, n graph.Node) (c graph.Certainty) {
-	for _, def := range d.Storage {
-		refers, _ := g.Refers(n, def)
-		c = max(c, refers)
+	if subject.Within == "" {
+		all = defs
 	}
-	return c
-}
-
-// Uses returns the setting's readers and writers, certain and possible.
-func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
-	for _, def := range d.Storage {
-		edges = slices.Concat(edges, g.Uses(def))
-	}
-	return edges
-}
-
-// SetBy says whether some code gives the setting a value, and at which line.
-func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Certainty) {
-	for n := range code.Walk() {
-		if value := d.Value(g, n); value > c && graph.Writes(n) {
-			line, c = n.Line(), value
+	if positive, negated := strings.CutPrefix(subject.Name, "--no-"); negated && len(defs) == 0 {
+		others, _ := Find(g, claim.Subject{Kind: subject.Kind, Name: "--" + positive, Within: subject.Within})
+		for _, d := range slices.Backward(others) {
+			leads = slices.Insert(leads, 0, Lead{Site: d.Site, Line: d.Line, Why: "it defines --" + positive + ", which this may negate"})
 		}
 	}
-	return line, c
+	return defs, leads
+}
+
+// continues reports whether an occurrence is more of a definition: another read or comparison in its declaration.
+func (o occurrence) continues(d Definition) bool {
+	return d.Site == o.Site && (o.strength <= defaulted || o.Handler.Exists() && o.library == nil || d.At == o.At)
+}
+
+// order puts the program's own code first, but for its mere mentions of the name.
+func (o occurrence) order() tier {
+	if o.tier == own && o.strength < plausible {
+		return sample + 1
+	}
+	if o.tier == sample && o.strength < plausible || o.tier > sample {
+		return o.tier + 2
+	}
+	return o.tier
+}
+
+// withheld says why an occurrence is no definition, or returns "".
+func (s *search) withheld(o occurrence, all []occurrence) string {
+	switch {
+	case o.strength < lookedUp && o.tier != own:
+		return o.why + ", in " + o.tier.String()
+	case o.strength < lookedUp:
+		return o.why
+	case o.tier > sample, o.tier == sample && (all[0].tier == own && all[0].strength >= plausible || s.inUnreadCode()):
+		return o.why + ", but in " + o.tier.String()
+	}
+	for _, other := range all {
+		switch {
+		case other.tier != o.tier:
+		case other.strength > o.strength:
+			return o.why + ", but " + other.Site.Unit.Path + " declares it"
+		case o.strength == lookedUp && o.kind == key && other.strength == likely:
+			return o.why + ", but " + other.Site.Unit.Path + " may declare it"
+		}
+	}
+	return ""
+}
+
+// occurrences judges each node that has the name.
+func (s *search) occurrences() (found []occurrence) {
+	queries := []outline.Query{{Words: []string{s.subject.Word()}}, {Words: []string{s.folded}, Folded: true}}
+	if s.subject.Kind != claim.CLIOption {
+		queries = append(queries, outline.Query{Words: []string{kebab(s.word)}}, outline.Query{Words: []string{"set" + s.folded}, Folded: true})
+	}
+	seen := map[*outline.Unit]bool{}
+	for _, q := range queries {
+		q.Within = s.subject.Within
+		for unit := range s.Search(q) {
+			if !seen[unit] {
+				seen[unit] = true
+				found = append(found, s.occurrencesIn(unit)...)
+			}
+		}
+	}
+	if s.subject.Kind == claim.CLIOption {
+		separateParsers(found)
+	}
+	return found
+}
+
+func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {
+	judge := s.key
+	if s.subject.Kind == claim.CLIOption {
+		judge = s.option
+	}
+	place := tierOf(unit, s.subject.Within)
+	for n := range unit.Root().Walk() {
+		if !s.mayName(n) {
+			continue
+		}
+		site, at := n.Within(), place
+		if site.Decl != nil && !site.Builds() {
+			continue
+		} else if site.Decl != nil && site.Testing {
+			at = test
+		}
+		judged := []occurrence{{strength: mentioned, why: "it has the name"}}
+		if at != test || n.Op() == outline.String && s.subject.Kind == claim.CLIOption && hasHelp(n.Parent(), n) {
+			judged = judge(n)
+		}
+		for _, o := range judged {
+			if o.strength >= plausible && at == own && isGenerated(s.Text(unit.File)) {
+				at = sample
+			}
+			o.At, o.tier = firstOf(o.At, n), at
+			o.Site, o.Line = o.At.Within(), o.At.Line()
+			found = append(found, o)
+		}
+	}
+	for _, line := range graph.UnparsedLines(s.Source, unit, s.subject.Word()) {
+		found = append(found, occurrence{Definition: Definition{Site: unit.At(line), Line: line}, strength: plausible, why: "it is in code that does not parse", tier: place, unread: true})
+	}
+	return found
+}
+
+// mayName reports whether a node is a string with the name in it, or a member or a parameter that spells it.
+func (s *search) mayName(n node) bool {
+	text := n.Text()
+	if len(text) < len(s.folded) || n.Has(outline.Implicit) && n.Op() != outline.String {
+		return false
+	}
+	switch n.Op() {
+	case outline.String:
+		if len(text) > 8*len(s.subject.Name)+64 {
+			return strings.Contains(text, s.subject.Name) && words.Occurs([]byte(text), s.subject.Name)
+		}
+		return words.Occurs([]byte(text), s.subject.Word()) || strings.Contains(words.Fold(text), s.folded) && s.subject.Kind != claim.CLIOption || alike(text, s.word)
+	case outline.Func:
+		return s.subject.Kind != claim.CLIOption && strings.HasPrefix(text, "set") && alike(text[len("set"):], s.word)
+	case outline.Let, outline.Pair, outline.Select:
+		return alike(text, s.word)
+	case outline.Assign:
+		return n.Site().Decl != nil && alike(text, s.word)
+	case outline.Bind:
+		return alike(text, s.word) && graph.FunctionOf(n.Parent()).Exists()
+	}
+	return false
+}
+
+// alike reports whether two names differ only in letter case and in what is between their words.
+func alike(a, b string) bool {
+	between := func(c byte) bool { return c == '_' || c == '-' }
+	for i, j := 0, 0; ; i, j = i+1, j+1 {
+		for i < len(a) && between(a[i]) {
+			i++
+		}
+		for j < len(b) && between(b[j]) {
+			j++
+		}
+		if i == len(a) || j == len(b) {
+			return i == len(a) && j == len(b)
+		}
+		if x, y := a[i], b[j]; x != y && (x|0x20 != y|0x20 || x|0x20 < 'a' || x|0x20 > 'z') {
+			return false
+		}
+	}
+}
+
+func kebab(name string) string { return strings.Join(slices.Collect(words.Split(name)), "-") }
+
+// A tier says how far a file is from the program's own code.
+type tier int
+
+const (
+	own tier = iota
+	// sample can define a setting of which the program's own code shows no sign.
+	sample
+	vendored
+	test
+)
+
+func (t tier) String() string {
+	return [...]string{"the program", "a sample, a script or generated code", "vendored code", "a test"}[t]
+}
+
+// tierOf judges a file by its path. The folders that lead to the subject's scope do not count.
+func tierOf(unit *outline.Unit, within string) tier {
+	rest := strings.TrimPrefix(unit.Path, strings.TrimPrefix(within+"/", "./"))
+	if unit.Path == within {
+		return own
+	}
+	inside := func(names string) bool {
+		return slices.ContainsFunc(strings.Split(path.Dir(rest), "/"), func(name string) bool { return words.In(strings.ToLower(strings.Trim(name, "_.")), names) })
+	}
+	switch {
+	case unit.Test || inside("test tests testdata fixtures e2e testutil testutils"):
+		return test
+	case vendoredPath(rest) != "":
+		return vendored
+	case unit.Foreign && vendoredPath(unit.Path) == "",
+		// In a Java package's path, "example" is a part of its name.
+		inside("doc docs website examples sample samples demo demos playground bench benches benchmark benchmarks script scripts tools hack ci github contrib xtask generated dist"),
+		inside("example") && !strings.Contains(rest, "src/"), words.In(path.Base(rest), "setup.py noxfile.py conftest.py build.rs"):
+		return sample
+	}
+	return own
+}
+
+// vendoredPath returns the path by which a vendored file is imported, or "" if the file is not vendored.
+func vendoredPath(file string) string {
+	parts := strings.Split(file, "/")
+	for i, name := range slices.Backward(parts) {
+		if words.In(name, "vendor _vendor vendored third_party thirdparty node_modules site-packages") {
+			return strings.Join(parts[i+1:], "/")
+		}
+	}
+	return ""
+}
+
+func isGenerated(text []byte) bool {
+	head := text[:min(len(text), 2048)]
+	for line := range bytes.Lines(head) {
+		if comment := bytes.TrimLeft(line, "/#*! \t"); len(comment) < len(bytes.TrimLeft(line, " \t")) &&
+			(bytes.HasPrefix(comment, []byte("@generated")) || bytes.Contains(comment, []byte("DO NOT EDIT"))) {
+			return true
+		}
+	}
+	return false
+}
+
+// inUnreadCode reports whether the program's own code has the name, in a language that is not parsed.
+func (s *search) inUnreadCode() bool {
+	for _, file := range s.Holding(s.subject.Within, s.subject.Word()) {
+		unit := s.Describe(file)
+		if !unit.Parsed() && words.In(path.Ext(file.Path), ".c .cc .cpp .h .cs .kt .scala .swift .rb .php .zig .rs .py .java .js .ts") &&
+			tierOf(unit, s.subject.Within) == own && words.Occurs(s.Text(file), s.subject.Word()) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,0 +1,310 @@
+package settings
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// maxHops bounds the variables and functions that a value is followed through.
+const maxHops = 6
+
+// sources returns the expressions that give a node its value, one step back. If it is open, others may too.
+// A parameter's come from the calls outside tests, and for a function that is passed on, it is that Func.
+func sources(g *graph.Graph, n node) (values []node, open bool) {
+	var writes []node
+	switch target := g.Target(n); {
+	case n.Op() == outline.Record && graph.InPattern(n):
+		writes = []node{n}
+	case n.Op() == outline.Cast, n.Op() == outline.Unary && n.Text() != "!":
+		return []node{n.Kid(0)}, false
+	case n.Op() == outline.Binary && n.Text() == "||":
+		return n.From(0), false
+	case n.Op() == outline.If, n.Op() == outline.Block, n.Op() == outline.Switch:
+		return graph.Outcomes(n), false
+	case n.Op() == outline.Call:
+		if callee := g.Callee(n); callee.Exists() && !callee.Unit.Builtin && !callee.Has(outline.Constructor) {
+			return graph.Returns(callee), false
+		}
+	case target.Op() == outline.Bind && n.Op() == outline.Name:
+		writes = g.Reaching(n)
+	case isVariable(target):
+		if target.Op() == outline.Assign {
+			values = append(values, target.Kid(1))
+		} else if value := target.Kid(outline.LetValue); value.Exists() {
+			values = append(values, value)
+		}
+		for _, edge := range g.UsesIn(target, notAside(target)) {
+			if edge.Name.Exists() && graph.Writes(edge.Name) && edge.Certain() {
+				writes = append(writes, edge.Name)
+			}
+		}
+	}
+	for _, write := range writes {
+		more, unknown := written(g, write)
+		values, open = append(values, more...), open || unknown
+	}
+	return slices.DeleteFunc(values, func(v node) bool { return v.Has(outline.Null) }), open || len(values) == 0
+}
+
+// written returns what is stored in a pattern, a target or a keyword. A part of a tuple is taken for the whole.
+func written(g *graph.Graph, target node) (values []node, open bool) {
+	if target.Op() == outline.Pair {
+		return []node{target.Kid(1)}, false
+	}
+	for target.Parent().Op() == outline.Tuple && target.IsFirst() {
+		target = target.Parent()
+	}
+	switch statement := target.Parent(); {
+	case statement.Op() == outline.Assign && target.IsFirst():
+		return []node{statement.Kid(1)}, false
+	case statement.Op() == outline.Pair: // it is a member of what is taken apart
+		return []node{statement}, false
+	case statement.Op() != outline.Let:
+		return nil, true
+	case !graph.FunctionOf(statement).Exists():
+		return slices.DeleteFunc([]node{statement.Kid(outline.LetValue)}, func(v node) bool { return !v.Exists() }), false
+	default:
+		return arguments(g, statement)
+	}
+}
+
+// arguments returns what callers pass for a parameter. Where the function is itself passed on, it has that argument.
+func arguments(g *graph.Graph, parameter node) (values []node, open bool) {
+	function := graph.FunctionOf(parameter)
+	named := function
+	if function.Text() == "" {
+		if named = variableOf(g, function); !named.Exists() {
+			return []node{function}, false
+		}
+	}
+	for _, edge := range g.UsesIn(named, notAside(function)) {
+		call := graph.CallOf(edge.Name)
+		switch {
+		case edge.From.InTests() && !function.Within().InTests():
+		case !edge.Name.Exists():
+			open = true
+		case !call.Exists() && edge.Name.Parent().Op() == outline.Call && edge.Certain():
+			values = append(values, edge.Name)
+		default:
+			given := slices.DeleteFunc(call.From(1), func(argument node) bool { return g.Parameter(argument, function) != parameter })
+			for _, argument := range given {
+				values = append(values, unpaired(argument))
+			}
+			open = open || !call.Exists() && !function.Has(outline.Constructor)
+		}
+	}
+	return values, open
+}
+
+func notAside(like node) func(*outline.Unit) bool {
+	return func(u *outline.Unit) bool { return !u.Aside() || like.Unit.Aside() }
+}
+
+func unpaired(n node) node {
+	if n.Op() == outline.Pair {
+		return n.Kid(1)
+	}
+	return n
+}
+
+func isVariable(def node) bool {
+	return (def.Op() == outline.Let || def.Op() == outline.Assign || def.Op() == outline.Bind) && !def.Unit.Builtin
+}
+
+// variableOf returns the variable or the field in which an expression is stored.
+func variableOf(g *graph.Graph, value node) node {
+	var target node
+	switch parent := value.Parent(); {
+	case parent.Op() == outline.Let && parent.Kid(outline.LetValue) == value && parent.Text() != "":
+		return parent
+	case parent.Op() == outline.Let && parent.Kid(outline.LetValue) == value:
+		target = parent.Kid(outline.LetPattern)
+	case parent.Op() == outline.Assign && !value.IsFirst():
+		target = parent.Kid(0)
+	case parent.Op() == outline.Pair && parent.Parent().Op() == outline.Record:
+		return g.Filled(parent)
+	case parent.Op() == outline.Record && !value.IsFirst():
+		return g.Filled(value)
+	}
+	if target.Op() == outline.Tuple {
+		target = target.Kid(0)
+	}
+	if def := g.Target(target); isVariable(def) {
+		return def
+	}
+	return node{}
+}
+
+// reads returns the names that certainly read a variable, in the files that pass a test.
+func reads(g *graph.Graph, variable node, keep func(*outline.Unit) bool) (names []node) {
+	if variable.Exists() {
+		for _, edge := range g.UsesIn(variable, keep) {
+			if edge.Certain() && !graph.Writes(edge.Name) {
+				names = append(names, edge.Name)
+			}
+		}
+	}
+	return names
+}
+
+// parameterOf returns the Bind of the parameter that an argument fills, if the callee is the program's own and has a body.
+func parameterOf(g *graph.Graph, argument node) node {
+	callee := g.Callee(argument.Parent())
+	if !callee.Kid(outline.FuncBody).Exists() || callee.Unit.Builtin || callee.Unit.Foreign {
+		return node{}
+	}
+	if bind := g.Parameter(argument, callee).Kid(outline.LetPattern); bind.Op() == outline.Bind {
+		return bind
+	}
+	return node{}
+}
+
+// A place is where a name ends up: in a slot of a call or of a record, or as what another node is made of.
+type place struct {
+	// start is the String or the Pair that spells the name, and at is what stands for it in call.
+	start, at, call node
+	slot            string
+	// skip is 1 where the first argument is what is called.
+	skip int
+	// outer is the call of the program's own function that passes the name on to this one, if there is one.
+	outer node
+}
+
+func (p place) callee() node { return p.call.Kid(p.skip) }
+
+// places follows a name out of lists and tables, and through constants and wrappers.
+func places(g *graph.Graph, start node) []place { return climb(g, start, true) }
+
+// climb is places, which stays in the expression unless it is to go far.
+func climb(g *graph.Graph, start node, far bool) (found []place) {
+	var follow func(n node, slot string, outer node, hops int)
+	follow = func(n node, slot string, outer node, hops int) {
+		if hops > 3 || len(found) > maxPlaces {
+			return
+		}
+		whole, label := n.Parent(), ""
+		if whole.Op() == outline.Pair && whole.Kid(0) == n {
+			n, whole, label = whole, whole.Parent(), "*"
+		} else if whole.Op() == outline.Pair {
+			n, whole, label = whole, whole.Parent(), keyOf(whole)
+		} else if n.Op() == outline.Pair {
+			label = "*"
+		}
+		switch op := whole.Op(); {
+		case op == outline.List, op == outline.Tuple, op == outline.Spread, op == outline.Cast && n.IsFirst(), op == outline.Unary && whole.Text() == "&",
+			op == outline.Block && whole.Has(outline.Valued) && n.IsLast() && whole.Parent().Op() != outline.Func:
+			found = append(found, place{start: start, at: n, call: whole, slot: dotted(strconv.Itoa(n.Position()), slot), outer: outer})
+			follow(whole, slot, outer, hops)
+		case (op == outline.Call || op == outline.Record) && !n.IsFirst():
+			p := place{start: start, at: n, call: whole, outer: outer}
+			if op == outline.Call && is(g, whole.Kid(0), "partial") {
+				p.skip = 1
+			}
+			if p.slot = dotted(label, slot); label == "" {
+				p.slot = dotted(strconv.Itoa(n.Position()-1-p.skip), slot)
+			}
+			found = append(found, p)
+			if op == outline.Record {
+				follow(whole, dotted(label, slot), outer, hops)
+			} else if far && slot == "" && parameterOf(g, n).Exists() {
+				for _, read := range reads(g, parameterOf(g, n), nil) {
+					follow(read, slot, firstOf(outer, whole), hops+1)
+				}
+			} else if label == "" && is(g, whole.Kid(0), "text") && len(whole.From(1)) < 8 && !outer.Exists() {
+				follow(whole, slot, outer, hops)
+			}
+		case op == outline.Let || op == outline.Assign:
+			if variable := variableOf(g, n); far && !variable.Has(outline.Reassigned) && !graph.FunctionOf(whole).Exists() {
+				for _, read := range reads(g, variable, notAside(start)) {
+					follow(read, slot, outer, hops+1)
+				}
+			}
+		default:
+			found = append(found, place{start: start, at: n, call: whole, slot: slot, outer: outer})
+		}
+	}
+	follow(start, "", node{}, 0)
+	return found
+}
+
+// maxPlaces bounds the uses of one constant that are looked at.
+const maxPlaces = 256
+
+func firstOf(nodes ...node) node {
+	for _, n := range nodes {
+		if n.Exists() {
+			return n
+		}
+	}
+	return node{}
+}
+
+// constant returns the String that an expression is, or that the constant which it names is.
+func constant(g *graph.Graph, n node) node {
+	if n.Op() == outline.Name || n.Op() == outline.Select {
+		def := g.Target(n)
+		if def.Op() == outline.Bind && !def.Has(outline.Reassigned) && !graph.FunctionOf(def.Parent()).Exists() {
+			def = def.Parent()
+		}
+		if n = def.Kid(outline.LetValue); def.Op() == outline.Assign {
+			n = def.Kid(1)
+		}
+	}
+	if n.Op() != outline.String {
+		return node{}
+	}
+	return n
+}
+
+// fromArguments says whether a value is made from the program's arguments. It is Possible if it comes
+// from a parameter that nothing outside tests fills. What a loop or a helper does on the way is not judged.
+func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
+	queue, seen := []node{value}, map[node]bool{value: true}
+	add := func(nodes ...node) {
+		for _, n := range nodes {
+			if n.Exists() && !seen[n] {
+				seen[n], queue = true, append(queue, n)
+			}
+		}
+	}
+	for i := 0; i < len(queue) && i < maxPlaces; i++ {
+		for n := range queue[i].Walk() {
+			if n.Op() != outline.Name && n.Op() != outline.Select {
+				continue
+			}
+			bind := n.Binding()
+			function := graph.FunctionOf(bind.Parent())
+			switch {
+			case is(g, n, "argv"), function.Text() == "main" && function.Has(outline.Static):
+				return graph.Certain
+			case bind.Op() == outline.Bind:
+				for _, mention := range g.Mentions(bind) {
+					if mention.Op() == outline.Bind || mention.IsTarget() {
+						statement := mention.Above(outline.Let, outline.Assign, outline.Each, outline.Switch)
+						add(map[outline.Op]node{outline.Let: statement.Kid(outline.LetValue), outline.Switch: statement.Kid(0), outline.Assign: statement.Kid(1), outline.Each: statement.Kid(1)}[statement.Op()])
+					} else if call := mention.Above(outline.Call); call.Parent().Op() == outline.Block && !call.Above(outline.Case).Exists() && mention.Before(n) {
+						add(call) // it may fill the variable
+					}
+				}
+				if function.Exists() {
+					values, _ := arguments(g, bind.Parent())
+					if add(values...); len(values) == 0 {
+						c = graph.Possible
+					} else if values[0] == function { // a closure is given the elements of what it is passed to
+						add(function.Parent().Kid(0))
+					}
+				}
+			case graph.CallOf(n).Exists():
+				values, _ := sources(g, graph.CallOf(n))
+				add(values...)
+			default:
+				values, _ := sources(g, n)
+				add(values...)
+			}
+		}
+	}
+	return c
+}

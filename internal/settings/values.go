@@ -1,0 +1,419 @@
+package settings
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Value says whether an expression has the setting's value at first hand: as the defining call's result, as a
+// name of its Storage, as a lookup in the library's store, or as a member of the parser's result. The expression
+// may also be a Pair that takes such a member out in a pattern. Whether it is read or written is not judged.
+func (d Definition) Value(g *graph.Graph, n graph.Node) (c graph.Certainty) {
+	if n.Exists() && n == d.result {
+		return graph.Certain
+	}
+	switch n.Op() {
+	case outline.Name, outline.Select, outline.Pair:
+		for _, def := range d.Storage {
+			if def.Text() == n.Text() {
+				refers, _ := g.Refers(n, def)
+				c = max(c, refers)
+			}
+		}
+		switch {
+		case c == graph.Certain || !d.isID(n.Text()):
+		case n.Op() == outline.Select:
+			c = max(c, d.member(g, n, n.Kid(0)))
+		case n.Op() == outline.Pair && graph.InPattern(n):
+			c = max(c, d.member(g, n, n.Parent()))
+		}
+	case outline.Index:
+		if d.isID(constant(g, n.Kid(1)).Text()) {
+			c = d.member(g, n, n.Kid(0))
+		}
+	case outline.Call:
+		c = d.byName(g, n, "get")
+	}
+	return c
+}
+
+func (d Definition) isID(name string) bool {
+	if d.kind == env && name == d.subject.Name {
+		return true
+	}
+	if d.kind == key {
+		return alike(name, d.subject.Name)
+	}
+	return name != "" && slices.ContainsFunc(d.ids, func(id string) bool { return alike(id, name) && (len(id) > 1 || id == name) })
+}
+
+// member judges an access to a member of some value, which is spelt like the setting.
+func (d Definition) member(g *graph.Graph, access, of node) graph.Certainty {
+	if d.kind == env && isShown(g, of, "store", nil, 0) == graph.Certain {
+		return graph.Certain
+	}
+	if !access.Unit.Untyped || access.Unit.Family != d.At.Unit.Family || d.kind != option && access.Op() != outline.Index {
+		return graph.No
+	}
+	if d.kind == key {
+		return graph.Possible
+	}
+	if len(d.Storage) > 0 && access.Op() != outline.Index { // the library puts it there, and in no result
+		return graph.No
+	}
+	return min(isShown(g, of, "result", d.library, 0), d.owns(access))
+}
+
+// isShown says whether a value is what rows of some role give: in one library, if that is not nil.
+func isShown(g *graph.Graph, value node, role string, in *library, hops int) graph.Certainty {
+	fits := func(r *row) bool { return in == nil || r.library == in }
+	name := value
+	if value.Op() == outline.Call {
+		name = value.Kid(0)
+	}
+	path, names := g.Library(value)
+	last := names[strings.LastIndexByte(names, '.')+1:]
+	switch {
+	case hops > maxHops:
+		return graph.Possible
+	case slices.ContainsFunc(rowsFor(g, name, role == "result" && strings.HasPrefix(name.Text(), "parse_"), role), fits),
+		slices.ContainsFunc(rows(), func(r *row) bool {
+			return r.role == role && fits(r) && r.path.matches(dotted(path, names)) && r.callee.matches(last)
+		}):
+		return graph.Certain
+	case hops > 0 && value.Parent().Op() == outline.Call && !value.IsFirst() && (value.Op() == outline.Func || g.Target(value).Op() == outline.Func):
+		if role == "result" && slices.ContainsFunc(rowsFor(g, value.Parent().Kid(0), false, "handler"), fits) {
+			return graph.Certain
+		}
+		return graph.Possible
+	case value.Op() == outline.Call && name.Text() == "vars" && !g.Target(name).Site().Node().Exists():
+		return isShown(g, value.Kid(1), role, in, hops+1)
+	case value.Op() == outline.Record && !graph.InPattern(value) && !slices.ContainsFunc(value.From(1), func(e node) bool { return e.Op() == outline.Spread }),
+		value.Op() == outline.String, value.Op() == outline.List, value.Op() == outline.Self && g.Class(value).Exists(),
+		value.Op() == outline.Call && g.Target(name).Op() == outline.Class:
+		return graph.No
+	case value.Op() == outline.Tuple:
+		return isShown(g, value.Kid(0), role, in, hops+1)
+	}
+	values, open := sources(g, value)
+	least, most := graph.Certain, graph.No
+	for _, source := range values[:min(len(values), maxHops)] {
+		c := isShown(g, source, role, in, hops+1)
+		least, most = min(least, c), max(most, c)
+	}
+	switch {
+	case !open && least == graph.Certain && len(values) <= maxHops:
+		return graph.Certain
+	case !open && most == graph.No && len(values) <= maxHops, most == graph.No && (path != "" || g.Class(value).Exists() && !value.Unit.Structural):
+		return graph.No
+	}
+	return graph.Possible
+}
+
+// owns says whether a use by name is of this definition, and not of another command's option of that name.
+func (d Definition) owns(use node) graph.Certainty {
+	near := func(at node) (nearness int) {
+		for _, same := range []bool{path.Dir(at.Unit.Path) == path.Dir(use.Unit.Path), at.Unit == use.Unit,
+			at.Unit == use.Unit && at.Above(outline.Class).Contains(use), at.Within().Node().Contains(use)} {
+			if same {
+				nearness++
+			}
+		}
+		return nearness
+	}
+	if d.kind == option && slices.ContainsFunc(d.rivals(), func(rival Definition) bool { return rival.At != d.At && near(rival.At) >= near(d.At) }) {
+		return graph.Possible
+	}
+	return graph.Certain
+}
+
+// byName says whether a call gets or sets the setting by its name.
+func (d Definition) byName(g *graph.Graph, call node, role string) (c graph.Certainty) {
+	for _, argument := range call.From(1) {
+		name := constant(g, unpaired(argument))
+		if !d.isID(name.Text()) && !slices.Contains(d.boundKeys(g, name), name.Text()) {
+			continue
+		}
+		c = max(c, d.untypedLookup(g, call, argument, role))
+		for _, p := range places(g, unpaired(argument)) {
+			if p.call.Op() != outline.Call || firstOf(p.outer, p.call) != call {
+				continue
+			}
+			for _, r := range rowsFor(g, p.callee(), true, role) {
+				switch {
+				case len(r.names(p.slot, name.Text())) == 0, r.kind == env && name.Text() != d.subject.Name:
+				case r.kind == key && d.kind == option && slices.Contains(d.boundKeys(g, name), name.Text()),
+					r.kind == d.kind || r.kind == option && r.library == d.library || r.kind == env && d.kind == key && isEnv(d.subject.Name):
+					sure := slices.Contains(rowsFor(g, p.callee(), false, role), r) && (r.kind != option || d.library == nil || r.library == d.library)
+					if c = max(c, graph.Possible); sure {
+						return d.owns(call)
+					}
+				case r.kind == key && d.kind == option:
+					c = max(c, graph.Possible) // something may copy options to keys
+				}
+			}
+		}
+	}
+	return c
+}
+
+// untypedLookup judges getattr(args, "name") and values.get("name").
+func (d Definition) untypedLookup(g *graph.Graph, call, argument node, role string) graph.Certainty {
+	switch callee := call.Kid(0); {
+	case callee.Text() == role+"attr" && argument.Position() == 2:
+		return d.member(g, call, call.Kid(1))
+	case callee.Op() != outline.Select || argument.Position() != 1 || !strings.HasPrefix(strings.ToLower(callee.Text()), role):
+		return graph.No
+	case callee.Text() == role && call.Unit.Untyped && d.kind == option:
+		return d.member(g, call, callee.Kid(0))
+	case d.kind == key || d.library == nil:
+		return graph.Possible
+	}
+	return graph.No
+}
+
+// boundKeys returns the keys that the defining file copies an option to, if a string may be one.
+func (d Definition) boundKeys(g *graph.Graph, candidate node) (keys []string) {
+	if d.kind != option || !d.At.Unit.PackageTypes || !isName(candidate.Text()) {
+		return nil
+	}
+	for _, name := range []string{"BindPFlag", "BindPFlags"} {
+		for n := range d.At.Unit.Root().Spelling(name) {
+			switch call := graph.CallOf(n); {
+			case !call.Exists() || !is(g, n, "bind"):
+			case !call.Kid(2).Exists():
+				keys = append(keys, d.ids...)
+			case d.isID(constant(g, call.Kid(2).Kid(1)).Text()):
+				keys = append(keys, constant(g, call.Kid(1)).Text())
+			}
+		}
+	}
+	return keys
+}
+
+// Uses returns the setting's readers and writers, certain and possible, by path and line. The Name of an edge
+// that looks the setting up is the whole Call or Index.
+func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
+	seen := map[node]bool{}
+	for _, def := range d.Storage {
+		for _, edge := range g.Uses(def) {
+			if !edge.Name.Exists() || !seen[edge.Name] && !(edge.From == d.Site && d.At.Above(outline.Call, outline.Record).Contains(edge.Name) && edge.Role == claim.Write) {
+				seen[edge.Name], edges = true, append(edges, edge)
+			}
+		}
+	}
+	consider := func(n node) {
+		if seen[n] || !n.Exists() {
+			return
+		}
+		seen[n] = true
+		edge := graph.Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Read}
+		c := d.Value(g, n)
+		if set := d.byName(g, n, "set"); n.Op() == outline.Call && set > c {
+			c, edge.Role = set, claim.Write
+		} else if n.Op() != outline.Call && graph.Writes(n) {
+			edge.Role = claim.Write
+		}
+		if c == graph.Possible {
+			edge.Doubt = "it has the setting's name, but is not shown to be the setting"
+		}
+		if c != graph.No {
+			edges = append(edges, edge)
+		}
+	}
+	for _, id := range slices.Concat(d.ids, d.boundKeys(g, d.At), []string{d.subject.Word()}) {
+		for _, q := range []outline.Query{{Words: []string{id}}, {Words: []string{words.Fold(id)}, Folded: true}} {
+			q.Keep = func(u *outline.Unit) bool { return u.Family == d.At.Unit.Family || d.kind == env }
+			for unit := range g.Search(q) {
+				for n := range unit.Root().Walk() {
+					if !alike(n.Text(), id) && n.Text() != d.subject.Name {
+						continue
+					} else if consider(n); n.Op() == outline.String {
+						for _, p := range places(g, n) {
+							consider(firstOf(p.outer, p.call))
+						}
+					}
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(edges, func(a, b graph.Edge) int {
+		return cmp.Or(strings.Compare(a.From.Unit.Path, b.From.Unit.Path), a.Line-b.Line)
+	})
+	return edges
+}
+
+// SetBy says whether some code, such as a test's, gives the setting a value, and at which line: in a
+// command line or a document that it feeds to the program, by its name, or by writing its Storage.
+func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Certainty) {
+	for n := range code.Walk() {
+		here := graph.No
+		switch op := n.Op(); {
+		case op == outline.String && d.isGivenIn(n.Text()), op == outline.Pair && d.kind != option && d.isID(keyOf(n)) && !isVariable(g.Target(n)):
+			if here = isFed(g, n, 0); d.kind == option {
+				here = min(here, d.ownsTest(n))
+			}
+		case op == outline.Call && slices.Contains(d.Storage, setBy(g, n)):
+			here = graph.Certain
+		case op == outline.Call:
+			here = d.byName(g, n, "set")
+		case op == outline.Pair && n.Parent().Op() == outline.Call && d.isID(n.Text()) && len(d.Storage) == 0:
+			here = isShown(g, n.Parent(), "result", d.library, 0)
+		case op != outline.Bind && graph.Writes(n), op == outline.Index && n.IsTarget():
+			// A value that is only compared with what the program made sets nothing.
+			if here = d.Value(g, n); here != graph.No && op == outline.Pair && isFed(g, n.Parent(), 0) == graph.No {
+				here = graph.Possible
+			}
+		}
+		if here > c {
+			line, c = n.Line(), here
+		}
+	}
+	return line, c
+}
+
+// ownsTest is owns, for a command line. The nearest definition is only likely to be the one that a test runs.
+func (d Definition) ownsTest(text node) graph.Certainty {
+	if d.owns(text) == graph.Certain && (len(d.rivals()) < 2 || path.Dir(text.Unit.Path) == path.Dir(d.At.Unit.Path)) {
+		return graph.Certain
+	}
+	return graph.Possible
+}
+
+// isGivenIn reports whether a text has the option as an argument, or gives the key a value.
+func (d Definition) isGivenIn(text string) bool {
+	if d.kind == option {
+		spellings := []string{d.subject.Name, "--" + d.subject.Word()}
+		for _, name := range append(slices.Clone(d.spellings), d.subject.Word()) {
+			if name = strings.TrimLeft(name, "-"); len(name) > 1 {
+				spellings = append(spellings, "--"+name)
+			}
+			if len(name) == 1 || d.At.Unit.PackageTypes && d.library != nil && name == d.subject.Word() {
+				spellings = append(spellings, "-"+name)
+			}
+		}
+		return strings.Contains(text, "-") && slices.ContainsFunc(strings.Fields(text), func(argument string) bool {
+			name, _, _ := strings.Cut(strings.Trim(argument, `"'`), "=")
+			return slices.Contains(spellings, name)
+		})
+	}
+	keys := strings.Split(d.subject.Name, ".")
+	var before []string
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n{,", r) }) {
+		name, _, gives := strings.Cut(strings.ReplaceAll(line, "=", ":"), ":")
+		if name = strings.Trim(name, " \t\r\"'[]-"); !isName(name) {
+			continue
+		}
+		before = append(before, strings.Split(name, ".")...)
+		if gives && alike(before[len(before)-1], keys[len(keys)-1]) && (d.kind != env || name == d.subject.Name) &&
+			!slices.ContainsFunc(keys, func(key string) bool {
+				return !slices.ContainsFunc(before, func(b string) bool { return alike(b, key) })
+			}) {
+			return true
+		}
+	}
+	return false
+}
+
+// isFed says whether a value is input for the program. It is No if all that is done with it is to compare or report it.
+func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
+	whole := n.Parent()
+	through := func(variable node) (c graph.Certainty) {
+		for _, read := range reads(g, variable, func(u *outline.Unit) bool { return u == n.Unit || u == variable.Unit }) {
+			c = max(c, isFed(g, read, hops+1))
+		}
+		return c
+	}
+	if hops > maxHops {
+		return graph.Possible
+	}
+	switch whole.Op() {
+	case outline.Binary:
+		if whole.Text() != "+" && whole.Text() != "%" && whole.Text() != "||" {
+			return graph.No
+		}
+	case outline.Pair, outline.Record:
+		if field := variableOf(g, n); isVariable(field) && field.Within().InTests() && field.Op() == outline.Let {
+			return through(field)
+		}
+		if whole.Op() == outline.Pair && words.AnyIn(whole.Text(), "want wants expect expected match msg message reason id ids title name desc description") {
+			return graph.No
+		}
+	case outline.Let, outline.Assign:
+		variable := variableOf(g, n)
+		switch target := whole.Kid(0); {
+		case whole.Op() == outline.Assign && is(g, target, "argv"):
+			return graph.Certain
+		case !variable.Exists() || !variable.Within().InTests() && variable.Op() != outline.Bind:
+			return graph.Possible
+		}
+		return through(variable)
+	case outline.Each:
+		for bind := range whole.Kid(0).Walk() {
+			if bind.Op() == outline.Bind && (bind.IsLast() || bind.Parent() == whole) {
+				return through(bind)
+			}
+		}
+	case outline.Select:
+		call := graph.CallOf(whole)
+		switch {
+		case call.Exists() && is(g, whole, "check"), !call.Exists() && !whole.Has(outline.Implicit):
+			return graph.No // a field is followed by itself
+		case call.Exists() && !whole.Has(outline.Implicit) && !is(g, whole, "text"):
+			return graph.Certain
+		}
+		whole = firstOf(call, whole)
+	case outline.Call:
+		return isFedTo(g, n, hops, through)
+	case outline.List, outline.Tuple, outline.Spread, outline.Unary, outline.Cast, outline.String, outline.Index:
+	case outline.Return, outline.Other:
+		return graph.Possible
+	default:
+		return graph.No
+	}
+	return isFed(g, whole, hops)
+}
+
+func isFedTo(g *graph.Graph, argument node, hops int, through func(node) graph.Certainty) graph.Certainty {
+	call := argument.Parent()
+	callee, function := call.Kid(0), g.Callee(call)
+	targets, _ := g.Targets(callee)
+	switch bind := parameterOf(g, argument); {
+	case bind.Exists() && function.Within().InTests():
+		return through(bind)
+	case len(targets) > 0 && !targets[0].Unit.Builtin && !targets[0].Within().InTests() && !call.Has(outline.Macro) && tierOf(targets[0].Unit, "") != test:
+		return graph.Certain
+	case argument.Op() == outline.String && argument.Position() == 1 && call.From(0)[len(call.From(0))-1].Op() == outline.Func, is(g, callee, "check") && !is(g, callee, "text"):
+		return graph.No // a caption, or what is expected
+	case marked(call).Exists():
+		return fedByTable(argument, through)
+	case is(g, callee, "input"):
+		return graph.Certain
+	case is(g, callee, "text"), callee.Op() == outline.Generic:
+		return isFed(g, call, hops)
+	}
+	return graph.Possible
+}
+
+// fedByTable judges a value in a test's attribute. It is input only if each of the test's parameters is.
+func fedByTable(argument node, through func(node) graph.Certainty) graph.Certainty {
+	least, most := graph.Certain, graph.No
+	for _, parameter := range graph.Parameters(marked(argument.Parent())) {
+		bind := parameter.Kid(outline.LetPattern)
+		if names := argument.Parent().Kid(1); names == argument || names.Op() != outline.String || slices.Contains(listed(names.Text()), bind.Text()) {
+			c := through(bind)
+			least, most = min(least, c), max(most, c)
+		}
+	}
+	if most == graph.Certain && least != most {
+		return graph.Possible
+	}
+	return most
+}

@@ -1,6 +1,7 @@
 package certificate
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"path"
@@ -87,7 +88,7 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 	if now != nil {
 		for site := range now.Sites() {
 			old, existed := earlier[site.Symbol()]
-			if delete(earlier, site.Symbol()); site.Kind != outline.Module && (!existed || old.Meaning() != site.Meaning()) && (!existed || site.Kind != outline.Type && site.Kind != outline.Namespace || old.Heading() != site.Heading()) {
+			if delete(earlier, site.Symbol()); site.Kind != outline.Module && (!existed || a.differs(old, site)) {
 				a.changed = append(a.changed, graph.Edge{From: site, Line: site.Start})
 			}
 		}
@@ -109,6 +110,21 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 		}
 	}
 	return now == nil || len(now.Outline.Unparsed) == 0
+}
+
+// differs reports whether a declaration itself was edited. A test's comments count, since a runner may read its expected output from one.
+func (a *impact) differs(was, now outline.Site) bool {
+	lines := func(site outline.Site) [][]byte {
+		all := slices.Collect(bytes.Lines(a.Text(site.Unit.File)))
+		return all[min(site.Start-1, len(all)):min(site.End, len(all))]
+	}
+	switch {
+	case was.Meaning() == now.Meaning():
+		return now.Test && !slices.EqualFunc(lines(was), lines(now), bytes.Equal)
+	case now.Kind == outline.Type || now.Kind == outline.Namespace:
+		return was.Heading() != now.Heading()
+	}
+	return true
 }
 
 // isNamed reports whether some code has the name of a file, which it may then read.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -19,7 +20,7 @@ func sample(source *outline.Source, limit int) map[claim.Predicate][]*question {
 	var functions []outline.Site
 	for unit := range source.Search(outline.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
 		for site := range unit.Sites() {
-			if site.Kind == outline.Function && !site.Abstract && !site.Test {
+			if site.Kind == outline.Function && !site.Node().Has(outline.Abstract) && !site.Test {
 				functions = append(functions, site)
 			}
 		}
@@ -40,20 +41,20 @@ func sample(source *outline.Source, limit int) map[claim.Predicate][]*question {
 
 func flows(source *outline.Source, functions []outline.Site, limit int) []*question {
 	var fields []claim.Ref
+	g := graph.New(source)
 	writers, readers := map[claim.Ref]claim.Ref{}, map[claim.Ref]claim.Ref{}
 	for _, function := range functions {
-		for i := range function.Uses {
-			use := &function.Uses[i]
-			field := source.Target(function.Unit, use)
-			if field.Decl == nil || field.Kind != outline.Variable || field.Owner == "" || field.Unit.Aside() || use.Is(outline.Base) {
+		for use := range function.Node().Walk() {
+			field := g.Target(use).Site()
+			if field.Decl == nil || field.Kind != outline.Variable || field.Owner == "" || field.Unit.Aside() || use.Parent().Op() == outline.Select {
 				continue
 			}
 			first := readers
-			if use.Is(outline.Write) {
+			if graph.Writes(use) {
 				first = writers
 			}
 			if _, ok := first[field.Ref()]; !ok && writers[field.Ref()] != function.Ref() && readers[field.Ref()] != function.Ref() {
-				if first[field.Ref()] = function.Ref(); use.Is(outline.Write) {
+				if first[field.Ref()] = function.Ref(); graph.Writes(use) {
 					fields = append(fields, field.Ref())
 				}
 			}

@@ -155,6 +155,11 @@ func (s *search) produces(site outline.Site) node {
 		if code.Contains(def) && def.Op() != outline.Bind {
 			return def
 		}
+		for n := range code.Spelling(def.Text()) {
+			if def == s.origin.At && graph.Writes(n) && s.Target(n) == def {
+				return n
+			}
+		}
 	}
 	for n := range code.Walk() {
 		if n.Op() == outline.Call && s.decodes(n) {

@@ -42,7 +42,7 @@ func editedTests(unit *outline.Unit, edited func(outline.Site) bool) (tests []cl
 			continue
 		}
 		test := claim.TestCitation{Path: unit.Path, Name: site.Symbol()}
-		if all = append(all, test); edited(site) || slices.ContainsFunc(site.Uses, func(use outline.Use) bool { return owners[use.Name] }) {
+		if all = append(all, test); edited(site) || slices.ContainsFunc(slices.Collect(site.Node().Walk()), func(n outline.Node) bool { return owners[n.Text()] }) {
 			tests = append(tests, test)
 		}
 	}

@@ -72,7 +72,11 @@ func (s *selection) addTestsOf(ctx context.Context, subjects []claim.Subject, wr
 		return err
 	}
 	for i := 0; i < min(len(subjects), maxSubjects) && len(s.tests) < maxTests; i++ {
-		found, err := s.rules.FindTests(ctx, s.after.Snapshot, subjects[i], world, testsEach)
+		leads, err := s.rules.TestLeads(ctx, s.after.Snapshot, subjects[i], world)
+		var found []claim.TestCitation
+		for i := 0; err == nil && i < min(len(leads.Proved), testsEach); i++ {
+			found = append(found, claim.TestCitation{Path: leads.Proved[i].Path, Name: leads.Proved[i].Symbol})
+		}
 		if err != nil {
 			return err
 		}

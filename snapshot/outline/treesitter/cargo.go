@@ -23,10 +23,6 @@ func newCargo(files outline.Files, world claim.World) outline.Project {
 	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}, loaded: map[string]bool{}}
 }
 
-func (*cargo) Traits() outline.Traits {
-	return outline.Traits{Family: "rust", InlineTests: true, OpenTypes: true}
-}
-
 func (*cargo) IsTest(file string) bool {
 	name := stem(file)
 	return inFolder(file, "tests benches") || name == "tests" || strings.HasSuffix(name, "_tests") || strings.HasSuffix(name, "_test")

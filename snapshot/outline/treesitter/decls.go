@@ -38,42 +38,21 @@ func (r *reader) declaration(it item, in *scope) bool {
 	return true
 }
 
-// enter returns the scope inside the declaration that a walker has read.
-func (w *walker) enter(it item) *scope {
-	in := *w.in
-	in.outer, in.owner, in.item, in.captured = w.in, w.Decl.FullName(), it, w.captures()
-	in.build, in.testing = w.Decl.Build, w.Decl.Testing
-	return &in
-}
-
-func own(name string) *outline.Expr { return &outline.Expr{Op: outline.Own, Name: name} }
-
 func (r *reader) namespace(name string, it item, in *scope) {
 	if it.part("body") == nil {
 		r.submodule(name, it, in)
 		return
 	}
-	w := r.add(outline.Namespace, name, it, in)
-	w.finish()
-	inner := w.enter(it)
-	inner.names = own(inner.owner)
-	r.items(it.part("body").children, inner)
+	r.items(it.part("body").children, r.enter(r.add(outline.Namespace, name, it, in, ""), it, in))
 }
 
 // impl reads methods that are written apart from their type.
 func (r *reader) impl(it item, in *scope) {
-	w := newWalker(r, 0, in)
-	w.typeParameters(it.node)
 	inner := *in
-	inner.outer, inner.item, inner.captured = in, it, w.captures()
-	inner.build = r.condition(in, it.attributes)
+	inner.outer, inner.item, inner.build = in, it, r.condition(in, it.attributes)
 	inner.header = digestOf(in.header, append(it.heading(), it.attributes...)...)
 	if typ := it.part("type"); typ != nil {
 		inner.owner = qualify(in.owner, cmp.Or(typ.lastName(), typ.first("0").lastName(), "impl"))
-		inner.self = w.typeExpr(typ, w.NewStatement())
-	}
-	if i, ok := r.declared[inner.owner]; ok && it.part("bases") != nil {
-		r.file.Decls[i].Bases = append(r.file.Decls[i].Bases, w.typeExpr(it.part("bases"), w.NewStatement()))
 	}
 	r.items(it.part("body").operands(), &inner)
 }
@@ -83,27 +62,7 @@ func (r *reader) class(name string, it item, in *scope) {
 	if it.is(aVariant) {
 		kind = outline.Constant
 	}
-	w := r.add(kind, name, it, in)
-	w.typeParameters(it.node)
-	w.attributes(it.attributes)
-	w.Decl.Abstract, w.Decl.Type = it.is(anInterface), &outline.Expr{Op: outline.Inline}
-	for _, base := range it.all("bases") {
-		if typ := w.typeExpr(base, w.NewStatement()); typ != nil && !base.is(aKeyword) {
-			w.Decl.Bases = append(w.Decl.Bases, typ)
-		}
-	}
-	for _, value := range it.all("value") {
-		w.expr(value, w.NewStatement(), outline.Read)
-	}
-	if typ := it.part("type"); typ != nil && it.part("body") == nil {
-		w.Decl.Type = w.typeExpr(typ, w.NewStatement())
-	}
-	w.finish()
-	inner := w.enter(it)
-	inner.self = own(inner.owner)
-	if r.is("implicit-self") {
-		inner.names = inner.self
-	}
+	inner := r.enter(r.add(kind, name, it, in, ""), it, in)
 	for _, component := range it.part("parameters").operands() {
 		r.field(component.part("name").lastName(), item{component, component, nil}.unwrap()[0], inner)
 	}
@@ -120,7 +79,9 @@ func (r *reader) members(body *node, in *scope) {
 		case r.has("sections", child.name):
 			members = append(members, child.children...)
 		case child.is(aName):
-			members = append(members, compose(aVariant, as("name", child)))
+			variant := compose(aVariant, as("name", child))
+			defer func() { r.marks[child.place()] = []mark{{decl: r.latest(variant).decl, mode: "variant"}} }()
+			members = append(members, variant)
 		default:
 			members = append(members, child)
 		}
@@ -129,51 +90,24 @@ func (r *reader) members(body *node, in *scope) {
 }
 
 func (r *reader) function(name string, it item, in *scope) {
-	w := r.add(outline.Function, name, it, in)
-	method := in.is(aClass, anInterface, anImpl)
-	w.Decl.Constructs = method && (r.has("constructors", name) || r.has("constructors", it.name))
-	w.Decl.Abstract = in.is(anInterface) || method && it.part("body") == nil
-	if it.part("body").declares() {
-		w.names = own(w.Decl.FullName())
-	}
+	index := r.add(outline.Function, name, it, in, "")
+	d, method := &r.file.Decls[index], in.is(aClass, anInterface, anImpl)
 	if r.test != nil {
-		w.Decl.Test, w.Decl.Skipped = r.test(r, it, in)
-		w.Decl.Testing = w.Decl.Testing || w.Decl.Test && r.is("inline-tests")
+		d.Test, d.Skipped = r.test(r, it, in)
+		d.Testing = d.Testing || d.Test && r.is("inline-tests")
 	}
 	if definesTests(it.node) {
-		w.Decl.Selector = makesTests
-	} else if method && r.isSetter(it) {
-		w.Decl.Selector = outline.Setter
-	}
-	if in.is(anImpl) && in.part("bases") != nil {
-		w.Decl.Bases = []*outline.Expr{w.typeExpr(in.part("bases"), w.NewStatement())}
+		d.Selector = makesTests
 	}
 	// A function with a capital that is not a method may be a constructor, with methods on its prototype.
 	constructs := r.is("function-values") && !method && isCapital(name)
-	if constructs {
-		self := *in
-		self.self = own(w.Decl.FullName())
-		w.in = &self
-	}
-	w.function(it, method)
-	w.finish()
-	r.mergeSignature(w.index, it.part("body") == nil && r.is("signatures") || r.marked(it, "signature-marks") != "")
-	inner := w.enter(it)
-	inner.names, inner.testing = w.names, w.Decl.Testing
+	r.latest(it.node).method = method || constructs || in.outer != nil && in.node == nil
+	inner := r.enter(index, it, in)
+	r.mergeSignature(it, it.part("body") == nil && r.is("signatures") || r.marked(it, "signature-marks") != "")
 	r.nested(it.part("body"), inner)
 	if constructs {
 		r.assignedFields(it, inner)
 	}
-}
-
-// declares reports whether anything in a body could be a declaration of its own.
-func (n *node) declares() bool {
-	for inner := range n.below() {
-		if inner.is(aFunction, aClass, anInterface) || inner.is(aLet) && inner.part("value").is(aClosure) {
-			return true
-		}
-	}
-	return false
 }
 
 // marked returns the first of an item's attributes that is in a list.
@@ -187,14 +121,15 @@ func (r *reader) marked(it item, list string) string {
 }
 
 // mergeSignature makes one declaration of an overload's signatures and its implementation.
-func (r *reader) mergeSignature(index int, isSignature bool) {
+func (r *reader) mergeSignature(it item, isSignature bool) {
+	index := len(r.file.Decls) - 1
 	earlier, later := r.file.Decls[index-1], r.file.Decls[index]
 	if r.signature == index-1 && earlier.Name == later.Name && earlier.Owner == later.Owner {
 		later.Digest = digest.New("overload").ID(earlier.Digest).ID(later.Digest).Sum()
 		if later.Lead = later.Start - earlier.Start + earlier.Lead; isSignature {
 			later.Start, later.Lead = earlier.Start, earlier.Lead
 		}
-		r.file.Decls = append(r.file.Decls[:index-1], later)
+		r.file.Decls, r.latest(it.node).decl = append(r.file.Decls[:index-1], later), index-1
 	}
 	if r.signature = 0; isSignature {
 		r.signature = len(r.file.Decls) - 1
@@ -203,6 +138,9 @@ func (r *reader) mergeSignature(index int, isSignature bool) {
 
 // nested declares the functions and types that are written inside code.
 func (r *reader) nested(n *node, in *scope) {
+	if r.isUnparsed(n) {
+		return
+	}
 	var attributes []*node
 	for _, child := range n.operands() {
 		r.visits--

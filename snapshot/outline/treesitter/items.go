@@ -69,3 +69,11 @@ func keyword(n *node) int {
 	}
 	return n.start
 }
+
+// typed returns the type that is written for an item, perhaps once for several.
+func (it item) typed() *node {
+	if it.is(aMember) { // a field that an assignment declares
+		return it.whole.part("type")
+	}
+	return it.part("type")
+}

@@ -4,8 +4,13 @@ package treesitter
 
 import (
 	"cmp"
+	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // javaImports splits an import at its first class. A file also sees its package's other source folder.
@@ -17,7 +22,7 @@ func javaImports(r *reader, n *node, in *scope) bool {
 	class := slices.IndexFunc(names, isCapital)
 	switch {
 	case n.name == "package_declaration":
-		r.file.Package = strings.Clone(strings.Join(names, "."))
+		r.file.Package = strings.Join(names, ".")
 		r.bindImport(in, "", r.file.Package, "")
 	case class < 0:
 		r.bindImport(in, "", strings.Join(names, "."), "")
@@ -45,4 +50,75 @@ func javaTest(r *reader, it item, in *scope) (is bool, skipped string) {
 		skipped = cmp.Or(skipped, r.marked(in.item, "skip-marks"))
 	}
 	return true, skipped
+}
+
+//go:embed builtins/java.txt
+var javaBuiltins string
+
+func (*maven) Traits() outline.Traits {
+	return outline.Traits{
+		Family: "java", ImplicitSelf: true, Overloads: true, Builtins: javaBuiltins,
+		Standard: func(path string) bool { return strings.HasPrefix(path, "java.") },
+		String:   "String", List: "Array", Index: "__index",
+	}
+}
+
+// finishJava adds the accessors that the compiler makes for a record, and that Lombok makes for a class.
+func finishJava(r *reader) {
+	lombok := slices.ContainsFunc(r.file.Imports, func(i outline.Import) bool { return strings.HasPrefix(i.Path, "lombok") })
+	for _, class := range r.lowered {
+		if opOf(class) != outline.Class {
+			continue
+		}
+		all, written := members(class, outline.ClassMembers), map[string]bool{}
+		for _, member := range all {
+			if member.Op == outline.Func {
+				written[fmt.Sprint(member.Text, len(members(member, outline.FuncParams)))] = true
+			}
+		}
+		marked := func(s *outline.Syntax, names string) bool {
+			return lombok && slices.ContainsFunc(members(s, outline.Attributes), func(a *outline.Syntax) bool { return words.In(lastText(a), names) })
+		}
+		getters, setters := marked(class, "Getter Data Value"), marked(class, "Setter Data")
+		for _, field := range all {
+			if field.Op != outline.Let || field.Text == "" {
+				continue
+			}
+			add := func(name string, parameters int) {
+				if !written[fmt.Sprint(name, parameters)] {
+					attach(class, outline.ClassMembers, r.accessor(field, name, parameters > 0))
+				}
+			}
+			property, verb, own := field.Text, "get", field.Flags&outline.Static == 0
+			if lastText(kid(field, outline.LetType)) == "$boolean" {
+				if verb = "is"; strings.HasPrefix(property, verb) && isCapital(property[len(verb):]) {
+					property = property[len(verb):]
+				}
+			}
+			property = strings.ToUpper(property[:1]) + property[1:]
+			if field.Flags&outline.Getter != 0 { // a record's component
+				field.Flags &^= outline.Getter
+				add(field.Text, 0)
+			}
+			if getters && own || marked(field, "Getter") {
+				add(verb+property, 0)
+			}
+			if setters && own || marked(field, "Setter") {
+				add("set"+property, 1)
+			}
+		}
+	}
+}
+
+// accessor returns a method that reads a field, or writes it.
+func (r *reader) accessor(field *outline.Syntax, name string, writes bool) *outline.Syntax {
+	line, typ := field.Line, r.echo(kid(field, outline.LetType))
+	selected := implied(outline.Select, line, field.Text, implied(outline.Self, line, ""))
+	method := implied(outline.Func, line, name, nil, nil, nil, typ, selected)
+	if writes {
+		parameter := implied(outline.Let, line, "", nil, implied(outline.Bind, line, field.Text), typ)
+		method.Kids = []*outline.Syntax{nil, nil, flat(line, parameter), nil, implied(outline.Assign, line, "", selected, implied(outline.Name, line, field.Text))}
+	}
+	method.Flags |= field.Flags & outline.Static
+	return method
 }

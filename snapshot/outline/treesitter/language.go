@@ -4,8 +4,11 @@ package treesitter
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
+	"fmt"
 	"path"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"unsafe"
@@ -16,16 +19,16 @@ import (
 	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // version must change with any change to the engine, a table or a grammar that changes a name or a digest.
 const version = "1"
 
-//go:embed tables
-var tables embed.FS
+//go:embed *.go tables
+var embedded embed.FS
 
 // All returns every language.
 func All() []outline.Language {
@@ -34,28 +37,28 @@ func All() []outline.Language {
 
 // Rust returns Rust, with Cargo's conventions.
 func Rust() outline.Language {
-	return newLanguage("rust", ".rs", "rust", dialect{imports: rustImports, test: rustTest}, newCargo, rust.Language)
+	return newLanguage("rust", ".rs", "rust", dialect{imports: rustImports, test: rustTest, finish: finishRust}, newCargo, rust.Language)
 }
 
 // Python returns Python, with pytest's conventions.
 func Python() outline.Language {
-	return newLanguage("python", ".py .pyi", "python", dialect{imports: pythonImports, test: pythonTest}, newPython, python.Language)
+	return newLanguage("python", ".py .pyi", "python", dialect{imports: pythonImports, test: pythonTest, finish: finishPython}, newPython, python.Language)
 }
 
 // TypeScript returns TypeScript and TSX, with the conventions of Vitest and Jest.
 func TypeScript() outline.Language {
-	return newLanguage("typescript", ".ts .mts .cts .tsx", "script", dialect{imports: scriptImports}, newPackages,
+	return newLanguage("typescript", ".ts .mts .cts .tsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages,
 		typescript.LanguageTypescript, typescript.LanguageTSX)
 }
 
 // JavaScript returns JavaScript and JSX, with the conventions of Vitest and Jest.
 func JavaScript() outline.Language {
-	return newLanguage("javascript", ".js .mjs .cjs .jsx", "script", dialect{imports: scriptImports}, newPackages, typescript.LanguageTSX)
+	return newLanguage("javascript", ".js .mjs .cjs .jsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages, typescript.LanguageTSX)
 }
 
 // Java returns Java, with the conventions of Maven and JUnit.
 func Java() outline.Language {
-	return newLanguage("java", ".java", "java", dialect{imports: javaImports, test: javaTest}, newMaven, java.Language)
+	return newLanguage("java", ".java", "java", dialect{imports: javaImports, test: javaTest, finish: finishJava}, newMaven, java.Language)
 }
 
 // A dialect is what a language says in code, because a table cannot.
@@ -64,22 +67,28 @@ type dialect struct {
 	imports func(r *reader, n *node, in *scope) bool
 	// test reports whether the runner looks for a function, and why it would not run it.
 	test func(r *reader, it item, in *scope) (is bool, skipped string)
+	// finish applies, to the lowered file, the rules that depend on more than one node.
+	finish func(r *reader)
 }
 
 type language struct {
 	dialect
 	id, endings string
 	project     func(outline.Files, claim.World) outline.Project
+	table       func() *table
+	revision    func() string
 	// grammars are tried in turn, until one reads a file without error.
 	grammars []func() *grammar
 }
 
-func newLanguage(name, endings, table string, d dialect, project func(outline.Files, claim.World) outline.Project,
+func newLanguage(name, endings, tableName string, d dialect, project func(outline.Files, claim.World) outline.Project,
 	grammars ...func() unsafe.Pointer,
 ) *language {
 	l := &language{dialect: d, id: name + "/" + version, endings: endings, project: project}
+	l.table = sync.OnceValue(func() *table { return readTable(tableName) })
+	l.revision = sync.OnceValue(func() string { return fmt.Sprint(digest.Code(embedded), parserVersions()) })
 	for _, pointer := range grammars {
-		l.grammars = append(l.grammars, sync.OnceValue(func() *grammar { return loadGrammar(pointer(), table) }))
+		l.grammars = append(l.grammars, sync.OnceValue(func() *grammar { return loadGrammar(pointer(), l.table()) }))
 	}
 	return l
 }
@@ -88,11 +97,23 @@ func (l *language) ID() string { return l.id }
 
 func (l *language) Reads(file string) bool { return words.In(path.Ext(file), l.endings) }
 
-// MayDeclare passes over a name that is only ever called on something.
-func (*language) MayDeclare(source []byte, name string) bool {
-	return strings.Contains(name, " ") || words.Find(source, name, func(before, after []byte) bool {
-		return !bytes.HasSuffix(before, []byte(".")) || !bytes.HasPrefix(after, []byte("("))
-	})
+func (l *language) Revision() string { return l.revision() }
+
+// parserVersions lists the modules of tree-sitter and its grammars that the program was built with.
+func parserVersions() (versions []string) {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if strings.Contains(module.Path, "tree-sitter") {
+				versions = append(versions, module.Path, module.Version)
+			}
+		}
+	}
+	return versions
+}
+
+func (l *language) MayDeclare(source []byte, owner, name string) bool {
+	t, owner := l.table(), owner[strings.LastIndexByte(owner, '.')+1:]
+	return t.mayDeclare(source, name) && (owner == "" || t.mayDeclare(source, owner) || t.mayImplement(source, owner))
 }
 
 func (l *language) Project(files outline.Files, world claim.World) outline.Project {
@@ -101,26 +122,27 @@ func (l *language) Project(files outline.Files, world claim.World) outline.Proje
 
 func (l *language) Outline(source []byte) *outline.File {
 	if hasLoneCR(source) {
-		return draft.PlainText(source)
+		return outline.PlainText(source)
 	}
 	var best *outline.File
+	written := string(source)
 	for _, load := range l.grammars {
 		g := load()
-		root := g.parse(source)
-		if root == nil {
-			break
-		}
-		if file := read(l.dialect, g.table, source, root); best == nil || unparsedBytes(file) < unparsedBytes(best) {
-			best = file
-		}
-		if len(best.Unparsed) == 0 {
-			break
+		for text, tries := source, 2; text != nil && tries > 0; tries-- {
+			root := g.parse(text, written, 0)
+			if root == nil {
+				return cmp.Or(best, outline.PlainText(source))
+			}
+			if file := read(l.dialect, g, written, root); file != nil && (best == nil || unparsedBytes(file) < unparsedBytes(best)) {
+				best = file
+			}
+			if !root.broken {
+				return cmp.Or(best, outline.PlainText(source))
+			}
+			text = g.repaired(text, root)
 		}
 	}
-	if best == nil {
-		return draft.PlainText(source)
-	}
-	return best
+	return cmp.Or(best, outline.PlainText(source))
 }
 
 // hasLoneCR reports whether a carriage return alone ends a line. Most compilers end a comment

@@ -3,44 +3,15 @@
 package treesitter
 
 import (
+	"cmp"
+	"go/token"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
-
-// macro reads an invocation as a call, since most take expressions.
-func (w *walker) macro(n *node, group int32) *outline.Expr {
-	arguments := expressions(n.part("arguments"))
-	if len(arguments) == 0 || n.part("name") == nil {
-		return nil
-	}
-	for _, argument := range arguments {
-		if argument.is(aText) {
-			arguments = append(arguments, w.formatted(argument)...)
-		}
-	}
-	if w.has("list-macros", n.lastName()) {
-		return w.composite(compose(aList, arguments...), group, nil, outline.Read)
-	}
-	if n.lastName() == "matches" {
-		return w.operandsOf(compose("", arguments...), group, outline.Compared)
-	}
-	w.call(compose(aCall, as("function", n.part("name")), as("arguments", compose("", arguments...))), group)
-	return nil
-}
-
-// formatted returns the locals that a format string names in braces.
-func (w *walker) formatted(text *node) []*node {
-	var names []*node
-	for _, hole := range strings.Split(strings.ReplaceAll(text.text, "{{", ""), "{")[1:] {
-		if end := strings.IndexAny(hole, ":}"); end > 0 && w.Bindings[hole[:end]] != nil {
-			names = append(names, &node{kind: &kind{rule: rule{role: aName}, named: true}, text: hole[:end], start: text.start})
-		}
-	}
-	return names
-}
 
 func isTree(n *node, open string) bool {
 	return n.name == "token_tree" && strings.HasPrefix(n.text, open)
@@ -54,90 +25,147 @@ func tokens(tree *node) []*node {
 	return tree.children[1 : len(tree.children)-1]
 }
 
-// expressions makes what it can of a token tree: paths, members, calls, struct literals and assignments.
-func expressions(tree *node) []*node {
-	var list []*node
-	for rest := tokens(tree); len(rest) > 0; {
-		end := slices.IndexFunc(rest, func(n *node) bool { return n.text == "," || n.text == ";" })
-		if end < 0 {
-			end = len(rest)
-		}
-		if e := expression(rest[:end]); e != nil {
-			list = append(list, e)
-		}
-		rest = rest[min(end+1, len(rest)):]
-	}
-	return list
-}
+// spelling returns the source of some tokens.
+func (r *reader) spelling(run []*node) string { return r.source[run[0].start:run[len(run)-1].end()] }
 
-func expression(run []*node) *node {
-	sign := slices.IndexFunc(run, func(n *node) bool { return words.In(n.text, "= += -= :") })
-	if sign < 0 || sign > maxDepth {
-		return together(chains(run))
-	}
-	left, right := chains(run[:sign]), chains(run[sign+1:])
-	target, value, r := together(left), together(right), anAssign
-	switch {
-	case !target.is(aName, aMember) || value == nil:
-		return together(slices.Concat(left, right))
-	case run[sign].text == ":":
-		r = aPair
-	case run[0].text == "let":
-		r = aLet
-	}
-	return compose(r, as("name", target), as("value", value))
-}
-
-// together makes one node of any number.
-func together(operands []*node) *node {
-	switch len(operands) {
-	case 0:
+// reparse parses text from an offset in the file, with other text round it. It returns nil if that has an error.
+func (r *reader) reparse(before, text, after string, offset int) *node {
+	const overhead = 32
+	if r.visits -= overhead + len(text); r.visits < 0 {
 		return nil
-	case 1:
-		return operands[0]
 	}
-	return compose("", operands...)
+	source := before + text + after
+	if root := r.parse([]byte(source), source, offset-len(before)); root != nil && !root.broken {
+		return root
+	}
+	return nil
 }
 
-// chains reads operands with what is selected from them and passed to them, and leaves out the operators.
-func chains(run []*node) []*node {
-	var operands []*node
-	var last *node
-	for i, length := 0, 0; i < len(run); i++ {
-		token := run[i]
-		if length++; length > maxDepth {
-			last = nil
+// macro lowers an invocation, given its name and its tokens.
+func (r *reader) macro(it item, run []*node) *outline.Syntax {
+	name, callee := it.lastName(), r.lower(it.part("name"), "")
+	callee.Flags |= outline.Macro
+	call := &outline.Syntax{Op: outline.Call, Flags: outline.Macro, Line: callee.Line, Kids: []*outline.Syntax{callee}}
+	if len(run) > 0 && run[len(run)-1].text == "," {
+		run = run[:len(run)-1]
+	}
+	var whole *node
+	switch comma := slices.IndexFunc(run, func(n *node) bool { return n.text == "," }); {
+	case r.has("list-macros", name) && len(run) == 0:
+		return &outline.Syntax{Op: outline.List, Line: call.Line}
+	case len(run) == 0 || r.has("quoting-macros", name):
+		return call
+	case r.has("list-macros", name):
+		whole = r.reparse("[", r.spelling(run), "];", run[0].start)
+	case r.has("matching-macros", name) && comma > 0:
+		text, at := r.spelling(run), run[comma].start-run[0].start
+		whole = r.reparse("match ", text[:at]+"{"+text[at+1:], "=>true}", run[0].start)
+	}
+	if whole != nil {
+		return r.lower(whole.first("0"), "")
+	}
+	call.Kids = append(call.Kids, r.arguments(run)...)
+	if position, _ := strconv.Atoi(r.lookup("format-positions", name)); position+1 < len(call.Kids) {
+		addHoles(call.Kids[position+1], call.Kids[position+1:])
+	}
+	return call
+}
+
+// word marks the bare words of an attribute, which name macros or nothing, and never a function or a type.
+func word(s *outline.Syntax) *outline.Syntax {
+	switch opOf(s) {
+	case outline.Name, outline.Select:
+		s.Flags |= outline.Macro
+	case outline.Call:
+		if word(s.Kids[0]); !words.In(lastText(s), "case values test_case") { // these take values
+			for _, argument := range s.Kids[1:] {
+				word(argument)
+			}
 		}
-		switch {
-		case last != nil && (token.text == "." || token.text == "::") && i+1 < len(run) && run[i+1].named:
-			i++
-			last = compose(aMember, as("object", last), token, as("name", run[i]))
-		case last != nil && (token.text == "!" || token.text == "?"):
-		case last != nil && isTree(token, "("):
-			last = compose(aCall, as("function", last), as("arguments", enclose("", token)))
-		case last != nil && isTree(token, "{") && isCapital(last.lastName()):
-			last = compose(aRecord, as("type", last), as("body", enclose("", token)))
-		case !token.named || token.is(ignored):
+	}
+	return s
+}
+
+// addHoles gives a format string the names in its braces, but for those of keyword arguments.
+func addHoles(format *outline.Syntax, arguments []*outline.Syntax) {
+	if opOf(format) != outline.String {
+		return
+	}
+	for _, hole := range strings.Split(strings.ReplaceAll(format.Text, "{{", ""), "{")[1:] {
+		name := hole[:max(0, strings.IndexAny(hole, ":}"))]
+		if token.IsIdentifier(name+"_") && name != "" &&
+			!slices.ContainsFunc(arguments, func(s *outline.Syntax) bool { return opOf(s) == outline.Pair && s.Text == name }) {
+			format.Kids = append(format.Kids, &outline.Syntax{Op: outline.Name, Line: format.Line, Text: name})
+		}
+	}
+}
+
+// arguments lowers the tokens of a macro or an attribute: as arguments or statements if they parse as those, and else piece by piece.
+func (r *reader) arguments(run []*node) (lowered []*outline.Syntax) {
+	if len(run) == 0 {
+		return nil
+	}
+	if len(run) == 1 && run[0].is(aName, aText) {
+		return r.list(run, "", nil)
+	}
+	if root := r.reparse("f(", r.spelling(run), ");", run[0].start); root != nil {
+		return r.list(root.find("0/0/arguments/*"), "argument", nil)
+	}
+	if slices.ContainsFunc(run, func(n *node) bool { return n.text == ";" || isTree(n, "{") }) {
+		if root := r.reparse("{", r.spelling(run), "}", run[0].start); root != nil {
+			return r.list(root.operands(), "", nil)
+		}
+	}
+	start := 0
+	for i, n := range run {
+		if !n.named && words.In(n.text, ", ; => :") {
+			if n.text != ":" || i != start+1 || !run[start].is(aName) { // not a label
+				lowered = append(lowered, r.arguments(run[start:i])...)
+			}
+			start = i + 1
+		}
+	}
+	if start > 0 {
+		return append(lowered, r.arguments(run[start:])...)
+	}
+	return []*outline.Syntax{{Op: outline.Other, Line: r.line(run[0].start), Kids: r.chains(run, r.arguments)}}
+}
+
+// chains reads tokens that do not parse as names, with what is selected from them and passed to them.
+func (r *reader) chains(run []*node, inside func([]*node) []*outline.Syntax) (operands []*outline.Syntax) {
+	var last *outline.Syntax
+	for i, n := range run {
+		previous, next := run[max(0, i-1)].text, run[min(i+1, len(run)-1)].text
+		s := &outline.Syntax{Op: outline.Other, Line: r.line(n.start)}
+		switch r.visits--; {
+		case n.is(aName) && (previous == "." || previous == "::"):
+			s.Op, s.Text, s.Kids = outline.Select, n.lastName(), []*outline.Syntax{cmp.Or(last, &outline.Syntax{Op: outline.Other})}
+		case isTree(n, "(") && last != nil:
+			s.Op, s.Kids = outline.Call, append([]*outline.Syntax{last}, inside(tokens(n))...)
+		case last != nil && words.In(n.text, ". :: ! ?"):
+			continue
+		case n.text == "$crate":
+			s.Op, s.Text, last = outline.Name, "crate", nil
+		case n.is(aName, aSelf, aText) && !words.In(previous, "$ # ' fn let mod") && !words.In(next, ": ="):
+			s, last = r.lower(n, ""), nil
+		case n.is(aText) || !n.named:
 			last = nil
 			continue
 		default:
-			if last, length = token, 0; isTree(token, "[") {
-				last = enclose(aList, token)
-			} else if isTree(token, "") {
-				last = enclose("", token)
-			}
-			operands = append(operands, nil)
+			s.Kids, last = inside(tokens(n)), nil
 		}
-		operands[len(operands)-1] = last
+		if last != nil {
+			operands = operands[:len(operands)-1]
+		}
+		if operands, last = append(operands, s), s; i%maxDepth == maxDepth-1 {
+			last = nil
+		}
 	}
 	return operands
 }
 
-func enclose(r role, tree *node) *node {
-	n := compose(r, tree)
-	n.children = expressions(tree)
-	return n
-}
+// expansion lowers what a macro is defined as, which never parses.
+func (r *reader) expansion(run []*node) []*outline.Syntax { return r.chains(run, r.expansion) }
 
 // macroTests declares what name!(test, ...) and name! { test: ..., ... } may
 // make. Whether the macro makes tests is for the project to say, which can find it.
@@ -159,14 +187,11 @@ func (r *reader) macroTests(it item, in *scope) bool {
 		if several {
 			entry.whole = compose("", run[start:end]...)
 		}
-		w := r.add(outline.Statements, run[start].lastName(), entry, in)
-		w.Decl.Test, w.Decl.Selector = true, it.lastName()
-		w.Decl.Testing = w.Decl.Testing || words.AnyIn(w.Decl.Selector, "test tests")
-		body := compose("", slices.Concat(run[:1], run[start+2:end], run[:1])...)
-		for _, e := range expressions(body) {
-			w.statement(e, outline.NoGroup)
-		}
-		w.finish()
+		index := r.add(outline.Statements, run[start].lastName(), entry, in, asTokens)
+		d := &r.file.Decls[index]
+		d.Test, d.Selector = true, it.lastName()
+		d.Testing = d.Testing || words.AnyIn(d.Selector, "test tests")
+		r.latest(it.node).tokens = run[start+2 : end]
 	}
 	return true
 }

@@ -25,8 +25,6 @@ func newMaven(files outline.Files, world claim.World) outline.Project {
 	return &maven{project: project{files, world}}
 }
 
-func (*maven) Traits() outline.Traits { return outline.Traits{Family: "java"} }
-
 func (*maven) Package(file string) string { return path.Dir("/" + file)[1:] }
 
 func (*maven) Name(file string) string { return dotted(path.Dir(file)+"/x", "x") }

@@ -134,27 +134,14 @@ func (c *cargo) names(parent, file, module string) bool {
 	}) {
 		return true
 	}
+	for n := range unit.Root().Walk() {
+		if n.Op() == outline.String && path.Join(folder, n.Text()) == file {
+			return true
+		}
+	}
+	// A macro may have the mod line among its tokens.
 	isParent := beside && path.Dir(module) == folder || path.Dir(module)+".rs" == parent
-	for site := range unit.Sites() {
-		for _, use := range site.Uses {
-			switch {
-			case use.Form == outline.Literal && path.Join(folder, use.Name) == file:
-				return true
-			case isParent && use.Name == path.Base(module) && isModLine(c.files.Text(unit.File), use):
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// isModLine reports whether a name among a macro's tokens stands in "mod NAME;".
-func isModLine(text []byte, use outline.Use) bool {
-	number := int32(0)
-	for line := range bytes.Lines(text) {
-		if number++; number == use.Line {
-			return bytes.Contains(line, []byte("mod "+use.Name+";"))
-		}
-	}
-	return false
+	return isParent && words.Find(c.files.Text(unit.File), "mod "+path.Base(module)+";", func(before, _ []byte) bool {
+		return !bytes.Contains(before[bytes.LastIndexByte(before, '\n')+1:], []byte("//"))
+	})
 }

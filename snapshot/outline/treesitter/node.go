@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A node is a piece of syntax. Comments are left out. Its methods take nil for a missing node.
@@ -36,7 +38,7 @@ func (n *node) operands() []*node {
 	if n == nil {
 		return nil
 	}
-	var named []*node
+	named := make([]*node, 0, len(n.children))
 	for _, child := range n.children {
 		if child.named {
 			named = append(named, child)
@@ -47,8 +49,18 @@ func (n *node) operands() []*node {
 
 // part returns the first node that plays a part, such as "name" or "body".
 func (n *node) part(name string) *node {
-	if all := n.all(name); len(all) > 0 {
-		return all[0]
+	if n == nil {
+		return nil
+	}
+	if _, renamed := n.parts[name]; !renamed {
+		return firstOf(n.children, func(child *node) bool { return child.field == name })
+	}
+	return firstOf(n.all(name), func(*node) bool { return true })
+}
+
+func firstOf(nodes []*node, wanted func(*node) bool) *node {
+	if i := slices.IndexFunc(nodes, wanted); i >= 0 {
+		return nodes[i]
 	}
 	return nil
 }
@@ -74,7 +86,7 @@ func (n *node) all(name string) []*node {
 	return found
 }
 
-// find follows a path of fields, kinds and positions. "*" is every operand, "$" the last and "." the node.
+// find follows a path of fields, kinds and positions. tables/README.md has the other steps.
 func (n *node) find(selector string) []*node {
 	if n == nil || selector == "" {
 		return nil
@@ -89,7 +101,11 @@ func (n *node) find(selector string) []*node {
 	case '$':
 		found = n.operands()
 		found = found[max(0, len(found)-1):]
-	case '0', '1':
+	case '<':
+		found = slices.Clip(n.children[:min(1, len(n.children))])
+	case '^':
+		found = slices.DeleteFunc(n.operands(), func(child *node) bool { return child.field != "" })
+	case '0', '1', '2':
 		if operands, i := n.operands(), int(step[0]-'0'); i < len(operands) {
 			found = operands[i : i+1]
 		}
@@ -144,8 +160,8 @@ func (n *node) lastName() string {
 	switch {
 	case n == nil:
 		return ""
-	case n.is(aName, aSelf, aSuper, aBasic):
-		return strings.Clone(strings.TrimPrefix(strings.TrimPrefix(n.text, "r#"), "#"))
+	case n.is(aName, aSelf, aBasic):
+		return strings.TrimPrefix(strings.TrimPrefix(n.text, "r#"), "#")
 	case n.is(aText):
 		return n.value()
 	case n.is(aMember, aGeneric, aTag, aMacro):
@@ -182,7 +198,7 @@ func as(field string, n *node) *node {
 func (n *node) value() string {
 	open := strings.IndexAny(n.text, "\"'`")
 	if open < 0 {
-		return strings.Clone(n.text)
+		return n.text
 	}
 	prefix, text := n.text[:open], strings.ReplaceAll(strings.TrimRight(n.text[open:], "#"), "\r\n", "\n")
 	quote := text[:1]
@@ -191,7 +207,7 @@ func (n *node) value() string {
 	}
 	text = strings.TrimSuffix(text[len(quote):], quote)
 	if strings.ContainsAny(prefix, "rR") || !strings.Contains(text, `\`) {
-		return strings.Clone(text)
+		return text
 	}
 	var value strings.Builder
 	for text != "" {
@@ -203,4 +219,9 @@ func (n *node) value() string {
 		text = rest
 	}
 	return value.String()
+}
+
+func isCapital(name string) bool {
+	first, _ := utf8.DecodeRuneInString(name)
+	return unicode.IsUpper(first)
 }

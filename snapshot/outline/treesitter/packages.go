@@ -36,8 +36,6 @@ func newPackages(files outline.Files, world claim.World) outline.Project {
 	return &packages{project: project{files, world}, configs: map[string]*tsconfig{}}
 }
 
-func (*packages) Traits() outline.Traits { return outline.Traits{Family: "script", Untyped: true} }
-
 func (*packages) Name(file string) string { return dotted(file, "index") }
 
 func (*packages) IsTest(file string) bool {

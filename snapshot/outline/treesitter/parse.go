@@ -18,6 +18,8 @@ const (
 	maxSteps = 1 << 20
 	// errorWeight is the cost of a step while the parser recovers from an error.
 	errorWeight = 8
+	// trivial is the size up to which no source needs a budget.
+	trivial = 128
 	// chunk is how much the parser is given at once. The bindings copy each chunk, and keep it to the end.
 	chunk = 4 << 10
 	// maxDepth is the deepest nesting that is read. Anything deeper counts as an error.
@@ -37,14 +39,16 @@ type kind struct {
 	rule
 	name  string
 	named bool
+	// lowerings has the table's rules for the kind, by mode.
+	lowerings map[string][]lowering
 }
 
-func loadGrammar(pointer unsafe.Pointer, table string) *grammar {
-	g := &grammar{table: readTable(table), language: sitter.NewLanguage(pointer), fields: []string{""}}
+func loadGrammar(pointer unsafe.Pointer, t *table) *grammar {
+	g := &grammar{table: t, language: sitter.NewLanguage(pointer), fields: []string{""}}
 	for id := range uint16(g.language.NodeKindCount()) {
 		k := kind{name: g.language.NodeKindForId(id), named: g.language.NodeKindIsNamed(id)}
-		if k.named {
-			k.rule = g.rules[k.name]
+		if k.named = k.named || g.has("placeholders", k.name); k.named {
+			k.rule, k.lowerings = g.rules[k.name], g.lowerings[k.name]
 		}
 		g.kinds = append(g.kinds, k)
 	}
@@ -55,8 +59,9 @@ func loadGrammar(pointer unsafe.Pointer, table string) *grammar {
 	return g
 }
 
-// parse returns a copy of a file's tree in Go's memory, or nil if the budget ran out.
-func (g *grammar) parse(source []byte) *node {
+// parse returns a copy of a tree in Go's memory, or nil if the budget ran out. The nodes take their
+// text from written, which is as long as the source, and which starts at an offset in its file.
+func (g *grammar) parse(source []byte, written string, offset int) *node {
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if parser.SetLanguage(g.language) != nil {
@@ -65,17 +70,21 @@ func (g *grammar) parse(source []byte) *node {
 	// The bindings never let go of the options, so the callback must not hold the source.
 	left := new(min(baseSteps+stepsPerByte*len(source), maxSteps))
 	reads := 64 + 16*len(source)/chunk
+	var options *sitter.ParseOptions
+	if len(source) > trivial {
+		options = &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
+			if *left -= stepsPerReport; state.HasError {
+				*left -= stepsPerReport * (errorWeight - 1)
+			}
+			return *left < 0
+		}}
+	}
 	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte {
 		if reads--; reads < 0 || offset >= len(source) {
 			return nil
 		}
 		return source[offset:min(offset+chunk, len(source))]
-	}, nil, &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {
-		if *left -= stepsPerReport; state.HasError {
-			*left -= stepsPerReport * (errorWeight - 1)
-		}
-		return *left < 0
-	}})
+	}, nil, options)
 	if tree == nil {
 		return nil
 	}
@@ -85,7 +94,7 @@ func (g *grammar) parse(source []byte) *node {
 	}
 	cursor := tree.Walk()
 	defer cursor.Close()
-	return (&copier{grammar: g, cursor: cursor, source: string(source)}).copy(true, 0)
+	return (&copier{grammar: g, cursor: cursor, source: written, offset: offset}).copy(true, 0)
 }
 
 // A copier visits each node once, since every question put to one is a call into C.
@@ -93,19 +102,20 @@ type copier struct {
 	*grammar
 	cursor *sitter.TreeCursor
 	source string
+	offset int
 	slab   []node
 	stack  []*node
 }
 
 func (c *copier) copy(suspect bool, depth int) *node {
 	if len(c.slab) == 0 {
-		c.slab = make([]node, 256)
+		c.slab = make([]node, min(256, 8+len(c.source)/4))
 	}
 	n, original := &c.slab[0], c.cursor.Node()
 	c.slab = c.slab[1:]
 	n.kind = &c.kinds[min(int(original.KindId()), len(c.kinds)-1)]
 	start, end := original.ByteRange()
-	n.start, n.text, n.field = int(start), c.source[start:end], c.fields[c.cursor.FieldId()]
+	n.start, n.text, n.field = c.offset+int(start), c.source[start:end], c.fields[c.cursor.FieldId()]
 	n.broken = suspect && (original.HasError() || n.name == "ERROR") || depth > maxDepth
 	if !n.named || n.role == aComment || n.role == aName || depth > maxDepth || !c.cursor.GotoFirstChild() {
 		return n

@@ -4,10 +4,14 @@ package treesitter
 
 import (
 	"cmp"
+	_ "embed"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -38,8 +42,6 @@ type pythonProject struct{ project }
 func newPython(files outline.Files, world claim.World) outline.Project {
 	return pythonProject{project{files, world}}
 }
-
-func (pythonProject) Traits() outline.Traits { return outline.Traits{Family: "python", Untyped: true} }
 
 func (pythonProject) Name(file string) string { return dotted(file, "__init__") }
 
@@ -83,4 +85,149 @@ func (p pythonProject) module(name string) (string, bool) {
 
 func (p pythonProject) Child(pkg, name string) (string, bool) {
 	return p.module(path.Join(strings.TrimSuffix(pkg, "__init__.py"), name))
+}
+
+//go:embed builtins/python.txt
+var pythonBuiltins string
+
+func (pythonProject) Traits() outline.Traits {
+	const standard = "builtins typing typing_extensions collections collections.abc itertools functools contextlib copy dataclasses asyncio abc enum queue weakref heapq random"
+	return outline.Traits{
+		Family: "python", Untyped: true, Builtins: pythonBuiltins, Standard: func(path string) bool { return words.In(path, standard) },
+		String: "str", List: "list", Map: "dict", Index: "__getitem__", Call: "__call__",
+	}
+}
+
+// quoted lowers a type that is written in a string.
+func (r *reader) quoted(n *node) *outline.Syntax {
+	content := n.first("string_content")
+	if content == nil {
+		return nil
+	}
+	return r.lower(r.reparse("(", content.text, ")", content.start).first("0/0"), "type")
+}
+
+// A pythonScope says how the names in one body are bound.
+type pythonScope struct {
+	// shared has the names that a function declares global or nonlocal. It is nil outside any function.
+	shared map[string]bool
+	// members has what a class's body has defined so far.
+	members map[string]bool
+	// variables has the bound of each TypeVar that no definition round the body has taken as a parameter.
+	variables map[string]*outline.Syntax
+}
+
+func finishPython(r *reader) {
+	variables := map[string]*outline.Syntax{}
+	walk(r.file.Syntax, func(s *outline.Syntax) bool {
+		name, value := s.Text, kid(s, outline.LetValue)
+		if s.Op == outline.Assign && opOf(kid(s, 0)) == outline.Bind {
+			name, value = s.Kids[0].Text, kid(s, 1)
+		}
+		if opOf(value) == outline.Call && lastText(value) == "TypeVar" {
+			variables[name] = nil
+			for _, argument := range value.Kids {
+				if opOf(argument) == outline.Pair && argument.Text == "bound" {
+					variables[name] = kid(argument, 1)
+				}
+			}
+		}
+		return s.Op == outline.Block || s.Op == outline.If
+	})
+	r.pythonNames(r.file.Syntax, pythonScope{variables: variables})
+}
+
+// pythonNames applies the rules of scope: only a function has locals, and only a class's own body sees its members.
+func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
+	walk(code, func(s *outline.Syntax) bool {
+		switch {
+		case s.Op == outline.Other && s.Text == "global" && in.shared != nil:
+			for _, name := range s.Kids {
+				in.shared[name.Text] = true
+			}
+		case s.Op == outline.Bind && s.Flags&outline.Hoisted != 0 && (in.shared == nil || in.shared[s.Text]):
+			s.Op, s.Flags = outline.Name, 0
+			fallthrough
+		case s.Op == outline.Name:
+			if in.members[s.Text] && s.Flags&outline.Implicit == 0 {
+				s.Op, s.Kids = outline.Select, []*outline.Syntax{{Op: outline.Self, Flags: outline.Implicit | outline.Static, Line: s.Line}}
+			}
+		case s.Op == outline.Func || s.Op == outline.Class:
+			r.pythonDefinition(s, in)
+			return false
+		}
+		return true
+	})
+}
+
+func (r *reader) pythonDefinition(s *outline.Syntax, in pythonScope) {
+	if s.Op == outline.Func && in.members != nil && s.Text != "" {
+		pythonMethod(s)
+	}
+	if attribute(s, "fixture") != nil {
+		unwrapResults(s)
+	}
+	in.variables = r.takeTypeVars(s, in.variables)
+	for _, part := range s.Kids[:min(len(s.Kids), outline.FuncBody)] {
+		r.pythonNames(part, in)
+	}
+	if s.Op == outline.Func {
+		r.pythonNames(kid(s, outline.FuncBody), pythonScope{shared: map[string]bool{}, variables: in.variables})
+		return
+	}
+	inner := pythonScope{members: map[string]bool{}, variables: in.variables}
+	for _, member := range members(s, outline.ClassMembers) {
+		if r.pythonNames(member, inner); member.Op >= outline.Let {
+			inner.members[member.Text] = true
+		}
+	}
+}
+
+// pythonMethod marks the first parameter as the receiver, in the method and in its overloads.
+func pythonMethod(s *outline.Syntax) {
+	isClassMethod := attribute(s, "classmethod") != nil || words.In(s.Text, "__new__ __init_subclass__ __class_getitem__")
+	for _, signature := range append(members(s, outline.Attributes), s) {
+		if first := kid(kid(signature, outline.FuncParams), 0); signature.Op == outline.Func && first != nil && first.Flags&outline.Variadic == 0 {
+			if isClassMethod {
+				first.Flags |= outline.Receiver | outline.Static
+			} else if s.Flags&outline.Static == 0 {
+				first.Flags |= outline.Receiver
+			}
+		}
+	}
+}
+
+// unwrapResults makes a fixture give what it yields or resolves to, as the test runner does.
+func unwrapResults(s *outline.Syntax) {
+	if result := kid(s, outline.FuncResult); words.In(lastText(result), "Awaitable Iterator Iterable Generator AsyncIterator AsyncGenerator") {
+		s.Kids[outline.FuncResult] = kid(result, 1)
+	}
+	walk(s, func(inner *outline.Syntax) bool {
+		if value := kid(inner, 0); inner.Op == outline.Return && value != nil && words.In(lastText(value), "promised generated") && value.Flags&outline.Implicit != 0 {
+			inner.Kids[0] = kid(value, 1)
+		}
+		return inner == s || inner.Op != outline.Func
+	})
+}
+
+// takeTypeVars gives a definition a type parameter for each TypeVar in its heading, and returns the others.
+func (r *reader) takeTypeVars(s *outline.Syntax, variables map[string]*outline.Syntax) map[string]*outline.Syntax {
+	heading := []*outline.Syntax{kid(s, outline.FuncParams), kid(s, outline.FuncResult)}
+	for _, base := range members(s, outline.ClassBases) {
+		if s.Op == outline.Class && words.In(lastText(base), "Generic Protocol") { // these give the order
+			heading = slices.Insert(heading, 0, base)
+		}
+	}
+	walk(flat(0, heading...), func(name *outline.Syntax) bool {
+		if bound, free := variables[name.Text]; free && name.Op == outline.Name && r.visits >= 0 {
+			if opOf(bound) == outline.String && len(bound.Text) < nearby {
+				bound = r.lower(r.reparse("(", bound.Text, ")", 1).first("0/0"), "type")
+			}
+			attach(s, outline.TypeParams, typeParameter(name.Text, name.Line, r.echo(bound)))
+			variables, r.visits = maps.Clone(variables), r.visits-len(variables)
+			delete(variables, name.Text)
+		}
+		return len(variables) > 0 && (name.Op != outline.Func || s.Text != "")
+	})
+	return variables
 }

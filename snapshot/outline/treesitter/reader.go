@@ -3,13 +3,12 @@
 package treesitter
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/internal/draft"
 )
 
 // These bound the work on one file. A nested declaration is read again for each that it is in.
@@ -19,22 +18,22 @@ const (
 	maxVisits     = 1 << 25
 )
 
-// A reader builds the outline of one file.
+// A reader builds the outline of one file: first its imports, then its declarations, and then its code.
 type reader struct {
 	dialect
-	*table
-	root  *node
-	file  *outline.File
-	lines []int // the offset at which each starts
+	*grammar
+	source string
+	root   *node
+	file   *outline.File
+	lines  []int // the offset at which each starts
 	// origin is the offset after any byte order mark.
 	origin int
-	// aliases has the declared name of each that an import renames.
-	aliases  map[string]string
-	imported map[string]bool
 	// declared has the index of the first declaration of each full name.
 	declared map[string]int
-	// stored has the type of the first value that is assigned to each field of self.
-	stored map[string]*outline.Expr
+	// marks says what was made of each node that is declared or left unparsed.
+	marks map[place][]mark
+	// lowered has the node of each declaration.
+	lowered []*outline.Syntax
 	// signature is the index of the latest function, if that is only a signature.
 	signature int
 	visits    int
@@ -44,41 +43,65 @@ type reader struct {
 	collected map[*node]collection
 }
 
+// A place is the same for a node and its copies.
+type place struct {
+	start, length int
+	kind          *kind
+}
+
+func (n *node) place() place { return place{n.start, len(n.text), n.kind} }
+
+// A mark ties a node to its declaration, and names the mode in which it is lowered.
+type mark struct {
+	decl int
+	mode string
+	// broken marks a declaration whose body did not parse, and method one that has a receiver.
+	broken, method bool
+	// tokens are the declaration's share of a macro's.
+	tokens []*node
+}
+
+// The modes of a mark that are the engine's own, and no table's.
+const (
+	asCode     = "(code)"
+	asPart     = "(part of a pattern)"
+	asTokens   = "(tokens)"
+	asUnparsed = "(unparsed)"
+)
+
 // A scope is what declarations are written in.
 type scope struct {
 	outer *scope
 	owner string
 	// item is the class, impl, namespace or function, if any.
 	item
-	// names is where a bare name is sought before the file, and self the type of the receiver.
-	names, self *outline.Expr
-	// captured has the locals and type parameters of what lies round it.
-	captured map[string]*outline.Expr
-	build    string
-	testing  bool
+	build   string
+	testing bool
 	// header digests what the declarations inherit, such as an impl's trait or a suite's title.
 	header [32]byte
 	suite  suite
+	// function is the one to which an import is confined.
+	function *node
 }
 
-func read(d dialect, t *table, source []byte, root *node) *outline.File {
-	r := &reader{dialect: d, table: t, root: root, file: &outline.File{}, lines: []int{0},
-		aliases: map[string]string{}, imported: map[string]bool{}, declared: map[string]int{}, focused: map[int]bool{},
-		stored: map[string]*outline.Expr{}, collected: map[*node]collection{},
+func read(d dialect, g *grammar, source string, root *node) *outline.File {
+	r := &reader{dialect: d, grammar: g, source: source, root: root, file: &outline.File{}, lines: []int{0},
+		declared: map[string]int{}, marks: map[place][]mark{}, focused: map[int]bool{}, collected: map[*node]collection{},
 		visits: min(baseVisits+visitsPerByte*len(source), maxVisits)}
-	for i, b := range source {
-		if b == '\n' {
+	for i := range len(source) {
+		if source[i] == '\n' {
 			r.lines = append(r.lines, i+1)
 		}
 	}
-	r.origin = len(source) - len(bytes.TrimPrefix(source, []byte("\uFEFF")))
+	r.origin = len(source) - len(strings.TrimPrefix(source, "\uFEFF"))
 	r.file.Decls = []outline.Decl{{Kind: outline.Module, Start: 1, End: 1}}
 	top := &scope{}
 	r.gatherImports(root, top)
 	r.items(root.children, top)
 	r.skipUnfocused()
+	r.lowerFile()
 	if r.visits < 0 {
-		return draft.PlainText(source)
+		return nil
 	}
 	if root.broken && len(r.file.Unparsed) == 0 {
 		r.file.Unparsed = []outline.Span{{Start: root.end(), End: len(source)}}
@@ -93,7 +116,9 @@ func (r *reader) gatherImports(n *node, in *scope) {
 		return
 	}
 	if n.is(aNamespace) {
-		in = &scope{outer: in, owner: qualify(in.owner, n.part("name").lastName())}
+		in = &scope{outer: in, owner: qualify(in.owner, n.part("name").lastName()), function: in.function}
+	} else if n.is(aFunction, aClosure) {
+		in = &scope{outer: in, owner: in.owner, function: n}
 	}
 	for _, child := range n.children {
 		if len(child.children) > 0 {
@@ -104,13 +129,11 @@ func (r *reader) gatherImports(n *node, in *scope) {
 
 // bindImport makes a name stand for a module, or for a dotted member of one.
 func (r *reader) bindImport(in *scope, name, path, member string) {
-	r.file.Imports = append(r.file.Imports, outline.Import{
-		Name: strings.Clone(name), Path: strings.Clone(path), Member: strings.Clone(member), Within: in.owner,
-	})
-	r.imported[name] = true
-	if last := member[strings.LastIndexByte(member, '.')+1:]; last != "" && last != name && last != outline.Default && path != "" {
-		r.aliases[name] = strings.Clone(last)
+	imported := outline.Import{Name: name, Path: path, Member: member, Within: in.owner, Local: r.is("local-imports")}
+	if f := in.function; f != nil {
+		imported.Start, imported.End, imported.Local = r.line(f.start), r.line(f.end()-1), true
 	}
+	r.file.Imports = append(r.file.Imports, imported)
 }
 
 func qualify(owner, name string) string {
@@ -159,8 +182,8 @@ func (r *reader) item(written item, in *scope) {
 	}
 }
 
-// add appends a declaration, and returns a walker to fill it in.
-func (r *reader) add(kind outline.Kind, name string, it item, in *scope) *walker {
+// add appends a declaration, and returns its index.
+func (r *reader) add(kind outline.Kind, name string, it item, in *scope, mode string) int {
 	last := it.whole
 	for len(last.children) > 0 && !last.is(aText) && last.children[len(last.children)-1].text != "" {
 		last = last.children[len(last.children)-1] // a block may end in comments
@@ -168,16 +191,36 @@ func (r *reader) add(kind outline.Kind, name string, it item, in *scope) *walker
 	d := outline.Decl{
 		Kind: kind, Owner: in.owner, Name: name, Inner: in.is(aFunction, aClosure),
 		Start: r.line(max(keyword(it.whole), it.whole.start)), End: r.line(max(last.start, last.end()-1)),
-		Digest: digestOf(in.header, append([]*node{it.whole, it.part("type")}, it.attributes...)...),
+		Digest: digestOf(in.header, append([]*node{it.whole, it.typed()}, it.attributes...)...),
 		Build:  r.condition(in, it.attributes),
 	}
 	r.visits -= (max(0, it.whole.end()-it.opening().start) + len(d.Owner) + len(d.Name) + len(d.Build)) / 4
 	d.Lead, d.Testing = d.Start-r.line(it.opening().start), in.testing || onlyInTests(d.Build)
+	index := len(r.file.Decls)
 	if _, ok := r.declared[d.FullName()]; !ok {
-		r.declared[d.FullName()] = len(r.file.Decls)
+		r.declared[d.FullName()] = index
 	}
-	r.file.Decls = append(r.file.Decls, d)
-	return newWalker(r, len(r.file.Decls)-1, in)
+	m := mark{decl: index, mode: mode, broken: it.whole.broken && r.isUnparsed(r.bodyOf(it))}
+	if m.broken { // no token of it can be trusted
+		d.Digest = digest.New("broken").ID(d.Digest).Text(it.whole.text).Sum()
+	}
+	r.file.Decls, r.marks[it.place()] = append(r.file.Decls, d), append(r.marks[it.place()], m)
+	return index
+}
+
+// latest returns the mark that was last made for a node.
+func (r *reader) latest(n *node) *mark {
+	if marks := r.marks[n.place()]; len(marks) > 0 {
+		return &marks[len(marks)-1]
+	}
+	return &mark{}
+}
+
+// enter returns the scope inside a declaration.
+func (r *reader) enter(index int, it item, outer *scope) *scope {
+	in, d := *outer, &r.file.Decls[index]
+	in.outer, in.owner, in.item, in.build, in.testing = outer, d.FullName(), it, d.Build, d.Testing
+	return &in
 }
 
 // statements makes a declaration of code that declares nothing. It is named for
@@ -193,18 +236,19 @@ func (r *reader) statements(it item, in *scope) {
 			break
 		}
 	}
-	w := r.add(outline.Statements, label(cmp.Or(called, "code"), text), it, in)
-	r.conditionalConstants(it.node, in)
-	w.attributes(it.attributes)
-	w.statement(it.node, outline.NoGroup)
-	if len(w.Decl.Uses) == 0 && in.outer != nil {
-		r.file.Decls = r.file.Decls[:w.index]
-	} else {
-		w.finish()
+	if in.outer == nil || it.mentions() {
+		r.add(outline.Statements, label(cmp.Or(called, "code"), text), it, in, asCode)
 	}
-	inner := *in
-	inner.captured = w.captures()
-	r.nested(it.node, &inner)
+	r.conditionalConstants(it.node, in)
+	r.nested(it.node, in)
+}
+
+// mentions reports whether a node has a name or a string in it. That of a macro does not count.
+func (n *node) mentions() bool {
+	if n.is(aMacro) {
+		return slices.ContainsFunc(tokens(n.part("arguments")), func(token *node) bool { return token.named })
+	}
+	return n.is(aName, aText) || slices.ContainsFunc(n.children, (*node).mentions)
 }
 
 // label makes a name that no source can spell, and that has nothing with a meaning in a symbol.

@@ -3,6 +3,7 @@
 package treesitter
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -23,10 +24,68 @@ func (r *reader) trusts(written item, in *scope) bool {
 	case !written.broken:
 		return true
 	}
-	it := written.unwrap()[0]
-	body := it.part("body")
-	return it.is(aClass, anInterface, anImpl, aNamespace) && body != nil && body.broken &&
-		!slices.ContainsFunc(slices.Concat(it.children, it.attributes), func(n *node) bool { return n.broken && n != body })
+	items := written.unwrap()
+	it, body := items[0], r.bodyOf(items[0])
+	if len(items) > 1 || body == nil || !written.brokenOnlyIn(body) || slices.ContainsFunc(it.attributes, func(n *node) bool { return n.broken }) {
+		return false
+	}
+	// The members of a type or a suite are judged one by one.
+	verb, _ := r.runnerCall(it.node)
+	if !it.is(aClass, anInterface, anImpl, aNamespace) && !it.part("value").is(aClass) && !r.has("suites", verb) {
+		r.unparsed(item{body, body, nil})
+	}
+	return true
+}
+
+// bodyOf returns the part of a declaration that it can do without, or nil if the item is no declaration.
+func (r *reader) bodyOf(it item) *node {
+	n := it.node
+	if verb, _ := r.runnerCall(n); verb != "" {
+		n = firstOf(n.part("arguments").operands(), func(argument *node) bool { return argument.is(aClosure) })
+	} else if n.is(aLet, aField, anAssign) && n.part("name").is(aName) {
+		if n = n.part("value"); !n.is(aClosure, aClass) {
+			return n
+		}
+	}
+	if !n.is(aFunction, aClosure, aClass, anInterface, anImpl, aNamespace) {
+		return nil
+	}
+	return n.part("body")
+}
+
+func (n *node) brokenOnlyIn(part *node) bool {
+	isBroken := func(child *node) bool { return child.broken }
+	return n == part || n.name != "ERROR" && slices.ContainsFunc(n.children, isBroken) &&
+		!slices.ContainsFunc(n.children, func(child *node) bool { return child.broken && !child.brokenOnlyIn(part) })
+}
+
+func (r *reader) isUnparsed(n *node) bool {
+	return n != nil && n.broken && r.latest(n).mode == asUnparsed
+}
+
+// repaired respells, on the lines with errors, the valid syntax that a grammar is known to reject. It returns nil if there is none.
+func (t *table) repaired(source []byte, root *node) []byte {
+	mended, done := slices.Clone(source), 0
+	for n := range root.below() {
+		if !n.broken || n.name != "ERROR" && len(n.children) > 0 || n.end() < done {
+			continue
+		}
+		start := max(done, n.start)
+		start = done + bytes.LastIndexByte(source[done:start], '\n') + 1
+		rest, _, _ := bytes.Cut(source[n.end():], []byte("\n"))
+		done = n.end() + len(rest)
+		for _, repair := range t.repairs {
+			for _, match := range repair.pattern.FindAllSubmatchIndex(mended[start:done], -1) {
+				for i := start + match[2]; i < start+match[3]; i++ {
+					mended[i] = repair.filler
+				}
+			}
+		}
+	}
+	if bytes.Equal(mended, source) {
+		return nil
+	}
+	return mended
 }
 
 // conflictFollows reports whether a merge's marker comes next, which ends an indented block before its time.
@@ -41,6 +100,7 @@ func (r *reader) conflictFollows(n *node) bool {
 }
 
 func (r *reader) unparsed(it item) {
+	r.marks[it.place()] = []mark{{mode: asUnparsed}}
 	span := outline.Span{Start: it.opening().start, End: it.whole.end()}
 	if last := len(r.file.Unparsed) - 1; last >= 0 && r.file.Decls[len(r.file.Decls)-1].End < r.line(r.file.Unparsed[last].Start) {
 		r.file.Unparsed[last].End = max(span.End, r.file.Unparsed[last].End)

@@ -3,6 +3,7 @@
 package treesitter
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -80,8 +81,8 @@ func (r *reader) submodule(name string, it item, in *scope) {
 func rustTest(_ *reader, it item, in *scope) (is bool, skipped string) {
 	for _, attribute := range it.attributes {
 		is = is || attribute.lastName() == "test"
-		if attribute.lastName() == "ignore" || attribute.lastName() == "cfg_attr" && slices.ContainsFunc(argumentsOf(attribute),
-			func(n *node) bool { return n.text == "ignore" || n.part("name").String() == "ignore" }) && !words.Occurs([]byte(attribute.text), "miri") {
+		if attribute.lastName() == "ignore" || attribute.lastName() == "cfg_attr" && slices.ContainsFunc(tokens(attribute.part("arguments")),
+			func(n *node) bool { return n.text == "ignore" }) && !words.Occurs([]byte(attribute.text), "miri") {
 			skipped = "#[ignore]"
 		}
 	}
@@ -89,4 +90,114 @@ func rustTest(_ *reader, it item, in *scope) (is bool, skipped string) {
 		is = is && in.is(aNamespace)
 	}
 	return is, skipped
+}
+
+//go:embed builtins/rust.txt
+var rustBuiltins string
+
+func (*cargo) Traits() outline.Traits {
+	return outline.Traits{
+		Family: "rust", InlineTests: true, OpenTypes: true, SealedNamespaces: true, Builtins: rustBuiltins,
+		Standard: func(path string) bool { return words.In(path, "std core alloc") },
+		String:   "str", List: "Vec", Index: "index", Deref: "deref",
+	}
+}
+
+func finishRust(r *reader) { r.rustNames(r.file.Syntax, nil) }
+
+// rustNames completes each definition in some code, which is inside some inline modules.
+func (r *reader) rustNames(code *outline.Syntax, modules []string) {
+	walk(code, func(s *outline.Syntax) bool {
+		switch {
+		case s.Op == outline.Class && s.Flags&outline.Scope != 0 && s != code:
+			r.rustNames(s, append(slices.Clip(modules), s.Text))
+			return false
+		case s.Op == outline.Select && len(modules) > 0:
+			return !rebase(s, modules)
+		case s.Op == outline.Func:
+			mergeBounds(s)
+		case s.Op == outline.Impl || s.Op == outline.Class && s.Flags&outline.Scope == 0:
+			mergeBounds(s)
+			r.associate(s)
+		}
+		return true
+	})
+}
+
+// rebase makes a path that starts with self or super, in an inline module, start from the file. It reports whether s is one.
+func rebase(s *outline.Syntax, modules []string) bool {
+	start, depth := kid(s, 0), len(modules)
+	for ; opOf(start) == outline.Select && start.Text == "super"; start = kid(start, 0) {
+		depth--
+	}
+	if opOf(start) != outline.Name || start.Flags&outline.Typed == 0 || !words.In(start.Text, "self super") {
+		return false
+	}
+	if start.Text == "super" {
+		depth--
+	}
+	start.Text = "self"
+	for _, name := range append(modules[:max(0, depth):max(0, depth)], slices.Repeat([]string{"super"}, max(0, -depth))...) {
+		start = implied(outline.Select, start.Line, name, start)
+	}
+	s.Kids[0] = start
+	return true
+}
+
+// mergeBounds moves the bounds of a where clause to their type parameters. Those of other types are kept as attributes.
+func mergeBounds(s *outline.Syntax) {
+	list := kid(s, outline.TypeParams)
+	if list == nil {
+		return
+	}
+	parameters := map[string]*outline.Syntax{}
+	list.Kids = slices.DeleteFunc(list.Kids, func(p *outline.Syntax) bool {
+		if opOf(p) != outline.Is {
+			if name := kid(p, outline.LetPattern); name != nil {
+				parameters[name.Text] = p
+			}
+			return false
+		}
+		parameter := parameters[lastText(kid(p, 0))]
+		switch {
+		case parameter == nil || p.Kids[0].Op != outline.Name:
+			attach(s, outline.Attributes, p)
+		case kid(parameter, outline.LetType) == nil:
+			put(parameter, outline.LetType, kid(p, 1))
+		default:
+			parameter.Kids[outline.LetType] = &outline.Syntax{Op: outline.Union, Flags: outline.Every, Line: p.Line, Kids: []*outline.Syntax{parameter.Kids[outline.LetType], kid(p, 1)}}
+		}
+		return true
+	})
+}
+
+// associate makes a trait's associated types its parameters, and an impl's the arguments of its trait.
+// It marks what needs no receiver, and gives a type the traits that it derives.
+func (r *reader) associate(s *outline.Syntax) {
+	if s.Op == outline.Class && s.Flags&outline.Abstract == 0 {
+		for _, derive := range members(s, outline.Attributes) {
+			for _, trait := range derive.Kids {
+				if lastText(derive) == "derive" && r.has("derived", lastText(trait)) {
+					attach(s, outline.ClassBases, builtin(lastText(trait), trait.Line))
+				}
+			}
+		}
+		return
+	}
+	base := kid(kid(s, outline.ClassBases), 0)
+	for _, member := range members(s, outline.ClassMembers) {
+		switch first := kid(kid(member, outline.FuncParams), 0); {
+		case member.Op == outline.Let, member.Op == outline.Func && (first == nil || first.Flags&outline.Receiver == 0):
+			member.Flags |= outline.Static
+		case member.Op != outline.Class:
+		case s.Op == outline.Class:
+			attach(s, outline.TypeParams, typeParameter(member.Text, member.Line, r.echo(kid(kid(member, outline.ClassBases), 0))))
+			put(member, outline.ClassType, implied(outline.Name, member.Line, member.Text))
+		case base != nil:
+			if base.Op != outline.Generic {
+				*base = *implied(outline.Generic, base.Line, "", new(*base))
+			}
+			base.Kids = append(base.Kids, implied(outline.Pair, member.Line, member.Text, nil, r.echo(kid(member, outline.ClassType))))
+		}
+	}
 }

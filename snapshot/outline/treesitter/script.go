@@ -4,6 +4,7 @@ package treesitter
 
 import (
 	"cmp"
+	_ "embed"
 
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -89,4 +90,55 @@ func moduleExports(r *reader, value *node, in *scope) bool {
 		}
 	}
 	return value.is(aName)
+}
+
+//go:embed builtins/script.txt
+var scriptBuiltins string
+
+func (*packages) Traits() outline.Traits {
+	return outline.Traits{
+		Family: "script", Untyped: true, Structural: true, Builtins: scriptBuiltins, Standard: func(string) bool { return false },
+		String: "String", List: "Array", Index: "__index", Call: "__call",
+	}
+}
+
+// loaded lowers import("path") and require("path") to a name that an import binds.
+func (r *reader) loaded(path *outline.Syntax) *outline.Syntax {
+	if opOf(path) != outline.String || len(path.Kids) > 0 {
+		return &outline.Syntax{Op: outline.Other, Kids: []*outline.Syntax{path}}
+	}
+	name := "(" + path.Text + ")"
+	r.file.Imports = append(r.file.Imports, outline.Import{Name: name, Path: path.Text, Local: true})
+	return implied(outline.Name, path.Line, name)
+}
+
+// finishScript keeps what a module does not export from other files. A script that exports nothing has no such rule.
+func finishScript(r *reader) {
+	exported, isModule := map[string]bool{"": true, outline.Default: true}, false
+	for _, statement := range r.root.children {
+		if statement.name != "export_statement" {
+			continue
+		}
+		isModule = true
+		for _, name := range statement.selected("export_clause/*/name|export_clause/*/alias|namespace_export/0|value|value/name") {
+			exported[name.lastName()] = true
+		}
+		for _, it := range (item{statement, statement, nil}).unwrap() {
+			for _, m := range r.marks[it.place()] {
+				exported[r.file.Decls[m.decl].Name] = true
+			}
+			exported[it.part("name").lastName()] = true
+		}
+		if statement.says("declare") || statement.says("=") {
+			return
+		}
+	}
+	for i, d := range r.file.Decls {
+		if isModule && r.lowered[i] != nil && d.Owner == "" && !exported[d.Name] && r.lowered[i].Op >= outline.Let {
+			r.lowered[i].Flags |= outline.Private
+		}
+	}
+	for i, imported := range r.file.Imports {
+		r.file.Imports[i].Local = imported.Local || isModule && !exported[imported.Name]
+	}
 }

@@ -41,24 +41,19 @@ func (r *reader) suiteCall(it item, in *scope) bool {
 		if i < 0 || !arguments[i].part("body").is(aBlock) {
 			return false
 		}
-		w := r.add(outline.Namespace, label("describe", s.titles[len(s.titles)-1]), it, in)
-		w.finish()
-		inner := w.enter(it)
-		inner.names, inner.suite, inner.header = own(inner.owner), s, digestOf(in.header, it.callee(), arguments[0])
+		inner := r.enter(r.add(outline.Namespace, label("describe", s.titles[len(s.titles)-1]), it, in, "suite"), it, in)
+		inner.suite, inner.header = s, digestOf(in.header, it.callee(), arguments[0])
 		r.items(arguments[i].part("body").children, inner)
 		return true
 	}
-	w := r.add(outline.Function, strings.Join(s.titles, outline.TitleSeparator), it, in)
-	w.Decl.Owner, w.Decl.Titles, w.Decl.Test = "", s.titles, true
-	w.Decl.Selector, w.Decl.Skipped = "^"+strings.Join(s.patterns, " ")+"$", s.skipped
+	index := r.add(outline.Function, strings.Join(s.titles, outline.TitleSeparator), it, in, asCode)
+	d := &r.file.Decls[index]
+	d.Owner, d.Titles, d.Test = "", s.titles, true
+	d.Selector, d.Skipped = "^"+strings.Join(s.patterns, " ")+"$", s.skipped
 	if s.focused {
-		r.focused[w.index] = true
+		r.focused[index] = true
 	}
-	for _, code := range append(it.callee().part("arguments").operands(), arguments[1:]...) {
-		w.expr(code, w.NewStatement(), outline.Read)
-	}
-	w.finish()
-	inner := w.enter(item{node: compose(aFunction, it.node), whole: it.whole})
+	inner := r.enter(index, item{node: compose(aFunction, it.node), whole: it.whole}, in)
 	inner.owner = qualify(in.owner, label("test", s.titles[len(s.titles)-1]))
 	r.nested(it.node, inner)
 	return true
@@ -89,7 +84,7 @@ func (r *reader) runnerCall(n *node) (verb string, marks []string) {
 }
 
 func (r *reader) extend(s suite, title *node, marks []string) suite {
-	text, pattern := strings.Clone(title.text), ".*"
+	text, pattern := title.text, ".*"
 	if title.is(aText) {
 		text = title.value()
 		pattern = titlePattern(text, title.holds(aHole), slices.Contains(marks, "each") || slices.Contains(marks, "for"))
@@ -97,7 +92,7 @@ func (r *reader) extend(s suite, title *node, marks []string) suite {
 	s.titles, s.patterns = append(slices.Clip(s.titles), text), append(slices.Clip(s.patterns), pattern)
 	for _, mark := range marks {
 		if r.has("skip-marks", mark) {
-			s.skipped = strings.Clone(mark)
+			s.skipped = mark
 		}
 		s.focused = s.focused || r.has("focus-marks", mark)
 	}

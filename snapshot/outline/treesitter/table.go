@@ -3,9 +3,11 @@
 package treesitter
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A role is what the engine takes a kind of node for. tables/README.md lists the parts of each.
@@ -28,35 +30,21 @@ const (
 	aBlock     role = "block"
 	aStatement role = "statement"
 	aLet       role = "let"
-	anIf       role = "if"
 	aLoop      role = "loop"
-	aSwitch    role = "switch"
-	aCase      role = "case"
-	aReturn    role = "return"
-	aGlobal    role = "global"
-	aGather    role = "comprehension"
 
 	aName    role = "name"
 	aSelf    role = "self"
-	aSuper   role = "super"
 	aText    role = "text"
 	aHole    role = "hole"
 	aMember  role = "member"
 	aCall    role = "call"
-	aKeyword role = "keyword"
 	anIndex  role = "index"
 	anAssign role = "assign"
-	anUpdate role = "update"
-	aBinary  role = "binary"
 	aClosure role = "closure"
 	aRecord  role = "record"
 	aPair    role = "pair"
-	aList    role = "list"
-	aCast    role = "cast"
-	aBorrow  role = "borrow"
 	aMacro   role = "macro"
 	aGeneric role = "generic"
-	anArray  role = "array"
 	aDefault role = "default"
 	aBasic   role = "basic"
 	aComment role = "comment"
@@ -74,22 +62,44 @@ type rule struct {
 type table struct {
 	rules map[string]rule
 	lists map[string]string
+	// lowerings are by kind of node, which may be "*", and then by mode.
+	lowerings map[string]map[string][]lowering
+	repairs   []repair
+	// flags has those that a keyword or an attribute gives a definition.
+	flags map[string]outline.Flags
 }
 
-// readTable parses one of the embedded tables.
+// A repair overwrites the first group of a pattern.
+type repair struct {
+	pattern *regexp.Regexp
+	filler  byte
+}
+
+// readTable parses one of the embedded tables. It panics if that is malformed.
 func readTable(name string) *table {
-	text, err := tables.ReadFile("tables/" + name + ".txt")
+	text, err := embedded.ReadFile("tables/" + name + ".txt")
 	if err != nil {
-		panic(err) // the names are constants of this package
+		panic(err)
 	}
-	t := &table{rules: map[string]rule{}, lists: map[string]string{}}
-	for line := range strings.Lines(string(text)) {
+	t := &table{rules: map[string]rule{}, lists: map[string]string{}, lowerings: map[string]map[string][]lowering{}, flags: map[string]outline.Flags{}}
+	for line := range strings.Lines(strings.ReplaceAll(string(text), "\n\t", " ")) {
+		if line[0] == '#' {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(line, "repair "); ok {
+			t.repairs = append(t.repairs, repair{regexp.MustCompile(strings.TrimSpace(rest[len(`"x" `):])), rest[1]})
+			continue
+		}
+		if head, body, ok := strings.Cut(line, " -> "); ok {
+			t.addLowering(head, body)
+			continue
+		}
 		if list, entries, ok := strings.Cut(line, " = "); ok {
 			t.lists[list] = strings.TrimSpace(t.lists[list] + " " + strings.TrimSpace(entries))
 			continue
 		}
 		head, kinds, ok := strings.Cut(line, ": ")
-		if !ok || line[0] == '#' {
+		if !ok {
 			continue
 		}
 		fields := strings.Fields(head)
@@ -102,6 +112,10 @@ func readTable(name string) *table {
 			t.rules[kind] = r
 		}
 	}
+	for entry := range strings.FieldsSeq(t.lists["flags"]) {
+		word, names, _ := strings.Cut(entry, "=")
+		t.flags[word] = flagsNamed(strings.Split(names, "+"))
+	}
 	return t
 }
 
@@ -111,10 +125,10 @@ func (t *table) has(list, word string) bool { return word != "" && words.In(word
 // is reports whether the language has a trait.
 func (t *table) is(trait string) bool { return t.has("traits", trait) }
 
-// lookup returns the value of a key in a list of key=value.
+// lookup returns the value of a key in a list of key→value.
 func (t *table) lookup(list, key string) string {
 	for entry := range strings.SplitSeq(t.lists[list], " ") {
-		if k, value, _ := strings.Cut(entry, "="); k == key {
+		if k, value, _ := strings.Cut(entry, "→"); k == key {
 			return value
 		}
 	}

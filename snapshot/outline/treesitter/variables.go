@@ -39,29 +39,11 @@ func (r *reader) field(name string, it item, in *scope) {
 	if name == strings.ToUpper(name) && it.part("value") != nil {
 		kind = outline.Constant
 	}
-	w := r.add(kind, name, it, in)
-	w.Decl.Abstract = in.is(anInterface)
-	w.attributes(it.attributes)
-	w.impliedTags()
-	w.Decl.Type = w.typeExpr(it.part("type"), w.NewStatement())
-	value := it.part("value")
-	if value != nil {
-		group := w.NewStatement()
-		w.Decl.Type = cmp.Or(w.Decl.Type, w.expected(value, group, w.Decl.Type))
-		w.writeOwn(name, group, it.node)
-	}
-	inner := w.enter(it)
+	inner := r.enter(r.add(kind, name, it, in, "field"), it, in)
 	if shape := it.part("type").first("$"); shape != nil && r.has("shapes", shape.name) {
-		w.Decl.Type, inner.item = &outline.Expr{Op: outline.Inline}, item{node: compose(anInterface, it.node), whole: it.whole}
-		w.finish()
+		inner.item = item{node: compose(anInterface, it.node), whole: it.whole}
 		r.members(shape, inner)
-		return
-	}
-	if w.Decl.Type == nil && value.is(aRecord) && value.declares() {
-		w.Decl.Type, inner.self = &outline.Expr{Op: outline.Inline}, own(inner.owner)
-	}
-	w.finish()
-	if value != nil {
+	} else if value := it.part("value"); value != nil {
 		r.nested(compose("", value), inner)
 	}
 }
@@ -84,23 +66,31 @@ func (r *reader) conditionalConstants(n *node, in *scope) {
 
 // destructured declares each name of a pattern.
 func (r *reader) destructured(it item, in *scope) bool {
-	trial := newWalker(r, 0, in)
-	trial.pattern(it.part("name"), nil, trial.NewStatement(), true)
-	for _, b := range trial.Bound {
-		if r.visits < 0 {
-			break
+	names := r.targets(it.part("name"))
+	for _, name := range names {
+		if r.visits >= 0 {
+			r.add(outline.Variable, name, it, in, asPart)
 		}
-		w := r.add(outline.Variable, b.Name, it, in)
-		group := w.NewStatement()
-		if !w.fromEnvironment(only(b.Name, it.part("name")), it.part("value"), group, true) {
-			w.pattern(it.part("name"), w.expr(it.part("value"), group, outline.Read), group, true)
-		}
-		group = w.NewStatement()
-		w.Decl.Type = w.local(w.Bindings[b.Name], group, outline.Read, it.node)
-		w.writeOwn(b.Name, group, it.node)
-		w.finish()
 	}
-	return len(trial.Bound) > 0
+	return len(names) > 0
+}
+
+// targets returns the names that a pattern binds.
+func (r *reader) targets(n *node) (names []string) {
+	switch {
+	case n == nil || n.is(aText, aMember, anIndex) || n.is(aName) && r.is("capital-patterns") && isCapital(n.text):
+		return nil
+	case n.is(aName):
+		return []string{n.lastName()}
+	case n.is(aDefault):
+		return r.targets(n.part("name"))
+	case n.is(aPair):
+		return r.targets(n.part("value"))
+	}
+	for _, part := range n.operands() {
+		names = append(names, r.targets(part)...)
+	}
+	return names
 }
 
 // exported reads what CommonJS and prototypes declare by assignment.
@@ -118,8 +108,7 @@ func (r *reader) exported(it item, in *scope) bool {
 		if !value.is(aClosure) || strings.ContainsAny(object, "([ \n") {
 			return false
 		}
-		owner := strings.Clone(strings.TrimSuffix(object, ".prototype"))
-		in = &scope{outer: in, owner: owner, self: own(owner)}
+		in = &scope{outer: in, owner: strings.TrimSuffix(object, ".prototype")}
 	}
 	switch {
 	case value.is(aClosure):
@@ -146,9 +135,12 @@ func (r *reader) assignedFields(class item, in *scope) {
 		for _, target := range targets {
 			assigns := n.is(anAssign) && target.is(aMember) && r.has("receivers", target.part("object").String())
 			if _, ok := r.declared[qualify(in.owner, target.lastName())]; !ok && r.visits >= 0 && (assigns || r.isProperty(n)) {
-				w := r.add(outline.Variable, target.lastName(), item{n, n, nil}, in)
-				w.Decl.Type, w.Decl.Assigned = r.stored[w.Decl.FullName()], true
-				w.finish()
+				declaring := item{n, n, nil}
+				if assigns {
+					declaring.node = target
+				}
+				index := r.add(outline.Variable, target.lastName(), declaring, in, "")
+				r.file.Decls[index].Assigned = true
 			}
 		}
 		for _, child := range n.children {

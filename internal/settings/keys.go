@@ -207,7 +207,7 @@ func (s *search) member(def, at node) []occurrence {
 		by = tag
 	}
 	named := u.named || words.AnyIn(path.Base(class.Unit.Path), settingsWords)
-	o.merit = 16*o.merit - 24*min(u.depth, 2) + min(len(s.Fields(class))/4, 15)
+	o.merit = 4*o.merit - 8*min(u.depth, 2) + min(len(s.Fields(class))/4, 16)
 	switch {
 	case isEnv(s.subject.Name) && !by.has(env) && !slices.Contains(names, s.subject.Name):
 		o.why = "it is a member that spells the name, but is not shown to be read from the environment"

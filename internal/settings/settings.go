@@ -8,7 +8,6 @@
 package settings
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"path"
@@ -236,7 +235,7 @@ func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {
 			judged = judge(n)
 		}
 		for _, o := range judged {
-			if o.strength >= plausible && at == own && isGenerated(s.Text(unit.File)) {
+			if o.strength >= plausible && at == own && s.subject.Within != unit.Path && s.Derived(unit) && !unit.Foreign {
 				at = sample
 			}
 			o.At, o.tier = firstOf(o.At, n), at
@@ -342,17 +341,6 @@ func vendoredPath(file string) string {
 		}
 	}
 	return ""
-}
-
-func isGenerated(text []byte) bool {
-	head := text[:min(len(text), 2048)]
-	for line := range bytes.Lines(head) {
-		if comment := bytes.TrimLeft(line, "/#*! \t"); len(comment) < len(bytes.TrimLeft(line, " \t")) &&
-			(bytes.HasPrefix(comment, []byte("@generated")) || bytes.Contains(comment, []byte("DO NOT EDIT"))) {
-			return true
-		}
-	}
-	return false
 }
 
 // inUnreadCode reports whether the program's own code has the name, in a language that is not parsed.

@@ -262,7 +262,7 @@ func constant(g *graph.Graph, n node) node {
 // fromArguments says whether a value is made from the program's arguments. It is Possible if it comes
 // from a parameter that nothing outside tests fills. What a loop or a helper does on the way is not judged.
 func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
-	queue, seen := []node{value}, map[node]bool{value: true}
+	queue, seen, done := []node{value}, map[node]bool{value: true}, map[node]bool{}
 	add := func(nodes ...node) {
 		for _, n := range nodes {
 			if n.Exists() && !seen[n] {
@@ -276,6 +276,13 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 				continue
 			}
 			bind := n.Binding()
+			def := firstOf(bind, g.Target(n))
+			if def.Exists() && done[def] {
+				continue
+			}
+			if done[def] = true; len(done) > maxPlaces {
+				return c
+			}
 			function := graph.FunctionOf(bind.Parent())
 			switch {
 			case is(g, n, "argv"), function.Text() == "main" && function.Has(outline.Static):
@@ -285,7 +292,7 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 					if mention.Op() == outline.Bind || mention.IsTarget() {
 						statement := mention.Above(outline.Let, outline.Assign, outline.Each, outline.Switch)
 						add(map[outline.Op]node{outline.Let: statement.Kid(outline.LetValue), outline.Switch: statement.Kid(0), outline.Assign: statement.Kid(1), outline.Each: statement.Kid(1)}[statement.Op()])
-					} else if call := mention.Above(outline.Call); call.Parent().Op() == outline.Block && !call.Above(outline.Case).Exists() && mention.Before(n) {
+					} else if call := mention.Above(outline.Call); call.Parent().Op() == outline.Block && !call.Above(outline.Case).Exists() {
 						add(call) // it may fill the variable
 					}
 				}

@@ -1,0 +1,145 @@
+package settings_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/settings"
+	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/golang"
+	"github.com/needle/needle/snapshot/outline/treesitter"
+)
+
+// Each archive in testdata is a repository, whose comments say what is true of their lines:
+//
+//	def(S)        S is defined here, and only at such lines      none(S)   this is no definition of S
+//	lead(S)       S has no definition, and this is its first lead
+//	default(S V)  its default is V                               into(S V) its storage is V
+//	use(S)        this certainly uses S, and only such lines do  maybe(S)  this possibly does
+//	sets(S)       this test certainly gives S, and only such tests do
+//
+// S is a name, or PATH:NAME.
+var marker = regexp.MustCompile(`\b(def|none|lead|default|into|use|maybe|sets)\(([^ )]+) ?([^)]*)\)`)
+
+func TestArchives(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txtar")
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			if !strings.HasPrefix(filepath.Base(file), "go") && len(treesitter.All()) == 0 {
+				t.Skip("this build reads only Go")
+			}
+			archive, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			g := open(t, string(archive))
+			for name, want := range expectations(archive) {
+				got := observe(g, name, want)
+				for _, fact := range []string{"def", "lead", "default", "into", "use", "maybe", "sets"} {
+					if (fact == "def" || want[fact] != nil) && !sameSet(got[fact], want[fact]) {
+						t.Errorf("%s(%s) = %v, want %v; leads: %v", fact, name, got[fact], want[fact], got["why"])
+					}
+				}
+			}
+			if err := g.Err(); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func open(t *testing.T, archive string) *graph.Graph {
+	t.Helper()
+	tree, err := snapshot.Open(t.Context(), testrepo.Plain(t, archive).Dir, &snapshot.Options{Sweep: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = tree.Close() })
+	snap, err := tree.Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return graph.New(outline.NewLibrary(append(treesitter.All(), golang.Language{})...).Source(t.Context(), snap, world))
+}
+
+type facts map[string][]string
+
+func expectations(archive []byte) map[string]facts {
+	all := map[string]facts{}
+	for _, file := range txtar.Parse(archive).Files {
+		for i, line := range strings.Split(string(file.Data), "\n") {
+			_, comment, _ := strings.Cut(strings.ReplaceAll(line, " # ", " // "), " // ")
+			for _, m := range marker.FindAllStringSubmatch(comment, -1) {
+				if all[m[2]] == nil {
+					all[m[2]] = facts{}
+				}
+				if m[3] == "" {
+					m[3] = fmt.Sprintf("%s:%d", file.Name, i+1)
+				}
+				all[m[2]][m[1]] = append(all[m[2]][m[1]], m[3])
+			}
+		}
+	}
+	return all
+}
+
+func observe(g *graph.Graph, name string, want facts) facts {
+	subject := claim.Subject{Kind: claim.ConfigurationKey, Name: name}
+	if within, name, ok := strings.Cut(name, ":"); ok {
+		subject.Within, subject.Name = within, name
+	}
+	if strings.HasPrefix(subject.Name, "-") {
+		subject.Kind = claim.CLIOption
+	}
+	got := facts{}
+	note := func(fact string, site outline.Site, line int) {
+		got[fact] = append(got[fact], fmt.Sprintf("%s:%d", site.Unit.Path, line))
+	}
+	defs, leads := settings.Find(g, subject)
+	for i, lead := range leads {
+		if got["why"] = append(got["why"], fmt.Sprintf("%d: %s", lead.Line, lead.Why)); i == 0 {
+			note("lead", lead.Site, lead.Line)
+		}
+	}
+	for _, d := range defs {
+		note("def", d.Site, d.Line)
+		got["default"] = append(got["default"], d.Default.Text())
+		for _, def := range d.Storage {
+			got["into"] = append(got["into"], def.Text())
+		}
+		for _, edge := range d.Uses(g) {
+			if !edge.Certain() {
+				note("maybe", edge.From, edge.Line)
+			} else if !edge.From.InTests() {
+				note("use", edge.From, edge.Line)
+			}
+		}
+		for unit := range g.Search(outline.Query{Keep: func(u *outline.Unit) bool { return u.MayTest() && want["sets"] != nil }}) {
+			for site := range unit.Sites() {
+				if line, c := d.SetBy(g, site.Node()); site.Test && c == graph.Certain {
+					note("sets", site, line)
+				}
+			}
+		}
+	}
+	return got
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
+}

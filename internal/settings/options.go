@@ -177,6 +177,7 @@ func (s *search) defined(p place, r *row) occurrence {
 		o.result = call
 	}
 	if r.role != "get" {
+		o.call = firstOf(p.outer, p.call)
 		s.name(&o.Definition, p, r)
 		s.store(&o.Definition, call)
 	}

@@ -48,8 +48,8 @@ type Definition struct {
 	kind    string
 	// library is nil for the program's own idiom.
 	library *library
-	// result is the call whose result has the value.
-	result node
+	// call is what declares it, and result is the expression there that has the value.
+	call, result node
 	// spellings has all its names on a command line, and ids those that it is read by.
 	spellings, ids []string
 	// rivals gives the other definitions of the name, in any scope.

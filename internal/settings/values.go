@@ -204,13 +204,13 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 	seen := map[node]bool{}
 	for _, def := range d.Storage {
 		for _, edge := range g.Uses(def) {
-			if !edge.Name.Exists() || !seen[edge.Name] && !(edge.From == d.Site && d.At.Above(outline.Call, outline.Record).Contains(edge.Name) && edge.Role == claim.Write) {
+			if !edge.Name.Exists() || !seen[edge.Name] && (!d.call.Contains(edge.Name) || d.Handler.Contains(edge.Name)) {
 				seen[edge.Name], edges = true, append(edges, edge)
 			}
 		}
 	}
 	consider := func(n node) {
-		if seen[n] || !n.Exists() {
+		if seen[n] || !n.Exists() || d.call.Contains(n) && !d.Handler.Contains(n) {
 			return
 		}
 		seen[n] = true

@@ -118,6 +118,11 @@ func (g *Graph) builtinNamed(n Node) *meaning {
 	if entries := fitting(g.declaredIn(g.Builtins(n.Unit), n.Text()), n); len(entries) > 0 {
 		return g.chosen(entries, n)
 	}
+	for _, site := range g.Builtins(n.Unit).Named(n.Text()) {
+		if site.Node().Has(outline.Variant) {
+			return g.chosen([]entry{{def: site.Node()}}, n)
+		}
+	}
 	outside := &typ{kind: foreign, name: n.Text(), like: n.Unit}
 	if n.Unit.Standard != nil && n.Parent().Op() == outline.Select && n.Unit.SealedNamespaces {
 		outside.path, outside.name = n.Text(), "" // a dependency can be named without an import
@@ -147,7 +152,8 @@ func (g *Graph) inFile(unit *outline.Unit, name string, inside bool) []entry {
 	}
 	return g.lookUp(key, func() []entry {
 		visible := func(i outline.Import) bool { return i.Within == "" && i.End == 0 && (inside || !i.Local) }
-		entries := append(g.declaredIn(unit, name), g.imported(unit, name, visible)...)
+		hidden := func(e entry) bool { return !inside && e.def.Has(outline.Private) }
+		entries := append(slices.DeleteFunc(g.declaredIn(unit, name), hidden), g.imported(unit, name, visible)...)
 		if slices.ContainsFunc(unit.Outline.Submodules, func(s outline.Submodule) bool { return s.Name == name }) {
 			if pkg, ok := unit.Project.Child(unit.Package, name); ok {
 				entries = append(entries, entry{typ: &typ{kind: module, path: pkg, like: unit}})

@@ -59,7 +59,7 @@ func (*maven) Traits() outline.Traits {
 	return outline.Traits{
 		Family: "java", ImplicitSelf: true, Overloads: true, Builtins: javaBuiltins,
 		Standard: func(path string) bool { return strings.HasPrefix(path, "java.") },
-		String:   "String", List: "Array", Index: "__index",
+		String:   "String", List: "Array", Index: "__index", RootType: "Object",
 	}
 }
 

@@ -93,7 +93,7 @@ var pythonBuiltins string
 func (pythonProject) Traits() outline.Traits {
 	const standard = "builtins typing typing_extensions collections collections.abc itertools functools contextlib copy dataclasses asyncio abc enum queue weakref heapq random"
 	return outline.Traits{
-		Family: "python", Untyped: true, Builtins: pythonBuiltins, Standard: func(path string) bool { return words.In(path, standard) },
+		Family: "python", Untyped: true, ClassScope: true, Builtins: pythonBuiltins, Standard: func(path string) bool { return words.In(path, standard) },
 		String: "str", List: "list", Map: "dict", Index: "__getitem__", Call: "__call__",
 	}
 }
@@ -110,9 +110,8 @@ func (r *reader) quoted(n *node) *outline.Syntax {
 // A pythonScope says how the names in one body are bound.
 type pythonScope struct {
 	// shared has the names that a function declares global or nonlocal. It is nil outside any function.
-	shared map[string]bool
-	// members has what a class's body has defined so far.
-	members map[string]bool
+	shared  map[string]bool
+	inClass bool
 	// variables has the bound of each TypeVar that no definition round the body has taken as a parameter.
 	variables map[string]*outline.Syntax
 }
@@ -137,7 +136,7 @@ func finishPython(r *reader) {
 	r.pythonNames(r.file.Syntax, pythonScope{variables: variables})
 }
 
-// pythonNames applies the rules of scope: only a function has locals, and only a class's own body sees its members.
+// pythonNames applies the rules of scope: only a function has locals, and not those that it shares.
 func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 	walk(code, func(s *outline.Syntax) bool {
 		switch {
@@ -147,11 +146,6 @@ func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 			}
 		case s.Op == outline.Bind && s.Flags&outline.Hoisted != 0 && (in.shared == nil || in.shared[s.Text]):
 			s.Op, s.Flags = outline.Name, 0
-			fallthrough
-		case s.Op == outline.Name:
-			if in.members[s.Text] && s.Flags&outline.Implicit == 0 {
-				s.Op, s.Kids = outline.Select, []*outline.Syntax{{Op: outline.Self, Flags: outline.Implicit | outline.Static, Line: s.Line}}
-			}
 		case s.Op == outline.Func || s.Op == outline.Class:
 			r.pythonDefinition(s, in)
 			return false
@@ -161,7 +155,7 @@ func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 }
 
 func (r *reader) pythonDefinition(s *outline.Syntax, in pythonScope) {
-	if s.Op == outline.Func && in.members != nil && s.Text != "" {
+	if s.Op == outline.Func && in.inClass && s.Text != "" {
 		pythonMethod(s)
 	}
 	if attribute(s, "fixture") != nil {
@@ -171,16 +165,11 @@ func (r *reader) pythonDefinition(s *outline.Syntax, in pythonScope) {
 	for _, part := range s.Kids[:min(len(s.Kids), outline.FuncBody)] {
 		r.pythonNames(part, in)
 	}
+	inner := pythonScope{inClass: s.Op == outline.Class, variables: in.variables}
 	if s.Op == outline.Func {
-		r.pythonNames(kid(s, outline.FuncBody), pythonScope{shared: map[string]bool{}, variables: in.variables})
-		return
+		inner.shared = map[string]bool{}
 	}
-	inner := pythonScope{members: map[string]bool{}, variables: in.variables}
-	for _, member := range members(s, outline.ClassMembers) {
-		if r.pythonNames(member, inner); member.Op >= outline.Let {
-			inner.members[member.Text] = true
-		}
-	}
+	r.pythonNames(kid(s, outline.FuncBody), inner)
 }
 
 // pythonMethod marks the first parameter as the receiver, in the method and in its overloads.

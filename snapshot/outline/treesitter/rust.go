@@ -99,7 +99,7 @@ func (*cargo) Traits() outline.Traits {
 	return outline.Traits{
 		Family: "rust", InlineTests: true, OpenTypes: true, SealedNamespaces: true, Builtins: rustBuiltins,
 		Standard: func(path string) bool { return words.In(path, "std core alloc") },
-		String:   "str", List: "Vec", Index: "index", Deref: "deref",
+		String:   "str", List: "Vec", Index: "index", Deref: "deref", RootType: "Any",
 	}
 }
 

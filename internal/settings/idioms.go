@@ -196,7 +196,7 @@ func comparison(p place) (value, handler node) {
 			value = whole.Kid(1)
 		}
 	}
-	for whole.Parent().Op() == outline.Binary && words.In(whole.Parent().Text(), "|| &&") || whole.Parent().Op() == outline.Let {
+	for whole.Parent().Op() == outline.Binary && words.In(whole.Parent().Text(), "|| &&") || whole.Parent().Op() == outline.Let && whole.Parent().Parent().Op() == outline.If {
 		whole = whole.Parent()
 	}
 	switch branch := whole.Parent(); {

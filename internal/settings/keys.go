@@ -148,6 +148,9 @@ func (s *search) keysOf(member node) (names []string, by *row) {
 					own = append(own, ownName(member))
 				}
 			})
+			if !r.allows(member) {
+				return []string{"-"}, nil
+			}
 			if len(own) == 0 {
 				own = []string{ownName(member)}
 			}

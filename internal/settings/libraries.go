@@ -92,12 +92,15 @@ func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found [
 		return nil
 	}
 	from := sync.OnceValues(func() (string, bool) { return origin(g, callee, 0) })
+	renamed := func() bool { // by an import, a variable or a subclass
+		return !callee.Has(outline.Implicit) && (callee.Op() == outline.Name && callee.Binding().Op() != outline.Bind || callee.Unit.Untyped && graph.CallOf(callee).Exists() && g.Target(callee).Op() == outline.Class)
+	}
 	for _, r := range rows() {
 		if !slices.Contains(roles, r.role) || r.family != "*" && r.family != callee.Unit.Family {
 			continue
 		}
 		named := r.callee.matches(callee.Text())
-		if !named && callee.Op() == outline.Name && r.source != "*" && !r.has("tag") { // it may be imported under another name
+		if !named && r.source != "*" && !r.has("tag") && renamed() {
 			path, _ := from()
 			named = r.callee.matches(path[strings.LastIndexAny(path, "./")+1:])
 		}
@@ -111,7 +114,9 @@ func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found [
 			}
 		default:
 			path, known := from()
-			if known && !r.path.matches(path) || !known && !unsure && !imports(callee.Unit, r.library) || r.has("via") && !r.traits["via"].matches(path) {
+			// A method is the library's where the file imports that, but a member may be anything's.
+			likely := unsure || graph.CallOf(callee).Exists() && r.role != "result" && !callee.Binding().Exists() && imports(callee.Unit, r.library)
+			if known && !r.path.matches(path) || !known && !likely || r.has("via") && !r.traits["via"].matches(path) {
 				continue
 			}
 		}

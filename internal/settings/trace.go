@@ -3,6 +3,7 @@ package settings
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
@@ -259,10 +260,10 @@ func constant(g *graph.Graph, n node) node {
 	return n
 }
 
-// fromArguments says whether a value is made from the program's arguments. It is Possible if it comes
-// from a parameter that nothing outside tests fills. What a loop or a helper does on the way is not judged.
+// fromArguments says whether a value is one of the program's arguments, or a part of one. It is Possible
+// if it comes from a parameter that nothing outside tests fills. What is read from a file that one names is neither.
 func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
-	queue, seen, done := []node{value}, map[node]bool{value: true}, map[node]bool{}
+	queue, seen := []node{value}, map[node]bool{value: true}
 	add := func(nodes ...node) {
 		for _, n := range nodes {
 			if n.Exists() && !seen[n] {
@@ -271,47 +272,58 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 		}
 	}
 	for i := 0; i < len(queue) && i < maxPlaces; i++ {
-		for n := range queue[i].Walk() {
-			if n.Op() != outline.Name && n.Op() != outline.Select {
-				continue
-			}
-			bind := n.Binding()
-			def := firstOf(bind, g.Target(n))
-			if def.Exists() && done[def] {
-				continue
-			}
-			if done[def] = true; len(done) > maxPlaces {
-				return c
-			}
-			function := graph.FunctionOf(bind.Parent())
-			switch {
-			case is(g, n, "argv"), function.Text() == "main" && function.Has(outline.Static):
-				return graph.Certain
-			case bind.Op() == outline.Bind:
-				for _, mention := range g.Mentions(bind) {
-					if mention.Op() == outline.Bind || mention.IsTarget() {
-						statement := mention.Above(outline.Let, outline.Assign, outline.Each, outline.Switch)
-						add(map[outline.Op]node{outline.Let: statement.Kid(outline.LetValue), outline.Switch: statement.Kid(0), outline.Assign: statement.Kid(1), outline.Each: statement.Kid(1)}[statement.Op()])
-					} else if call := mention.Above(outline.Call); call.Parent().Op() == outline.Block && !call.Above(outline.Case).Exists() {
-						add(call) // it may fill the variable
-					}
+		n := queue[i]
+		values := []node(nil)
+		switch function := graph.FunctionOf(n.Parent()); {
+		case is(g, calleeOf(n), "argv"), n.Op() == outline.Bind && function.Text() == "main" && function.Has(outline.Static):
+			return graph.Certain
+		case n.Op() == outline.Name && n.Binding().Op() == outline.Bind:
+			add(n.Binding())
+		case n.Op() == outline.Bind:
+			if add(fillers(g, n)...); function.Exists() {
+				if values, _ = arguments(g, n.Parent()); len(values) == 0 {
+					c = graph.Possible
 				}
-				if function.Exists() {
-					values, _ := arguments(g, bind.Parent())
-					if add(values...); len(values) == 0 {
-						c = graph.Possible
-					} else if values[0] == function { // a closure is given the elements of what it is passed to
-						add(function.Parent().Kid(0))
-					}
-				}
-			case graph.CallOf(n).Exists():
-				values, _ := sources(g, graph.CallOf(n))
-				add(values...)
-			default:
-				values, _ := sources(g, n)
-				add(values...)
 			}
+		case n.Op() == outline.Func: // a closure is given the elements of what it is passed to
+			add(n.Parent().Kid(0).Kid(0))
+		case n.Op() == outline.Call:
+			if values, _ = sources(g, n); len(values) == 0 && n.Kid(0).Op() == outline.Select {
+				add(n.Kid(0).Kid(0))
+			}
+			if n.Has(outline.Implicit) || is(g, n.Kid(0), "text") {
+				add(n.From(1)...)
+			}
+		case n.Op() == outline.Index, n.Op() == outline.Select && (n.Has(outline.Implicit) || isDigits(n.Text())):
+			add(n.Kid(0))
+		case n.Op() == outline.Name, n.Op() == outline.Select, n.Op() == outline.If, n.Op() == outline.Block, n.Op() == outline.Switch:
+			values, _ = sources(g, n)
+		default:
+			add(n.From(0)...)
 		}
+		add(values...)
 	}
 	return c
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+// fillers returns what a local variable is assigned, and what is passed to the calls that may add to it.
+func fillers(g *graph.Graph, variable node) (values []node) {
+	for _, mention := range g.Mentions(variable) {
+		statement, call := mention.Above(outline.Let, outline.Assign, outline.Each, outline.Switch), mention.Above(outline.Call)
+		switch {
+		case mention.Op() != outline.Bind && !mention.IsTarget():
+			if call.Parent().Op() == outline.Block && (call.Kid(0).Kid(0) == mention || mention.Parent() == call && mention.IsLast() && parameterOf(g, mention).Exists()) {
+				values = append(values, call.From(1)...)
+			}
+		case statement.Op() == outline.Let:
+			values = append(values, statement.Kid(outline.LetValue))
+		case statement.Op() == outline.Switch:
+			values = append(values, statement.Kid(0))
+		default:
+			values = append(values, statement.Kid(1))
+		}
+	}
+	return values
 }

@@ -204,7 +204,7 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 	seen := map[node]bool{}
 	for _, def := range d.Storage {
 		for _, edge := range g.Uses(def) {
-			if !edge.Name.Exists() || !seen[edge.Name] && (!d.call.Contains(edge.Name) || d.Handler.Contains(edge.Name)) {
+			if !edge.Name.Exists() || !seen[edge.Name] && edge.Name != def && (!d.call.Contains(edge.Name) || d.Handler.Contains(edge.Name)) {
 				seen[edge.Name], edges = true, append(edges, edge)
 			}
 		}

@@ -85,8 +85,7 @@ func TestBlobs(t *testing.T) { var s Stats; s.Blobs.Used = 1 }
 func TestSize(t *testing.T) { var s Stats; s.Size.Used = 1 }
 `)
 	subject := claim.Subject{Kind: claim.CLIOption, Name: "--used"}
-	tests, err := j.FindTests(t.Context(), j.snap, subject, claim.World{}, 4)
-	require.NoError(t, err)
+	tests := j.provedTests(t, subject, claim.World{}, 4)
 	j.requireVerdict(t, claim.Proposal{Subject: subject, Tests: tests}, "")
 }
 

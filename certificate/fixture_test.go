@@ -44,11 +44,29 @@ func programs(t *testing.T) judge {
 	return newJudge(t, string(archive))
 }
 
-// requireVerdict wants a rejection that holds refusal or, if that is empty,
-// certificates that replay as fresh.
+// provedTests returns the first few tests that are proved to use a subject.
+func (j judge) provedTests(t *testing.T, subject claim.Subject, world claim.World, limit int) (cited []claim.TestCitation) {
+	t.Helper()
+	tests, err := j.TestLeads(t.Context(), j.snap, subject, world)
+	require.NoError(t, err)
+	for _, test := range tests.Proved[:min(len(tests.Proved), limit)] {
+		cited = append(cited, claim.TestCitation{Path: test.Path, Name: test.Symbol})
+	}
+	return cited
+}
+
+// unproved, before the words of a refusal, says that nothing is to be found false.
+const unproved = "unproved: "
+
+// requireVerdict wants a refusal that has some words or, if there are none, certificates that replay as fresh.
 func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 	t.Helper()
 	certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+	if words, ok := strings.CutPrefix(refusal, unproved); ok {
+		require.ErrorAs(t, err, new(*certificate.Unproved))
+		require.ErrorContains(t, err, words)
+		return
+	}
 	if refusal != "" {
 		require.ErrorAs(t, err, new(*certificate.Rejection))
 		require.ErrorContains(t, err, refusal)

@@ -1,6 +1,7 @@
 package certificate_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -112,13 +113,12 @@ func (j judge) guess(t *testing.T, p *proposer) (certified []evidence) {
 		primary.Path, primary.Symbol, primary.Line = at.Path, at.Symbol, at.Line
 	}
 	accepted := claim.Proposal{Subject: subject}
-	accepted.Tests, err = j.FindTests(ctx, j.snap, subject, world, p.IntN(2))
-	require.NoError(t, err)
+	accepted.Tests = j.provedTests(t, subject, world, p.IntN(2))
 	for range 24 {
 		proposal := p.extend(accepted, primary)
 		certificates, err := j.Validate(ctx, j.snap, "repository", proposal)
 		if err != nil {
-			require.ErrorAs(t, err, new(*certificate.Rejection))
+			require.True(t, errors.As(err, new(*certificate.Rejection)) || errors.As(err, new(*certificate.Unproved)), err)
 			continue
 		}
 		accepted = proposal

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -26,10 +27,10 @@ func newProposer(source *outline.Source, random *rand.Rand) *proposer {
 	for unit := range source.Search(outline.Query{Words: []string{""}}) {
 		for site := range unit.Sites() {
 			p.sites = append(p.sites, site)
-			for _, use := range site.Uses {
-				p.users[use.Name] = append(p.users[use.Name], site)
-				if use.Form == outline.Literal && !site.InTests() && len(use.Name) < 40 {
-					p.literals = append(p.literals, use.Name)
+			for use := range site.Node().Walk() {
+				p.users[use.Text()] = append(p.users[use.Text()], site)
+				if use.Op() == outline.String && !site.InTests() && len(use.Text()) < 40 {
+					p.literals = append(p.literals, use.Text())
 				}
 			}
 		}
@@ -71,18 +72,18 @@ func (p *proposer) near(c claim.Citation) (outline.Site, string) {
 	if i := slices.IndexFunc(p.sites, func(s outline.Site) bool { return s.Unit.Path == c.Path && s.Symbol() == c.Symbol }); i >= 0 {
 		from = p.sites[i]
 	}
-	use := pick(p.Rand, from.Uses)
-	site, via := pick(p.Rand, p.users[use.Name]), use.Name
+	use := pick(p.Rand, slices.Collect(from.Node().Walk()))
+	site, via := pick(p.Rand, p.users[use.Text()]), use.Text()
 	switch p.IntN(4) {
 	case 0:
 		site, via = pick(p.Rand, p.users[from.Name]), from.Name
 	case 1:
-		site = p.source.Target(from.Unit, &use)
+		site = graph.New(p.source).Target(use).Site()
 	case 2:
 		site = pick(p.Rand, p.sites)
-		via = pick(p.Rand, site.Uses).Name
+		via = pick(p.Rand, slices.Collect(site.Node().Walk())).Text()
 	}
-	if site.Decl == nil {
+	if site.Decl == nil || site.Unit.Builtin {
 		return from, via
 	}
 	return site, via

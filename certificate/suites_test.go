@@ -63,8 +63,7 @@ func TestAMethodOfASuiteRunsAlone(t *testing.T) {
 
 	p, err := cite("Store.TestGet").Normalize()
 	require.NoError(t, err)
-	found, err := j.FindTests(t.Context(), j.snap, p.Subject, p.World, 8)
-	require.NoError(t, err)
+	found := j.provedTests(t, p.Subject, p.World, 8)
 	assert.ElementsMatch(t, append(cite("Cache.TestGet").Tests, p.Tests...), found)
 
 	golang, err := runner.Named("go")

@@ -89,7 +89,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: newLiveInbox(local, filepath.Join(stateDir, lockFolder), tree.Root()),
 	}
 	n.worktrees = &worktrees{options: *opts, first: n}
-	n.archive, _ = claims.(store.Archive)
+	n.archive = part[store.Archive](n.store, claims)
 	resident := !opts.OneShot
 	n.close = sync.OnceValue(func() error {
 		ctx := context.WithoutCancel(ctx)
@@ -99,9 +99,12 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		return errors.Join(n.standard.Counters().Flush(ctx), tree.Close(), closeStore())
 	})
 
-	rules := certificate.New(opts.Languages...)
+	rules, replaced := opts.Validator.(*certificate.Structural)
+	if !replaced {
+		rules = certificate.New(opts.Languages...)
+	}
 	n.rules = rules
-	validator := wrap(opts.Wrap.Validator, cmp.Or[certificate.Validator](opts.Validator, rules))
+	validator := opts.validator(rules)
 	commands := opts.commands(tree.Root(), stateDir, n.inbox)
 	supervision := worker.Options{
 		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
@@ -110,9 +113,12 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(claims),
+		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(part[store.Sharing](n.store, claims)),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
+	if opts.Verify {
+		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
+	}
 	n.changes = change.New(tree, change.Options{
 		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
@@ -144,11 +150,12 @@ func (n *Needle) Resolve(ctx context.Context, need claim.Need) (*resolver.Result
 	return result, err
 }
 
-// Submit validates and stores evidence that the caller found. If any of it is
-// untrue, nothing is stored, and the result is [resolver.Rejected] with the reason.
+// Submit validates and stores what the caller found. What is proved becomes evidence. An answer, and what is
+// neither proved nor disproved, becomes a finding. If any of it is disproved, nothing is stored, and the
+// result is [resolver.Rejected] with the reason.
 func (n *Needle) Submit(ctx context.Context, proposal claim.Proposal) (*resolver.Result, error) {
 	result, err := n.resolver.Submit(ctx, proposal)
-	if err == nil && result.Resolution != resolver.Rejected {
+	if err == nil && result.Kept() {
 		n.tidy(ctx)
 	}
 	return result, err

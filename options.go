@@ -64,6 +64,13 @@ type Options struct {
 	// Wrap adjusts each part after it has been chosen.
 	Wrap Wrappers
 
+	// History shows the commands of workers the latest 1,000 commits, less any credential
+	// file. Without it their copy has one commit, of the files as they are.
+	History bool
+	// Verify derives all stored evidence again as it is served, with no cache, and fails
+	// with [ErrVerify] where that gives something else. It is slow, and is for finding faults.
+	Verify bool
+
 	// OneShot suits a process that asks once and exits: it does not watch the worktree.
 	OneShot bool
 	// Progress is told how far a long scan has come.
@@ -99,8 +106,24 @@ func (o *Options) stateDir() (string, error) {
 func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot.Tree, error) {
 	return snapshot.Open(ctx, dir, &snapshot.Options{
 		CacheDir: filepath.Join(stateDir, cacheFolder), Exclude: []string{stateDir},
-		Sweep: o.OneShot, Progress: o.Progress, Logger: o.Logger,
+		Sweep: o.OneShot, History: o.History, Progress: o.Progress, Logger: o.Logger,
 	})
+}
+
+// validator returns the validator that the options choose, where rules are the built-in one.
+func (o *Options) validator(rules *certificate.Structural) certificate.Validator {
+	return wrap(o.Wrap.Validator, cmp.Or[certificate.Validator](o.Validator, rules))
+}
+
+// part returns the first of some stores that is a T. A wrapper of the
+// store thus sees the calls of the optional methods that it has, and loses none of the others.
+func part[T any](stores ...any) (found T) {
+	for _, s := range stores {
+		if found, ok := s.(T); ok {
+			return found
+		}
+	}
+	return found
 }
 
 // A localStore keeps what never leaves this machine.
@@ -148,9 +171,9 @@ func (o *Options) teamError() error {
 }
 
 // team puts the team's store, if there is one, behind the local one.
-func (o *Options) team(local store.ClaimStore) *resolver.Team {
-	if sharing, ok := local.(store.Sharing); ok && o.Team != nil {
-		return &resolver.Team{Store: o.Team, Local: sharing}
+func (o *Options) team(local store.Sharing) *resolver.Team {
+	if o.Team == nil {
+		return nil
 	}
-	return nil
+	return &resolver.Team{Store: o.Team, Local: local}
 }

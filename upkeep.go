@@ -13,9 +13,9 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// Explain reports each stored artifact about a need's subject, and what makes it fresh or stale.
+// Explain reports each stored artifact and finding about a need's subject, and what makes it fresh or stale.
 func (n *Needle) Explain(ctx context.Context, need claim.Need) (*resolver.Explanation, error) {
-	return n.standard.Browser().Explain(ctx, need)
+	return n.standard.Browser().ExplainAll(ctx, need)
 }
 
 // Replay checks a result's proof again, against the files as they are now.
@@ -23,14 +23,24 @@ func (n *Needle) Replay(ctx context.Context, proof string) (*resolver.Result, er
 	return n.standard.Replay(ctx, proof)
 }
 
-// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
+// List returns up to limit stored findings and artifacts, the latest first, that contain all of some words.
 func (n *Needle) List(ctx context.Context, words []string, limit int) ([]resolver.Candidate, error) {
-	return n.standard.Browser().List(ctx, words, limit)
+	return n.standard.Browser().ListAll(ctx, words, limit)
 }
 
-// Forget removes an artifact and its claims, by the ID that its evidence shows.
+// Forget removes an artifact and its claims, or a finding, by the ID that results show.
 func (n *Needle) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
-	return n.standard.Browser().Forget(ctx, id)
+	return n.standard.Browser().ForgetAny(ctx, id)
+}
+
+// Findings returns a page of stored findings, each checked against the files as they are now.
+func (n *Needle) Findings(ctx context.Context, query store.Query) (resolver.FindingPage, error) {
+	return n.standard.Browser().Findings(ctx, query)
+}
+
+// Finding returns one finding as it stands now, with the source that it cites.
+func (n *Needle) Finding(ctx context.Context, id string) (*resolver.StoredFinding, error) {
+	return n.standard.Browser().Finding(ctx, id)
 }
 
 // Stats sums up what is stored for the repository, and how it has been used.

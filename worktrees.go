@@ -34,6 +34,9 @@ func (n *Needle) Worktree(ctx context.Context, dir string) (*Needle, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(n.Root(), dir)
 	}
+	if known := n.worktrees.opened(filepath.Clean(dir)); known != nil {
+		return known, nil
+	}
 	root, err := n.worktreeOf(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -57,6 +60,19 @@ func (n *Needle) worktreeOf(ctx context.Context, dir string) (string, error) {
 			return "", fmt.Errorf("%s: %w at %s", dir, ErrOtherRepository, n.worktrees.first.Root())
 		}
 	}
+}
+
+// opened returns the open Needle that has a root, if that folder is still there.
+func (w *worktrees) opened(root string) *Needle {
+	if root == w.first.Root() {
+		return w.first
+	}
+	if _, err := os.Stat(root); err != nil {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.others[root]
 }
 
 func (w *worktrees) open(ctx context.Context, root string) (*Needle, error) {

@@ -58,7 +58,7 @@ func TestBadNeedsNameTheCause(t *testing.T) {
 		`"/etc/passwd" is outside`:         locate("/etc/passwd"),
 		"the limit is 4096":                locate(strings.Repeat("x", 5000)),
 		`unknown type of evidence "docs"`:  locate("x").With("docs"),
-		"30 is a line":                     locate("list.go:30"),
+		"30 is a line":                     locate("list:30"),
 		"asks for nothing":                 {Subject: claim.Subject{Name: "x"}},
 		"17 obligations":                   crowded,
 		`unknown operating system "macos"`: elsewhere,

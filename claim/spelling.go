@@ -24,6 +24,9 @@ func (s Subject) Normalize() (Subject, error) {
 	if s.Kind == "" && isProse(s.Name) {
 		s.Kind = Behavior
 	}
+	if file := strings.TrimRight(s.Name, "0123456789:-"); s.Kind == "" && strings.HasPrefix(s.Name[len(file):], ":") && isFileEnding(path.Ext(file)) {
+		s.Kind = File // PATH:LINE, as compilers print it
+	}
 	s.Within, s.Name = s.splitScope()
 	if s.Within, err = cleanPath(s.Within); err != nil {
 		return s, err

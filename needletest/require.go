@@ -9,7 +9,7 @@ import (
 )
 
 // RequireHit fails unless stored evidence alone satisfied the need. For the
-// result of [Submit], that means that the proposal was accepted.
+// result of [Submit], that means that all of the proposal was proved.
 func RequireHit(t testing.TB, result *resolver.Result) {
 	t.Helper()
 	if !result.Resolution.Hit() {
@@ -43,6 +43,26 @@ func RequireEvidence(t testing.TB, result *resolver.Result, want ...string) {
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("want the evidence %q, got %q in:\n%s", want, got, result.View)
+	}
+}
+
+// RequireFindings fails unless the result's findings have exactly these answers, in order.
+func RequireFindings(t testing.TB, result *resolver.Result, answers ...string) {
+	t.Helper()
+	var got []string
+	for _, finding := range result.Findings {
+		got = append(got, finding.Answer)
+	}
+	if !slices.Equal(got, answers) {
+		t.Fatalf("want the answers %q, got %q in:\n%s", answers, got, result.View)
+	}
+}
+
+// RequireLead fails unless one of the result's leads is this, written as for [RequireEvidence].
+func RequireLead(t testing.TB, result *resolver.Result, want string) {
+	t.Helper()
+	if !slices.ContainsFunc(result.Leads, func(lead claim.Lead) bool { return claim.Ref{Path: lead.Path, Symbol: lead.Symbol}.String() == want }) {
+		t.Fatalf("want the lead %s in:\n%s", want, result.View)
 	}
 }
 

@@ -41,6 +41,9 @@ func Script(proposals ...claim.Proposal) *Worker {
 }
 
 func wanted(task worker.Task, p claim.Proposal) claim.Proposal {
+	if task.Need.IsQuestion() {
+		return p
+	}
 	if !task.Wants(claim.ImplementationLocation) {
 		p.Locations = nil
 	}

@@ -14,11 +14,13 @@ import (
 // that stands at other lines. Given a new validator and the snapshot of a tree
 // with no cache, it checks a result by nothing that produced it.
 func Audit(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot, need claim.Need, result *Result) error {
-	need, err := need.Normalize()
+	need.Route = claim.LocateRoute // whatever was asked, the evidence is about a name
+	need, err := need.With(claim.ImplementationLocation).Normalize()
 	if err != nil {
 		return err
 	}
-	for rest := result.Evidence; len(rest) > 0; {
+	// What has no ID was worked out at this call.
+	for rest := filter(result.Evidence, func(e Evidence) bool { return e.ID != "" }); len(rest) > 0; {
 		count := slices.IndexFunc(rest, func(e Evidence) bool { return e.ID != rest[0].ID })
 		if count < 0 {
 			count = len(rest)

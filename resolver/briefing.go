@@ -6,7 +6,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/rank"
+	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
 
@@ -18,15 +21,60 @@ const (
 	maxEvidenceBytes = 12 << 10
 )
 
-// A Briefing is the stored evidence that bears on a task, and holds now.
+// A Briefing is the stored evidence and findings that bear on a task, and are still true.
 type Briefing struct {
 	View  string
 	Tests []claim.Part
 }
 
-// Brief returns the fresh evidence whose subject a task names, then that which cites a file in scope. It runs no worker.
+// Brief returns the fresh evidence whose subject a task names, then that which cites
+// a file in scope, and then the findings that bear on the task. It runs no worker.
 func (r *Standard) Brief(ctx context.Context, task string, inScope func(path string) bool) (Briefing, error) {
-	entries, err := r.entriesFor(ctx, task, inScope)
+	b := briefer{r}
+	briefing, err := b.evidence(ctx, task, inScope)
+	if err != nil {
+		return briefing, err
+	}
+	findings, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (string, error) {
+		return b.findings(ctx, snap, task, inScope, briefing.View)
+	})
+	briefing.View = strings.TrimSpace(briefing.View + "\n\n" + findings)
+	return briefing, err
+}
+
+// A briefer gathers what is stored about a task that is put in prose.
+type briefer struct{ gate *Standard }
+
+// findings returns the view of those that fit a task, then of those that cite a file in scope, less any that a view has already.
+func (b briefer) findings(ctx context.Context, snap *snapshot.Snapshot, task string, inScope func(string) bool, view string) (string, error) {
+	question := rank.Question{Text: task}
+	entries, err := like(ctx, b.gate.store, b.gate.repository, question, nil, maxRanked)
+	if err != nil {
+		return "", err
+	}
+	fitting, err := b.gate.findings.choose(ctx, snap, question, nil, entries)
+	if err != nil {
+		return "", err
+	}
+	entries = filter(entries, func(e *store.FindingEntry) bool {
+		return slices.ContainsFunc(e.Finding.Pins, func(p certificate.Pin) bool { return inScope(p.Ref.Path) })
+	})
+	citing, err := b.gate.findings.recallAll(ctx, snap, entries[:min(len(entries), maxRecalled)])
+	result := newResult(claim.Subject{Kind: claim.Behavior}, Answered, "")
+	for _, r := range slices.Concat(fitting, citing) {
+		id := r.ID.Short()
+		if r.fresh() && !strings.Contains(view, id) && !slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.ID == id }) {
+			result.Findings = append(result.Findings, r.report())
+		}
+	}
+	if err != nil || result.Findings == nil {
+		return "", err
+	}
+	return result.view(maxView), nil
+}
+
+func (b briefer) evidence(ctx context.Context, task string, inScope func(path string) bool) (Briefing, error) {
+	entries, err := b.entriesFor(ctx, task, inScope)
 	if err != nil {
 		return Briefing{}, err
 	}
@@ -41,7 +89,7 @@ func (r *Standard) Brief(ctx context.Context, task string, inScope func(path str
 	}
 	var evidence Briefing
 	for _, need := range needs {
-		result, err := r.resolveFresh(ctx, need)
+		result, err := b.resolveFresh(ctx, need)
 		if err != nil {
 			return evidence, err
 		}
@@ -55,8 +103,8 @@ func (r *Standard) Brief(ctx context.Context, task string, inScope func(path str
 }
 
 // resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
-func (r *Standard) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
-	explained, err := r.Browser().Explain(ctx, need.With(claim.ImplementationLocation))
+func (b briefer) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
+	explained, err := b.gate.Browser().Explain(ctx, need.With(claim.ImplementationLocation))
 	if err != nil {
 		return nil, err
 	}
@@ -68,13 +116,13 @@ func (r *Standard) resolveFresh(ctx context.Context, need claim.Need) (*Result, 
 	if len(need.Obligations) == 0 {
 		return &Result{}, nil
 	}
-	return r.Resolve(ctx, need)
+	return b.gate.Resolve(ctx, need)
 }
 
 // entriesFor returns what is stored about a task, fresh or not.
-func (r *Standard) entriesFor(ctx context.Context, task string, contains func(string) bool) (entries []*store.Entry, err error) {
+func (b briefer) entriesFor(ctx context.Context, task string, contains func(string) bool) (entries []*store.Entry, err error) {
 	words := namesIn(task)
-	recent, err := r.store.List(ctx, r.repository, nil, maxRecent)
+	recent, err := b.gate.store.List(ctx, b.gate.repository, nil, maxRecent)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +135,7 @@ func (r *Standard) entriesFor(ctx context.Context, task string, contains func(st
 		}
 	}
 	gather := func(word string, wanted func(claim.Subject) bool) error {
-		candidates, err := r.store.Candidates(ctx, r.repository, word)
+		candidates, err := b.gate.store.Candidates(ctx, b.gate.repository, word)
 		for _, entry := range candidates {
 			if wanted(entry.Certificate.Artifact.Subject) {
 				entries = append(entries, entry)

@@ -37,6 +37,7 @@ type Counters struct {
 	counters map[string]int64
 	used     map[certificate.ID]bool
 	proofs   map[certificate.ProofID]bool
+	findings []certificate.FindingID
 }
 
 // begin starts a batch, unless there is one. The caller holds the lock.
@@ -74,6 +75,7 @@ func (c *Counters) count(_ context.Context, d *decision) {
 	if d.shadow != "" {
 		c.counters[countShadow+string(d.shadow)]++
 	}
+	c.findings = append(c.findings, d.findings...)
 	for _, o := range d.plan.offers {
 		c.used[o.ID], c.proofs[d.proofID] = true, true
 	}
@@ -88,8 +90,8 @@ func (c *Counters) Flush(ctx context.Context) error {
 		c.timer.Stop()
 	}
 	tally := store.Tally{Repository: c.repository, At: c.now(), Counters: c.counters,
-		Used: slices.Collect(maps.Keys(c.used)), Proofs: slices.Collect(maps.Keys(c.proofs))}
-	c.counters, c.used, c.proofs = nil, nil, nil
+		Used: slices.Collect(maps.Keys(c.used)), Proofs: slices.Collect(maps.Keys(c.proofs)), Findings: c.findings}
+	c.counters, c.used, c.proofs, c.findings = nil, nil, nil, nil
 	c.mu.Unlock()
 	if tally.Counters == nil {
 		return nil

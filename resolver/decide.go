@@ -10,6 +10,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/store"
 )
 
 // A decision is what the stored evidence does for a need, on one snapshot.
@@ -18,8 +19,12 @@ type decision struct {
 	request  claim.RequestID
 	snap     *snapshot.Snapshot
 	identity *certificate.Identity
+	// entries is what the store had under the subject's word.
+	entries []*store.Entry
 	// candidates has every stored certificate that was looked at, fresh or not.
 	candidates []*candidate
+	// servable is what they can give, the most preferred first.
+	servable []*offer
 
 	resolution Resolution
 	reason     string
@@ -37,6 +42,8 @@ type decision struct {
 	execution *execution
 	// proofID is set once the decision has been reported.
 	proofID certificate.ProofID
+	// findings are those that were shown with it.
+	findings []certificate.FindingID
 }
 
 // decide takes a need through the gate. With a proof, it may use only what that selected.
@@ -86,9 +93,11 @@ func (r *Standard) choose(d *decision, offers []*offer, proof *certificate.Proof
 	if proof != nil {
 		servable = filter(servable, func(o *offer) bool { return o.in(proof) })
 	}
-	d.plan = bestPlan(d.need.Obligations, servable)
+	d.servable, d.plan = servable, bestPlan(d.need.Obligations, servable)
 	if d.need.Constraint != "" {
-		if answer := bestPlan(d.need.Obligations, filter(servable, d.answers)); answer.complete() {
+		// The model was shown what was covered, and found only the rest.
+		answer := bestPlan(d.need.Obligations, slices.Concat(filter(servable, d.answers), servable))
+		if answer.complete() && slices.ContainsFunc(answer.offers, d.answers) {
 			d.plan, d.answered = answer, true
 		}
 	}
@@ -109,6 +118,8 @@ func (r *Standard) choose(d *decision, offers []*offer, proof *certificate.Proof
 func (d *decision) classify(p plan) (Resolution, string) {
 	claims := slices.ContainsFunc(p.offers, func(o *offer) bool { return o.parts != nil })
 	switch stale := d.stale(p.missing()); {
+	case len(p.obligations) == 0 && d.identity.Known():
+		return Derived, ""
 	case len(p.offers) == 0 && len(stale) > 0:
 		return Stale, stale[0].verdict.Reason
 	case len(p.offers) == 0:

@@ -32,8 +32,10 @@ type Candidate struct {
 	Reason    string                `json:"reason,omitempty"`
 	Freshness certificate.Freshness `json:"freshness"`
 	// FreshClaims counts the claims that hold, out of one for each citation.
-	FreshClaims  int          `json:"fresh_claims"`
-	Selected     bool         `json:"selected,omitempty"`
+	FreshClaims int  `json:"fresh_claims"`
+	Selected    bool `json:"selected,omitempty"`
+	// Answer is that of a finding, if it is fresh. It is not verified.
+	Answer       string       `json:"answer,omitempty"`
 	Workers      []string     `json:"workers"`
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 }

@@ -23,6 +23,13 @@ type offer struct {
 	shadow bool
 }
 
+// unstored returns the offer of a certificate that was made at this call, and has no ID.
+func unstored(c *certificate.Certificate, verdict certificate.Verdict) *offer {
+	return &offer{candidate: &candidate{&store.Entry{Certificate: c}, verdict}, coverage: c.Coverage}
+}
+
+func (o *offer) stored() bool { return o.Artifact != claim.ArtifactID{} }
+
 func (o *offer) in(proof *certificate.Proof) bool {
 	return slices.ContainsFunc(proof.Selected, func(s certificate.Selection) bool {
 		return s.Certificate == o.ID && slices.Equal(s.Claims, o.parts)

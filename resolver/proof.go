@@ -23,7 +23,7 @@ func (d *decision) proof(repository string) *certificate.Proof {
 	if d.answered {
 		proof.Snapshot = d.snap.ID()
 	}
-	for _, o := range d.plan.offers {
+	for _, o := range filter(d.plan.offers, (*offer).stored) {
 		proof.Selected = append(proof.Selected, certificate.Selection{
 			Certificate: o.ID, Artifact: o.Artifact, Freshness: o.Certificate.Freshness, Claims: o.parts,
 		})
@@ -49,7 +49,7 @@ func (r *Standard) Replay(ctx context.Context, id string) (*Result, error) {
 		return bypass(proof.Need, err)
 	}
 	if d.refused() || d.proof(r.repository).ID() == proof.ID() {
-		return r.result(ctx, d)
+		return r.reply(ctx, query{need: d.need}, d)
 	}
 	reason := "what it selected was forgotten, is no longer promoted, or answered a constraint on another snapshot"
 	for _, c := range d.candidates {

@@ -4,29 +4,61 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/needle/needle/claim"
 )
 
+func newResult(subject claim.Subject, resolution Resolution, reason string) *Result {
+	return &Result{Resolution: resolution, Reason: reason, Subject: subject, Satisfied: []string{}, Missing: []string{}, Evidence: []Evidence{}}
+}
+
 // refusal returns a result that serves nothing.
 func refusal(need claim.Need, resolution Resolution, reason string) *Result {
-	result := &Result{Resolution: resolution, Reason: reason, Subject: need.Subject,
-		Satisfied: []string{}, Missing: names(need.Obligations), Evidence: []Evidence{}}
-	result.View = result.view()
+	result := newResult(need.Subject, resolution, reason)
+	result.Missing = names(need.Obligations)
+	result.View = result.view(maxView)
 	return result
 }
 
-// result reports a decision, and stores its proof.
-func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
-	result := &Result{
-		Resolution: d.resolution, Reason: d.reason, WorkerRuns: d.workerRuns,
-		Subject:   cmp.Or(d.identity.Subject, d.need.Subject),
-		Satisfied: []string{}, Missing: []string{}, Evidence: []Evidence{},
-		Candidates: slices.Clone(d.identity.Candidates), Conflicts: d.conflicts, Shadow: d.shadow,
+// reply reports a decision, and decides again if a file is edited as the reply is read from it.
+func (r *Standard) reply(ctx context.Context, q query, d *decision) (*Result, error) {
+	for tries := 1; ; tries++ {
+		result, err := r.result(ctx, q, d)
+		if !changedUnder(err, tries) {
+			return result, err
+		}
+		now, err := r.decide(ctx, d.need, nil)
+		if err != nil {
+			return nil, err
+		}
+		now.workerRuns, now.execution = d.workerRuns, d.execution
+		*d = *now
 	}
-	for bit, o := range d.need.Obligations {
-		if d.plan.satisfied&(1<<bit) != 0 && !d.advisory {
+}
+
+// viewLimit returns the size of the view of a name's result.
+func viewLimit(q query) int {
+	switch need := q.need; {
+	case need.Budget > 0:
+		return need.Budget - slack
+	case need.All:
+		return math.MaxInt32
+	case q.uses || need.Route == claim.ContextRoute:
+		return claim.DefaultBudget - slack
+	default:
+		return maxView
+	}
+}
+
+// result reports a decision, and stores its proof.
+func (r *Standard) result(ctx context.Context, q query, d *decision) (*Result, error) {
+	result := newResult(cmp.Or(d.identity.Subject, d.need.Subject), d.resolution, d.reason)
+	result.WorkerRuns, result.route, result.kept = d.workerRuns, d.need.Route, q.submitted
+	result.Candidates, result.Conflicts, result.Shadow = slices.Clone(d.identity.Candidates), d.conflicts, d.shadow
+	for i, o := range d.need.Obligations {
+		if d.plan.satisfied&(1<<i) != 0 && !d.advisory {
 			result.Satisfied = append(result.Satisfied, o.String())
 			continue
 		}
@@ -42,10 +74,18 @@ func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
 	for _, o := range d.plan.offers {
 		result.add(o)
 	}
+	if q.uses && (!d.identity.Known() || d.refused()) {
+		result.Missing = append(result.Missing, string(claim.Uses))
+	}
+	proved, limit := len(result.Satisfied) > 0, viewLimit(q)
+	more := reply{Result: result, ctx: ctx, gate: r, q: q, d: d, text: excerpts{snap: d.snap}, limit: limit}
+	if err := more.complete(); err != nil {
+		return nil, err
+	}
 	if err := r.runs.addRuns(ctx, d, result); err != nil {
 		return nil, err
 	}
-	if len(result.Satisfied) > 0 {
+	if proved {
 		proof := d.proof(r.repository)
 		d.proofID = proof.ID()
 		result.Proof = d.proofID.Short()
@@ -61,13 +101,16 @@ func (r *Standard) result(ctx context.Context, d *decision) (*Result, error) {
 			result.Related, result.RelatedKinds = append(result.Related, subject.Name), append(result.RelatedKinds, subject.Kind)
 		}
 	}
-	result.View = result.view()
+	result.View = result.view(limit)
 	return result, nil
 }
 
 // add copies an offer's evidence, so that the caller shares nothing with the caches.
 func (r *Result) add(o *offer) {
-	c, id := o.Certificate, o.Artifact.Short()
+	c, id := o.Certificate, ""
+	if o.stored() {
+		id = o.Artifact.Short()
+	}
 	for i, part := range c.Artifact.Parts {
 		if !o.serves(i) {
 			continue
@@ -98,6 +141,17 @@ func (c *candidate) appendWriters(writers []Writer) []Writer {
 		writers = append(writers, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
 	}
 	return writers
+}
+
+// omit counts what was cut from a list.
+func (r *Result) omit(list string, count int) {
+	if count <= 0 {
+		return
+	}
+	if r.Omitted == nil {
+		r.Omitted = map[string]int{}
+	}
+	r.Omitted[list] += count
 }
 
 func union(list, more []string) []string {

@@ -1,4 +1,5 @@
 // Package resolver answers needs from stored evidence, and has a worker find what is missing.
+// Beside the evidence it gives findings, which are not verified, and leads, which prove nothing.
 //
 // Evidence leaves through one gate, whether it came from memory, from the store
 // or just now from a worker. The gate checks its definitions, its world, its
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/needle/needle/certificate"
@@ -26,8 +28,8 @@ import (
 // malformed need or a fault.
 type Resolver interface {
 	Resolve(ctx context.Context, need claim.Need) (*Result, error)
-	// Submit validates and stores evidence that the caller found. If it is
-	// accepted, the result is what resolving the proposal's need now gives.
+	// Submit validates and stores what the caller found. What is proved becomes evidence, and
+	// what is neither proved nor disproved a finding. The result is what the proposal's need now gives.
 	Submit(ctx context.Context, proposal claim.Proposal) (*Result, error)
 }
 
@@ -35,7 +37,10 @@ type Resolver interface {
 type Options struct {
 	// Repository names the repository in the store, in place of the tree's own name for it.
 	Repository string
-	// Validator defaults to one that reads Go.
+	// Rules reads the source for uses, leads and the citations of findings. It defaults
+	// to Validator, if that is a [*certificate.Structural], and else to one that reads Go.
+	Rules *certificate.Structural
+	// Validator defaults to Rules. Under another definition than theirs, uses and further tests are only leads.
 	Validator certificate.Validator
 	// Supervisor finds what is missing. With none, only stored evidence is served.
 	Supervisor worker.Supervisor
@@ -60,21 +65,28 @@ type Standard struct {
 	store      store.ClaimStore
 	repository string
 	validator  certificate.Validator
-	supervisor worker.Supervisor
+	rules      *certificate.Structural
+	work       *dispatcher
+	findings   *findings
+	questions  questions
 	runs       *testRuns
-	team       *Team
+	team       *teamSync
 	policy     Policy
 	logger     *slog.Logger
 	now        func() time.Time
-	flights    flights
 	counters   *Counters
 }
 
 // New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
 func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
 	o := *cmp.Or(opts, &Options{})
+	if o.Rules == nil {
+		if o.Rules, _ = o.Validator.(*certificate.Structural); o.Rules == nil {
+			o.Rules = certificate.New()
+		}
+	}
 	if o.Validator == nil {
-		o.Validator = certificate.New()
+		o.Validator = o.Rules
 	}
 	if o.Policy == nil {
 		o.Policy = NetValue
@@ -87,10 +99,15 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 	}
 	r := &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
-		validator: o.Validator, supervisor: o.Supervisor, policy: o.Policy, now: o.Now,
-		team:   o.Team,
-		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), flights: flights{dir: o.LockDir},
+		validator: o.Validator, rules: o.Rules, policy: o.Policy, now: o.Now,
+
+		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
+	if o.Team != nil {
+		r.team = &teamSync{o.Team, r}
+	}
+	r.work = &dispatcher{gate: r, supervisor: o.Supervisor, turns: turns{dir: o.LockDir}}
+	r.findings, r.questions = &findings{tree: tree, store: claims, repository: r.repository, rules: r.rules}, questions{r}
 	r.runs = &testRuns{gate: r, repository: r.repository, runner: o.Tests, store: o.Runs}
 	r.counters = &Counters{store: claims, repository: r.repository, now: r.now, logger: r.logger}
 	return r
@@ -102,83 +119,102 @@ func (r *Standard) Repository() string { return r.repository }
 // Counters returns what counts the resolver's work.
 func (r *Standard) Counters() *Counters { return r.counters }
 
+// A query is a normalised need, less what no certificate covers.
+type query struct {
+	need claim.Need
+	// uses and run are set if the need asked for uses, and for its tests to be run.
+	uses, run bool
+	// anyKind is set if the subject's kind was left for its shape to decide.
+	anyKind bool
+	// submitted is set if the need is that of a proposal which has just been kept.
+	submitted bool
+}
+
+func (r *Standard) prepare(need claim.Need) (q query, err error) {
+	need.Subject, q.anyKind = need.Subject.Under(r.tree.Root()), need.Subject.Kind == ""
+	need, q.run = withoutRun(need)
+	if q.need, err = need.Normalize(); err == nil && !q.need.IsQuestion() && wants(q.need.Obligations, claim.Uses) {
+		q.uses, q.need.Obligations = true, slices.DeleteFunc(q.need.Obligations, func(o claim.Obligation) bool { return o.Predicate == claim.Uses })
+	}
+	return q, err
+}
+
 // Resolve answers a need.
 func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error) {
-	need.Subject = need.Subject.Under(r.tree.Root())
-	need, run := withoutRun(need)
-	need, err := need.Normalize()
+	q, err := r.prepare(need)
 	if err != nil {
 		return nil, err
 	}
-	d, err := r.decide(ctx, need, nil)
-	if err == nil && r.team != nil && !d.resolution.Hit() {
+	if q.need.IsQuestion() {
+		return r.questions.answer(ctx, q.need)
+	}
+	d, err := r.decide(ctx, q.need, nil)
+	if err == nil && !d.identity.Known() && !d.refused() {
+		d, err = r.respelled(ctx, d)
+	}
+	if err == nil && q.anyKind && !d.resolution.Hit() && !d.refused() {
+		d, err = r.otherKind(ctx, d, q.uses || d.need.Route == claim.ContextRoute)
+	}
+	if err == nil && r.team != nil && !d.resolution.Hit() && d.resolution != Derived {
 		defer r.Share(ctx)
-		d, err = r.askTeam(ctx, d)
+		d, err = r.team.ask(ctx, d)
 	}
-	if err == nil && r.canWork(d) {
-		d, err = r.work(ctx, d)
+	if err == nil && r.work.canWork(d) {
+		d, err = r.work.fill(ctx, d)
 	}
-	if err == nil && run {
+	if err == nil && q.run && q.need.All {
+		err = r.withAllTests(ctx, d)
+	}
+	if err == nil && q.run {
 		d, err = r.runs.execute(ctx, d)
 	}
-	if err != nil {
-		return bypass(need, err)
+	var result *Result
+	if err == nil {
+		defer r.counters.count(ctx, d)
+		result, err = r.reply(ctx, q, d)
 	}
-	defer r.counters.count(ctx, d)
-	return r.result(ctx, d)
+	if err != nil {
+		return bypass(q.need, err)
+	}
+	return result, nil
 }
 
-// Submit validates and stores a proposal.
-func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result, error) {
-	proposal, err := proposal.Under(r.tree.Root()).Normalize()
-	if err != nil {
-		return refusal(proposal.Need(), Rejected, err.Error()), nil
-	}
-	need, err := proposal.Need().Normalize()
+// otherKind returns a better decision than d for a name whose kind was not stated, if there is one:
+// for what was submitted under that name as another kind or, where it names no symbol, for a setting.
+func (r *Standard) otherKind(ctx context.Context, d *decision, orSetting bool) (*decision, error) {
+	subjects, err := r.submittedAs(ctx, d.need)
 	if err != nil {
 		return nil, err
 	}
-	attempt := claim.Attempt{Profile: claim.Profile{Worker: "submit"}, Started: r.now(), Outcome: claim.Accepted}
-	var d *decision
-	certificates, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (_ []*certificate.Certificate, err error) {
-		if d, err = r.decideOn(ctx, snap, need, nil); err != nil || d.resolution == Ambiguous {
+	submitted := len(subjects)
+	if asked := d.need.Subject; orSetting && asked.Kind == claim.Symbol && !d.identity.Known() {
+		subjects = append(subjects, claim.Subject{Kind: claim.ConfigurationKey, Name: asked.Name, Within: asked.Within})
+		if option, err := (claim.Subject{Kind: claim.CLIOption, Name: asked.Name, Within: asked.Within}).Normalize(); err == nil {
+			subjects = append(subjects, option)
+		}
+	}
+	for i, subject := range subjects {
+		need := d.need
+		if need.Subject = subject; subject.Kind == d.need.Subject.Kind {
+			continue
+		}
+		other, err := r.reconsider(ctx, d.snap, need)
+		if err != nil {
 			return nil, err
 		}
-		attempt.Snapshot = snap.ID()
-		return r.validator.Validate(ctx, snap, r.repository, proposal)
-	})
-	if rejection, ok := errors.AsType[*certificate.Rejection](err); ok {
-		return refusal(need, Rejected, rejection.Reason), nil
-	}
-	if err == nil && d.resolution != Ambiguous {
-		defer r.Share(ctx)
-		if err = r.record(ctx, need, attempt, certificates); err == nil {
-			d, err = r.reconsider(ctx, d.snap, need)
+		if len(other.plan.missing()) < len(d.plan.missing()) && i < submitted || !d.identity.Known() && (other.identity.Known() || other.resolution == Ambiguous) {
+			return other, nil
 		}
 	}
-	if err != nil {
-		return bypass(need, err)
-	}
-	return r.result(ctx, d)
+	return d, nil
 }
 
-func (r *Standard) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {
-	attempt.Repository, attempt.Request = r.repository, need.ID(r.repository)
-	attempt.Route, attempt.Subject = need.Route, need.Subject
-	// A validator that wraps another has its certificates made by the inner one.
-	for i, c := range certificates {
-		certificates[i] = new(*c)
-		certificates[i].Validator = r.validator.Definition()
-	}
-	return r.store.Put(ctx, attempt, certificates)
-}
-
-// maxLooks bounds how often a call starts again because a file changed under it.
-const maxLooks = 5
+// maxTries bounds how often a call starts again because a file changed under it.
+const maxTries = 5
 
 // steadily runs f on the current snapshot, and again if a file that it read was being edited.
 func steadily[T any](ctx context.Context, tree *snapshot.Tree, f func(*snapshot.Snapshot) (T, error)) (result T, err error) {
-	for range maxLooks {
+	for range maxTries {
 		var snap *snapshot.Snapshot
 		if snap, err = tree.Snapshot(ctx); err != nil {
 			break

@@ -66,7 +66,12 @@ type Result struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// Leads are code that may be what was meant, the best first. They prove nothing.
 	Leads []claim.Lead `json:"leads,omitempty"`
-	// Omitted counts what was cut from each list: "tests", "uses", "leads", "candidates", "callees" or "findings".
+	// Withheld says, of each finding about the subject whose cited code has changed, why it is not shown.
+	Withheld []string `json:"withheld,omitempty"`
+	// Callees are the declarations that the subject certainly calls.
+	Callees []claim.Lead `json:"callees,omitempty"`
+	// Omitted counts what was cut from each list: "tests", "uses", "leads", "candidates",
+	// "callees", "findings", or the "lines" of the subject's source.
 	Omitted map[string]int `json:"omitted,omitempty"`
 	// Near has declared names that resemble a subject that was not found.
 	Near []string `json:"near,omitempty"`
@@ -76,6 +81,8 @@ type Result struct {
 	Worktree string `json:"worktree,omitempty"`
 	// OtherWriters write what a flow carries, and are not among its steps.
 	OtherWriters []Writer `json:"other_writers,omitempty"`
+	// OtherReaders read it, and are not among its steps.
+	OtherReaders []Writer `json:"other_readers,omitempty"`
 	// Absent lists words that are certified not to occur in the subject's scope.
 	Absent []string `json:"absent,omitempty"`
 	// Gaps is what the proposers said they could not establish.
@@ -98,6 +105,8 @@ type Result struct {
 	// route is that of the need, and kept is set if a proposal was stored.
 	route claim.Route
 	kept  bool
+	// usesListed is set if uses were looked for, and open if code that is not listed may be one.
+	usesListed, open bool
 }
 
 // Kept reports whether the proposal that this result answers was stored, as evidence or as a finding.
@@ -109,7 +118,7 @@ func (r *Result) Succeeded() bool {
 	if r.route == claim.AskRoute {
 		return len(r.Findings)+len(r.Leads) > 0
 	}
-	return r.Complete()
+	return r.Complete() || r.kept && r.Resolution == Answered
 }
 
 // A Finding is somebody's answer, tied to code that exists and is unchanged since. It is advice, and never evidence.
@@ -156,9 +165,10 @@ type Evidence struct {
 	Via       string          `json:"via,omitempty"`
 	// Caveat says, of a step that is never handed the subject itself, what ties it to the flow.
 	Caveat string `json:"caveat,omitempty"`
-	// Line is the one that matters most, and the first of the excerpt.
-	Line    int      `json:"line"`
-	Excerpt []string `json:"excerpt,omitempty"`
+	// Line is the one that matters most. It is the first of the excerpt, unless ExcerptLine is set.
+	Line        int      `json:"line"`
+	Excerpt     []string `json:"excerpt,omitempty"`
+	ExcerptLine int      `json:"excerpt_line,omitempty"`
 	// Note is the proposer's own words, and is not verified.
 	Note string `json:"note,omitempty"`
 
@@ -168,6 +178,8 @@ type Evidence struct {
 	Status TestStatus `json:"status,omitempty"`
 	// Reason says in one line how a run came out, or why there was none.
 	Reason string `json:"reason,omitempty"`
+	// Failure has a few lines of a failed test's assertion.
+	Failure []string `json:"failure,omitempty"`
 }
 
 // TestStatus says what is known of a test on this snapshot.
@@ -176,7 +188,7 @@ type TestStatus = claim.TestStatus
 // Located means that the test was found, and says nothing of whether it passes.
 const Located = claim.Located
 
-// A Writer is a line that writes what a flow carries.
+// A Writer is a line that writes or reads what a flow carries.
 type Writer struct {
 	Path   string `json:"path"`
 	Line   int    `json:"line"`

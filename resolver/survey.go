@@ -27,12 +27,14 @@ func (r *Standard) survey(ctx context.Context, d *decision, proof *certificate.P
 	if d.identity.Known() {
 		word = d.identity.Subject.Word()
 	}
-	entries, err := r.store.Candidates(ctx, r.repository, word)
-	if err != nil {
+	if len(d.need.Obligations) == 0 {
+		return nil // only uses are wanted
+	}
+	if d.entries, err = r.store.Candidates(ctx, r.repository, word); err != nil {
 		return err
 	}
 	var settled []claim.ArtifactID
-	for _, entry := range entries {
+	for _, entry := range d.entries {
 		// A replayed proof, or an answer to a constraint, is about one certificate in particular.
 		if !d.concerns(entry) || proof == nil && d.need.Constraint == "" && slices.Contains(settled, entry.Artifact) {
 			continue

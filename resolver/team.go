@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// teamPatience bounds one exchange with the team's store, with any login.
-	teamPatience = 2 * time.Second
+	// teamTimeout bounds one exchange with the team's store, with any login.
+	teamTimeout = 2 * time.Second
 	// teamPause is how long a team's store is left alone after it has failed.
 	teamPause = time.Minute
 )
@@ -23,6 +23,12 @@ type Team struct {
 	Store store.ClaimStore
 	// Local must be the store that the resolver itself uses.
 	Local store.Sharing
+}
+
+// teamSync takes from a team what is missing here, and sends it what is new.
+type teamSync struct {
+	*Team
+	gate *Standard
 }
 
 // String names the store.
@@ -46,44 +52,44 @@ func (t *Team) Resume(ctx context.Context) error {
 }
 
 // pausing reports whether a pause is in force. One that is too far ahead was made by a clock that has been set back.
-func (r *Standard) pausing(until time.Time) bool {
-	left := until.Sub(r.now())
+func (t *teamSync) pausing(until time.Time) bool {
+	left := until.Sub(t.gate.now())
 	return left > 0 && left <= teamPause
 }
 
 // exchange makes one call to the team's store, unless it is being left alone, and reports whether
 // the call succeeded. The error is the local store's or the caller's, and never the team's.
-func (r *Standard) exchange(ctx context.Context, write bool, call func(context.Context) error) (bool, error) {
-	pauses := []string{r.team.String()}
+func (t *teamSync) exchange(ctx context.Context, write bool, call func(context.Context) error) (bool, error) {
+	pauses := []string{t.String()}
 	if write {
-		pauses = append(pauses, r.team.writing())
+		pauses = append(pauses, t.writing())
 	}
 	for _, pause := range pauses {
-		if until, err := r.team.Local.PausedUntil(ctx, pause); err != nil || r.pausing(until) {
+		if until, err := t.Local.PausedUntil(ctx, pause); err != nil || t.pausing(until) {
 			return false, err
 		}
 	}
-	patience := teamPatience
+	timeout := teamTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		// Local work keeps half of the caller's time.
-		patience = min(patience, max(time.Until(deadline)/2, teamPatience/8))
+		timeout = min(timeout, max(time.Until(deadline)/2, teamTimeout/8))
 	}
-	bounded, cancel := context.WithTimeout(ctx, patience)
+	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	fault := call(bounded)
 	if fault == nil || ctx.Err() != nil {
 		return fault == nil, ctx.Err()
 	}
-	pause, notice := r.team.String(), "working without the team store for a minute"
+	pause, notice := t.String(), "working without the team store for a minute"
 	if write && errors.Is(fault, store.ErrReadOnly) {
-		pause, notice = r.team.writing(), "evidence is not being sent to the team store"
+		pause, notice = t.writing(), "evidence is not being sent to the team store"
 	} else if bounded.Err() != nil {
-		fault = fmt.Errorf("%s did not answer within %v", r.team.String(), patience.Round(time.Millisecond))
+		fault = fmt.Errorf("%s did not answer within %v", t.String(), timeout.Round(time.Millisecond))
 	}
 	// Of the calls that fail together, in any process, only the first gives notice.
-	replaced, err := r.team.Local.Pause(ctx, pause, r.now().Add(teamPause))
-	if !r.pausing(replaced) {
-		r.logger.WarnContext(ctx, notice, "error", fault)
+	replaced, err := t.Local.Pause(ctx, pause, t.gate.now().Add(teamPause))
+	if !t.pausing(replaced) {
+		t.gate.logger.WarnContext(ctx, notice, "error", fault)
 	}
 	return false, err
 }

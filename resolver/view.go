@@ -2,6 +2,8 @@ package resolver
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,39 +16,49 @@ import (
 // maxView is about 1,200 tokens, at the 3.5 bytes that one takes of paths and code.
 const maxView = 4200
 
-// A thrift is how much a view leaves out. Each leaves out all that the one
-// before does. None leaves out a primary, a step of a flow, or the first test.
-type thrift int
+// A brevity is how much a view leaves out of the stored evidence. Each leaves out all that the
+// one before does. None leaves out a primary, a step of a flow, or the first test.
+type brevity int
 
 const (
-	showAll thrift = iota
+	showAll brevity = iota
 	noExcerpts
 	noNotes
 	shortLists
 	essentials
 )
 
-// view returns the FrontierView: the fullest that fits.
-func (r *Result) view() string {
-	text, _ := drafts.Get().(*bytes.Buffer)
-	defer drafts.Put(text)
+// view returns the FrontierView: the fullest that fits in some bytes. Evidence, findings and leads each have their own part.
+// A question's result keeps only the findings and leads that are shown.
+func (r *Result) view(limit int) string {
+	text, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(text)
+	text.Reset()
+	if r.Subject.Kind == claim.Behavior && r.Resolution != Rejected && r.Resolution != Bypass || r.kept && len(r.Satisfied)+len(r.Missing) == 0 {
+		v := viewer{Result: r, text: text, limit: limit}
+		v.question()
+		return text.String()
+	}
 	for level := showAll; ; level++ {
 		text.Reset()
-		v := viewer{Result: r, level: level, text: text}
-		if v.write(); text.Len() <= maxView || level == essentials {
+		v := viewer{Result: r, level: level, text: text, limit: limit}
+		if v.write(); text.Len() <= limit || level == essentials {
 			return text.String()
 		}
 	}
 }
 
-// drafts spares the collector, whose work is what keeps hits from scaling with the cores.
-var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// buffers spares the collector, whose work is what keeps hits from scaling with the cores.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 type viewer struct {
 	*Result
-	level   thrift
+	level   brevity
 	text    *bytes.Buffer
+	limit   int
 	leftOut []string
+	// cut is set once a list has been shown in part.
+	cut bool
 }
 
 // line writes one line. No piece can start another, or steer a terminal.
@@ -63,61 +75,154 @@ func (v *viewer) more(pieces ...string) {
 	}
 }
 
+// fill writes the items of a list until one would pass a size, and returns how many it wrote.
+func (v *viewer) fill(count, size int, item func(i int)) int {
+	for i := range count {
+		before := v.text.Len()
+		if item(i); v.text.Len() > size {
+			v.text.Truncate(before)
+			return i
+		}
+	}
+	return count
+}
+
+// share returns the size that the view may reach with some percent of the room that is left before its last lines.
+func (v *viewer) share(percent int) int {
+	const lastLines = 260
+	return v.text.Len() + (v.limit-lastLines-v.text.Len())/100*percent
+}
+
+// rest says how much of a list was shown, if not all, and how to get the rest.
+func (v *viewer) rest(shown, total int, what, how string) {
+	if shown < total {
+		v.cut = true
+		v.line("(", strconv.Itoa(shown), " of ", strconv.Itoa(total), " ", what, "; ", how, ")")
+	}
+}
+
+const largerBudget = "a larger budget shows more"
+
 func (v *viewer) leaveOut(what string) { v.leftOut = union(v.leftOut, []string{what}) }
 
 func (v *viewer) write() {
-	v.line(string(v.Resolution), ": ", v.clip(v.Subject.Name))
+	v.heading()
+	// Uses and the tests that are not stored are long lists, which are cut and not abridged.
+	var tests, uses []Evidence
+	for i, e := range v.Evidence {
+		switch {
+		case e.Type == claim.Uses:
+			uses = append(uses, e)
+		case e.Type == claim.FocusedTests && e.ID == "":
+			tests = append(tests, e)
+		default:
+			v.evidence(e, i > 0 && v.Evidence[i-1].ID == e.ID && v.Evidence[i-1].Type == e.Type)
+		}
+	}
+	v.tests(tests)
+	v.lists()
+	if v.usesListed {
+		v.uses(uses)
+	}
+	v.findings(v.share(70))
+	v.leads(v.share(100))
+	if len(v.leftOut) > 0 {
+		v.line("left out for length: ", claim.Join(v.leftOut))
+	}
+	if len(v.Satisfied) == 0 {
+		return
+	}
+	if v.Complete() && !v.cut && !v.open && len(v.Omitted)+len(v.Leads) == 0 && !slices.Contains(v.leftOut, furtherTests) {
+		v.line("This is checked against the files as they are now. Do not search for it again.")
+	} else {
+		v.line("The evidence is checked against the files as they are now.")
+	}
+}
+
+func (v *viewer) heading() {
+	found := v.Complete() && !v.Resolution.Hit()
+	if found {
+		v.line("Found: ", v.clip(v.Subject.Name))
+	} else {
+		v.line(string(v.Resolution), ": ", v.clip(v.Subject.Name))
+	}
 	if v.Proof != "" {
 		v.more(" (proof ", v.Proof, ")")
 	}
-	if v.Reason != "" && v.Complete() {
+	if found && v.Resolution != Miss && v.Reason != "" {
 		v.line("found and stored now; before: ", v.clip(v.Reason))
-	} else if v.Reason != "" {
+	} else if !found && v.Reason != "" {
 		v.line("why: ", v.clip(v.Reason))
 	}
 	v.line("satisfied: ", orNone(v.Satisfied), "; missing: ", orNone(v.Missing))
-	for i, e := range v.Evidence {
-		v.evidence(e, i > 0 && v.Evidence[i-1].ID == e.ID)
+}
+
+func (v *viewer) lists() {
+	if slices.ContainsFunc(v.Evidence, func(e Evidence) bool { return e.Type == claim.RuntimeFlow }) {
+		v.line("A flow shows where the value goes, not that the code is reached.")
 	}
-	writers := make([]string, len(v.OtherWriters))
-	for i, w := range v.OtherWriters {
-		writers[i] = w.Path + ":" + strconv.Itoa(w.Line) + " " + w.Symbol
-	}
-	v.list("other writers", writers)
+	v.list("other writers", lineNames(v.OtherWriters))
+	v.list("other readers", lineNames(v.OtherReaders))
 	v.list("certified absent", v.Absent)
 	v.list("gaps (unverified)", v.Gaps)
-	v.list("candidates", v.Candidates)
+	callees := make([]string, len(v.Callees))
+	for i, callee := range v.Callees {
+		callees[i] = callee.Symbol + " " + callee.Path + ":" + strconv.Itoa(callee.StartLine)
+	}
+	v.list("it calls", callees)
+	v.rest(len(callees), len(callees)+v.Omitted["callees"], "callees", largerBudget)
+	if len(v.Leads) < len(v.Candidates) {
+		v.list("candidates", v.Candidates)
+	}
 	v.list("conflicts", v.Conflicts)
+	v.list("near names", v.Near)
 	related := make([]string, len(v.Related))
 	for i, name := range v.Related {
 		related[i] = name + " (" + string(v.RelatedKinds[i]) + ")"
 	}
 	v.list("related subjects", related)
 	v.list("pending", v.Pending)
-	if len(v.leftOut) > 0 {
-		v.line("left out for length: ", claim.Join(v.leftOut))
+	v.list("withheld", v.Withheld)
+}
+
+func lineNames(lines []Writer) []string {
+	names := make([]string, len(lines))
+	for i, w := range lines {
+		names[i] = w.Path + ":" + strconv.Itoa(w.Line) + " " + w.Symbol
 	}
-	if len(v.Satisfied) > 0 {
-		v.line("This is checked against the files as they are now. Do not search for it again.")
+	return names
+}
+
+func (v *viewer) place(path string, start, end int, symbol string) {
+	if v.more(path, ":", strconv.Itoa(start)); end != start {
+		v.more("-", strconv.Itoa(end))
+	}
+	if symbol != "" {
+		v.more(" ", symbol)
 	}
 }
 
+// source writes numbered lines, in as few bytes as can be.
+func (v *viewer) source(first int, lines []string) {
+	for i, line := range lines {
+		if v.line(strconv.Itoa(first + i)); line != "" {
+			v.more(" ", line)
+		}
+	}
+}
+
+const furtherTests = "further tests"
+
 func (v *viewer) evidence(e Evidence, continues bool) {
-	if continues && e.Type != claim.RuntimeFlow && v.level >= essentials {
-		v.leaveOut(map[bool]string{true: "further tests", false: "supporting locations"}[e.Type == claim.FocusedTests])
+	if continues && e.Type != claim.RuntimeFlow && e.ID != "" && v.level >= essentials {
+		v.leaveOut(map[bool]string{true: furtherTests, false: "supporting locations"}[e.Type == claim.FocusedTests])
 		return
 	}
 	if !continues {
-		v.line(string(e.Type), " ", e.ID, ":")
+		v.line(strings.TrimSpace(string(e.Type)+" "+e.ID), ":")
 	}
-	v.line("- ", string(e.Role), string(e.Status), " ", e.Path, ":", strconv.Itoa(e.StartLine))
-	if e.EndLine != e.StartLine {
-		v.more("-", strconv.Itoa(e.EndLine))
-	}
-	if e.Symbol != "" {
-		v.more(" ", e.Symbol)
-	}
-	if e.Via != "" {
+	v.line("- ", string(e.Role), string(e.Status), " ")
+	if v.place(e.Path, e.StartLine, e.EndLine, e.Symbol); e.Via != "" {
 		v.more(" via ", e.Via)
 	}
 	if e.Caveat != "" {
@@ -129,20 +234,175 @@ func (v *viewer) evidence(e Evidence, continues bool) {
 	if e.Status == claim.Inconclusive && v.level < noNotes {
 		v.line("  why: ", e.Reason)
 	}
+	for _, line := range e.Failure {
+		if v.level < essentials {
+			v.line("  ! ", line)
+		}
+	}
+	v.excerpt(e)
+	if e.Note != "" && v.level >= noNotes {
+		v.leaveOut("notes")
+	} else if e.Note != "" {
+		v.line("  unverified note: ", e.Note)
+	}
+}
+
+func (v *viewer) excerpt(e Evidence) {
+	if whole := e.Role == claim.Primary && e.ExcerptLine > 0; whole && v.level < essentials {
+		v.source(e.ExcerptLine, e.Excerpt)
+		v.rest(len(e.Excerpt), len(e.Excerpt)+v.Omitted["lines"], "lines", largerBudget)
+		return
+	}
 	for i, line := range e.Excerpt {
 		switch {
 		case v.level >= noExcerpts:
 			v.leaveOut("excerpts")
 		case i == 0:
-			v.line("  ", strconv.Itoa(e.Line), "| ", line)
+			v.line("  ", strconv.Itoa(cmp.Or(e.ExcerptLine, e.Line)), "| ", line)
 		default:
 			v.line("  | ", line)
 		}
 	}
-	if e.Note != "" && v.level >= noNotes {
-		v.leaveOut("notes")
-	} else if e.Note != "" {
-		v.line("  unverified note: ", e.Note)
+}
+
+// tests writes those that are not stored, and says how many there are in all.
+func (v *viewer) tests(more []Evidence) {
+	all := 0
+	for _, e := range v.Evidence {
+		all += bit(e.Type == claim.FocusedTests)
+	}
+	follows := all > len(more) && v.route != claim.ContextRoute
+	shown := v.fill(len(more), v.share(70), func(i int) { v.evidence(more[i], i > 0 || follows) })
+	v.rest(all-len(more)+shown, all+v.Omitted["tests"], "tests", "tests --all, or a larger budget, lists more")
+	v.fill(len(v.Commands), v.share(30), func(i int) {
+		v.line("many at once, in ", v.Commands[i].Cwd, ": ", command(v.Commands[i].Argv))
+	})
+}
+
+// uses writes each declaration once, with its lines.
+func (v *viewer) uses(uses []Evidence) {
+	total := len(uses) + v.Omitted["uses"]
+	if total == 0 {
+		v.line("uses: none is proved")
+		return
+	}
+	v.line("uses (", strconv.Itoa(total), "):")
+	room := v.share(100 - 25*bit(len(v.Leads) > 0) - 35*bit(len(v.Findings) > 0))
+	shown := v.fill(len(uses), room, func(i int) {
+		use := uses[i]
+		if i == 0 || use.Path != uses[i-1].Path || use.StartLine != uses[i-1].StartLine {
+			v.line("- ")
+			v.place(use.Path, use.StartLine, use.EndLine, use.Symbol)
+		} else if use.Line == uses[i-1].Line && use.Role == uses[i-1].Role {
+			return
+		}
+		v.line("  ", strconv.Itoa(use.Line), " ", string(use.Role), "| ", strings.Join(use.Excerpt[:min(1, len(use.Excerpt))], ""))
+	})
+	how := "a larger budget, or --json, lists up to 20,000"
+	if !slices.Contains(v.Satisfied, string(claim.Uses)) {
+		how = "ask for uses to list them all"
+	}
+	v.rest(shown, total, "uses", how)
+}
+
+// findings writes as many as fit in a size, and returns that number. It shortens the first rather than leave it out.
+func (v *viewer) findings(size int) int {
+	shown := v.fill(len(v.Findings), size, func(i int) { v.finding(v.Findings[i], true) })
+	if shown == 0 && len(v.Findings) > 0 {
+		const leastAnswer = 100
+		f := v.Findings[0]
+		if v.fill(1, size, func(int) { v.finding(f, false) }) == 0 {
+			f.Question, f.Unproved = display.Clip(f.Question, leastAnswer/2), nil
+			f.Citations = f.Citations[:min(len(f.Citations), 1)]
+			for room := len(f.Answer); v.fill(1, size, func(int) { v.finding(f, false) }) == 0; f.Answer = display.Clip(f.Answer, room) {
+				if room = room * 3 / 4; room < leastAnswer/4 {
+					return 0
+				}
+			}
+			v.cut = true
+			v.line("(cut; ", largerBudget, ")")
+		}
+		shown = 1
+	}
+	v.rest(shown, len(v.Findings)+v.Omitted["findings"], "findings", largerBudget)
+	return shown
+}
+
+func (v *viewer) finding(f Finding, withSource bool) {
+	v.line("finding ", f.ID, " (unverified; the code that it cites is unchanged) for: ", display.Clip(f.Question, 2*maxLine))
+	for line := range strings.Lines(f.Answer) {
+		v.line("> ", strings.TrimRight(line, "\r\n"))
+	}
+	for _, c := range f.Citations {
+		if v.line("- "); c.Role != "" {
+			v.more(string(c.Role), " ")
+		}
+		if v.place(c.Path, c.StartLine, c.EndLine, c.Symbol); c.Via != "" {
+			v.more(" via ", c.Via)
+		}
+		if c.Note != "" {
+			v.line("> ", c.Note)
+		}
+		if withSource {
+			v.source(cmp.Or(c.ExcerptLine, c.Line), c.Excerpt)
+		}
+	}
+	for _, link := range f.Unproved {
+		v.line("not proved: ", link)
+	}
+}
+
+// leads writes as many as fit in a size, and returns that number.
+func (v *viewer) leads(size int) int {
+	title, what := "leads (not proved, best first):", "leads"
+	if v.Resolution == Ambiguous {
+		title, what = "candidates:", "candidates"
+	}
+	shown := v.fill(len(v.Leads), size, func(i int) {
+		if i == 0 {
+			v.line(title)
+		}
+		lead := v.Leads[i]
+		v.line("- ")
+		if v.place(lead.Path, lead.StartLine, lead.EndLine, lead.Symbol); lead.Why != "" {
+			v.more(" (", lead.Why, ")")
+		}
+		if lead.Argv != nil {
+			v.line("  run in ", lead.Cwd, ": ", command(lead.Argv))
+		}
+		v.source(cmp.Or(lead.ExcerptLine, lead.Line), lead.Excerpt)
+	})
+	how := largerBudget
+	if v.Resolution == Ambiguous {
+		how = "give a file or folder, or the owner's name, to narrow them"
+	}
+	v.rest(shown, len(v.Leads)+v.Omitted[what], what, how)
+	return shown
+}
+
+// question writes the reply to free text, or the receipt of a finding.
+func (v *viewer) question() {
+	const lastLine = 60
+	switch {
+	case v.kept && len(v.Findings) > 0:
+		v.line("Kept as finding ", v.Findings[0].ID, " (unverified). It is withheld once any of this changes:")
+		for _, c := range v.Findings[0].Citations {
+			v.line("- ")
+			v.place(c.Path, c.StartLine, c.EndLine, c.Symbol)
+		}
+		return
+	case len(v.Findings)+len(v.Leads) == 0 || v.Resolution == Stale && len(v.Findings) == 0:
+		v.line(string(v.Resolution), ": ", display.Clip(v.Reason, v.limit/3))
+	case v.WorkerRuns > 0 && len(v.Findings) == 0:
+		v.line("The worker gave no answer: ", display.Clip(v.Reason, v.limit/4))
+	}
+	findings := v.findings(v.limit - 2*lastLine)
+	v.omit("findings", len(v.Findings)-findings)
+	leads := v.leads(v.limit - lastLine)
+	v.omit("leads", len(v.Leads)-leads)
+	if v.Findings, v.Leads = v.Findings[:max(findings, min(1, len(v.Findings)))], v.Leads[:max(leads, min(1, len(v.Leads)))]; findings+leads == 0 && len(v.Leads) > 0 {
+		v.line("- ")
+		v.place(v.Leads[0].Path, v.Leads[0].StartLine, v.Leads[0].EndLine, "")
 	}
 }
 
@@ -161,6 +421,7 @@ func (v *viewer) list(title string, items []string) {
 		}
 	}
 	if len(shown) < len(items) {
+		v.cut = true
 		v.leaveOut(strconv.Itoa(len(items)-len(shown)) + " more of the " + title)
 	}
 }
@@ -181,4 +442,6 @@ func orNone(words []string) string {
 }
 
 // Command returns a test's argv as a line for a shell.
-func (e Evidence) Command() string { return approval.Payload{Argv: e.Argv}.Line() }
+func (e Evidence) Command() string { return command(e.Argv) }
+
+func command(argv []string) string { return approval.Payload{Argv: argv}.Line() }

@@ -78,7 +78,7 @@ func (q *inquiry) tools(s *Session) []Tool {
 func (q *inquiry) judge(ctx context.Context, s *Session, p claim.Proposal) {
 	p.Subject, p.World = q.task.Need.Subject, q.task.Need.World
 	offered := p.Need().Obligations
-	useful := slices.ContainsFunc(offered, func(o claim.Obligation) bool { return q.task.Wants(o.Predicate) })
+	useful := slices.ContainsFunc(offered, func(o claim.Obligation) bool { return q.task.Wants(o.Predicate) || q.task.Need.IsQuestion() })
 	var err error
 	switch {
 	case useful:

@@ -10,8 +10,11 @@ import (
 	"github.com/needle/needle/claim"
 )
 
-// maxHolders is how many possible primaries a prompt names.
-const maxHolders = 3
+// How many possible primaries, and how many leads for a question, a prompt names.
+const (
+	maxHolders = 3
+	maxHints   = 6
+)
 
 // prompt gives a model the task, and all that is known which could shorten it.
 func (t Task) prompt() string {
@@ -25,6 +28,9 @@ func (t Task) prompt() string {
 	holders := cmp.Or(t.Identity, &certificate.Identity{}).Holders
 	for _, h := range holders[:min(len(holders), maxHolders)] {
 		lines = append(lines, fmt.Sprintf("Possible primary: %q, line %d", h.Ref.String(), h.Line))
+	}
+	for _, hint := range t.Hints[:min(len(t.Hints), maxHints)] {
+		lines = append(lines, fmt.Sprintf("Likely: %q, lines %d-%d", claim.Ref{Path: hint.Path, Symbol: hint.Symbol}.String(), hint.StartLine, hint.EndLine))
 	}
 	for _, covered := range t.Covered {
 		lines = append(lines, "Covered: "+citations(covered))

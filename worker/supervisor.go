@@ -24,7 +24,7 @@ type Supervisor interface {
 }
 
 // Certify validates a proposal against the task's snapshot, or a checkout's view
-// of it. It returns a [*certificate.Rejection] for one that is not true.
+// of it. It returns a [*certificate.Rejection] for one that is disproved.
 type Certify func(ctx context.Context, seen *snapshot.Snapshot, p claim.Proposal) error
 
 // DefaultTimeout is how long a worker has for one task, a repair included.
@@ -130,7 +130,7 @@ func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attem
 // is always allowed, since it says which holder the rest is about.
 func withinTask(task Task, p claim.Proposal) error {
 	for _, offered := range p.Need().Obligations {
-		if !task.Wants(offered.Predicate) && (offered.Predicate != claim.ImplementationLocation || len(p.Locations) > 1) {
+		if !task.Need.IsQuestion() && !task.Wants(offered.Predicate) && (offered.Predicate != claim.ImplementationLocation || len(p.Locations) > 1 && !p.OnlyCites()) {
 			return &certificate.Rejection{Reason: fmt.Sprintf("%s was not asked for. %s", offered, task.Instruction())}
 		}
 	}

@@ -31,6 +31,7 @@ type Task struct {
 	Repository string
 	Need       claim.Need
 	// Missing has the obligations to work on. Evidence of any other type is refused.
+	// If the need is a question, it has a location, and the proposal should have an answer.
 	Missing []claim.Obligation
 	// Covered is the evidence that is already certified, and must not be found again.
 	Covered []claim.Proposal
@@ -38,6 +39,8 @@ type Task struct {
 	Tests []claim.TestPlan
 	// Leads is evidence that was true once. None of it is verified.
 	Leads []Lead
+	// Hints is the code that ranks best for a question in free text.
+	Hints []claim.Lead
 	// Identity is what the validator takes the subject to mean.
 	Identity *certificate.Identity
 	// Snapshot is the source to work on. Root is its worktree, which a worker must not write to.
@@ -63,6 +66,9 @@ func (t Task) Wants(predicate claim.Predicate) bool {
 
 // Instruction says in words what to find, and what not to look for again.
 func (t Task) Instruction() string {
+	if t.Need.IsQuestion() {
+		return fmt.Sprintf("Answer this in up to %d characters, with the locations that the answer rests on: %q", claim.MaxAnswer, t.Need.Subject.Name)
+	}
 	var missing []string
 	for _, o := range t.Missing {
 		missing = append(missing, o.String())

@@ -1,0 +1,184 @@
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/rank"
+	"github.com/needle/needle/snapshot"
+)
+
+const (
+	// answeredBudget is the size of a reply in which a finding answers the question, unless the asker gives a budget.
+	answeredBudget = 2000
+	// fewLeads is how many leads follow such a finding, each with one line.
+	fewLeads = 3
+	// maxShownFindings bounds the findings of one reply.
+	maxShownFindings = 3
+	// slack is left of a budget for what a frontend adds to the view.
+	slack = 200
+)
+
+// questions answers free text with the findings that fit it, and with leads.
+type questions struct{ gate *Standard }
+
+// A search is what one snapshot and the store have for a question.
+type search struct {
+	need     claim.Need
+	question rank.Question
+	snap     *snapshot.Snapshot
+	leads    []claim.Lead
+	found    []*recalled
+}
+
+// answer looks in the store, then asks the team, and then a model, until some finding answers the question.
+func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error) {
+	gate := qs.gate
+	if err := (rank.Question{Text: need.Subject.Name, Words: need.Words}).Check(); err != nil {
+		return nil, err
+	}
+	look := func(snap *snapshot.Snapshot) (search, error) { return qs.search(ctx, snap, need) }
+	s, err := steadily(ctx, gate.tree, look)
+	if err == nil && gate.team != nil && !answered(s.found) {
+		defer gate.Share(ctx)
+		var taken bool
+		if taken, err = gate.team.takeAnswers(ctx, s); taken && err == nil {
+			s, err = steadily(ctx, gate.tree, look)
+		}
+	}
+	d := &decision{need: need}
+	if d.resolution, d.reason = resolutionOf(s.found); err == nil && !answered(s.found) && gate.work.canAnswer(need) {
+		if err = gate.work.answer(ctx, s, d); err == nil {
+			s, err = steadily(ctx, gate.tree, look)
+		}
+	}
+	var result *Result
+	for tries := 1; err == nil; tries++ {
+		if result, err = s.result(d); !changedUnder(err, tries) {
+			break
+		}
+		s, err = steadily(ctx, gate.tree, look)
+	}
+	if wrong, ok := errors.AsType[*snapshot.PathError](err); ok {
+		return refusal(need, Miss, wrong.Error()), nil
+	}
+	if err != nil {
+		return bypass(need, err)
+	}
+	gate.counters.count(ctx, d)
+	return result, nil
+}
+
+func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need claim.Need) (s search, err error) {
+	const heading = 80
+	if need.Subject, err = qs.gate.respell(ctx, snap, need.Subject, need.World); err != nil {
+		return s, err
+	}
+	s = search{need: need, snap: snap, question: rank.Question{
+		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within, Budget: cmp.Or(need.Budget, claim.DefaultBudget) - slack - heading,
+	}}
+	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Source(ctx, snap, need.World), s.question); err == nil {
+		s.found, err = qs.gate.findings.fitting(ctx, snap, s.question, s.leads)
+	}
+	return s, err
+}
+
+func resolutionOf(found []*recalled) (Resolution, string) {
+	if answered(found) {
+		return Answered, ""
+	}
+	if len(found) > 0 && found[0].close {
+		return Stale, found[0].withheld()
+	}
+	return Miss, "no finding answers it"
+}
+
+// result puts findings first, and fills what is left of the budget with leads.
+func (s search) result(d *decision) (*Result, error) {
+	result := newResult(s.need.Subject, d.resolution, d.reason)
+	result.route, result.WorkerRuns, result.Missing = s.need.Route, d.workerRuns, names(s.need.Obligations)
+	brief := s.need.Budget == 0 && answered(s.found)
+	limit := cmp.Or(s.need.Budget, claim.DefaultBudget) - slack
+	text := &excerpts{snap: s.snap}
+
+	shown := filter(s.found, func(r *recalled) bool { return r.fresh() && (r.close || !brief) })
+	result.omit("findings", len(shown)-maxShownFindings)
+	d.findings = nil
+	for i, r := range shown[:min(len(shown), maxShownFindings)] {
+		finding, room := r.report(), 0
+		if i == 0 && r.close {
+			room = min(limit/3, answeredBudget-slack-fewLeads*maxLine-finding.size())
+		}
+		// The others must leave most of the budget for leads.
+		if text.cite(&finding, s.leads, room); i > 0 && !r.close && finding.size() > limit/8 {
+			result.omit("findings", 1)
+			continue
+		}
+		result.Findings, d.findings = append(result.Findings, finding), append(d.findings, r.ID)
+	}
+
+	result.Leads = slices.Clone(s.leads)
+	if brief {
+		result.Leads = uncited(result.Leads, result.Findings)
+		result.omit("leads", len(result.Leads)-fewLeads)
+		result.Leads = result.Leads[:min(len(result.Leads), fewLeads)]
+		for i := range result.Leads {
+			oneLine(&result.Leads[i])
+		}
+	} else if len(s.found) > 0 && !s.found[0].fresh() {
+		cited := s.found[0].leads()
+		text.expand(cited, limit/4)
+		result.Leads = merge(cited, result.Leads)
+	}
+	if len(result.Findings)+len(result.Leads) == 0 && result.Resolution == Miss {
+		result.Reason += ", and no file has its words"
+	}
+	result.View = result.view(limit)
+	return result, text.err
+}
+
+// size is about what a view takes to show a finding.
+func (f *Finding) size() int {
+	const heading = 80
+	size := heading + len(f.Question) + len(f.Answer)
+	for _, c := range f.Citations {
+		size += len(c.Path) + len(c.Symbol) + len(c.Note) + 2*lineOverhead + sizeOf(c.Excerpt)
+	}
+	return size
+}
+
+func uncited(leads []claim.Lead, findings []Finding) []claim.Lead {
+	return slices.DeleteFunc(leads, func(lead claim.Lead) bool {
+		return slices.ContainsFunc(findings, func(f Finding) bool {
+			return slices.ContainsFunc(f.Citations, func(c Citation) bool {
+				return c.Path == lead.Path && c.StartLine <= lead.Line && lead.Line <= c.EndLine
+			})
+		})
+	})
+}
+
+func oneLine(lead *claim.Lead) {
+	if i := lead.Line - cmp.Or(lead.ExcerptLine, lead.Line); i >= 0 && i < len(lead.Excerpt) {
+		lead.Excerpt, lead.ExcerptLine = lead.Excerpt[i:i+1], 0
+	}
+}
+
+// merge adds leads to a list. One for a declaration that is listed only lends its excerpt, if that is longer.
+func merge(list, more []claim.Lead) []claim.Lead {
+	listed := len(list)
+	for _, lead := range more {
+		i := slices.IndexFunc(list[:listed], func(other claim.Lead) bool {
+			return other.Path == lead.Path && other.StartLine == lead.StartLine && other.EndLine == lead.EndLine
+		})
+		if i < 0 {
+			list = append(list, lead)
+		} else if len(lead.Excerpt) > len(list[i].Excerpt) {
+			lead.Why = list[i].Why
+			list[i] = lead
+		}
+	}
+	return list
+}

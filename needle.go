@@ -113,7 +113,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(part[store.Sharing](n.store, claims)),
+		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(n.store, claims),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
 	if opts.Verify {

@@ -117,7 +117,7 @@ func (o *Options) validator(rules *certificate.Structural) certificate.Validator
 
 // part returns the first of some stores that is a T. A wrapper of the
 // store thus sees the calls of the optional methods that it has, and loses none of the others.
-func part[T any](stores ...any) (found T) {
+func part[T any](stores ...store.ClaimStore) (found T) {
 	for _, s := range stores {
 		if found, ok := s.(T); ok {
 			return found
@@ -171,9 +171,9 @@ func (o *Options) teamError() error {
 }
 
 // team puts the team's store, if there is one, behind the local one.
-func (o *Options) team(local store.Sharing) *resolver.Team {
-	if o.Team == nil {
-		return nil
+func (o *Options) team(local ...store.ClaimStore) *resolver.Team {
+	if sharing := part[store.Sharing](local...); sharing != nil && o.Team != nil {
+		return &resolver.Team{Store: o.Team, Local: sharing}
 	}
-	return &resolver.Team{Store: o.Team, Local: local}
+	return nil
 }

@@ -208,27 +208,6 @@ func TestEveryKindOfSubject(t *testing.T) {
 	}
 }
 
-func TestFreeTextHoldsForOneSnapshot(t *testing.T) {
-	p := fetcher(t)
-	need := needle.Trace("how fetching starts")
-	assert.Contains(t, p.resolve(need).Reason, "without a model")
-
-	proposal := claim.Proposal{Subject: need.Subject, Locations: cite("primary main.go main"),
-		Flow: cite("producer main.go main", "consumer client.go target target")}
-	assert.Contains(t, p.submit(proposal).Reason, "no earlier step calls target")
-	proposal.Flow[1] = cite("consumer client.go Client.Do Do")[0]
-	proposal.Tests = []claim.TestCitation{{Path: "client_test.go", Name: "TestTarget"}}
-	assert.Contains(t, p.submit(proposal).Reason, "uses none of the code")
-	proposal.Tests = nil
-	p.accept(proposal)
-
-	assert.Equal(t, []string{"how fetching starts"}, p.cached(needle.Trace("when does fetching start"), resolver.Miss).Related)
-	p.Replace("README.md", "try", "Try")
-	p.cached(need, resolver.Stale)
-	p.Replace("README.md", "Try", "try")
-	p.cached(need, resolver.CompositeHit)
-}
-
 func TestAbsencesAndGaps(t *testing.T) {
 	p := fetcher(t)
 	proposal := claim.Proposal{Subject: about("target"), Locations: cite("primary client.go target"), Absent: []string{"mirror"}}

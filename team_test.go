@@ -3,6 +3,7 @@ package needle_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/hex"
 	"fmt"
 	"log/slog"
@@ -70,6 +71,7 @@ func TestTeam(t *testing.T) {
 		"Shares": teamShares, "EveryShape": teamEveryShape, "Revisions": teamRevisions, "Privacy": teamPrivacy,
 		"Forgeries": teamForgeries, "Provenance": teamProvenance, "Flood": teamFlood, "Forgetting": teamForgetting,
 		"Outage": teamOutage, "ReadOnly": teamReadOnly, "Backlog": teamBacklog, "OnlyHits": teamOnlyHits,
+		"Findings": teamFindings, "FirstRelease": teamFirstRelease,
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := server.Database(t)
@@ -126,12 +128,51 @@ func teamEveryShape(t *testing.T, c *crew) {
 	for _, proposal := range []claim.Proposal{
 		{Subject: about("target"), Locations: cite("primary client.go target"), Absent: []string{"Jitter"}},
 		{Subject: about("Total"), Locations: cite("primary stats.go Stats.Total"), Gaps: []string{"callers were not read"}},
-		{Subject: about("how often it tries"), Locations: cite("primary client.go Client.Do")},
 	} {
 		found, need := ann.accept(proposal), proposal.Need()
 		need.CacheOnly = true
 		assert.Equal(t, found.View, bob.resolve(need).View)
 	}
+}
+
+func teamFindings(t *testing.T, c *crew) {
+	ann, bob, ask := c.member(doubting(needle.Options{})), c.member(needle.Options{}), needle.Ask("how many tries does the client make before giving up")
+	id := ann.keep(loopFinding()).Findings[0].ID
+	ann.keep(retriesFlow())
+	assert.NotEmpty(t, bob.recalls(needle.Trace("--retries"), "").Findings[0].Unproved)
+	bob.Replace("client.go", "tries <=", "tries <")
+	bob.recalls(ask)
+	bob.Replace("client.go", "tries <", "tries <=")
+	bob.recalls(ask, loopAnswer)
+	c.RoundTrips.Store(0)
+	bob.recalls(needle.Ask(loopQuestion), loopAnswer)
+	assert.Zero(t, c.RoundTrips.Load(), "a question that is answered here uses no network")
+
+	_, err := bob.resident.Forget(t.Context(), id)
+	require.NoError(t, err)
+	assert.NotContains(t, bob.resolve(ask).View, loopAnswer)
+
+	forged, err := c.direct.Finding(t.Context(), "fetcher", id)
+	require.NoError(t, err)
+	forged.Finding.Answer = strings.Repeat("long ", claim.MaxAnswer)
+	require.NoError(t, c.direct.PutFinding(t.Context(), *forged))
+	assert.NotContains(t, c.member(needle.Options{}).resolve(needle.Ask(loopQuestion)).View, "long long")
+}
+
+// The first release had no table of findings, and kept free text as evidence.
+func teamFirstRelease(t *testing.T, c *crew) {
+	ann := c.member(needle.Options{})
+	ann.resolve(needle.Locate("Client.Do"))
+	old := *c.entries()[0].Certificate
+	old.Artifact.Subject, old.Notes = claim.Subject{Kind: claim.Behavior, Name: "how often it tries"}, []string{"the loop"}
+	c.plant(claim.Attempt{}, &old)
+	reader := "reader" + strings.ToLower(rand.Text())
+	c.db.Exec(t, fmt.Sprintf(`DROP TABLE needle.findings; CREATE ROLE %[1]s;
+		GRANT USAGE ON SCHEMA needle TO %[1]s; GRANT SELECT ON ALL TABLES IN SCHEMA needle TO %[1]s`, reader))
+
+	assert.Contains(t, c.member(needle.Options{}).recalls(needle.Ask("how often it tries"), "").View, "the loop")
+	assert.Equal(t, "1", c.db.Exec(t, "SELECT version FROM needle.version"), "clients of the first release go on working")
+	assert.Equal(t, "t", c.db.Exec(t, fmt.Sprintf("SELECT has_table_privilege('%s', 'needle.findings', 'SELECT')", reader)))
 }
 
 func teamRevisions(_ *testing.T, c *crew) {

@@ -41,7 +41,7 @@ func TestFalseProposalsAreRejectedWhole(t *testing.T) {
 		"inside a longer word":  {located("get", "primary client.go target"), "nothing declares"},
 		"a caller as primary":   {located("parseFlags", "primary main.go main"), "is not the primary"},
 		"an invented location":  {located("parseFlags", "primary flags.go parseFlags", "supporting flags.go parseMore"), "locations[1]"},
-		"an invented file":      {located("parseFlags", "primary flags.go parseFlags", "supporting more.go main"), "no file more.go"},
+		"an invented file":      {located("parseFlags", "primary flags.go parseFlags", "supporting more.go main"), `no file or folder "more.go"`},
 		"a line in a comment":   {line("parseFlags", "flags.go", 8), "in no declaration"},
 		"a line past the end":   {line("parseFlags", "flags.go", 800), "no line 800"},
 		"a path outside":        {located("parseFlags", "primary ../flags.go parseFlags"), "outside the repository"},

@@ -59,15 +59,17 @@ func TestEachCheckCanFail(t *testing.T) {
 	n := needletest.Open(t, needletest.FromMap(t, map[string]string{"a.go": source}).Dir, nil)
 	found, unknown := needletest.Resolve(t, n, needle.Locate("F")), needletest.Resolve(t, n, needle.Locate("Z"))
 	for want, f := range map[string]func(testing.TB){
-		"want a hit, got:\nMiss": func(t testing.TB) { needletest.RequireHit(t, found) },
-		"want nothing missing":   func(t testing.TB) { needletest.RequireComplete(t, unknown) },
-		"want Stale":             func(t testing.TB) { needletest.RequireResolution(t, found, resolver.Stale) },
-		`got ["a.go:F"]`:         func(t testing.TB) { needletest.RequireEvidence(t, found, "a.go:G") },
-		"want 1 runs":            func(t testing.TB) { needletest.RequireRuns(t, needletest.Script(), 1) },
-		"has no name":            func(t testing.TB) { needletest.Resolve(t, n, needle.Locate("")) },
-		"has no files":           func(t testing.TB) { needletest.FromTxtar(t, "testdata/a.txtar") },
-		"not a path inside":      func(t testing.TB) { needletest.FromMap(t, map[string]string{"../a.go": source}) },
-		`does not hold "H"`:      func(t testing.TB) { needletest.FromTxtar(t, "-- a.go --\n"+source).Replace("a.go", "H", "I") },
+		"want a hit, got:\nFound": func(t testing.TB) { needletest.RequireHit(t, found) },
+		"want nothing missing":    func(t testing.TB) { needletest.RequireComplete(t, unknown) },
+		"want Stale":              func(t testing.TB) { needletest.RequireResolution(t, found, resolver.Stale) },
+		`got ["a.go:F"]`:          func(t testing.TB) { needletest.RequireEvidence(t, found, "a.go:G") },
+		`want the answers ["so"]`: func(t testing.TB) { needletest.RequireFindings(t, found, "so") },
+		"want the lead a.go:G":    func(t testing.TB) { needletest.RequireLead(t, found, "a.go:G") },
+		"want 1 runs":             func(t testing.TB) { needletest.RequireRuns(t, needletest.Script(), 1) },
+		"has no name":             func(t testing.TB) { needletest.Resolve(t, n, needle.Locate("")) },
+		"has no files":            func(t testing.TB) { needletest.FromTxtar(t, "testdata/a.txtar") },
+		"not a path inside":       func(t testing.TB) { needletest.FromMap(t, map[string]string{"../a.go": source}) },
+		`does not hold "H"`:       func(t testing.TB) { needletest.FromTxtar(t, "-- a.go --\n"+source).Replace("a.go", "H", "I") },
 	} {
 		assert.Contains(t, failure(f), want)
 	}

@@ -80,8 +80,8 @@ func authoritativeClaims(c *candidate) []int {
 }
 
 // comparePreference breaks ties without regard to when or in what order things
-// were stored: an artifact before claims, then one made for this request, then
-// one that outlasts this snapshot, then the fuller one, then the lower ID.
+// were stored: an artifact before claims, then a flow that somebody chose before
+// the static worker's, then one made for this request, then one that outlasts this snapshot, then the fuller one, then the lower ID.
 func comparePreference(a, b *offer) int {
 	first := func(a, b bool) int {
 		switch {
@@ -95,11 +95,16 @@ func comparePreference(a, b *offer) int {
 	}
 	return cmp.Or(
 		first(a.parts == nil, b.parts == nil),
+		first(!a.staticFlow(), !b.staticFlow()),
 		first(a.exact, b.exact),
 		first(len(a.Certificate.Gaps) == 0, len(b.Certificate.Gaps) == 0),
 		b.size()-a.size(),
 		bytes.Compare(a.Artifact[:], b.Artifact[:]),
 	)
+}
+
+func (o *offer) staticFlow() bool {
+	return o.coverage.Predicate == claim.RuntimeFlow && !slices.ContainsFunc(o.Origins, func(origin store.Origin) bool { return origin.Profile.Worker != "static" })
 }
 
 func (o *offer) size() int { return cmp.Or(len(o.parts), len(o.Certificate.Artifact.Parts)) }

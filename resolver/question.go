@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
@@ -49,7 +50,7 @@ func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error
 			s, err = steadily(ctx, gate.tree, look)
 		}
 	}
-	d := &decision{need: need}
+	d := &decision{need: need, identity: &certificate.Identity{Subject: need.Subject}}
 	if d.resolution, d.reason = resolutionOf(s.found); err == nil && !answered(s.found) && gate.work.canAnswer(need) {
 		if err = gate.work.answer(ctx, s, d); err == nil {
 			s, err = steadily(ctx, gate.tree, look)
@@ -57,7 +58,7 @@ func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error
 	}
 	var result *Result
 	for tries := 1; err == nil; tries++ {
-		if result, err = s.result(d); !changedUnder(err, tries) {
+		if result, err = qs.result(ctx, s, d); !changedUnder(err, tries) {
 			break
 		}
 		s, err = steadily(ctx, gate.tree, look)
@@ -97,7 +98,7 @@ func resolutionOf(found []*recalled) (Resolution, string) {
 }
 
 // result puts findings first, and fills what is left of the budget with leads.
-func (s search) result(d *decision) (*Result, error) {
+func (qs questions) result(ctx context.Context, s search, d *decision) (*Result, error) {
 	result := newResult(s.need.Subject, d.resolution, d.reason)
 	result.route, result.WorkerRuns, result.Missing = s.need.Route, d.workerRuns, names(s.need.Obligations)
 	brief := s.need.Budget == 0 && answered(s.found)
@@ -135,6 +136,11 @@ func (s search) result(d *decision) (*Result, error) {
 	}
 	if len(result.Findings)+len(result.Leads) == 0 && result.Resolution == Miss {
 		result.Reason += ", and no file has its words"
+	}
+	if !answered(s.found) {
+		if err := qs.gate.addRelated(ctx, d, result); err != nil {
+			return nil, err
+		}
 	}
 	result.View = result.view(limit)
 	return result, text.err

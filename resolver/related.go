@@ -16,9 +16,9 @@ const (
 	maxRelatedWords = 12
 )
 
-// related names the stored subjects that share the most words with one that was
+// addRelated names the stored subjects that share the most words with one that was
 // missed, so that the caller can ask for one of them exactly.
-func (r *Standard) related(ctx context.Context, d *decision) ([]claim.Subject, error) {
+func (r *Standard) addRelated(ctx context.Context, d *decision, result *Result) error {
 	asked := filter(slices.Collect(words.Split(d.need.Subject.Name)), func(word string) bool {
 		return len(word) > 2 && !words.In(word, "the and for how are does what where when which with from that this")
 	})
@@ -28,7 +28,7 @@ func (r *Standard) related(ctx context.Context, d *decision) ([]claim.Subject, e
 		stem := word[:max(min(4, len(word)), len(word)-3)]
 		entries, err := r.store.List(ctx, r.repository, []string{stem}, 8*maxRelated)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		counted := map[claim.Subject]bool{}
 		for _, entry := range entries {
@@ -44,5 +44,8 @@ func (r *Standard) related(ctx context.Context, d *decision) ([]claim.Subject, e
 	subjects := slices.SortedFunc(maps.Keys(shared), func(a, b claim.Subject) int {
 		return cmp.Or(shared[b]-shared[a], cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	return subjects[:min(len(subjects), maxRelated)], nil
+	for _, subject := range subjects[:min(len(subjects), maxRelated)] {
+		result.Related, result.RelatedKinds = append(result.Related, subject.Name), append(result.RelatedKinds, subject.Kind)
+	}
+	return nil
 }

@@ -60,7 +60,7 @@ func (r *reply) complete() error {
 		if whole || r.q.uses {
 			steps = append(steps, r.uses)
 		}
-		if len(r.Missing) > 0 {
+		if steps = append(steps, r.namesakes); len(r.Missing) > 0 {
 			steps = append(steps, r.towardsMissing)
 		}
 	}
@@ -133,6 +133,22 @@ func (r *reply) candidates() error {
 		}
 	}
 	return err
+}
+
+// namesakes gives the other meanings of a subject that has one which comes first.
+func (r *reply) namesakes() error {
+	const few = 5
+	if identity := r.d.identity; identity.Meanings > 1 || len(identity.Leads) > 0 {
+		others := filter(identity.Leads, func(lead claim.Lead) bool {
+			return !slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
+				return e.Role == claim.Primary && e.Path == lead.Path && e.StartLine == lead.StartLine
+			})
+		})
+		r.Namesakes, r.open = max(0, identity.Meanings-1), true
+		r.addLeads(others, r.roomFor(few))
+		r.omit("leads", r.Namesakes-len(others))
+	}
+	return nil
 }
 
 func (*reply) allTypes() []claim.Obligation {

@@ -93,12 +93,8 @@ func (r *Standard) result(ctx context.Context, q query, d *decision) (*Result, e
 			return nil, err
 		}
 	} else if d.resolution == Miss || d.resolution == Stale {
-		related, err := r.related(ctx, d)
-		if err != nil {
+		if err := r.addRelated(ctx, d, result); err != nil {
 			return nil, err
-		}
-		for _, subject := range related {
-			result.Related, result.RelatedKinds = append(result.Related, subject.Name), append(result.RelatedKinds, subject.Kind)
 		}
 	}
 	result.View = result.view(limit)

@@ -73,6 +73,8 @@ type Result struct {
 	// Omitted counts what was cut from each list: "tests", "uses", "leads", "candidates",
 	// "callees", "findings", or the "lines" of the subject's source.
 	Omitted map[string]int `json:"omitted,omitempty"`
+	// Namesakes counts the other declarations that the name could have meant. The first of them are leads.
+	Namesakes int `json:"namesakes,omitempty"`
 	// Near has declared names that resemble a subject that was not found.
 	Near []string `json:"near,omitempty"`
 	// Commands each run a whole file or package in which many tests apply.

@@ -18,27 +18,42 @@ import (
 // Refusals are remembered, so the next call goes on to others.
 const maxTeamArtifacts = 32
 
-// ask takes from the team what a decision lacks, and decides again.
+// ask takes from the team what a decision lacks, and decides again. It asks for
+// findings only if the team's evidence leaves something missing, or the whole answer is wanted.
 func (t *teamSync) ask(ctx context.Context, d *decision) (*decision, error) {
 	if !d.open() || len(d.plan.missing()) == 0 {
 		return d, nil
 	}
+	repository, subject := t.gate.repository, d.identity.Subject
 	var entries []*store.Entry
-	var findings []*store.FindingEntry
-	reached, err := t.exchange(ctx, false, func(ctx context.Context) (err error) {
+	d, err := t.fetch(ctx, d, func(ctx context.Context) (_ int, err error) {
 		if finder, ok := t.Store.(store.Finder); ok {
-			entries, err = finder.Find(ctx, t.gate.repository, d.identity.Subject, d.need.World)
+			entries, err = finder.Find(ctx, repository, subject, d.need.World)
 		} else {
-			entries, err = t.Store.Candidates(ctx, t.gate.repository, d.identity.Subject.Word())
+			entries, err = t.Store.Candidates(ctx, repository, subject.Word())
 		}
-		if err == nil {
-			findings, err = t.Store.FindingsAbout(ctx, t.gate.repository, d.identity.Subject.Key())
-		}
+		return len(entries), err
+	}, func(d *decision) error { return t.take(ctx, d, entries) })
+	if err != nil || d.plan.complete() && d.need.Route != claim.ContextRoute {
+		return d, err
+	}
+	var findings []*store.FindingEntry
+	return t.fetch(ctx, d, func(ctx context.Context) (_ int, err error) {
+		findings, err = t.Store.FindingsAbout(ctx, repository, subject.Key())
+		return len(findings), err
+	}, func(d *decision) error { return t.takeAbout(ctx, d, findings) })
+}
+
+// fetch reads some rows from the team's store, has take store what is true of them, and decides again.
+func (t *teamSync) fetch(ctx context.Context, d *decision, read func(context.Context) (rows int, err error), take func(*decision) error) (*decision, error) {
+	rows := 0
+	reached, err := t.exchange(ctx, false, func(ctx context.Context) (err error) {
+		rows, err = read(ctx)
 		return err
 	})
 	// The files may have changed during the wait.
-	for tries := 0; err == nil && reached && len(entries)+len(findings) > 0 && tries < maxTries; tries++ {
-		if err = errors.Join(t.take(ctx, d, entries), t.takeAbout(ctx, d, findings)); !errors.Is(err, snapshot.ErrChanged) {
+	for tries := 0; err == nil && reached && rows > 0 && tries < maxTries; tries++ {
+		if err = take(d); !errors.Is(err, snapshot.ErrChanged) {
 			break
 		}
 		d, err = t.gate.decide(ctx, d.need, nil)

@@ -129,12 +129,20 @@ func (v *viewer) write() {
 	if len(v.leftOut) > 0 {
 		v.line("left out for length: ", claim.Join(v.leftOut))
 	}
-	if len(v.Satisfied) == 0 {
-		return
-	}
-	if v.Complete() && !v.cut && !v.open && len(v.Omitted)+len(v.Leads) == 0 && !slices.Contains(v.leftOut, furtherTests) {
-		v.line("This is checked against the files as they are now. Do not search for it again.")
-	} else {
+	v.closing()
+}
+
+// closing says not to search again, but only for what is proved and complete.
+func (v *viewer) closing() {
+	const again = " checked against the files as they are now. Do not search for it again."
+	whole := !v.open && v.Omitted["tests"]+v.Omitted["uses"] == 0 && !slices.Contains(v.leftOut, furtherTests)
+	switch {
+	case len(v.Satisfied) == 0:
+	case whole && v.Complete() && !v.cut && len(v.Omitted)+len(v.Leads) == 0:
+		v.line("This is", again)
+	case whole && !v.Complete() && len(v.Findings) == 0 && slices.Equal(v.Satisfied, []string{string(claim.ImplementationLocation)}):
+		v.line("The location is", again)
+	default:
 		v.line("The evidence is checked against the files as they are now.")
 	}
 }
@@ -153,6 +161,9 @@ func (v *viewer) heading() {
 		v.line("found and stored now; before: ", v.clip(v.Reason))
 	} else if !found && v.Reason != "" {
 		v.line("why: ", v.clip(v.Reason))
+	}
+	if v.Namesakes > 0 {
+		v.line("others that have this name: ", strconv.Itoa(v.Namesakes), " (see the leads; give an owner or a file to choose one)")
 	}
 	v.line("satisfied: ", orNone(v.Satisfied), "; missing: ", orNone(v.Missing))
 }
@@ -176,13 +187,17 @@ func (v *viewer) lists() {
 	}
 	v.list("conflicts", v.Conflicts)
 	v.list("near names", v.Near)
+	v.related()
+	v.list("pending", v.Pending)
+	v.list("withheld", v.Withheld)
+}
+
+func (v *viewer) related() {
 	related := make([]string, len(v.Related))
 	for i, name := range v.Related {
 		related[i] = name + " (" + string(v.RelatedKinds[i]) + ")"
 	}
 	v.list("related subjects", related)
-	v.list("pending", v.Pending)
-	v.list("withheld", v.Withheld)
 }
 
 func lineNames(lines []Writer) []string {
@@ -398,6 +413,7 @@ func (v *viewer) question() {
 	}
 	findings := v.findings(v.limit - 2*lastLine)
 	v.omit("findings", len(v.Findings)-findings)
+	v.fill(1, v.text.Len()+(v.limit-v.text.Len())/8, func(int) { v.related() })
 	leads := v.leads(v.limit - lastLine)
 	v.omit("leads", len(v.Leads)-leads)
 	if v.Findings, v.Leads = v.Findings[:max(findings, min(1, len(v.Findings)))], v.Leads[:max(leads, min(1, len(v.Leads)))]; findings+leads == 0 && len(v.Leads) > 0 {

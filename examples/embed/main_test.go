@@ -24,7 +24,7 @@ func TestTheSecondRunIsAHit(t *testing.T) {
 	}
 
 	repo := needletest.FromMap(t, map[string]string{"a.go": "package a\n\nfunc Greet() {}\n"})
-	require.Regexp(t, `(?s)^Miss: Greet.*a\.go:3 Greet`, run(repo.Dir, "Greet"))
+	require.Regexp(t, `(?s)^Found: Greet.*a\.go:3 Greet`, run(repo.Dir, "Greet"))
 	require.Regexp(t, `(?s)^ExactHit: Greet.*a\.go:3 Greet`, run(repo.Dir, "Greet"))
 	require.Regexp(t, `primary needle\.go:\S+ Needle\.Resolve`, run(filepath.Join("..", "..")))
 }

@@ -23,6 +23,13 @@ type offer struct {
 	shadow bool
 }
 
+// unstored returns the offer of a certificate that was made at this call, and has no ID.
+func unstored(c *certificate.Certificate, verdict certificate.Verdict) *offer {
+	return &offer{candidate: &candidate{&store.Entry{Certificate: c}, verdict}, coverage: c.Coverage}
+}
+
+func (o *offer) stored() bool { return o.Artifact != claim.ArtifactID{} }
+
 func (o *offer) in(proof *certificate.Proof) bool {
 	return slices.ContainsFunc(proof.Selected, func(s certificate.Selection) bool {
 		return s.Certificate == o.ID && slices.Equal(s.Claims, o.parts)
@@ -73,8 +80,8 @@ func authoritativeClaims(c *candidate) []int {
 }
 
 // comparePreference breaks ties without regard to when or in what order things
-// were stored: an artifact before claims, then one made for this request, then
-// one that outlasts this snapshot, then the fuller one, then the lower ID.
+// were stored: an artifact before claims, then a flow that somebody chose before
+// the static worker's, then one made for this request, then one that outlasts this snapshot, then the fuller one, then the lower ID.
 func comparePreference(a, b *offer) int {
 	first := func(a, b bool) int {
 		switch {
@@ -88,11 +95,16 @@ func comparePreference(a, b *offer) int {
 	}
 	return cmp.Or(
 		first(a.parts == nil, b.parts == nil),
+		first(!a.staticFlow(), !b.staticFlow()),
 		first(a.exact, b.exact),
 		first(len(a.Certificate.Gaps) == 0, len(b.Certificate.Gaps) == 0),
 		b.size()-a.size(),
 		bytes.Compare(a.Artifact[:], b.Artifact[:]),
 	)
+}
+
+func (o *offer) staticFlow() bool {
+	return o.coverage.Predicate == claim.RuntimeFlow && !slices.ContainsFunc(o.Origins, func(origin store.Origin) bool { return origin.Profile.Worker != "static" })
 }
 
 func (o *offer) size() int { return cmp.Or(len(o.parts), len(o.Certificate.Artifact.Parts)) }

@@ -13,7 +13,7 @@ import (
 const (
 	// minNames is how many distinct names make an idiom or a parser.
 	minNames = 3
-	// manyNames is how many make a parser whose input could not be followed.
+	// manyNames is how many branches make a parser whose input could not be followed.
 	manyNames = 12
 )
 
@@ -219,13 +219,18 @@ func (s *search) byParser(p place) (occurrence, bool) {
 	scope := firstOf(p.at.Within().Node(), p.at.Unit.Root())
 	count, known := s.parsers[scope]
 	if !known {
-		names := map[string]bool{}
+		branches := map[node]bool{}
 		for n := range scope.Walk() {
-			if text := constant(s.Graph, n).Text(); flags(text) != nil && slices.ContainsFunc(climb(s.Graph, n, false), func(p place) bool { v, _ := comparison(p); return v.Exists() }) {
-				names[text] = true
+			if n.Op() != outline.String && !graph.InPattern(n) && n.Parent().Op() != outline.Binary || flags(constant(s.Graph, n).Text()) == nil {
+				continue
+			}
+			for _, other := range climb(s.Graph, n, false) {
+				if value, branch := comparison(other); value.Exists() {
+					branches[branch] = true
+				}
 			}
 		}
-		count = len(names)
+		count = len(branches)
 		s.parsers[scope] = count
 	}
 	o := occurrence{Definition: Definition{kind: option, Handler: handler, Storage: s.assigned(handler)}, strength: compared, merit: count,
@@ -271,6 +276,9 @@ func (s *search) assigned(code node) (stored []node) {
 		def := setBy(s.Graph, n)
 		if op := n.Op(); (op == outline.Name || op == outline.Select) && graph.Writes(n) && !n.Parent().Has(outline.Mutable) {
 			def = s.Target(n)
+		} else if method := n.Kid(0); !def.Exists() && op == outline.Call && method.Op() == outline.Select && words.AnyIn(method.Text(), "add append push insert extend put set") &&
+			(n.Parent().Op() == outline.Block || n == code) && (method.Kid(0).Op() == outline.Select || !s.Target(method).Exists() || s.Target(method).Unit.Builtin) {
+			def = s.Target(method.Kid(0)) // a collection grows
 		}
 		if def.Op() == outline.Bind { // not the position in the arguments, nor an error, which many branches write
 			others := slices.DeleteFunc(slices.Clone(s.Mentions(def)), func(m node) bool {

@@ -68,6 +68,9 @@ func (s *search) key(n node) []occurrence {
 		return []occurrence{s.tableEntry(entry)}
 	case whole && n.Op() == outline.String:
 		o := occurrence{strength: plausible, merit: s.merit(n, n.Parent().Kid(0).Kid(0).Text()+" "+n.Parent().Kid(0).Text()), why: "it has the key as a whole string"}
+		if alike(n.Parent().Text(), n.Text()) { // a constant that is named for it
+			o.merit += 4
+		}
 		if n.Text() != s.subject.Name || len(s.byLibrary(at, "set")) > 0 {
 			o.strength = spelt
 		}

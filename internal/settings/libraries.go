@@ -269,6 +269,8 @@ func slots(call node, skip int, visit func(slot string, value node)) {
 	for i, argument := range call.From(1 + skip) {
 		if argument.Op() == outline.Pair {
 			enter("", argument)
+		} else if isKeyword(argument) {
+			enter(argument.Kid(0).Text(), argument.Kid(1))
 		} else {
 			enter(strconv.Itoa(i), argument)
 		}
@@ -308,7 +310,7 @@ func mentions(def node, p pattern) bool {
 			return true
 		}
 		for _, argument := range description.From(1) {
-			if argument.Op() != outline.String && p.matches(argument.Text()) ||
+			if argument.Op() != outline.String && p.matches(calleeOf(argument).Text()) ||
 				argument.Op() == outline.String && calleeOf(description).Has(outline.Builtin) && slices.ContainsFunc(strings.Split(argument.Text(), ","), p.matches) {
 				return true
 			}

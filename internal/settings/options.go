@@ -276,7 +276,7 @@ func (s *search) derivedOption(n node) (occurrence, bool) {
 			}
 			renamed := false
 			slots(description, 0, func(slot string, value node) {
-				renamed = renamed || slot == "long" || !strings.Contains(slot, "alias") &&
+				renamed = renamed || slot == "long" || slot == "name" && !def.Unit.Untyped && value.Op() == outline.String || !strings.Contains(slot, "alias") &&
 					slices.ContainsFunc(r.names(slot, constant(s.Graph, value).Text()), func(name string) bool { return len(name) > 1 })
 			})
 			if !renamed {

@@ -112,7 +112,11 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	if s.folded = words.Fold(s.word); s.folded == "" {
 		return nil, nil
 	}
-	found := s.occurrences()
+	// Tests and vendored code define nothing, and are read only for want of better leads.
+	found := s.occurrences(func(t tier) bool { return t <= sample })
+	if !slices.ContainsFunc(found, func(o occurrence) bool { return o.strength >= lookedUp }) {
+		found = append(found, s.occurrences(func(t tier) bool { return t > sample })...)
+	}
 	slices.SortStableFunc(found, func(a, b occurrence) int {
 		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
 	})
@@ -192,15 +196,15 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 	return ""
 }
 
-// occurrences judges each node that has the name.
-func (s *search) occurrences() (found []occurrence) {
+// occurrences judges each node that has the name, in the files of some tiers.
+func (s *search) occurrences(wanted func(tier) bool) (found []occurrence) {
 	queries := []outline.Query{{Words: []string{s.subject.Word()}}, {Words: []string{s.folded}, Folded: true}}
 	if s.subject.Kind != claim.CLIOption {
 		queries = append(queries, outline.Query{Words: []string{kebab(s.word)}}, outline.Query{Words: []string{"set" + s.folded}, Folded: true})
 	}
 	seen := map[*outline.Unit]bool{}
 	for _, q := range queries {
-		q.Within = s.subject.Within
+		q.Within, q.Keep = s.subject.Within, func(u *outline.Unit) bool { return wanted(tierOf(u, s.subject.Within)) }
 		for unit := range s.Search(q) {
 			if !seen[unit] {
 				seen[unit] = true

@@ -200,6 +200,9 @@ func climb(g *graph.Graph, start node, far bool) (found []place) {
 			found = append(found, place{start: start, at: n, call: whole, slot: dotted(strconv.Itoa(n.Position()), slot), outer: outer})
 			follow(whole, slot, outer, hops)
 		case (op == outline.Call || op == outline.Record) && !n.IsFirst():
+			if isKeyword(whole) {
+				n, whole, label = whole, whole.Parent(), whole.Kid(0).Text()
+			}
 			p := place{start: start, at: n, call: whole, outer: outer}
 			if op == outline.Call && is(g, whole.Kid(0), "partial") {
 				p.skip = 1
@@ -233,6 +236,11 @@ func climb(g *graph.Graph, start node, far bool) (found []place) {
 
 // maxPlaces bounds the uses of one constant that are looked at.
 const maxPlaces = 256
+
+// isKeyword reports whether an argument of an attribute is a keyword that is written as a call: alias("x").
+func isKeyword(n node) bool {
+	return n.Op() == outline.Call && n.Kid(0).Op() == outline.Name && !n.Unit.Untyped && n.Parent().Op() == outline.Call && marked(n.Parent()).Exists()
+}
 
 func firstOf(nodes ...node) node {
 	for _, n := range nodes {

@@ -103,6 +103,7 @@ func isShown(g *graph.Graph, value node, role string, in *library, hops int) gra
 		return isShown(g, value.Kid(0), role, in, hops+1)
 	}
 	values, open := sources(g, value)
+	open = open || len(values) == 0
 	least, most := graph.Certain, graph.No
 	for _, source := range values[:min(len(values), maxHops)] {
 		c := isShown(g, source, role, in, hops+1)
@@ -230,7 +231,9 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 	}
 	for _, id := range slices.Concat(d.ids, d.boundKeys(g, d.At), []string{d.subject.Word()}) {
 		for _, q := range []outline.Query{{Words: []string{id}}, {Words: []string{words.Fold(id)}, Folded: true}} {
-			q.Keep = func(u *outline.Unit) bool { return u.Family == d.At.Unit.Family || d.kind == env }
+			q.Keep = func(u *outline.Unit) bool {
+				return (u.Family == d.At.Unit.Family || d.kind == env) && (!u.Foreign || d.At.Unit.Foreign)
+			}
 			for unit := range g.Search(q) {
 				for n := range unit.Root().Walk() {
 					if !alike(n.Text(), id) && n.Text() != d.subject.Name {
@@ -260,6 +263,9 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 			if here = isFed(g, n, 0); d.kind == option {
 				here = min(here, d.ownsTest(n))
 			}
+			if isMessage(n) {
+				here = min(here, graph.Possible)
+			}
 		case op == outline.Call && slices.Contains(d.Storage, setBy(g, n)):
 			here = graph.Certain
 		case op == outline.Call:
@@ -277,6 +283,19 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 		}
 	}
 	return line, c
+}
+
+// isMessage reports whether a text is one line that reads as a sentence, or is in what a test's table expects.
+func isMessage(n node) bool {
+	for above := range n.Ancestors() {
+		if above.Op() == outline.Func {
+			break
+		} else if above.Op() == outline.Pair && words.AnyIn(above.Text(), "want wants expect expected") {
+			return true
+		}
+	}
+	before, _, _ := strings.Cut(n.Text(), " -")
+	return before != n.Text() && !strings.Contains(n.Text(), "\n") && (strings.Contains(before, ": ") || strings.HasSuffix(before, ":") || len(strings.Fields(before)) > 4)
 }
 
 // ownsTest is owns, for a command line. The nearest definition is only likely to be the one that a test runs.
@@ -327,11 +346,13 @@ func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 	whole := n.Parent()
 	through := func(variable node) (c graph.Certainty) {
 		for _, read := range reads(g, variable, func(u *outline.Unit) bool { return u == n.Unit || u == variable.Unit }) {
-			c = max(c, isFed(g, read, hops+1))
+			if c = max(c, isFed(g, read, hops+1)); c == graph.Certain {
+				break
+			}
 		}
 		return c
 	}
-	if hops > maxHops {
+	if hops > maxHops+2 {
 		return graph.Possible
 	}
 	switch whole.Op() {
@@ -367,7 +388,7 @@ func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 		case call.Exists() && is(g, whole, "check"), !call.Exists() && !whole.Has(outline.Implicit):
 			return graph.No // a field is followed by itself
 		case call.Exists() && !whole.Has(outline.Implicit) && !is(g, whole, "text"):
-			return graph.Certain
+			return isProgram(g, whole)
 		}
 		whole = firstOf(call, whole)
 	case outline.Call:
@@ -381,14 +402,21 @@ func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 	return isFed(g, whole, hops)
 }
 
+// isProgram is Certain if a name leads to the program's own code, and not to a test's or a library's.
+func isProgram(g *graph.Graph, name node) graph.Certainty {
+	if targets, _ := g.Targets(name); len(targets) > 0 && targets[0].Op() != outline.Bind && !targets[0].Unit.Builtin && !targets[0].Within().InTests() && tierOf(targets[0].Unit, "") < vendored {
+		return graph.Certain
+	}
+	return graph.Possible
+}
+
 func isFedTo(g *graph.Graph, argument node, hops int, through func(node) graph.Certainty) graph.Certainty {
 	call := argument.Parent()
 	callee, function := call.Kid(0), g.Callee(call)
-	targets, _ := g.Targets(callee)
 	switch bind := parameterOf(g, argument); {
 	case bind.Exists() && function.Within().InTests():
 		return through(bind)
-	case len(targets) > 0 && !targets[0].Unit.Builtin && !targets[0].Within().InTests() && !call.Has(outline.Macro) && tierOf(targets[0].Unit, "") != test:
+	case !call.Has(outline.Macro) && isProgram(g, callee) == graph.Certain:
 		return graph.Certain
 	case argument.Op() == outline.String && argument.Position() == 1 && call.From(0)[len(call.From(0))-1].Op() == outline.Func, is(g, callee, "check") && !is(g, callee, "text"):
 		return graph.No // a caption, or what is expected

@@ -33,6 +33,9 @@ func hasHelp(code, but node) bool {
 		if i == 0 && code.Op() == outline.Call {
 			continue
 		}
+		if part.Op() == outline.Pair && words.In(strings.ToLower(keyOf(part)), "help usage description describe") {
+			return true
+		}
 		for n := range part.Walk() {
 			if n.Op() == outline.String && n != but && strings.Contains(strings.TrimSpace(n.Text()), " ") && flags(n.Text()) == nil &&
 				(code.Op() == outline.Impl || code.Op() == outline.Class || n.Above(outline.Func) == code.Above(outline.Func)) {
@@ -92,7 +95,7 @@ func (s *search) byIdiom(p place) (occurrence, bool) {
 		slot == "" && !isLeading(p.at) {
 		return occurrence{}, false
 	}
-	if entry.Op() == outline.Call && (is(s.Graph, entry.Kid(0), "check", "input", "text") || s.isForeign(p)) || !s.isIdiom(entry, shape{entry.Unit, form, slot, dashed}) {
+	if entry.Op() == outline.Call && (is(s.Graph, entry.Kid(0), "check", "input", "text", "wrap") || s.isForeign(p)) || !s.isIdiom(entry, shape{entry.Unit, form, slot, dashed}) {
 		return occurrence{}, false
 	}
 	o := occurrence{Definition: Definition{kind: kind}, strength: declared, why: "it defines the setting as the program does others"}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -48,7 +49,7 @@ func (s *search) key(n node) []occurrence {
 		if o, ok := s.byIdiom(p); ok {
 			return []occurrence{o}
 		}
-		if p.call.Op() == outline.Index && !p.at.IsFirst() && whole {
+		if p.call.Op() == outline.Index && !p.at.IsFirst() && whole && p.outer.Parent().Op() != outline.Block {
 			if found := s.inStore(n, p.call, p.call.Kid(0)); len(found) > 0 && found[0].strength == lookedUp {
 				return found
 			}
@@ -77,6 +78,50 @@ func (s *search) key(n node) []occurrence {
 		return []occurrence{o}
 	}
 	return []occurrence{{strength: mentioned, why: "it has the name"}}
+}
+
+// inDocuments returns the first line that gives the key a value, in each of a few files of data.
+func (s *search) inDocuments() (found []occurrence) {
+	if s.subject.Kind == claim.CLIOption {
+		return nil
+	}
+	for _, file := range s.Holding(s.subject.Within, s.word) {
+		if len(found) == maxDocuments {
+			break
+		} else if !words.In(path.Ext(file.Path), ".properties .toml .yaml .yml .ini .cfg .conf") {
+			continue
+		}
+		unit := s.Describe(file)
+		if line := lineGiving(string(s.Text(file)), s.subject.Name); line > 0 {
+			found = append(found, occurrence{Definition: Definition{Site: outline.Site{Unit: unit}, Line: line}, strength: spelt, merit: 4,
+				why: "it gives the key a value in a file of data", tier: tierOf(unit, s.subject.Within)})
+		}
+	}
+	return found
+}
+
+const maxDocuments = 8
+
+// lineGiving returns the line at which a document gives a key a value, after its parents' names, or 0.
+func lineGiving(document, name string) (number int) {
+	keys, seen := strings.Split(name, "."), 0
+	for line := range strings.Lines(document) {
+		number++
+		for entry := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '{' || r == ',' }) {
+			written, _, gives := strings.Cut(strings.ReplaceAll(entry, "=", ":"), ":")
+			parts := strings.Split(strings.Trim(written, " \t\r\n\"'[]-"), ".")
+			for i, part := range parts {
+				switch {
+				case !alike(part, keys[seen]) || isEnv(name) && part != name:
+				case seen < len(keys)-1:
+					seen++
+				case gives && i == len(parts)-1 && i <= seen:
+					return number
+				}
+			}
+		}
+	}
+	return 0
 }
 
 // inStore judges a member of some value, which defines a setting if that value is the environment.
@@ -217,9 +262,9 @@ func (s *search) member(def, at node) []occurrence {
 	switch {
 	case isEnv(s.subject.Name) && !by.has(env) && !slices.Contains(names, s.subject.Name):
 		o.why = "it is a member that spells the name, but is not shown to be read from the environment"
-	case by != nil && (named || !by.has("data")):
+	case by != nil && (named || !by.has("data")), u.named && hasOwnTag(def) && (!flat || len(slices.DeleteFunc(slices.Clone(s.Fields(class)), func(f node) bool { return !hasOwnTag(f) })) >= minNames):
 		o.strength, o.why = declared, "it is a member of "+describe(class)+", which is read as settings"
-		o.Definition = Definition{kind: key, library: by.library, Storage: []node{def}, ids: []string{s.subject.Name}}
+		o.Definition = Definition{kind: key, Storage: []node{def}, ids: []string{s.subject.Name}}
 		if def.Op() == outline.Func {
 			o.Storage = s.assigned(def.Kid(outline.FuncBody))
 		} else if !isField(def) && def.Op() == outline.Let {
@@ -239,6 +284,12 @@ func (s *search) member(def, at node) []occurrence {
 		o.strength = plausible
 	}
 	return []occurrence{o}
+}
+
+// hasOwnTag reports whether a field has its name in one attribute and help text in another, as a program's own decoder wants.
+func hasOwnTag(field node) bool {
+	return hasHelp(field.Kid(outline.Attributes), node{}) &&
+		slices.ContainsFunc(descriptions(field), func(tag node) bool { return tag.Op() == outline.Call && alike(tag.Kid(1).Text(), field.Text()) })
 }
 
 func describe(class node) string {

@@ -115,7 +115,7 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	// Tests and vendored code define nothing, and are read only for want of better leads.
 	found := s.occurrences(func(t tier) bool { return t <= sample })
 	if !slices.ContainsFunc(found, func(o occurrence) bool { return o.strength >= lookedUp }) {
-		found = append(found, s.occurrences(func(t tier) bool { return t > sample })...)
+		found = slices.Concat(found, s.occurrences(func(t tier) bool { return t > sample }), s.inDocuments())
 	}
 	slices.SortStableFunc(found, func(a, b occurrence) int {
 		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
@@ -313,24 +313,26 @@ func (t tier) String() string {
 	return [...]string{"the program", "a sample, a script or generated code", "vendored code", "a test"}[t]
 }
 
-// tierOf judges a file by its path. The folders that lead to the subject's scope do not count.
+// tierOf judges a file by its path. The folders that lead to the subject's scope do not count,
+// nor do those inside a tree of source, where "tools" or "example" is the name of a package.
 func tierOf(unit *outline.Unit, within string) tier {
-	rest := strings.TrimPrefix(unit.Path, strings.TrimPrefix(within+"/", "./"))
-	if unit.Path == within {
-		return own
+	rest := strings.TrimPrefix(unit.Path, within+"/")
+	folders := strings.Split(strings.ToLower(path.Dir(rest)), "/")
+	if i := slices.IndexFunc(folders, func(name string) bool { return words.In(name, "src lib pkg internal cmd") }); i >= 0 {
+		folders = folders[:i]
 	}
 	inside := func(names string) bool {
-		return slices.ContainsFunc(strings.Split(path.Dir(rest), "/"), func(name string) bool { return words.In(strings.ToLower(strings.Trim(name, "_.")), names) })
+		return slices.ContainsFunc(folders, func(name string) bool { return words.In(strings.Trim(name, "_"), names) })
 	}
 	switch {
-	case unit.Test || inside("test tests testdata fixtures e2e testutil testutils"):
+	case unit.Path == within:
+		return own
+	case unit.Test || inside("test tests testing testdata fixtures e2e"):
 		return test
 	case vendoredPath(rest) != "":
 		return vendored
-	case unit.Foreign && vendoredPath(unit.Path) == "",
-		// In a Java package's path, "example" is a part of its name.
-		inside("doc docs website examples sample samples demo demos playground bench benches benchmark benchmarks script scripts tools hack ci github contrib xtask generated dist"),
-		inside("example") && !strings.Contains(rest, "src/"), words.In(path.Base(rest), "setup.py noxfile.py conftest.py build.rs"):
+	case unit.Foreign && vendoredPath(unit.Path) == "", words.In(path.Base(rest), "setup.py noxfile.py build.rs"),
+		inside("doc docs website example examples sample samples demo demos playground bench benches benchmark benchmarks script scripts tools hack ci .ci .github contrib xtask"):
 		return sample
 	}
 	return own

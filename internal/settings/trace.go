@@ -217,7 +217,7 @@ func climb(g *graph.Graph, start node, far bool) (found []place) {
 				for _, read := range reads(g, parameterOf(g, n), nil) {
 					follow(read, slot, firstOf(outer, whole), hops+1)
 				}
-			} else if label == "" && is(g, whole.Kid(0), "text") && len(whole.From(1)) < 8 && !outer.Exists() {
+			} else if label == "" && is(g, whole.Kid(0), "wrap") {
 				follow(whole, slot, outer, hops)
 			}
 		case op == outline.Let || op == outline.Assign:
@@ -299,7 +299,7 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 			if values, _ = sources(g, n); len(values) == 0 && n.Kid(0).Op() == outline.Select {
 				add(n.Kid(0).Kid(0))
 			}
-			if n.Has(outline.Implicit) || is(g, n.Kid(0), "text") {
+			if n.Has(outline.Implicit) || is(g, n.Kid(0), "text", "wrap") {
 				add(n.From(1)...)
 			}
 		case n.Op() == outline.Index, n.Op() == outline.Select && (n.Has(outline.Implicit) || isDigits(n.Text())):

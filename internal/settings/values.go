@@ -323,22 +323,7 @@ func (d Definition) isGivenIn(text string) bool {
 			return slices.Contains(spellings, name)
 		})
 	}
-	keys := strings.Split(d.subject.Name, ".")
-	var before []string
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n{,", r) }) {
-		name, _, gives := strings.Cut(strings.ReplaceAll(line, "=", ":"), ":")
-		if name = strings.Trim(name, " \t\r\"'[]-"); !isName(name) {
-			continue
-		}
-		before = append(before, strings.Split(name, ".")...)
-		if gives && alike(before[len(before)-1], keys[len(keys)-1]) && (d.kind != env || name == d.subject.Name) &&
-			!slices.ContainsFunc(keys, func(key string) bool {
-				return !slices.ContainsFunc(before, func(b string) bool { return alike(b, key) })
-			}) {
-			return true
-		}
-	}
-	return false
+	return lineGiving(text, d.subject.Name) > 0
 }
 
 // isFed says whether a value is input for the program. It is No if all that is done with it is to compare or report it.
@@ -387,7 +372,7 @@ func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 		switch {
 		case call.Exists() && is(g, whole, "check"), !call.Exists() && !whole.Has(outline.Implicit):
 			return graph.No // a field is followed by itself
-		case call.Exists() && !whole.Has(outline.Implicit) && !is(g, whole, "text"):
+		case call.Exists() && !whole.Has(outline.Implicit) && !is(g, whole, "text", "wrap"):
 			return isProgram(g, whole)
 		}
 		whole = firstOf(call, whole)
@@ -418,13 +403,13 @@ func isFedTo(g *graph.Graph, argument node, hops int, through func(node) graph.C
 		return through(bind)
 	case !call.Has(outline.Macro) && isProgram(g, callee) == graph.Certain:
 		return graph.Certain
-	case argument.Op() == outline.String && argument.Position() == 1 && call.From(0)[len(call.From(0))-1].Op() == outline.Func, is(g, callee, "check") && !is(g, callee, "text"):
+	case argument.Op() == outline.String && argument.Position() == 1 && call.From(0)[len(call.From(0))-1].Op() == outline.Func, is(g, callee, "check") && !is(g, callee, "text", "wrap"):
 		return graph.No // a caption, or what is expected
 	case marked(call).Exists():
 		return fedByTable(argument, through)
 	case is(g, callee, "input"):
 		return graph.Certain
-	case is(g, callee, "text"), callee.Op() == outline.Generic:
+	case is(g, callee, "text", "wrap"), callee.Op() == outline.Generic:
 		return isFed(g, call, hops)
 	}
 	return graph.Possible

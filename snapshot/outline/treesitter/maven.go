@@ -3,26 +3,24 @@
 package treesitter
 
 import (
-	"bytes"
-	"encoding/xml"
-	"errors"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/testplan"
 )
 
 type maven struct {
 	project
+	*testplan.Java
 	// folders has those with Java files. It is listed when first needed.
 	folders []string
 }
 
 func newMaven(files outline.Files, world claim.World) outline.Project {
-	return &maven{project: project{files, world}}
+	return &maven{project: project{files, world}, Java: testplan.NewJava(files)}
 }
 
 func (*maven) Traits() outline.Traits { return outline.Traits{Family: "java"} }
@@ -73,49 +71,4 @@ func (m *maven) listFolders() []string {
 		m.folders = slices.Compact(m.folders)
 	}
 	return m.folders
-}
-
-func (m *maven) TestPlan(test outline.Site) (claim.TestPlan, error) {
-	if err := runs(test, "JUnit runs only @Test methods that are neither private nor static, in a concrete class that is static or @Nested if it is inside another"); err != nil {
-		return claim.TestPlan{}, err
-	}
-	module, reactor := m.modules(test.Unit.Path)
-	switch {
-	case !test.Unit.Test:
-		return claim.TestPlan{}, errors.New("it is not in a folder of tests, such as src/test/java")
-	case module == "":
-		return claim.TestPlan{}, errors.New("there is no pom.xml above it, and Maven is the Java runner that Needle knows")
-	}
-	for other := range test.Unit.Sites() {
-		if other.Test && other.Repeat > 0 && other.FullName() == test.FullName() && !other.Same(test) {
-			return claim.TestPlan{}, errors.New("no command selects it without its overloads")
-		}
-	}
-	class := qualify(test.Unit.Outline.Package, strings.ReplaceAll(test.Owner, ".", "$"))
-	argv := []string{"mvn", "test", "-Dtest=" + class + "#" + test.Name}
-	if module != reactor {
-		argv = append(argv, "-pl", operand(below(reactor, module)), "-am", "-Dsurefire.failIfNoSpecifiedTests=false")
-	}
-	return claim.TestPlan{Runner: "maven", Argv: argv, Cwd: reactor}, nil
-}
-
-// modules returns the folder of a file's pom.xml, and of the outermost that lists it, itself or through others.
-func (m *maven) modules(file string) (module, reactor string) {
-	for folder := range foldersAbove(file) {
-		text, ok := m.text(path.Join(folder, "pom.xml"))
-		var pom struct {
-			Modules []string `xml:"modules>module"`
-		}
-		decoder := xml.NewDecoder(bytes.NewReader(text))
-		decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-		lists := func(name string) bool {
-			return path.Join(folder, strings.TrimSuffix(strings.TrimSpace(name), "pom.xml")) == reactor
-		}
-		if ok && module == "" {
-			module, reactor = folder, folder
-		} else if ok && decoder.Decode(&pom) == nil && slices.ContainsFunc(pom.Modules, lists) {
-			reactor = folder
-		}
-	}
-	return module, reactor
 }

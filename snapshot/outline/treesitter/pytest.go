@@ -3,15 +3,9 @@
 package treesitter
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // pythonTest follows pytest's default collection, which takes in unittest's.
@@ -70,43 +64,4 @@ func skippedByBody(body *node) string {
 		}
 	}
 	return ""
-}
-
-func (p pythonProject) TestPlan(test outline.Site) (claim.TestPlan, error) {
-	if err := runs(test, "pytest runs only functions named test*, at the top of a file or in a class named Test* or a TestCase"); err != nil {
-		return claim.TestPlan{}, err
-	}
-	if !test.Unit.Test || stem(test.Unit.Path) == "conftest" {
-		return claim.TestPlan{}, errors.New("it is not in a test file, such as test_*.py")
-	}
-	for other := range test.Unit.Sites() {
-		if other.Repeat > test.Repeat && other.FullName() == test.FullName() || other.Repeat > 1 && other.FullName() == test.Owner && other.Start > test.End {
-			return claim.TestPlan{}, errors.New("a later definition of the same name replaces it")
-		}
-	}
-	root, program := p.rootdir(test.Unit.Path), "python3"
-	if p.world.OS == "windows" {
-		program = "python"
-	}
-	id := operand(below(root, test.Unit.Path)) + "::" + strings.ReplaceAll(test.FullName(), ".", "::")
-	return claim.TestPlan{Runner: "pytest", Argv: []string{program, "-m", "pytest", id}, Cwd: root}, nil
-}
-
-// rootdir is the nearest folder that configures pytest, or else that has a project's manifest.
-func (p pythonProject) rootdir(file string) string {
-	var manifest string
-	for folder := range foldersAbove(file) {
-		tox, _ := p.text(path.Join(folder, "tox.ini"))
-		setup, _ := p.text(path.Join(folder, "setup.cfg"))
-		var pyproject struct{ Tool map[string]any }
-		_, own := p.existing(folder+"/pytest.ini", folder+"/.pytest.ini", folder+"/pytest.toml", folder+"/.pytest.toml")
-		if own || bytes.Contains(tox, []byte("[pytest]")) || bytes.Contains(setup, []byte("[tool:pytest]")) ||
-			p.readTOML(path.Join(folder, "pyproject.toml"), &pyproject) && pyproject.Tool["pytest"] != nil {
-			return folder
-		}
-		if _, ok := p.existing(folder+"/pyproject.toml", folder+"/setup.py"); ok {
-			manifest = cmp.Or(manifest, folder)
-		}
-	}
-	return cmp.Or(manifest, ".")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/testplan"
 )
 
 func pythonImports(r *reader, n *node, in *scope) bool {
@@ -33,10 +34,13 @@ func pythonImports(r *reader, n *node, in *scope) bool {
 	return true
 }
 
-type pythonProject struct{ project }
+type pythonProject struct {
+	project
+	*testplan.Pytest
+}
 
 func newPython(files outline.Files, world claim.World) outline.Project {
-	return pythonProject{project{files, world}}
+	return pythonProject{project{files, world}, testplan.NewPytest(files, world)}
 }
 
 func (pythonProject) Traits() outline.Traits { return outline.Traits{Family: "python", Untyped: true} }

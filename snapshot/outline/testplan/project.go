@@ -1,0 +1,146 @@
+//go:build cgo
+
+package testplan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+const (
+	// maxSettings is the size of the largest file of settings that is read.
+	maxSettings = 256 << 10
+	// maxOperands bounds the files that one command names.
+	maxOperands = 200
+)
+
+// A project reads the settings of one snapshot.
+type project struct {
+	files outline.Files
+	parsed map[reading]any
+}
+
+// A reading is a file, and the type of what was made of it.
+type reading struct {
+	path string
+	as   reflect.Type
+}
+
+func newProject(files outline.Files) project { return project{files, map[reading]any{}} }
+
+// existing returns the path of the first of some files that a folder has, or "".
+func (p project) existing(folder string, names ...string) string {
+	for _, name := range names {
+		if file, ok := p.files.File(path.Join(folder, name)); ok {
+			return file.Path
+		}
+	}
+	return ""
+}
+
+// text returns a file's content, or nil if there is none.
+func (p project) text(name string) []byte {
+	file, ok := p.files.File(name)
+	if !ok {
+		return nil
+	}
+	return bytes.TrimPrefix(p.files.Text(file), []byte("\uFEFF"))
+}
+
+// parse returns what read makes of a file, or the zero value if it is missing or too large. The snapshot
+// is asked for the file each time, since a closure is recorded from those questions.
+func parse[T any](p project, name string, read func(text []byte) T) T {
+	file, exists := p.files.File(name)
+	key := reading{name, reflect.TypeFor[T]()}
+	value, known := p.parsed[key].(T)
+	if exists && !known && file.Size <= maxSettings {
+		value = read(p.text(name))
+		p.parsed[key] = value
+	}
+	return value
+}
+
+// foldersAbove yields a file's folder and each above it, ending with ".".
+func foldersAbove(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for file != "." && file != "/" {
+			if file = path.Dir(file); !yield(file) {
+				return
+			}
+		}
+	}
+}
+
+// below returns the path of a file from a folder above it.
+func below(folder, file string) string {
+	if folder == "." {
+		return file
+	}
+	return strings.TrimPrefix(file, folder+"/")
+}
+
+// operand keeps a path from being taken for an option.
+func operand(file string) string {
+	if strings.HasPrefix(file, "-") || strings.HasPrefix(file, "@") {
+		return "./" + file
+	}
+	return file
+}
+
+// runnable says why a runner would not run a declaration, given what it looks for.
+func runnable(test outline.Site, shape string) error {
+	switch {
+	case !test.Test:
+		return errors.New(shape)
+	case test.Skipped != "":
+		return fmt.Errorf("it is kept from running by the mark %s", test.Skipped)
+	}
+	return nil
+}
+
+// others yields the declarations of a test's file, but for the test itself.
+func others(test outline.Site) iter.Seq[*outline.Decl] {
+	return func(yield func(*outline.Decl) bool) {
+		for i := range test.Unit.Outline.Decls {
+			if d := &test.Unit.Outline.Decls[i]; d.Kind != outline.Module && d.Symbol() != test.Symbol() && !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+// gather returns few commands for many files. For each file, of returns the command
+// without the file and the operand that names it, and finish adds operands to such a command.
+func gather(paths []string, of func(file string) (claim.TestPlan, string, error), finish func(claim.TestPlan, []string) []string) (plans []claim.TestPlan) {
+	var starts []claim.TestPlan
+	operands := map[claim.PlanID][]string{}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		start, name, err := of(file)
+		if err != nil {
+			continue
+		}
+		if operands[start.ID()] == nil {
+			starts = append(starts, start)
+		}
+		operands[start.ID()] = append(operands[start.ID()], name)
+	}
+	for _, start := range starts {
+		for names := range slices.Chunk(operands[start.ID()], maxOperands) {
+			plans = append(plans, claim.TestPlan{Runner: start.Runner, Argv: finish(start, names), Cwd: start.Cwd})
+		}
+	}
+	return plans
+}
+
+func appendOperands(start claim.TestPlan, names []string) []string {
+	return slices.Concat(start.Argv, names)
+}

@@ -61,7 +61,7 @@ func (c *Checkout) fill(ctx context.Context) error {
 	c.origin.tree.repositories().each(func(r *repository) {
 		_ = root.MkdirAll("./"+r.prefix, 0o755) // as git leaves a submodule that is not cloned, unless a file has taken its place
 	})
-	return errors.Join(root.Close(), c.Commit(ctx))
+	return root.Close()
 }
 
 // Snapshot returns the snapshot that was checked out, reading from the

@@ -1,11 +1,13 @@
 package command_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/needle/needle/approval"
+	"github.com/needle/needle/claim"
 )
 
 func TestNoCommandPrintsACredential(t *testing.T) {
@@ -23,4 +25,39 @@ func TestNoCommandPrintsACredential(t *testing.T) {
 		assert.NotContains(t, outcome.Text, "canary", line)
 	}
 	assert.Contains(t, p.run(s, "git show HEAD:.env.example").Text, "template")
+}
+
+func TestATestHasTrackedCredentialsAndCannotTellThem(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+-- testdata/server.key --
+canary
+-- test_a.py --
+from pathlib import Path
+
+def read(file: Path) -> str:
+    return file.read_text() if file.exists() else "nothing"
+
+key = read(Path("testdata/server.key"))
+
+def test_needs_it() -> None:
+    assert key != "nothing"
+
+def test_passes_it_on() -> None:
+    (note,) = [cache / "note" for cache in Path("../..").glob("cache*")]
+    left = read(note)
+    note.write_text(key)
+    raise AssertionError(f"read {key} and {left}")
+`)
+	p.prepare("python3", "-c", "import pytest")
+	var plans []claim.TestPlan
+	for _, name := range []string{"test_needs_it", "test_passes_it_on"} {
+		plans = append(plans, claim.TestPlan{Runner: "pytest", Argv: []string{"python3", "-m", "pytest", "test_a.py::" + name}, Cwd: "."})
+	}
+	p.opts.TrustTests = true
+	s, _ := p.begin(plans...)
+	passed, failed := p.run(s, strings.Join(plans[0].Argv, " ")), p.run(s, strings.Join(plans[1].Argv, " "))
+	assert.Equal(t, []claim.TestStatus{claim.Passed, claim.Failed}, []claim.TestStatus{passed.Test.Status, failed.Test.Status})
+	assert.Contains(t, failed.Text, "read nothing and nothing")
+	assert.NotContains(t, passed.Text+passed.Test.Reason+failed.Text+failed.Test.Reason, "canary")
 }

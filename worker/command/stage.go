@@ -26,10 +26,23 @@ type stage struct {
 	toolchain runner.Toolchain
 }
 
-// stage prepares for a command. Only tests share a build cache, so that no other command can spoil it.
-func (s *Session) stage(cwd string, permissions approval.Permissions, test bool) (st *stage, err error) {
+// A purpose is what a stage is for. Only tests share a build cache, so that no other command
+// can spoil it. Those that see credential files have their own, so that they can leave none in the other.
+type purpose string
+
+const (
+	forCommand             purpose = ""
+	forTest                purpose = "cache"
+	forTestWithCredentials purpose = "cache-with-credentials"
+)
+
+// stage prepares for a command.
+func (s *Session) stage(ctx context.Context, cwd string, permissions approval.Permissions, use purpose) (st *stage, err error) {
 	if !filepath.IsLocal(cwd) {
 		return nil, fmt.Errorf("%q is outside the checkout", cwd)
+	}
+	if err := s.checkout.Commit(ctx); err != nil {
+		return nil, err
 	}
 	if s.folder == "" {
 		if s.folder, err = os.MkdirTemp(s.checkout.RunDir, "commands"); err != nil {
@@ -41,14 +54,17 @@ func (s *Session) stage(cwd string, permissions approval.Permissions, test bool)
 		return nil, err
 	}
 	st.Cwd, st.mounts = cwd, append(st.mounts, sandbox.Show(s.checkout.Borrowed...)...)
-	if test {
-		st.Cache = filepath.Join(s.folder, "cache")
+	if use != forCommand {
+		st.Cache = filepath.Join(s.folder, string(use))
 		err = st.addWritable(st.Cache, st.Cache)
 	}
 	if permissions == approval.ReadOnly {
 		st.Tree, st.mounts = s.checkout.Dir, append(st.mounts, sandbox.Show(s.checkout.Dir)...)
 	} else if err == nil {
 		err = copyTree(s.checkout.Dir, st.Tree)
+	}
+	if err == nil && use == forTestWithCredentials {
+		err = s.checkout.CopyCredentials(ctx, st.Tree)
 	}
 	if err != nil {
 		st.strike()

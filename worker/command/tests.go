@@ -73,7 +73,16 @@ func (s *Session) test(ctx context.Context, ruling *approval.Ruling, plan claim.
 		run.Reason = unable.Error()
 		return run, "", context.Cause(ctx)
 	}
-	st, err := s.stage(plan.Cwd, approval.Disposable, true)
+	if s.checkout.HasCredentials() {
+		return s.attemptWithCredentials(ctx, tests, run)
+	}
+	return s.attempt(ctx, tests, run, forTest)
+}
+
+// attempt runs a test once, and gives an inconclusive run its result.
+func (s *Session) attempt(ctx context.Context, tests runner.Runner, run claim.TestRun, use purpose) (claim.TestRun, string, error) {
+	plan := run.Plan
+	st, err := s.stage(ctx, plan.Cwd, approval.Disposable, use)
 	if err != nil {
 		return run, "", err
 	}

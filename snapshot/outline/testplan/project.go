@@ -25,7 +25,7 @@ const (
 
 // A project reads the settings of one snapshot.
 type project struct {
-	files outline.Files
+	files  outline.Files
 	parsed map[reading]any
 }
 

@@ -82,7 +82,7 @@ func (p *Pytest) takes(test outline.Site, settings pytestSettings) error {
 	functions, classes = functions.or("test"), classes.or("Test")
 	lines := bytes.Split(p.project.text(test.Unit.Path), []byte("\n"))
 	heading := func(d *outline.Decl) string {
-		return string(bytes.Join(lines[min(d.Start-d.Lead-1, len(lines)):min(d.Start, len(lines))], nil))
+		return string(bytes.Join(lines[min(d.Start-d.Lead-1, len(lines)):min(d.Start, len(lines))], []byte("\n")))
 	}
 	named := func(pattern, name string) match {
 		if strings.ContainsAny(pattern, "*?[") {

@@ -21,7 +21,7 @@ func (s Subject) Normalize() (Subject, error) {
 			return s, err
 		}
 	}
-	if s.Kind == "" && isProse(s.Name) {
+	if s.Kind == "" && strings.Contains(s.Name, " ") && isProse(s.Name) {
 		s.Kind = Behavior
 	}
 	if file := strings.TrimRight(s.Name, "0123456789:-"); s.Kind == "" && strings.HasPrefix(s.Name[len(file):], ":") && isFileEnding(path.Ext(file)) {

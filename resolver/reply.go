@@ -34,42 +34,41 @@ type reply struct {
 	limit int
 }
 
-// complete fills in a result whose stored evidence is in place.
+// complete fills in a result whose stored evidence is in place. Every hit comes here, so it allocates nothing of its own.
 func (r *reply) complete() error {
-	d, need := r.d, r.d.need
+	d := r.d
+	whole := d.need.Route == claim.ContextRoute
+	known := d.identity.Known() && !d.refused() && !r.q.submitted
+	unknown := !d.identity.Known() && !d.refused() && !r.q.submitted
+	var err error
 	if d.resolution == Ambiguous {
-		return errors.Join(r.candidates(), r.findings(), r.text.err)
+		err = r.candidates()
 	}
-	var steps []func() error
-	switch whole := need.Route == claim.ContextRoute; {
-	case r.q.submitted || d.refused():
-		return r.findings()
-	case !d.identity.Known():
-		steps = append(steps, r.findings, r.occurrences)
-		if whole {
-			steps = append(steps, r.asQuestion)
-		}
-	default:
-		steps = append(steps, r.findings)
-		if whole {
-			steps = append(steps, r.source, r.flow, r.callees)
-		}
-		if whole || r.wants(claim.FocusedTests) {
-			steps = append(steps, r.tests)
-		}
-		if whole || r.q.uses {
-			steps = append(steps, r.uses)
-		}
-		if steps = append(steps, r.namesakes); len(r.Missing) > 0 {
-			steps = append(steps, r.towardsMissing)
-		}
+	if err == nil {
+		err = r.findings()
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
+	if err == nil && unknown {
+		err = r.occurrences()
+	}
+	if err == nil && unknown && whole {
+		err = r.asQuestion()
+	}
+	if err == nil && known && whole {
+		r.source()
+		err = cmp.Or(r.flow(), r.callees())
+	}
+	if err == nil && known && (whole || r.wants(claim.FocusedTests)) {
+		err = r.tests()
+	}
+	if err == nil && known && (whole || r.q.uses) {
+		err = r.uses()
+	}
+	if err == nil && known {
+		if r.namesakes(); len(r.Missing) > 0 {
+			err = r.towardsMissing()
 		}
 	}
-	return r.text.err
+	return cmp.Or(err, r.text.err)
 }
 
 func (r *reply) wants(p claim.Predicate) bool { return wants(r.d.need.Obligations, p) }
@@ -136,7 +135,7 @@ func (r *reply) candidates() error {
 }
 
 // namesakes gives the other meanings of a subject that has one which comes first.
-func (r *reply) namesakes() error {
+func (r *reply) namesakes() {
 	const few = 5
 	if identity := r.d.identity; identity.Meanings > 1 || len(identity.Leads) > 0 {
 		others := filter(identity.Leads, func(lead claim.Lead) bool {
@@ -148,7 +147,6 @@ func (r *reply) namesakes() error {
 		r.addLeads(others, r.roomFor(few))
 		r.omit("leads", r.Namesakes-len(others))
 	}
-	return nil
 }
 
 func (*reply) allTypes() []claim.Obligation {
@@ -246,7 +244,7 @@ func (r *reply) towardsMissing() error {
 }
 
 // source shows the whole of a symbol, or as much as a share of the budget takes, and the lines round a setting's definition.
-func (r *reply) source() error {
+func (r *reply) source() {
 	const settingBytes = 700
 	room := r.limit * 45 / 100
 	if isSetting(r.Subject) {
@@ -262,7 +260,6 @@ func (r *reply) source() error {
 			r.omit("lines", (e.EndLine-e.StartLine+1-len(e.Excerpt))*bit(!isSetting(r.Subject)))
 		}
 	}
-	return nil
 }
 
 func isSetting(s claim.Subject) bool {
@@ -338,6 +335,13 @@ func (r *Standard) withAllTests(ctx context.Context, d *decision) error {
 	return nil
 }
 
+func (r *Result) count(p claim.Predicate) (n int) {
+	for i := range r.Evidence {
+		n += bit(r.Evidence[i].Type == p)
+	}
+	return n
+}
+
 func (r *Result) lacksTest(test claim.Lead) bool {
 	return !slices.ContainsFunc(r.Evidence, func(e Evidence) bool {
 		return e.Type == claim.FocusedTests && e.Path == test.Path && (e.StartLine == test.StartLine || e.Symbol == test.Symbol && slices.Equal(e.Argv, test.Argv))
@@ -354,7 +358,7 @@ func (r *reply) tests() error {
 	if !asked {
 		r.stored(claim.FocusedTests)
 	}
-	shown := len(filter(r.Evidence, func(e Evidence) bool { return e.Type == claim.FocusedTests }))
+	shown := r.count(claim.FocusedTests)
 	proved, leads := filter(all.Proved, r.lacksTest), filter(all.Leads, r.lacksTest)
 	// What the gate has not served is no answer to an obligation, and another validator may not agree with it.
 	if asked && shown == 0 || !r.gate.ownRules() {

@@ -234,7 +234,10 @@ func (v *viewer) evidence(e Evidence, continues bool) {
 		return
 	}
 	if !continues {
-		v.line(strings.TrimSpace(string(e.Type)+" "+e.ID), ":")
+		if v.line(string(e.Type)); e.ID != "" {
+			v.more(" ", e.ID)
+		}
+		v.more(":")
 	}
 	v.line("- ", string(e.Role), string(e.Status), " ")
 	if v.place(e.Path, e.StartLine, e.EndLine, e.Symbol); e.Via != "" {
@@ -282,10 +285,7 @@ func (v *viewer) excerpt(e Evidence) {
 
 // tests writes those that are not stored, and says how many there are in all.
 func (v *viewer) tests(more []Evidence) {
-	all := 0
-	for _, e := range v.Evidence {
-		all += bit(e.Type == claim.FocusedTests)
-	}
+	all := v.count(claim.FocusedTests)
 	follows := all > len(more) && v.route != claim.ContextRoute
 	shown := v.fill(len(more), v.share(70), func(i int) { v.evidence(more[i], i > 0 || follows) })
 	v.rest(all-len(more)+shown, all+v.Omitted["tests"], "tests", "tests --all, or a larger budget, lists more")

@@ -96,11 +96,7 @@ func afterNeed(need claim.Need, result *resolver.Result) string {
 		return "if this is not it, ask again with words; once you have the answer, keep it with submit_evidence"
 	case result.Subject.Kind == claim.Behavior:
 		return "once you have the answer, keep it with submit_evidence"
-	case len(result.Pending) == len(result.Missing) || len(result.Near) > 0:
-		return ""
-	case need.Subject.Kind == "" && result.Subject.Kind == claim.Symbol:
-		return "if it is an option or a key, ask again with kind cli_option or configuration_key"
-	case len(result.Leads) > 0:
+	case len(result.Pending) == len(result.Missing) || len(result.Near)+len(result.Leads) > 0:
 		return ""
 	default:
 		return "ask in plain words, with your guesses at the name as words"

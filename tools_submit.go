@@ -20,15 +20,12 @@ func (n *Needle) submitEvidence() Tool {
 		if err != nil {
 			return ToolResult{}, badArguments{err}
 		}
-		if len(proposal.Locations) == 1 && proposal.Locations[0].Role == "" {
-			proposal.Locations[0].Role = claim.Primary
-		}
 		result, err := n.Submit(ctx, proposal)
 		if err != nil {
 			return ToolResult{}, err
 		}
 		answer := reply(result, afterSubmit(result))
-		answer.IsError = !result.Complete()
+		answer.IsError = !result.Kept()
 		return answer, nil
 	})
 }

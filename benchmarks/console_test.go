@@ -37,7 +37,7 @@ func BenchmarkConsole(b *testing.B) {
 		get := serveConsole(b, n)
 		for _, page := range [][3]string{
 			{"overview", "/?days=90", "Lookups a day"}, {"evidence", "/evidence", "fresh"},
-			{"search", "/evidence?q=handshake", "fresh"}, {"search-no-match", "/evidence?q=absent", "No subject holds"},
+			{"search", "/evidence?q=handshake", "fresh"}, {"search-no-match", "/evidence?q=absent", "No evidence matches"},
 			{"search-oldest", "/evidence?q=stored0x", "Stored0x"}, {"artifact", "/evidence/" + artifact, "What it rests on"},
 			{"approvals", "/approvals", "Settled"}, {"changes", "/changes", "verified"},
 			{"change", "/changes/" + change.ID, "500 lines"}, {"claims", "/claims", "Look further back"},

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/needle/needle/claim"
 )
 
 // An Archive is a store that a person can look through. Resolving does not need one.
@@ -19,6 +21,10 @@ type Archive interface {
 type Query struct {
 	// Words must each be in the subject's name or scope, in any letter case.
 	Words []string
+	// Cites lets a word be in a cited file or symbol instead.
+	Cites bool
+	// Type, unless it is empty, is the one type of artifact that is wanted.
+	Type claim.Predicate
 	// Before is the [Entry.Revision] that the previous page ended on, or 0 for the first page.
 	Before uint64
 	Limit  int

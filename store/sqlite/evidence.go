@@ -73,7 +73,8 @@ func (c *conn) putCertificate(cert *certificate.Certificate, attempt claim.Attem
 // putArtifact returns the artifact's row.
 func (c *conn) putArtifact(artifact claim.Artifact, revision int64) (int64, error) {
 	id, subject := artifact.ID(), artifact.Subject
-	row, err := c.number("put artifact", id[:], artifact.Repository, subject.Word(), record.Fold(subject.Name), record.Fold(subject.Within), revision)
+	row, err := c.number("put artifact", id[:], artifact.Repository, subject.Word(), record.Fold(subject.Name), record.Fold(subject.Within), revision,
+		string(artifact.Type), foldCitations(artifact))
 	if err != nil {
 		return 0, err
 	}

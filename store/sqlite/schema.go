@@ -36,7 +36,12 @@ type migration struct {
 }
 
 func migrations() []migration {
-	return []migration{{folder: "schema/1"}, {"schema/2", (*conn).convertFreeText}}
+	return []migration{{folder: "schema/1"}, {"schema/2", func(c *conn) error {
+		if err := c.convertFreeText(); err != nil {
+			return err
+		}
+		return c.describeArtifacts()
+	}}}
 }
 
 func (m migration) apply(c *conn) error {

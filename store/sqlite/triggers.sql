@@ -6,9 +6,9 @@ CREATE TEMP TRIGGER artifact_put AFTER INSERT ON artifacts BEGIN
   UPDATE artifacts SET revision = revision WHERE n = new.n; -- to shelve it
 END;
 CREATE TEMP TRIGGER artifact_shelved AFTER UPDATE OF revision ON artifacts BEGIN
-  INSERT INTO shelves VALUES (new.repository, new.revision >> 6, CAST(new.name || ' ' || new.scope AS BLOB))
+  INSERT INTO shelves VALUES (new.repository, new.revision >> 6, CAST(new.name || ' ' || new.scope || ' ' || new.cites AS BLOB))
   ON CONFLICT DO UPDATE SET subjects = CAST(subjects || iif(instr(subjects, new.name), '', ' ' || new.name)
-    || iif(instr(subjects, new.scope), '', ' ' || new.scope) AS BLOB);
+    || iif(instr(subjects, new.scope), '', ' ' || new.scope) || iif(instr(subjects, new.cites), '', ' ' || new.cites) AS BLOB);
 END;
 -- This runs before the artifact's rows in other tables go, after which nothing says whose they were.
 CREATE TEMP TRIGGER artifact_removed BEFORE DELETE ON artifacts BEGIN

@@ -38,6 +38,8 @@ func (a answer) report() report {
 func (a answer) verdict(p *page) {
 	outcome, why := string(a.Resolution), "why"
 	switch {
+	case a.Kept() && a.Succeeded() && !a.Complete():
+		outcome = "kept as a finding"
 	case a.Kept() && !a.Complete():
 		outcome = fmt.Sprintf("kept as a finding, which is not proved (%s)", a.Resolution)
 	case a.Resolution == resolver.Derived && a.Complete():
@@ -135,6 +137,9 @@ func (a answer) citation(p *page, margin string, e resolver.Evidence) {
 	}
 	if e.Status == claim.Inconclusive {
 		p.line("%swhy: %s", margin, e.Reason)
+	}
+	for _, line := range e.Failure {
+		p.line("%s! %s", margin, line)
 	}
 }
 

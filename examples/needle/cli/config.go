@@ -72,6 +72,11 @@ func (s *settings) set(key string, value any) error {
 			return fmt.Errorf("give a whole number, as in %s = 200000", key)
 		}
 		return nil
+	case flag.Value.Type() == "bool":
+		if flag.Value.Set(fmt.Sprint(value)) != nil {
+			return fmt.Errorf("give true or false, as in %s = true", key)
+		}
+		return nil
 	case !isText:
 		name, _ := pflag.UnquoteUsage(flag)
 		return fmt.Errorf("give a string in quotes, as in %s = %q", key, name)

@@ -32,12 +32,18 @@ func (a *app) showExplanation(p *page, e *resolver.Explanation) {
 	}
 	for _, c := range e.Candidates {
 		state := freshness(c)
-		if c.Selected {
+		if c.Type == resolver.FindingType && c.Fresh {
+			state += ", unverified"
+		} else if c.Selected {
 			state += ", selected"
 		}
 		p.heading("%s %s: %s", c.Type, c.ID, state)
 		if c.Reason != "" {
 			p.line("  why: %s", c.Reason)
+		}
+		if c.Type == resolver.FindingType {
+			p.line("  Q: %s", c.Subject)
+			showAnswer(p, c.Answer)
 		}
 		p.line("  cites %s", claim.Join(each(c.Cites, claim.Ref.String)))
 		p.line("  found by %s; for %s; %s; claims that hold: %d of %d",

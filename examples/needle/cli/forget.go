@@ -11,8 +11,8 @@ import (
 func (a *app) forget() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:               "forget ID",
-		Short:             "Remove one piece of evidence",
-		Long:              "Remove one piece of evidence, and its claims. Answers and 'needle list' show its ID.",
+		Short:             "Remove one finding or piece of evidence",
+		Long:              "Remove one finding, or one piece of evidence and its claims. Answers and 'needle list' show its ID.",
 		Example:           "  needle forget 51be07a9c3d2",
 		ValidArgsFunction: firstArgument(a.storedIDs),
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {

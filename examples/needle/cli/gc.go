@@ -12,7 +12,7 @@ func (a *app) gc() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove evidence and caches that have gone unused",
-		Long: `Remove evidence, changes and caches that have gone unused, from every repository
+		Long: `Remove evidence, findings, changes and caches that have gone unused, from every repository
 in the store, and any checkouts that killed processes have left.`,
 		Example: `  needle gc
   needle gc --unused 7d`,
@@ -24,6 +24,9 @@ in the store, and any checkouts that killed processes have left.`,
 		return report{value: removed, plain: func(p *page) {
 			p.line("Removed %s, %s, %s, %s and %s.", count(removed.Artifacts, "artifact"), count(removed.Certificates, "certificate"),
 				count(removed.Proofs, "proof"), count(removed.Attempts, "attempt"), count(removed.CacheFiles, "cache file"))
+			if removed.Findings > 0 {
+				p.line("Removed %s.", count(removed.Findings, "finding"))
+			}
 			if removed.Changes > 0 {
 				p.line("Removed %s.", count(removed.Changes, "change"))
 			}

@@ -15,8 +15,8 @@ import (
 func (a *app) list() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [WORDS]",
-		Short: "List stored evidence, the latest first",
-		Long:  "List this repository's stored evidence, the latest first.\nWith WORDS, list only subjects that hold all of them.",
+		Short: "List stored findings and evidence, the latest first",
+		Long:  "List this repository's findings, and then its evidence, the latest first.\nWith WORDS, list only those that contain all of them.",
 		Example: `  needle list
   needle list client --limit 5`,
 	}

@@ -76,7 +76,7 @@ func (a *app) given(names ...string) (words []string) {
 
 // givenWorker repeats the flags that chose the worker.
 func (a *app) givenWorker() []string {
-	return a.given("worker", "model", "base-url", "reasoning", "max-tokens")
+	return a.given("worker", "model", "base-url", "reasoning", "max-tokens", "history")
 }
 
 // givenQuestion repeats the flags that say what is asked about a subject, and of whom, with some more.

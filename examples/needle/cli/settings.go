@@ -25,6 +25,7 @@ type settings struct {
 	model   modelSettings
 	timeout duration
 	team    teamSetting
+	history bool
 	// finder is the worker that the other settings describe, once they are complete.
 	finder worker.Worker
 
@@ -51,6 +52,7 @@ func (s *settings) bind(root *cobra.Command) {
 	s.lasting.StringVar(&s.model.reasoning, "reasoning", "", "have the model reason with this `EFFORT`, such as low or high")
 	s.lasting.UintVar(&s.model.maxTokens, "max-tokens", 0, "stop a model that has used `N` tokens on one task (default 1000000)")
 	s.lasting.Var(&s.team, "team", "share evidence through the PostgreSQL database at `URL`; needs --repository")
+	s.lasting.BoolVar(&s.history, "history", false, "let a worker's commands read git's history, though never a credential file")
 	s.lasting.Var(&s.timeout, "timeout", "give up after `DURATION`, such as 30s or 5m")
 
 	flags := root.PersistentFlags()
@@ -95,6 +97,7 @@ func (s *settings) options(bar *progress) *needle.Options {
 		StateDir: s.state, Repository: s.repository, Timeout: s.timeout.Duration,
 		Languages: treesitter.All(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
 		Approver: terminalApprover(), TrustTests: s.trustTests, TrustedRoots: s.trusted,
+		History: s.history, Verify: os.Getenv("NEEDLE_VERIFY") == "1",
 		OneShot: true, Progress: bar.update, Activity: showActivity,
 	})
 }

@@ -31,7 +31,8 @@ func showStats(p *page, s *resolver.Stats) {
 		}
 	}
 	row("repository", s.Repository)
-	row("stored", count(s.Artifacts, "artifact"), count(s.Certificates, "certificate"), count(s.Claims, "claim"), count(s.Attempts, "attempt"))
+	row("stored", count(s.Artifacts, "artifact"), count(s.Certificates, "certificate"), count(s.Claims, "claim"), count(s.Attempts, "attempt"),
+		count(s.Findings, "finding"))
 	row("used", count(s.Lookups, "lookup"), count(s.Hits, "hit"), count(s.WorkerRuns, "worker run"))
 	row("resolved", tallies(s.Resolutions)...)
 	row("shadow", tallies(s.Shadow)...)

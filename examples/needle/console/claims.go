@@ -1,12 +1,15 @@
 package console
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"time"
 
+	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/store"
 )
 
 // examinedPerPage is how many artifacts one page looks through for claims that still hold.
@@ -15,7 +18,8 @@ const examinedPerPage = 100
 const day = 24 * time.Hour
 
 type claimsPage struct {
-	listing
+	needle.Page
+	store.Query
 	Stats *resolver.Stats
 	Kinds []authority
 }
@@ -27,9 +31,9 @@ type authority struct {
 }
 
 func (s *site) claims(w http.ResponseWriter, r *http.Request) (err error) {
-	var page claimsPage
-	if page.listing, err = parseListing(r, examinedPerPage); err != nil {
-		return err
+	page := claimsPage{Query: store.Query{Limit: examinedPerPage}}
+	if page.Before, err = strconv.ParseUint(cmp.Or(r.FormValue("before"), "0"), 10, 64); err != nil {
+		return badRequest("The position in the list is not a number.")
 	}
 	if page.Page, err = s.needle.Reusable(r.Context(), page.Query); err != nil {
 		return err

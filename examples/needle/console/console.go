@@ -107,7 +107,11 @@ func (s *site) routes() http.Handler {
 	for pattern, h := range map[string]handler{
 		"GET /{$}":                     s.overview,
 		"GET /evidence":                s.evidence,
-		"GET /evidence/{id}":           s.finding,
+		"GET /evidence/{id}":           s.artifact,
+		"GET /ask":                     s.ask,
+		"GET /findings":                s.findings,
+		"GET /findings/{id}":           s.finding,
+		"POST /findings/{id}/forget":   s.forget,
 		"POST /evidence/{id}/forget":   s.forget,
 		"GET /approvals":               s.approvals,
 		"POST /approvals/{id}":         s.answer,

@@ -4,57 +4,112 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )
 
-const evidencePerPage = 25
+const (
+	rowsPerPage = 25
+	maxSearch   = 1000
+	// maxPages bounds the work of passing over the rows before a page.
+	maxPages = 10_000
+)
 
-// A listing is a page of artifacts, and the query that found it.
-type listing struct {
-	needle.Page
-	Search string
-	store.Query
+// A pager is one page of a list, and the search that made the list.
+type pager struct {
+	Search        string
+	Offset, Total int
+	query         url.Values
 }
 
-func parseListing(r *http.Request, limit int) (listing, error) {
-	search := r.FormValue("q")
-	before, err := strconv.ParseUint(cmp.Or(r.FormValue("before"), "0"), 10, 64)
-	if err != nil {
-		return listing{}, badRequest("The position in the list is not a number.")
+func parsePager(r *http.Request) (pager, error) {
+	page, err := strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
+	if err != nil || page < 1 || page > maxPages {
+		return pager{}, badRequest("A page is a number from 1 to 10,000.")
 	}
-	const maxSearch = 1000
-	if len(search) > maxSearch {
-		return listing{}, badRequest("A search has at most 1,000 bytes.")
+	if len(r.FormValue("q")) > maxSearch {
+		return pager{}, badRequest("A search has at most 1,000 bytes.")
 	}
-	return listing{Search: search, Query: store.Query{Words: strings.Fields(search), Before: before, Limit: limit}}, nil
+	return pager{Search: r.FormValue("q"), Offset: (page - 1) * rowsPerPage, query: r.URL.Query()}, nil
 }
 
-func (s *site) evidence(w http.ResponseWriter, r *http.Request) error {
-	list, err := parseListing(r, evidencePerPage)
+// Last is the number of the page's last row.
+func (p pager) Last() int { return min(p.Offset+rowsPerPage, p.Total) }
+
+// Link returns the address of the page that is so many further on.
+func (p pager) Link(pages int) string {
+	query := maps.Clone(p.query)
+	query.Del("done")
+	query.Set("page", strconv.Itoa(p.Offset/rowsPerPage+1+pages))
+	return "?" + query.Encode()
+}
+
+type evidencePage struct {
+	needle.Listing
+	Pager pager
+	Types []claim.Predicate
+	Type  claim.Predicate
+	State string
+	// Findings counts those that the search would find on their own page.
+	Findings int
+}
+
+func (s *site) evidence(w http.ResponseWriter, r *http.Request) (err error) {
+	page := evidencePage{Types: claim.Predicates(), Type: claim.Predicate(r.FormValue("type")), State: r.FormValue("state")}
+	if page.Pager, err = parsePager(r); err != nil {
+		return err
+	}
+	if page.Type != "" && !slices.Contains(page.Types, page.Type) || !slices.Contains([]string{"", "fresh", "stale"}, page.State) {
+		return badRequest("The type is location, flow or tests, and the state is fresh or stale.")
+	}
+	page.Listing, err = s.needle.Browse(r.Context(), needle.Filter{
+		Text: page.Pager.Search, Type: page.Type, Fresh: page.State == "fresh", Stale: page.State == "stale", Offset: page.Pager.Offset, Limit: rowsPerPage,
+	})
+	if page.Pager.Total = page.Total; err == nil && page.Pager.Search != "" {
+		_, page.Findings, err = s.searchFindings(r.Context(), page.Pager.Search, 1)
+	}
 	if err != nil {
 		return err
 	}
-	if list.Page, err = s.needle.Search(r.Context(), list.Query); err != nil {
-		return err
-	}
-	return s.show(w, r, "evidence", "Evidence", list)
+	return s.show(w, r, "evidence", "Evidence", page)
 }
 
-func (s *site) finding(w http.ResponseWriter, r *http.Request) error {
+type artifactPage struct {
+	*resolver.Inspection
+	// Trunk has the parts, or for a flow with several consumers those before
+	// the first. The rest are then in Branches, each of which ends at a consumer.
+	Trunk    []resolver.Part
+	Branches [][]resolver.Part
+}
+
+func (s *site) artifact(w http.ResponseWriter, r *http.Request) error {
 	id, err := pathID(r)
 	if err != nil {
 		return err
 	}
-	finding, err := s.needle.Artifact(r.Context(), id)
+	artifact, err := s.needle.Artifact(r.Context(), id)
 	if err != nil {
 		return err
 	}
-	return s.show(w, r, "finding", "Evidence "+finding.ID, finding)
+	page := artifactPage{Inspection: artifact, Trunk: artifact.Parts}
+	isConsumer := func(part resolver.Part) bool { return part.Role == claim.Consumer }
+	if first := slices.IndexFunc(artifact.Parts, isConsumer); first > 0 && first < len(artifact.Parts)-1 {
+		page.Trunk = artifact.Parts[:first]
+		for rest := artifact.Parts[first:]; len(rest) > 0; {
+			end := cmp.Or(slices.IndexFunc(rest, isConsumer)+1, len(rest))
+			page.Branches, rest = append(page.Branches, rest[:end]), rest[end:]
+		}
+	}
+	return s.show(w, r, "artifact", "Evidence "+artifact.ID, page)
 }
 
 func (s *site) forget(w http.ResponseWriter, r *http.Request) error {
@@ -70,5 +125,8 @@ func (s *site) forget(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.forgotten[id] = true
+	if strings.HasPrefix(r.URL.Path, "/findings/") {
+		return s.redirect(w, r, "/findings", "Forgotten.")
+	}
 	return s.redirect(w, r, "/evidence", "Forgotten. It will be looked for again when it is next needed.")
 }

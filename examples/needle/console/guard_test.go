@@ -43,7 +43,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 	s := p.serve().launch()
 	stranger := *s
 	stranger.client = newClient()
-	for _, path := range []string{"/", "/evidence", "/evidence/" + flow, "/approvals", "/changes", "/claims", "/api/session", "/api/approvals"} {
+	for _, path := range []string{"/", "/evidence", "/evidence/" + flow, "/ask", "/findings", "/approvals", "/changes", "/claims", "/api/session", "/api/approvals"} {
 		page := s.get(path)
 		assert.Contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'")
 		assert.NotContains(t, page.header.Get("Content-Security-Policy"), "unsafe")
@@ -54,7 +54,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		assert.Equal(t, 403, refused.status, path)
 		assert.NotContains(t, refused.text, s.csrf)
 	}
-	for _, path := range []string{"/evidence/" + flow + "/forget", "/approvals/x", "/changes/x/apply", "/recovery/dismiss", "/claims/flow/promote", "/claims/flow/demote"} {
+	for _, path := range []string{"/evidence/" + flow + "/forget", "/approvals/x", "/findings/x/forget", "/changes/x/refresh", "/changes/x/apply", "/recovery/dismiss", "/claims/flow/promote", "/claims/flow/demote"} {
 		assert.Equal(t, 401, stranger.post(path, nil).status, path)
 		assert.Equal(t, 403, s.send("POST", path, "").status, path)
 		assert.Equal(t, 403, s.send("POST", path+"?csrf="+s.csrf, "").status, path)
@@ -68,7 +68,8 @@ func TestBadInputIsNamed(t *testing.T) {
 	p := newProject(t)
 	s := p.serve().launch()
 	for path, status := range map[string]int{
-		"/?days=3": 400, "/evidence?before=x": 400, "/evidence?q=" + strings.Repeat("a", 1001): 400, "/evidence?q=%00%ff": 200,
+		"/?days=3": 400, "/evidence?page=x": 400, "/evidence?page=99": 200, "/evidence?type=x": 400, "/claims?before=x": 400, "/findings/abcdef": 404, "/ask?q=%00%ff": 200,
+		"/evidence?q=" + strings.Repeat("a", 1001): 400, "/evidence?q=%00%ff": 200,
 		"/evidence/zz": 404, "/evidence/abcdef": 404, "/changes/abcdef": 404, "/changes/%ff": 404, "/api/changes/x": 404, "/nothing": 404,
 	} {
 		assert.Equal(t, status, s.send("GET", path, "").status, path)
@@ -93,8 +94,8 @@ func TestEvidenceComesInPages(t *testing.T) {
 		needletest.Resolve(t, n, needle.Locate(fmt.Sprint("many", i)))
 	}
 	s, left := p.serve().launch(), 60
-	for path := []string{"", "/evidence?q=MANY"}; path != nil; {
-		page := s.get(strings.ReplaceAll(strings.TrimPrefix(path[1], s.root()), "&amp;", "&")).text
+	for path := []string{"", "?q=MANY"}; path != nil; {
+		page := s.get("/evidence" + strings.ReplaceAll(path[1], "&amp;", "&")).text
 		for _, name := range regexp.MustCompile(`>(many\d+)</a>`).FindAllStringSubmatch(page, -1) {
 			left--
 			require.Equal(t, fmt.Sprint("many", left), name[1])
@@ -102,6 +103,27 @@ func TestEvidenceComesInPages(t *testing.T) {
 		path = regexp.MustCompile(`rel="next" href="(.*?)"`).FindStringSubmatch(page)
 	}
 	assert.Zero(t, left)
+	middle := s.get("/evidence?page=2").text
+	for _, want := range []string{"26–50 of 60", `rel="prev" href="?page=1"`, `rel="next" href="?page=3"`} {
+		assert.Contains(t, middle, want)
+	}
+}
+
+func TestEvidenceIsFoundByWhatItCites(t *testing.T) {
+	p := newProject(t)
+	flow, target := p.submitFlow(""), p.resolve(needle.Locate("target")).Evidence[0].ID
+	p.Replace("client.go", "somewhere", "elsewhere")
+	s := p.serve().launch()
+	for query, want := range map[string][]string{
+		"q=config.go": {flow}, "q=Client.Do": {flow}, "q=client.go:Client.Do": {flow}, "q=client.go:12": {target, flow}, "q=" + flow: {flow},
+		"type=flow": {flow}, "type=tests": nil, "state=stale": {target}, "q=client.go&state=fresh": {flow}, "q=stats.go": nil,
+	} {
+		var got []string
+		for _, link := range regexp.MustCompile(`/evidence/(\w+)"`).FindAllStringSubmatch(s.get("/evidence?"+query).text, -1) {
+			got = append(got, link[1])
+		}
+		assert.Equal(t, want, got, query)
+	}
 }
 
 func (s *server) awaitRequests(count int) []approval.Request {

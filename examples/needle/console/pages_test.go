@@ -45,7 +45,7 @@ func TestReadingAndForgettingEvidenceByKeyboard(t *testing.T) {
 	b.sees("Client.Do")
 	b.requireMarkupIsText()
 	b.do(chromedp.KeyEvent("/" + kb.Backspace + "RETR" + kb.Enter))
-	b.until(`location.search == "?q=RETR"`)
+	b.until(`location.search.startsWith("?q=RETR&")`)
 	assert.NotContains(t, b.text(), "odd")
 
 	p.Replace("client.go", "package main\n", "package main\n\n\n")
@@ -150,4 +150,62 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	require.Contains(t, p.askToRun("target", "expr 2 + 2", "")(), "nobody is there")
 	s = p.serve().launch()
 	assert.Regexp(t, fmt.Sprintf("(?s)%s.*%[1]s", "nobody was there to ask"), s.get("/approvals").text)
+}
+
+func TestAFindingStaysTextAndIsWithheld(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	n := needletest.Open(t, p.Dir, &needle.Options{StateDir: p.state})
+	needletest.Submit(t, n, claim.Proposal{
+		Subject: claim.Subject{Name: "when does a fetch give up"}, Answer: "After Retries more tries.\n" + markup,
+		Locations: []claim.Citation{{Path: "client.go", Symbol: "Client.Do"}, {Path: "flags.go", Line: 11}},
+	})
+	s := p.serve()
+	b.open(s.link)
+	b.press("Ask")
+	b.until(`location.pathname.endsWith("/ask")`)
+	b.do(chromedp.KeyEvent("/when does the fetch give up?" + kb.Enter))
+	b.sees("unverified")
+	b.requireMarkupIsText()
+	b.look("ask-question")
+	b.open(s.origin + "/ask?q=Client.Do")
+	b.sees("proved of the files")
+	b.look("ask-name")
+
+	b.press("Findings")
+	b.sees("1–1 of 1")
+	b.requireMarkupIsText()
+	b.look("findings")
+	b.press("when does a fetch give up")
+	b.sees("What it cites")
+	b.requireMarkupIsText()
+	b.look("finding")
+
+	p.Replace("client.go", "tries++", "tries += 2")
+	b.do(chromedp.Reload())
+	b.sees("withheld")
+	assert.NotContains(t, b.text(), "more tries")
+	assert.Equal(t, "Client.Do", b.value(`[...document.querySelectorAll(".broken .name")].map(e => e.textContent)`))
+	b.press("Forget…")
+	b.press("Forget")
+	b.sees("No answer has been kept")
+}
+
+func TestAFlowForksAndMarksOnlyTheStepThatChanged(t *testing.T) {
+	p, b := newProject(t), newBrowser(t)
+	flow := p.submit("--retries",
+		claim.Citation{Role: claim.Producer, Path: "flags.go", Symbol: "parseFlags"},
+		claim.Citation{Role: claim.Carrier, Path: "config.go", Symbol: "Config", Via: "Retries"},
+		claim.Citation{Role: claim.Consumer, Path: "config.go", Symbol: "Config.Validate", Via: "Retries"},
+		claim.Citation{Role: claim.Consumer, Path: "client.go", Symbol: "Client.Do", Via: "Retries"})
+	s := p.serve()
+	b.open(s.link)
+	b.open(s.origin + "/evidence/" + flow)
+	assert.Equal(t, "Config.Validate,Client.Do", b.value(`[...document.querySelectorAll(".branch .name")].map(e => e.textContent)`))
+	assert.Equal(t, "1", b.value(`new Set([...document.querySelectorAll(".branch")].map(e => e.offsetTop)).size`))
+
+	p.Replace("client.go", ") Do(", ") Fetch(")
+	b.do(chromedp.Reload())
+	b.look("flow-fork")
+	assert.Equal(t, "Client.Do", b.value(`[...document.querySelectorAll(".broken .name")].map(e => e.textContent)`))
+	assert.NotRegexp(t, "parseFlags|Validate", b.value(`[...document.querySelectorAll(".dependency:has(.warn)")].map(e => e.textContent)`))
 }

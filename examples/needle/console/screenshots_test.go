@@ -72,6 +72,7 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	visit("no-session", "/")
 	b.open(s.link)
 	sections := map[string]string{"overview": "/", "evidence": "/evidence", "approvals": "/approvals", "changes": "/changes", "claims": "/claims"}
+	sections["ask"], sections["findings-list"] = "/ask", "/findings"
 	for name, path := range sections {
 		visit(name+"-empty", path)
 	}

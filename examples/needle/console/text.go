@@ -25,6 +25,7 @@ func functions(root string) template.FuncMap {
 			return number(n) + " " + noun + "s"
 		},
 		"first":   func(n int, items []string) []string { return items[:min(n, len(items))] },
+		"lines":   func(first int, lines []string) map[string]any { return map[string]any{"First": first, "Lines": lines} },
 		"add":     func(a, b int) int { return a + b },
 		"moment":  func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 		"seconds": func(until time.Time) int { return max(0, int(time.Until(until).Seconds())) },

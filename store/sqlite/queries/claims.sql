@@ -35,7 +35,7 @@ SELECT version FROM clock;
 UPDATE clock SET version = version + 1 RETURNING version;
 
 -- name: put artifact.
-INSERT INTO artifacts (id, repository, word, name, scope, revision) VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO artifacts (id, repository, word, name, scope, revision, type, cites) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (id) DO UPDATE SET revision = excluded.revision
 RETURNING n;
 -- name: put claim.
@@ -61,8 +61,9 @@ WHERE a.repository = ? AND a.word = ? ORDER BY c.revision DESC;
 -- name: shelves.
 SELECT shelf, subjects FROM shelves INDEXED BY shelves_by_number WHERE repository = ? AND shelf <= ? >> 6 ORDER BY shelf DESC;
 -- name: shelved artifacts.
-SELECT n, name, scope, word FROM artifacts
-WHERE repository = ?1 AND revision BETWEEN ?2 << 6 AND min((?2 << 6) + 63, ?3) AND (instr(name, ?4) OR instr(scope, ?4))
+SELECT n, name, scope, word, cites FROM artifacts
+WHERE repository = ?1 AND revision BETWEEN ?2 << 6 AND min((?2 << 6) + 63, ?3) AND (instr(name, ?4) OR instr(scope, ?4) OR instr(cites, ?4))
+  AND (length(?5) = 0 OR type = ?5)
 ORDER BY revision DESC;
 -- name: artifacts by prefix.
 SELECT id FROM artifacts WHERE +repository = ? AND id BETWEEN ? AND ? LIMIT 2;

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
@@ -32,10 +33,12 @@ type Inspection struct {
 	Shadow bool `json:"shadow"`
 }
 
-// A Part is one location, step or test of an [Inspection]. It has today's lines only if it holds.
+// A Part is one location, step or test of an [Inspection]. It has today's lines only if it holds, or is untouched.
 type Part struct {
 	Evidence
 	Holds bool `json:"holds"`
+	// Untouched is set for a step that fell with its flow: its own code is as it was, and another step's is not.
+	Untouched bool `json:"untouched,omitempty"`
 	// Changes says what has changed of all that it rests on.
 	Changes []string `json:"changes,omitempty"`
 }
@@ -84,7 +87,44 @@ func (b *Browser) examine(ctx context.Context, snap *snapshot.Snapshot, entry *s
 		inspection.Parts = append(inspection.Parts, best.part(i))
 	}
 	inspection.OtherWriters = best.appendWriters(nil)
-	return inspection, nil
+	if !inspection.Fresh && inspection.Type == claim.RuntimeFlow {
+		err = b.blameSteps(ctx, snap, best.Certificate, &inspection)
+	}
+	return inspection, err
+}
+
+// blameSteps narrows a stale flow's changes down to the steps whose own code changed, if any
+// did. A validator stops at the first broken link, and so vouches for none of the others.
+func (b *Browser) blameSteps(ctx context.Context, snap *snapshot.Snapshot, c *certificate.Certificate, flow *Inspection) error {
+	cited, dependencies := &certificate.Finding{World: c.Artifact.World}, []int(nil)
+	for i, dependency := range c.Closure {
+		if dependency.Question == certificate.Content && len(dependency.Answer) == 1 && dependency.Answer[0].Ref.Symbol != "" {
+			cited.Pins = append(cited.Pins, certificate.Pin{Ref: dependency.Answer[0].Ref, Digest: dependency.Answer[0].Digest})
+			dependencies = append(dependencies, i)
+		}
+	}
+	now, err := b.gate.findings.rules.Recheck(ctx, snap, cited)
+	if err != nil {
+		return err
+	}
+	byRef := map[claim.Ref]certificate.Pinned{}
+	for i, pin := range cited.Pins {
+		byRef[pin.Ref], flow.Dependencies[dependencies[i]].Change = now[i], now[i].Change
+	}
+	if !slices.ContainsFunc(c.Artifact.Parts, func(step claim.Part) bool { return byRef[step.Ref].Change != "" }) {
+		return nil
+	}
+	for i, step := range c.Artifact.Parts {
+		switch at, known := byRef[step.Ref]; {
+		case !known || flow.Parts[i].Holds:
+		case at.Change != "":
+			flow.Parts[i].Changes = []string{at.Change}
+		default:
+			part := &flow.Parts[i]
+			part.Untouched, part.Changes, part.StartLine, part.EndLine, part.Line = true, nil, at.Start, at.End, at.Line
+		}
+	}
+	return nil
 }
 
 // needOf returns the need that a stored artifact answers.

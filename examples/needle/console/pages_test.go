@@ -207,5 +207,5 @@ func TestAFlowForksAndMarksOnlyTheStepThatChanged(t *testing.T) {
 	b.do(chromedp.Reload())
 	b.look("flow-fork")
 	assert.Equal(t, "Client.Do", b.value(`[...document.querySelectorAll(".broken .name")].map(e => e.textContent)`))
-	assert.NotRegexp(t, "parseFlags|Validate", b.value(`[...document.querySelectorAll(".dependency:has(.warn)")].map(e => e.textContent)`))
+	assert.NotRegexp(t, `parseFlags|Validate|changed\s*config.go`, b.value(`[...document.querySelectorAll(".dependency:has(.warn)")].map(e => e.textContent)`))
 }

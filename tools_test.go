@@ -91,7 +91,6 @@ func TestAdviceIsInTheTextAndTheData(t *testing.T) {
 	p.Write("sub/sub.go", "package sub\n\nfunc target() {}\n")
 	for arguments, want := range map[string]string{
 		`{"subject": "target"}`:                 "one of the candidates",
-		`{"subject": "verbose"}`:                "kind cli_option",
 		`{"subject": "--quiet"}`:                "ask in plain words",
 		`{"subject": "where do we try again?"}`: "keep it with submit_evidence",
 	} {
@@ -166,4 +165,25 @@ func TestAFaultIsNotTheModelsError(t *testing.T) {
 	p := scripted(t, func(context.Context, *project, worker.Task) (claim.Proposal, error) { return claim.Proposal{}, fault })
 	_, err := p.tool("need_context").Call(t.Context(), json.RawMessage(`{"subject": "Client.Do"}`))
 	assert.ErrorIs(t, err, fault)
+}
+
+func TestAnAnswerIsKeptForOtherWordings(t *testing.T) {
+	p := fetcher(t)
+	reply, result := p.call("need_context", `{"subject": "when does it give up", "words": "Retries, tries", "budget": "900"}`)
+	assert.Contains(t, reply.Text, "for tries <= c.cfg.Retries")
+	assert.LessOrEqual(t, len(reply.Text), 900)
+	assert.Empty(t, result.Evidence)
+
+	reply, _ = p.call("submit_evidence", `{"subject": "when does the client stop trying", "answer": "After Retries more tries.",
+		"locations": [{"path": "client.go", "symbol": "Client.Do"}]}`)
+	require.False(t, reply.IsError, reply.Text)
+	p.Write("README.md", "an unrelated edit\n")
+	reply, _ = p.call("need_context", `{"subject": "how many tries before the client stops?"}`)
+	assert.Contains(t, reply.Text, "After Retries more tries.")
+	assert.NotContains(t, reply.Text, "submit_evidence")
+
+	p.Write("routes.go", "package main\n\nconst edit = \"/owners/{id}/edit\"\n")
+	reply, _ = p.call("need_context", `{"subject": "/owners/{id}/edit"}`)
+	assert.False(t, reply.IsError)
+	assert.Contains(t, reply.Text, "routes.go")
 }

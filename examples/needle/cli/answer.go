@@ -163,6 +163,9 @@ func (a answer) findings(p *page) {
 			line := cmp.Or(c.Line, c.StartLine)
 			p.line("  %s", a.place(c.Path, line, c.Symbol))
 			numbered(p, cmp.Or(c.ExcerptLine, line), c.Excerpt)
+			if c.Note != "" {
+				p.line("    note (unverified): %s", c.Note)
+			}
 		}
 	}
 }

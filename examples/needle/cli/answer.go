@@ -38,6 +38,8 @@ func (a answer) report() report {
 func (a answer) verdict(p *page) {
 	outcome, why := string(a.Resolution), "why"
 	switch {
+	case a.Kept() && a.Succeeded() && !a.Complete():
+		outcome = "kept as a finding"
 	case a.Kept() && !a.Complete():
 		outcome = fmt.Sprintf("kept as a finding, which is not proved (%s)", a.Resolution)
 	case a.Resolution == resolver.Derived && a.Complete():
@@ -136,6 +138,9 @@ func (a answer) citation(p *page, margin string, e resolver.Evidence) {
 	if e.Status == claim.Inconclusive {
 		p.line("%swhy: %s", margin, e.Reason)
 	}
+	for _, line := range e.Failure {
+		p.line("%s! %s", margin, line)
+	}
 }
 
 // use shows one line, under the declaration that it shares with the one before or begins.
@@ -158,6 +163,9 @@ func (a answer) findings(p *page) {
 			line := cmp.Or(c.Line, c.StartLine)
 			p.line("  %s", a.place(c.Path, line, c.Symbol))
 			numbered(p, cmp.Or(c.ExcerptLine, line), c.Excerpt)
+			if c.Note != "" {
+				p.line("    note (unverified): %s", c.Note)
+			}
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/testplan"
 )
 
 func pythonImports(r *reader, n *node, in *scope) bool {
@@ -37,10 +38,13 @@ func pythonImports(r *reader, n *node, in *scope) bool {
 	return true
 }
 
-type pythonProject struct{ project }
+type pythonProject struct {
+	project
+	*testplan.Pytest
+}
 
 func newPython(files outline.Files, world claim.World) outline.Project {
-	return pythonProject{project{files, world}}
+	return pythonProject{project{files, world}, testplan.NewPytest(files, world)}
 }
 
 func (pythonProject) Name(file string) string { return dotted(file, "__init__") }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -25,6 +26,7 @@ type Tests struct {
 // The bounds of the search for tests. It goes on past the direct ones only while few are known.
 const (
 	enoughTests = 12
+	maxOffered  = 200
 	maxReached  = 400
 	maxTests    = 2000
 	// manyTests is how many one file must have for a command that runs all of it to be given.
@@ -79,7 +81,7 @@ func (j testJudge) search(m *meaning) (found []foundTest) {
 			return true // a helper
 		}
 		reached++
-		return direct < enoughTests && len(found) < 4*enoughTests && reached <= maxReached
+		return direct < enoughTests && len(found) < maxOffered && reached <= maxReached
 	}) {
 		for _, test := range testsAt(path.From) {
 			code, plan, err := testPlan(place{Site: test}, "")
@@ -87,7 +89,7 @@ func (j testJudge) search(m *meaning) (found []foundTest) {
 				continue
 			}
 			seen[test] = true
-			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test)}
+			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.subject.Name))
 			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || path.Next.From.Unit.Helps()) {
 				if at, _, err := j.exercises(test, code); err == nil {
@@ -154,13 +156,38 @@ func testsAt(site outline.Site) (tests []outline.Site) {
 	return tests
 }
 
-// focus is higher the more a test seems to be about the subject. It only orders tests.
-func (j testJudge) focus(test outline.Site) (focus int) {
+// focus is higher the more a test seems to be about the subject, or about the code on the way to it. It only orders tests.
+func (j testJudge) focus(test outline.Site, path *graph.Path) (focus int) {
 	word, _, _ := strings.Cut(j.subject.Word(), ".")
 	if name := words.Fold(test.FullName()); strings.HasSuffix(name, words.Fold(word)) {
-		focus += 6
-	} else if strings.Contains(name, words.Fold(word)) {
 		focus += 4
+	}
+	title, body := rank.Terms(test.FullName()), map[string]bool{}
+	for n := range test.Node().Walk() {
+		if n.Op() != outline.String && n.Op() != outline.Bind && !body[" "+n.Text()] {
+			body[" "+n.Text()] = true
+			for _, term := range rank.Terms(n.Text()) {
+				body[term] = true
+			}
+		}
+	}
+	// What decides whether the subject runs is a sign too: a test that has those names is likelier to meet the conditions.
+	terms := rank.Terms(strings.Join(append([]string{word}, path.Conditions()...), " "))
+	own := len(rank.Terms(word))
+	for i, term := range terms {
+		weight := 1
+		if i < own {
+			weight = 2
+		}
+		if slices.Index(terms, term) < i {
+			continue
+		}
+		if slices.Contains(title, term) {
+			focus += 2 * weight
+		}
+		if body[term] {
+			focus += weight
+		}
 	}
 	home := j.chosen[0].Unit
 	if stem, _, _ := strings.Cut(home.Path[strings.LastIndexByte(home.Path, '/')+1:], "."); strings.Contains(test.Unit.Path[strings.LastIndexByte(test.Unit.Path, '/')+1:], strings.Trim(stem, "_")) {
@@ -197,9 +224,7 @@ func suitePlans(units []*outline.Unit) (plans []claim.TestPlan) {
 		if paths = append(paths, unit.Path); i+1 < len(units) && units[i+1].Family == unit.Family {
 			continue
 		}
-		if suites, ok := unit.Project.(interface {
-			SuitePlans([]string) []claim.TestPlan
-		}); ok {
+		if suites, ok := unit.Project.(outline.Suites); ok {
 			plans = append(plans, suites.SuitePlans(paths)...)
 		}
 		paths = nil

@@ -91,10 +91,32 @@ func (p *Path) Names() (names []string) {
 	return names
 }
 
+// Conditions returns the names in the conditions that the last edge of a path is under.
+func (p *Path) Conditions() (names []string) {
+	for p.Next != nil {
+		p = p.Next
+	}
+	for above := range p.Name.Ancestors() {
+		var condition Node
+		switch above.Op() {
+		case outline.If, outline.Case:
+			condition = above.Kid(0)
+		case outline.Each:
+			condition = above.Kid(1)
+		}
+		for n := range condition.Walk() {
+			if n.Op() == outline.Select && !n.Has(outline.Implicit) {
+				names = append(names, n.Text())
+			}
+		}
+	}
+	return names
+}
+
 // The costs of an edge.
 const (
 	edgeCost      = 2
-	conditionCost = 1
+	conditionCost = 2
 	doubtCost     = 4
 )
 

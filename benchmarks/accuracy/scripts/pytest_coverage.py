@@ -46,10 +46,11 @@ class Recorder:
 
 
 def functions(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
-    """Yields functions and methods. A nested function is part of the one round it."""
+    """Yields functions and methods. A nested function is part of the one round it, and a signature of an overload is none."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
-            yield child
+            if not any(ast.unparse(mark).endswith("overload") for mark in child.decorator_list):
+                yield child
         else:
             yield from functions(child)
 

@@ -40,34 +40,116 @@ func Returns(function Node) (values []Node) {
 	return values
 }
 
-// callable returns the function that calling a value runs, or nil.
+// callable returns the one function that calling a value runs, or nil.
 func (g *Graph) callable(t *typ) *typ {
+	if functions := g.callables(t); len(functions) == 1 {
+		return functions[0]
+	}
+	return nil
+}
+
+// callables returns the functions of which calling a value runs one. Those that are not known are nil.
+func (g *Graph) callables(t *typ) (functions []*typ) {
 	switch t = g.concrete(t); {
-	case t.is(function):
-		return t
-	case t.is(union), t.is(intersection):
-		var functions []*typ
+	case t == nil || t.kind == function:
+		return []*typ{t}
+	case t.kind == union || t.kind == intersection:
 		for _, part := range t.args {
-			if f := g.callable(part); f != nil || part == nil {
-				functions = append(functions, f)
+			for _, f := range g.callables(part) {
+				if !slices.ContainsFunc(functions, func(o *typ) bool { return o == f || o != nil && f != nil && o.node == f.node && o.env == f.env }) {
+					functions = append(functions, f)
+				}
 			}
 		}
-		if len(functions) == 1 {
-			return functions[0]
-		}
-	case t.is(instance) && t.node.Op() == outline.Class && g.enter():
+	case t.kind == instance && t.node.Op() == outline.Class && g.enter():
 		defer g.leave()
 		if t.node.Kid(outline.ClassType).Exists() {
-			return g.callable(g.underlying(t))
+			return g.callables(g.underlying(t))
 		}
 		name := t.node.Unit.Call
-		abstract := slices.DeleteFunc(written(t.node), func(def Node) bool { return def.Op() != outline.Func || !def.Has(outline.Abstract) })
-		if t.node.Unit.Overloads && len(abstract) == 1 { // a closure can stand for an interface of one method
-			name = abstract[0].Text()
+		if t.node.Unit.Overloads {
+			name = g.onlyAbstract(t, 0)
 		}
-		if found := g.member(t, name, Node{}); name != "" && len(found.defs) > 0 && found.defs[0].Op() == outline.Func {
-			return &typ{kind: function, node: found.defs[0], env: found.envs[0], bound: true}
+		found := g.member(t, name, Node{})
+		for i, def := range found.defs {
+			if name != "" && def.Op() == outline.Func && (i == 0 || !def.Unit.Overloads) {
+				functions = append(functions, &typ{kind: function, node: def, env: found.envs[i], bound: true})
+			}
 		}
+	}
+	return functions
+}
+
+// onlyAbstract returns the name of an interface's one method without a body, for which a closure can stand.
+func (g *Graph) onlyAbstract(t *typ, depth int) string {
+	abstract := slices.DeleteFunc(written(t.node), func(def Node) bool { return def.Op() != outline.Func || !def.Has(outline.Abstract) })
+	switch bases := g.bases(t); {
+	case len(abstract) == 1:
+		return abstract[0].Text()
+	case len(abstract) == 0 && len(bases) == 1 && bases[0].is(instance) && depth < maxNesting:
+		return g.onlyAbstract(bases[0], depth+1)
+	}
+	return ""
+}
+
+// signatures returns the types of function that a call may be checked against: those
+// of the callee's overloads that fit its arguments, up to the first that is sure to.
+func (g *Graph) signatures(call Node) (fitting []*typ) {
+	all := []*typ{g.callee(call).typ}
+	if all[0] == nil {
+		if t := g.concrete(g.typeOf(call.Kid(0))); t.is(instance) {
+			all = g.callables(t)
+		}
+	} else if overloads := overloadsOf(all[0]); overloads != nil {
+		all = overloads
+	}
+	if len(all) < 2 || slices.Contains(all, nil) {
+		return slices.DeleteFunc(all, func(f *typ) bool { return f == nil })
+	}
+	for _, f := range all {
+		fit := g.fit(call, f.node, f.env, f.bound, false)
+		if fit > No {
+			fitting = append(fitting, f)
+		}
+		if fit == Certain {
+			break
+		}
+	}
+	return fitting
+}
+
+// overloadsOf returns the signatures that are written for a function apart from its body.
+func overloadsOf(f *typ) (overloads []*typ) {
+	for attribute := range f.node.Kid(outline.Attributes).Items() {
+		if attribute.Op() == outline.Func {
+			overloads = append(overloads, &typ{kind: function, node: attribute, env: f.env, bound: f.bound})
+		}
+	}
+	if body := f.node.Kid(outline.FuncBody); overloads != nil && (!body.Exists() || body.Kid(0).Op() == outline.Literal) {
+		overloads = append(overloads, f)
+	}
+	return overloads
+}
+
+// decorated returns the value that a function's decorators put in its place, if that is no function.
+func (g *Graph) decorated(def Node) *typ {
+	outermost := def.Kid(outline.Attributes).Kid(0)
+	if def.Op() != outline.Func || !def.Unit.Untyped || !outermost.Exists() || outermost.Op() == outline.Cast {
+		return nil
+	}
+	t := g.typeOf(outermost)
+	if t.is(class) {
+		return t.value()
+	}
+	var results []*typ
+	for _, f := range g.callables(t) {
+		if f == nil {
+			return nil
+		}
+		results = append(results, g.settled(def, f, f.env))
+	}
+	if t = g.concrete(unite(results...)); t.is(instance) {
+		return t
 	}
 	return nil
 }
@@ -274,6 +356,8 @@ func (g *Graph) resultOf(f *typ) *typ {
 		g.results[f.node] = nil
 		if written := f.node.Kid(outline.FuncResult); written.Exists() {
 			t = g.declared(written)
+		} else if slices.ContainsFunc(f.node.Kid(outline.Attributes).From(0), func(a Node) bool { return a.Op() == outline.Cast }) {
+			t = g.expectedResult(f.node)
 		} else if t = g.either(f.node, Returns(f.node)); t.is(null) {
 			t = nil
 		}
@@ -292,8 +376,15 @@ func (g *Graph) callResult(call Node) *typ {
 		return g.constructed(call, callee.args[0], f)
 	case f != nil && f.node.Unit.Builtin && call.Unit.PackageTypes: // one that is handed a type makes a value of it
 		return g.settled(call, f, g.inferred(call, f, Node{})).value()
-	case f != nil:
-		return g.settled(call, f, g.inferred(call, f, Node{}))
+	case f != nil || g.concrete(callee).is(instance):
+		results := mapped(g.signatures(call), func(f *typ) *typ { return g.settled(call, f, g.inferred(call, f, Node{})) })
+		if len(results) == 1 {
+			return results[0]
+		}
+		if t := unite(results...); !t.is(null) {
+			return t
+		}
+		return nil
 	case callee.is(union):
 		return unite(mapped(callee.args, func(f *typ) *typ {
 			if f.is(function) {
@@ -312,7 +403,7 @@ func (g *Graph) callResult(call Node) *typ {
 	if generic := !made.bound || !call.Unit.PackageTypes; generic && !made.mayBeOurs() {
 		made.vague = slices.ContainsFunc(call.From(1), func(argument Node) bool { return g.typeOf(argument).mayBeOurs() })
 	}
-	made.bound, made.vague = true, made.mayBeOurs()
+	made.bound, made.vague, made.exact = true, made.mayBeOurs(), made.exact && call.Unit.Overloads
 	return &made
 }
 
@@ -356,15 +447,20 @@ func (g *Graph) argumentContext(call, argument Node) *typ {
 			return g.substitute(g.typeOf(field), arguments(t, false))
 		}
 		return nil
-	case f == nil:
-		if callee := g.concrete(g.typeOf(call.Kid(0))); callee.is(foreign) && argument.Op() == outline.Record {
-			return &typ{kind: foreign}
+	case f == nil && g.concrete(g.typeOf(call.Kid(0))).is(foreign) && argument.Op() == outline.Record:
+		return &typ{kind: foreign}
+	}
+	wanted := mapped(g.signatures(call), func(f *typ) *typ {
+		t := g.wanted(parameterFor(argument, f.node, f.bound), argument)
+		if t.is(parameter) && f.node.Contains(t.node) {
+			if t = g.concrete(t); argument.Op() == outline.Record {
+				return nil // it is of a type of its own, which need only be like the bound
+			}
 		}
+		return g.substitute(t, g.closed(call, f.node, g.inferred(call, f, argument)))
+	})
+	if len(wanted) == 0 {
 		return nil
 	}
-	wanted := g.wanted(parameterFor(argument, f.node, f.bound), argument)
-	if wanted.is(parameter) && f.node.Contains(wanted.node) {
-		wanted = g.concrete(wanted)
-	}
-	return g.substitute(wanted, g.closed(call, f.node, g.inferred(call, f, argument)))
+	return unite(wanted...)
 }

@@ -308,24 +308,28 @@ func (g *Graph) expectedResult(function Node) *typ {
 	if written := function.Kid(outline.FuncResult); written.Exists() {
 		return g.declared(written)
 	}
-	if expected := g.expectedOf(function); expected != nil {
-		return g.substitute(g.declared(expected.node.Kid(outline.FuncResult)), expected.env)
-	}
-	return nil
+	return g.expectedOf(function, func(expected Node) Node { return expected.Kid(outline.FuncResult) })
 }
 
-// expectedOf returns the type of function that a closure is meant to be.
-func (g *Graph) expectedOf(function Node) *typ {
+// expectedOf returns one of the types that are written in the type of function that a closure is meant to be.
+func (g *Graph) expectedOf(function Node, part func(expected Node) Node) *typ {
 	expected := g.context(function)
 	for attribute := range function.Kid(outline.Attributes).Items() {
 		if attribute.Op() == outline.Cast {
 			expected = g.typeOf(attribute)
 		}
 	}
-	if f := g.callable(expected); f != nil && f.node != function {
-		return f
+	var types []*typ
+	for _, f := range g.callables(expected) {
+		if f == nil || f.node == function {
+			return nil
+		}
+		types = append(types, g.substitute(g.declared(part(f.node)), f.env))
 	}
-	return nil
+	if len(types) == 0 {
+		return nil
+	}
+	return unite(types...)
 }
 
 // letType returns the type of what a Let binds.
@@ -357,13 +361,13 @@ func (g *Graph) letType(let Node) *typ {
 			return g.resultOf(g.typeOf(provider))
 		}
 	}
-	if expected := g.expectedOf(function); expected != nil {
-		params := Parameters(expected.node)
+	return g.expectedOf(function, func(expected Node) Node {
+		params := Parameters(expected)
 		if i := slices.Index(Parameters(function), let); i >= 0 && i < len(params) && !params[i].Has(outline.Variadic) && !let.Has(outline.Variadic) {
-			return g.substitute(g.declared(params[i].Kid(outline.LetType)), expected.env)
+			return params[i].Kid(outline.LetType)
 		}
-	}
-	return nil
+		return Node{}
+	})
 }
 
 // FunctionOf returns the function of which a Let is a parameter, or the zero Node.

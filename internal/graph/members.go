@@ -260,6 +260,9 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 		found.outside.bound, found.outside.vague = t.bound || t.name != "", t.mayBeOurs()
 	case t.kind == function:
 		found = g.inherited(&typ{kind: instance, node: t.node}, receiver, name, use, true)
+		if decorated := g.decorated(t.node); len(found.defs) == 0 && decorated != nil {
+			return g.member(decorated, name, use)
+		}
 		found.open = len(found.defs) == 0
 	case t.kind == module:
 		for _, e := range g.within(entry{typ: t}, name, t.like) {
@@ -301,7 +304,7 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 	e := arguments(t, static).with(t.node, receiver)
 	for _, def := range g.table(t.node)[name] {
 		if fits(def, use) {
-			found.add(def, e)
+			found.add(def, g.receiving(def, receiver, e))
 		}
 	}
 	if len(found.defs) == 0 {
@@ -320,11 +323,24 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 	case len(found.defs) == 0:
 		return above
 	case assigned && len(above.defs) > 0 && !above.defs[0].Unit.Builtin:
-		return above // assigning a field that is inherited makes no other
+		// Assigning a field that is inherited makes no other. Which of the two declares it is open, unless one has a type.
+		if base := above.defs[0]; base.Op() == outline.Assign && base.Kid(1).Op() != outline.Cast || use.Parent() == found.defs[0] && use.IsFirst() {
+			above.merge(found)
+		}
+		return above
 	case overloaded:
 		g.addOverloads(&found, above)
 	}
 	return found
+}
+
+// receiving binds the type parameters in the type that a method declares for its receiver.
+func (g *Graph) receiving(method Node, receiver *typ, e *env) *env {
+	param := Receiver(method)
+	if param.Has(outline.Static) {
+		receiver = classOf(receiver)
+	}
+	return g.unify(g.declared(param.Kid(outline.LetType)), receiver, e)
 }
 
 func (g *Graph) addOverloads(found *members, more members) {
@@ -626,6 +642,8 @@ func (g *Graph) Overrides(def, overridden Node) bool {
 	case def == overridden || def.Text() != overridden.Text() || overridden.Unit.Builtin || def.Has(outline.Constructor|outline.Static) && !def.Unit.Untyped || def.Has(outline.Constructor):
 		return false
 	case !def.Unit.Untyped && (def.Op() != outline.Func || overridden.Op() != outline.Func || len(Parameters(def)) != len(Parameters(overridden))):
+		return false
+	case def.Unit.Overloads && !g.sameParameters(def, overridden, nil):
 		return false
 	}
 	owner, base := g.Owner(def), g.container(overridden)

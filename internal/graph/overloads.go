@@ -48,11 +48,18 @@ func (g *Graph) chooseOverload(found *members, call Node) {
 	if len(found.defs) < 2 {
 		return
 	}
+	// What needs no conversion and no list of further arguments is chosen over all that does.
 	fit := map[Node]Certainty{}
-	for i, def := range found.defs {
-		fit[def] = Certain
-		for _, argument := range call.From(1) {
-			fit[def] = min(fit[def], g.passes(argument, g.substitute(g.wanted(parameterFor(argument, def, bound), argument), found.envs[i])))
+	for _, converting := range []bool{false, true} {
+		best := No
+		for i, def := range found.defs {
+			if fit[def] = No; converting || !isVariadic(def) {
+				fit[def] = g.fit(call, def, found.envs[i], bound, converting)
+			}
+			best = max(best, fit[def])
+		}
+		if best == Certain {
+			break
 		}
 	}
 	found.prefer(func(def Node) bool { return fit[def] > No })
@@ -63,6 +70,52 @@ func (g *Graph) chooseOverload(found *members, call Node) {
 		})
 	})
 }
+
+// fit says whether a function can take the arguments of a call.
+func (g *Graph) fit(call, function Node, e *env, bound, converting bool) Certainty {
+	if function.Op() == outline.Func && !takes(function, call, bound) {
+		return No
+	}
+	fit := Certain
+	for _, argument := range call.From(1) {
+		param := parameterFor(argument, function, bound)
+		if argument.Op() == outline.Pair && !param.Exists() {
+			return No
+		}
+		wanted := g.substitute(g.wanted(param, argument), e)
+		passes := g.passes(argument, wanted)
+		if passes != Certain && converting && !needsContext(argument) {
+			for _, conversion := range []string{call.Unit.Box, call.Unit.Unbox} {
+				if t := g.concrete(g.typeOf(argument)); has(t, conversion) {
+					passes = max(passes, g.assignable(g.invoke(argument, t, conversion), wanted))
+				}
+			}
+		}
+		if param.Has(outline.Variadic) && argument.IsLast() && call.Unit.Overloads { // it may be the whole list
+			passes = max(passes, min(Possible, g.passes(argument, g.typeOf(param))))
+		}
+		if fit = min(fit, passes); fit == No {
+			break
+		}
+	}
+	return fit
+}
+
+// has reports whether a built-in type itself declares a method.
+func has(t *typ, method string) bool {
+	return method != "" && t.is(instance) && t.node.Unit.Builtin && slices.ContainsFunc(written(t.node), func(def Node) bool { return def.Text() == method })
+}
+
+// isClosed reports whether a type is one of the built-in ones that no other extends.
+func isClosed(t *typ) bool {
+	if !t.is(instance) || !t.node.Unit.Builtin {
+		return false
+	}
+	traits := t.node.Unit.Traits
+	return t.node.Text() == traits.String || t.node.Text() == traits.List && !traits.Untyped || has(t, traits.Box) || has(t, traits.Unbox)
+}
+
+func isPrimitive(t *typ) bool { return t.is(instance) && has(t, t.node.Unit.Box) }
 
 func isVariadic(function Node) bool {
 	return slices.ContainsFunc(Parameters(function), func(p Node) bool { return p.Has(outline.Variadic) })
@@ -90,33 +143,46 @@ func (g *Graph) passes(argument Node, wanted *typ) Certainty {
 	if !needsContext(argument) {
 		return g.assignable(g.typeOf(argument), wanted)
 	}
+	if wanted.is(parameter) && wanted.node.Op() == outline.Bind && g.concrete(wanted) == nil {
+		return Possible
+	}
 	f := g.callable(wanted)
 	switch wanted = g.concrete(wanted); {
-	case f != nil && argument.Unit.Overloads && len(Parameters(f.node)) != len(Parameters(argument)):
+	case f != nil && argument.Unit.Overloads && len(Parameters(f.node)) != len(Parameters(argument)) && !isVariadic(argument):
 		return No
-	case f == nil && wanted.is(instance) && !wanted.node.Has(outline.Abstract):
+	case f == nil && wanted.is(instance) && !wanted.node.Has(outline.Abstract), wanted.is(null):
 		return No
 	}
 	return Possible
 }
 
-// assignable says whether a value of one type can be passed for another.
+// assignable says whether a value of one type can be passed for another, as it is.
 func (g *Graph) assignable(actual, wanted *typ) Certainty {
-	if wanted.is(parameter) && !wanted.node.Parent().Kid(outline.LetType).Exists() && wanted.node.Op() == outline.Bind {
-		return Certain
-	}
+	anything := wanted.is(parameter) && wanted.node.Op() == outline.Bind && !wanted.node.Parent().Kid(outline.LetType).Exists()
 	actual, wanted = g.concrete(actual), g.concrete(wanted)
+	anything = anything || wanted.is(instance) && wanted.node.Unit.Builtin && wanted.node.Text() == wanted.node.Unit.RootType
+	known := actual.is(instance) || actual.is(null) || actual != nil && actual.exact
 	switch {
-	case wanted.is(instance) && wanted.node.Unit.Builtin && wanted.node.Text() == wanted.node.Unit.RootType:
+	case isPrimitive(actual) && (anything || wanted != nil && !isPrimitive(wanted)), isPrimitive(wanted) && known && !isPrimitive(actual):
+		return No
+	case anything && known:
 		return Certain
 	case actual == nil || wanted == nil:
 		return Possible
-	case sameClass(actual, wanted):
+	case wanted.kind == union:
+		return slices.Max(mapped(wanted.args, func(alternative *typ) Certainty { return g.assignable(actual, alternative) }))
+	case sameClass(actual, wanted), actual.kind == null && wanted.node.Exists() && wanted.node.Unit.Overloads:
 		return Certain
-	case actual.kind == foreign && wanted.kind == instance && !actual.mayBeOurs() && !wanted.node.Unit.Builtin && actual.name != "":
+	case actual.kind == foreign && wanted.kind == instance && actual.exact && isClosed(wanted) && wanted.node.Unit.Overloads:
+		return No
+	case actual.kind == foreign && wanted.kind == instance && !actual.mayBeOurs() && !wanted.node.Unit.Builtin && actual.name != "" && !wanted.node.Unit.Untyped:
 		return No // a dependency's type extends none of ours
+	case actual.kind == function && isClosed(wanted):
+		return No
 	case actual.kind != instance:
 		return Possible
+	case isClosed(actual) && (wanted.kind == function || wanted.kind == class || wanted.kind == null):
+		return No
 	case wanted.kind == instance && actual.node == wanted.node:
 		if len(actual.args) == 1 && len(wanted.args) == 1 {
 			return g.assignable(actual.args[0], wanted.args[0])
@@ -124,23 +190,16 @@ func (g *Graph) assignable(actual, wanted *typ) Certainty {
 		return Possible
 	case wanted.kind == instance && g.seenAs(actual, wanted.node) != nil:
 		return Certain
-	case wanted.kind == instance && !wanted.node.Unit.Builtin && !wanted.node.Unit.Structural && !g.hasUnread(actual, true, 0):
+	case wanted.kind == instance && isClosed(wanted) && (isClosed(actual) || !wanted.node.Unit.Untyped):
 		return No
-	case wanted.kind == instance && !wanted.node.Has(outline.Abstract) && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || !g.converts(actual, wanted)):
+	case wanted.kind == instance && !wanted.node.Unit.Builtin && !wanted.node.Unit.Untyped && !wanted.node.Unit.Structural && !g.hasUnread(actual, true, 0):
 		return No
-	case wanted.kind == foreign && !actual.node.Unit.Builtin && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && !wanted.standard() && wanted.path != "":
+	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || isClosed(actual)):
+		return No
+	case wanted.kind == foreign && !actual.node.Unit.Builtin && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
 		return No
 	}
 	return Possible
-}
-
-// converts reports whether one built-in type may be passed for another that it does not extend. Those of
-// the same name in another letter case, such as a number and its box, may.
-func (g *Graph) converts(actual, wanted *typ) bool {
-	text, list := actual.node.Unit.String, actual.node.Unit.List
-	return !slices.ContainsFunc([]*typ{actual, wanted}, func(t *typ) bool {
-		return t.node.Text() == text || t.node.Text() == list || len(typeParams(t.node)) > 0
-	})
 }
 
 // hasUnread reports whether a type has a base that is not known or, unless only those count, is a dependency's.

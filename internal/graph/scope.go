@@ -29,6 +29,11 @@ func (g *Graph) meaning(n Node) *meaning {
 	switch bound := n.Binding(); {
 	case bound.Op() == outline.Bind && n.Op() == outline.Name:
 		m.targets, m.typ = []Node{bound}, g.localType(n)
+		if bound.Has(outline.Implicit) && bound.IsTypeParam() && n.Unit.Untyped { // a variable of the module stands for it
+			m.targets = g.bare(n).targets
+		} else if hiding := g.hiding(n, bound); len(hiding.defs) > 0 {
+			m = g.found(hiding, n)
+		}
 	case bound.Exists():
 		m.targets, m.typ = []Node{bound}, g.typeOf(bound)
 		m.unsure = bound.Op() != outline.Bind && (bound.Has(outline.Reassigned) || bound.Site().Decl != nil && bound.Site().Repeat > 0)
@@ -43,13 +48,28 @@ func (g *Graph) meaning(n Node) *meaning {
 	return m
 }
 
+// hiding returns the member that hides a local variable from a name in a class which is written in its scope.
+func (g *Graph) hiding(n, variable Node) (found members) {
+	if n.Unit.ImplicitSelf && !variable.IsTypeParam() {
+		for class := n.Above(outline.Class); class.Exists() && !class.Contains(variable) && len(found.defs) == 0; class = class.Above(outline.Class) {
+			found = g.member(own(class), n.Text(), n)
+			found.keep(func(def Node) bool { return !def.Has(outline.Private) || class.Contains(def) })
+		}
+	}
+	return found
+}
+
 // bare resolves a name that no function binds: in each type and namespace round it, and then in the file.
 func (g *Graph) bare(n Node) *meaning {
 	unit, name := n.Unit, n.Text()
 	if n.Has(outline.Builtin) {
 		return g.builtinNamed(n)
 	}
-	if entries := g.imported(unit, name, func(i outline.Import) bool { return i.Start <= n.Line() && n.Line() <= i.End }); len(entries) > 0 {
+	local := func(i outline.Import) bool { return i.Start <= n.Line() && n.Line() <= i.End }
+	if entries := g.imported(unit, name, local); len(entries) > 0 {
+		return g.chosen(entries, n)
+	}
+	if entries := fitting(g.wildcards(unit, name, local), n); len(entries) > 0 {
 		return g.chosen(entries, n)
 	}
 	if label := n.Parent().Parent(); unit.ImplicitSelf && label.Op() == outline.Case && n.Parent().IsFirst() {
@@ -422,6 +442,8 @@ func fits(def, use Node) bool {
 		return true
 	case def.Has(outline.Macro) != (use.Has(outline.Macro) || use.IsFirst() && use.Parent().Has(outline.Macro)) && use.Op() != outline.Pair:
 		return false
+	case def.Unit.Untyped && use.Op() == outline.Select && def.Has(outline.Private) != use.Has(outline.Private):
+		return false // a private name is spelt apart from a public one
 	case use.Has(outline.Typed):
 		return op == outline.Class || use.Unit.Untyped && op != outline.Func
 	case def.Has(outline.Constructor) && use.Unit.ImplicitSelf:
@@ -429,7 +451,7 @@ func fits(def, use Node) bool {
 	case use.Has(outline.Called):
 		return op == outline.Func
 	}
-	return op != outline.Func || !use.Unit.Overloads || CallOf(use).Exists() || def.Has(outline.Getter|outline.Setter) || def.Unit.Global
+	return op != outline.Func || !use.Unit.Overloads || CallOf(use).Exists() || use.Op() == outline.Pair || def.Has(outline.Getter|outline.Setter) || def.Unit.Global
 }
 
 func fitting(entries []entry, use Node) []entry {

@@ -25,6 +25,8 @@ type typ struct {
 	bound bool
 	// vague marks what a dependency gave after it was shown something of ours, which it may have handed back.
 	vague bool
+	// exact marks what is foreign and was named as a type, and so is a value of that type and no other.
+	exact bool
 }
 
 type kind uint8
@@ -147,6 +149,7 @@ func (t *typ) mayBeOurs() (may bool) {
 // selected returns a member of something foreign.
 func (t *typ) selected(name string) *typ {
 	member := *t
+	member.exact = false
 	if len(member.name) < 256 {
 		member.name = strings.TrimPrefix(t.name+"."+name, ".")
 	}

@@ -122,7 +122,7 @@ func (s *useSearch) also(word string) {
 
 func (s *useSearch) search(word string) {
 	home := s.def.Unit
-	if word == outline.Default {
+	if word == outline.Default && !s.container(s.named).Exists() {
 		s.alsoImporters(home)
 		return
 	}

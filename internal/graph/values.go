@@ -25,7 +25,12 @@ func (g *Graph) typeOf(n Node) *typ {
 func (g *Graph) evaluate(n Node) *typ {
 	switch n.Op() {
 	case outline.Name, outline.Select:
-		return g.meaning(n).typ
+		t := g.meaning(n).typ
+		if t.is(foreign) && n.Has(outline.Typed) {
+			exact := *t
+			t, exact.exact = &exact, true
+		}
+		return t
 	case outline.Bind:
 		return g.bindingType(n)
 	case outline.Self:
@@ -169,6 +174,9 @@ func (g *Graph) unary(n Node) *typ {
 		}
 		return operand
 	case "type":
+		if n.Unit.Structural { // the operand is a value, which may be a class
+			return classOf(operand)
+		}
 		return classOf(classOf(operand.value()))
 	case "!":
 		return &typ{kind: foreign}
@@ -199,12 +207,17 @@ func (g *Graph) operated(n Node, operands ...*typ) *typ {
 			return operands[i]
 		}
 	}
-	if len(operands) == 0 || slices.ContainsFunc(operands, (*typ).mayBeOurs) {
-		return nil
-	}
 	text := g.builtin(n, n.Unit.String)
-	if n.Text() == "+" && text.kind == instance && slices.ContainsFunc(operands, func(t *typ) bool { return t.node == text.node }) {
+	joins := n.Text() == "+" && text.kind == instance && slices.ContainsFunc(operands, func(t *typ) bool { return t.is(instance) && t.node == text.node })
+	switch {
+	case joins && (n.Unit.Box != "" || n.Unit.Structural):
 		return text
+	case len(operands) == 0 || slices.ContainsFunc(operands, (*typ).mayBeOurs):
+		return nil
+	case joins:
+		return text
+	case n.Op() == outline.Unary && n.Kid(0).Op() == outline.Literal:
+		return operands[0]
 	}
 	return &typ{kind: foreign}
 }

@@ -79,6 +79,9 @@ func (b *binder) add(name string, n Node) {
 }
 
 func (b *binder) block(n Node) {
+	if !n.Parent().Exists() {
+		b.hoist(n)
+	}
 	if n.Has(Flat) || !n.Parent().Exists() {
 		b.kids(n)
 		return

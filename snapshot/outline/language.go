@@ -107,6 +107,8 @@ type Traits struct {
 	// These name the methods that an Index calls, that calling a value does, and that gives what a
 	// wrapper lends its members from.
 	Index, Call, Deref string
+	// Box names the method that gives a primitive value as an object, and Unbox that which gives it back.
+	Box, Unbox string
 }
 
 // Files is what a [Project] may ask of a snapshot.

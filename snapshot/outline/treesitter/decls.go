@@ -66,10 +66,28 @@ func (r *reader) class(name string, it item, in *scope) {
 	for _, component := range it.part("parameters").operands() {
 		r.field(component.part("name").lastName(), item{component, component, nil}.unwrap()[0], inner)
 	}
-	for _, body := range it.all("body") {
+	bodies := r.shapesIn(it.part("type"))
+	if bodies == nil {
+		bodies = it.all("body")
+	}
+	for _, body := range bodies {
 		r.members(body, inner)
 	}
 	r.assignedFields(it, inner)
+}
+
+// shapesIn returns the inline types of which a type is made up.
+func (r *reader) shapesIn(typ *node) (shapes []*node) {
+	switch {
+	case typ == nil:
+	case r.has("shapes", typ.name):
+		return []*node{typ}
+	case r.has("compound-types", typ.name):
+		for _, part := range typ.operands() {
+			shapes = append(shapes, r.shapesIn(part)...)
+		}
+	}
+	return shapes
 }
 
 func (r *reader) members(body *node, in *scope) {

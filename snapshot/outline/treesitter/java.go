@@ -59,7 +59,7 @@ func (*maven) Traits() outline.Traits {
 	return outline.Traits{
 		Family: "java", ImplicitSelf: true, Overloads: true, Builtins: javaBuiltins,
 		Standard: func(path string) bool { return strings.HasPrefix(path, "java.") },
-		String:   "String", List: "Array", Index: "__index", RootType: "Object",
+		String:   "String", List: "Array", Index: "__index", RootType: "Object", Box: "$box", Unbox: "$unbox",
 	}
 }
 
@@ -76,6 +76,7 @@ func finishJava(r *reader) {
 				written[fmt.Sprint(member.Text, len(members(member, outline.FuncParams)))] = true
 			}
 		}
+		r.canonicalConstructor(class, all)
 		marked := func(s *outline.Syntax, names string) bool {
 			return lombok && slices.ContainsFunc(members(s, outline.Attributes), func(a *outline.Syntax) bool { return words.In(lastText(a), names) })
 		}
@@ -107,6 +108,35 @@ func finishJava(r *reader) {
 				add("set"+property, 1)
 			}
 		}
+	}
+}
+
+// canonicalConstructor gives a record's compact constructor its parameters, or adds one that others must be told from.
+func (r *reader) canonicalConstructor(record *outline.Syntax, all []*outline.Syntax) {
+	var parameters []*outline.Syntax
+	for _, field := range all {
+		if field.Op == outline.Let && field.Flags&outline.Getter != 0 {
+			parameters = append(parameters, implied(outline.Let, field.Line, "", nil, implied(outline.Bind, field.Line, field.Text), r.echo(kid(field, outline.LetType))))
+		}
+	}
+	others := false
+	for _, member := range all {
+		switch {
+		case member.Flags&outline.Constructor == 0:
+		case member.Flags&outline.Field != 0:
+			member.Flags &^= outline.Field
+			attach(member, outline.FuncParams, parameters...)
+			return
+		case len(members(member, outline.FuncParams)) == len(parameters):
+			return
+		default:
+			others = true
+		}
+	}
+	if others && parameters != nil {
+		canonical := implied(outline.Func, record.Line, record.Text, nil, nil, flat(record.Line, parameters...))
+		canonical.Flags |= outline.Constructor
+		attach(record, outline.ClassMembers, canonical)
 	}
 }
 

@@ -121,25 +121,32 @@ func (l *language) Project(files outline.Files, world claim.World) outline.Proje
 }
 
 func (l *language) Outline(source []byte) *outline.File {
-	if hasLoneCR(source) {
-		return outline.PlainText(source)
-	}
 	var best *outline.File
 	written := string(source)
-	for _, load := range l.grammars {
-		g := load()
-		for text, tries := source, 2; text != nil && tries > 0; tries-- {
-			root := g.parse(text, written, 0)
-			if root == nil {
-				return cmp.Or(best, outline.PlainText(source))
+	// try reads one spelling of the source, and returns its tree if that has errors.
+	try := func(g *grammar, text []byte) *node {
+		root := g.parse(text, written, 0)
+		if root == nil {
+			return nil
+		}
+		if file := read(l.dialect, g, written, root); file != nil && (best == nil || unparsedBytes(file) < unparsedBytes(best)) {
+			best = file
+		}
+		if !root.broken {
+			return nil
+		}
+		return root
+	}
+	for i := 0; i < len(l.grammars) && !hasLoneCR(source); i++ {
+		g, text := l.grammars[i](), source
+		root := try(g, text)
+		for _, widely := range []bool{false, true} {
+			if mended := g.repaired(text, root, widely); !bytes.Equal(mended, text) {
+				text, root = mended, try(g, mended)
 			}
-			if file := read(l.dialect, g, written, root); file != nil && (best == nil || unparsedBytes(file) < unparsedBytes(best)) {
-				best = file
-			}
-			if !root.broken {
-				return cmp.Or(best, outline.PlainText(source))
-			}
-			text = g.repaired(text, root)
+		}
+		if root == nil {
+			break
 		}
 	}
 	return cmp.Or(best, outline.PlainText(source))

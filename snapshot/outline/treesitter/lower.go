@@ -261,6 +261,8 @@ func (r *reader) define(s *outline.Syntax, it item) *outline.Syntax {
 			r.define(s, item{node: child})
 		} else if !child.named || len(child.children) <= 1 && child.field == "" && !child.is(aName) {
 			s.Flags |= r.flags[child.text]
+		} else if child.field == "name" {
+			s.Flags |= r.flags[child.name]
 		}
 	}
 	if s.Op == outline.Func && r.has("constructors", s.Text) {
@@ -287,6 +289,8 @@ func (r *reader) procedure(name string, it item, arguments []*outline.Syntax) *o
 			return nil
 		}
 		return all
+	case "echo":
+		return r.echo(first)
 	case "places":
 		return r.places(it.node)
 	case "bind":
@@ -383,6 +387,9 @@ func (r *reader) unbind(function *outline.Syntax, it item) *outline.Syntax {
 			}
 			return s.Op != outline.Class
 		})
+	}
+	if it.is(aClosure) && function.Text != "" && r.latest(it.node).decl == 0 { // only its own code knows its name
+		return &outline.Syntax{Op: outline.Block, Flags: outline.Valued, Line: function.Line, Kids: []*outline.Syntax{function}}
 	}
 	return function
 }

@@ -50,6 +50,10 @@ func (m *maven) Import(from, name string) (string, bool) {
 			}
 		}
 	}
+	unusual := func(folder string) bool { return !strings.HasSuffix(folder, "/java"+suffix) }
+	if slices.ContainsFunc(found, unusual) { // such as a folder of templates
+		found = slices.Concat(slices.DeleteFunc(slices.Clone(found), unusual), found)
+	}
 	for above := range foldersAbove(from) {
 		for _, folder := range found {
 			if above == "." || strings.HasPrefix(folder+"/", above+"/") {

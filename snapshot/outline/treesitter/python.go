@@ -136,7 +136,7 @@ func finishPython(r *reader) {
 	r.pythonNames(r.file.Syntax, pythonScope{variables: variables})
 }
 
-// pythonNames applies the rules of scope: only a function has locals, and not those that it shares.
+// pythonNames applies the rules of scope: what a module or a class declares is no local, nor what a function shares.
 func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 	walk(code, func(s *outline.Syntax) bool {
 		switch {
@@ -144,7 +144,7 @@ func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 			for _, name := range s.Kids {
 				in.shared[name.Text] = true
 			}
-		case s.Op == outline.Bind && s.Flags&outline.Hoisted != 0 && (in.shared == nil || in.shared[s.Text]):
+		case s.Op == outline.Bind && s.Flags&outline.Hoisted != 0 && (in.inClass || in.shared[s.Text] || in.shared == nil && r.names(s.Text)):
 			s.Op, s.Flags = outline.Name, 0
 		case s.Op == outline.Func || s.Op == outline.Class:
 			r.pythonDefinition(s, in)
@@ -154,7 +154,20 @@ func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 	})
 }
 
+// names reports whether a file declares or imports a name.
+func (r *reader) names(name string) bool {
+	_, declared := r.declared[name]
+	r.visits -= len(r.file.Imports) / 16
+	return declared || slices.ContainsFunc(r.file.Imports, func(i outline.Import) bool { return i.Name == name })
+}
+
 func (r *reader) pythonDefinition(s *outline.Syntax, in pythonScope) {
+	if in.shared == nil {
+		s.Flags &^= outline.Hoisted
+	}
+	if s.Op == outline.Class {
+		typeEnumMembers(s)
+	}
 	if s.Op == outline.Func && in.inClass && s.Text != "" {
 		pythonMethod(s)
 	}
@@ -170,6 +183,19 @@ func (r *reader) pythonDefinition(s *outline.Syntax, in pythonScope) {
 		inner.shared = map[string]bool{}
 	}
 	r.pythonNames(kid(s, outline.FuncBody), inner)
+}
+
+// typeEnumMembers makes each member of an enum one of its values, whatever it is assigned.
+func typeEnumMembers(class *outline.Syntax) {
+	isEnum := func(base *outline.Syntax) bool { return words.In(lastText(base), "Enum IntEnum StrEnum Flag IntFlag") }
+	if !slices.ContainsFunc(members(class, outline.ClassBases), isEnum) {
+		return
+	}
+	for _, member := range members(class, outline.ClassMembers) {
+		if member.Op == outline.Let && kid(member, outline.LetType) == nil && !strings.HasPrefix(member.Text, "_") {
+			put(member, outline.LetType, &outline.Syntax{Op: outline.Self, Flags: outline.Implicit | outline.Static, Line: member.Line})
+		}
+	}
 }
 
 // pythonMethod marks the first parameter as the receiver, in the method and in its overloads.

@@ -63,11 +63,15 @@ func (r *reader) isUnparsed(n *node) bool {
 	return n != nil && n.broken && r.latest(n).mode == asUnparsed
 }
 
-// repaired respells, on the lines with errors, the valid syntax that a grammar is known to reject. It returns nil if there is none.
-func (t *table) repaired(source []byte, root *node) []byte {
+// repaired respells the valid syntax that a grammar is known to reject: on the lines with errors
+// or, if it is to look widely, in the whole of each item with one.
+func (t *table) repaired(source []byte, root *node, widely bool) []byte {
+	if root == nil {
+		return source
+	}
 	mended, done := slices.Clone(source), 0
 	for n := range root.below() {
-		if !n.broken || n.name != "ERROR" && len(n.children) > 0 || n.end() < done {
+		if !n.broken || n.name != "ERROR" && len(n.children) > 0 && (!widely || n == root) || n.end() <= done {
 			continue
 		}
 		start := max(done, n.start)
@@ -81,9 +85,6 @@ func (t *table) repaired(source []byte, root *node) []byte {
 				}
 			}
 		}
-	}
-	if bytes.Equal(mended, source) {
-		return nil
 	}
 	return mended
 }

@@ -34,8 +34,10 @@ func (r *reader) suiteCall(it item, in *scope) bool {
 	arguments := it.part("arguments").operands()
 	i := slices.IndexFunc(arguments, func(n *node) bool { return n.is(aClosure) })
 	s := r.extend(in.suite, arguments[0], append(marks, verb))
-	if i > 1 && arguments[1].is(aRecord) && strings.Contains(arguments[1].text, "skip: true") {
-		s.skipped = "skip"
+	for _, option := range arguments[min(1, max(i, 0))].find("pair") {
+		if name, value := option.part("name").lastName(), option.part("value"); r.has("skip-marks", name) && (value.text == "true" || value.is(aText)) {
+			s.skipped = name
+		}
 	}
 	if r.has("suites", verb) {
 		if i < 0 || !arguments[i].part("body").is(aBlock) {

@@ -75,6 +75,23 @@ func (s *Source) Unit(path string) *Unit {
 	return unit
 }
 
+// Preload parses some files in parallel, for later calls of [Source.Unit].
+func (s *Source) Preload(paths ...string) {
+	var units []*Unit
+	for _, path := range paths {
+		if file, ok := s.File(path); ok && s.units[path] == nil {
+			if unit := s.Describe(file); unit.Parsed() {
+				units = append(units, unit)
+			}
+		}
+	}
+	s.err = cmp.Or(s.err, s.loadAll(units, Query{}))
+	for _, unit := range units {
+		unit.Outline = cmp.Or(unit.Outline, &File{})
+		s.units[unit.Path] = unit
+	}
+}
+
 // Describe returns what a file's path tells, without reading it.
 func (s *Source) Describe(file snapshot.File) *Unit {
 	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file)}

@@ -119,6 +119,11 @@ func kindOfLine(text []byte, indent int) lineKind {
 		return closingLine
 	case '@':
 		return attributeLine
+	case '[':
+		if len(text) > 2 && isUpper(text[1]) && text[len(text)-1] == ']' {
+			return attributeLine
+		}
+		return codeLine
 	case '#':
 		switch {
 		case begins(text, "#["):
@@ -172,6 +177,9 @@ func opened(text []byte, kind lineKind) string {
 // extent returns the end of the lines that belong to the one at head.
 func (l *layout) extent(head, limit int) int {
 	end, depth := head+1, l.lines[head].indent
+	if l.lines[head].kind == closingLine { // such as the brace that opens a class, on a line of its own
+		return end
+	}
 	for i := end; i < limit; i++ {
 		switch next := &l.lines[i]; {
 		case next.kind == blankLine, next.kind == commentLine && next.indent <= depth:

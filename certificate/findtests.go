@@ -9,7 +9,6 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -162,18 +161,18 @@ func (j testJudge) focus(test outline.Site, path *graph.Path) (focus int) {
 	if name := words.Fold(test.FullName()); strings.HasSuffix(name, words.Fold(word)) {
 		focus += 4
 	}
-	title, body := rank.Terms(test.FullName()), map[string]bool{}
+	title, body := stems(test.FullName()), map[string]bool{}
 	for n := range test.Node().Walk() {
 		if n.Op() != outline.String && n.Op() != outline.Bind && !body[" "+n.Text()] {
 			body[" "+n.Text()] = true
-			for _, term := range rank.Terms(n.Text()) {
+			for _, term := range stems(n.Text()) {
 				body[term] = true
 			}
 		}
 	}
 	// What decides whether the subject runs is a sign too: a test that has those names is likelier to meet the conditions.
-	terms := rank.Terms(strings.Join(append([]string{word}, path.Conditions()...), " "))
-	own := len(rank.Terms(word))
+	terms := stems(strings.Join(append([]string{word}, path.Conditions()...), " "))
+	own := len(stems(word))
 	for i, term := range terms {
 		weight := 1
 		if i < own {
@@ -230,4 +229,11 @@ func suitePlans(units []*outline.Unit) (plans []claim.TestPlan) {
 		paths = nil
 	}
 	return plans
+}
+
+func stems(name string) (terms []string) {
+	for word := range words.Split(name) {
+		terms = append(terms, strings.TrimSuffix(word, "s"))
+	}
+	return terms
 }

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -71,7 +72,7 @@ func search(ctx context.Context, snap *snapshot.Snapshot, q Question) (*query, [
 	if err != nil {
 		return nil, nil, err
 	}
-	q.Words = append(names, q.Words...)
+	q.Words = slices.Concat(names, q.Words)
 	u := newQuery(q)
 	documents := collect(u, summaries).shortlist(u, q.Within)
 	err = inParallel(ctx, len(documents), func() func(int) error {

@@ -6,7 +6,7 @@ import (
 )
 
 // A layout is a file's declarations as its indentation shows them. It is a
-// guess, but it is a hundred times cheaper than parsing and needs no grammar.
+// guess, but it is far cheaper than parsing and needs no grammar.
 type layout struct {
 	text   []byte
 	lines  []line

@@ -28,7 +28,7 @@ type Fit struct {
 // The scores at which a finding fits, and is close. One with less than a share of the best score is left out.
 const (
 	fitScore   = 0.22
-	closeScore = 0.42
+	closeScore = 0.5
 	bestShare  = 0.6
 )
 

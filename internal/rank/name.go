@@ -63,8 +63,8 @@ func Name(ctx context.Context, source *outline.Source, subject claim.Subject, li
 	var found []occurrence
 	var names map[string]int
 	if s.folded != "" {
-		files := append(source.Holding(within, s.word), source.Holding(within, s.folded)...)
-		files = append(files, source.Holding(within, slices.Collect(words.Split(s.word))...)...)
+		files := slices.Concat(source.Holding(within, s.word), source.Holding(within, s.folded),
+			source.Holding(within, slices.Collect(words.Split(s.word))...))
 		slices.SortFunc(files, func(a, b snapshot.File) int { return cmp.Compare(a.Path, b.Path) })
 		if found, names, err = s.search(ctx, source.Snapshot, slices.Compact(files), false); err != nil {
 			return nil, 0, nil, err
@@ -281,8 +281,11 @@ func (s *spelling) judge(l *layout, b block, at int, match span) occurrence {
 		o.form = mentioned
 	case line.kind == importLine:
 		o.form = imported
-	case line.name == name && (b.head == at && !b.short || !begins(after, "(")), b.function && l.header(at).name == name && l.extent(at, b.end) > at+1 && len(before) > 0 && !bytes.ContainsAny(before, ".=") && begins(after, "("):
+	case line.name == name && (b.head == at && !b.short || !begins(after, "(")):
 		o.form = declared
+	case b.function && begins(after, "(") && len(before) > 0 && !bytes.ContainsAny(before, ".=") && !l.branches(at) &&
+		l.header(at).name == name && l.extent(at, b.end) > at+1 && !begins(before, "return"):
+		o.form = declared // a function inside another
 	case len(before) > 0 && len(after) > 0 && strings.IndexByte("\"'`", before[len(before)-1]) >= 0 && strings.IndexByte("\"'`,= ", after[0]) >= 0:
 		if o.form = quoted; s.setting && o.qualified {
 			o.form = declared

@@ -3,6 +3,7 @@ package rank_test
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -237,7 +238,7 @@ func TestAnyTextGivesTrueLinesWithinTheBudget(t *testing.T) {
 		require.NoError(r, err)
 		require.True(r, len(named) > 0 || !strings.Contains(text, "price"))
 		lines := strings.Split(text, "\n")
-		for _, lead := range append(leads, named...) {
+		for _, lead := range slices.Concat(leads, named) {
 			for i, line := range lead.Excerpt {
 				if !strings.Contains(line, "…") {
 					require.Equal(r, strings.TrimSpace(lines[cmp.Or(lead.ExcerptLine, lead.Line)-1+i]), strings.TrimSpace(line))

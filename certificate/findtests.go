@@ -27,6 +27,8 @@ const (
 	enoughTests = 12
 	maxOffered  = 200
 	maxReached  = 400
+	// maxSearched bounds the bytes of source in which the users of other code than the subject are sought.
+	maxSearched = 8 << 20
 	maxTests    = 2000
 	// manyTests is how many one file must have for a command that runs all of it to be given.
 	manyTests = 4
@@ -45,7 +47,8 @@ func (v *Structural) TestLeads(ctx context.Context, snap *snapshot.Snapshot, sub
 		if len(m.holders) == 0 {
 			return &Tests{}
 		}
-		found := testJudge{g, m.Subject, slices.DeleteFunc(slices.Clone(m.holders), func(h holder) bool { return h.container })}.search(m)
+		judge := testJudge{g, m.Subject, slices.DeleteFunc(slices.Clone(m.holders), func(h holder) bool { return h.container })}
+		found := judge.search(m)
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), a.site.Ref().Compare(b.site.Ref()))
 		})
@@ -64,8 +67,18 @@ func (v *Structural) TestLeads(ctx context.Context, snap *snapshot.Snapshot, sub
 }
 
 // search returns the tests that lead to a subject, and that have a command.
-func (j testJudge) search(m *meaning) (found []foundTest) {
-	show, seen, direct := newShower(j.Source), map[outline.Site]bool{}, 0
+func (j testJudge) search(m *meaning) []foundTest {
+	// What much of a large repository names is first sought in its tests alone.
+	if def := j.chosen[0].Node(); j.subject.Kind == claim.Symbol && j.Cost(def) > maxSearched/2 {
+		testing := map[string]bool{}
+		for _, file := range j.Holding("", def.Text(), "test") {
+			testing[file.Path] = true
+		}
+		edges := j.UsesIn(def, func(u *outline.Unit) bool { return u.Test || u.InlineTests && testing[u.Path] })
+		if found := j.follow(slices.DeleteFunc(edges, func(e graph.Edge) bool { return !e.From.InTests() })); len(found) > 0 {
+			return found
+		}
+	}
 	edges := append(m.edges(j.Graph), j.givers()...)
 	if h := j.chosen[0]; h.Decl != nil && h.Kind == outline.Type {
 		for _, member := range j.Members(h.Node()) {
@@ -74,13 +87,19 @@ func (j testJudge) search(m *meaning) (found []foundTest) {
 	} else if h.Decl != nil && h.Kind == outline.Function && !isSetting(j.subject.Kind) {
 		edges = append(edges, j.Implied(h.Site)...)
 	}
-	reached := 0
+	return j.follow(edges)
+}
+
+// follow goes back from some uses of the subject to tests.
+func (j testJudge) follow(edges []graph.Edge) (found []foundTest) {
+	show, seen := newShower(j.Source), map[outline.Site]bool{}
+	direct, reached, before := 0, 0, j.Loaded()
 	for path := range j.Reach(edges, func(p *graph.Path) bool {
-		if p.From.InTests() && p.Next == nil {
-			return true // a helper
+		helps := p.From.InTests() && p.Next == nil
+		if reached++; p.From.Decl == nil || !helps && (direct >= enoughTests || len(found) >= maxOffered || reached > maxReached) {
+			return false
 		}
-		reached++
-		return direct < enoughTests && len(found) < maxOffered && reached <= maxReached
+		return j.Loaded()-before+j.Cost(p.From.Node()) <= maxSearched
 	}) {
 		for _, test := range testsAt(path.From) {
 			code, plan, err := testPlan(place{Site: test}, "")

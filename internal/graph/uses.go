@@ -132,15 +132,38 @@ func (s *useSearch) search(word string) {
 	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) {
 		q.Within = home.Package
 	}
-	for unit := range s.Search(q) {
-		s.imports(unit)
-		if s.named != s.def {
-			s.subtypes(unit, word)
-			word = s.def.Text()
-		}
-		s.scan(unit, word)
-		word = q.Words[0]
+	queries := []outline.Query{q}
+	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or passes the type on
+		queries = []outline.Query{q, q}
+		queries[0].Words, queries[1].Renames = []string{word, s.def.Text()}, true
 	}
+	for _, q := range queries {
+		for unit := range s.Search(q) {
+			if s.imports(unit); s.named == s.def {
+				s.scan(unit, word)
+				continue
+			}
+			s.subtypes(unit, word)
+			s.scan(unit, s.def.Text())
+		}
+	}
+}
+
+// Cost estimates, without reading any, the bytes of source that finding a definition's uses would parse.
+func (g *Graph) Cost(def Node) (size int64) {
+	names, within := []string{def.Text()}, ""
+	if owner := g.container(def); def.Has(outline.Constructor) || def.Has(outline.Static) && !def.Unit.Untyped {
+		names = append(names, cmp.Or(owner.Text(), g.Owner(def).Text()))
+	}
+	if def.Has(outline.Private) && def.Unit.PackageTypes {
+		within = def.Unit.Package
+	}
+	for _, file := range g.Holding(within, names...) {
+		if path.Ext(file.Path) == path.Ext(def.Unit.Path) {
+			size += file.Size
+		}
+	}
+	return size
 }
 
 // alsoImporters searches the files that may import a module, for what it gives without a name.

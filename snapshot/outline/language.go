@@ -94,6 +94,10 @@ type Traits struct {
 	// Global: what a file declares at its top can be named by any other, whatever that imports.
 	Global bool
 
+	// Renaming has the keywords of which one is on the line of a type's name, or the line above, wherever
+	// the type is given another name or is extended. With none, any file that has the name may do that.
+	Renaming string
+
 	// Builtins is source, in the language, that declares the part of its standard library through which
 	// values of a program's own types pass: collections, iterators, results. Bodies are not needed. NAME
 	// of the standard package PKG is the declaration PKG_NAME if there is one, and else NAME.

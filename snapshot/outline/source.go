@@ -8,6 +8,7 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -32,6 +33,7 @@ type Source struct {
 	traits   []Traits
 	err      error
 
+	loaded   atomic.Int64
 	units    map[string]*Unit
 	builtins map[string]*Unit // by family
 	// given has the content of the units that are not the snapshot's.
@@ -82,6 +84,9 @@ func (s *Source) Unit(path string) *Unit {
 	s.units[path] = unit
 	return unit
 }
+
+// Loaded returns the bytes of the files whose outlines have been asked for. It does not depend on what is cached.
+func (s *Source) Loaded() int64 { return s.loaded.Load() }
 
 // Preload parses some files side by side, for later calls of Unit.
 func (s *Source) Preload(paths ...string) {
@@ -152,6 +157,7 @@ func (s *Source) Describe(file snapshot.File) *Unit {
 }
 
 func (s *Source) load(unit *Unit) (err error) {
+	s.loaded.Add(unit.Size)
 	unit.Outline, err = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return s.Read(unit.File) })
 	return err
 }
@@ -167,6 +173,8 @@ type Query struct {
 	// Declares, if set, is one of the words, and files that only use it are not wanted.
 	// Owner, if set, is the type that it must be a member of.
 	Declares, Owner string
+	// Renames wants only the files that may give the first word, a type's name, another or extend it.
+	Renames bool
 	// Keep, if set, chooses among units before they are read.
 	Keep func(*Unit) bool
 	// AnyWorld also selects files that are not built in this world.
@@ -218,7 +226,7 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 	var key [32]byte
 	known := map[snapshot.Digest]bool{}
 	if len(units) >= minSifted {
-		key = digest.New("sifted").ID(s.library.Revision()).Text(q.Within, q.Declares, q.Owner).List(q.Words).Text(units[0].Path).Sum()
+		key = digest.New("sifted").ID(s.library.Revision()).Text(q.Within, q.Declares, q.Owner, strconv.FormatBool(q.Renames)).List(q.Words).Text(units[0].Path).Sum()
 		for record := range slices.Chunk(s.Kept(key), entry) {
 			known[snapshot.Digest(record[1:])] = record[0] == 1
 		}
@@ -232,7 +240,7 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 				return err
 			}
 			wanted = !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(text, []byte(word)) }) &&
-				(q.Declares == "" || unit.reader.MayDeclare(text, q.Owner, q.Declares))
+				(q.Declares == "" || unit.reader.MayDeclare(text, q.Owner, q.Declares)) && (!q.Renames || unit.mayRename(text, q.Words[0]))
 		}
 		if copy(records[entry*i+1:], unit.Digest[:]); wanted {
 			records[entry*i] = 1
@@ -249,6 +257,19 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 		}
 	}
 	return wanted
+}
+
+func (u *Unit) mayRename(text []byte, name string) bool {
+	return u.Renaming == "" || words.Find(text, name, func(before, after []byte) bool {
+		start := bytes.LastIndexByte(before[:max(0, bytes.LastIndexByte(before, '\n'))], '\n') + 1
+		line, _, _ := bytes.Cut(after, []byte("\n"))
+		for keyword := range strings.FieldsSeq(u.Renaming) {
+			if words.Occurs(before[max(start, len(before)-512):], keyword) || words.Occurs(line[:min(len(line), 512)], keyword) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // each works on some units side by side.

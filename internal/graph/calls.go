@@ -184,6 +184,10 @@ func (g *Graph) callee(call Node) *meaning {
 		if len(found.defs) > 1 || call.Unit.Overloads {
 			g.chooseOverload(&found, call)
 		}
+		if call.Unit.Includes {
+			g.link(&found, call)
+			found.unsure = found.unsure || len(call.From(1)) == 1 // it may be the one that copies, which need not be written
+		}
 		m = &meaning{targets: found.defs, unsure: found.unsure}
 		if len(found.defs) == 1 {
 			m.typ = &typ{kind: function, node: found.defs[0], env: found.envs[0], bound: true}
@@ -206,7 +210,11 @@ func (g *Graph) constructors(t *typ, depth int) (found members) {
 	if !t.is(instance) || depth > maxNesting {
 		return found
 	}
-	for _, def := range written(t.node) {
+	parts := []Node{t.node}
+	if t.node.Unit.Reopened {
+		parts = g.parts(t.node)
+	}
+	for _, def := range slices.Concat(mapped(parts, written)...) {
 		if def.Has(outline.Constructor) {
 			found.add(def, arguments(t, true))
 		}

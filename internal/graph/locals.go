@@ -104,7 +104,7 @@ func (g *Graph) localType(use Node) *typ {
 	writes := g.Reaching(use)
 	if variable.Has(outline.Reassigned) {
 		assigned := unite(mapped(writes, g.context)...)
-		if annotated := variable.Parent().Op() == outline.Let && variable.Parent().Kid(outline.LetType).Exists(); !annotated {
+		if annotated := variable.Parent().Op() == outline.Let && variable.Parent().Kid(outline.LetType).Exists(); !annotated || use.Unit.Global {
 			t = assigned
 		} else if assigned.is(instance) && (g.concrete(t).is(union) || !use.Unit.Structural) {
 			t = assigned

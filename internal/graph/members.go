@@ -64,6 +64,9 @@ func (g *Graph) found(found members, use Node) *meaning {
 	if call.Exists() && len(found.defs) > 0 && found.defs[0].Op() == outline.Func && (use.Unit.Overloads || len(found.defs) > 1 && (found.defs[0].Unit.Builtin || use.Unit.OpenTypes)) {
 		g.chooseOverload(&found, call)
 	}
+	if use.Exists() && use.Unit.Includes {
+		g.link(&found, use)
+	}
 	m := &meaning{targets: found.defs, unsure: found.unsure || found.outside != nil, open: found.open, typ: found.typ}
 	if len(found.defs) == 0 {
 		if m.outside = found.outside; found.outside != nil && (!found.open || found.outside.vague) {
@@ -187,7 +190,7 @@ func (g *Graph) container(def Node) Node {
 func (g *Graph) Owner(def Node) Node {
 	owner := g.container(def)
 	if owner.Op() != outline.Impl {
-		return owner
+		return g.Definition(owner)
 	}
 	return g.implemented(owner)
 }
@@ -256,7 +259,7 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 			return g.member(g.builtin(use, use.Unit.List, g.element(use, t, -1)), name, use)
 		}
 	case t.kind == foreign:
-		found.outside, found.open = t.selected(name), t.vague || t.mayBeOurs() && use.Exists() && !use.Unit.PackageTypes && !use.Unit.Overloads
+		found.outside, found.open = t.selected(name), t.vague || t.mayBeOurs() && use.Exists() && !use.Unit.PackageTypes && (!use.Unit.Overloads || use.Unit.Includes)
 		found.outside.bound, found.outside.vague = t.bound || t.name != "", t.mayBeOurs()
 	case t.kind == function:
 		found = g.inherited(&typ{kind: instance, node: t.node}, receiver, name, use, true)
@@ -301,6 +304,9 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 		return members{open: true}
 	}
 	defer g.leave()
+	if t.node.Unit.Reopened && !t.node.Unit.Builtin {
+		return g.reopened(t, receiver, name, use, static)
+	}
 	e := arguments(t, static).with(t.node, receiver)
 	for _, def := range g.table(t.node)[name] {
 		if fits(def, use) {
@@ -409,6 +415,9 @@ func (g *Graph) shallower(t *typ, a, b members) members {
 
 // bases returns the types that a class says it extends, implements or embeds, or that a Record spreads.
 func (g *Graph) bases(t *typ) (bases []*typ) {
+	if t.node.Unit.Reopened && t.node.Op() == outline.Class && !t.node.Unit.Builtin {
+		return slices.Concat(g.mixins(t.node, mixedInFirst), g.mixins(t.node, mixedIn), g.mixins(t.node, ""))
+	}
 	e := arguments(t, false)
 	switch t.node.Op() {
 	case outline.Record:
@@ -443,7 +452,7 @@ func (g *Graph) Bases(class Node) (classes []Node) {
 // added finds the members that Impls give a type. Those of its own come before those that implement an interface.
 func (g *Graph) added(t *typ, name string, use Node, static bool) (found members) {
 	unit, class := t.node.Unit, t.node.Text()
-	if class == "" || name == "" {
+	if class == "" || name == "" || unit.Global {
 		return found
 	}
 	consider := func(def Node) {
@@ -510,6 +519,8 @@ func (g *Graph) lacking(found members, t, receiver *typ, name string, use Node) 
 		}
 	}
 	switch {
+	case unit.Reopened || unit.Includes && !unit.Builtin: // any file, or a macro, may add it
+		found.open = true
 	case found.outside != nil || found.open:
 	case unit.Builtin || unit.OpenTypes && !unit.PackageTypes && len(unit.Outline.Unparsed) == 0:
 		// Only a part of a built-in is declared, and a type may get methods from a macro or a dependency.
@@ -647,7 +658,9 @@ func (g *Graph) Overrides(def, overridden Node) bool {
 		return false
 	}
 	owner, base := g.Owner(def), g.container(overridden)
-	if impl := g.container(def); impl.Op() == outline.Impl && !def.Unit.PackageTypes {
+	if def.Unit.Global {
+		base = g.Owner(overridden)
+	} else if impl := g.container(def); impl.Op() == outline.Impl && !def.Unit.PackageTypes {
 		return slices.ContainsFunc(impl.Kid(outline.ClassBases).From(0), func(b Node) bool { return g.seenAs(g.declared(b), base) != nil })
 	}
 	if owner.Op() == outline.Record {

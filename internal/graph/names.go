@@ -69,7 +69,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site outline.Site) bool { return slices.Contains(source, site) })...)
 		d.Sites = source
 	}
-	d.Sites = prefer(d.Sites, func(site outline.Site) bool { return !isPrototype(site) })
+	d.Sites = g.defined(d.Sites)
 	if len(d.Sites) == 0 && subject.Kind == claim.Symbol {
 		d.Sites = g.indirect(subject)
 	}
@@ -77,10 +77,17 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 	return d
 }
 
-// isPrototype reports whether a declaration only announces a function that is defined elsewhere.
-func isPrototype(site outline.Site) bool {
-	n := site.Node()
-	return site.Unit.Global && n.Op() == outline.Func && !n.Kid(outline.FuncBody).Exists() && !n.Has(outline.Abstract|outline.Broken)
+// defined puts in the place of each site the one that stands for it.
+func (g *Graph) defined(sites []outline.Site) (distinct []outline.Site) {
+	for _, site := range sites {
+		if def := g.Definition(site.Node()); def != site.Node() {
+			site = def.Site()
+		}
+		if !slices.ContainsFunc(distinct, site.Same) {
+			distinct = append(distinct, site)
+		}
+	}
+	return prefer(distinct, func(site outline.Site) bool { return !announces(site.Node()) })
 }
 
 // isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.

@@ -12,7 +12,7 @@ func accepts(def, use Node) bool {
 	if def.Op() != outline.Func || def.Has(outline.Getter|outline.Setter) {
 		return !call.Exists() || !use.Has(outline.Called)
 	}
-	if !call.Exists() {
+	if !call.Exists() || def.Unit.Includes { // only its prototype has the defaults
 		return use.Op() != outline.Pair || use.Unit.Untyped
 	}
 	if def.Unit.Untyped && (def.Unit.Structural || len(def.Kid(outline.Attributes).From(0)) > 0) {
@@ -45,7 +45,7 @@ func (g *Graph) chooseOverload(found *members, call Node) {
 	if len(found.defs) == 0 {
 		found.outside = &typ{kind: foreign, vague: true}
 	}
-	if len(found.defs) < 2 {
+	if len(found.defs) < 2 || call.Unit.Includes { // there a constructor or an operator may convert any argument
 		return
 	}
 	// What needs no conversion and no list of further arguments is chosen over all that does.

@@ -37,12 +37,17 @@ func (g *Graph) meaning(n Node) *meaning {
 	case bound.Exists():
 		m.targets, m.typ = []Node{bound}, g.typeOf(bound)
 		m.unsure = bound.Op() != outline.Bind && (bound.Has(outline.Reassigned) || bound.Site().Decl != nil && bound.Site().Repeat > 0)
+	case n.Op() == outline.Name && n.Unit.Global && !n.Unit.Builtin && !n.Has(outline.Builtin):
+		m = g.global(n)
 	case n.Op() == outline.Name:
 		m = g.bare(n)
 	case n.Op() == outline.Select:
 		m = g.selected(g.typeOf(n.Kid(0)), n)
 	case n.Op() == outline.Pair && n.Text() != "":
 		m = g.keyword(n)
+	}
+	if n.Unit.Global && !n.Unit.Builtin && !n.Has(outline.Implicit) {
+		m = g.doubted(n, m)
 	}
 	g.meanings[n] = m
 	return m
@@ -120,11 +125,6 @@ func (g *Graph) outsideModules(n Node) *meaning {
 	if !unit.Builtin {
 		if pkg, ok := unit.Project.Prelude(unit.Path, n.Text()); ok && !CallOf(n).Exists() {
 			return &meaning{typ: &typ{kind: module, path: pkg, like: unit}}
-		}
-		if unit.Global {
-			if entries := fitting(g.inPackage(unit, "", n.Text(), false), n); len(entries) > 0 {
-				return g.chosen(entries, n)
-			}
 		}
 	}
 	m := g.builtinNamed(n)
@@ -228,13 +228,12 @@ func (g *Graph) inNamespace(namespace Node, name string) []entry {
 
 // inPackage returns what the files of a folder declare at their top. Tests are seen only from inside.
 func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (entries []entry) {
-	anywhere := from.Global && pkg == "" && !inside
 	for _, def := range g.search(lookup{pkg, "", name}, from, outline.Query{Within: pkg, Words: []string{name}, Declares: name,
-		Keep: func(u *outline.Unit) bool { return u.Package == pkg || u.Global && pkg == "" }}) {
+		Keep: func(u *outline.Unit) bool { return u.Package == pkg }}) {
 		unit := def.Unit
 		switch {
 		case !slices.Contains(g.declaredIn(unit, name), entry{def: def}):
-		case inside && unit.Outline.Package != from.Outline.Package, anywhere && def.Has(outline.Private):
+		case inside && unit.Outline.Package != from.Outline.Package:
 		case unit.Test && !from.Test:
 		case !inside && unit.Test && unit.PackageTypes && (unit.Package != from.Package || unit.Outline.Package == from.Outline.Package):
 		default:
@@ -321,6 +320,11 @@ func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.
 
 // follow returns what an import stands for.
 func (g *Graph) follow(unit *outline.Unit, i outline.Import) []entry {
+	if unit.Includes {
+		return g.lookUpPath(unit, i.Within, i.Member)
+	} else if unit.Global {
+		return g.reach(unit, join(i.Path, i.Member))
+	}
 	entries, members := []entry{{typ: &typ{kind: module, path: unit.Package, like: unit}}}, i.Member
 	if i.Path == "" && members != "" {
 		first, rest, _ := strings.Cut(members, ".")
@@ -394,6 +398,8 @@ func (g *Graph) within(e entry, name string, from *outline.Unit) []entry {
 		return []entry{{}}
 	case t.kind == module && t.node.Exists():
 		return g.inNamespace(t.node, name)
+	case t.kind == module && from.Global:
+		return g.qualified(from, t.path, name)
 	case t.kind == module:
 		return g.inModule(t, name, from)
 	case t.kind == foreign:
@@ -440,6 +446,8 @@ func fits(def, use Node) bool {
 	switch {
 	case !use.Exists():
 		return true
+	case def.Unit.Global:
+		return fitsGlobal(def, use)
 	case def.Has(outline.Macro) != (use.Has(outline.Macro) || use.IsFirst() && use.Parent().Has(outline.Macro)) && use.Op() != outline.Pair:
 		return false
 	case def.Unit.Untyped && use.Op() == outline.Select && def.Has(outline.Private) != use.Has(outline.Private):
@@ -451,7 +459,7 @@ func fits(def, use Node) bool {
 	case use.Has(outline.Called):
 		return op == outline.Func
 	}
-	return op != outline.Func || !use.Unit.Overloads || CallOf(use).Exists() || use.Op() == outline.Pair || def.Has(outline.Getter|outline.Setter) || def.Unit.Global
+	return op != outline.Func || !use.Unit.Overloads || CallOf(use).Exists() || use.Op() == outline.Pair || def.Has(outline.Getter|outline.Setter)
 }
 
 func fitting(entries []entry, use Node) []entry {

@@ -39,6 +39,7 @@ func (g *Graph) Uses(def Node) []Edge {
 
 // UsesIn is Uses, in the files that pass a test. A name that only the others pass on is missed.
 func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
+	def = g.Definition(def)
 	s := &useSearch{Graph: g, def: def, named: def, keep: keep, scanned: map[scan]bool{}}
 	switch owner := g.Owner(def); {
 	case def.Op() == outline.Bind:
@@ -48,7 +49,7 @@ func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
 		return s.edges
 	case def.Has(outline.Constructor) && owner.Text() != "":
 		s.named = owner
-	case def.Has(outline.Static) && !def.Unit.Untyped && owner.Site().Decl != nil && !owner.Unit.Builtin && !g.extends(def):
+	case def.Has(outline.Static) && !def.Unit.Untyped && !def.Unit.Global && owner.Site().Decl != nil && !owner.Unit.Builtin && !g.extends(def):
 		s.named = owner // it is reached only through its type, so files that merely have its own name are spared
 	}
 	s.words = []string{s.named.Text()}
@@ -129,7 +130,7 @@ func (s *useSearch) search(word string) {
 	q := outline.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *outline.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
 	if site := s.def.Site(); site.Decl != nil && site.Inner && !s.container(s.def).Exists() {
 		q.Within = home.Path
-	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) {
+	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) && !home.Global {
 		q.Within = home.Package
 	}
 	queries := []outline.Query{q}

@@ -250,6 +250,8 @@ func (g *Graph) indexed(n Node) *typ {
 		return &made
 	case n.Op() == outline.Generic || len(given) != 1:
 		return nil
+	case n.Unit.Includes && g.concrete(base).is(instance) && (n.Unit.Index == "" || len(g.member(base, n.Unit.Index, Node{}).defs) == 0):
+		return base
 	}
 	position, err := strconv.Atoi(given[0].Text())
 	if err != nil || given[0].Op() != outline.Literal {

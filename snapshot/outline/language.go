@@ -91,8 +91,13 @@ type Traits struct {
 	Overloads bool
 	// SealedNamespaces: a namespace sees only its own declarations and imports, and not the file's.
 	SealedNamespaces bool
-	// Global: what a file declares at its top can be named by any other, whatever that imports.
+	// Global: a declaration is known by its dotted name, after that of its file's [File.Package], whichever file it is in.
 	Global bool
+	// Includes: a Global file sees what it and the files that it includes declare, a prototype stands
+	// for a definition elsewhere, and a pointer or an array has the type of its elements.
+	Includes bool
+	// Reopened: the Global types of one name are one type. Pairs named "include", "prepend" and "extend" among its bases mix others in.
+	Reopened bool
 
 	// Renaming has the keywords of which one is on the line of a type's name, or the line above, wherever
 	// the type is given another name or is extended. With none, any file that has the name may do that.

@@ -57,6 +57,10 @@ type Import struct {
 // Default is the member that a module gives to an import which names none.
 const Default = "default"
 
+// Include is the name of an Import that puts a whole file in its place. Where files do that, an Import
+// with another name and neither Path nor Member announces a type that is defined elsewhere.
+const Include = "#include"
+
 // A Submodule is a module that one file declares and another holds.
 type Submodule struct {
 	// Name is dotted, inside a namespace. Path is the file, if the declaration gives it.
@@ -117,7 +121,7 @@ type Decl struct {
 
 	// Titles has those of a test's suites and then its own, where tests are named by strings.
 	Titles []string
-	// Selector is what the language needs, beyond the name, to select a test.
+	// Selector is what the language needs, beyond the name, to select a test, or to match a prototype with its definition.
 	Selector string
 	// Skipped is the mark that keeps a test from running.
 	Skipped string

@@ -134,11 +134,15 @@ func (s *Source) Unchecked(within, word string) (units []*Unit) {
 
 // Builtins returns the declarations of the standard library of a file's language.
 func (s *Source) Builtins(like *Unit) *Unit {
-	unit := s.builtins[like.Family]
+	family := like.Family
+	if like.Traits.Builtins == "" { // another of its family may have some, which this language cannot read
+		family += " without"
+	}
+	unit := s.builtins[family]
 	if unit == nil {
 		unit = s.Parse(like.Path, []byte(like.Traits.Builtins))
 		unit.Path, unit.Package, unit.Builtin, unit.Test, unit.Foreign = "", "", true, false, true
-		s.builtins[like.Family] = unit
+		s.builtins[family] = unit
 	}
 	return unit
 }

@@ -157,7 +157,8 @@ const (
 	Receiver
 	// Variadic marks a parameter that takes all further arguments. Its type is that of the collection.
 	Variadic
-	// Optional marks a parameter that needs no argument, though it has no default.
+	// Optional marks a parameter that needs no argument, though it has no default. With
+	// [Traits.Includes] it also marks a prototype, which only announces a definition.
 	Optional
 	// Field marks a constructor's parameter that also declares a field.
 	Field
@@ -175,6 +176,7 @@ const (
 	// Variant marks a Class that is one case of the type round it. Its fields may be named by digits.
 	Variant
 	// Scope marks a Class that is a namespace, whose members are named without a receiver.
+	// With [Traits.Global] it also marks a Name whose text is a namespace's whole dotted name.
 	Scope
 	// Private marks a definition that other packages cannot name.
 	Private
@@ -184,6 +186,9 @@ const (
 	Called
 	// Typed marks a Name or a Select that can only be a type, where a value may have the same name.
 	Typed
+	// Unsure marks a name that may not mean what it seems to, as in the body of a macro, a definition
+	// that may not be in force where it seems to be, and a Class that has members which are not read.
+	Unsure
 	// Reassigned is set by this package, on the first Bind of a variable that is written again.
 	Reassigned
 	// Tested is set by this package, on the first Bind of a variable that a condition may narrow.

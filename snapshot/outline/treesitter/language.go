@@ -67,6 +67,8 @@ type dialect struct {
 	imports func(r *reader, n *node, in *scope) bool
 	// test reports whether the runner looks for a function, and why it would not run it.
 	test func(r *reader, it item, in *scope) (is bool, skipped string)
+	// reshape, if set, first rewrites the tree into the shapes that the engine knows.
+	reshape func(r *reader)
 	// finish applies, to the lowered file, the rules that depend on more than one node.
 	finish func(r *reader)
 }

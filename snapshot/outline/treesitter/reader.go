@@ -96,6 +96,9 @@ func read(d dialect, g *grammar, source string, root *node) *outline.File {
 	r.origin = len(source) - len(strings.TrimPrefix(source, "\uFEFF"))
 	r.file.Decls = []outline.Decl{{Kind: outline.Module, Start: 1, End: 1}}
 	top := &scope{}
+	if r.reshape != nil {
+		r.reshape(r)
+	}
 	r.gatherImports(root, top)
 	r.items(root.children, top)
 	r.skipUnfocused()

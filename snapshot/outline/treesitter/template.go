@@ -15,7 +15,7 @@ const (
 	opNames = "Empty Other Name Bind Self Super String Literal Select Index Generic Call Pair Spread Record List Tuple Unary Binary " +
 		"Union Cast Is Block Assign If Loop Each Switch Case Return Jump Assert Let Func Class Impl"
 	flagNames = "Implicit Builtin Hoisted Flat Valued Null Keyed Every Mutable Macro Static Receiver Variadic Optional Field Constructor " +
-		"Getter Setter Abstract Embedded Alias Variant Scope Private Broken Called Typed"
+		"Getter Setter Abstract Embedded Alias Variant Scope Private Broken Called Typed Unsure"
 )
 
 // A lowering is one rule of a table: a template, for the nodes that pass all its guards.

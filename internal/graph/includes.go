@@ -1,0 +1,251 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// This file has the rules of the languages with a preprocessor and a linker. A file sees what
+// it includes, a prototype stands for a definition, and a macro may change any name.
+
+// maxIncluded bounds the files that one is taken to include.
+const maxIncluded = 2048
+
+// visible returns a file and all that it includes.
+func (g *Graph) visible(unit *outline.Unit) []*outline.Unit {
+	units, known := g.includes[unit]
+	if !known {
+		units = []*outline.Unit{unit}
+		for next := 0; next < len(units) && len(units) < maxIncluded; next++ {
+			for _, i := range units[next].Outline.Imports {
+				if i.Name != outline.Include {
+					continue
+				}
+				if path, ok := unit.Project.Import(units[next].Path, i.Path); ok {
+					if header := g.Unit(path); header != nil && header.Family == unit.Family && !slices.Contains(units, header) {
+						units = append(units, header)
+					}
+				}
+			}
+		}
+		g.includes[unit] = units
+	}
+	return units
+}
+
+// included returns what a file and its headers have under a name in one namespace.
+func (g *Graph) included(from *outline.Unit, scope, name string) (entries []entry) {
+	add := func(more ...entry) {
+		for _, e := range more {
+			if !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
+				entries = append(entries, e)
+			}
+		}
+	}
+	announced := false
+	for _, unit := range g.visible(from) {
+		for _, site := range unit.Named(name) {
+			switch def := site.Node(); {
+			case site.Owner != scope || site.Inner || len(site.Titles) > 0 || def.Has(outline.Macro):
+			case def.Has(outline.Scope):
+				add(entry{typ: namespace(join(scope, name), from)})
+			default:
+				add(entry{def: def})
+			}
+		}
+		for _, i := range unit.Outline.Imports {
+			if i.Name == name && i.Within == scope && i.Member == "" {
+				announced = true
+			} else if i.Name == name && i.Within == scope {
+				add(g.lookUpPath(from, scope, i.Member)...)
+			}
+		}
+	}
+	if announced && !slices.ContainsFunc(entries, func(e entry) bool { return e.def.Op() == outline.Class }) {
+		classes := slices.DeleteFunc(g.declaredAt(from, scope, name), func(def Node) bool { return def.Op() != outline.Class })
+		if add(mapped(classes, func(def Node) entry { return entry{def: def} })...); len(classes) == 0 {
+			add(entry{typ: &typ{kind: foreign, name: name, like: from}})
+		}
+	}
+	return entries
+}
+
+// lookUpPath follows a dotted name that is written in a namespace.
+func (g *Graph) lookUpPath(from *outline.Unit, scope, path string) []entry {
+	names := strings.Split(path, ".")
+	if names[0] == "" {
+		return g.descend(from, []entry{{typ: namespace("", from)}}, names[1:])
+	}
+	for ; ; scope = outer(scope) {
+		if entries := g.scoped(from, scope, names[0]); len(entries) > 0 {
+			return g.descend(from, entries, names[1:])
+		}
+		if scope == "" {
+			return g.descend(from, []entry{{typ: &typ{kind: foreign, path: names[0], like: from}}}, names[1:])
+		}
+	}
+}
+
+// inNamespaces looks in a namespace and those round it, and in all that they use.
+func (g *Graph) inNamespaces(n Node, scope string, s *sight) {
+	var used []entry
+	for ; ; scope = outer(scope) {
+		for _, e := range g.usedIn(n.Unit, scope) {
+			used = append(used, g.scoped(n.Unit, e.typ.path, n.Text())...)
+		}
+		if entries := fitting(g.scoped(n.Unit, scope, n.Text()), n); len(entries) > 0 || scope == "" {
+			s.see(n, members{}, slices.Concat(entries, used)...)
+			return
+		}
+	}
+}
+
+// usedIn returns the program's namespaces whose names are brought into one.
+func (g *Graph) usedIn(from *outline.Unit, scope string) []entry {
+	return g.lookUp(lookup{from.Path, "used in", scope}, func() (used []entry) {
+		for _, unit := range g.visible(from) {
+			for _, i := range unit.Outline.Imports {
+				if i.Name == "" && i.Within == scope {
+					used = append(used, g.lookUpPath(from, scope, i.Member)...)
+				}
+			}
+		}
+		return slices.DeleteFunc(used, func(e entry) bool { return !e.typ.is(module) })
+	})
+}
+
+// announces reports whether a declaration only says that something is defined elsewhere.
+func announces(def Node) bool {
+	return def.Unit != nil && def.Unit.Includes && def.Has(outline.Optional) && def.Site().Decl != nil
+}
+
+// definitions returns those that a prototype may stand for in a file, and whether it is surely one of them.
+func (g *Graph) definitions(prototype Node, from *outline.Unit) (defs []Node, sure bool) {
+	if !announces(prototype) {
+		return []Node{prototype}, true
+	}
+	class := g.container(prototype)
+	defines := func(def Node) bool {
+		if def.Op() != prototype.Op() || announces(def) || def.Has(outline.Macro) || def.Site().Inner {
+			return false
+		}
+		return scopeOf(def) == scopeOf(prototype) || class.Exists() && g.container(def).Op() == outline.Impl && g.Owner(def) == class
+	}
+	for _, unit := range g.visible(from) {
+		defs = append(defs, mapped(unit.Named(prototype.Text()), outline.Site.Node)...)
+	}
+	signature := prototype.Site().Selector
+	matches := func(def Node) bool {
+		return def.Site().Selector == signature || def.Site().Selector == "" || signature == "" // one of them is C's
+	}
+	defs = slices.DeleteFunc(defs, func(def Node) bool { return !defines(def) })
+	if !slices.ContainsFunc(defs, matches) && !prototype.Has(outline.Private) {
+		defs = slices.DeleteFunc(g.named(from, prototype.Text()), func(def Node) bool {
+			return !defines(def) || g.container(def).Op() == outline.Impl && g.Owner(def).Exists() && g.Owner(def) != class
+		})
+	}
+	if sure = slices.ContainsFunc(defs, matches); sure {
+		return slices.DeleteFunc(defs, func(def Node) bool { return !matches(def) }), true
+	}
+	// A type may be spelt in two ways.
+	defs = slices.DeleteFunc(defs, func(def Node) bool { return len(Parameters(def)) != len(Parameters(prototype)) })
+	return append(defs, prototype), len(defs) == 0
+}
+
+// link puts the definitions in the place of their prototypes. A call has chosen among these, which have the defaults.
+func (g *Graph) link(found *members, use Node) {
+	all := *found
+	found.defs, found.envs = nil, nil
+	for i, prototype := range all.defs {
+		defs, sure := g.definitions(prototype, use.Unit)
+		for _, def := range defs {
+			found.add(def, all.envs[i])
+		}
+		found.unsure = found.unsure || !sure
+	}
+	// What is declared only on a condition may be a dependency's where that does not hold.
+	here := ""
+	if site := use.Within(); site.Decl != nil {
+		here = site.Build
+	}
+	always := func(def Node) bool {
+		class := g.container(def)
+		return def.Site().Decl == nil || strings.HasPrefix(here, def.Site().Build) || use.Op() != outline.Name && g.isMember(def) && class.Site().Decl != nil
+	}
+	found.unsure = found.unsure || len(all.defs) > 0 && !slices.ContainsFunc(all.defs, always)
+}
+
+// macros returns those that a file has under a name.
+func (g *Graph) macros(n Node) (macros []Node) {
+	entries := g.lookUp(lookup{n.Unit.Path, "macro", n.Text()}, func() (entries []entry) {
+		for _, unit := range g.visible(n.Unit) {
+			for _, site := range unit.Named(n.Text()) {
+				if site.Node().Has(outline.Macro) {
+					entries = append(entries, entry{def: site.Node()})
+				}
+			}
+		}
+		return entries
+	})
+	for _, e := range fitting(entries, n) {
+		if e.def.Unit != n.Unit || e.def.Line() < n.Line() || n.Within().Node().Has(outline.Macro) {
+			macros = append(macros, e.def)
+		}
+	}
+	return macros
+}
+
+// preprocessed adds to a meaning the macros that may take the place of a name, and reports whether it is in doubt.
+func (g *Graph) preprocessed(n Node, m *meaning) (doubt bool) {
+	if macros := g.macros(n); len(macros) > 0 {
+		found := members{defs: macros, envs: make([]*env, len(macros))}
+		g.link(&found, n)
+		others := slices.DeleteFunc(slices.Clone(m.targets), func(def Node) bool { return def.Has(outline.Macro) })
+		*m = meaning{targets: append(macros, others...), open: m.open, unsure: found.unsure || slices.ContainsFunc(macros, func(def Node) bool { return def.Has(outline.Unsure) })}
+	}
+	if object := n.Kid(0); n.Op() == outline.Select && len(m.targets) == 0 && (object.Has(outline.Typed) || object.Has(outline.Scope)) {
+		m.free = m.outside == nil || !m.outside.standard() // a macro may have opened the namespace
+	}
+	if n.Op() == outline.Name && CallOf(n).Exists() && n.Unit.ImplicitSelf && len(CallOf(n).From(1)) > 0 {
+		g.addByArguments(n, m)
+	}
+	return len(m.targets) > 0 && !g.expands(n, 0)
+}
+
+// addByArguments adds the functions of other namespaces, which the type of an argument may bring into a call.
+func (g *Graph) addByArguments(n Node, m *meaning) {
+	if slices.ContainsFunc(m.targets, func(def Node) bool { return def.Op() != outline.Func || def.Has(outline.Macro) || g.isMember(def) }) {
+		return
+	}
+	for _, unit := range g.visible(n.Unit) {
+		for _, site := range unit.Named(n.Text()) {
+			def := site.Node()
+			if def.Op() != outline.Func || site.Inner || g.isMember(def) || !takes(def, CallOf(n), true) ||
+				slices.ContainsFunc(m.targets, func(target Node) bool { return scopeOf(target) == scopeOf(def) }) {
+				continue
+			}
+			m.targets, m.unsure, m.typ = slices.Concat(m.targets, []Node{g.Definition(def)}), true, nil
+		}
+	}
+}
+
+// expands reports whether each macro that a name is handed to leaves it in the code as it is.
+func (g *Graph) expands(n Node, depth int) bool {
+	for argument, call := n, n.Parent(); call.Exists(); argument, call = call, call.Parent() {
+		if call.Op() != outline.Call || argument.IsFirst() || call.Kid(0).Op() != outline.Name {
+			continue
+		}
+		for _, macro := range g.macros(call.Kid(0)) {
+			param := parameterFor(argument, macro, true).Kid(outline.LetPattern)
+			if macro.Op() != outline.Func || depth > maxNesting || param.Has(outline.Unsure) && (argument == n || argument.Kid(0) == n) {
+				return false
+			}
+			if !param.Exists() || !slices.ContainsFunc(g.Mentions(param), func(use Node) bool { return use != param && g.expands(use, depth+1) }) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -95,10 +95,16 @@ func (s *search) byIdiom(p place) (occurrence, bool) {
 		slot == "" && !isLeading(p.at) {
 		return occurrence{}, false
 	}
+	if words.AnyIn(form, "deprecate deprecated removed renamed obsolete error errors exception warn warning message messages completion completions") {
+		return occurrence{}, false
+	}
 	if entry.Op() == outline.Call && (is(s.Graph, entry.Kid(0), "check", "input", "text", "wrap") || s.isForeign(p)) || !s.isIdiom(entry, shape{entry.Unit, form, slot, dashed}) {
 		return occurrence{}, false
 	}
 	o := occurrence{Definition: Definition{kind: kind}, strength: declared, why: "it defines the setting as the program does others"}
+	if entry.Op() != outline.Call && !slices.ContainsFunc(entry.From(1), func(part node) bool { return unpaired(part).Op() != outline.String }) {
+		o.strength = explained // a table of nothing but texts may only be the help of a parser
+	}
 	if !entry.Contains(p.start) {
 		o.At = p.at
 	}
@@ -123,7 +129,13 @@ func (s *search) byIdiom(p place) (occurrence, bool) {
 	return o, true
 }
 
-// isForeign reports whether a call is a dependency's, and so no idiom of the program's, unless it spells options out.
+// isConditional reports whether some code runs only in a branch, as a complaint about an option does.
+func isConditional(code node) bool {
+	op := code.Above(outline.If, outline.Case, outline.Jump, outline.Func).Op()
+	return op != outline.Func && op != outline.Empty && code.Above(outline.Func).Exists()
+}
+
+// isForeign reports whether a call is of a known library, whose rows alone say what defines a setting.
 func (s *search) isForeign(p place) bool {
 	path, known := origin(s.Graph, p.callee(), 0)
 	return known && path != "" && slices.ContainsFunc(rows(), func(r *row) bool { return r.family == p.call.Unit.Family && r.path.matches(path) })
@@ -164,7 +176,7 @@ func (s *search) isIdiom(entry node, want shape) bool {
 			}
 			for _, p := range climb(s.Graph, n, false) {
 				if other, form, _ := entryOf(p); form == want.form && !entries[other] && (other.Op() == outline.Pair) == (want.slot == "*") {
-					if entries[other], names[text] = true, true; hasHelp(other, n) {
+					if entries[other], names[text] = true, true; hasHelp(other, n) && !isConditional(other) {
 						described++
 					}
 				}
@@ -172,8 +184,12 @@ func (s *search) isIdiom(entry node, want shape) bool {
 		}
 	}
 	if count(entry.Unit.Root()); len(names) < minNames && entry.Op() != outline.Impl && s.Target(entry.Kid(0)).Site().Decl != nil {
+		seen := map[node]bool{}
 		for _, edge := range s.UsesIn(s.Target(entry.Kid(0)), notAside(entry)) {
-			count(edge.Name.Parent())
+			if code := edge.From.Node(); !seen[code] {
+				seen[code] = true
+				count(code)
+			}
 		}
 	}
 	s.shapes[want] = len(names) >= minNames && 4*len(names) >= 3*len(entries) && 2*described > len(entries) && described >= minNames
@@ -238,6 +254,9 @@ func (s *search) byParser(p place) (occurrence, bool) {
 	}
 	o := occurrence{Definition: Definition{kind: option, Handler: handler, Storage: s.assigned(handler)}, strength: compared, merit: count,
 		why: "it compares the program's arguments with the option"}
+	if p.call.Text() == "in" && p.at.IsFirst() || words.AnyIn(p.call.Kid(0).Text(), "includes contains") && p.call.Op() == outline.Call {
+		o.merit = 1 // it only asks whether the option is there
+	}
 	if !scope.Contains(p.start) {
 		o.At = p.at
 	}

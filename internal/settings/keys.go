@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -30,7 +31,9 @@ func (s *search) key(n node) []occurrence {
 	case outline.Select:
 		return s.inStore(n, n, n.Kid(0))
 	case outline.Pair:
-		if graph.InPattern(n) {
+		if isRepeated(n) {
+			return nil
+		} else if graph.InPattern(n) {
 			return s.inStore(n, n, n.Parent())
 		}
 	}
@@ -80,6 +83,14 @@ func (s *search) key(n node) []occurrence {
 	return []occurrence{{strength: mentioned, why: "it has the name"}}
 }
 
+// isRepeated reports whether an entry of a pattern is in the code of another
+// variable than its own. Each variable that a module's pattern declares has all of it.
+func isRepeated(entry node) bool {
+	values := graph.Outcomes(entry.Within().Node().Kid(outline.LetValue))
+	return entry.Op() == outline.Pair && entry.Within().Node().Op() == outline.Let && graph.InPattern(entry) &&
+		len(values) == 1 && values[0].Has(outline.Implicit) && !entry.Contains(values[0].Binding())
+}
+
 // inDocuments returns the first line that gives the key a value, in each of a few files of data.
 func (s *search) inDocuments() (found []occurrence) {
 	if s.subject.Kind == claim.CLIOption {
@@ -127,7 +138,11 @@ func lineGiving(document, name string) (number int) {
 // inStore judges a member of some value, which defines a setting if that value is the environment.
 func (s *search) inStore(name, access, of node) []occurrence {
 	if name.Text() == s.subject.Name && !graph.Writes(access) && isShown(s.Graph, of, "store", nil, 0) == graph.Certain {
-		return []occurrence{{Definition: Definition{kind: env, result: access}, strength: lookedUp, why: "it reads the setting"}}
+		d := Definition{kind: env, result: access}
+		if def := access.Within().Node(); access.Op() == outline.Pair && def.Op() == outline.Let {
+			d.Storage = []node{def}
+		}
+		return []occurrence{{Definition: d, strength: lookedUp, why: "it reads the setting"}}
 	}
 	if s.Target(name).Exists() || !words.AnyIn(of.Text(), settingsWords+" "+optionWords+" env") {
 		return nil
@@ -218,7 +233,7 @@ func ownName(member node) string {
 	if member.Op() == outline.Func && len(member.Text()) > 3 && words.In(member.Text()[:3], "set get") {
 		return member.Text()[3:]
 	}
-	return firstOf(member.Kid(outline.LetPattern), member).Text()
+	return cmp.Or(member.Text(), member.Kid(outline.LetPattern).Text())
 }
 
 // member judges a field or a setter that has the key's name, at the node that spells it.
@@ -262,9 +277,9 @@ func (s *search) member(def, at node) []occurrence {
 	switch {
 	case isEnv(s.subject.Name) && !by.has(env) && !slices.Contains(names, s.subject.Name):
 		o.why = "it is a member that spells the name, but is not shown to be read from the environment"
-	case by != nil && (named || !by.has("data")), u.named && hasOwnTag(def) && (!flat || len(slices.DeleteFunc(slices.Clone(s.Fields(class)), func(f node) bool { return !hasOwnTag(f) })) >= minNames):
+	case by != nil && (named || !by.has("data")), tag == nil && isTagged(def) && (!flat && len(u.prefixes) > 0 || u.named && s.describesFields(class)):
 		o.strength, o.why = declared, "it is a member of "+describe(class)+", which is read as settings"
-		o.Definition = Definition{kind: key, Storage: []node{def}, ids: []string{s.subject.Name}}
+		o.Definition = Definition{kind: key, Storage: []node{def}, ids: []string{s.subject.Name}, types: s.holding(class)}
 		if def.Op() == outline.Func {
 			o.Storage = s.assigned(def.Kid(outline.FuncBody))
 		} else if !isField(def) && def.Op() == outline.Let {
@@ -286,10 +301,14 @@ func (s *search) member(def, at node) []occurrence {
 	return []occurrence{o}
 }
 
-// hasOwnTag reports whether a field has its name in one attribute and help text in another, as a program's own decoder wants.
-func hasOwnTag(field node) bool {
-	return hasHelp(field.Kid(outline.Attributes), node{}) &&
-		slices.ContainsFunc(descriptions(field), func(tag node) bool { return tag.Op() == outline.Call && alike(tag.Kid(1).Text(), field.Text()) })
+// isTagged reports whether an attribute of a field repeats its name, as a program's own decoder may want.
+func isTagged(field node) bool {
+	return slices.ContainsFunc(field.Kid(outline.Attributes).From(0), func(tag node) bool { return tag.Op() == outline.Call && alike(tag.Kid(1).Text(), field.Text()) })
+}
+
+// describesFields reports whether many fields of a type have their name and help text in attributes.
+func (s *search) describesFields(class node) bool {
+	return len(slices.DeleteFunc(slices.Clone(s.Fields(class)), func(f node) bool { return !isTagged(f) || !hasHelp(f.Kid(outline.Attributes), node{}) })) >= minNames
 }
 
 func describe(class node) string {
@@ -310,6 +329,9 @@ func (s *search) isUnder(member, class node, keys []string) bool {
 	}
 	for _, h := range u.holders {
 		names, _ := s.keysOf(h.field)
+		if slices.Equal(names, []string{"-"}) && u.byCall { // its owner's decoder leaves it to one of its own
+			names = []string{ownName(h.field)}
+		}
 		for _, skipped := range []int{0, 1} { // a map's own keys are any
 			last := len(keys) - 1 - skipped
 			switch {
@@ -397,7 +419,12 @@ func (s *search) usage(class node, depth int) *usage {
 	for _, code := range functions {
 		if !seen[code] && (u.by == nil || !u.byCall) {
 			seen[code] = true
-			s.decodes(code, class, u)
+			if call, r := decoding(s.Graph, code, class); r != nil {
+				if u.take(r); call.Kid(1).Op() == outline.String {
+					u.prefixes = append(u.prefixes, call.Kid(1).Text())
+				}
+				u.byCall = true
+			}
 		}
 	}
 	for _, h := range u.holders {
@@ -442,36 +469,57 @@ func (s *search) isInline(field node) bool {
 	return field.Has(outline.Embedded) && tag == nil
 }
 
-// decodes looks in some code for a call that fills a type from a document.
-func (s *search) decodes(code, class node, u *usage) {
+// decoding returns the first call in some code that fills a type from a document, and the row that does so.
+func decoding(g *graph.Graph, code, class node) (node, *row) {
+	takes := func(result node) bool {
+		taker := result.Parent()
+		if taker.Op() == outline.Spread {
+			taker = taker.Parent()
+		}
+		return (taker.Op() == outline.Cast || taker.Op() == outline.Let || result.Parent().Has(outline.Keyed)) && g.Class(taker) == class ||
+			taker.Op() == outline.Return && g.Class(taker.Above(outline.Func).Kid(outline.FuncResult)) == class
+	}
 	for call := range code.Walk() {
-		if call.Op() != outline.Call || call.Has(outline.Implicit) {
+		if call.Op() != outline.Call && (call.Op() != outline.Record || !call.Kid(0).Exists()) || call.Has(outline.Implicit) {
 			continue
 		}
 		for _, argument := range call.From(1) {
-			if r := s.decoder(argument, class, 0); r != nil {
-				u.take(r)
-				if u.byCall = true; call.Kid(1).Op() == outline.String {
-					u.prefixes = append(u.prefixes, call.Kid(1).Text())
-				}
+			if r := decoder(g, argument, class, 0); r != nil {
+				return call, r
 			}
 		}
 		// Where nothing is handed in to be filled, the result is given the type, or is spread over its constructor.
-		for _, r := range rowsFor(s.Graph, call.Kid(0), false, "decode") {
-			results := append(reads(s.Graph, localOf(s.Graph, call), nil), call)
-			if slices.ContainsFunc(results, func(result node) bool {
-				taker := result.Parent()
-				if taker.Op() == outline.Spread {
-					taker = taker.Parent()
-				}
-				return (taker.Op() == outline.Cast || taker.Op() == outline.Let || result.Parent().Has(outline.Keyed)) && s.Class(taker) == class ||
-					taker.Op() == outline.Return && s.Class(taker.Above(outline.Func).Kid(outline.FuncResult)) == class
-			}) {
-				u.take(r)
-				u.byCall = true
+		for _, r := range rowsFor(g, call.Kid(0), false, "decode") {
+			if slices.ContainsFunc(append(reads(g, localOf(g, call), nil), call), takes) {
+				return call, r
 			}
 		}
 	}
+	return node{}, nil
+}
+
+// Decodes returns a call in some code that fills, from a document, the type that
+// has the key as a member or one that holds it. It is the zero Node if there is none.
+func (d Definition) Decodes(g *graph.Graph, code graph.Node) graph.Node {
+	for _, class := range d.types {
+		if call, _ := decoding(g, code, class); call.Exists() {
+			return call
+		}
+	}
+	return node{}
+}
+
+// holding returns a type, and those that hold it.
+func (s *search) holding(class node) []node {
+	classes := []node{class}
+	for i := 0; i < len(classes) && i < maxHops*maxHops; i++ {
+		for _, h := range s.usage(classes[i], maxHops).holders {
+			if !slices.Contains(classes, h.owner) {
+				classes = append(classes, h.owner)
+			}
+		}
+	}
+	return classes
 }
 
 func localOf(g *graph.Graph, value node) node {
@@ -482,28 +530,28 @@ func localOf(g *graph.Graph, value node) node {
 }
 
 // decoder returns the row that fills an argument, there or in a function that takes any value. The argument must have a type, if one is given.
-func (s *search) decoder(argument, class node, hops int) *row {
+func decoder(g *graph.Graph, argument, class node, hops int) *row {
 	value := unpaired(argument)
 	if value.Op() == outline.Select && value.Text() == "class" {
 		value = value.Kid(0)
 	}
-	if op := value.Op(); hops > 2 || op == outline.String || op == outline.Literal && !value.Kid(0).Exists() || op == outline.Func || class.Exists() && !slices.Contains(s.Classes(value), class) {
+	if op := value.Op(); hops > 2 || op == outline.String || op == outline.Literal && !value.Kid(0).Exists() || op == outline.Func || class.Exists() && !slices.Contains(g.Classes(value), class) {
 		return nil
 	}
 	// Of a source and a target, the target is the last.
-	if found := rowsFor(s.Graph, argument.Parent().Kid(0), false, "decode"); len(found) > 0 && (argument.IsLast() || !argument.IsFirst() && argument.Position() > 1 || value.Has(outline.Mutable)) {
+	if found := rowsFor(g, argument.Parent().Kid(0), false, "decode"); len(found) > 0 && (argument.IsLast() || argument.Op() == outline.Pair || !argument.IsFirst() && argument.Position() > 1 || value.Has(outline.Mutable)) {
 		return found[0]
 	}
 	if argument.Parent().Op() != outline.Call {
 		return nil
 	}
-	if bind := parameterOf(s.Graph, argument); bind.Exists() && !s.Class(bind).Exists() {
-		for _, read := range reads(s.Graph, bind, nil) {
+	if bind := parameterOf(g, argument); bind.Exists() && !g.Class(bind).Exists() {
+		for _, read := range reads(g, bind, nil) {
 			if read.Parent().Op() == outline.Pair || read.Parent().Op() == outline.Unary {
 				read = read.Parent()
 			}
 			if op := read.Parent().Op(); op == outline.Call || op == outline.Record {
-				if r := s.decoder(read, node{}, hops+1); r != nil {
+				if r := decoder(g, read, node{}, hops+1); r != nil {
 					return r
 				}
 			}

@@ -44,8 +44,10 @@ type row struct {
 	*library
 	role, kind string
 	callee     pattern
-	traits     map[string]pattern
-	needs      string
+	// spelt has the callee's alternatives, which for a result are plain names.
+	spelt  []string
+	traits map[string]pattern
+	needs  string
 }
 
 func (r *row) has(trait string) bool {
@@ -66,6 +68,7 @@ var rows = sync.OnceValue(func() (all []*row) {
 			current = &library{fields[1], fields[2], compile(`^(?:` + strings.TrimPrefix(fields[2], "*") + `)(?:[./]|$)`)}
 		default:
 			r := &row{library: current, role: fields[0], kind: fields[1], callee: compile(`^(?:` + fields[2] + `)$`), traits: map[string]pattern{}}
+			r.spelt = strings.Split(fields[2], "|")
 			for _, trait := range fields[3:] {
 				switch name, value, _ := strings.Cut(trait, "="); name {
 				case "needs":
@@ -287,8 +290,14 @@ func (p place) argument(r *row, trait string) (found node) {
 			found = value
 		}
 	}
-	if p.start.Op() == outline.Pair { // the entry of a table has its own
+	// The entry of a table has its own.
+	switch pair := p.start.Parent(); {
+	case p.start.Op() == outline.Pair:
 		slots(p.start.Kid(1), 0, take)
+	case pair.Op() == outline.Pair && p.start.IsFirst():
+		slots(pair.Kid(1), 0, take)
+	case pair.Op() == outline.Pair && pair.Parent().Op() == outline.Record:
+		slots(pair.Parent(), 0, take)
 	}
 	slots(p.call, p.skip, take)
 	others := marked(p.call).Kid(outline.Attributes).From(0)

@@ -153,6 +153,7 @@ func (r *row) allows(def node) bool { return !mentions(def, r.traits["unless"]) 
 func (s *search) defined(p place, r *row) occurrence {
 	o := occurrence{Definition: Definition{kind: r.kind, library: r.library, Default: p.argument(r, "default"), Handler: p.argument(r, "run")}}
 	o.strength, o.why = map[string]int{"define": declared, "default": defaulted, "get": lookedUp}[r.role], "it defines the setting"
+	o.negatable = words.AnyIn(p.argument(r, "negates").Text(), "boolean true") || r.has("negates") && mentions(holder(p.call), r.traits["negates"]) && p.call.Unit.PackageTypes
 	call := firstOf(p.outer, p.call)
 	if r.role == "get" {
 		o.why = "it reads the setting"
@@ -289,7 +290,8 @@ func (s *search) derivedOption(n node) (occurrence, bool) {
 		for _, r := range rowsFor(s.Graph, calleeOf(description), false, "members") {
 			// An alias of a type may describe the parameter in any way.
 			if r.kind == option && r.allows(def) && def.Kid(outline.LetValue).Exists() && !isVariable(s.Target(def.Kid(outline.LetType))) {
-				return occurrence{Definition: Definition{kind: option, library: r.library, Default: def.Kid(outline.LetValue), Storage: []node{n}},
+				return occurrence{Definition: Definition{kind: option, library: r.library, Default: def.Kid(outline.LetValue), Storage: []node{n},
+					negatable: def.Kid(outline.LetType).Text() == "bool"},
 					strength: declared, why: "it defines the setting"}, true
 			}
 		}

@@ -52,6 +52,10 @@ type Definition struct {
 	call, result node
 	// spellings has all its names on a command line, and ids those that it is read by.
 	spellings, ids []string
+	// types has the type that a key is a member of, and those that hold it.
+	types []node
+	// negatable marks an option that the library also takes after "no-".
+	negatable bool
 	// rivals gives the other definitions of the name, in any scope.
 	rivals func() []Definition
 }
@@ -73,6 +77,7 @@ const (
 	plausible = 40
 	likely    = 60
 	lookedUp  = 100
+	explained = 105
 	compared  = 110
 	defaulted = 120
 	declared  = 130
@@ -112,10 +117,9 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	if s.folded = words.Fold(s.word); s.folded == "" {
 		return nil, nil
 	}
-	// Tests and vendored code define nothing, and are read only for want of better leads.
-	found := s.occurrences(func(t tier) bool { return t <= sample })
-	if !slices.ContainsFunc(found, func(o occurrence) bool { return o.strength >= lookedUp }) {
-		found = slices.Concat(found, s.occurrences(func(t tier) bool { return t > sample }), s.inDocuments())
+	found := s.occurrences(false)
+	if !slices.ContainsFunc(found, func(o occurrence) bool { return o.strength >= lookedUp && o.tier == own }) {
+		found = append(s.occurrences(true), s.inDocuments()...)
 	}
 	slices.SortStableFunc(found, func(a, b occurrence) int {
 		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
@@ -152,7 +156,12 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	if positive, negated := strings.CutPrefix(subject.Name, "--no-"); negated && len(defs) == 0 {
 		others, _ := Find(g, claim.Subject{Kind: subject.Kind, Name: "--" + positive, Within: subject.Within})
 		for _, d := range slices.Backward(others) {
-			leads = slices.Insert(leads, 0, Lead{Site: d.Site, Line: d.Line, Why: "it defines --" + positive + ", which this may negate"})
+			if d.negatable {
+				d.subject, d.spellings = subject, nil
+				defs = slices.Insert(defs, 0, d)
+			} else {
+				leads = slices.Insert(leads, 0, Lead{Site: d.Site, Line: d.Line, Why: "it defines --" + positive + ", which this may negate"})
+			}
 		}
 	}
 	return defs, leads
@@ -196,15 +205,26 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 	return ""
 }
 
-// occurrences judges each node that has the name, in the files of some tiers.
-func (s *search) occurrences(wanted func(tier) bool) (found []occurrence) {
-	queries := []outline.Query{{Words: []string{s.subject.Word()}}, {Words: []string{s.folded}, Folded: true}}
+// occurrences judges each node that has the name. Unless all are wanted, as they are for want
+// of a definition, it reads only the program's own files, and only those that could have one.
+func (s *search) occurrences(all bool) (found []occurrence) {
+	queries := []outline.Query{{Words: []string{s.folded}, Folded: true}}
+	spellings := []string{s.subject.Word()}
 	if s.subject.Kind != claim.CLIOption {
-		queries = append(queries, outline.Query{Words: []string{kebab(s.word)}}, outline.Query{Words: []string{"set" + s.folded}, Folded: true})
+		queries, spellings = append(queries, outline.Query{Words: []string{"set" + s.folded}, Folded: true}), append(spellings, kebab(s.word))
+	} else if !all {
+		spellings = []string{"-" + s.word, `"` + s.word, "'" + s.word, s.word + `"`, "=" + s.word, "]" + s.word}
+		queries[0].Keep = s.derivesNames()
+	}
+	for _, spelling := range spellings {
+		queries = append(queries, outline.Query{Words: []string{spelling}})
 	}
 	seen := map[*outline.Unit]bool{}
 	for _, q := range queries {
-		q.Within, q.Keep = s.subject.Within, func(u *outline.Unit) bool { return wanted(tierOf(u, s.subject.Within)) }
+		keep := q.Keep
+		q.Within, q.Keep = s.subject.Within, func(u *outline.Unit) bool {
+			return (all || tierOf(u, s.subject.Within) == own) && (keep == nil || keep(u))
+		}
 		for unit := range s.Search(q) {
 			if !seen[unit] {
 				seen[unit] = true
@@ -216,6 +236,17 @@ func (s *search) occurrences(wanted func(tier) bool) (found []occurrence) {
 		separateParsers(found)
 	}
 	return found
+}
+
+// derivesNames returns a test of whether a file may define an option without a string: as a field, a parameter or a key.
+func (s *search) derivesNames() func(*outline.Unit) bool {
+	families := map[string]bool{}
+	for _, r := range rows() {
+		if r.kind == option && !families[r.family] && (r.has("derive") || r.has("folded")) {
+			families[r.family] = r.needs == "" || len(s.Holding("", r.needs)) > 0
+		}
+	}
+	return func(u *outline.Unit) bool { return families[u.Family] }
 }
 
 func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {

@@ -143,3 +143,53 @@ func observe(g *graph.Graph, name string, want facts) facts {
 func sameSet(a, b []string) bool {
 	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
 }
+
+func TestDecodes(t *testing.T) {
+	g := open(t, `-- go.mod --
+module example.com/app
+-- app.go --
+package app
+
+import "github.com/mitchellh/mapstructure"
+
+type Config struct{ Server Server }
+type Server struct{ Port int }
+
+func Load(c *Config) { mapstructure.NewDecoder(&mapstructure.DecoderConfig{Result: c, TagName: "x"}) }
+func Show(c *Config) { println(c) }
+`)
+	defs, _ := settings.Find(g, claim.Subject{Kind: claim.ConfigurationKey, Name: "server.port"})
+	if len(defs) != 1 {
+		t.Fatalf("%d definitions", len(defs))
+	}
+	for name, want := range map[string]bool{"Load": true, "Show": false} {
+		if got := defs[0].Decodes(g, g.Unit("app.go").Named(name)[0].Node()).Exists(); got != want {
+			t.Errorf("%s decodes it: %v", name, got)
+		}
+	}
+}
+
+func TestResults(t *testing.T) {
+	if len(treesitter.All()) == 0 {
+		t.Skip("this build reads only Go")
+	}
+	g := open(t, `-- app.py --
+import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--dry-run")
+class Other:
+    def parse_args(self): pass
+def main():
+    Other().parse_args()
+    return parser.parse_args()
+-- env.js --
+const { APP_HOME, APP_USER = "me" } = process.env;
+`)
+	defs, _ := settings.Find(g, claim.Subject{Kind: claim.CLIOption, Name: "--dry-run"})
+	if results, member := defs[0].Results(g); len(results) != 1 || results[0].Line() != 8 || member != "dry_run" {
+		t.Errorf("Results = %v, %q", results, member)
+	}
+	if defs, _ = settings.Find(g, claim.Subject{Kind: claim.ConfigurationKey, Name: "APP_USER"}); defs[0].Site.Describe() != "APP_USER" {
+		t.Errorf("APP_USER is defined by %s", defs[0].Site.Describe())
+	}
+}

@@ -199,6 +199,39 @@ func (d Definition) boundKeys(g *graph.Graph, candidate node) (keys []string) {
 	return keys
 }
 
+// Results returns the expressions, outside tests, that give the whole of what the option's parser returns, and
+// the name of the option's member of it. There are none where the library puts the value in Storage.
+func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string) {
+	if d.kind != option || len(d.Storage) > 0 || len(d.ids) == 0 || !d.At.Unit.Untyped {
+		return nil, ""
+	}
+	keep := func(u *outline.Unit) bool { return u.Family == d.At.Unit.Family && (u == d.At.Unit || !u.Aside()) }
+	for _, r := range rows() {
+		if r.role != "result" || r.family != d.At.Unit.Family || d.library != nil && r.library != d.library {
+			continue
+		}
+		for _, name := range r.spelt {
+			for unit := range g.Search(outline.Query{Words: []string{name}, Keep: keep}) {
+				for n := range unit.Root().Spelling(name) {
+					value := firstOf(graph.CallOf(n), n)
+					if value.Op() != outline.Name && value.Op() != outline.String && !slices.Contains(results, value) &&
+						min(isShown(g, value, "result", d.library, 0), d.owns(value)) == graph.Certain {
+						results = append(results, value)
+					}
+				}
+			}
+		}
+	}
+	if member = strings.ReplaceAll(d.ids[0], "-", "_"); d.At.Unit.Structural {
+		parts := strings.Split(d.ids[0], "-")
+		for i, part := range parts[1:] {
+			parts[i+1] = strings.ToUpper(part[:min(1, len(part))]) + part[min(1, len(part)):]
+		}
+		member = strings.Join(parts, "")
+	}
+	return results, member
+}
+
 // Uses returns the setting's readers and writers, certain and possible, by path and line. The Name of an edge
 // that looks the setting up is the whole Call or Index.
 func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
@@ -211,7 +244,7 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 		}
 	}
 	consider := func(n node) {
-		if seen[n] || !n.Exists() || d.call.Contains(n) && !d.Handler.Contains(n) {
+		if seen[n] || !n.Exists() || isRepeated(n) || d.call.Contains(n) && !d.Handler.Contains(n) {
 			return
 		}
 		seen[n] = true

@@ -3,7 +3,6 @@ package certificate
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
@@ -23,7 +22,7 @@ const (
 	Writers Question = "writers"
 	// Calls: who calls the flow's steps? New callers change nothing.
 	Calls Question = "calls"
-	// Way: what does this declaration do with these names, by which it takes an object from one step to another?
+	// Way: how does this declaration take an object from one step to another, or come to call a step?
 	Way Question = "way"
 	// Implementations: who makes the types that implement this method?
 	Implementations Question = "implementations"
@@ -38,9 +37,6 @@ const (
 	// Everything: what is the whole snapshot?
 	Everything Question = "snapshot"
 )
-
-// wayNames stands between the declaration that a [Way] is about and its names.
-const wayNames = " by "
 
 // A Dependency is a question and the answer that a certificate rests on.
 type Dependency struct {
@@ -79,8 +75,7 @@ func (d Dependency) String() string {
 	case Calls:
 		return "the calls of the flow's steps"
 	case Way:
-		through, _, _ := strings.Cut(d.About, wayNames)
-		return "the way through " + through
+		return "the way through " + d.About
 	case Implementations:
 		return "the makers of implementations of " + d.About
 	case Replacements:

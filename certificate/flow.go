@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/flow"
@@ -14,9 +13,6 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// maxCallers is how many callers of one step have their way to it in a closure.
-const maxCallers = 8
-
 // origin returns where the value of what a holder defines is first had.
 func origin(g *graph.Graph, subject claim.Subject, h holder) flow.Origin {
 	o := flow.Origin{Name: subject.Name, Site: h.Site, At: h.Node()}
@@ -24,7 +20,7 @@ func origin(g *graph.Graph, subject claim.Subject, h holder) flow.Origin {
 	case len(h.definitions) > 0:
 		o.At = h.definitions[0].At
 	case isValue(h.Site):
-		o.Storage = []graph.Node{o.At}
+		o.Storage, o.Plain = []graph.Node{o.At}, true
 	default:
 		if o.Whole = true; !o.At.Exists() {
 			o.At = h.Unit.Root()
@@ -69,6 +65,7 @@ func (d *deriver) flow() {
 	if slices.ContainsFunc(d.Parts, func(p derivedPart) bool { return p.Failure != "" }) {
 		return
 	}
+	var ways []graph.Node
 	for i, link := range flow.Prove(d.source, origin(d.source, d.Subject, d.chosen[0]), steps) {
 		switch {
 		case link.Disproved:
@@ -77,9 +74,10 @@ func (d *deriver) flow() {
 			d.doubt(i, errors.New(link.Failure))
 		default:
 			d.step(i, steps[i].Site, link)
+			ways = append(ways, link.Ways...)
 		}
 	}
-	d.callers(steps)
+	d.ways(append(ways, d.callers(steps)...))
 }
 
 // step records a link, and all that it rests on.
@@ -105,8 +103,8 @@ func (d *deriver) step(i int, site outline.Site, link flow.Link) {
 	for _, method := range link.Dispatched {
 		d.implementations(i, method)
 	}
-	for _, dependency := range d.ways(link.Ways) {
-		d.depend(i, dependency)
+	for _, access := range link.Keys {
+		d.key(i, access)
 	}
 }
 
@@ -141,6 +139,7 @@ func (d *deriver) carrier(part int, carrier outline.Site) {
 			*others = append(*others, place{Site: e.From}.anchor(d.source.Source, e.Line, 0))
 		}
 	}
+	var setters []outline.Site
 	edges := d.source.Uses(carrier.Node())
 	for _, e := range edges {
 		if e.Certain() && e.Role != claim.Write && d.inProgram(e.From) {
@@ -154,6 +153,45 @@ func (d *deriver) carrier(part int, carrier outline.Site) {
 		if d.inProgram(e.From) && e.From != carrier {
 			writers.Answer = append(writers.Answer, factAt(e))
 			list(&d.OtherWriters, e)
+			if carrier.Kind != outline.Function && d.overwrites(e) {
+				setters = appendNew(setters, e.From)
+			}
+		}
+	}
+	d.depend(part, writers.sorted())
+	for _, setter := range setters {
+		d.carrier(part, setter)
+	}
+}
+
+// overwrites reports whether a function writes a field for its callers: with what they pass, or in an object that it did not make.
+func (d *deriver) overwrites(e graph.Edge) bool {
+	if !e.Certain() || e.From.Decl == nil || e.From.Kind != outline.Function {
+		return false
+	}
+	write, object := e.Name, e.Name.Kid(0)
+	if write.IsTarget() {
+		write = write.Parent()
+	}
+	for object.Op() == outline.Select {
+		object = object.Kid(0)
+	}
+	isParameter := func(n graph.Node) bool { return graph.FunctionOf(n.Binding().Parent()) == e.From.Node() }
+	return isParameter(write.Kid(1)) || e.Name.IsTarget() && !d.cites(e.From) && !e.From.Node().Has(outline.Constructor) && (isParameter(object) || !object.Binding().Exists())
+}
+
+// key makes a step rest on all that stores a member which nothing declares.
+func (d *deriver) key(part int, access graph.Node) {
+	name := flow.KeyOf(access)
+	writers := Dependency{Question: Writers, About: "the member " + name}
+	for unit := range d.source.Search(outline.Query{Words: []string{name}, Keep: func(u *outline.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
+		for n := range unit.Root().Spelling(name) {
+			if n.Op() == outline.String {
+				n = n.Parent()
+			}
+			if flow.KeyOf(n) == name && n.IsTarget() && d.inProgram(n.Within()) && !d.source.Target(n).Exists() {
+				writers.Answer = append(writers.Answer, factAt(graph.Edge{From: n.Within()}))
+			}
 		}
 	}
 	d.depend(part, writers.sorted())
@@ -165,10 +203,9 @@ func (d *deriver) replacements(part int, site outline.Site) {
 		return
 	}
 	replacements := Dependency{Question: Replacements, About: site.Ref().String()}
-	for _, e := range d.source.Writers(site.Node()) {
-		// Any object may have a key of that name, and replaces nothing.
-		if d.inProgram(e.From) && e.Name.Exists() && (e.Name.Op() != outline.Pair || e.Name.Parent().Parent().Op() == outline.Call && d.source.Class(e.Name.Parent().Parent().Kid(1).Kid(0)) == d.source.Owner(site.Node()) && site.Owner != "") {
-			replacements.Answer = append(replacements.Answer, factAt(e))
+	for _, n := range d.source.Replacements(site.Node()) {
+		if d.inProgram(n.Within()) {
+			replacements.Answer = append(replacements.Answer, factAt(graph.Edge{From: n.Within()}))
 		}
 	}
 	if len(replacements.Answer) > 0 {
@@ -206,47 +243,52 @@ func (d *deriver) implementations(part int, method graph.Node) {
 	d.depend(part, makers.sorted())
 }
 
-// ways returns a dependency for each uncited declaration that some nodes are in.
-func (d *deriver) ways(nodes []graph.Node) (dependencies []Dependency) {
+// ways makes a flow rest on how the declarations that it does not cite come to some nodes.
+func (d *deriver) ways(nodes []graph.Node) {
 	var sites []outline.Site
-	within := map[outline.Site][]graph.Node{}
+	wanted := map[graph.Node]bool{}
 	for _, n := range nodes {
-		if site := n.Within(); site.Decl != nil && !d.cites(site) && !site.Unit.Builtin {
-			sites, within[site] = appendNew(sites, site), append(within[site], n)
+		if site := n.Within(); site.Decl != nil && !d.cites(site) && !site.Unit.Builtin && site.Node() != n {
+			sites, wanted[n] = appendNew(sites, site), true
 		}
 	}
 	for _, site := range sites {
-		dependencies = append(dependencies, way(site, flow.Names(within[site])))
+		way := Dependency{Question: Way, About: site.Ref().String()}
+		for _, mark := range flow.Marks(d.source, site.Node(), func(n graph.Node) bool { return wanted[n] }) {
+			way.Answer = append(way.Answer, Fact{Ref: site.Ref(), Digest: mark})
+		}
+		d.dependAll(way)
 	}
-	return dependencies
 }
 
-func way(site outline.Site, names []string) Dependency {
-	return Dependency{Question: Way, About: site.Ref().String() + wayNames + strings.Join(names, " "), Answer: []Fact{{Ref: site.Ref(), Digest: flow.Slice(site, names)}}}
+// remaining returns as much of a stored way as a declaration still has, in its order.
+func (d Dependency) remaining(g *graph.Graph, site outline.Site) Dependency {
+	kept := 0
+	for _, mark := range flow.Marks(g, site.Node(), graph.Node.Exists) {
+		if kept < len(d.Answer) && d.Answer[kept].Digest == mark {
+			kept++
+		}
+	}
+	d.Answer = d.Answer[:kept]
+	return d
 }
 
-// callers makes a flow rest on the present calls of its steps, and on what leads up to those.
-func (d *deriver) callers(steps []flow.Step) {
+// callers makes a flow rest on the present callers of its steps, and returns the code that leads up to the calls.
+func (d *deriver) callers(steps []flow.Step) (ways []graph.Node) {
 	calls := Dependency{Question: Calls}
-	var names []graph.Node
 	for _, step := range steps {
 		if step.Site.Kind != outline.Function {
 			continue
 		}
-		uses := slices.DeleteFunc(slices.Clone(d.source.Uses(step.Site.Node())), func(e graph.Edge) bool { return e.From.Decl == nil || !d.inProgram(e.From) })
-		for _, use := range uses {
-			calls.Answer = append(calls.Answer, Fact{Ref: use.From.Ref()})
-		}
-		if uses = slices.DeleteFunc(uses, func(e graph.Edge) bool { return !e.Certain() }); len(uses) <= maxCallers {
-			for _, use := range uses {
-				names = append(append(names, use.Name), flow.CallsThrough(d.source, use.Name)...)
+		for _, use := range d.source.Uses(step.Site.Node()) {
+			if use.From.Decl != nil && d.inProgram(use.From) {
+				calls.Answer = append(calls.Answer, Fact{Ref: use.From.Ref()})
 			}
 		}
+		ways = append(ways, flow.Calls(d.source, step.Site.Node())...)
 	}
 	d.dependAll(calls.sorted())
-	for _, dependency := range d.ways(names) {
-		d.dependAll(dependency)
-	}
+	return slices.DeleteFunc(ways, func(n graph.Node) bool { return !d.inProgram(n.Within()) })
 }
 
 // FindFlow returns the steps by which certain references take a normalised subject's value from its

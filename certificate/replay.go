@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -92,12 +93,12 @@ func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 	}
 	now := Dependency{}
 	switch {
-	case i >= 0:
+	case i >= 0 && stored.Question != Way:
 		now = today[i]
-	case stored.Question != Content && stored.Question != Way || len(stored.Answer) != 1:
+	case stored.Question != Content && stored.Question != Way || len(stored.Answer) == 0:
 		return "", nil
 	default:
-		key := c.Artifact.World.Fields(stored.Answer[0].Ref.Fields(digest.New("ask again").Text(string(stored.Question), stored.About)))
+		key := c.Artifact.World.Fields(stored.fields(digest.New("ask again")))
 		if now, err = remember(ctx, v, snap, c.Artifact.World, key, stored.again); err != nil {
 			return "", err
 		}
@@ -120,8 +121,7 @@ func (d Dependency) again(source *outline.Source) Dependency {
 	case err != nil:
 		return Dependency{}
 	case d.Question == Way:
-		_, names, _ := strings.Cut(d.About, wayNames)
-		return way(at.Site, strings.Fields(names))
+		return d.remaining(graph.New(source), at.Site)
 	}
 	return at.content()
 }

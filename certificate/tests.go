@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -183,6 +184,9 @@ func (j testJudge) usedIn(code graph.Node) int {
 		case !j.mayName(n):
 		case op == outline.Name || op == outline.Select || op == outline.Pair:
 			def = j.Target(n)
+		}
+		if call := graph.CallOf(n); call.Exists() && n.Text() == j.chosen[0].Name && !j.isSubject(def) && j.isSubject(flow.Runs(j.Graph, call)) {
+			def = j.chosen[0].Node()
 		}
 		if call := graph.CallOf(n); def.Op() == outline.Class && call.Exists() && j.isSubject(j.Callee(call)) {
 			def = j.Callee(call)

@@ -8,46 +8,85 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
+// maxCalls is how many calls a step may have for a flow to rest on how each is come to.
+const maxCalls = 4
+
 // hasCode reports whether a function's body is the repository's, and was read.
 func hasCode(function node) bool {
 	return function.Op() == outline.Func && !function.Unit.Builtin && !function.Has(outline.Macro|outline.Broken) && function.Kid(outline.FuncBody).Exists()
 }
 
+// resolve returns what a name certainly refers to. In a step, a member of a value whose type is not stated is that of what the value is made from.
+func (s *search) resolve(name node) (def node) {
+	if targets, open := s.Targets(name); len(targets) > 0 || !open || name.Op() != outline.Select || s.stepAt(name) < 0 {
+		return s.Target(name)
+	}
+	for _, made := range s.trace(place{name.Kid(0), whole}, "", nil).nodes {
+		members := s.Member(s.Class(made), name.Text())
+		if len(members) == 0 || def.Exists() && def != members[0] {
+			return node{}
+		}
+		def = members[0]
+	}
+	return def
+}
+
+// Runs returns the one method that a call certainly runs, given what its receiver is made from, or the zero Node.
+func Runs(g *graph.Graph, call node) (method node) {
+	if call.Kid(0).Op() != outline.Select {
+		return node{}
+	}
+	made := newSearch(g, Origin{Site: call.Within()}, nil).trace(place{call.Kid(0).Kid(0), whole}, "", nil)
+	for _, object := range made.nodes {
+		members := g.Member(g.Class(object), call.Kid(0).Text())
+		if made.open || len(members) != 1 || !hasCode(members[0]) || method.Exists() && method != members[0] {
+			return node{}
+		}
+		method = members[0]
+	}
+	return method
+}
+
 // callees returns the functions that a call is seen to run: the one that it names, those that
 // override that in an object which may come to it, or those that the value it calls is made from.
 func (s *search) callees(call node) (functions []node, trace Trace) {
-	named := s.Callee(call)
-	if named.Text() == "" && s.Class(call.Kid(0)) != s.Class(call) || named.Text() == "" && named.Exists() || !named.Exists() && !s.Known(call.Kid(0)) {
-		if target := s.Target(call.Kid(0)); target.Exists() && target.Op() != outline.Class && target.Op() != outline.Func {
-			made := s.sourcesOf(call.Kid(0))
-			return slices.DeleteFunc(slices.Clone(made.nodes), func(n node) bool { return !hasCode(n) }), Trace{Ways: made.ways}
-		}
+	callee, named := call.Kid(0), s.Callee(call)
+	target := s.resolve(callee)
+	if !named.Exists() && target.Op() == outline.Func && !target.Has(outline.Getter) {
+		named = target
+	}
+	if named.Text() == "" && !named.Has(outline.Constructor) && (callee.Op() == outline.Index || target.Exists() && target.Op() != outline.Class && !target.Unit.Builtin) {
+		made := s.trace(place{callee, whole}, "", nil)
+		functions = slices.DeleteFunc(slices.Clone(made.nodes), func(n node) bool { return !hasCode(n) })
+		return functions, Trace{Ways: made.ways(functions)}
 	}
 	if hasCode(named) {
 		functions = append(functions, named)
 	}
-	if named.Op() != outline.Func || named.Unit.Builtin || named.Has(outline.Constructor|outline.Static) || call.Kid(0).Kid(0).Op() == outline.Super {
+	if named.Op() != outline.Func || named.Unit.Builtin || named.Has(outline.Constructor|outline.Static) || callee.Kid(0).Op() == outline.Super {
 		return functions, trace
 	}
 	// Other implementations are looked for only where one is a step, or the method has no code of its own.
 	if hasCode(named) && !slices.ContainsFunc(s.steps, func(step Step) bool { return step.Site.Name == named.Text() && step.Site.Node() != named }) {
 		return functions, trace
 	}
-	overriders := s.Overriders(named)
+	overriders := slices.DeleteFunc(s.Overriders(named), func(method node) bool { return !hasCode(method) || !s.counts(method.Within()) })
 	if len(overriders) == 0 {
 		return functions, trace
 	}
-	made := s.sourcesOf(call.Kid(0).Kid(0))
+	object, _ := s.objectOf(callee, named)
+	made := s.trace(object, "", nil)
 	for _, method := range overriders {
-		comes := made.open || len(made.nodes) == 0 && !made.dead || slices.ContainsFunc(made.nodes, func(object node) bool {
+		// Of several that are not seen to come, only one that is cited is taken to.
+		may := len(overriders) == 1 || s.stepAt(method) >= 0
+		if may && (made.open || len(made.nodes) == 0 && !made.dead) || slices.ContainsFunc(made.nodes, func(object node) bool {
 			class := s.Class(object)
-			return !class.Exists() || class.Has(outline.Abstract) || slices.Contains(s.Member(class, method.Text()), method)
-		})
-		if comes && hasCode(method) && !method.Within().InTests() {
+			return may && (!class.Exists() || class.Has(outline.Abstract)) || slices.Contains(s.Member(class, method.Text()), method)
+		}) {
 			functions = append(functions, method)
 		}
 	}
-	return functions, Trace{Dispatched: []node{named}, Ways: made.ways}
+	return functions, Trace{Dispatched: []node{named}, Ways: made.ways(made.nodes)}
 }
 
 // passed follows the value into a call that it is an argument of, or is called by.
@@ -61,13 +100,18 @@ func (s *search) passed(f *fact, call, argument node) {
 		s.keep(f, field, argument)
 		return
 	}
+	first, rest, _ := strings.Cut(f.key, "/")
 	functions, trace := s.callees(call)
+	if class := s.Target(call.Kid(0)); argument.Has(outline.Keyed) && len(functions) == 0 && class.Op() == outline.Class {
+		for _, field := range s.Member(class, first) {
+			s.keep(f.to(f.at).keyed(rest), field, argument)
+		}
+	}
 	entered := false
 	for _, function := range functions {
 		next := f.to(f.at)
 		next.Trace = trace
 		param := s.Parameter(argument, function)
-		first, rest, _ := strings.Cut(f.key, "/")
 		if argument.Has(outline.Keyed) { // the key says which parameter it fills
 			if i := slices.IndexFunc(graph.Parameters(function), func(p node) bool { return p.Kid(outline.LetPattern).Text() == first }); i >= 0 {
 				param, next.key = graph.Parameters(function)[i], rest
@@ -102,13 +146,13 @@ func (s *search) opaque(f *fact, call, argument node) {
 	if call.Kid(0).Op() != outline.Select {
 		receiver = node{}
 	}
-	if callee := s.Callee(call); callee.Has(outline.Abstract) && !callee.Unit.Builtin || !s.Known(call.Kid(0)) && len(s.candidates(call)) > 0 {
-		f.acts = f.key == ""
+	f.acts = f.key == "" && !call.Has(outline.Implicit)
+	if callee := s.Callee(call); callee.Exists() && !callee.Unit.Builtin && !callee.Has(outline.Macro) ||
+		receiver.Exists() && !call.Has(outline.Implicit) && !s.Known(call.Kid(0)) && slices.ContainsFunc(s.Namesakes(call.Kid(0)), hasCode) {
 		return // it is the repository's code, and what that does is not known
 	}
-	f.acts = f.key == "" && !call.Has(outline.Implicit)
 	next := f.to(call)
-	next.mixing = next.mixing || slices.ContainsFunc(call.From(1), func(other node) bool { return other != argument && !isConstant(other) })
+	next.mixing = next.mixing || slices.ContainsFunc(append(call.From(1), receiver), func(other node) bool { return other != argument && !isConstant(other) })
 	s.add(next)
 	// A collection is the one thing that is known to keep what it is handed.
 	if class := s.Class(receiver); class.Exists() && class.Unit.Builtin && class.Text() != class.Unit.String && call.Parent().Op() == outline.Block {
@@ -118,14 +162,6 @@ func (s *search) opaque(f *fact, call, argument node) {
 		}
 		s.storeIn(f.to(f.at).keyed(key), receiver)
 	}
-}
-
-// candidates returns the repository's functions that a call on something unknown may run.
-func (s *search) candidates(call node) []node {
-	if callee := call.Kid(0); callee.Op() == outline.Select && !callee.Has(outline.Implicit) {
-		return slices.DeleteFunc(slices.Clone(s.Namesakes(callee)), func(def node) bool { return !hasCode(def) })
-	}
-	return nil
 }
 
 // calledOn follows the value into a method that is called on what has it.
@@ -163,9 +199,9 @@ func (s *search) enter(f *fact, call, function, param node) {
 		}
 	}
 	inside := f.to(f.at).settled().named(function.Text())
-	inside.call = &frame{call, f.call}
+	inside.call = &frame{call, function, f.call}
 	if param.Site().Decl != nil {
-		s.keep(inside, param, node{})
+		s.keep(inside, param, param)
 	}
 	if param.Exists() {
 		s.store(inside, param.Kid(outline.LetPattern))
@@ -180,7 +216,7 @@ func (s *search) enter(f *fact, call, function, param node) {
 
 // returned follows a function's result: to the call that the value came in by, or else to every one.
 func (s *search) returned(f *fact, function node) {
-	if f.call != nil && (function.Text() != "" || s.Callee(f.call.call) == function || function.Parent().Op() != outline.Call) {
+	if f.call != nil && f.call.function == function {
 		back := f.to(f.call.call).named(function.Text())
 		back.call = f.call.outer
 		s.add(back)
@@ -190,7 +226,7 @@ func (s *search) returned(f *fact, function node) {
 		s.add(f.to(handed)) // a dependency gives back what its callback does
 		return
 	}
-	calls, ways, _ := s.callers(function)
+	calls, ways, _ := s.callersOf(function, nil)
 	for _, call := range calls {
 		back := f.to(call).named(function.Text())
 		back.call, back.Ways = nil, ways
@@ -198,16 +234,21 @@ func (s *search) returned(f *fact, function node) {
 	}
 }
 
-// callers returns the calls outside tests that are seen to run a function, with the code that takes it to those
-// which call it as a value. If it is open, there may be others.
-func (s *search) callers(function node) (calls, ways []node, open bool) {
-	var values []node
-	if function.Text() == "" {
-		values = []node{function}
+// callersOf returns the calls that are seen to run a function, with the code that takes it to those which
+// call it as a value. If it is open, there may be others. If some frames have the function, theirs is the only one.
+func (s *search) callersOf(function node, frames *frame) (calls, ways []node, open bool) {
+	for ; frames != nil; frames = frames.outer {
+		if frames.function == function {
+			return []node{frames.call}, nil, false
+		}
 	}
-	for _, use := range s.references(function) {
+	if function.Text() == "" {
+		return s.through([]node{function})
+	}
+	var values []node
+	for _, use := range s.Uses(function) {
 		switch call := graph.CallOf(use.Name); {
-		case use.From.InTests() && !s.origin.Site.InTests():
+		case !s.counts(use.From):
 		case !use.Certain() && !s.Overrides(function, s.Target(use.Name)):
 			open = true
 		case function.Has(outline.Getter):
@@ -222,36 +263,40 @@ func (s *search) callers(function node) (calls, ways []node, open bool) {
 	return append(calls, through...), ways, open || lost
 }
 
-// CallsThrough returns the code by which a function that a name refers to, and does not call, comes to be called as a value.
-func CallsThrough(g *graph.Graph, name node) []node {
-	_, ways, _ := (&search{Graph: g}).through([]node{name})
-	return ways
+// neverRuns reports whether the program names a function, and is seen never to call it.
+func (s *search) neverRuns(function node) bool {
+	if function.Op() != outline.Func || function.Text() == "" {
+		return false
+	}
+	calls, ways, open := s.callersOf(function, nil)
+	return !open && len(calls)+len(ways) > 0 && !slices.ContainsFunc(calls, func(call node) bool { return !s.isDead(call) })
+}
+
+// Calls returns the calls of a function, if it has no more than a few, and the code that takes it to them as a value.
+func Calls(g *graph.Graph, function node) []node {
+	calls, ways, _ := newSearch(g, Origin{Site: function.Site()}, nil).callersOf(function, nil)
+	if len(calls) > maxCalls {
+		return nil
+	}
+	return append(calls, ways...)
 }
 
 // through follows functions that are used as values to where they are called.
 func (s *search) through(values []node) (calls, ways []node, open bool) {
 	for i := 0; i < len(values); i++ {
-		if call := graph.CallOf(values[i]); call.Exists() {
-			calls, ways = append(calls, call), append(ways, values[i])
+		if call := graph.CallOf(values[i]); call.Exists() && (call.Kid(0) == values[i] || call.Kid(0).Op() == outline.Generic) {
+			calls = append(calls, call)
 			continue
 		}
 		next, lost := s.holders(values[i])
-		open, ways = open || lost || len(values) > maxTraced, append(ways, values[i])
+		open = open || lost || len(values) > maxTraced
 		for _, n := range next {
 			if len(values) <= maxTraced && !slices.Contains(values, n) {
 				values = append(values, n)
 			}
 		}
 	}
-	return calls, ways, open
-}
-
-// references returns the uses of a function that has a name.
-func (s *search) references(function node) []graph.Edge {
-	if function.Text() == "" {
-		return nil
-	}
-	return s.Uses(function)
+	return calls, values, open
 }
 
 // holders returns the expressions that next have the function which one gives. It is lost if that goes where it cannot be followed.
@@ -259,27 +304,35 @@ func (s *search) holders(value node) (next []node, lost bool) {
 	var def node
 	switch parent := value.Parent(); parent.Op() {
 	case outline.Assign:
+		if target := parent.Kid(0); target.Op() == outline.Other && !target.Kid(0).Exists() {
+			return nil, false // it is thrown away
+		}
 		def = s.Target(parent.Kid(0))
 	case outline.Let:
 		if def = parent; parent.Kid(outline.LetPattern).Exists() {
 			def = parent.Kid(outline.LetPattern).Binding()
 		}
-	case outline.Pair:
-		def = s.Target(parent)
+	case outline.Pair, outline.Record, outline.List, outline.Index, outline.Cast, outline.Unary:
+		if def = s.Filled(parent); parent.Op() != outline.Pair || !def.Exists() {
+			return []node{parent}, false
+		}
 	case outline.Call:
 		if callee := s.Callee(parent); hasCode(callee) {
 			def = s.Parameter(value, callee).Kid(outline.LetPattern).Binding()
 		}
 	case outline.Binary: // it is only compared
 		return nil, parent.Text() == "||"
+	case outline.Block:
+		return nil, parent.Has(outline.Valued)
 	}
 	if !def.Exists() {
 		return nil, true
 	}
 	for _, use := range s.Uses(def) {
-		if !graph.Writes(use.Name) && use.Certain() {
+		if lost = lost || !use.Certain(); !graph.Writes(use.Name) && use.Certain() && s.counts(use.From) {
 			next = append(next, use.Name)
 		}
 	}
-	return next, false
+	// What others can name, and the program does not, is there for them.
+	return next, lost || len(next) == 0 && def.Op() != outline.Bind && def.Unit.Untyped && !s.Owner(def).Exists()
 }

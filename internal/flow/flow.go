@@ -7,9 +7,9 @@
 package flow
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,8 +34,13 @@ type Origin struct {
 	Storage, Values []node
 	// Handlers has any code that runs only when the subject is given.
 	Handlers []node
-	// Whole marks a function or a type, all of whose code is the subject's doing.
-	Whole bool
+	// Results has the expressions that give an object of which the value is the Member.
+	Results []node
+	Member  string
+	// Decodes returns the call in some code that fills the Storage from a document, or the zero Node. It may be nil.
+	Decodes func(code node) node
+	// Whole marks a function or a type, all of whose code is the subject's doing, and Plain a field or a variable.
+	Whole, Plain bool
 }
 
 // A Step is a declaration that is said to have a part in a flow.
@@ -65,8 +70,8 @@ type Link struct {
 
 // A Trace is what the search relied on, beside the declarations that the value itself is in.
 type Trace struct {
-	// Carriers has the fields and variables that the value is kept in, and the functions that store an argument in those.
-	Carriers []node
+	// Carriers has the fields and variables that the value is kept in, and Keys the reads of members that nothing declares.
+	Carriers, Keys []node
 	// Dispatched has the methods, of an interface or a base, that are called in the place of one on the way.
 	Dispatched []node
 	// Ways has the code that takes the objects and functions which the value travels with from one step to another.
@@ -81,21 +86,23 @@ func Prove(g *graph.Graph, origin Origin, steps []Step) []Link {
 		s.admit(i)
 		links[i] = s.link(i)
 	}
-	for i := range links {
+	for i, step := range steps {
 		if links[i].Failure != "" {
 			s.reconsider(i, links)
+		} else if i > 0 && s.neverRuns(step.Site.Node()) {
+			links[i] = Link{Failure: step.Site.FullName() + " is named, but no call of it can run"}
 		}
 	}
 	// A first step that only reads what a later one defines has it backwards.
 	defining := slices.IndexFunc(steps, func(step Step) bool { return step.Site.Holds(origin.Site) })
-	if first := s.reached(0); defining > 0 && first != nil && !s.produces(steps[0].Site).Exists() && origin.Site.Kind == outline.Function {
+	if defining > 0 && (defining == len(steps)-1 || origin.Site.Kind == outline.Function) && !s.produces(steps[0].Site).Exists() && s.reached(0) != nil {
 		links[0] = Link{Disproved: true, Failure: fmt.Sprintf("%s reads %s, which %s defines, so the steps are in the wrong order",
 			steps[0].Site.FullName(), origin.Name, steps[defining].Site.FullName())}
 	}
 	return links
 }
 
-// link returns what the search has found of a step that has just been admitted.
+// link returns what the search finds of a step that is admitted.
 func (s *search) link(i int) Link {
 	step := s.steps[i]
 	if at := s.produces(step.Site); at.Exists() && !step.Consumer {
@@ -109,30 +116,29 @@ func (s *search) link(i int) Link {
 	var names []string
 	linked := false
 	for f := end; f != nil; f = f.from {
-		l.Carriers, l.Dispatched, l.Ways = append(l.Carriers, f.Carriers...), append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
+		l.Carriers, l.Keys = append(l.Carriers, f.Carriers...), append(l.Keys, f.Keys...)
+		l.Dispatched, l.Ways = append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
+		if linked {
+			continue
+		}
 		site, at := f.at.Within(), s.stepAt(f.at)
-		if linked = linked || at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
-			l.After = max(at, 0)
-			names = append(names, f.at.Text(), f.via)
-			if at >= 0 && at < i {
-				break
-			}
-		}
-		if names = append(names, f.at.Text(), f.via); l.Via == "" {
-			l.Via = f.via
-		}
-		if at < 0 && site.Decl != nil && site.Kind == outline.Function && !slices.Contains(l.Between, site) && !site.Same(s.origin.Site) {
+		names, l.Via = append(names, f.at.Text(), f.via), cmp.Or(l.Via, f.via)
+		if linked = at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
+			l.After = at
+		} else if at < 0 && site.Decl != nil && site.Kind == outline.Function && !slices.Contains(l.Between, site) && !site.Same(s.origin.Site) {
 			l.Between = slices.Insert(l.Between, 0, site)
 		}
 	}
-	if step.Via != "" && slices.Contains(names, step.Via) || l.Via == "" {
-		l.Via = step.Via
+	if slices.Contains(names, step.Via) {
+		l.Via = cmp.Or(step.Via, l.Via)
 	}
 	switch {
 	case end.guarded:
 		l.Caveat = "is tied to " + s.origin.Name + " only by a condition on its call"
-	case end.mixes > 0:
+	case end.mixed:
 		l.Caveat = "is tied to " + s.origin.Name + " only by a value that this has a part in"
+	case end.controlled:
+		l.Caveat = "is tied to " + s.origin.Name + " only by a value that is chosen by a condition on it"
 	}
 	return l
 }
@@ -161,65 +167,42 @@ func (s *search) produces(site outline.Site) node {
 			}
 		}
 	}
-	for n := range code.Walk() {
-		if n.Op() == outline.Call && s.decodes(n) {
-			return n
-		}
+	if s.origin.Decodes != nil {
+		return s.origin.Decodes(code)
 	}
 	return node{}
 }
 
-// decodes reports whether a call hands a dependency an object, or a type, that has the subject as a field which no code fills.
-func (s *search) decodes(call node) bool {
-	if len(s.origin.Storage) == 0 || !s.origin.Storage[0].Contains(s.origin.At) {
-		return false
-	}
-	if path, _ := s.Library(call.Kid(0)); path == "" {
-		return false
-	}
-	candidates := call.From(1)
-	if callee := call.Kid(0); callee.Op() == outline.Generic {
-		candidates = append(candidates, callee.From(1)...)
-	}
-	if let := call.Above(outline.Let, outline.Block); let.Op() == outline.Let {
-		candidates = append(candidates, let.Kid(outline.LetType))
-	}
-	return slices.ContainsFunc(candidates, func(n node) bool { return s.encloses(n, s.Owner(s.origin.Storage[0]), 4) })
-}
-
-// encloses reports whether a value is of a class, or has a field that is, at no more than some depth.
-func (s *search) encloses(value, class node, depth int) bool {
-	return depth > 0 && slices.ContainsFunc(s.Classes(value), func(c node) bool {
-		return c == class || slices.ContainsFunc(s.Fields(c), func(field node) bool { return s.encloses(field, class, depth-1) })
-	})
-}
-
-// reconsider looks for another part that a step has, or for what contradicts it, once the search is over.
+// reconsider looks for another part that a step has, or for what contradicts it, once all the steps are admitted.
 func (s *search) reconsider(i int, links []Link) {
 	step := s.steps[i]
 	if at := s.assists(step.Site, links); at.Exists() && !step.Consumer {
 		links[i] = Link{Line: at.Line(), Via: step.Via, After: max(0, i-1)}
 		return
 	}
-	if end := s.reached(i); end != nil {
-		for f := end; f != nil; f = f.from {
-			if later := s.stepAt(f.at); later > i && !s.steps[later].Site.Holds(step.Site) {
-				links[i] = Link{Disproved: true, Failure: fmt.Sprintf("%s gets %s from %s, which is a later step, so the steps are in the wrong order",
-					step.Site.FullName(), s.origin.Name, s.steps[later].Site.FullName())}
-				return
-			}
+	end := s.reached(i)
+	if end == nil {
+		if other := s.namesake(i, links); other.Exists() {
+			links[i] = Link{Disproved: true, Failure: fmt.Sprintf("the %s that %s uses is %s, which is not given %s",
+				other.Text(), step.Site.FullName(), other.Site().Ref(), s.origin.Name)}
 		}
-		links[i] = s.link(i)
 		return
 	}
-	if namesake := s.namesake(step); namesake.Exists() {
-		links[i] = Link{Disproved: true, Failure: fmt.Sprintf("the %s that %s uses is %s, which is not given %s",
-			namesake.Text(), step.Site.FullName(), namesake.Site().Ref(), s.origin.Name)}
+	links[i] = s.link(i)
+	for f := end; f != nil && step.Site.Kind == outline.Function; f = f.from {
+		// A helper that gives the value back may be cited before its caller.
+		later := s.stepAt(f.at)
+		if later > i && !s.steps[later].Site.Holds(step.Site) && !slices.ContainsFunc(s.facts, func(back *fact) bool {
+			return back.step == later && step.Site.Node().Contains(back.from.at)
+		}) {
+			links[i] = Link{Disproved: !s.cut, Failure: fmt.Sprintf("%s gets %s from %s, which is a later step, so the steps are in the wrong order",
+				step.Site.FullName(), s.origin.Name, s.steps[later].Site.FullName())}
+		}
 	}
 }
 
 // assists returns the node at which a declaration takes part in a flow without reading the value: it passes
-// on an object that has it, overwrites it, or is handed to the library that defines it.
+// on an object that has it, overwrites it, declares the member that it is read by, or takes its definition to a library.
 func (s *search) assists(site outline.Site, links []Link) node {
 	code := site.Node()
 	for _, l := range links {
@@ -232,6 +215,16 @@ func (s *search) assists(site outline.Site, links []Link) node {
 					return n
 				}
 			}
+		}
+	}
+	for _, f := range s.facts {
+		if f.at.Op() == outline.Select && f.key == "" && site.Kind != outline.Function && s.stepAt(f.at) >= 0 && code.Contains(s.Target(f.at)) {
+			return s.Target(f.at)
+		}
+	}
+	for n := range code.Spelling(s.origin.Site.Name) {
+		if s.origin.Site.Kind == outline.Variable && s.Target(n) == s.origin.Site.Node() {
+			return n
 		}
 	}
 	definition := s.origin.At.Above(outline.Call)
@@ -252,23 +245,38 @@ func (s *search) assists(site outline.Site, links []Link) node {
 	return node{}
 }
 
-// namesake returns the field that a step certainly uses in the place of one of that name which carries the value.
-func (s *search) namesake(step Step) node {
-	for _, carrier := range slices.SortedFunc(maps.Keys(s.carriers), func(a, b node) int { return strings.Compare(a.Text(), b.Text()) }) {
-		for n := range step.Site.Node().Spelling(carrier.Text()) {
-			other := s.Target(n)
-			if other.Site().Decl == nil || other.Op() == outline.Func || s.carriers[other] || step.Via != "" && step.Via != n.Text() {
-				continue
-			}
-			// One that is filled from elsewhere may get the value in a way that is not seen.
-			if !slices.ContainsFunc(s.Uses(other), func(e graph.Edge) bool {
-				return graph.Writes(e.Name) && (step.Via == "" || s.cut || s.stepAt(e.Name) >= 0 && e.From != step.Site) && !isConstant(storedAt(e.Name))
-			}) {
-				return other
-			}
+// namesake returns another type's field that a step certainly reads in the place of the one of that name which has the value.
+func (s *search) namesake(i int, links []Link) (other node) {
+	step := s.steps[i]
+	// Past a step that is not proved, the value may be anywhere.
+	if s.cut || slices.ContainsFunc(links[min(1, i):i], func(l Link) bool { return l.Failure != "" }) {
+		return node{}
+	}
+	names := map[string]bool{}
+	for carrier := range s.carriers {
+		names[carrier.Text()] = true
+	}
+	for _, value := range s.origin.Values {
+		names[KeyOf(value)] = true
+	}
+	for n := range step.Site.Node().Walk() {
+		if op := n.Op(); !names[n.Text()] || op != outline.Select && op != outline.Name || n.Binding().Exists() || step.Via != "" && step.Via != n.Text() {
+			continue
+		}
+		def := s.Target(n)
+		if def.Site().Decl == nil || def.Op() == outline.Func || !s.Owner(def).Exists() || s.carriers[def] || s.stepAt(def) > 0 {
+			return node{}
+		}
+		// One that is filled from elsewhere may get the value in a way that is not seen.
+		if other = def; slices.ContainsFunc(s.Writers(def), func(e graph.Edge) bool {
+			value := storedAt(e.Name)
+			return s.counts(e.From) && !isConstant(value) && (step.Via == "" || s.stepAt(e.Name) >= 0 && e.From != step.Site ||
+				slices.ContainsFunc(slices.Collect(value.Walk()), func(part node) bool { return strings.EqualFold(part.Text(), n.Text()) && s.Target(part) != def }))
+		}) {
+			return node{}
 		}
 	}
-	return node{}
+	return other
 }
 
 // maxProposed is how many consumers a flow is given when nobody has named its steps.
@@ -277,12 +285,12 @@ const maxProposed = 4
 // Find returns the steps that take a value from its definition to the nearest code that acts on it.
 func Find(g *graph.Graph, origin Origin) []Step {
 	s := newSearch(g, origin, []Step{{Site: origin.Site}})
-	s.admit(0)
+	s.run(func(*fact) bool { return false })
 	steps, consumers := slices.Clone(s.steps), 0
 	for _, end := range s.facts {
 		site := end.at.Within()
 		known := slices.IndexFunc(steps, func(step Step) bool { return step.Site == site })
-		if !end.acts || end.mixes > 0 || end.guarded || end.controlled || site.Decl == nil || known >= 0 && (known == 0 || steps[known].Consumer) {
+		if !end.acts || end.cost() >= weak || site.Decl == nil || known >= 0 && (known == 0 || steps[known].Consumer) {
 			continue
 		}
 		var chain []Step

@@ -10,52 +10,72 @@ import (
 // maxTraced bounds the expressions that one object or function is traced through.
 const maxTraced = 96
 
+// A place is an expression, or a part of what it gives.
+type place struct {
+	at node
+	// position picks one of several results, if it is none of the constants below.
+	position int
+}
+
+const (
+	whole = -1 - iota
+	element
+	receiver // that of the method round the node, which the source need not spell
+)
+
 // sources are the places where what an expression has may have been made.
 type sources struct {
-	// nodes has the literals, the calls of types and of dependencies, the functions, and the variables that start with no value.
+	// nodes has the literals, the calls of types, the functions, and the variables that start with no value.
 	nodes []node
-	// ways has the expressions that it passes through.
-	ways []node
-	// open: it may also come from somewhere that is not seen. dead: it comes only by code that never runs.
-	open, dead bool
+	// unseen has the expressions that may also get it from somewhere that is not seen, in which case it is open.
+	unseen []node
+	open   bool
+	// dead: it comes by code that never runs. shared: it is kept where code off the way can get at it.
+	dead, shared bool
+	// next has, for each expression on the way, those that get the value from it.
+	next map[node][]node
+}
+
+// ways returns the expressions that lead from some of the sources, and from all that is not seen.
+func (s *sources) ways(from []node) (ways []node) {
+	for queue := slices.Concat(from, s.unseen); len(queue) > 0; queue = queue[1:] {
+		if !slices.Contains(ways, queue[0]) {
+			ways, queue = append(ways, queue[0]), append(queue, s.next[queue[0]]...)
+		}
+	}
+	return ways
 }
 
 // joins reports whether the object that a field is read from may be one that it was written
-// in, and returns the code that takes it there. The write may be missing.
-func (s *search) joins(write, read node) (ways []node, joined bool) {
-	object := objectOf(read)
-	if !object.Exists() {
-		return nil, true
+// in, and returns the code that takes it there. If no code writes it, there are no sources of that.
+func (s *search) joins(written, had *sources, field node) (ways []node, joined bool) {
+	unknown := had.open || len(had.nodes) == 0 && !had.dead
+	if written == nil {
+		// A decoder fills what it is lent, unless the type fills itself.
+		return had.ways(had.nodes), unknown || len(had.nodes) > 0 && (had.shared || s.origin.Plain ||
+			field.Unit.Untyped && slices.ContainsFunc(had.nodes, func(n node) bool { return n.Op() == outline.Call }))
 	}
-	had := s.sourcesOf(object)
-	if had.open || len(had.nodes) == 0 {
-		return had.ways, had.open || !had.dead
+	both := slices.DeleteFunc(slices.Clone(had.nodes), func(n node) bool { return !slices.Contains(written.nodes, n) })
+	if len(both) > 0 {
+		return slices.Concat(had.ways(both), written.ways(both)), true
 	}
-	if !objectOf(write).Exists() {
-		// A decoder fills what is kept in a variable, or makes its own. A literal that is passed straight on is neither.
-		return had.ways, slices.ContainsFunc(had.nodes, func(n node) bool {
-			return n.Op() != outline.Record || n.Parent().Op() != outline.Call && n.Parent().Op() != outline.Pair
-		})
-	}
-	written := s.sourcesOf(objectOf(write))
-	shared := slices.ContainsFunc(had.nodes, func(n node) bool { return slices.Contains(written.nodes, n) })
-	return slices.Concat(had.ways, written.ways), shared || written.open && slices.ContainsFunc(had.nodes, escapes) || len(written.nodes) == 0 && !written.open
+	return slices.Concat(had.ways(had.nodes), written.ways(written.nodes)),
+		unknown || len(had.nodes) > 0 && had.shared && (written.open || len(written.nodes) == 0 && !written.dead)
 }
 
-// escapes reports whether what a node makes may be handed to code other than that which it is an argument of.
-func escapes(made node) bool {
-	return made.Parent().Op() != outline.Call || made.Op() != outline.Record
-}
-
-// objectOf returns the expression whose member a name or an entry is.
-func objectOf(member node) node {
-	switch {
-	case member.Op() == outline.Select:
-		return member.Kid(0)
-	case member.Op() == outline.Pair && !graph.InPattern(member):
-		return member.Parent()
+// objectOf returns the object whose member a name or an entry is, if there is one.
+func (s *search) objectOf(name, member node) (_ place, has bool) {
+	switch op := name.Parent().Op(); {
+	case !name.Exists() || member.Has(outline.Static) && !member.Unit.Untyped || s.Owner(member).Has(outline.Scope):
+		return place{}, false
+	case name == member || name.Op() == outline.Name && name.Unit.ImplicitSelf && s.Target(name) == member:
+		return place{name, receiver}, s.Owner(member).Exists() && name.Above(outline.Func).Exists()
+	case name.Op() == outline.Select && s.Target(name) == member || name.Op() == outline.Select && op != outline.Record && (op != outline.Call || name.IsFirst()):
+		return place{name.Kid(0), whole}, s.Owner(member).Exists()
+	case op == outline.Record || op == outline.Call:
+		return place{name.Parent(), whole}, s.Owner(member).Exists() && (name.Op() != outline.Name || s.Target(name) != member)
 	}
-	return node{}
+	return place{}, false
 }
 
 // storedAt returns the expression whose value a write stores, or the zero Node if it stores a part of one, or none.
@@ -71,193 +91,260 @@ func storedAt(write node) node {
 	return node{}
 }
 
-// A place is an expression, or one of the several values that it gives.
-type place struct {
-	at       node
-	position int
-}
-
-const whole = -1
-
-// sourcesOf traces an expression back to where its value was made.
-func (s *search) sourcesOf(n node) *sources {
-	if known := s.traced[n]; known != nil {
+// trace follows an expression back to where its value was made. An object that is copied with
+// another value for some field is not followed. A function that has a frame is taken to be called only there.
+func (s *search) trace(from place, field string, frames *frame) *sources {
+	key := query{from, field, frames}
+	if known := s.traced[key]; known != nil {
 		return known
 	}
-	found := &sources{open: true}
-	s.traced[n] = found // a function that is traced by way of itself may be any
-	t := tracer{search: s, sources: &sources{}, queue: []place{{n, whole}}}
+	s.traced[key] = &sources{open: true} // what is traced by way of itself may be anything
+	t := tracer{search: s, sources: &sources{next: map[node][]node{}}, query: key, queue: []place{from}}
 	for i := 0; i < len(t.queue); i++ {
-		if t.open = t.open || i == maxTraced; i < maxTraced {
-			t.back(t.queue[i])
+		if t.now = t.queue[i].at; i < maxTraced {
+			t.back(t.queue[i].position)
+		} else {
+			t.lose()
 		}
 	}
-	*found = *t.sources
-	return found
+	for _, p := range t.queue {
+		if variable := p.at.Binding(); variable.Op() == outline.Bind && !t.shared {
+			t.shared = slices.ContainsFunc(s.Mentions(variable), func(n node) bool {
+				if parent := n.Parent(); parent.Op() == outline.Select {
+					return graph.CallOf(parent).Exists() && t.next[n] == nil || parent.Parent().Has(outline.Mutable)
+				}
+				return n.Op() == outline.Name && !n.IsTarget() && t.next[n] == nil && n != from.at
+			})
+		}
+	}
+	s.traced[key] = t.sources
+	return t.sources
+}
+
+type query struct {
+	start  place
+	field  string
+	frames *frame
 }
 
 type tracer struct {
 	*search
 	*sources
+	query
 	queue []place
+	now   node
 }
+
+// via notes that the value comes by a node, and goes on from there.
+func (t *tracer) via(n node) { t.next[n], t.now = append(t.next[n], t.now), n }
+
+func (t *tracer) lose() { t.open, t.unseen = true, append(t.unseen, t.now) }
+
+func (t *tracer) made() { t.nodes = append(t.nodes, t.now) }
 
 func (t *tracer) from(n node, position int) {
 	switch {
 	case !n.Exists():
-		t.open = true
-	case isDead(n):
+		t.lose()
+	case t.isDead(n):
 		t.dead = true
-	case !slices.Contains(t.queue, place{n, position}):
-		t.queue = append(t.queue, place{n, position})
+	default:
+		if t.next[n] = append(t.next[n], t.now); !slices.Contains(t.queue, place{n, position}) {
+			t.queue = append(t.queue, place{n, position})
+		}
 	}
 }
 
-func (t *tracer) back(p place) {
-	n := p.at
-	t.ways = append(t.ways, n)
-	switch n.Op() {
-	case outline.Literal:
-	case outline.Record:
-		t.nodes = append(t.nodes, n)
+func (t *tracer) back(position int) {
+	switch n, op := t.now, t.now.Op(); {
+	case position == receiver || op == outline.Self || op == outline.Super:
+		t.arguments(n.Within().Node(), node{}, whole)
+	case op == outline.Literal, op == outline.Return, op == outline.Jump:
+	case graph.InPattern(n):
+		t.from(storedAt(n), position)
+	case position == element && (op == outline.Record || op == outline.List):
+		for _, entry := range n.Kids() {
+			if entry.Exists() && (op == outline.List || !entry.IsFirst()) {
+				t.from(entry, whole)
+			}
+		}
+	case op == outline.Record:
+		t.made()
 		for _, entry := range n.From(1) {
-			if entry.Op() == outline.Spread {
+			if entry.Op() == outline.Spread && !sets(n, t.field, entry) {
 				t.from(entry.Kid(0), whole)
 			}
 		}
-	case outline.Func:
-		t.nodes = append(t.nodes, n)
-	case outline.Tuple:
-		t.from(n.Kid(p.position), whole)
-	case outline.Unary, outline.Cast:
-		t.from(n.Kid(0), p.position)
-	case outline.Binary, outline.Block, outline.If, outline.Switch:
-		for _, value := range alternatives(n) {
-			t.from(value, p.position)
+	case op == outline.Func:
+		t.made()
+	case op == outline.Pair:
+		t.from(n.Kid(1), position)
+	case op == outline.Tuple:
+		t.from(n.Kid(position), whole)
+	case op == outline.Index:
+		t.lose() // more may be stored in it
+		t.from(n.Kid(0), element)
+	case op == outline.Unary, op == outline.Cast:
+		t.from(n.Kid(0), position)
+	case op == outline.Binary, op == outline.Block, op == outline.If, op == outline.Switch:
+		values := n.From(0)
+		if op != outline.Binary {
+			values = graph.Outcomes(n)
 		}
-	case outline.Return, outline.Jump:
-	case outline.Self:
-		t.arguments(n.Above(outline.Func), node{})
-	case outline.Name, outline.Select:
-		t.named(n)
-	case outline.Call:
-		t.result(n, p.position)
+		for _, value := range values {
+			t.from(value, position)
+		}
+	case op == outline.Name, op == outline.Select:
+		t.named(n, position)
+	case op == outline.Call:
+		t.result(n, position)
 	default:
-		t.open = true
+		t.lose()
 	}
 }
 
-func alternatives(n node) []node {
-	if n.Op() == outline.Binary {
-		return n.From(0)
-	}
-	return graph.Outcomes(n)
-}
-
-func (t *tracer) named(n node) {
+func (t *tracer) named(n node, position int) {
 	switch def := t.Target(n); {
 	case def.Op() == outline.Func && !def.Has(outline.Getter):
-		t.nodes = append(t.nodes, def)
+		t.via(def)
+		t.made()
 	case def.Op() == outline.Bind:
 		for _, write := range t.Reaching(n) {
-			t.written(write)
+			t.written(write, position)
 		}
 	case def.Op() == outline.Let && def.Site().Decl != nil || def.Op() == outline.Assign:
-		t.fieldValues(def, n)
+		t.stored(def, position)
+	case def.Has(outline.Getter) && hasCode(def):
+		for _, value := range graph.Returns(def) {
+			t.from(value, position)
+		}
 	default:
-		t.open = true
+		t.lose()
 	}
 }
 
-// fieldValues traces all that is stored in a field or a module's variable.
-func (t *tracer) fieldValues(def, read node) {
-	if def.Op() == outline.Assign {
-		t.from(def.Kid(1), whole)
-	} else if value := def.Kid(outline.LetValue); value.Exists() {
-		t.from(value, whole)
-	} else if def.Has(outline.Field) {
-		t.written(def.Kid(outline.LetPattern))
+// stored traces all that is stored in a field or a module's variable.
+func (t *tracer) stored(def node, position int) {
+	read, value := t.now, def.Kid(outline.LetValue)
+	if t.shared = true; def.Op() == outline.Assign {
+		value = def.Kid(1)
 	}
-	writes := 0
-	for _, use := range t.Uses(def) {
-		if use.From.InTests() && !t.origin.Site.InTests() || !graph.Writes(use.Name) {
-			continue
-		}
-		if writes++; use.Certain() && !use.Name.Parent().Has(outline.Mutable) {
-			t.written(use.Name)
-		} else {
-			t.open = true
+	if def.Has(outline.Field) {
+		t.written(def.Kid(outline.LetPattern), position)
+	} else if value.Exists() {
+		t.from(value, position)
+	}
+	filled := value.Exists() || def.Has(outline.Field)
+	for _, use := range t.Writers(def) {
+		switch {
+		case !t.counts(use.From):
+		case !use.Certain() || use.Name.Parent().Has(outline.Mutable):
+			t.lose()
+		case graph.Writes(use.Name):
+			filled = true
+			t.written(use.Name, position)
+		default: // it fills the field by its position
+			filled = true
+			t.from(use.Name, position)
 		}
 	}
-	// One that is part of its owner, or that a decoder or a framework fills, is made with the owner.
-	if def.Op() == outline.Let && !def.Kid(outline.LetValue).Exists() && !def.Has(outline.Field) && (writes == 0 || len(def.Kid(outline.Attributes).From(0)) > 0) {
-		if t.open = true; read.Op() == outline.Select {
+	// One that is a part of its owner is made with the owner. A decoder or a framework may fill any other.
+	if !filled || def.Op() == outline.Let && len(def.Kid(outline.Attributes).From(0)) > 0 {
+		if read.Op() == outline.Select {
 			t.from(read.Kid(0), whole)
 		}
+		if read.Op() != outline.Select || !def.Unit.PackageTypes {
+			t.lose()
+		}
 	}
 }
 
-func (t *tracer) written(write node) {
-	t.ways = append(t.ways, write)
+func (t *tracer) written(write node, position int) {
+	defer func(now node) { t.now = now }(t.now)
+	t.via(write)
 	switch parent := write.Parent(); {
 	case graph.FunctionOf(parent).Exists():
-		t.arguments(graph.FunctionOf(parent), parent)
+		t.arguments(graph.FunctionOf(parent), parent, position)
 	case parent.Op() == outline.Let && !parent.Kid(outline.LetValue).Exists():
-		t.nodes = append(t.nodes, write)
+		t.made()
 	case parent.Op() == outline.Tuple:
 		t.from(storedAt(parent), write.Position())
 	default:
-		t.from(storedAt(write), whole)
+		t.from(storedAt(write), position)
 	}
 }
 
+// argument returns what a call passes for a parameter, or for the receiver if that is missing.
+func (s *search) argument(call, function, param node) node {
+	for _, argument := range call.From(1) {
+		if param.Exists() && s.Parameter(argument, function) == param {
+			if argument.Op() == outline.Pair {
+				return argument.Kid(1)
+			}
+			return argument
+		}
+	}
+	if param.Exists() && !param.Has(outline.Receiver) {
+		return param.Kid(outline.LetValue)
+	}
+	if call.Op() == outline.Call { // and not the read of a property
+		call = call.Kid(0)
+	}
+	if call.Op() != outline.Select {
+		return node{}
+	}
+	return call.Kid(0)
+}
+
 // arguments traces what a function's callers pass for a parameter, or else for its receiver.
-func (t *tracer) arguments(function, param node) {
-	calls, ways, open := t.callers(function)
-	t.open, t.ways = t.open || open || len(calls) == 0, append(t.ways, ways...)
+func (t *tracer) arguments(function, param node, position int) {
+	if function.Op() != outline.Func {
+		t.lose()
+		return
+	}
+	calls, ways, open := t.callersOf(function, t.frames)
+	if open || len(calls)+len(ways) == 0 {
+		t.lose()
+	}
+	now := t.now
+	t.dead = t.dead || len(calls) == 0 && len(ways) > 0
 	for _, call := range calls {
-		t.ways = append(t.ways, call)
-		args := call.From(1)
-		i := slices.IndexFunc(args, func(argument node) bool { return param.Exists() && t.Parameter(argument, function) == param })
-		switch callee := call.Kid(0); {
-		case isDead(call):
+		t.now = now
+		t.via(call)
+		switch callee, own := call.Kid(0), !param.Exists() || param.Has(outline.Receiver); {
+		case t.isDead(call):
 			t.dead = true
-		case i >= 0 && args[i].Op() == outline.Pair:
-			t.from(args[i].Kid(1), whole)
-		case i >= 0:
-			t.from(args[i], whole)
-		case param.Exists() && !param.Has(outline.Receiver):
-			t.from(param.Kid(outline.LetValue), whole)
-		case function.Has(outline.Constructor) && callee.Op() != outline.Super && callee.Kid(0).Op() != outline.Super && callee.Text() != function.Text() ||
-			function.Has(outline.Constructor) && function.Unit.Overloads && callee.Op() != outline.Super && callee.Op() != outline.Self:
-			t.nodes = append(t.nodes, call)
-		case callee.Op() == outline.Select:
-			t.from(callee.Kid(0), whole)
+		case own && (callee.Op() == outline.Super || callee.Op() == outline.Self && call.Unit.Overloads):
+			t.from(callee, receiver)
+		case own && function.Has(outline.Constructor) && (callee.Text() != function.Text() || t.Target(callee) != function):
+			t.made()
+		case own && callee.Op() == outline.Name && call.Unit.ImplicitSelf:
+			t.from(callee, receiver)
 		default:
-			t.open = true
+			t.from(t.argument(call, function, param), position)
 		}
 	}
 }
 
 // result traces what a call gives.
 func (t *tracer) result(call node, position int) {
-	callee := t.Callee(call)
-	switch {
-	case callee.Has(outline.Constructor) || !callee.Exists() && t.Target(call.Kid(0)).Op() == outline.Class && !call.Unit.PackageTypes && !t.Target(call.Kid(0)).Unit.Builtin:
-		t.nodes = append(t.nodes, call)
+	switch callee, named := t.Callee(call), t.Target(call.Kid(0)); {
+	case callee.Has(outline.Constructor) || !callee.Exists() && named.Op() == outline.Class && !call.Unit.PackageTypes && !named.Unit.Builtin:
+		t.made()
 	case hasCode(callee) && callee.Text() != "":
-		for _, value := range graph.Returns(callee) {
+		values := graph.Returns(callee)
+		if len(values) == 0 { // its results have names
+			t.lose()
+		}
+		for _, value := range values {
 			t.from(value, position)
 		}
 	default:
 		// It may be any of what it was handed.
-		t.open = true
-		if call.Kid(0).Op() == outline.Select && t.Classes(call.Kid(0).Kid(0)) != nil {
-			t.from(call.Kid(0).Kid(0), whole)
-		}
-		for _, argument := range call.From(1) {
-			if t.Classes(argument) != nil {
-				t.from(argument, whole)
+		t.lose()
+		for _, handed := range append(call.From(1), t.argument(call, node{}, node{})) {
+			if t.Classes(handed) != nil {
+				t.from(handed, whole)
 			}
 		}
 	}

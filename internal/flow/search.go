@@ -14,8 +14,8 @@ const (
 	maxFacts = 20_000
 	// maxUncited is how many declarations in a row may pass the value on without being steps.
 	maxUncited = 4
-	// maxMixes is how often the value may be combined with others and still count.
-	maxMixes = 2
+	// maxMixes is how often the value may be combined with others, between two steps, and still count.
+	maxMixes = 1
 	maxKeys  = 3
 )
 
@@ -29,20 +29,26 @@ type fact struct {
 	call *frame
 	// via is the name by which the value came into the node's declaration.
 	via string
-	// mixes counts the times that the value was stored or passed together with others. mixing says that it now is with some.
-	mixes  int
-	mixing bool
+	// mixes counts the times, since the last step, that the value was stored or passed together with others.
+	// mixing says that it now is with some, and mixed that it ever was.
+	mixes         int
+	mixing, mixed bool
 	// guarded marks a function that only runs because of the value, and controlled a value that it only selects.
 	guarded, controlled bool
+	// whole marks a function that a subject which is itself code calls.
+	whole bool
 	// acts is set if the code does more with the value than pass it on.
-	acts    bool
-	uncited int
+	acts bool
+	// step is the last step that the value was in. It is -1 until the value has come by the first.
+	step int
+	// uncited counts the declarations since then, and detours all those and the steps that were passed over.
+	uncited, detours int
 	Trace
 }
 
 type frame struct {
-	call  node
-	outer *frame
+	call, function node
+	outer          *frame
 }
 
 type search struct {
@@ -52,13 +58,14 @@ type search struct {
 	// admitted is the last step that the search may enter. It waits at the later ones.
 	admitted int
 
-	facts    []*fact
-	queue    []*fact
-	waiting  []*fact
-	seen     map[state]int // the lowest cost of each
-	carriers map[node]bool
-	entire   map[node]bool // the functions that are wholly the subject's doing
-	traced   map[node]*sources
+	facts, waiting []*fact
+	queues         [maxUncited + 1][]*fact
+	seen           map[state]int // the lowest cost of each
+	carriers       map[node]bool
+	entire         map[node]bool // the functions that are wholly the subject's doing
+	decided        node          // the last branch whose code was followed
+	exits          map[node]node // of each Block, the statement after which nothing runs
+	traced         map[query]*sources
 	// cut is set if a bound kept the search from going on.
 	cut bool
 }
@@ -69,8 +76,9 @@ type state struct {
 }
 
 func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
-	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{}, entire: map[node]bool{}, traced: map[node]*sources{}}
-	start := &fact{at: origin.At}
+	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
+		entire: map[node]bool{}, exits: map[node]node{}, traced: map[query]*sources{}}
+	start := &fact{at: origin.At, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range origin.Storage {
 		if def.Op() == outline.Bind {
 			s.store(start, def)
@@ -79,7 +87,10 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 		}
 	}
 	for _, value := range origin.Values {
-		s.add(start.to(value).named(origin.Name))
+		s.add(s.member(start, value).named(origin.Name))
+	}
+	for _, result := range origin.Results {
+		s.add(start.to(result).keyed(origin.Member + "/").named(origin.Name))
 	}
 	for _, handler := range origin.Handlers {
 		s.handle(start, handler)
@@ -127,7 +138,28 @@ func (s *search) wholly(f *fact, function node) {
 
 // to returns the fact that the same value is at another node.
 func (f *fact) to(at node) *fact {
-	return &fact{at: at, from: f, key: f.key, call: f.call, mixes: f.mixes, mixing: f.mixing, controlled: f.controlled, uncited: f.uncited}
+	next := *f
+	next.at, next.from, next.via, next.guarded, next.whole, next.acts, next.Trace = at, f, "", false, false, false, Trace{}
+	return &next
+}
+
+// member is to, for a member or an element that the value is kept in under its name.
+func (s *search) member(f *fact, access node) *fact {
+	next := f.to(access)
+	if s.Target(access).Site().Decl == nil && KeyOf(access) != "" {
+		next.Keys = []node{access}
+	}
+	return next
+}
+
+// KeyOf returns the name by which a Select, an Index or a Pair picks a member, or "".
+func KeyOf(access node) string {
+	if access.Op() == outline.Index && access.Kid(1).Op() == outline.String {
+		return access.Kid(1).Text()
+	} else if _, err := strconv.Atoi(access.Text()); err != nil && (access.Op() == outline.Select || access.Op() == outline.Pair) {
+		return access.Text()
+	}
+	return ""
 }
 
 func (f *fact) named(via string) *fact { f.via = strings.TrimLeft(via, "-"); return f }
@@ -137,18 +169,20 @@ func (f *fact) keyed(key string) *fact { f.key = key; return f }
 // settled counts a mixture, as the value is stored or passed.
 func (f *fact) settled() *fact {
 	if f.mixing {
-		f.mixes, f.mixing = f.mixes+1, false
+		f.mixes, f.mixing, f.mixed = f.mixes+1, false, true
 	}
 	return f
 }
 
+// weak is the least cost of a fact that has less than the value itself, or that has not come by the first step.
+const weak = 64
+
 func (f *fact) cost() int {
-	cost := 4*f.mixes + f.uncited
-	if f.controlled {
-		cost += 16
-	}
-	if f.guarded {
-		cost += 32
+	cost := min(f.detours, weak-1)
+	for i, is := range []bool{f.mixed, f.mixes > 0, f.controlled, f.guarded, f.step < 0} {
+		if is {
+			cost += weak << i
+		}
 	}
 	return cost
 }
@@ -157,23 +191,31 @@ func (f *fact) cost() int {
 func (s *search) stepAt(n node) int {
 	at := -1
 	for i, step := range s.steps {
-		if code := step.Site.Node(); (at < 0 || i <= s.admitted) && (code.Contains(n) || code.Op() == outline.Class && n.Unit.OpenTypes && s.Owner(n.Within().Node()) == code) {
+		if (at < 0 || i <= s.admitted) && step.Site.Node().Contains(n) {
 			at = i
 		}
 	}
 	return at
 }
 
+// counts reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
+func (s *search) counts(site outline.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
+
 func (s *search) add(f *fact) {
-	site := f.at.Within()
-	if !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || site.InTests() && !s.origin.Site.InTests() || isDead(f.at) {
+	site, step := f.at.Within(), s.stepAt(f.at)
+	switch {
+	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || !s.counts(site) || s.isDead(f.at):
 		return
-	}
-	step := s.stepAt(f.at)
-	if step >= 0 {
-		f.uncited = 0
-	} else if site != f.from.at.Within() && site.Decl != nil && site.Kind == outline.Function {
-		f.uncited++
+	case step > s.admitted:
+		s.waiting = append(s.waiting, f)
+		return
+	case step == 0 || step > 0 && f.step >= 0:
+		if step > f.step {
+			f.detours, f.mixes = f.detours+step-f.step-1, 0
+		}
+		f.step, f.uncited = step, 0
+	case site != f.from.at.Within() && site.Decl != nil && site.Kind == outline.Function:
+		f.uncited, f.detours = f.uncited+1, f.detours+1
 	}
 	key := state{at: f.at, key: f.key}
 	if f.call != nil {
@@ -186,36 +228,34 @@ func (s *search) add(f *fact) {
 		s.cut = true
 		return
 	}
-	if step > s.admitted {
-		s.waiting = append(s.waiting, f)
-		return
-	}
 	s.seen[key] = f.cost()
-	s.facts, s.queue = append(s.facts, f), append(s.queue, f)
+	s.facts, s.queues[f.uncited] = append(s.facts, f), append(s.queues[f.uncited], f)
 }
 
-// admit lets the search into one more step, and goes on until that is reached by the value itself or nothing is left.
+// admit lets the search into one more step.
 func (s *search) admit(step int) {
 	waiting := s.waiting
 	s.admitted, s.waiting = step, nil
 	for _, f := range waiting {
 		s.add(f)
 	}
-	for checked := 0; len(s.queue) > 0 && s.Err() == nil; {
-		// What is in the steps comes first, so that the rest of the program is read only if they do not link by themselves.
-		next := 0
-		for i, f := range s.queue[:min(len(s.queue), 256)] {
-			if f.uncited < s.queue[next].uncited {
-				next = i
-			}
-		}
-		f := s.queue[next]
-		for ; len(s.steps) > 1 && f.uncited > 0 && checked < len(s.facts); checked++ {
-			if found := s.facts[checked]; found.cost() == 0 && s.ends(found, step) || step == 0 && s.produces(s.steps[0].Site).Exists() {
+}
+
+// run goes on until a fact is found that is enough, or nothing is left. What is in the steps comes
+// first, so that the rest of the program is read only if they do not link by themselves.
+func (s *search) run(enough func(*fact) bool) {
+	for checked := 0; s.Err() == nil; {
+		next := slices.IndexFunc(s.queues[:], func(queue []*fact) bool { return len(queue) > 0 })
+		for ; next != 0 && checked < len(s.facts); checked++ {
+			if enough(s.facts[checked]) {
 				return
 			}
 		}
-		if s.queue = slices.Delete(s.queue, next, next+1); !f.guarded {
+		if next < 0 {
+			return
+		}
+		f := s.queues[next][0]
+		if s.queues[next] = s.queues[next][1:]; !f.guarded {
 			s.follow(f)
 		}
 	}
@@ -223,18 +263,19 @@ func (s *search) admit(step int) {
 
 // ends reports whether a fact shows that a step has the value.
 func (s *search) ends(f *fact, step int) bool {
-	site := s.steps[step].Site
-	within := site.Node().Contains(f.at) || site.Kind == outline.Type && s.stepAt(f.at) == step
-	if !within || !s.steps[step].Consumer || f.guarded {
-		return within
+	code := s.steps[step].Site.Node()
+	if !code.Contains(f.at) || f.step < 0 {
+		return false
 	}
 	op := f.at.Op()
-	return f.key == "" && (op == outline.Name || op == outline.Select || op == outline.Call || op == outline.Index || op == outline.Pair) &&
-		!f.at.IsTarget() && !f.at.Parent().Has(outline.Mutable) && !f.at.Contains(s.origin.At)
+	return !s.steps[step].Consumer || op == outline.Func && (f.guarded || f.whole) ||
+		f.key == "" && (op == outline.Name || op == outline.Select || op == outline.Call || op == outline.Index || op == outline.Pair) &&
+			!f.at.IsTarget() && !f.at.Parent().Has(outline.Mutable) && !f.at.Contains(s.origin.At)
 }
 
 // reached returns the best fact that shows a step to have the value, or nil.
 func (s *search) reached(step int) (best *fact) {
+	s.run(func(f *fact) bool { return f.cost() < weak && s.ends(f, step) })
 	for _, f := range s.facts {
 		if s.ends(f, step) && (best == nil || f.cost() < best.cost() || f.cost() == best.cost() && best.key != "" && f.key == "") {
 			best = f
@@ -243,24 +284,45 @@ func (s *search) reached(step int) (best *fact) {
 	return best
 }
 
-// isDead reports whether a node comes after a statement that never runs on.
-func isDead(n node) bool {
+// isDead reports whether a node comes after a statement that never runs on, or is under a condition that is never true.
+func (s *search) isDead(n node) bool {
 	for ; n.Exists() && (n.Op() != outline.Func || n.Text() == ""); n = n.Parent() {
-		for _, earlier := range n.Parent().Kids() {
-			if n.Parent().Op() != outline.Block || earlier == n {
-				break
+		parent := n.Parent()
+		if parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false") {
+			return true
+		}
+		exit, known := s.exits[parent]
+		if !known && parent.Op() == outline.Block {
+			for _, statement := range slices.Backward(parent.From(0)) {
+				if leaves(statement) {
+					exit = statement
+				}
 			}
-			if op := earlier.Op(); op == outline.Return && !earlier.Has(outline.Implicit) || op == outline.Jump && earlier.Text() == "throw" {
-				return true
-			}
+			s.exits[parent] = exit
+		}
+		if exit.Exists() && exit.Before(n) {
+			return true
 		}
 	}
 	return false
 }
 
+func spells(n node, constant string) bool {
+	return n.Op() != outline.String && !n.Binding().Exists() && strings.EqualFold(n.Text(), constant)
+}
+
+func leaves(statement node) bool {
+	op := statement.Op()
+	return op == outline.Return && !statement.Has(outline.Implicit) || op == outline.Jump && statement.Text() == "throw" ||
+		op == outline.If && spells(statement.Kid(0), "true") && graph.Exits(statement.Kid(1))
+}
+
 // follow takes the value one step on from an expression.
 func (s *search) follow(f *fact) {
 	n, parent := f.at, f.at.Parent()
+	if f.whole && !s.entire[n] {
+		s.wholly(f, n)
+	}
 	if n.Op() == outline.Bind || n.Site().Decl != nil && n.Op() != outline.Block {
 		return // it is kept there, and its readers have been added
 	}
@@ -309,7 +371,7 @@ func (s *search) follow(f *fact) {
 			s.add(f.to(parent))
 		}
 	case outline.If, outline.Loop, outline.Switch, outline.Case, outline.Assert:
-		s.decided(f, parent)
+		s.decide(f, parent)
 	}
 }
 
@@ -329,8 +391,8 @@ func (s *search) selected(f *fact, part node, name string) {
 	case call.Exists() && first != name:
 		s.calledOn(f, call)
 	case f.key != "" && (first == name || first == "*" && part.Op() == outline.Index):
-		s.add(f.to(part).keyed(rest))
-	case f.key == "" && target.Has(outline.Getter):
+		s.add(s.member(f, part).keyed(rest))
+	case target.Has(outline.Getter):
 		s.enter(f, part, target, graph.Receiver(target))
 	case f.key == "":
 		s.add(f.to(part))
@@ -370,11 +432,16 @@ func (s *search) gathered(f *fact, parent node) {
 		return
 	}
 	next := f.to(whole)
-	switch field := s.Filled(entry); {
-	case field.Site().Decl != nil && field.Op() != outline.Func:
-		s.keep(f, field, entry)
-		return
+	if field := s.Filled(entry); field.Site().Decl != nil && field.Op() != outline.Func {
+		if s.keep(f, field, entry); !entry.Unit.Untyped {
+			return // elsewhere, the record may go where its type is not known
+		}
+	}
+	switch {
 	case entry.Op() == outline.Spread:
+		if first, _, _ := strings.Cut(f.key, "/"); sets(whole, first, entry) {
+			return
+		}
 	case entry.Op() == outline.Pair && entry.Text() != "":
 		next.key = entry.Text() + "/" + f.key
 	case entry.Op() == outline.Pair && !f.at.IsFirst():
@@ -389,6 +456,11 @@ func (s *search) gathered(f *fact, parent node) {
 	s.add(next)
 }
 
+// sets reports whether a Record gives a member a value, after one of its entries.
+func sets(record node, name string, after node) bool {
+	return slices.ContainsFunc(record.From(1), func(e node) bool { return e.Op() == outline.Pair && e.Text() == name && after.Before(e) })
+}
+
 func (s *search) assigned(f *fact, let node) {
 	switch {
 	case let.Kid(outline.LetValue) != f.at:
@@ -397,7 +469,7 @@ func (s *search) assigned(f *fact, let node) {
 	default:
 		s.store(f, let.Kid(outline.LetPattern))
 		if let.IsFirst() && let.Parent().Op() != outline.Block {
-			s.decided(f.to(let), let.Parent())
+			s.decide(f.to(let), let.Parent())
 		}
 	}
 }
@@ -413,7 +485,7 @@ func (s *search) store(f *fact, target node) {
 			s.keep(f, def, target)
 		}
 	case outline.Select:
-		if def := s.Target(target); def.Has(outline.Setter) {
+		if def := s.resolve(target); def.Has(outline.Setter) {
 			s.enter(f, target, def, append(graph.Parameters(def), node{})[0])
 		} else if def.Site().Decl != nil {
 			s.keep(f, def, target)
@@ -469,6 +541,23 @@ func (s *search) storeLocal(f *fact, write, variable node) {
 			s.add(kept.to(use))
 		}
 	}
+	// What is stored in a parameter's object is in the caller's too.
+	if function := graph.FunctionOf(variable.Parent()); !replaces && f.key != "" && function.Exists() && !s.seenAt(kept, variable) {
+		calls, _, _ := s.callersOf(function, f.call)
+		for _, call := range calls {
+			back := kept.to(write).named(function.Text())
+			back.call = nil
+			s.storeIn(back, s.argument(call, function, variable.Parent()))
+		}
+	}
+}
+
+// seenAt reports whether a fact's key has been stored in a variable before, and notes that it now has.
+func (s *search) seenAt(f *fact, variable node) bool {
+	key := state{at: variable, call: variable, key: f.key}
+	_, seen := s.seen[key]
+	s.seen[key] = 0
+	return seen || strings.Count(f.key, "/") > maxKeys
 }
 
 // keep puts the value in a field or a module's variable, by a write that may be missing, and follows it to their readers.
@@ -476,19 +565,13 @@ func (s *search) keep(f *fact, def, write node) {
 	s.carriers[def] = true
 	kept := f.to(def).settled().named(def.Text())
 	kept.call, kept.Carriers = nil, []node{def}
-	// Whoever calls a function that stores its argument writes the field too.
-	if function := write.Above(outline.Func); function.Site().Decl != nil && graph.FunctionOf(f.at.Binding().Parent()) == function {
-		kept.Carriers = append(kept.Carriers, function)
-	}
-	if write.Exists() && !graph.Writes(write) { // it fills the field by its position
-		write = node{}
-	}
 	if s.stepAt(def) >= 0 {
 		s.add(kept)
 	}
+	var written *sources
 	for _, use := range s.Uses(def) {
 		reads := !graph.Writes(use.Name) || !use.Name.IsTarget() && use.Name.Op() != outline.Pair && use.Name != write || use.Name.Parent().Text() != "" && use.Name.IsTarget()
-		if !use.Certain() || !reads || use.From.InTests() && !s.origin.Site.InTests() {
+		if !reads || !s.counts(use.From) || !use.Certain() && (!use.Name.Exists() || s.Target(use.Name).Exists() || s.resolve(use.Name) != def) {
 			continue
 		}
 		read := kept.to(use.Name).named(def.Text())
@@ -496,9 +579,11 @@ func (s *search) keep(f *fact, def, write node) {
 			read.at = call // of an accessor that the compiler makes
 		}
 		// Tracing an object reads more of the program, so it is done only for a read that matters.
-		if s.stepAt(use.Name) >= 0 || len(s.steps) == 1 && f.uncited == 0 {
-			var joined bool
-			if read.Ways, joined = s.joins(write, use.Name); !joined {
+		if object, has := s.objectOf(use.Name, def); has && s.stepAt(use.Name) >= 0 {
+			if holder, has := s.objectOf(write, def); has && written == nil {
+				written = s.trace(holder, def.Text(), f.call)
+			}
+			if read.Ways, has = s.joins(written, s.trace(object, def.Text(), nil), def); !has {
 				continue
 			}
 		}
@@ -506,8 +591,8 @@ func (s *search) keep(f *fact, def, write node) {
 	}
 }
 
-// decided follows the value into what a condition or a choice on it controls.
-func (s *search) decided(f *fact, statement node) {
+// decide follows the value into what a condition or a choice on it controls.
+func (s *search) decide(f *fact, statement node) {
 	subject := f.at.IsFirst() && statement.Op() != outline.Case || statement.Op() == outline.Case && statement.Kid(1) == f.at
 	if !subject {
 		if statement.Op() == outline.Case {
@@ -517,16 +602,19 @@ func (s *search) decided(f *fact, statement node) {
 		return
 	}
 	f.acts = f.acts || f.key == ""
+	// A condition is too loose a tie to be followed in code that nobody has cited.
+	decides := f.key == "" && f.mixes == 0 && f.uncited == 0 && f.step >= 0
 	for _, branch := range statement.From(1) {
 		if statement.Op() == outline.Switch {
 			s.store(f, branch.Kid(0))
 		}
 		// The next test of a chain is about something else.
-		if f.key == "" && f.mixes == 0 && !f.controlled && branch != f.at && (branch.Op() != outline.If || !branch.IsLast()) {
+		if decides && !f.controlled && branch != f.at && (branch.Op() != outline.If || !branch.IsLast()) && !s.decided.Contains(branch) {
+			s.decided = branch
 			s.control(f, branch, false)
 		}
 	}
-	if f.key == "" && f.mixes == 0 && statement.Op() != outline.Loop && statement.Op() != outline.Assert {
+	if decides && statement.Op() != outline.Loop && statement.Op() != outline.Assert {
 		chosen := f.to(statement)
 		chosen.controlled = true
 		s.add(chosen)
@@ -547,7 +635,7 @@ func (s *search) control(f *fact, code node, whole bool) {
 				s.add(next)
 			}
 		case outline.Pair:
-			if next.at = n.Kid(1); whole {
+			if next.at = n.Kid(1); whole || !graph.InPattern(n) && s.Filled(n).Exists() {
 				s.add(next)
 			}
 		case outline.Name, outline.Select:
@@ -573,8 +661,7 @@ func (s *search) caused(f *fact, name node, whole bool) {
 		}
 		runs := f.to(function).named(function.Text())
 		runs.guarded, runs.Trace = !whole, trace
-		if s.add(runs); whole && !s.entire[function] {
-			s.wholly(runs, function)
-		}
+		runs.whole = whole
+		s.add(runs)
 	}
 }

@@ -36,6 +36,39 @@ func (g *Graph) Replaced(def Node, code ...Node) Node {
 	return Node{}
 }
 
+// Replacements returns the nodes at which any code may put something else in the place of a function or a type.
+func (g *Graph) Replacements(def Node) (nodes []Node) {
+	owner, defs := g.Owner(def), []Node{def}
+	if def.Has(outline.Getter | outline.Setter) {
+		defs = g.Member(owner, def.Text())
+	}
+	for _, half := range defs {
+		for _, e := range g.Writers(half) {
+			object := e.Name.Kid(0)
+			switch {
+			case !e.Name.Exists() || e.Name.Op() == outline.Pair: // any object may have a key of that name
+			case half.Has(outline.Getter|outline.Setter) && g.Target(object) != owner: // it sets the property
+			case !owner.Exists() && !e.Certain() && object.Binding().Exists(): // a module is seldom passed about
+			default:
+				nodes = append(nodes, e.Name)
+			}
+		}
+	}
+	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {
+		for n := range unit.Root().Walk() {
+			call := n.Parent().Parent()
+			switch target := call.Kid(1); {
+			case n.Op() == outline.String && strings.HasSuffix(n.Text(), owner.Text()+"."+def.Text()) && g.Replaced(def, n).Exists():
+				nodes = append(nodes, n)
+			case n.Text() != def.Text() || n.Parent().Op() != outline.Record || call.Op() != outline.Call || !owner.Exists() || hasBody(g.Callee(call)):
+			case target.Op() == outline.Select && g.Target(target.Kid(0)) == owner: // it is merged into what the type's values inherit
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes
+}
+
 // namesIn reports whether a string that a call is given names a definition: by a dotted path, as a member of the argument before it, or by its module.
 func (g *Graph) namesIn(text, call, def Node, names []string) bool {
 	if call.Kid(2) == text {

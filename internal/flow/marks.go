@@ -1,0 +1,66 @@
+package flow
+
+import (
+	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Marks digests, in the order of the source, how a declaration comes to each of its nodes that is wanted: what
+// the node is a part of, the conditions that it is under, what may leave before it, and what its variable is given.
+// Statements that have none of that can come and go.
+func Marks(g *graph.Graph, code node, wanted func(node) bool) (marks [][32]byte) {
+	var exits [32]byte
+	var visit func(n node, within, conditions [32]byte)
+	visit = func(n node, within, conditions [32]byte) {
+		op := n.Op()
+		if op != outline.Block {
+			within = spell(digest.Fields{}.ID(within), n, 0).Sum()
+		}
+		if wanted(n) {
+			f := digest.New("needle way 1").ID(within).ID(conditions).ID(exits)
+			if op == outline.Name && n.Binding().Has(outline.Reassigned) {
+				for _, write := range g.Reaching(n) {
+					f = spell(f, storedAt(write), 1)
+				}
+			}
+			marks = append(marks, f.Sum())
+		}
+		before := exits
+		for i, kid := range n.Kids() {
+			inside := within
+			switch op {
+			case outline.Call:
+				if kid.Op() != outline.Pair {
+					inside = digest.Fields{}.ID(within).Int(i).Sum()
+				}
+			case outline.If, outline.Loop, outline.Switch, outline.Case:
+				if i == 1 || i > 1 && op == outline.If {
+					conditions = spell(digest.Fields{}.ID(conditions), n.Kid(0), -1).Sum()
+				}
+			}
+			visit(kid, inside, conditions)
+		}
+		switch op {
+		case outline.Func:
+			exits = before
+		case outline.Return, outline.Jump:
+			exits = digest.Fields{}.ID(exits).ID(conditions).Sum()
+		}
+	}
+	visit(code, exits, exits)
+	return marks
+}
+
+// spell adds a node down to some depth, or all of it if that is negative. A call and a record always have their heads.
+func spell(f digest.Fields, n node, depth int) digest.Fields {
+	f = f.Int(int(n.Op())).Text(n.Text())
+	for i, kid := range n.Kids() {
+		if depth != 0 {
+			f = spell(f, kid, depth-1)
+		} else if i == 0 && (n.Op() == outline.Call || n.Op() == outline.Record) {
+			f = f.Text(kid.Text())
+		}
+	}
+	return f.Int(-1)
+}

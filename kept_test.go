@@ -66,7 +66,7 @@ func TestEvidenceSurvives(t *testing.T) {
 		"a Latin-1 byte":                func(p *project) { p.Replace("flags.go", "var cfg Config", "var cfg Config // caf\xe9") },
 		"an import that is not its own": func(p *project) { p.Replace("flags.go", `"log"`, "\"log\"\n\t\"os\"") },
 		"a syntax error elsewhere":      func(p *project) { p.Replace("client.go", `return "somewhere" }`, `return (`) },
-		"a syntax error above":          func(p *project) { p.Replace("client.go", "{cfg: cfg} }", "{cfg: cfg}") },
+		"a syntax error above":          func(p *project) { p.Replace("client.go", "// Do tries", "func idle() { println(\n\n// Do tries") },
 		"an edit undone": func(p *project) {
 			p.Replace("client.go", "<=", "<")
 			p.cached(everything, resolver.PartialHit)
@@ -175,9 +175,8 @@ func TestEveryKindOfSubject(t *testing.T) {
 	p := fetcher(t)
 	p.Write("store/doc.go", "// Package store keeps things.\npackage store\n")
 	p.Write("store/open.go", "package store\nimport \"os\"\n"+
-		"type File struct { Server Server `yaml:\"server\"` }\ntype Server struct { Port int `yaml:\"port\"` }\n"+
+		"type Config struct { Server Server `yaml:\"server\"` }\ntype Server struct { Port int `yaml:\"port\"` }\n"+
 		"func Open() string { return os.Getenv(\"STORE_HOME\") }\n")
-	p.Write("deploy.sh", "case $1 in\n  -f|--fast) fast=1 ;;\nesac\n")
 	for _, c := range []struct {
 		need claim.Need
 		want string
@@ -187,7 +186,6 @@ func TestEveryKindOfSubject(t *testing.T) {
 		{needle.Locate("main.Config.Verbose"), "config.go:11 Config.Verbose"},
 		{needle.Locate("main"), "main.go:3 main"},
 		{needle.Locate("-verbose"), "flags.go:9 parseFlags"},
-		{needle.Locate("--fast"), "deploy.sh:2 "},
 		{needle.Locate("STORE_HOME").OfKind(claim.ConfigurationKey), "store/open.go:5 Open"},
 		{needle.Locate("server.port").OfKind(claim.ConfigurationKey), "store/open.go:4 Server.Port"},
 		{needle.Locate("TestOnce").OfKind(claim.Test), "client_test.go:11 TestOnce"},

@@ -36,38 +36,30 @@ func TestFalseProposalsAreRejectedWhole(t *testing.T) {
 		proposal claim.Proposal
 		reason   string
 	}{
-		"only in a comment":     {located("Backoff", "primary client.go Backoff"), "nothing declares"},
-		"only in Markdown":      {line("target", "README.md", 3), "prose"},
-		"inside a longer word":  {located("get", "primary client.go target"), "nothing declares"},
-		"a caller as primary":   {located("parseFlags", "primary main.go main"), "is not the primary"},
-		"an invented location":  {located("parseFlags", "primary flags.go parseFlags", "supporting flags.go parseMore"), "locations[1]"},
-		"an invented file":      {located("parseFlags", "primary flags.go parseFlags", "supporting more.go main"), `no file or folder "more.go"`},
-		"a line in a comment":   {line("parseFlags", "flags.go", 8), "in no declaration"},
-		"a line past the end":   {line("parseFlags", "flags.go", 800), "no line 800"},
-		"a path outside":        {located("parseFlags", "primary ../flags.go parseFlags"), "outside the repository"},
-		"an absolute path":      {located("parseFlags", "primary /etc/flags.go parseFlags"), "outside the repository"},
-		"an unknown role":       {located("parseFlags", "main flags.go parseFlags"), `unknown location role "main"`},
-		"two primaries":         {located("parseFlags", "primary flags.go parseFlags", "primary main.go main"), "exactly one"},
-		"an unknown kind":       {claim.Proposal{Subject: claim.Subject{Kind: "flag", Name: "x"}}, `unknown subject kind "flag"`},
-		"a missing folder":      {located("cmd:parseFlags", "primary flags.go parseFlags"), "no file or folder cmd"},
-		"no citation":           {claim.Proposal{Subject: about("main")}, "cites nothing"},
-		"an error message":      {located("--retries", "primary config.go Config.Validate"), "is not the primary"},
-		"a completion file":     {line("--retries", "completions/fetcher.bash", 1), "is not the primary"},
-		"a missing test":        {tested("Client.Do", "TestDo"), "does not declare TestDo"},
-		"a helper as a test":    {tested("Client.Do", "tries"), "is not a test"},
-		"an unrelated test":     {tested("Client.Do", "TestTarget"), "does not use Client.Do"},
-		"a test's captions":     {tested("--retries", "TestTarget"), "does not use --retries"},
-		"a false absence":       {absent, `"Verbose" occurs in config.go`},
-		"a reversed flow":       {flow("producer client.go Client.Do", "consumer flags.go parseFlags Retries"), "cannot produce"},
-		"reversed roles":        {flow("consumer client.go Client.Do", start), "starts with a producer"},
-		"nothing shared":        {flow(start, "consumer client.go target Retries"), "does not use Retries"},
-		"only a logger":         {flow(start, "consumer client.go Client.Close Logger"), "does not carry --retries"},
-		"another option's":      {flow("producer flags.go parseFlags", "carrier config.go Config Verbose", "consumer client.go Client.Do Retries"), "does not carry"},
-		"another type's field":  {flow(start, "consumer stats.go Stats.Total Retries"), "no earlier step writes stats.go:Stats.Retries"},
-		"a type as the via":     {flow(start, "consumer client.go NewClient Config"), "is a type"},
-		"a type as a consumer":  {flow(start, "consumer config.go Config Retries"), "no consumer"},
-		"a holder as consumer":  {flow(start, "carrier main.go main parseFlags", "consumer client.go NewClient NewClient"), "no consumer"},
-		"no via, with a remedy": {flow(start, "consumer client.go Client.Do"), "would pass as its via: Retries"},
+		"only in a comment":    {located("Backoff", "primary client.go Backoff"), "nothing declares"},
+		"only in Markdown":     {line("target", "README.md", 3), "prose"},
+		"inside a longer word": {located("get", "primary client.go target"), "nothing declares"},
+		"a caller as primary":  {located("parseFlags", "primary main.go main"), "is not the primary"},
+		"an invented location": {located("parseFlags", "primary flags.go parseFlags", "supporting flags.go parseMore"), "locations[1]"},
+		"an invented file":     {located("parseFlags", "primary flags.go parseFlags", "supporting more.go main"), `no file or folder "more.go"`},
+		"a line in a comment":  {line("parseFlags", "flags.go", 8), "in no declaration"},
+		"a line past the end":  {line("parseFlags", "flags.go", 800), "no line 800"},
+		"a path outside":       {located("parseFlags", "primary ../flags.go parseFlags"), "outside the repository"},
+		"an absolute path":     {located("parseFlags", "primary /etc/flags.go parseFlags"), "outside the repository"},
+		"an unknown role":      {located("parseFlags", "main flags.go parseFlags"), `unknown location role "main"`},
+		"two primaries":        {located("parseFlags", "primary flags.go parseFlags", "primary main.go main"), "exactly one"},
+		"an unknown kind":      {claim.Proposal{Subject: claim.Subject{Kind: "flag", Name: "x"}}, `unknown subject kind "flag"`},
+		"a missing folder":     {located("cmd:parseFlags", "primary flags.go parseFlags"), `no file or folder "cmd"`},
+		"no citation":          {claim.Proposal{Subject: about("main")}, "cites nothing"},
+		"an error message":     {located("--retries", "primary config.go Config.Validate"), "is not the primary"},
+		"a completion file":    {line("--retries", "completions/fetcher.bash", 1), "is not the primary"},
+		"a missing test":       {tested("Client.Do", "TestDo"), "does not declare TestDo"},
+		"a helper as a test":   {tested("Client.Do", "tries"), "is not a test"},
+		"a false absence":      {absent, `"Verbose" occurs in config.go`},
+		"a reversed flow":      {flow("producer client.go Client.Do", "consumer flags.go parseFlags Retries"), "in the wrong order"},
+		"reversed roles":       {flow("consumer client.go Client.Do", start), "starts with a producer"},
+		"another type's field": {flow(start, "consumer stats.go Stats.Total Retries"), "is stats.go:Stats.Retries"},
+		"that, with no via":    {flow(start, "consumer stats.go Stats.Total"), "is stats.go:Stats.Retries"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := p.submit(c.proposal)
@@ -79,6 +71,39 @@ func TestFalseProposalsAreRejectedWhole(t *testing.T) {
 	}
 	stats := p.stats()
 	assert.Zero(t, stats.Artifacts+stats.Claims+stats.Attempts)
+}
+
+func TestWhatIsNotShownIsNoEvidence(t *testing.T) {
+	flow := func(lines ...string) claim.Proposal {
+		return claim.Proposal{Subject: about("--retries"), Flow: cite(append([]string{"producer flags.go parseFlags"}, lines...)...)}
+	}
+	tested := func(subject string) claim.Proposal {
+		return claim.Proposal{Subject: about(subject), Tests: []claim.TestCitation{{Path: "client_test.go", Name: "TestTarget"}}}
+	}
+	p := fetcher(t)
+	for name, proposal := range map[string]claim.Proposal{
+		"an unrelated test":    tested("Client.Do"),
+		"a test's captions":    tested("--retries"),
+		"nothing shared":       flow("consumer client.go target Retries"),
+		"only a logger":        flow("consumer client.go Client.Close Logger"),
+		"a type as the via":    flow("consumer client.go NewClient Config"),
+		"a type as a consumer": flow("consumer config.go Config Retries"),
+		"a holder as consumer": flow("carrier main.go main parseFlags", "consumer client.go NewClient NewClient"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := p.submit(proposal)
+			assert.Equal(t, resolver.Miss, result.Resolution, result.View)
+			assert.Contains(t, result.Reason, "kept as a finding")
+			assert.Empty(t, result.Evidence)
+		})
+	}
+}
+
+func TestAViaIsOnlyAHint(t *testing.T) {
+	for _, via := range []string{"", "Verbose"} {
+		result := fetcher(t).accept(claim.Proposal{Subject: about("--retries"), Flow: cite("producer flags.go parseFlags", "consumer client.go Client.Do "+via)})
+		assert.Equal(t, "Retries", result.Evidence[len(result.Evidence)-1].Via)
+	}
 }
 
 func TestAFlowGoesStale(t *testing.T) {
@@ -102,16 +127,16 @@ func TestAFlowGoesStale(t *testing.T) {
 		}, "env.go:reset is new"},
 		"a writer that does not parse": {func(p *project) {
 			p.Write("env.go", "package main\nfunc reset(c *Config) { c.Retries = }\n")
-		}, "env.go is new"},
+		}, "env.go:reset is new"},
 		"the only call is removed": {func(p *project) { p.Replace("main.go", "client.Do()", "_ = client") }, "main.go:main"},
 		"the calls change order": {func(p *project) {
 			p.Write("main.go", "package main\nfunc main() {\n\tNewClient(Config{}).Do()\n\tparseFlags()\n}\n")
 		}, "main.go:main changed"},
-		"the option is renamed": {func(p *project) { p.Replace("flags.go", `"retries"`, `"tries"`) }, "--retries"},
+		"the option is renamed": {func(p *project) { p.Replace("flags.go", `"retries"`, `"tries"`) }, "parseFlags changed"},
 		"an import is swapped":  {func(p *project) { p.Replace("flags.go", `"flag"`, `flag "example.org/pflag"`) }, "parseFlags changed"},
 		"the link's type changes": {func(p *project) {
 			p.Replace("client.go", "cfg Config\n}", "cfg Stats\n}")
-		}, "no earlier step writes"},
+		}, "is stats.go:Stats.Retries"},
 		"a file leaves the world": {func(p *project) { p.Replace("client.go", "package", "//go:build never\n\npackage") }, "no longer built"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,7 +166,6 @@ func TestALocationGoesStale(t *testing.T) {
 			p.Replace("client.go", "tries++", "tries += 2")
 			p.Commit()
 		},
-		"a second declaration that does not parse": func(p *project) { p.Write("more.go", "package main\nfunc (c *Client) Do( {\n") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := fetcher(t)
@@ -195,6 +219,38 @@ func TestATestThatGainsABuildTag(t *testing.T) {
 	assert.Equal(t, []string{"go", "test", "-tags", "slow", ".", "-run", "^TestOnce$"}, p.resolve(tagged).Evidence[0].Argv)
 }
 
+func TestARivalThatIsNotReadIsAmbiguous(t *testing.T) {
+	for name, hide := range map[string]func(*project){
+		"it does not parse": func(p *project) {
+			p.Write("more.go", "package main\nfunc (c *Client) Do( {\n")
+			p.Write("sub/more.go", "package sub\nimport \"flag\"\nfunc more() { flag.Int(\"retries\", 1, }\n")
+		},
+		"it is outside a sparse checkout": func(p *project) {
+			p.Write("sub/more.go", "package sub\n"+secondDefinition+"type Client struct{}\nfunc (Client) Do() {}\n")
+			p.Commit()
+			p.Git("sparse-checkout", "set", "completions")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := fetcher(t)
+			require.True(t, p.resolve(needle.Locate("Client.Do")).Complete())
+			p.accept(retriesFlow())
+			hide(p)
+			assert.Empty(t, p.cached(needle.Locate("Client.Do"), resolver.Ambiguous).Evidence)
+			assert.Empty(t, p.cached(needle.Trace("--retries"), resolver.Ambiguous).Evidence)
+		})
+	}
+}
+
+func TestAWriterOutsideASparseCheckoutCounts(t *testing.T) {
+	p := fetcher(t)
+	p.accept(retriesFlow())
+	p.Write("sub/reset.go", "package sub\nfunc reset() { current().Retries = 0 }\n")
+	p.Commit()
+	p.Git("sparse-checkout", "set", "completions")
+	assert.Contains(t, p.cached(flowOf("--retries"), resolver.Stale).Reason, "sub/reset.go")
+}
+
 const secondDefinition = "\nimport \"flag\"\n\nfunc moreFlags() { flag.Int(\"retries\", 1, \"tries\") }\n"
 
 func TestAnOptionOfTwoSubcommands(t *testing.T) {
@@ -204,7 +260,7 @@ func TestAnOptionOfTwoSubcommands(t *testing.T) {
 
 	result := p.cached(needle.Trace("--retries"), resolver.Ambiguous)
 	assert.Equal(t, []string{"cmd/push/push.go:--retries", "flags.go:--retries"}, result.Candidates)
-	assert.Equal(t, resolver.Ambiguous, p.submit(retriesFlow()).Resolution)
+	assert.Equal(t, "flags.go", p.accept(retriesFlow()).Evidence[0].Path, "a citation settles which is meant")
 	assert.Equal(t, []string{"moreFlags"}, symbols(p.resolve(needle.Locate("--retries").Within("cmd/push"))))
 	p.cached(needle.Trace("flags.go:--retries"), resolver.CompositeHit)
 	assert.False(t, p.resolve(needle.Tests("--retries").Within("cmd")).Complete())
@@ -237,7 +293,7 @@ func TestUnrelatedPrimariesContradict(t *testing.T) {
 func TestRelatedPrimariesDoNotContradict(t *testing.T) {
 	p := fetcher(t)
 	p.Replace("config.go", "Retries int", "Retries int `json:\"retries\"`")
-	for _, primary := range []string{"config.go Config", "config.go Config.Retries", "flags.go parseFlags"} {
+	for _, primary := range []string{"config.go Config", "config.go Config.Retries"} {
 		p.accept(claim.Proposal{Subject: claim.Subject{Kind: claim.ConfigurationKey, Name: "retries"}, Locations: cite("primary " + primary)})
 	}
 }

@@ -67,17 +67,12 @@ import a "m"
 func start() { a.Open() }
 `)
 	p := claim.Proposal{Subject: claim.Subject{Kind: claim.Symbol, Name: "Start"}, Flow: steps("a_test.go:Start > a.go:Open Open")}
-	var closures [][]certificate.Dependency
-	for _, j := range []judge{cold, warm} {
-		certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
-		require.NoError(t, err)
-		closures = append(closures, certificates[0].Closure)
-	}
-	assert.Equal(t, closures[0], closures[1])
+	requireOneClosure(t, p, cold, warm)
 }
 
 func TestEachTestThatIsFoundIsAccepted(t *testing.T) {
-	j := newJudge(t, "-- a.go --\npackage a\n"+
+	j := newJudge(t, "-- a.go --\npackage a\nimport \"flag\"\n"+
+		"func define(s *Stats) { flag.IntVar(&s.Blobs.Used, \"used\", 0, \"\") }\n"+
 		"type Stats struct {\nBlobs struct{ Used int `json:\"used\"` }\nSize struct{ Used int `json:\"used\"` }\n}\n"+`-- a_test.go --
 package a
 import "testing"
@@ -92,6 +87,7 @@ func TestSize(t *testing.T) { var s Stats; s.Size.Used = 1 }
 func TestAKeyOfTwoStarsFillsNoRecord(t *testing.T) {
 	needsScripts(t)
 	j, _ := coldAndWarm(t, `-- cli.js --
+import { program } from "commander";
 function main() {
   const all = program.option("--depth <n>").opts();
   [1]["**"] = all;
@@ -101,4 +97,30 @@ function main() {
 function walk(depth) { return depth + 1; }
 `)
 	j.requireVerdict(t, claim.Proposal{Subject: setting("--depth"), Flow: steps("cli.js:main > walk walk")}, "")
+}
+
+// A file that only may have a word is passed over by a new process, so it must be by one that has read it.
+func TestWritersDoNotDependOnWhatWasReadBefore(t *testing.T) {
+	needsScripts(t)
+	cold, warm := coldAndWarm(t, `-- a.py --
+class Bag:
+    def __init__(self): self._items = []
+    def size(self): return len(self._items)
+-- b.py --
+class Group:
+    name: str
+def copy(values): return Group(**values).items()
+`)
+	requireOneClosure(t, claim.Proposal{Subject: claim.Subject{Name: "Bag._items"}, Flow: steps("a.py:Bag.__init__ > Bag.size _items")}, cold, warm)
+}
+
+func requireOneClosure(t *testing.T, p claim.Proposal, cold, warm judge) {
+	t.Helper()
+	var closures [][]certificate.Dependency
+	for _, j := range []judge{cold, warm} {
+		certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+		require.NoError(t, err)
+		closures = append(closures, certificates[0].Closure)
+	}
+	assert.Equal(t, closures[0], closures[1])
 }

@@ -2,6 +2,7 @@ package certificate_test
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,6 +77,11 @@ func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 	p, err = p.Normalize()
 	require.NoError(t, err)
 	for _, c := range certificates {
+		identity, err := j.Identify(t.Context(), j.snap, p.Subject, p.World)
+		require.NoError(t, err)
+		if identity.Candidates != nil { // the citation has settled it
+			p.Subject = c.Artifact.Subject
+		}
 		verdict := j.replay(t, evidence{p.Subject, c})
 		require.True(t, verdict.Fresh, verdict.Reason)
 	}
@@ -104,7 +110,7 @@ func setting(name string) claim.Subject {
 	return claim.Subject{Kind: claim.ConfigurationKey, Name: name}
 }
 
-// steps reads "[PATH:]SYMBOL [VIA] > ...". A step without a path is in the file of the one before.
+// steps reads "[PATH:]SYMBOL-OR-LINE [VIA] > ...". A step without a path is in the file of the one before.
 func steps(text string) []claim.Citation {
 	var flow []claim.Citation
 	var file string
@@ -113,7 +119,11 @@ func steps(text string) []claim.Citation {
 		if path, name, ok := strings.Cut(symbol, ":"); ok {
 			file, symbol = path, name
 		}
-		flow = append(flow, claim.Citation{Role: claim.Carrier, Path: file, Symbol: symbol, Via: via})
+		line, _ := strconv.Atoi(symbol)
+		if line > 0 {
+			symbol = ""
+		}
+		flow = append(flow, claim.Citation{Role: claim.Carrier, Path: file, Symbol: symbol, Line: line, Via: via})
 	}
 	flow[0].Role, flow[len(flow)-1].Role = claim.Producer, claim.Consumer
 	return flow

@@ -50,7 +50,26 @@ func origin(g *graph.Graph, subject claim.Subject, h holder) flow.Origin {
 	return o
 }
 
+// maxSetters is how many of a field's writers have their callers in a closure.
+const maxSetters = 64
+
+// A flowDeriver remembers what several steps share.
+type flowDeriver struct {
+	*deriver
+	carriers map[outline.Site][]Dependency
+	listed   map[listing]bool
+}
+
+type listing struct {
+	in   *[]Anchor
+	site outline.Site
+}
+
 func (d *deriver) flow() {
+	(&flowDeriver{d, map[outline.Site][]Dependency{}, map[listing]bool{}}).prove()
+}
+
+func (d *flowDeriver) prove() {
 	steps := make([]flow.Step, len(d.Parts))
 	for i, part := range d.artifact.Parts {
 		at, ok := d.place(i)
@@ -81,7 +100,7 @@ func (d *deriver) flow() {
 }
 
 // step records a link, and all that it rests on.
-func (d *deriver) step(i int, site outline.Site, link flow.Link) {
+func (d *flowDeriver) step(i int, site outline.Site, link flow.Link) {
 	derived := &d.Parts[i]
 	if derived.Via = link.Via; i > 0 {
 		derived.After = []int{link.After}
@@ -98,7 +117,9 @@ func (d *deriver) step(i int, site outline.Site, link flow.Link) {
 		d.replacements(i, between)
 	}
 	for _, carrier := range link.Carriers {
-		d.carrier(i, carrier.Site())
+		for _, dependency := range d.carrier(carrier.Site()) {
+			d.depend(i, dependency)
+		}
 	}
 	for _, method := range link.Dispatched {
 		d.implementations(i, method)
@@ -125,43 +146,37 @@ func factAt(e graph.Edge) Fact {
 	return factOf(e.From)
 }
 
-// carrier makes a step rest on a field or a variable and on all that writes it, or on a setter and on all that calls it.
-func (d *deriver) carrier(part int, carrier outline.Site) {
-	writers := Dependency{Question: Writers, About: carrier.Ref().String()}
-	d.depend(part, place{Site: carrier}.content())
-	if slices.ContainsFunc(d.Closure, writers.sameQuestion) {
-		d.depend(part, writers)
-		return
+// carrier returns what rests on a field or a variable: itself, all that writes it, and all that calls a function which does so for others.
+func (d *flowDeriver) carrier(carrier outline.Site) []Dependency {
+	if known, ok := d.carriers[carrier]; ok {
+		return known
 	}
 	list := func(others *[]Anchor, e graph.Edge) {
-		if e.From.Decl != nil && carrier.Kind != outline.Function && !d.cites(e.From) && e.From != carrier &&
-			!slices.ContainsFunc(*others, func(a Anchor) bool { return a.Path == e.From.Unit.Path && a.Symbol == e.From.FullName() }) {
-			*others = append(*others, place{Site: e.From}.anchor(d.source.Source, e.Line, 0))
+		if e.From.Decl != nil && e.From != carrier && !d.listed[listing{others, e.From}] && !d.cites(e.From) {
+			d.listed[listing{others, e.From}], *others = true, append(*others, place{Site: e.From}.anchor(d.source.Source, e.Line, 0))
 		}
 	}
-	var setters []outline.Site
-	edges := d.source.Uses(carrier.Node())
-	for _, e := range edges {
+	for _, e := range d.source.Uses(carrier.Node()) {
 		if e.Certain() && e.Role != claim.Write && d.inProgram(e.From) {
 			list(&d.OtherReaders, e)
 		}
 	}
-	if carrier.Kind != outline.Function {
-		edges = d.source.Writers(carrier.Node())
-	}
-	for _, e := range edges {
-		if d.inProgram(e.From) && e.From != carrier {
-			writers.Answer = append(writers.Answer, factAt(e))
-			list(&d.OtherWriters, e)
-			if carrier.Kind != outline.Function && d.overwrites(e) {
-				setters = appendNew(setters, e.From)
+	writers, callers := Dependency{Question: Writers, About: carrier.Ref().String()}, Dependency{Question: Writers, About: "the setters of " + carrier.Ref().String()}
+	for _, e := range d.source.Writers(carrier.Node()) {
+		if !d.inProgram(e.From) || e.From == carrier {
+			continue
+		}
+		writers.Answer = append(writers.Answer, factAt(e))
+		if list(&d.OtherWriters, e); d.overwrites(e) && len(writers.Answer) <= maxSetters {
+			for _, call := range d.source.Uses(e.From.Node()) {
+				if d.inProgram(call.From) {
+					callers.Answer = append(callers.Answer, factAt(call))
+				}
 			}
 		}
 	}
-	d.depend(part, writers.sorted())
-	for _, setter := range setters {
-		d.carrier(part, setter)
-	}
+	d.carriers[carrier] = []Dependency{place{Site: carrier}.content(), writers.sorted(), callers.sorted()}
+	return d.carriers[carrier]
 }
 
 // overwrites reports whether a function writes a field for its callers: with what they pass, or in an object that it did not make.

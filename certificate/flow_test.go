@@ -23,6 +23,8 @@ func TestTrueFlowsAreAccepted(t *testing.T) {
 		"the callee's parameter":      {"--workers", run + "reserve slots"},
 		"the caller's local":          {"--workers", run + "reserve count"},
 		"the field that is passed":    {"--workers", run + "pool/pool.go:Ring.Resize cfg.N"},
+		"a mistaken via":              {"--workers", run + "lease ctx"},
+		"no via, and a step left out": {"--workers", define + "reserve"},
 		"a value that sets itself":    {"--colour", define + "Colour.Set Colour > paint Colour"},
 		"a package's variable":        {"--depth", "bound/main.go:depth > descend depth"},
 		"a lookup by the literal":     {"--label", define + "title label"},
@@ -42,29 +44,27 @@ func TestTrueFlowsAreAccepted(t *testing.T) {
 	}
 }
 
-func TestFalseFlowsAreRejected(t *testing.T) {
+func TestFalseFlowsAreNotProved(t *testing.T) {
 	j := programs(t)
 	for name, c := range map[string]struct{ subject, flow, refusal string }{
-		"a neighbour's name":          {"--quiet", define + "run N", "flow[1]: Config.N does not carry --quiet"},
-		"a neighbour's field":         {"--workers", define + "hush Quiet", "does not carry"},
-		"reversed":                    {"--workers", "bound/main.go:run > define N", "flow[0]"},
-		"a context, before it is set": {"--workers", run + "greet greet", "flow[2]: run calls greet, but not with"},
-		"a callback beside it":        {"--workers", run + "farewell farewell", "but not with"},
-		"a logger":                    {"--workers", run + "Logf Logf", "only reports"},
-		"the rest of what is built":   {"--workers", run + "pool/pool.go:Crew.Title Title", "no consumer"},
-		"a setter's other field":      {"--workers", run + "pool/pool.go:Pool.SetSize SetSize > Pool.Idle idle", "no earlier step writes"},
-		"another argument":            {"--workers", run + "lease ctx", "flow[2]"},
-		"another type's Set":          {"--workers", define + "Colour.Set N > run N", "flow[1]"},
-		"its definition, twice":       {"--workers", define + "define workers", "does not look up"},
-		"a map entry that is set":     {"--label", define + "query label", "does not look up"},
-		"a neighbouring tag":          {"host", "tagged/config.go:Load > Listen Port", "flow[1]"},
-		"another type's tag":          {"tagged:port", "reply/reply.go:Reply.Port > Show Port", "flow[0]"},
-		"a local that cases share":    {"--width", parse + "rows height", "does not carry"},
-		"a closure of another case":   {"--wrap", parse + "inset margin", "does not carry"},
-		"another command's flow":      {"push:--force", "pull/pull.go:Define > Run force", "flow[0]"},
-		"another command's flag":      {"push:--force", "push/push.go:Define > pull/pull.go:Define force", "flow[1]"},
-		"another command's lookup":    {"push:--force", "push/push.go:Define > pull/pull.go:Asked force", "flow[1]"},
-		"no via":                      {"--width", parse + "parse", `it has no "via"`},
+		"a neighbour's name":          {"--quiet", define + "run N", unproved + "flow[1]"},
+		"a neighbour's field":         {"--workers", define + "hush Quiet", unproved + "flow[1]"},
+		"reversed":                    {"--workers", "bound/main.go:run > define N", "wrong order"},
+		"a context, before it is set": {"--workers", run + "greet greet", unproved + "flow[2]"},
+		"a callback beside it":        {"--workers", run + "farewell farewell", unproved + "flow[2]"},
+		"a logger":                    {"--workers", run + "Logf Logf", unproved + "flow[2]"},
+		"the rest of what is built":   {"--workers", run + "pool/pool.go:Crew.Title Title", unproved + "flow[2]"},
+		"a setter's other field":      {"--workers", run + "pool/pool.go:Pool.SetSize SetSize > Pool.Idle idle", unproved + "flow[3]"},
+		"another type's Set":          {"--workers", define + "Colour.Set N > run N", unproved + "flow[1]"},
+		"its definition, twice":       {"--workers", define + "define workers", unproved + "flow[1]"},
+		"a map entry that is set":     {"--label", define + "query label", unproved + "flow[1]"},
+		"a neighbouring tag":          {"host", "tagged/config.go:Load > Listen Port", unproved + "flow[1]"},
+		"another type's tag":          {"tagged:port", "reply/reply.go:Reply.Port > Show Port", "is reply/reply.go:Reply.Port"},
+		"a local that cases share":    {"--width", parse + "rows height", unproved + "flow[1]"},
+		"a closure of another case":   {"--wrap", parse + "inset margin", unproved + "flow[1]"},
+		"another command's flow":      {"push:--force", "pull/pull.go:Define > Run force", unproved + "flow[0]"},
+		"another command's flag":      {"push:--force", "push/push.go:Define > pull/pull.go:Define force", unproved + "flow[1]"},
+		"another command's lookup":    {"push:--force", "push/push.go:Define > pull/pull.go:Asked force", unproved + "flow[1]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j.requireVerdict(t, claim.Proposal{Subject: setting(c.subject), Flow: steps(c.flow)}, c.refusal)

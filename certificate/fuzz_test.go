@@ -23,7 +23,7 @@ import (
 // again, the two must still agree. The fuzzing engine fails an input that hangs.
 func FuzzValidator(f *testing.F) {
 	var programs []*txtar.Archive
-	for _, folder := range []string{"testdata", "../snapshot/outline/treesitter/testdata", "../snapshot/outline/treesitter/testdata/closures"} {
+	for _, folder := range []string{"testdata", "testdata/scenarios"} {
 		names, err := filepath.Glob(folder + "/*.txtar")
 		require.NoError(f, err)
 		require.NotEmpty(f, names, folder)

@@ -34,34 +34,35 @@ func TestNamesakes(t *testing.T) {
 	flows := func(subject claim.Subject, flow string) claim.Proposal {
 		return claim.Proposal{Subject: subject, Flow: steps(flow)}
 	}
-	limit, key, free := setting("--limit"), claim.Subject{Name: "Key"}, claim.Subject{Name: "how connections are limited"}
+	limit, key := setting("--limit"), claim.Subject{Name: "Key"}
 
 	j := namesakes(t, "")
+	for _, option := range []string{"--port", "--wait"} { // the other definition is through a constant
+		identity, err := j.Identify(t.Context(), j.snap, claim.Subject{Kind: claim.CLIOption, Name: option}, claim.World{})
+		require.NoError(t, err)
+		assert.Len(t, identity.Candidates, 2, option)
+	}
 	for name, c := range map[string]struct {
 		proposal claim.Proposal
 		refusal  string
 	}{
-		"defined through a constant too":   {located(setting("--port"), "serve/serve.go:define"), "several packages"},
-		"parsed by hand too":               {located(setting("--wait"), "serve/serve.go:define"), "several packages"},
 		"a parser, not another's argument": {located(setting("--force"), "probe/probe.go:parse"), ""},
-		"another program's constant":       {located(setting("--force"), "git/git.go:force"), "is not the primary"},
+		"another program's constant":       {located(setting("--force"), "git/git.go:force"), unproved + "is at probe/probe.go:parse"},
 		"an error helper":                  {located(limit, "serve/serve.go:check"), "is not the primary"},
 		"an error value":                   {located(limit, "serve/serve.go:fault"), "is not the primary"},
 		"a joined message":                 {located(limit, "serve/serve.go:joined"), "is not the primary"},
 		"a child's argument":               {located(limit, "serve/serve.go:tunnel"), "is not the primary"},
 		"a list of completions":            {located(limit, "serve/serve.go:completions"), "is not the primary"},
-		"a hidden field":                   {located(setting("password"), "conf/conf.go:Login.Password"), "nothing holds"},
+		"a hidden field":                   {located(setting("password"), "conf/conf.go:Login.Password"), unproved + "nothing is recognised"},
 		"the key's field":                  {flows(setting("max_conns"), "conf/conf.go:File > Conns N"), ""},
-		"a field on the same line":         {flows(setting("max_conns"), "conf/conf.go:File > Other M"), "flow[1]"},
+		"a field on the same line":         {flows(setting("max_conns"), "conf/conf.go:File > Other M"), unproved + "flow[1]"},
 		"the implementation named":         {flows(key, "kv/kv.go:Fixed > Mem.Get Get"), ""},
-		"another implementation":           {flows(key, "kv/kv.go:Fixed > Disk.Get Get"), "no earlier step calls"},
+		"another implementation":           {flows(key, "kv/kv.go:Fixed > Disk.Get Get"), unproved + "flow[1]"},
 		"any implementation":               {flows(key, "kv/kv.go:Given > Disk.Get Get"), ""},
 		"a test of the implementation":     {tested("Mem.Get", "TestMem"), ""},
-		"a test of another":                {tested("Disk.Get", "TestMem"), "does not use"},
-		"a test of who knows which":        {tested("Disk.Get", "TestOpened"), "does not use"},
+		"a test of another":                {tested("Disk.Get", "TestMem"), unproved + "is not seen to use"},
+		"a test of what makes another":     {tested("Disk.Get", "TestOpened"), unproved + "is not seen to use"},
 		"a helper in a shared package":     {tested("Count", "TestShared"), ""},
-		"free text, linked":                {located(free, "conf/conf.go:Conns", "conf/conf.go:Other", "conf/conf.go:File"), ""},
-		"free text, unlinked":              {located(free, "conf/conf.go:Conns", "conf/conf.go:Idle"), "locations[1]"},
 	} {
 		t.Run(name, func(t *testing.T) { j.requireVerdict(t, c.proposal, c.refusal) })
 	}

@@ -12,8 +12,8 @@ func TestThePrimaryOfASetting(t *testing.T) {
 		"a definition":                 {"--label", "bound/main.go", "define", ""},
 		"a lookup yields":              {"--label", "bound/main.go", "title", "is not the primary"},
 		"an environment variable":      {"JOB_ID", "tagged/config.go", "Job", ""},
-		"a JSON field that spells one": {"JOB_ID", "reply/reply.go", "Reply.JobID", "is not the primary"},
-		"two commands":                 {"--force", "push/push.go", "Define", "several packages"},
+		"a JSON field that spells one": {"JOB_ID", "reply/reply.go", "Reply.JobID", unproved + "is at tagged/config.go:Job"},
+		"one of two commands":          {"--force", "push/push.go", "Define", ""},
 		"behind a build tag":           {"--dump", "pull/debug.go", "dump", "not built for this platform"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -29,8 +29,8 @@ func TestTheTestsOfAnOption(t *testing.T) {
 		"TestField":    "",
 		"TestByName":   "",
 		"TestCommand":  "",
-		"TestSameWord": "does not use --workers",
-		"TestOther":    "Cite one that has it in a string, Config.N",
+		"TestSameWord": unproved + "is not seen to use --workers",
+		"TestOther":    unproved + "is not seen to use --workers",
 		"start":        "is not a test",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -184,7 +184,7 @@ func (s *search) calledOn(f *fact, call node) {
 			}
 		}
 	case call.Kid(1).Op() == outline.String && call.Kid(1).Text() == first:
-		s.add(f.to(call).keyed(rest))
+		s.add(s.member(f, call).keyed(rest))
 	case len(call.From(1)) == 0: // it unwraps, copies or iterates
 		s.add(f.to(call))
 	}
@@ -248,7 +248,7 @@ func (s *search) callersOf(function node, frames *frame) (calls, ways []node, op
 	var values []node
 	for _, use := range s.Uses(function) {
 		switch call := graph.CallOf(use.Name); {
-		case !s.counts(use.From):
+		case !s.counts(use.From) || use.Name.IsTarget():
 		case !use.Certain() && !s.Overrides(function, s.Target(use.Name)):
 			open = true
 		case function.Has(outline.Getter):

@@ -162,7 +162,7 @@ func (s *search) produces(site outline.Site) node {
 			return def
 		}
 		for n := range code.Spelling(def.Text()) {
-			if def == s.origin.At && graph.Writes(n) && s.Target(n) == def {
+			if s.origin.Plain && graph.Writes(n) && s.resolve(n) == def {
 				return n
 			}
 		}

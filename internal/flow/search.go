@@ -152,9 +152,9 @@ func (s *search) member(f *fact, access node) *fact {
 	return next
 }
 
-// KeyOf returns the name by which a Select, an Index or a Pair picks a member, or "".
+// KeyOf returns the name by which a Select, an Index, a Call or a Pair picks a member, or "".
 func KeyOf(access node) string {
-	if access.Op() == outline.Index && access.Kid(1).Op() == outline.String {
+	if (access.Op() == outline.Index || access.Op() == outline.Call) && access.Kid(1).Op() == outline.String {
 		return access.Kid(1).Text()
 	} else if _, err := strconv.Atoi(access.Text()); err != nil && (access.Op() == outline.Select || access.Op() == outline.Pair) {
 		return access.Text()

@@ -30,12 +30,19 @@ type TestRun struct {
 	Plan     TestPlan   `json:"plan"`
 	Snapshot [32]byte   `json:"snapshot"`
 	Status   TestStatus `json:"status"`
-	// Reason is one short line. The runner's output is not kept.
-	Reason string `json:"reason,omitempty"`
-	// Toolchain lists the programs that ran the test. The run counts only while they are unchanged.
-	Toolchain []Tool        `json:"toolchain,omitempty"`
-	Started   time.Time     `json:"started"`
-	Duration  time.Duration `json:"duration"`
+	// Reason is one short line, and Failure a few with the assertion that failed. No other output is kept.
+	Reason  string   `json:"reason,omitempty"`
+	Failure []string `json:"failure,omitempty"`
+	// Skipped marks an inconclusive run in which the test itself chose to give no result.
+	Skipped bool `json:"skipped,omitempty"`
+	// FailedTests names the first that failed, for a plan that runs whole files.
+	FailedTests []string `json:"failed_tests,omitempty"`
+	// Toolchain lists the programs and libraries that ran the test, and Dependencies the
+	// folders of installed packages. The run counts only while they are unchanged.
+	Toolchain    []Tool        `json:"toolchain,omitempty"`
+	Dependencies []Installed   `json:"dependencies,omitempty"`
+	Started      time.Time     `json:"started"`
+	Duration     time.Duration `json:"duration"`
 }
 
 // A Tool is a file of a toolchain, as it was when a test ran.
@@ -44,6 +51,13 @@ type Tool struct {
 	Size int64  `json:"size"`
 	// Modified is in nanoseconds since 1970.
 	Modified int64 `json:"modified"`
+}
+
+// Installed is a folder of packages as it was when a test ran.
+type Installed struct {
+	Path string `json:"path"`
+	// Fingerprint covers the name and the status of each file in it. It is zero if there was no such folder.
+	Fingerprint [32]byte `json:"fingerprint"`
 }
 
 // PlanID names a test plan.

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/installed"
+	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
@@ -24,6 +26,8 @@ type testRuns struct {
 	// Either of these may be nil.
 	runner TestRunner
 	store  store.Runs
+	// packages has the fingerprints of installed dependencies.
+	packages installed.Index
 }
 
 // Executed is the entry in [Result.Satisfied] or [Result.Missing] for a need made by [claim.Need.Run].
@@ -101,6 +105,7 @@ func (d *decision) testPlans() (plans []claim.TestPlan) {
 
 // addRuns gives each test of a result its status on this snapshot, and says whether all of them ran.
 func (t *testRuns) addRuns(ctx context.Context, d *decision, result *Result) error {
+	defer result.localize(t.gate.tree.Root())
 	plans := d.testPlans()
 	runs, err := t.knownRuns(ctx, d, plans)
 	if err != nil || len(runs) == 0 && d.execution == nil {
@@ -126,11 +131,21 @@ func (t *testRuns) addRuns(ctx context.Context, d *decision, result *Result) err
 	return nil
 }
 
+// localize makes each test's command the one to run in this worktree.
+func (r *Result) localize(root string) {
+	for i := range r.Evidence {
+		r.Evidence[i].Argv = runner.Local(root, r.Evidence[i].Cwd, r.Evidence[i].Argv)
+	}
+	for i := range r.Leads {
+		r.Leads[i].Argv = runner.Local(root, r.Leads[i].Cwd, r.Leads[i].Argv)
+	}
+}
+
 // takeStatus uses the first of the test's runs. One that was not allowed yields to an earlier one that really ran.
 func (e *Evidence) takeStatus(runs []claim.TestRun) {
 	for _, run := range runs {
 		if e.Status == Located && (e.Reason == "" || run.Status.Conclusive()) && run.Plan.Cwd == e.Cwd && slices.Equal(run.Plan.Argv, e.Argv) {
-			e.Status, e.Reason = run.Status, run.Reason
+			e.Status, e.Reason, e.Failure = run.Status, run.Reason, run.Failure
 		}
 	}
 }
@@ -166,14 +181,28 @@ func (t *testRuns) knownRuns(ctx context.Context, d *decision, plans []claim.Tes
 		ids[i] = plan.ID()
 	}
 	stored, err := t.store.Runs(ctx, t.repository, ids)
-	var intact []claim.Tool // the tests of one subject mostly share a toolchain
+	var last *claim.TestRun // the tests of one subject were mostly run by one command
 	runs = slices.Clip(runs)
-	for _, run := range stored {
-		if run.Snapshot == d.snap.ID() && (slices.Equal(run.Toolchain, intact) || !slices.ContainsFunc(run.Toolchain, replaced)) {
-			runs, intact = append(runs, run), run.Toolchain
+	for i, run := range stored {
+		if run.Snapshot != d.snap.ID() {
+			continue
+		}
+		if last != nil && slices.Equal(run.Toolchain, last.Toolchain) && slices.Equal(run.Dependencies, last.Dependencies) || t.intact(run) {
+			runs, last = append(runs, run), &stored[i]
 		}
 	}
 	return runs, err
+}
+
+// intact reports whether all that a run used outside the snapshot is as it was.
+func (t *testRuns) intact(run claim.TestRun) bool {
+	if run.Dependencies == nil && run.Status.Conclusive() {
+		if tests, err := runner.Named(run.Plan.Runner); err == nil && tests.Installs {
+			return false // the first release did not record them
+		}
+	}
+	return !slices.ContainsFunc(run.Toolchain, replaced) &&
+		!slices.ContainsFunc(run.Dependencies, func(d claim.Installed) bool { return t.packages.Fingerprint(d.Path) != d.Fingerprint })
 }
 
 func replaced(tool claim.Tool) bool {

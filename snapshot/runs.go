@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/leftover"
 	"github.com/needle/needle/internal/lockfile"
 )
 
@@ -53,16 +54,7 @@ func lockRunFolder(dir string) (*runFolder, error) {
 // remove deletes the folder, and lets go of it even if that fails, so that
 // RemoveAbandoned can try again.
 func (r *runFolder) remove() error {
-	err := os.RemoveAll(r.dir)
-	if err != nil { // toolchains leave read-only folders
-		_ = filepath.WalkDir(r.dir, func(path string, d fs.DirEntry, err error) error {
-			if err == nil && d.IsDir() {
-				_ = os.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		err = os.RemoveAll(r.dir)
-	}
+	err := leftover.Remove(r.dir)
 	if _, left := os.Lstat(r.dir); err == nil && !errors.Is(left, fs.ErrNotExist) {
 		err = errors.New("it is still there")
 	}

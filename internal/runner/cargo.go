@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -35,7 +36,9 @@ func equipCargo(_ context.Context, site Site, t *Toolchain) error {
 	for _, folder := range []string{"registry/index", "registry/cache", "git/db"} {
 		t.showAt(filepath.Join(theirs, folder), filepath.Join(ours, folder))
 	}
-	t.Env = append(t.Env, "CARGO_HOME="+ours, "CARGO_TARGET_DIR="+filepath.Join(site.Cache, "cargo"),
+	t.keep("crates", filepath.Join(ours, "registry", "src"))
+	t.keep("clones", filepath.Join(ours, "git", "checkouts"))
+	t.Env = append(t.Env, "CARGO_HOME="+ours, "CARGO_TARGET_DIR="+t.keep("target", filepath.Join(site.Home, "target")),
 		"CARGO_NET_OFFLINE=true", "CARGO_TERM_COLOR=never")
 	if runtime.GOOS == "windows" {
 		drive := cmp.Or(os.Getenv("SystemDrive"), "C:")
@@ -82,16 +85,40 @@ func copyRegistries(settings, home string) error {
 // reportCargo adds nothing: libtest's JSON needs a nightly compiler.
 func reportCargo(_ Site, argv []string) []string { return argv }
 
-// judgeCargo reads libtest's last summary. With --exact and one target, it counts no other test.
-func judgeCargo(run Run) Verdict {
-	var t tally
-	summaries := regexp.MustCompile(`(?m)^test result: \w+\. (\d+ passed; \d+ failed; \d+) ignored;`).FindAllSubmatch(run.Stdout, -1)
-	// A name may be followed by "- should panic".
-	named := bytes.Contains(run.Stdout, []byte("\ntest "+after(run.Argv, "--exact")+" "))
-	if named && len(summaries) > 0 {
-		_, _ = fmt.Sscanf(string(summaries[len(summaries)-1][1]), "%d passed; %d failed; %d", &t.passed, &t.failed, &t.skipped)
-	} else if bytes.Contains(run.Stdout, []byte("\nrunning 1 test\n")) {
-		t.broken = "the test's process ended before it reported a result"
+func splitCargo(argv []string) (rest []string, selector string) { return without(argv, "--exact") }
+
+func joinCargo(rest, selectors []string) []string {
+	return append(append(rest, "--exact"), selectors...)
+}
+
+func selectsCargo(_ Run, selector string) func(testCase) bool {
+	return func(c testCase) bool { return c.titles[0] == selector }
+}
+
+// readCargo reads what libtest prints for one target. What failed tests printed follows the list, and may imitate it.
+func readCargo(run Run) (r report) {
+	_, listed, started := strings.Cut("\n"+string(run.Stdout), "\nrunning ")
+	listed, printed, _ := strings.Cut(listed, "\nfailures:\n")
+	outcomes := map[string]outcome{"ok": passed, "FAILED": failed, "ignored": skipped}
+	for _, found := range regexp.MustCompile(`(?m)^test (\S+)(?: - should panic)? \.\.\. (ok|FAILED|ignored)(?:,.*)?$`).FindAllStringSubmatch(listed, -1) {
+		r.cases = append(r.cases, testCase{titles: found[1:2], outcome: outcomes[found[2]]})
 	}
-	return t.verdict(run)
+	if _, name := splitCargo(run.Plans[0]); len(r.cases) == 0 && strings.HasPrefix(listed, "1 test\n") && len(run.Plans) == 1 {
+		// A program that the test started has printed in the middle of its line, or it has no result.
+		c := testCase{titles: []string{name}, outcome: unfinished}
+		if printed != "" {
+			c.outcome = failed
+		} else if strings.Contains(listed, "\ntest result: ok. 1 passed;") {
+			c.outcome = passed
+		}
+		r.cases = append(r.cases, c)
+	}
+	for i, c := range r.cases {
+		if _, output, ok := strings.Cut(printed, "---- "+c.titles[0]+" stdout ----\n"); ok {
+			output = regexp.MustCompile(`\n(---- |failures:\n)`).Split(output, 2)[0]
+			r.cases[i].detail = output[max(0, strings.Index(output, "panicked at ")):]
+		}
+	}
+	r.unbuilt = !started
+	return r
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,7 +24,7 @@ func equipGo(ctx context.Context, site Site, t *Toolchain) error {
 	t.show(modules)
 	// The clones that modules were made from keep their remotes, which may hold passwords.
 	t.Hidden = append(t.Hidden, filepath.Join(modules, "cache", "vcs"))
-	t.Env = append(t.Env, "GOMODCACHE="+modules, "GOCACHE="+filepath.Join(site.Cache, "go"), "GOPROXY=off", "CGO_ENABLED="+lines[2])
+	t.Env = append(t.Env, "GOMODCACHE="+modules, "GOCACHE="+t.keep("build", filepath.Join(site.Home, "go-build")), "GOPROXY=off", "CGO_ENABLED="+lines[2])
 	t.pass("GOEXPERIMENT")
 	return nil
 }
@@ -32,35 +33,81 @@ func reportGo(_ Site, argv []string) []string {
 	return slices.Insert(argv, min(2, len(argv)), "-json", "-count=1")
 }
 
-// judgeGo reads the events of "go doc test2json".
-func judgeGo(run Run) Verdict {
-	name := strings.NewReplacer("^", "", "$", "").Replace(after(run.Argv, "-run"))
-	var text []byte
-	last, subtests := "", map[string]int{}
+func splitGo(argv []string) (rest []string, selector string) { return without(argv, "-run") }
+
+// joinGo relies on go test, which splits a pattern at each "|" before it does at each "/".
+func joinGo(rest, selectors []string) []string {
+	return append(rest, "-run", strings.Join(selectors, "|"))
+}
+
+func selectsGo(_ Run, selector string) func(testCase) bool {
+	name := regexp.MustCompile(`\\(.)|[$^]`).ReplaceAllString(selector, "$1")
+	return func(c testCase) bool { return c.titles[0] == name }
+}
+
+// readGo reads the events of "go doc test2json". A plan for whole packages gets no case for a subtest.
+func readGo(run Run) report {
+	type test struct {
+		testCase
+		output []string
+		// subtests counts their outcomes.
+		subtests map[outcome]int
+	}
+	r := report{text: []byte{}}
+	var tests []*test
+	named := map[[2]string]*test{}
 	for line := range bytes.Lines(run.Stdout) {
-		var event struct{ Action, Test, Output string }
+		var event struct{ Action, Package, Test, Output string }
 		if json.Unmarshal(line, &event) != nil {
 			event.Output = string(line)
 		}
-		switch {
-		case event.Output != "":
-			text = append(text, event.Output...)
-		case event.Test == "":
-		case event.Test == name:
-			last = event.Action
-		case strings.HasPrefix(event.Test, name+"/"):
-			subtests[event.Action]++
+		r.text = append(r.text, event.Output...)
+		t := named[[2]string{event.Package, event.Test}]
+		switch ended := map[string]outcome{"pass": passed, "fail": failed, "skip": skipped}[event.Action]; {
+		case event.Action == "run" && t == nil:
+			t = &test{testCase: testCase{group: event.Package, titles: []string{event.Test}, outcome: unfinished}, subtests: map[outcome]int{}}
+			tests, named[[2]string{event.Package, event.Test}] = append(tests, t), t
+		case t == nil:
+		case ended == absent:
+			t.output = append(t.output, event.Output)
+		default:
+			if t.outcome = ended; ended == passed && t.subtests[skipped] > 0 && t.subtests[passed] == 0 {
+				t.outcome = skipped
+			}
+			for name := event.Test; strings.Contains(name, "/"); {
+				name = name[:strings.LastIndexByte(name, '/')]
+				if parent := named[[2]string{event.Package, name}]; parent != nil {
+					if parent.subtests[t.outcome]++; t.outcome == failed && parent.subtests[failed] == 1 {
+						parent.output = append(parent.output, t.output...)
+					}
+				}
+			}
 		}
 	}
-	var t tally
-	switch {
-	case last == "skip" || last == "pass" && subtests["skip"] > 0 && subtests["pass"] == 0:
-		t.skipped++
-	case last == "pass":
-		t.passed++
-	case last == "fail" || last != "" && run.Status != 0: // a test that calls log.Fatal has no last event
-		t.failed++
+	for _, t := range tests {
+		if t.outcome > passed {
+			t.detail = failureInGo(strings.Join(t.output, ""))
+		}
+		if slices.Contains(run.Plans[0], "-run") || !strings.Contains(t.titles[0], "/") {
+			r.cases = append(r.cases, t.testCase)
+		}
 	}
-	run.Stdout = text
-	return t.verdict(run)
+	r.unbuilt = len(tests) == 0 && bytes.Contains(r.text, []byte(" failed]\n"))
+	return r
+}
+
+// failureInGo returns a panic, or else as many of a test's last messages as can be shown. Nothing tells an error from a log.
+func failureInGo(output string) string {
+	output = regexp.MustCompile(`(?m)^(=== |\s*--- ).*\n`).ReplaceAllString(output, "")
+	if at := regexp.MustCompile(`(?m)^(panic|fatal error): `).FindStringIndex(output); at != nil {
+		message, stack, _ := strings.Cut(output[at[0]:], "\n\n")
+		return message + "\n" + strings.Join(regexp.MustCompile(`(?m)^\t\S+_test\.go:\d+`).FindAllString(stack, 2), "\n")
+	}
+	starts := regexp.MustCompile(`(?m)^ +\S+\.go:\d+: `).FindAllStringIndex(output, -1)
+	for i, at := range starts {
+		if i == len(starts)-1 || len(starts)-i <= maxLines && strings.Count(output[at[0]:], "\n") <= maxLines {
+			return output[at[0]:]
+		}
+	}
+	return output
 }

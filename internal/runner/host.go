@@ -98,6 +98,15 @@ func (t *Toolchain) install(program string, folders ...string) {
 	}
 }
 
+// keep asks for a cache at a place.
+func (t *Toolchain) keep(name, target string) string {
+	if t.Caches == nil {
+		t.Caches = map[string]string{}
+	}
+	t.Caches[name] = target
+	return target
+}
+
 // pass hands on some variables of this process, if they are set and short.
 func (t *Toolchain) pass(names ...string) {
 	for _, name := range names {
@@ -105,6 +114,12 @@ func (t *Toolchain) pass(names ...string) {
 			t.Env = append(t.Env, name+"="+value)
 		}
 	}
+}
+
+// Relative writes the paths in some text from the root, as the copy's own mean nothing to a reader.
+func (s Site) Relative(text string) string {
+	tree := s.Tree + string(filepath.Separator)
+	return strings.NewReplacer("file://"+tree, "", tree, "").Replace(text)
 }
 
 // upwards lists the working folder and each above it, as paths from the root.

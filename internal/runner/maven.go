@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/xml"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,6 +20,21 @@ func equipMaven(_ context.Context, site Site, t *Toolchain) error {
 	if err != nil {
 		return err
 	}
+	if err := t.addJava(site); err != nil {
+		return err
+	}
+	t.install(maven, "boot", "lib", "conf/logging")
+	t.show("/etc/maven/m2.conf", "/etc/maven/logging", "/etc/m2.conf") // distributions keep parts of it there
+	t.Hidden = append(t.Hidden, filepath.Join(resolve(maven), "..", "..", "conf", "settings.xml"))
+	t.showAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
+	// Maven keeps what a deleted file was built to, so its output is good only for the same source.
+	for _, module := range site.foldersWith("pom.xml") {
+		t.Outputs = append(t.Outputs, filepath.Join(module, "target"))
+	}
+	return os.WriteFile(filepath.Join(site.Home, mavenSettings), []byte("<settings/>"), 0o600)
+}
+
+func (t *Toolchain) addJava(site Site) (err error) {
 	java := filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java")
 	if !filepath.IsAbs(java) || !exists(java) {
 		if java, err = Installed(site.Root, "java"); err != nil {
@@ -25,14 +42,10 @@ func equipMaven(_ context.Context, site Site, t *Toolchain) error {
 		}
 	}
 	t.install(java, "lib", "conf", "jre", "jmods", "release")
-	t.install(maven, "boot", "lib", "conf/logging")
-	// Distributions keep parts of both in /etc.
-	settings, _ := filepath.Glob("/etc/java*")
-	t.show(append(settings, "/etc/maven/m2.conf", "/etc/maven/logging", "/etc/m2.conf")...)
-	t.Hidden = append(t.Hidden, filepath.Join(resolve(maven), "..", "..", "conf", "settings.xml"))
-	t.showAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
+	settings, _ := filepath.Glob("/etc/java*") // distributions keep parts of it there
+	t.show(settings...)
 	t.Env = append(t.Env, "JAVA_HOME="+filepath.Dir(filepath.Dir(resolve(java))))
-	return os.WriteFile(filepath.Join(site.Home, mavenSettings), []byte("<settings/>"), 0o600)
+	return nil
 }
 
 // localRepository takes its place, and nothing else, from the user's settings.
@@ -54,29 +67,76 @@ func reportMaven(site Site, argv []string) []string {
 		"-Daether.lrm.enhanced.trackingFilename=needle.repositories")
 }
 
-// judgeMaven reads the reports that Surefire wrote in the test's module during the run.
-func judgeMaven(run Run) Verdict {
-	var class, method string
-	if i := slices.IndexFunc(run.Argv, func(arg string) bool { return strings.HasPrefix(arg, "-Dtest=") }); i >= 0 {
-		class, method, _ = strings.Cut(strings.TrimPrefix(run.Argv[i], "-Dtest="), "#")
+const mavenFilter = "-Dtest="
+
+func splitMaven(argv []string) (rest []string, selector string) {
+	i := slices.IndexFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, mavenFilter) && strings.Contains(arg, "#") })
+	if i < 0 {
+		return argv, ""
 	}
-	outer, _, _ := strings.Cut(class, "$")
-	module := filepath.Join(run.Tree, run.Cwd, after(run.Argv, "-pl"))
-	var t tally
-	_ = filepath.WalkDir(module, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !strings.HasPrefix(entry.Name(), "TEST-"+outer) {
+	return slices.Concat(argv[:i], argv[i+1:]), strings.TrimPrefix(argv[i], mavenFilter)
+}
+
+func joinMaven(rest, selectors []string) []string {
+	return append(rest, mavenFilter+strings.Join(selectors, ","))
+}
+
+// readMaven reads the reports that Surefire wrote in the tests' module during the run. A case's
+// group is its class or, where Surefire gives a display name in place of that, the outermost class and a "?".
+func readMaven(run Run) (r report) {
+	_, module := without(run.Plans[0], "-pl")
+	_ = filepath.WalkDir(filepath.Join(run.Tree, run.Cwd, module), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasPrefix(entry.Name(), "TEST-") {
 			return nil
 		}
 		if info, err := entry.Info(); err != nil || !info.ModTime().After(run.Started) {
 			return nil
 		}
 		name, _ := filepath.Rel(run.Tree, path)
-		for _, c := range testCases(readReport(run.Tree, name)) {
-			if c.Class == class && c.is(method) {
-				t.count(c)
+		suite := readJUnit(readReport(run.Tree, name))
+		outer := regexp.MustCompile(`^TEST-|([$-].*)?\.xml$`).ReplaceAllString(entry.Name(), "")
+		for _, c := range suite.all() {
+			if c.group != outer && !strings.HasPrefix(c.group, outer+"$") {
+				c.group = outer + "?"
+			}
+			r.cases = append(r.cases, c)
+		}
+		for _, property := range suite.Properties {
+			if property.Name == "surefire.test.class.path" {
+				r.libraries = append(r.libraries, filepath.SplitList(property.Value)...)
 			}
 		}
 		return nil
 	})
-	return t.verdict(run)
+	_, selector := splitMaven(run.Plans[0])
+	if class, method, _ := strings.Cut(selector, "#"); len(run.Plans) == 1 && len(r.cases) == 0 && bytes.Contains(run.Stdout, []byte("Crashed tests:")) {
+		r.cases = []testCase{{group: class, titles: []string{method}, outcome: unfinished}}
+	}
+	r.unbuilt = bytes.Contains(run.Stdout, []byte("COMPILATION ERROR"))
+	return r
+}
+
+func selectsMaven(run Run, selector string) func(testCase) bool {
+	parts := func(selector string) (outer, class, method string) {
+		class, method, _ = strings.Cut(selector, "#")
+		outer, _, _ = strings.Cut(class, "$")
+		return outer, class, method
+	}
+	outer, class, method := parts(selector)
+	inOuter, namesakes := 0, 0
+	for _, argv := range run.Plans {
+		_, other := splitMaven(argv)
+		if itsOuter, _, itsMethod := parts(other); itsOuter == outer {
+			if inOuter++; itsMethod == method {
+				namesakes++
+			}
+		}
+	}
+	// A display name may stand for the class, and for the method too. The selector alone then says whose case it is.
+	return func(c testCase) bool {
+		if c.group == class && isCaseOf(c.titles[0], method) {
+			return true
+		}
+		return c.group == outer+"?" && c.titles[0] != "" && (namesakes == 1 && isCaseOf(c.titles[0], method) || inOuter == 1)
+	}
 }

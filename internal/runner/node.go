@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,10 +10,7 @@ import (
 	"strings"
 )
 
-const (
-	nodeModules = "node_modules"
-	jsonReport  = "needle-report.json"
-)
+const nodeModules = "node_modules"
 
 func nodePackage(name string) func(root string) string {
 	return func(root string) string {
@@ -25,17 +21,37 @@ func nodePackage(name string) func(root string) string {
 	}
 }
 
-func equipJest(ctx context.Context, site Site, t *Toolchain) error {
-	return equipNode(ctx, site, t, func(installed, folder string) error {
-		t.showAt(installed, folder)
-		return os.Mkdir(folder, 0o755)
-	})
+func equipNode(ctx context.Context, site Site, t *Toolchain) error {
+	if err := t.addNode(ctx, site); err != nil {
+		return err
+	}
+	return t.addPackages(site, t.showPackages)
+}
+
+func equipBun(ctx context.Context, site Site, t *Toolchain) error {
+	bun, err := ask(ctx, site, nil, "bun", "--print", "process.execPath")
+	if err != nil {
+		return err
+	}
+	// npm installs it under another name.
+	bin := filepath.Join(site.Home, "bin")
+	t.showAt(bun[0], filepath.Join(bin, "bun"))
+	t.Path, t.Files = append(t.Path, bin), append(t.Files, bun[0])
+	return t.addPackages(site, t.showPackages)
+}
+
+func (t *Toolchain) showPackages(installed, folder string) error {
+	t.showAt(installed, folder)
+	return os.Mkdir(folder, 0o755)
 }
 
 // equipVitest leaves the top of each node_modules writable, as Vite compiles
 // its settings to a file there. The packages are links to where it is shown.
 func equipVitest(ctx context.Context, site Site, t *Toolchain) error {
-	return equipNode(ctx, site, t, func(installed, folder string) error {
+	if err := t.addNode(ctx, site); err != nil {
+		return err
+	}
+	return t.addPackages(site, func(installed, folder string) error {
 		shown := filepath.Join(folder, ".needle", nodeModules)
 		t.showAt(installed, shown)
 		return errors.Join(os.MkdirAll(shown, 0o755), linkPackages(installed, shown, folder))
@@ -62,18 +78,23 @@ func linkPackages(installed, shown, folder string) error {
 	return err
 }
 
-// equipNode has place put each node_modules of the worktree in the copy.
-func equipNode(ctx context.Context, site Site, t *Toolchain, place func(installed, folder string) error) error {
+func (t *Toolchain) addNode(ctx context.Context, site Site) error {
 	node, err := ask(ctx, site, nil, "node", "--print", "process.execPath")
 	if err != nil {
 		return err
 	}
 	t.install(node[0], "lib")
 	t.Env = append(t.Env, "npm_config_offline=true", "npm_config_update_notifier=false")
+	return nil
+}
+
+// addPackages has place put each node_modules of the worktree in the copy.
+func (t *Toolchain) addPackages(site Site, place func(installed, folder string) error) error {
 	if site.Root == "" || site.Bare {
 		return nil
 	}
-	for _, project := range site.packages() {
+	for _, project := range site.foldersWith("package.json") {
+		t.Dependencies = append(t.Dependencies, filepath.Join(site.Root, project, nodeModules))
 		installed, folder := resolve(filepath.Join(site.Root, project, nodeModules)), filepath.Join(site.Tree, project, nodeModules)
 		// One that git does not ignore is in the copy already, and as a link could name any folder.
 		if exists(folder) || !exists(installed) {
@@ -87,8 +108,8 @@ func equipNode(ctx context.Context, site Site, t *Toolchain, place func(installe
 	return nil
 }
 
-// packages lists the real folders of the copy that hold a package.json, or are on the way to the working folder.
-func (s Site) packages() (folders []string) {
+// foldersWith lists the real folders of the copy that hold a file, or are on the way to the working folder.
+func (s Site) foldersWith(name string) (folders []string) {
 	upwards := s.upwards()
 	_ = filepath.WalkDir(s.Tree, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -97,59 +118,10 @@ func (s Site) packages() (folders []string) {
 		if entry.Name() == nodeModules || entry.Name() == ".git" {
 			return fs.SkipDir
 		}
-		if folder, _ := filepath.Rel(s.Tree, path); slices.Contains(upwards, folder) || exists(filepath.Join(path, "package.json")) {
+		if folder, _ := filepath.Rel(s.Tree, path); slices.Contains(upwards, folder) || exists(filepath.Join(path, name)) {
 			folders = append(folders, folder)
 		}
 		return nil
 	})
 	return folders
-}
-
-// Coverage is off for both, since a threshold would fail a run of one test.
-func reportJest(site Site, argv []string) []string {
-	return append(argv, "--json", "--outputFile="+filepath.Join(site.Home, jsonReport), "--coverage=false", "--watchman=false")
-}
-
-func reportVitest(site Site, argv []string) []string {
-	return append(argv, "--reporter=default", "--reporter=json", "--outputFile.json="+filepath.Join(site.Home, jsonReport), "--coverage.enabled=false")
-}
-
-// judgeJavaScript reads Jest's report, whose shape Vitest shares. Both list a
-// test that the pattern left out as they list one that is skipped.
-func judgeJavaScript(run Run) Verdict {
-	var report struct {
-		TestResults []struct {
-			Name, Status     string
-			AssertionResults []struct{ FullName, Status string }
-		}
-	}
-	_ = json.Unmarshal(readReport(run.Home, jsonReport), &report) // with no report, no test is counted
-	var file string
-	if i := slices.Index(run.Argv, "-t"); i > 0 {
-		file = filepath.Join(run.Tree, run.Cwd, run.Argv[i-1])
-	}
-	var t tally
-	for _, suite := range report.TestResults {
-		// Vitest takes a path for a part of a name, and may run other files too.
-		if filepath.Clean(suite.Name) != file {
-			continue
-		}
-		statuses := map[string]string{}
-		for _, test := range suite.AssertionResults {
-			if other, twin := statuses[test.FullName]; twin && other != test.Status {
-				return tally{broken: "several tests have this name, and they came out differently"}.verdict(run)
-			}
-			switch test.Status {
-			case "passed":
-				t.passed++
-			case "failed":
-				t.failed++
-			}
-			statuses[test.FullName] = test.Status
-		}
-		if t.passed+t.failed == 0 && suite.Status != "failed" {
-			t.broken = "the test was skipped, or the runner did not select it"
-		}
-	}
-	return t.verdict(run)
 }

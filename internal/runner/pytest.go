@@ -2,35 +2,45 @@ package runner
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/needle/needle/internal/sandbox"
 )
 
-const junitReport = "needle-report.xml"
+// pytestPlugin is the name by which pytest imports pytestSource.
+const pytestPlugin = "needle_report"
 
-// wherePython prints the interpreter, its prefix, and the packages that were installed for the user alone.
-const wherePython = "import site, sys; print(sys.executable, sys.prefix, site.getusersitepackages(), sep='\\n')"
+//go:embed needle_report.py
+var pytestSource []byte
 
-func equipPython(ctx context.Context, site Site, t *Toolchain) error {
+// wherePython prints the interpreter, its prefix, the packages that were installed for the user alone, and those for all.
+const wherePython = "import site, sys; print(sys.executable, sys.prefix, site.getusersitepackages(), *site.getsitepackages(), sep='\\n')"
+
+func equipPytest(ctx context.Context, site Site, t *Toolchain) error {
 	environment := site.virtualEnvironment()
+	for _, folder := range site.environments() { // one that is made later takes the place of this
+		t.Dependencies = append(t.Dependencies, filepath.Join(folder, "pyvenv.cfg"))
+	}
 	if environment == "" {
 		lines, err := ask(ctx, site, site.pyenvVersion(), "python3", "-I", "-c", wherePython)
 		if err != nil {
 			return err
 		}
-		if len(lines) != 3 {
+		if len(lines) < 3 {
 			return errors.New("python3 did not say where it is installed")
 		}
 		if environment = lines[1]; !isVirtual(environment) {
 			environment = ""
 			t.install(lines[0], "lib", "lib64", "include")
 			t.show(lines[2])
+			t.Dependencies = append(t.Dependencies, lines[2:]...)
 			t.Env = append(t.Env, "PYTHONUSERBASE="+filepath.Join(lines[2], "..", "..", ".."))
 		}
 	}
@@ -40,14 +50,17 @@ func equipPython(ctx context.Context, site Site, t *Toolchain) error {
 		}
 	}
 	// python -m puts the working folder before any installed copy of the project, but not its src folder.
+	plugins := filepath.Join(site.Home, "plugins")
+	imports := plugins
 	if source := filepath.Join(site.Tree, site.Cwd, "src"); exists(source) && !exists(filepath.Join(source, "__init__.py")) {
-		t.Env = append(t.Env, "PYTHONPATH="+source)
+		imports = source + string(os.PathListSeparator) + plugins
 	}
+	t.Env = append(t.Env, "PYTHONPATH="+imports, "NEEDLE_REPORT="+filepath.Join(site.Home, eventReport))
 	if site.Root != "" && !site.Bare {
 		// An editable install names the worktree by its path. There it finds the copy instead.
 		t.showAt(site.Tree, site.Root)
 	}
-	return nil
+	return errors.Join(os.Mkdir(plugins, 0o700), os.WriteFile(filepath.Join(plugins, pytestPlugin+".py"), pytestSource, 0o600))
 }
 
 func pytestInProject(root string) string {
@@ -60,13 +73,36 @@ func pytestInProject(root string) string {
 
 func isVirtual(folder string) bool { return exists(filepath.Join(folder, "pyvenv.cfg")) }
 
-// virtualEnvironment returns the project's own, or else the active one.
-func (s Site) virtualEnvironment() string {
-	var folders []string
+// environments lists where the project may have a virtual environment, the nearest first.
+func (s Site) environments() (folders []string) {
 	for _, folder := range s.upwards() {
 		folders = append(folders, filepath.Join(s.Root, folder, ".venv"), filepath.Join(s.Root, folder, "venv"))
 	}
-	for _, folder := range append(folders, os.Getenv("VIRTUAL_ENV")) {
+	return folders
+}
+
+// Local returns a plan's command as it is to be run in a worktree: with the Python that Needle itself runs it with.
+func Local(root, cwd string, argv []string) []string {
+	if len(argv) < 3 || argv[2] != "pytest" || argv[0] != "python3" && argv[0] != "python" {
+		return argv
+	}
+	environment := Site{Root: root, Cwd: cwd}.virtualEnvironment()
+	if environment == "" {
+		return argv
+	}
+	program := filepath.Join(environment, "bin", "python3")
+	if argv[0] == "python" {
+		program = filepath.Join(environment, "Scripts", "python.exe")
+	}
+	if _, ours := sandbox.Below(root, environment); ours {
+		program, _ = filepath.Rel(filepath.Join(root, cwd), program)
+	}
+	return slices.Concat([]string{program}, argv[1:])
+}
+
+// virtualEnvironment returns the project's own, or else the active one.
+func (s Site) virtualEnvironment() string {
+	for _, folder := range append(s.environments(), os.Getenv("VIRTUAL_ENV")) {
 		if _, ours := sandbox.Below(s.Root, folder); filepath.IsAbs(folder) && isVirtual(folder) && (!ours || !s.Bare) {
 			return folder
 		}
@@ -79,7 +115,8 @@ func (t *Toolchain) addVirtual(site Site, environment string) error {
 	t.Path, t.Env = append(t.Path, bin), append(t.Env, "VIRTUAL_ENV="+environment)
 	// Its interpreter is a link to the one that it was made from, or a copy of it.
 	program, home := resolve(filepath.Join(bin, "python3")), ""
-	if line := regexp.MustCompile(`(?m)^home *= *(.*?)\r?$`).FindSubmatch(readReport(environment, "pyvenv.cfg")); line != nil {
+	settings := readReport(environment, "pyvenv.cfg")
+	if line := regexp.MustCompile(`(?m)^home *= *(.*?)\r?$`).FindSubmatch(settings); line != nil {
 		home = string(line[1])
 	}
 	if _, copied := sandbox.Below(resolve(environment), program); copied {
@@ -100,6 +137,13 @@ func (t *Toolchain) addVirtual(site Site, environment string) error {
 		}
 	}
 	t.install(program, "lib", "lib64", "include")
+	t.Dependencies = append(t.Dependencies, filepath.Join(environment, "lib"))
+	if regexp.MustCompile(`(?mi)^include-system-site-packages *= *true`).Match(settings) {
+		for _, lib := range []string{"lib", "lib64", "local/lib"} {
+			shared, _ := filepath.Glob(filepath.Join(program, "..", "..", lib, "python3*", "*-packages"))
+			t.Dependencies = append(t.Dependencies, shared...)
+		}
+	}
 	return nil
 }
 
@@ -113,25 +157,23 @@ func (s Site) pyenvVersion() []string {
 	return nil
 }
 
-func reportPytest(site Site, argv []string) []string {
-	return append(argv, "--junitxml="+filepath.Join(site.Home, junitReport))
+func reportPytest(_ Site, argv []string) []string { return append(argv, "-p", pytestPlugin) }
+
+func splitPytest(argv []string) (rest []string, selector string) {
+	if last := len(argv) - 1; strings.Contains(argv[last], "::") {
+		return slices.Clone(argv[:last]), argv[last]
+	}
+	return argv, ""
 }
 
-func judgePytest(run Run) Verdict {
-	var t tally
-	file, selected, _ := strings.Cut(run.Argv[len(run.Argv)-1], "::")
-	names := append([]string{strings.TrimSuffix(filepath.Base(file), ".py")}, strings.Split(selected, "::")...)
-	class, test := strings.Join(names[:len(names)-1], "."), names[len(names)-1]
-	for _, c := range testCases(readReport(run.Home, junitReport)) {
-		switch {
-		case c.Class == "" && c.Skipped != nil: // the whole module
-			t.skipped++
-		case !c.is(test) || !strings.HasSuffix("."+c.Class, "."+class):
-		case c.Error != nil && c.Failure == nil:
-			t.broken = "a fixture of the test failed: " + Complaint([]byte(c.Error.Message), nil)
-		default:
-			t.count(c)
-		}
+func joinPytest(rest, selectors []string) []string { return append(rest, selectors...) }
+
+// selectsPytest allows for a rootdir above the working folder. A module that is skipped whole is one case.
+func selectsPytest(_ Run, selector string) func(testCase) bool {
+	selector = strings.TrimPrefix(selector, "./")
+	file, names, _ := strings.Cut(selector, "::")
+	return func(c testCase) bool {
+		itsFile, itsNames, inside := strings.Cut(c.titles[0], "::")
+		return strings.HasSuffix("/"+itsFile, "/"+file) && (!inside || isCaseOf(itsNames, names))
 	}
-	return t.verdict(run)
 }

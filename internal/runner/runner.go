@@ -1,12 +1,11 @@
-// Package runner knows the six test runners: what each needs to see in a
-// sandbox, how to make it report offline, and how to read its report.
+// Package runner knows the test runners: what each needs to see in a sandbox, how
+// to run several of its tests at once and have it report offline, and how to read its report.
 package runner
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/needle/needle/internal/sandbox"
 )
@@ -18,6 +17,8 @@ type Runner struct {
 	Version []string
 	// InProject returns where a worktree has its own copy, if it does. It is nil if none can.
 	InProject func(root string) string
+	// Installs means that the project's dependencies are installed in folders, which a [Toolchain] lists.
+	Installs bool
 	// Fix says how to get the runner.
 	Fix string
 
@@ -25,24 +26,44 @@ type Runner struct {
 	programs []string
 	equip    func(context.Context, Site, *Toolchain) error
 	report   func(Site, []string) []string
-	judge    func(Run) Verdict
+	read     func(Run) report
+	// split takes the selector of one test out of a plan's argv. There is none in a plan for whole files.
+	split func(argv []string) (rest []string, selector string)
+	// join puts several selectors back, and selects tells the cases of one.
+	join    func(rest, selectors []string) []string
+	selects func(run Run, selector string) func(testCase) bool
 }
 
 // All lists the runners.
 func All() []Runner {
+	javaScript := func(r Runner) Runner {
+		if r.Installs, r.split, r.join = true, splitJavaScript, joinJavaScript; r.selects == nil {
+			r.selects = selectsTitles
+		}
+		return r
+	}
+	npm := func(name string) string {
+		return "install Node.js, and run 'npm install' in a project that uses " + name
+	}
 	return []Runner{
 		{Name: "go", Version: []string{"go", "version"}, Fix: "install Go, and run 'go mod download' in the project",
-			programs: []string{"go", "gofmt"}, equip: equipGo, report: reportGo, judge: judgeGo},
+			programs: []string{"go", "gofmt"}, equip: equipGo, report: reportGo, read: readGo, split: splitGo, join: joinGo, selects: selectsGo},
 		{Name: "cargo", Version: []string{"cargo", "--version"}, Fix: "install Rust, and run 'cargo fetch' in the project",
-			programs: []string{"cargo", "rustc"}, equip: equipCargo, report: reportCargo, judge: judgeCargo},
+			programs: []string{"cargo", "rustc"}, equip: equipCargo, report: reportCargo, read: readCargo, split: splitCargo, join: joinCargo, selects: selectsCargo},
 		{Name: "pytest", Version: []string{"python3", "-m", "pytest", "--version"}, Fix: "install pytest in the project's .venv, or for the python3 on PATH",
-			InProject: pytestInProject, programs: []string{"python3", "python", "pytest"}, equip: equipPython, report: reportPytest, judge: judgePytest},
-		{Name: "vitest", InProject: nodePackage("vitest"), Fix: "install Node.js, and run 'npm install' in a project that uses Vitest",
-			equip: equipVitest, report: reportVitest, judge: judgeJavaScript},
-		{Name: "jest", InProject: nodePackage("jest"), Fix: "install Node.js, and run 'npm install' in a project that uses Jest",
-			programs: []string{"node", "npx", "npm"}, equip: equipJest, report: reportJest, judge: judgeJavaScript},
+			InProject: pytestInProject, Installs: true, programs: []string{"python3", "python", "pytest"},
+			equip: equipPytest, report: reportPytest, read: readEvents, split: splitPytest, join: joinPytest, selects: selectsPytest},
+		javaScript(Runner{Name: "vitest", InProject: nodePackage("vitest"), Fix: npm("Vitest"), equip: equipVitest, report: reportVitest, read: readJest}),
+		javaScript(Runner{Name: "jest", InProject: nodePackage("jest"), Fix: npm("Jest"), equip: equipNode, report: reportJest, read: readJest}),
+		javaScript(Runner{Name: "mocha", InProject: nodePackage("mocha"), Fix: npm("Mocha"), equip: equipNode, report: reportMocha, read: readMocha}),
+		javaScript(Runner{Name: "node", Version: []string{"node", "--version"}, Fix: "install Node.js 20 or later",
+			programs: []string{"node", "npx", "npm"}, equip: equipNode, report: reportNode, read: readNode, selects: selectsAnyTitle}),
+		javaScript(Runner{Name: "bun", Version: []string{"bun", "--version"}, Fix: "install Bun, and run 'bun install' in a project that uses it",
+			programs: []string{"bun"}, equip: equipBun, report: reportBun, read: readBun}),
 		{Name: "maven", Version: []string{"mvn", "--batch-mode", "--version"}, Fix: "install a JDK and Maven, and run 'mvn test' once in the project",
-			programs: []string{"mvn", "java", "javac"}, equip: equipMaven, report: reportMaven, judge: judgeMaven},
+			programs: []string{"mvn", "java", "javac"}, equip: equipMaven, report: reportMaven, read: readMaven, split: splitMaven, join: joinMaven, selects: selectsMaven},
+		{Name: "gradle", Version: []string{"gradle", "--version", "--quiet"}, InProject: gradleWrapper, Fix: "install a JDK and Gradle, and run its tests once in a project that uses it",
+			programs: []string{"gradle"}, equip: equipGradle, report: reportGradle, read: readGradle, split: splitGradle, join: joinGradle, selects: selectsGradle},
 	}
 }
 
@@ -74,8 +95,6 @@ type Site struct {
 	Tree, Cwd string
 	// Home starts empty, and takes the runner's report.
 	Home string
-	// Cache lasts from one test to the next.
-	Cache string
 	// Bare leaves out whatever is installed in the worktree.
 	Bare bool
 }
@@ -89,6 +108,12 @@ type Toolchain struct {
 	Hidden []string
 	// Files change when the toolchain's version does.
 	Files []string
+	// Dependencies are the folders that installed packages are taken from, or would be if they existed.
+	Dependencies []string
+	// Caches has, by name, the writable folders whose content is worth keeping for later runs.
+	Caches map[string]string
+	// Outputs are the folders of the copy that a build fills, and that are good again only for the very same source.
+	Outputs []string
 }
 
 // Equip finds the runner's toolchain and the project's dependencies, and
@@ -104,23 +129,30 @@ func (r Runner) Reporting(site Site, argv []string) []string {
 	return r.report(site, slices.Clone(argv))
 }
 
-// A Run is a plan's command that has exited.
-type Run struct {
-	Site
-	// Argv is the plan's own.
-	Argv           []string
-	Started        time.Time
-	Status         int
-	Stdout, Stderr []byte
+// Together reports whether one command can run two plans, and nothing else.
+func (r Runner) Together(a, b []string) bool {
+	restOfA, first := r.split(a)
+	restOfB, second := r.split(b)
+	return first != "" && second != "" && slices.Equal(restOfA, restOfB)
 }
 
-// Judge says what a run shows of its one test.
-func (r Runner) Judge(run Run) Verdict { return r.judge(run) }
-
-// after returns the argument that follows an option.
-func after(argv []string, option string) string {
-	if i := slices.Index(argv, option); i >= 0 && i+1 < len(argv) {
-		return argv[i+1]
+// Join returns the command for some plans that can run [Runner.Together].
+func (r Runner) Join(plans [][]string) []string {
+	if len(plans) == 1 {
+		return plans[0]
 	}
-	return ""
+	var rest []string
+	selectors := make([]string, len(plans))
+	for i, argv := range plans {
+		rest, selectors[i] = r.split(argv)
+	}
+	return r.join(rest, selectors)
+}
+
+// without returns a copy of an argv that lacks an option and its value, and that value.
+func without(argv []string, option string) (rest []string, value string) {
+	if i := slices.Index(argv, option); i >= 0 && i+1 < len(argv) {
+		return slices.Concat(argv[:i], argv[i+2:]), argv[i+1]
+	}
+	return argv, ""
 }

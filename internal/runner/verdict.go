@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/needle/needle/internal/display"
 )
@@ -14,58 +17,217 @@ import (
 // MaxReport is the size of the largest report that is read, in bytes.
 const MaxReport = 32 << 20
 
-const maxComplaint = 240
+const (
+	// maxLine bounds each line that is kept of a runner's words, and maxLines those of one failure.
+	maxLine  = 240
+	maxLines = 6
+	// maxFailed bounds the names that are kept of a suite's failed tests.
+	maxFailed = 100
+)
 
-// A Verdict is what a run shows. If the test neither passed nor failed, it is inconclusive.
-type Verdict struct {
-	Passed, Failed bool
-	// Reason is one short line.
-	Reason string
-	// Output is the runner's standard output as a person would see it.
-	Output []byte
+// A Run is a command that has exited.
+type Run struct {
+	Site
+	// Plans has the argv of each plan that the command was joined from.
+	Plans          [][]string
+	Started        time.Time
+	Status         int
+	Stdout, Stderr []byte
 }
 
-// A tally counts the reported cases of the one test: a test with parameters has several.
-type tally struct {
-	passed, failed, skipped int
-	// broken says what kept a case from running to its end.
-	broken string
+// A Judgement is what a run shows.
+type Judgement struct {
+	// Verdicts has one for each plan.
+	Verdicts []Verdict
+	// Output is the runner's standard output as a person would see it.
+	Output []byte
+	// Libraries are the files that the runner says it loaded, by their paths in the sandbox.
+	Libraries []string
+}
+
+// A Verdict is what a run shows of one plan. If that neither passed nor failed, it is inconclusive.
+type Verdict struct {
+	Passed, Failed bool
+	// Skipped means that the test itself chose to give no result.
+	Skipped bool
+	// Again means that another test of the run may have kept this one from a result, so it should be run alone.
+	Again bool
+	// Reason is one short line, and Failure a few with the assertion.
+	Reason  string
+	Failure []string
+	// FailedTests names those that failed, for a plan of whole files.
+	FailedTests []string
+}
+
+// An outcome is how one case ended. A plan has that of its gravest case.
+type outcome int
+
+const (
+	absent outcome = iota
+	skipped
+	passed
+	// broken: it could not be set up.
+	broken
+	// unfinished: it was started, and its process ended first.
+	unfinished
+	failed
+)
+
+// A testCase is one entry of a report. A test with parameters has several.
+type testCase struct {
+	// group is the package, file or class, and titles the names inside that.
+	group   string
+	titles  []string
+	outcome outcome
+	// detail is the assertion of a failure, or else says why there is no result.
+	detail string
+}
+
+func (c testCase) String() string {
+	return strings.TrimSpace(c.group + " " + strings.Join(c.titles, " > "))
+}
+
+// A report is all that a runner told.
+type report struct {
+	cases     []testCase
+	libraries []string
+	// unbuilt means that no test could have run.
+	unbuilt bool
+	// text replaces the standard output, if that is not for people.
+	text []byte
+}
+
+// Judge says what a run shows of each of its plans.
+func (r Runner) Judge(run Run) Judgement {
+	told := r.read(run)
+	if told.text != nil {
+		run.Stdout = told.text
+	}
+	// Paths are shortened before a line is cut.
+	run.Stdout, run.Stderr = []byte(run.Relative(string(run.Stdout))), []byte(run.Relative(string(run.Stderr)))
+	for i := range told.cases {
+		told.cases[i].detail = run.Relative(told.cases[i].detail)
+	}
+	j := Judgement{Output: run.Stdout, Libraries: told.libraries}
+	for _, argv := range run.Plans {
+		cases := told.cases
+		_, selector := r.split(argv)
+		if selector != "" {
+			selects := r.selects(run, selector)
+			cases = slices.DeleteFunc(slices.Clone(cases), func(c testCase) bool { return !selects(c) })
+		}
+		v := told.verdict(run, cases)
+		if selector == "" {
+			v = v.ofSuite(cases)
+		}
+		j.Verdicts = append(j.Verdicts, v)
+	}
+	return j
 }
 
 // verdict is the one place that decides that a test passed.
-func (t tally) verdict(run Run) Verdict {
-	v := Verdict{Output: run.Stdout}
-	switch {
-	case t.failed > 0:
-		v.Failed, v.Reason = true, "the test ran and failed"
-	case t.broken != "":
-		v.Reason = t.broken
-	case t.passed > 0 && run.Status == 0:
-		v.Passed, v.Reason = true, "the test ran and passed"
-	case t.passed > 0:
-		v.Reason = fmt.Sprintf("the test passed, but the runner then failed with status %d", run.Status)
-	case t.skipped > 0:
-		v.Reason = "the test was skipped"
+func (r report) verdict(run Run, cases []testCase) Verdict {
+	var gravest testCase
+	for _, c := range cases {
+		if c.outcome > gravest.outcome {
+			gravest = c
+		}
+	}
+	shared := len(run.Plans) > 1
+	complaint := cmp.Or(Complaint(run.Stdout, run.Stderr), fmt.Sprintf("exit status %d", run.Status))
+	othersFailed := shared && slices.ContainsFunc(r.cases, func(c testCase) bool { return c.outcome > passed })
+	switch o := gravest.outcome; {
+	case o == failed:
+		return Verdict{Failed: true, Reason: "the test ran and failed", Failure: assertion(gravest.detail)}
+	case o == broken:
+		return Verdict{Reason: oneLine(gravest.detail)}
+	case o == passed && (run.Status == 0 || othersFailed):
+		return Verdict{Passed: true, Reason: "the test ran and passed"}
+	case o == skipped:
+		return Verdict{Skipped: true, Reason: oneLine(cmp.Or(gravest.detail, "the test was skipped"))}
+	case shared && !r.unbuilt:
+		return Verdict{Again: true}
+	case o == unfinished && run.Status != 0:
+		return Verdict{Failed: true, Reason: "the test's process crashed while it ran", Failure: assertion(cmp.Or(gravest.detail, crash(run), complaint))}
+	case o == unfinished:
+		return Verdict{Reason: "the test's process ended before it reported a result"}
+	case o == passed:
+		return Verdict{Reason: fmt.Sprintf("the test passed, but the runner then failed with status %d: %s", run.Status, complaint)}
 	case run.Status == 0:
-		v.Reason = "the runner did not run this test"
+		return Verdict{Reason: "the runner did not run this test"}
+	case crash(run) != "":
+		return Verdict{Reason: "the runner crashed before it reported a result: " + oneLine(crash(run))}
 	default:
-		v.Reason = "the test did not run: " + cmp.Or(Complaint(run.Stdout, run.Stderr), fmt.Sprintf("exit status %d", run.Status))
+		return Verdict{Reason: "the test did not run: " + complaint}
+	}
+}
+
+// ofSuite words a verdict for many tests.
+func (v Verdict) ofSuite(cases []testCase) Verdict {
+	count := map[outcome]int{}
+	for _, c := range cases {
+		if count[c.outcome]++; c.outcome > passed && len(v.FailedTests) < maxFailed {
+			v.FailedTests = append(v.FailedTests, oneLine(c.String()))
+		}
+	}
+	switch failures := count[failed] + count[unfinished] + count[broken]; {
+	case v.Passed:
+		v.Reason = fmt.Sprintf("%d passed", count[passed])
+	case v.Failed:
+		v.Reason = fmt.Sprintf("%d passed, %d failed: ", count[passed], failures) + oneLine(strings.Join(v.FailedTests, ", "))
+	default:
+		v.Reason = strings.NewReplacer("the test was", "all were", "the test ", "the tests ", "this test", "any test").Replace(v.Reason)
 	}
 	return v
 }
 
+// crash returns the words by which a runner tells that a process died, if it does.
+func crash(run Run) string {
+	died := regexp.MustCompile(`(?m)^.*(Fatal Python error|has overflowed its stack|\(signal: \d+|forked VM terminated|finished with non-zero exit value|` +
+		`process\.exit called|Worker exited unexpectedly|worker process \(pid=\d+\) was terminated|FATAL ERROR: ).*`)
+	for _, output := range [][]byte{run.Stderr, run.Stdout} {
+		if line := died.Find(plain(output)); line != nil {
+			return string(line)
+		}
+	}
+	if run.Status > 128 && run.Status < 160 {
+		return fmt.Sprintf("it was killed by signal %d", run.Status-128)
+	}
+	return ""
+}
+
+// assertion returns the first lines of a failure, without the frames that are not the project's.
+func assertion(detail string) (lines []string) {
+	foreign := regexp.MustCompile(`^(at .*(node_modules|node:|<anonymous>\)|java\.base/|org\.junit\.|org\.opentest4j\.|org\.gradle\.)|note: run with )`)
+	for line := range bytes.Lines(plain([]byte(detail))) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && !foreign.Match(line) {
+			if lines = append(lines, oneLine(string(line))); len(lines) == maxLines {
+				break
+			}
+		}
+	}
+	return lines
+}
+
+// plain returns the start of some output, without its colours.
+func plain(output []byte) []byte {
+	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAll(output[:min(len(output), 1<<20)], nil)
+}
+
+func oneLine(text string) string { return display.Text(display.Clip(strings.TrimSpace(text), maxLine)) }
+
 // Complaint returns the line of some outputs that is likeliest to name the cause of a failure.
 func Complaint(stdout, stderr []byte) string {
-	colour := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	outputs := [][]byte{plain(stderr), plain(stdout)}
 	for _, shape := range []string{
-		`(?m)^(\S+:\d+:\d+: |error(\[\w+\])?: |E  +\w|\[ERROR\] \S+:\[\d|npm (error|ERR!) npx).*`, // a compiler's own words
-		`(?mi)^.*(error|cannot|not found|no module).*`,
+		`(?m)^(\S+:\d+:\d+: |error(\[\w+\])?: |E  +\w|\[ERROR\] \S+:\[\d|\S+\.java:\d+: error|npm (error|ERR!) npx).*`, // a compiler's own words
+		`(?mi)^.*(error|cannot|could not|not found|no module|no tests found).*`,
 		`\S.*`,
 	} {
 		pattern := regexp.MustCompile(shape)
-		for _, output := range [][]byte{stderr, stdout} {
-			if line := pattern.Find(colour.ReplaceAll(output[:min(len(output), 1<<20)], nil)); line != nil {
-				return display.Text(display.Clip(string(bytes.TrimSpace(line)), maxComplaint))
+		for _, output := range outputs {
+			if line := pattern.Find(output); line != nil {
+				return oneLine(string(line))
 			}
 		}
 	}

@@ -49,11 +49,12 @@ func (Bubblewrap) Run(ctx context.Context, spec Spec) (int, error) {
 	defer runtime.UnlockOSThread()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	limits := newMeter(spec)
 	tree, err := proctree.Start(ctx, cmd)
 	if _ = reporter.Close(); err != nil {
 		return 0, err
 	}
-	status := follow(reports, func(pid int) { go limitProcesses(ctx, pid, stop) })
+	status := follow(reports, func(pid int) { go limits.enforce(ctx, pid, stop) })
 	err = tree.Wait()
 	// Anything but a bare exit status is the context's cause, or a process that would not end.
 	if _, exited := err.(*exec.ExitError); err != nil && !exited { //nolint:errorlint // see above

@@ -4,6 +4,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"io/fs"
 	"path/filepath"
 )
 
@@ -25,6 +26,9 @@ type Spec struct {
 	// Hidden lists files and folders that stay unseen though a folder above them is shown.
 	Hidden         []string
 	Stdout, Stderr io.Writer
+	// Memory bounds what all its processes hold together, and Disk what they add to the
+	// writable mounts. Both are in bytes, and zero leaves them to the sandbox.
+	Memory, Disk int64
 }
 
 // A Mount shows a file or folder of this machine. One that does not exist is left out.
@@ -48,4 +52,20 @@ func Show(paths ...string) []Mount {
 func Below(folder, path string) (string, bool) {
 	rest, err := filepath.Rel(folder, path)
 	return rest, err == nil && filepath.IsLocal(rest)
+}
+
+// Size returns the space that some folders take on disk.
+func Size(folders ...string) (size int64) {
+	for _, folder := range folders {
+		_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil // it may have been deleted meanwhile
+			}
+			if info, err := entry.Info(); err == nil {
+				size += sizeOf(info)
+			}
+			return nil
+		})
+	}
+	return size
 }

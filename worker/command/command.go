@@ -50,9 +50,14 @@ type Options struct {
 	Sandbox Sandbox
 	// Root is the real path of the user's worktree, where installed dependencies are looked for.
 	Root string
-	// RunsDir holds the checkouts that the runner makes itself.
+	// RunsDir holds the checkouts that the runner makes itself. The build caches are in "builds", beside it.
 	RunsDir string
-	// Timeout bounds one test, with its build. It defaults to 10 minutes.
+	// CacheLimit bounds the build caches of all repositories, in bytes. It defaults to 10 GiB.
+	CacheLimit int64
+	// Memory and Disk bound one command, in bytes. Bubblewrap's defaults are 2 GiB of memory for each
+	// processor and 8 GiB of disk, and at most half of the machine's memory and of the free space.
+	Memory, Disk int64
+	// Timeout bounds one command, with its build. It defaults to 10 minutes.
 	Timeout time.Duration
 	// Patience is how long a person has to answer. It defaults to 120 seconds.
 	Patience time.Duration
@@ -73,6 +78,7 @@ func New(opts Options) *Runner {
 	if opts.Sandbox == nil {
 		opts.Sandbox = sandbox.Bubblewrap{}
 	}
+	opts.CacheLimit = cmp.Or(opts.CacheLimit, defaultCacheLimit)
 	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Runner{opts: opts, gate: approval.Gate{
 		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,

@@ -25,8 +25,10 @@ func copyTree(from, to string) error {
 				return err
 			}
 			return os.Symlink(link, target)
-		default:
+		case entry.Type().IsRegular():
 			return copyFile(source, target)
+		default: // a socket or a pipe that a test has left in a cache
+			return nil
 		}
 	})
 }

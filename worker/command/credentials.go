@@ -2,28 +2,36 @@ package command
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/runner"
 )
 
-// attemptWithCredentials runs a test in a repository that tracks credential
-// files. The test may need them as fixtures, and may also print them in any
+// settleWithCredentials runs a batch in a repository that tracks credential
+// files. A test may need them as fixtures, and may also print them in any
 // encoding. So its status comes from a run that has them, and every word about
 // it from one that does not.
-func (s *Session) attemptWithCredentials(ctx context.Context, tests runner.Runner, run claim.TestRun) (claim.TestRun, string, error) {
-	with, _, err := s.attempt(ctx, tests, run, forTestWithCredentials)
-	if err != nil {
-		return run, "", err
+func (s *Session) settleWithCredentials(ctx context.Context, b batch) (output string, err error) {
+	if _, err := s.settle(ctx, b, forTestWithCredentials); err != nil {
+		return "", err
 	}
-	if with.Status == claim.Passed {
-		with.Reason = "the test ran and passed"
-		return with, "(its output is withheld, as the repository tracks credential files)", nil
+	var unpassed, without []*claim.TestRun
+	for _, run := range b.runs {
+		if run.Reason, run.Failure, run.FailedTests = "the test ran and passed", nil, nil; run.Status != claim.Passed {
+			unpassed, without = append(unpassed, run), append(without, &claim.TestRun{Plan: run.Plan, Status: claim.Inconclusive})
+		}
 	}
-	without, output, err := s.attempt(ctx, tests, run, forTest)
+	if b.runs = without; without == nil {
+		return "(its output is withheld, as the repository tracks credential files)", nil
+	}
+	output, err = s.settle(ctx, b, forTest)
 	const withheld = "output is shown only from a run without the tracked credential files"
-	if with.Reason = without.Reason + " (" + withheld + ")"; without.Status != with.Status {
-		with.Reason = withheld + ", and that one was " + string(without.Status) + ": " + without.Reason
+	for i, run := range unpassed {
+		if other := without[i]; other.Status == run.Status {
+			run.Reason, run.Failure, run.FailedTests = other.Reason+" ("+withheld+")", other.Failure, other.FailedTests
+		} else {
+			run.Reason = fmt.Sprintf("%s, and that one was %s: %s", withheld, other.Status, other.Reason)
+		}
 	}
-	return with, output, err
+	return output, err
 }

@@ -16,7 +16,7 @@ func (s *Session) command(ctx context.Context, ruling *approval.Ruling, request 
 	if err := ruling.Use(request.Payload); err != nil {
 		return "", false, err
 	}
-	st, err := s.stage(ctx, request.Cwd, request.Permissions, forCommand)
+	st, err := s.stage(ctx, "", request.Cwd, request.Permissions, forCommand)
 	if err != nil {
 		return "", false, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,7 +57,7 @@ func always(decision approval.Decision) approval.Approver {
 	return approval.ApproverFunc(func(context.Context, approval.Request) (approval.Decision, error) { return decision, nil })
 }
 
-// An expectation is a plan's argv, its status, and a part of its reason.
+// An expectation is a plan's argv, its status, and a part of its reason or its failure.
 type expectation struct {
 	argv   []string
 	status claim.TestStatus
@@ -76,7 +77,9 @@ func (p *project) expect(runner string, expected ...expectation) {
 	require.NoError(p.t, err)
 	for i, e := range expected {
 		assert.Equal(p.t, e.status, runs[i].Status, "%v: %s", e.argv, runs[i].Reason)
-		assert.Contains(p.t, runs[i].Reason, e.reason, "%v", e.argv)
+		assert.Contains(p.t, runs[i].Reason+"\n"+strings.Join(runs[i].Failure, "\n"), e.reason, "%v", e.argv)
+		assert.LessOrEqual(p.t, len(runs[i].Failure), 6)
+		p.t.Log(e.argv[len(e.argv)-1], runs[i].Status, runs[i].Reason, runs[i].Failure)
 		assert.EqualValues(p.t, snap.ID(), runs[i].Snapshot)
 	}
 	assert.Equal(p.t, before, p.Git("status", "--porcelain", "--ignored"))

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,8 +48,14 @@ func TestGo(t *testing.T) {
 	p.Write("go.mod", "module a\ngo 1.22\nrequire "+regexp.MustCompile(`(github.com/cespare/xxhash/v2 \S+) h1`).FindStringSubmatch(strings.ReplaceAll(string(sums), "/go.mod h1", ""))[1])
 	p.expect("go",
 		expectation{goTest(".", "TestPasses"), claim.Passed, ""},
-		expectation{goTest(".", "TestFails"), claim.Failed, ""},
-		expectation{goTest(".", "TestDies"), claim.Failed, ""},
+		expectation{goTest(".", "TestFails"), claim.Failed, "a_test.go:17: got 1, want 2"},
+		expectation{goTest(".", "TestDies"), claim.Failed, "no config"},
+		expectation{goTest(".", "TestPanics"), claim.Failed, "panic: runtime error: index out of range"},
+		expectation{goTest(".", "TestCases"), claim.Failed, "the second is wrong"},
+		expectation{goTest(".", "TestCases$/^one"), claim.Passed, ""},
+		expectation{strings.Fields("go test ./fine ./early"), claim.Passed, "2 passed"},
+		expectation{strings.Fields("go test . ./fine"), claim.Failed, "a TestFails"},
+		expectation{strings.Fields("go test ./fine ./broken"), claim.Inconclusive, "undefined: missing"},
 		expectation{goTest(".", "TestSkips"), claim.Inconclusive, "skipped"},
 		expectation{goTest(".", "TestSkipsEachCase"), claim.Inconclusive, "skipped"},
 		expectation{goTest(".", "TestAbsent"), claim.Inconclusive, "did not run"},
@@ -68,7 +75,9 @@ func TestCargo(t *testing.T) {
 	p.expect("cargo",
 		expectation{test("passes"), claim.Passed, ""},
 		expectation{test("panics"), claim.Passed, ""},
-		expectation{test("fails"), claim.Failed, ""},
+		expectation{test("fails"), claim.Failed, "src/lib.rs:9"},
+		expectation{test("aborts"), claim.Failed, "SIGABRT"},
+		expectation{strings.Fields("cargo test --test fine"), claim.Passed, "2 passed"},
 		expectation{test("skips"), claim.Inconclusive, "skipped"},
 		expectation{test("exits"), claim.Inconclusive, "ended before"},
 		expectation{test("absent"), claim.Inconclusive, "did not run"},
@@ -93,7 +102,7 @@ func TestPytest(t *testing.T) {
 	test := func(name string) []string { return []string{"python3", "-m", "pytest", "tests/" + name} }
 	p.expect("pytest",
 		expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""},
-		expectation{test("test_a.py::test_fails"), claim.Failed, ""},
+		expectation{test("test_a.py::test_fails"), claim.Failed, "tests/test_a.py:11: assert 2 == 1"},
 		expectation{test("test_a.py::test_skips"), claim.Inconclusive, "skipped"},
 		expectation{test("test_a.py::test_needs"), claim.Inconclusive, `a fixture of the test failed: failed on setup with "OSError"`},
 		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
@@ -112,32 +121,83 @@ func TestPytest(t *testing.T) {
 	p.expect("pytest", expectation{test("test_a.py::test_fails"), claim.Inconclusive, "does not lead to an installed Python"})
 }
 
-func TestVitestAndJest(t *testing.T) {
-	t.Parallel()
-	for runner, start := range map[string]string{"vitest": "npx --no-install vitest run", "jest": "npx --no-install jest --runTestsByPath"} {
-		t.Run(runner, func(t *testing.T) {
-			p := sample(t, "node")
-			require.NoError(t, os.Symlink(filepath.Dir(filepath.Dir(testrepo.Program(t, runner))), p.Path("node_modules")))
-			test := func(file, name string) []string { return append(strings.Fields(start), file, "-t", "^"+name+"$") }
-			p.expect(runner,
-				expectation{test("a.test.js", "group passes"), claim.Passed, ""},
-				expectation{test("a.test.js", "group fails"), claim.Failed, ""},
-				expectation{test("a.test.js", "group skips"), claim.Inconclusive, "skipped"},
-				expectation{test("a.test.js", "elsewhere"), claim.Inconclusive, "did not select"},
-				expectation{test("broken.test.js", "broken"), claim.Inconclusive, "./missing"})
-		})
-	}
+func TestPytestOnEachRelease(t *testing.T) {
+	testrepo.EachRelease(t, func(t *testing.T, release testrepo.Release) {
+		p := sample(t, "pytest-releases")
+		t.Setenv("VIRTUAL_ENV", filepath.Join(release.Folder, "python"))
+		test := func(name string) []string { return []string{"python3", "-m", "pytest", name} }
+		p.expect("pytest",
+			expectation{test("test_a.py::test_passes"), claim.Passed, ""},
+			expectation{test("test_a.py::test_known"), claim.Inconclusive, "xfail"},
+			expectation{test("test_a.py::test_strict"), claim.Failed, "XPASS"},
+			expectation{test("test_a.py::test_crashes"), claim.Failed, "Segmentation fault"},
+			expectation{test("test_b.py::test_after"), claim.Passed, ""},
+			expectation{test("test_b.py"), claim.Passed, "2 passed"})
+	})
 }
 
-func TestMaven(t *testing.T) {
-	t.Parallel()
-	p := sample(t, "maven")
-	p.prepare("mvn", "--offline", "--quiet", "compile")
-	test := func(name string) []string { return []string{"mvn", "test", "-Dtest=a.ATest" + name} }
-	p.expect("maven",
-		expectation{test("$Inner#passes"), claim.Passed, ""},
-		expectation{test("#fails"), claim.Failed, ""},
-		expectation{test("#skips"), claim.Inconclusive, "skipped"})
-	p.Write("src/test/java/a/Broken.java", "class Broken { Missing m; }")
-	p.expect("maven", expectation{test("#fails"), claim.Inconclusive, "cannot find symbol"})
+func TestJavaScriptOnEachRelease(t *testing.T) {
+	testrepo.EachRelease(t, func(t *testing.T, release testrepo.Release) {
+		for runner, r := range map[string]struct{ whole, one, heading string }{
+			"vitest": {"npx --no-install vitest run FILE", "npx --no-install vitest run FILE -t NAME", ""},
+			"jest":   {"npx --no-install jest --runTestsByPath FILE", "npx --no-install jest --runTestsByPath FILE -t NAME", ""},
+			"mocha":  {"npx --no-install mocha FILE", "npx --no-install mocha FILE --grep NAME", ""},
+			"node":   {"node --test FILE", "node --test --test-name-pattern NAME FILE", `const { describe, it } = require("node:test"); `},
+			"bun":    {"bun test ./FILE", "bun test ./FILE -t NAME", ""},
+		} {
+			t.Run(runner, func(t *testing.T) {
+				archive, err := os.ReadFile("testdata/node.txtar")
+				require.NoError(t, err)
+				p := newProject(t, strings.ReplaceAll(string(archive), "HEADING ", r.heading))
+				release.Link(p.Repo)
+				group := map[string]string{"vitest": "group( >)? ", "jest": "group ", "mocha": "group ", "bun": "group "}[runner]
+				test := func(file, name string) []string {
+					argv := strings.Fields(strings.ReplaceAll(r.one, "FILE", file))
+					argv[slices.Index(argv, "NAME")] = "^" + name + "$"
+					return argv
+				}
+				p.expect(runner,
+					expectation{test("a.test.js", group+"passes"), claim.Passed, ""},
+					expectation{test("a.test.js", group+"fails"), claim.Failed, "one is not two"},
+					expectation{test("a.test.js", group+"skips"), claim.Inconclusive, "skipped"},
+					expectation{test("a.test.js", "elsewhere"), claim.Inconclusive, "did not run"},
+					expectation{test("broken.test.js", "broken"), claim.Inconclusive, "./missing"},
+					expectation{test("crash.test.js", "crashes"), claim.Inconclusive, "crashed"},
+					expectation{strings.Fields(strings.ReplaceAll(r.whole, "FILE", "a.test.js")), claim.Failed, "1 passed, 1 failed"})
+			})
+		}
+	})
+}
+
+func TestMavenOnEachRelease(t *testing.T) {
+	archive, err := os.ReadFile("testdata/maven.txtar")
+	require.NoError(t, err)
+	check := func(t *testing.T, release testrepo.Release) {
+		p := newProject(t, release.Fill(string(archive)))
+		test := func(name string) []string { return []string{"mvn", "test", "-Dtest=a.ATest" + name} }
+		p.expect("maven",
+			expectation{test("$Inner#passes"), claim.Passed, ""},
+			expectation{test("#fails"), claim.Failed, "expected: <1> but was: <2>"},
+			expectation{test("#skips"), claim.Inconclusive, "skipped"},
+			expectation{test(""), claim.Failed, "2 passed, 1 failed"})
+		p.expect("maven", expectation{[]string{"mvn", "test", "-Dtest=a.CrashTest#halts"}, claim.Failed, "crashed"})
+		p.Write("src/test/java/a/Broken.java", "class Broken { Missing m; }")
+		p.expect("maven", expectation{test("#fails"), claim.Inconclusive, "cannot find symbol"})
+	}
+	testrepo.EachRelease(t, check)
+	t.Run("display names", func(t *testing.T) { check(t, testrepo.Release{JUnit: "5.10.2", Surefire: "3.5.4"}) })
+}
+
+func TestGradleOnEachRelease(t *testing.T) {
+	testrepo.EachRelease(t, func(t *testing.T, _ testrepo.Release) {
+		p := sample(t, "maven")
+		p.Remove("pom.xml")
+		test := func(name string) []string { return []string{"gradle", ":test", "--tests", "a." + name} }
+		p.expect("gradle",
+			expectation{test("ATest$Inner.passes"), claim.Passed, ""},
+			expectation{test("ATest.fails"), claim.Failed, "expected: <1> but was: <2>"},
+			expectation{test("ATest.skips"), claim.Inconclusive, "skipped"},
+			expectation{test("ATest"), claim.Failed, "2 passed, 1 failed"})
+		p.expect("gradle", expectation{test("CrashTest.halts"), claim.Failed, "crashed"})
+	})
 }

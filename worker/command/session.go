@@ -15,16 +15,20 @@ import (
 // A Scope says whom a session works for.
 type Scope struct {
 	Repository, Route string
+	// Task and Change tell a person who is asked what a command is for. Either may be empty.
+	Task, Change string
 	// Tests are the plans that a validator derived. No other command counts as a test.
 	Tests []claim.TestPlan
 }
 
 // A Session runs one worker's commands in one checkout, one at a time, and holds its budgets:
-// 16 commands and 2 test runs. All that it writes is under the checkout's run folder.
+// 16 commands and 2 test runs. It leaves nothing outside the checkout's run folder.
 type Session struct {
 	runner *Runner
 	// checkOut makes the checkout, if there is none when a command is first allowed.
 	checkOut func() (*snapshot.Checkout, error)
+	// keepsBuilds lets its tests add to the repository's build cache.
+	keepsBuilds bool
 
 	mu                      sync.Mutex
 	scope                   Scope
@@ -83,7 +87,11 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	}
 	if request.Class == approval.Test {
 		plan, _ := policy.Declared(request.Payload)
-		run, output, err := s.test(ctx, ruling, plan)
+		if err := ruling.Use(approval.ForTest(plan).Payload); err != nil {
+			return Outcome{}, err
+		}
+		run := claim.TestRun{Plan: plan, Status: claim.Inconclusive}
+		output, err := s.test(ctx, &run)
 		outcome.Ran, outcome.Test, outcome.Text = err == nil, &run, fmt.Sprintf("%s: %s\n%s", run.Status, run.Reason, output)
 		return outcome, err
 	}
@@ -94,6 +102,7 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 // decide charges a budget for each command that runs, and each that a person was asked about.
 func (s *Session) decide(ctx context.Context, request approval.Request) (*approval.Ruling, error) {
 	request.Repository, request.Route = s.scope.Repository, s.scope.Route
+	request.Task, request.Change = brief(s.scope.Task), s.scope.Change
 	if s.cancelled {
 		request.Class, request.Why = approval.Forbidden, cancelled
 	}

@@ -160,7 +160,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	t.Setenv("PATH", bin)
 	p.expect("go", expectation{goTest(".", "TestA"), claim.Inconclusive, "go is not installed"})
 	findings := command.New(p.opts).Diagnose(t.Context())
-	require.Len(t, findings, 7)
+	require.Len(t, findings, 11)
 	assert.True(t, findings[0].OK, findings[0].Detail)
 	assert.Contains(t, findings[1].Fix, "install Go")
 

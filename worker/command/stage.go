@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/approval"
+	"github.com/needle/needle/internal/leftover"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
 )
@@ -26,18 +27,18 @@ type stage struct {
 	toolchain runner.Toolchain
 }
 
-// A purpose is what a stage is for. Only tests share a build cache, so that no other command
-// can spoil it. Those that see credential files have their own, so that they can leave none in the other.
+// A purpose is what a stage is for. Only tests have build caches. Those that
+// see credential files have their own, so that they can leave none in the other.
 type purpose string
 
 const (
 	forCommand             purpose = ""
 	forTest                purpose = "cache"
-	forTestWithCredentials purpose = "cache-with-credentials"
+	forTestWithCredentials purpose = "credentials"
 )
 
-// stage prepares for a command.
-func (s *Session) stage(ctx context.Context, cwd string, permissions approval.Permissions, use purpose) (st *stage, err error) {
+// stage prepares for a command, in a slot's folder or else in the session's.
+func (s *Session) stage(ctx context.Context, within, cwd string, permissions approval.Permissions, use purpose) (st *stage, err error) {
 	if !filepath.IsLocal(cwd) {
 		return nil, fmt.Errorf("%q is outside the checkout", cwd)
 	}
@@ -49,18 +50,13 @@ func (s *Session) stage(ctx context.Context, cwd string, permissions approval.Pe
 			return nil, err
 		}
 	}
-	// The path is the same each time, as build caches are keyed by it.
-	if st, err = s.runner.newStage(filepath.Join(s.folder, "stage")); err != nil {
+	if st, err = s.runner.newStage(filepath.Join(cmp.Or(within, s.folder), "stage")); err != nil {
 		return nil, err
 	}
 	st.Cwd, st.mounts = cwd, append(st.mounts, sandbox.Show(s.checkout.Borrowed...)...)
-	if use != forCommand {
-		st.Cache = filepath.Join(s.folder, string(use))
-		err = st.addWritable(st.Cache, st.Cache)
-	}
 	if permissions == approval.ReadOnly {
 		st.Tree, st.mounts = s.checkout.Dir, append(st.mounts, sandbox.Show(s.checkout.Dir)...)
-	} else if err == nil {
+	} else {
 		err = copyTree(s.checkout.Dir, st.Tree)
 	}
 	if err == nil && use == forTestWithCredentials {
@@ -73,23 +69,23 @@ func (s *Session) stage(ctx context.Context, cwd string, permissions approval.Pe
 	return st, nil
 }
 
-func (r *Runner) newStage(folder string) (*stage, error) {
-	home := filepath.Join(folder, "home")
-	st := &stage{opts: &r.opts, folder: folder, Site: runner.Site{
-		Root: r.opts.Root, Tree: filepath.Join(folder, "tree"), Cwd: ".", Home: home, Cache: filepath.Join(home, ".cache"),
+func (r *Runner) newStage(dir string) (*stage, error) {
+	home := filepath.Join(dir, "home")
+	st := &stage{opts: &r.opts, folder: dir, Site: runner.Site{
+		Root: r.opts.Root, Tree: filepath.Join(dir, "tree"), Cwd: ".", Home: home,
 	}}
-	if err := os.Mkdir(folder, 0o700); err != nil {
+	if err := errors.Join(leftover.Remove(dir), os.Mkdir(dir, 0o700)); err != nil { // a killed process may have left one
 		return nil, err
 	}
-	err := errors.Join(st.addWritable(st.Tree, st.Tree), st.addWritable(home, home), st.addWritable(filepath.Join(folder, "tmp"), "/tmp"))
+	err := errors.Join(st.addWritable(st.Tree, st.Tree), st.addWritable(home, home), st.addWritable(filepath.Join(dir, "tmp"), "/tmp"))
 	// Programs look their user up, and Java takes its home folder from the entry.
 	for name, content := range map[string]string{
 		"passwd": fmt.Sprintf("needle:x:%d:%d::%s:/bin/sh\n", os.Getuid(), os.Getgid(), home),
 		"group":  fmt.Sprintf("needle:x:%d:\n", os.Getgid()),
 		"hosts":  "127.0.0.1 localhost\n::1 localhost\n",
 	} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
-		st.mounts = append(st.mounts, Mount{Source: filepath.Join(folder, name), Target: "/etc/" + name})
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+		st.mounts = append(st.mounts, Mount{Source: filepath.Join(dir, name), Target: "/etc/" + name})
 	}
 	return st, err
 }
@@ -99,12 +95,8 @@ func (st *stage) addWritable(source, target string) error {
 	return os.MkdirAll(source, 0o700)
 }
 
-// strike frees the stage's path and its space. What resists goes with the run folder, whose removal is verified.
-func (st *stage) strike() {
-	if os.RemoveAll(st.folder) != nil {
-		_ = os.Rename(st.folder, fmt.Sprintf("%s-%d", st.folder, time.Now().UnixNano()))
-	}
-}
+// strike frees the stage's space. What resists is tried again when the next is made, or goes with the run folder.
+func (st *stage) strike() { _ = leftover.Remove(st.folder) }
 
 func (st *stage) equip(ctx context.Context, r runner.Runner) (err error) {
 	if st.toolchain, err = r.Equip(ctx, st.Site); err != nil {
@@ -154,6 +146,7 @@ func (st *stage) run(ctx context.Context, argv []string, timeout time.Duration, 
 	home, _ := os.UserHomeDir()
 	e.status, e.stopped = st.opts.Sandbox.Run(ctx, Spec{
 		Argv: argv, Dir: filepath.Join(st.Tree, st.Cwd), Env: st.environment(), Stdout: stdout, Stderr: stderr,
+		Memory: st.opts.Memory, Disk: st.opts.Disk,
 		Mounts: slices.Concat(st.mounts, st.toolchain.Mounts),
 		// Any of these may lie in a system folder, as /usr/src/app does.
 		Hidden: append([]string{st.Root, home, filepath.Dir(st.opts.RunsDir)}, st.toolchain.Hidden...),
@@ -172,9 +165,4 @@ func (st *stage) environment() []string {
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)), "HOME=" + st.Home, "TMPDIR=/tmp",
 		"USER=needle", "LANG=C.UTF-8", "TERM=dumb", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
 	}, st.toolchain.Env...)
-}
-
-// relative writes the paths in some text from the root, as the copy's own mean nothing to a reader.
-func (st *stage) relative(text string) string {
-	return strings.ReplaceAll(text, st.Tree+string(filepath.Separator), "")
 }

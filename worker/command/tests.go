@@ -4,36 +4,74 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/installed"
 	"github.com/needle/needle/internal/runner"
+	"github.com/needle/needle/internal/sandbox"
 	"github.com/needle/needle/snapshot"
 )
 
-// RunTests runs validated plans in a checkout that it makes and removes, and
-// returns one run for each. A test that is not allowed stays [claim.Located].
-func (r *Runner) RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) (runs []claim.TestRun, err error) {
-	s := r.Begin(nil, Scope{Repository: repository, Route: string(claim.TestsRoute)})
-	s.testsLeft = len(plans)
-	s.checkOut = func() (*snapshot.Checkout, error) { return snap.Checkout(ctx, r.opts.RunsDir) }
+// RunTests runs validated plans on a snapshot of the user's worktree, in a checkout that it makes and removes,
+// and returns one run for each. A test that is not allowed stays [claim.Located]. What is built is kept for later runs.
+func (r *Runner) RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error) {
+	s := r.Begin(nil, Scope{Repository: repository, Route: string(claim.TestsRoute), Tests: plans})
+	s.keepsBuilds = true
+	return s.runDeclared(ctx, snap)
+}
+
+// RunScope is like [Runner.RunTests] for the tests of a scope, on source that need not be the user's, such as a patch's. Nothing that is built is kept.
+func (r *Runner) RunScope(ctx context.Context, snap *snapshot.Snapshot, scope Scope) ([]claim.TestRun, error) {
+	return r.Begin(nil, scope).runDeclared(ctx, snap)
+}
+
+// runDeclared has each test decided apart, and runs together those of one package that were allowed.
+func (s *Session) runDeclared(ctx context.Context, snap *snapshot.Snapshot) (runs []claim.TestRun, err error) {
+	s.testsLeft = len(s.scope.Tests)
+	s.checkOut = func() (*snapshot.Checkout, error) { return snap.Checkout(ctx, s.runner.opts.RunsDir) }
 	defer func() {
 		if s.checkout != nil {
 			err = errors.Join(err, s.checkout.Close())
 		}
 	}()
-	for _, plan := range plans {
-		run, err := s.runTest(ctx, plan)
-		if err != nil {
+	runs = make([]claim.TestRun, len(s.scope.Tests))
+	var batches [][]*claim.TestRun
+	for i, plan := range s.scope.Tests {
+		if runs[i], err = s.allow(ctx, plan); err != nil {
 			return nil, err
 		}
-		runs = append(runs, run)
+		if runs[i].Status == claim.Located {
+			continue
+		}
+		if at := slices.IndexFunc(batches, func(batch []*claim.TestRun) bool { return together(batch[0].Plan, plan) }); at >= 0 {
+			batches[at] = append(batches[at], &runs[i])
+		} else {
+			batches = append(batches, []*claim.TestRun{&runs[i]})
+		}
+	}
+	for _, batch := range batches {
+		if s.cancelled {
+			for _, run := range batch {
+				run.Status, run.Reason = claim.Located, cancelled
+			}
+		} else if _, err := s.test(ctx, batch...); err != nil {
+			return nil, err
+		}
 	}
 	return runs, nil
 }
 
-func (s *Session) runTest(ctx context.Context, plan claim.TestPlan) (claim.TestRun, error) {
+func together(a, b claim.TestPlan) bool {
+	tests, err := runner.Named(a.Runner)
+	return err == nil && a.Runner == b.Runner && a.Cwd == b.Cwd && tests.Together(a.Argv, b.Argv)
+}
+
+// allow returns a run that is [claim.Inconclusive] so far, or [claim.Located] if it may not be made.
+func (s *Session) allow(ctx context.Context, plan claim.TestPlan) (claim.TestRun, error) {
 	request := approval.ForTest(plan)
 	request.Protocol = "needle"
 	if len(plan.Argv) == 0 {
@@ -46,8 +84,7 @@ func (s *Session) runTest(ctx context.Context, plan claim.TestPlan) (claim.TestR
 	if decided := ruling.Request(); decided.Decision != approval.Accept {
 		return claim.TestRun{Plan: plan, Status: claim.Located, Reason: refusal(decided)}, nil
 	}
-	run, _, err := s.test(ctx, ruling, plan)
-	return run, err
+	return claim.TestRun{Plan: plan, Status: claim.Inconclusive}, ruling.Use(request.Payload)
 }
 
 // Cancelled reports whether a test was not run because a person asked for the work to end.
@@ -55,70 +92,152 @@ func Cancelled(run claim.TestRun) bool {
 	return run.Status == claim.Located && run.Reason == cancelled
 }
 
-// test runs an accepted plan, and returns what it printed too.
-func (s *Session) test(ctx context.Context, ruling *approval.Ruling, plan claim.TestPlan) (run claim.TestRun, output string, err error) {
-	if err := ruling.Use(approval.ForTest(plan).Payload); err != nil {
-		return run, "", err
+// A batch is allowed tests that one command can run.
+type batch struct {
+	runner runner.Runner
+	// source is what the checkout holds.
+	source *snapshot.Snapshot
+	runs   []*claim.TestRun
+}
+
+// test gives the inconclusive runs of one batch their results, and returns what was printed.
+func (s *Session) test(ctx context.Context, runs ...*claim.TestRun) (output string, err error) {
+	source, err := s.source(ctx)
+	if err != nil {
+		return "", err
 	}
-	run = claim.TestRun{Plan: plan, Status: claim.Inconclusive, Started: time.Now()}
-	defer func() { run.Duration = time.Since(run.Started) }()
-	if run.Snapshot, err = s.source(ctx); err != nil {
-		return run, "", err
-	}
-	tests, unable := runner.Named(plan.Runner)
+	tests, unable := runner.Named(runs[0].Plan.Runner)
 	if unable == nil {
 		unable = s.runner.probe(ctx)
 	}
-	if unable != nil {
-		run.Reason = unable.Error()
-		return run, "", context.Cause(ctx)
+	for _, run := range runs {
+		if run.Started = time.Now(); source.ID() == s.checkout.Snapshot().ID() {
+			run.Snapshot = source.ID()
+		}
 	}
-	if s.checkout.HasCredentials() {
-		return s.attemptWithCredentials(ctx, tests, run)
+	b := batch{tests, source, runs}
+	switch {
+	case unable != nil:
+		b.explain(unable.Error())
+		return "", context.Cause(ctx)
+	case s.checkout.HasCredentials():
+		return s.settleWithCredentials(ctx, b)
+	default:
+		return s.settle(ctx, b, forTest)
 	}
-	return s.attempt(ctx, tests, run, forTest)
 }
 
-// attempt runs a test once, and gives an inconclusive run its result.
-func (s *Session) attempt(ctx context.Context, tests runner.Runner, run claim.TestRun, use purpose) (claim.TestRun, string, error) {
-	plan := run.Plan
-	st, err := s.stage(ctx, plan.Cwd, approval.Disposable, use)
+func (b batch) explain(reason string) {
+	for _, run := range b.runs {
+		run.Reason = reason
+	}
+}
+
+// settle runs a batch, and then alone each test that another may have kept from a result.
+func (s *Session) settle(ctx context.Context, b batch, use purpose) (output string, err error) {
+	output, again, err := s.attempt(ctx, b, use)
+	for i := 0; i < len(again) && err == nil; i++ {
+		b.runs = again[i : i+1]
+		_, _, err = s.attempt(ctx, b, use)
+	}
+	return output, err
+}
+
+// attempt runs one command.
+func (s *Session) attempt(ctx context.Context, b batch, use purpose) (output string, again []*claim.TestRun, err error) {
+	at, err := s.runner.takeSlot(s.scope.Repository)
 	if err != nil {
-		return run, "", err
+		return "", nil, err
+	}
+	defer func() { err = errors.Join(err, s.runner.release(at, s.keepsBuilds)) }()
+	st, err := s.stage(ctx, at.dir, b.runs[0].Plan.Cwd, approval.Disposable, use)
+	if err != nil {
+		return "", nil, err
 	}
 	defer st.strike()
-	if unable := st.equip(ctx, tests); unable != nil {
-		run.Reason = unable.Error()
-		return run, "", context.Cause(ctx)
+	if unable := st.equip(ctx, b.runner); unable != nil {
+		b.explain(unable.Error())
+		return "", nil, context.Cause(ctx)
 	}
-	run.Toolchain = stamp(st.toolchain.Files)
-	started := time.Now()
-	exit := st.run(ctx, tests.Reporting(st.Site, plan.Argv), s.runner.opts.Timeout, runner.MaxReport)
-	verdict := tests.Judge(runner.Run{Site: st.Site, Argv: plan.Argv, Started: started, Status: exit.status, Stdout: exit.stdout, Stderr: exit.stderr})
-	switch run.Reason = st.relative(verdict.Reason); {
-	case exit.stopped != nil:
-		run.Reason = "the test did not finish: " + exit.stopped.Error()
-	case verdict.Passed:
-		run.Status = claim.Passed
-	case verdict.Failed:
-		run.Status = claim.Failed
+	keep, err := s.warm(st, at, b, use)
+	if err != nil {
+		return "", nil, err
 	}
-	return run, st.relative(excerpt(exit.stderr, verdict.Output)), context.Cause(ctx)
+	tools, dependencies := stamp(st.toolchain.Files), fingerprints(st.toolchain.Dependencies)
+	ran := runner.Run{Site: st.Site, Started: time.Now()}
+	for _, run := range b.runs {
+		ran.Plans = append(ran.Plans, run.Plan.Argv)
+	}
+	exit := st.run(ctx, b.runner.Reporting(st.Site, b.runner.Join(ran.Plans)), s.runner.opts.Timeout, runner.MaxReport)
+	ran.Status, ran.Stdout, ran.Stderr = exit.status, exit.stdout, exit.stderr
+	judged := b.runner.Judge(ran)
+	tools = append(tools, stamp(st.shown(judged.Libraries))...)
+	if exit.stopped == nil {
+		keep()
+	}
+	for i, run := range b.runs {
+		run.Toolchain, run.Dependencies, run.Duration = tools, dependencies, time.Since(run.Started)
+		switch verdict := judged.Verdicts[i]; {
+		case len(b.runs) > 1 && (verdict.Again || exit.stopped != nil):
+			again = append(again, run)
+		case exit.stopped != nil:
+			run.Reason = "the test did not finish: " + exit.stopped.Error()
+		default:
+			record(run, verdict)
+		}
+	}
+	return st.Relative(excerpt(exit.stderr, judged.Output)), again, context.Cause(ctx)
 }
 
-// source returns the identity of what the checkout holds, or zero if it has been edited.
-func (s *Session) source(ctx context.Context) (id snapshot.ID, err error) {
-	if s.checkOut == nil {
-		if err = s.checkout.Verify(ctx); errors.Is(err, snapshot.ErrChanged) {
-			return id, nil
-		}
-	} else if s.checkout == nil {
-		s.checkout, err = s.checkOut()
+// warm gives a stage what earlier runs built. Keep saves what this one adds outside the mounted caches.
+func (s *Session) warm(st *stage, at *slot, b batch, use purpose) (keep func(), err error) {
+	if len(st.toolchain.Caches)+len(st.toolchain.Outputs) == 0 {
+		return func() {}, nil
+	}
+	c, err := s.cacheFor(at, use, b.runner.Name)
+	if err == nil {
+		keep, err = c.lendOutputs(st, b.source.ID())
 	}
 	if err != nil {
-		return id, err
+		return nil, err
 	}
-	return s.checkout.Snapshot().ID(), nil
+	return keep, errors.Join(st.mountCaches(c), c.date(st.Tree, b.source))
+}
+
+func record(run *claim.TestRun, verdict runner.Verdict) {
+	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests
+	if run.Failure = verdict.Failure; verdict.Passed {
+		run.Status = claim.Passed
+	} else if verdict.Failed {
+		run.Status = claim.Failed
+	}
+}
+
+// source returns what the checkout holds, which a session's own tools may have edited.
+func (s *Session) source(ctx context.Context) (_ *snapshot.Snapshot, err error) {
+	if s.checkOut == nil {
+		return s.checkout.Edited(ctx)
+	}
+	if s.checkout == nil {
+		if s.checkout, err = s.checkOut(); err != nil {
+			return nil, err
+		}
+	}
+	return s.checkout.Snapshot(), nil
+}
+
+// shown returns where this machine has those of some files that the toolchain showed the command, and the folders of their versions.
+func (st *stage) shown(files []string) (sources []string) {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+		for _, m := range st.toolchain.Mounts {
+			if rest, ok := sandbox.Below(m.Target, file); ok {
+				// Gradle puts a new build of a version beside the old, each in a folder of its own.
+				source := filepath.Join(m.Source, rest)
+				sources = append(sources, source, filepath.Dir(filepath.Dir(source)))
+			}
+		}
+	}
+	return sources
 }
 
 func stamp(files []string) (tools []claim.Tool) {
@@ -128,4 +247,11 @@ func stamp(files []string) (tools []claim.Tool) {
 		}
 	}
 	return tools
+}
+
+func fingerprints(folders []string) (found []claim.Installed) {
+	for _, path := range folders {
+		found = append(found, claim.Installed{Path: path, Fingerprint: installed.Fingerprint(path)})
+	}
+	return found
 }

@@ -1,0 +1,62 @@
+package installed
+
+import (
+	"io/fs"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A watcher is an inotify instance, which the collector closes with its file.
+type watcher struct {
+	file *os.File
+	fd   int
+	// exhausted means that the user has no watches to spare.
+	exhausted bool
+}
+
+// watch calls walk, and reports whether each folder that it added is now watched.
+func (w *watcher) watch(walk func(add func(folder string))) bool {
+	if w.file == nil && !w.exhausted {
+		fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		if w.exhausted = err != nil; err == nil {
+			w.file, w.fd = os.NewFile(uintptr(fd), "inotify"), fd
+		}
+	}
+	if w.exhausted {
+		walk(func(string) {})
+		return false
+	}
+	var failed atomic.Bool
+	walk(func(folder string) {
+		const events = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
+		if _, err := unix.InotifyAddWatch(w.fd, folder, events); err != nil {
+			failed.Store(true)
+		}
+	})
+	if w.exhausted = failed.Load(); w.exhausted {
+		_ = w.file.Close() // editors need them more
+	}
+	return !w.exhausted
+}
+
+// disturbed reports whether anything that was watched may have changed since the last call.
+func (w *watcher) disturbed() (disturbed bool) {
+	if w.file == nil || w.exhausted {
+		return true
+	}
+	defer runtime.KeepAlive(w.file)
+	var events [4096]byte
+	for {
+		if n, err := unix.Read(w.fd, events[:]); n <= 0 {
+			return disturbed || err != unix.EAGAIN //nolint:errorlint // a bare errno
+		}
+		disturbed = true
+	}
+}
+
+// changed returns the time of a file's last change, which no program can set back.
+func changed(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }

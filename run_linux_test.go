@@ -64,7 +64,7 @@ func TestARunHoldsForOneSnapshotAndToolchain(t *testing.T) {
 	assert.Equal(t, ran, statuses(result))
 	assert.Equal(t, resolver.PartialHit, result.Resolution)
 	assert.Equal(t, "TestSkips is inconclusive: the test was skipped", result.Reason)
-	assert.NotContains(t, result.View, "long output")
+	assert.Contains(t, result.View, "double_test.go:6: long output 2")
 	assert.Equal(t, ran, statuses(p.cached(need, resolver.ExactHit)))
 
 	elsewhere := need.Run()

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -93,11 +94,15 @@ func reportMocha(site Site, argv []string) []string {
 
 func readMocha(run Run) (r report) {
 	type test struct {
-		Title, FullTitle, File string
-		Err                    struct{ Stack, Message string }
+		FullTitle, File string
+		Err             struct{ Stack, Message string }
 	}
 	var told struct{ Passes, Failures, Pending []test }
 	_ = json.Unmarshal(readReport(run.Home, jsonReport), &told) // with no report, no test is counted
+	for _, t := range told.Failures {                           // those of hooks too
+		run.Stdout = fmt.Appendf(slices.Clip(run.Stdout), "%s: %s\n", t.FullTitle, t.Err.Stack)
+	}
+	r.text = run.Stdout
 	for o, tests := range [...][]test{passed: told.Passes, failed: told.Failures, skipped: told.Pending} {
 		for _, t := range tests {
 			if file, ok := run.asked(t.File); ok {
@@ -117,11 +122,13 @@ func readNode(run Run) (r report) {
 	for _, c := range readJUnit(readReport(run.Home, junitReport)).all() {
 		// A file that has no test of its own to report stands as one.
 		_, isFile := run.asked(filepath.Join(run.Tree, run.Cwd, strings.TrimPrefix(c.titles[0], filepath.Join(run.Tree, run.Cwd))))
-		if _, cause, ok := strings.Cut(c.detail, "  cause: "); ok {
-			c.detail = cause
+		if _, cause, ok := strings.Cut(c.detail, "  cause: "); ok && !isFile {
+			c.detail, _, _ = strings.Cut(cause, " {\n") // the error's fields follow
 		}
 		if c.group = ""; !isFile || len(c.titles) > 1 {
 			r.cases = append(r.cases, c)
+		} else {
+			r.text = slices.Concat(run.Stdout, []byte(c.detail))
 		}
 	}
 	return r

@@ -20,9 +20,7 @@ const MaxReport = 32 << 20
 const (
 	// maxLine bounds each line that is kept of a runner's words, and maxLines those of one failure.
 	maxLine  = 240
-	maxLines = 6
-	// maxFailed bounds the names that are kept of a suite's failed tests.
-	maxFailed = 100
+	maxLines = 8
 )
 
 // A Run is a command that has exited.
@@ -166,7 +164,7 @@ func (r report) verdict(run Run, cases []testCase) Verdict {
 func (v Verdict) ofSuite(cases []testCase) Verdict {
 	count := map[outcome]int{}
 	for _, c := range cases {
-		if count[c.outcome]++; c.outcome > passed && len(v.FailedTests) < maxFailed {
+		if count[c.outcome]++; c.outcome > passed {
 			v.FailedTests = append(v.FailedTests, oneLine(c.String()))
 		}
 	}
@@ -184,7 +182,7 @@ func (v Verdict) ofSuite(cases []testCase) Verdict {
 // crash returns the words by which a runner tells that a process died, if it does.
 func crash(run Run) string {
 	died := regexp.MustCompile(`(?m)^.*(Fatal Python error|has overflowed its stack|\(signal: \d+|forked VM terminated|finished with non-zero exit value|` +
-		`process\.exit called|Worker exited unexpectedly|worker process \(pid=\d+\) was terminated|FATAL ERROR: ).*`)
+		`process\.exit called|Worker exited unexpectedly|Error: Channel closed|signal: 'SIG\w+'|worker process \(pid=\d+\) was terminated|FATAL ERROR: ).*`)
 	for _, output := range [][]byte{run.Stderr, run.Stdout} {
 		if line := died.Find(plain(output)); line != nil {
 			return string(line)
@@ -198,7 +196,7 @@ func crash(run Run) string {
 
 // assertion returns the first lines of a failure, without the frames that are not the project's.
 func assertion(detail string) (lines []string) {
-	foreign := regexp.MustCompile(`^(at .*(node_modules|node:|<anonymous>\)|java\.base/|org\.junit\.|org\.opentest4j\.|org\.gradle\.)|note: run with )`)
+	foreign := regexp.MustCompile(`^(at .*(node_modules|node:|<anonymous>\)|java\.base/|async Promise\.|org\.junit\.|org\.opentest4j\.|org\.gradle\.)|note: run with )`)
 	for line := range bytes.Lines(plain([]byte(detail))) {
 		if line = bytes.TrimSpace(line); len(line) > 0 && !foreign.Match(line) {
 			if lines = append(lines, oneLine(string(line))); len(lines) == maxLines {

@@ -4,6 +4,7 @@
 // A [Desk] prepares, verifies, repairs, refreshes and applies the changes of one worktree.
 // A refusal and a verdict are part of the [Change] that is returned; an error
 // is a malformed request or a fault. Only [Desk.Apply] writes to the worktree.
+// [Desk.Affected] chooses tests for the user's own edits as it does for a patch.
 package change
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
+	"github.com/needle/needle/worker"
 )
 
 // Errors that a caller can act on. What [Desk.Apply] declines is a [*patch.Refusal].
@@ -76,7 +78,7 @@ type Change struct {
 	Findings []string `json:"findings,omitempty"`
 	Repaired []string `json:"repaired,omitempty"`
 	Tests    []Test   `json:"tests,omitempty"`
-	// TestsLeftOut counts the further tests that bear on the patch, and are past the limit.
+	// TestsLeftOut counts the further tests that bear on the patch, and are not listed. A [Suite] may run them.
 	TestsLeftOut int `json:"tests_left_out,omitempty"`
 	// Diff is unified, in a form that git apply takes. A listing leaves it out.
 	Diff string `json:"diff,omitempty"`
@@ -89,6 +91,8 @@ type Change struct {
 	// that the patch changes too, which keep it from being refreshed. A listing leaves both out.
 	Differing []string `json:"differing,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Worker is the one that wrote the latest patch.
+	Worker worker.Description `json:"-" cbor:"worker"`
 	// Tokens is what the conversations that led here used.
 	Tokens  int       `json:"tokens"`
 	Created time.Time `json:"created"`

@@ -13,18 +13,20 @@ import (
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/command"
 )
 
 // route names the attempts and the commands of changes.
 const route = "change"
 
-// Options has the parts that a [Desk] works with. Worker and Evidence may be nil.
+// Options has the parts that a [Desk] works with. Rules, Worker and Evidence may be nil.
 type Options struct {
 	Repository string
 	Changes    store.Changes
 	// Attempts records what each conversation spent.
 	Attempts store.Evidence
-	// Validator derives the plans of the tests that a patch adds or edits.
+	// Rules finds the tests that an edit reaches, and Validator derives the plan of each.
+	Rules     *certificate.Structural
 	Validator certificate.Validator
 	// Worker must be a [worker.Model] for a change to be prepared or verified.
 	Worker worker.Worker
@@ -53,6 +55,9 @@ type Desk struct {
 
 // New returns a desk. It does no I/O.
 func New(tree *snapshot.Tree, opts Options) *Desk {
+	if opts.Rules == nil {
+		opts.Rules = certificate.New(opts.Supervision.Languages...)
+	}
 	d := &Desk{opts: opts, tree: tree}
 	d.worktree = patch.NewWorktree(tree, opts.Dir, ledger{d})
 	d.model, _ = opts.Worker.(worker.Model)
@@ -88,13 +93,18 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*Change) error) (
 
 // perform holds one conversation about a change, and records what it spent.
 func (d *Desk) perform(ctx context.Context, c *Change, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
-	role.Scope.Repository, role.Scope.Route = d.opts.Repository, route
+	role.Scope = d.scope(c, role.Scope.Tests)
 	attempt, err := worker.Perform(ctx, d.model, snap, role, &opts)
 	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
 	if c.Tokens += attempt.Usage.Tokens(); err == nil {
 		attempt.Outcome = outcome()
 	}
 	return errors.Join(err, d.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
+}
+
+// scope says that some commands are run for a change.
+func (d *Desk) scope(c *Change, tests []claim.TestPlan) command.Scope {
+	return command.Scope{Repository: d.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: tests}
 }
 
 // base returns the snapshot that a change's patch was made for. Only the

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
@@ -106,7 +107,7 @@ func (d *Desk) write(ctx context.Context, c *Change, base *snapshot.Snapshot) er
 	if c.patch != nil {
 		*c = Change{ID: c.ID, Revision: c.Revision + 1, Refreshes: c.Refreshes, Request: c.Request, Repaired: c.complaints(), Tokens: c.Tokens, Created: c.Created, serial: c.serial}
 	}
-	if c.Summary = p.summary; p.refusal != nil {
+	if c.Summary, c.Worker = p.summary, worker.Describe(d.model); p.refusal != nil {
 		c.refuse(p.refusal)
 		return nil
 	}
@@ -114,13 +115,13 @@ func (d *Desk) write(ctx context.Context, c *Change, base *snapshot.Snapshot) er
 	return nil
 }
 
-// evidence returns what is certified about a change's request, after the tests that have failed
-// on its patch. Those are held against each later revision, even if their evidence is gone.
+// evidence returns what is certified about a change's request, after the tests that it has
+// already. Those are held against each later revision, even if their evidence is gone.
 func (d *Desk) evidence(ctx context.Context, c *Change) (evidence Evidence, err error) {
 	if d.opts.Evidence != nil {
 		evidence, err = d.opts.Evidence(ctx, c.Request)
 	}
-	earlier := slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return t.Source == Patched })
+	earlier := slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return t.Source != Certified })
 	evidence.Tests = append(earlier, evidence.Tests...)
 	return evidence, err
 }
@@ -138,8 +139,8 @@ func (c *Change) refuse(refusal *patch.Refusal) {
 func (c *Change) complaints() []string {
 	complaints := slices.Clone(c.Findings)
 	for _, t := range c.Tests {
-		if t.Status == claim.Failed || t.Status == claim.Inconclusive {
-			complaints = append(complaints, t.outcome())
+		if t.against(claim.Failed) || t.against(claim.Inconclusive) {
+			complaints = append(complaints, strings.Join(append([]string{t.outcome()}, t.Failure...), "\n  "))
 		}
 	}
 	return complaints

@@ -4,57 +4,92 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/patch"
 )
 
-const (
-	// maxTests bounds the certified tests of a change, and again those that its patch adds or edits.
-	maxTests = 8
-	// maxSubjects bounds the edited declarations whose tests are looked for, and testsEach what one of them adds.
-	maxSubjects = 32
-	testsEach   = 3
-)
+// maxTests bounds the tests of a change from each [TestSource], as a person may be asked about each.
+const maxTests = 8
 
 // A selection chooses the tests to hold a patch to.
 type selection struct {
 	*Desk
-	rules *certificate.Structural
 	patch *patch.Patch
 	after *outline.Source
 
 	tests   []Test
+	seen    map[claim.TestCitation]bool
 	leftOut int
 }
 
-// testsOf returns the tests of a patch, given the source that has it.
+// testsOf returns the tests of a patch, given the source that has it. Those that failed on an
+// earlier revision come first, then those that reach what it edits, and then the rest of what is certified.
 func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patch.Patch, certified []Test) (tests []Test, leftOut int, err error) {
-	rules := certificate.New(d.opts.Supervision.Languages...)
-	s := &selection{Desk: d, rules: rules, patch: p, after: rules.Source(ctx, patched, claim.World{})}
-	subjects, written := s.edits()
-	s.addCertified(certified)
-	if err := s.addTestsOf(ctx, subjects, written); err != nil {
+	before := map[string][]byte{}
+	for _, f := range p.Files {
+		if before[f.Path] = nil; f.Operation != patch.Create {
+			before[f.Path] = []byte(f.Before)
+		}
+	}
+	affected, err := d.reached(ctx, patched, before)
+	if err != nil {
 		return nil, 0, err
 	}
-	if err := s.addWritten(ctx, written); err != nil {
-		return nil, 0, err
+	s := &selection{Desk: d, patch: p, after: d.opts.Rules.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
+	for _, t := range certified {
+		if t.Status == claim.Failed {
+			s.addCertified(t)
+		}
+	}
+	for _, t := range affected.Tests {
+		if err := s.addAffected(ctx, t); err != nil {
+			return nil, 0, err
+		}
+	}
+	overflows := s.leftOut > 0
+	for _, t := range certified {
+		s.addCertified(t)
+	}
+	// A few commands run those that have no place of their own.
+	for i := 0; overflows && i < min(len(affected.Commands), maxTests); i++ {
+		plan := affected.Commands[i]
+		name := display.Clip(approval.Payload{Argv: plan.Argv}.Line(), 200)
+		s.tests = append(s.tests, Test{Path: plan.Cwd, Name: name, TestPlan: plan, Source: Suite, Status: claim.Located})
 	}
 	return s.tests, s.leftOut, s.after.Err()
 }
 
-func (s *selection) addCertified(tests []Test) {
-	for _, t := range tests {
-		if len(s.tests) == maxTests || s.has(t.Path, t.Name) {
-			continue
+// admits reports whether a test is new to the selection and has a place in it. One that has none is counted.
+func (s *selection) admits(test claim.TestCitation, source TestSource) bool {
+	if s.seen[test] {
+		return false
+	}
+	s.seen[test] = true
+	taken := 0
+	for _, t := range s.tests {
+		if t.Source == source {
+			taken++
 		}
-		t.Source, t.Status, t.Reason = Certified, claim.Located, ""
-		if slices.Contains(s.patch.Paths(), t.Path) && lacks(s.after.Unit(t.Path), t.Name) {
-			t.Source, t.Reason = Removed, "the patch removes it"
-		}
+	}
+	if taken == maxTests {
+		s.leftOut++
+	}
+	return taken < maxTests
+}
+
+func (s *selection) addCertified(t Test) {
+	t = Test{Path: t.Path, Name: t.Name, TestPlan: t.TestPlan, Source: Certified, Status: claim.Located}
+	if (slices.Contains(s.patch.Paths(), t.Path) || s.after.Unit(t.Path) == nil) && lacks(s.after.Unit(t.Path), t.Name) {
+		t.Source, t.Reason = Removed, "the patch removes it"
+	}
+	if s.admits(claim.TestCitation{Path: t.Path, Name: t.Name}, t.Source) {
 		s.tests = append(s.tests, t)
 	}
 }
@@ -65,59 +100,19 @@ func lacks(unit *outline.Unit, symbol string) bool {
 		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site outline.Site) bool { return site.Symbol() == symbol })
 }
 
-// addTestsOf adds tests of some subjects, among those that the patch leaves as they were.
-func (s *selection) addTestsOf(ctx context.Context, subjects []claim.Subject, written []claim.TestCitation) error {
-	world, err := claim.World{}.Normalize()
-	if err != nil {
-		return err
+// addAffected adds a test, if the validator derives a plan for it.
+func (s *selection) addAffected(ctx context.Context, lead claim.Lead) error {
+	t, source := claim.TestCitation{Path: lead.Path, Name: lead.Symbol}, s.sourceOf(lead)
+	if !s.admits(t, source) {
+		return nil
 	}
-	for i := 0; i < min(len(subjects), maxSubjects) && len(s.tests) < maxTests; i++ {
-		leads, err := s.rules.TestLeads(ctx, s.after.Snapshot, subjects[i], world)
-		var found []claim.TestCitation
-		for i := 0; err == nil && i < min(len(leads.Proved), testsEach); i++ {
-			found = append(found, claim.TestCitation{Path: leads.Proved[i].Path, Name: leads.Proved[i].Symbol})
-		}
-		if err != nil {
-			return err
-		}
-		for _, t := range found {
-			if len(s.tests) == maxTests || s.has(t.Path, t.Name) || slices.Contains(written, claim.TestCitation{Path: t.Path, Name: t.Name}) {
-				continue
-			}
-			if err := s.add(ctx, t, Certified); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *selection) addWritten(ctx context.Context, written []claim.TestCitation) error {
-	limit := len(s.tests) + maxTests
-	for _, t := range written {
-		if s.has(t.Path, t.Name) {
-			continue
-		}
-		if len(s.tests) == limit {
-			s.leftOut++
-		} else if err := s.add(ctx, t, Patched); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *selection) has(path, name string) bool {
-	return slices.ContainsFunc(s.tests, func(t Test) bool { return t.Path == path && t.Name == name })
-}
-
-// add adds a test, if the validator derives a plan for it.
-func (s *selection) add(ctx context.Context, t claim.TestCitation, source TestSource) error {
 	certificates, err := s.opts.Validator.Validate(ctx, s.after.Snapshot, s.opts.Repository, claim.Proposal{
 		Subject: claim.Subject{Kind: claim.Test, Name: t.Name, Within: t.Path},
 		Tests:   []claim.TestCitation{t},
 	})
-	if _, noPlan := errors.AsType[*certificate.Rejection](err); noPlan {
+	_, rejected := errors.AsType[*certificate.Rejection](err)
+	if _, unproved := errors.AsType[*certificate.Unproved](err); rejected || unproved {
+		s.leftOut++
 		return nil
 	}
 	for _, c := range certificates {
@@ -126,4 +121,17 @@ func (s *selection) add(ctx context.Context, t claim.TestCitation, source TestSo
 		}
 	}
 	return err
+}
+
+// sourceOf is [Patched] for a test whose own lines the patch writes, or whose helpers beside it it may.
+func (s *selection) sourceOf(test claim.Lead) TestSource {
+	i := slices.Index(s.patch.Paths(), test.Path)
+	if i < 0 {
+		return Certified
+	}
+	lines := slices.Collect(strings.Lines(s.patch.Files[i].After))
+	if own := strings.Join(lines[min(test.StartLine-1, len(lines)):min(test.EndLine, len(lines))], ""); !s.after.Unit(test.Path).Test && strings.Contains(s.patch.Files[i].Before, own) {
+		return Certified
+	}
+	return Patched
 }

@@ -24,6 +24,8 @@ type review struct {
 type verifier struct {
 	change *Change
 	review review
+	// compared has the tests that were tried without the patch.
+	compared []claim.PlanID
 }
 
 func (v *verifier) tools(s *worker.Session) []worker.Tool {

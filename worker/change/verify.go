@@ -55,42 +55,70 @@ func (d *Desk) examine(ctx context.Context, v *verifier) error {
 		if err := d.runTests(ctx, c, patched); err != nil {
 			return err
 		}
+		if err := d.runOnBase(ctx, v, base); err != nil {
+			return err
+		}
 		role := worker.Role{
 			Instructions: verifierInstructions, Prompt: verifierPrompt(c), Tools: v.tools,
 			Conclude: func(ctx context.Context, s *worker.Session) error { return s.Checkout.Verify(ctx) },
 		}
 		role.Scope.Tests, opts.Runs = plans(c.Tests), v
-		return d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted })
+		if err := d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted }); err != nil {
+			return err
+		}
+		return d.runOnBase(ctx, v, base) // the model may have run a test too
 	})
 }
 
 func (d *Desk) runTests(ctx context.Context, c *Change, patched *snapshot.Snapshot) error {
-	opts := d.opts.Supervision
-	if opts.Commands == nil || len(plans(c.Tests)) == 0 {
-		return nil
-	}
-	if opts.Progress != nil {
-		opts.Progress("running the change's tests, where that is allowed")
-	}
-	runs, err := opts.Commands.RunTests(ctx, patched, d.opts.Repository, plans(c.Tests))
-	if err != nil {
+	runs, err := d.run(ctx, c, patched, c.Tests, "running the change's tests, where that is allowed")
+	if c.observe(runs); err != nil {
 		return err
 	}
-	if c.observe(runs); slices.ContainsFunc(runs, command.Cancelled) {
-		return errors.New("the verification was cancelled at a request for approval")
-	}
-	if _, failed := c.testThatIs(claim.Failed); failed {
+	if _, failed := c.testAgainst(claim.Failed); failed {
 		return d.save(ctx, c) // now, so that killing the process does not give the test another draw
 	}
 	return nil
 }
 
+// runOnBase runs without the patch the tests that speak against it, unless that has been tried.
+func (d *Desk) runOnBase(ctx context.Context, v *verifier, base *snapshot.Snapshot) error {
+	c := v.change
+	suspects := slices.DeleteFunc(slices.Clone(c.Tests), func(t Test) bool { return !t.suspect() || slices.Contains(v.compared, t.ID()) })
+	runs, err := d.run(ctx, c, base, suspects, "running without the patch the tests that did not pass")
+	for _, run := range runs {
+		v.compared = append(v.compared, run.Plan.ID())
+		for i, t := range c.Tests {
+			if t.ID() == run.Plan.ID() && t.matches(run) {
+				c.Tests[i].Before = run.Status
+			}
+		}
+	}
+	return err
+}
+
+// run returns the runs that were made even if a person cancelled the rest.
+func (d *Desk) run(ctx context.Context, c *Change, snap *snapshot.Snapshot, tests []Test, progress string) ([]claim.TestRun, error) {
+	opts := d.opts.Supervision
+	if opts.Commands == nil || len(plans(tests)) == 0 {
+		return nil, nil
+	}
+	if opts.Progress != nil {
+		opts.Progress(progress)
+	}
+	runs, err := opts.Commands.RunScope(ctx, snap, d.scope(c, plans(tests)))
+	if slices.ContainsFunc(runs, command.Cancelled) {
+		err = errors.New("the verification was cancelled at a request for approval")
+	}
+	return runs, err
+}
+
 // conclude gives the revision its verdict: the model's, unless what Needle saw overrules it.
 func (c *Change) conclude(r review) {
 	c.Verdict, c.Findings, c.Refusal, c.Reason = r.Verdict, r.Findings, "", ""
-	if failed, ok := c.testThatIs(claim.Failed); ok && r.Verdict != Rejected {
+	if failed, ok := c.testAgainst(claim.Failed); ok && r.Verdict != Rejected {
 		c.Verdict, c.Reason = Repairable, "a test was seen to fail: "+failed.outcome()
-	} else if broken, ok := c.testThatIs(claim.Inconclusive); ok && r.Verdict == Verified {
+	} else if broken, ok := c.testAgainst(claim.Inconclusive); ok && r.Verdict == Verified {
 		c.Verdict, c.Reason = Inconclusive, "a test was tried, and gave no result: "+broken.outcome()
 	}
 	if c.Verdict == Repairable && c.repaired() {

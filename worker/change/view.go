@@ -60,11 +60,26 @@ func (c *Change) differences() (lines []string) {
 func (c *Change) testLines(describe func(Test) string) (lines []string) {
 	for _, t := range c.Tests {
 		lines = append(lines, display.Text(describe(t)))
+		for _, line := range t.Failure {
+			lines = append(lines, "  ! "+display.Text(line))
+		}
 	}
-	if c.TestsLeftOut > 0 {
-		lines = append(lines, fmt.Sprintf("%d more that the patch adds or edits are past the limit, and are not run", c.TestsLeftOut))
+	if leftOut := c.LeftOut(); leftOut != "" {
+		lines = append(lines, leftOut)
 	}
 	return lines
+}
+
+// LeftOut says how many tests bear on the patch and are not listed, or returns "" if none does.
+func (c *Change) LeftOut() string {
+	if c.TestsLeftOut == 0 {
+		return ""
+	}
+	said := fmt.Sprintf("%d more left out, being past the limit of %d", c.TestsLeftOut, maxTests)
+	if slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Source == Suite }) {
+		return said + "; the commands for whole files run those of them that are in their files"
+	}
+	return said + ", and not run"
 }
 
 // DiffView returns the lines of the diff, safe to show, and so not exact.

@@ -32,32 +32,42 @@ func TestATestHasTrackedCredentialsAndCannotTellThem(t *testing.T) {
 	p := newProject(t, `
 -- testdata/server.key --
 canary
--- test_a.py --
-from pathlib import Path
+-- go.mod --
+module a
+-- a_test.go --
+package a
 
-def read(file: Path) -> str:
-    return file.read_text() if file.exists() else "nothing"
+import ("os"; "testing")
 
-key = read(Path("testdata/server.key"))
+func read(name string) string {
+	if content, err := os.ReadFile(name); err == nil {
+		return string(content)
+	}
+	return "nothing"
+}
 
-def test_needs_it() -> None:
-    assert key != "nothing"
+var key = read("testdata/server.key")
 
-def test_passes_it_on() -> None:
-    (note,) = [cache / "note" for cache in Path("../..").glob("cache*")]
-    left = read(note)
-    note.write_text(key)
-    raise AssertionError(f"read {key} and {left}")
+func TestNeedsIt(t *testing.T) {
+	if key == "nothing" {
+		t.Fail()
+	}
+}
+
+func TestPassesItOn(t *testing.T) {
+	note := os.Getenv("GOCACHE") + "/note"
+	left := read(note)
+	t.Fatal("read", key, "and", left, os.WriteFile(note, []byte(key), 0o644))
+}
 `)
-	p.prepare("python3", "-c", "import pytest")
 	var plans []claim.TestPlan
-	for _, name := range []string{"test_needs_it", "test_passes_it_on"} {
-		plans = append(plans, claim.TestPlan{Runner: "pytest", Argv: []string{"python3", "-m", "pytest", "test_a.py::" + name}, Cwd: "."})
+	for _, name := range []string{"TestNeedsIt", "TestPassesItOn"} {
+		plans = append(plans, claim.TestPlan{Runner: "go", Argv: []string{"go", "test", ".", "-run", name}, Cwd: "."})
 	}
 	p.opts.TrustTests = true
 	s, _ := p.begin(plans...)
 	passed, failed := p.run(s, strings.Join(plans[0].Argv, " ")), p.run(s, strings.Join(plans[1].Argv, " "))
 	assert.Equal(t, []claim.TestStatus{claim.Passed, claim.Failed}, []claim.TestStatus{passed.Test.Status, failed.Test.Status})
 	assert.Contains(t, failed.Text, "read nothing and nothing")
-	assert.NotContains(t, passed.Text+passed.Test.Reason+failed.Text+failed.Test.Reason, "canary")
+	assert.NotContains(t, passed.Text+passed.Test.Reason+failed.Text+failed.Test.Reason+strings.Join(failed.Test.Failure, ""), "canary")
 }

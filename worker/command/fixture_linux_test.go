@@ -78,8 +78,7 @@ func (p *project) expect(runner string, expected ...expectation) {
 	for i, e := range expected {
 		assert.Equal(p.t, e.status, runs[i].Status, "%v: %s", e.argv, runs[i].Reason)
 		assert.Contains(p.t, runs[i].Reason+"\n"+strings.Join(runs[i].Failure, "\n"), e.reason, "%v", e.argv)
-		assert.LessOrEqual(p.t, len(runs[i].Failure), 6)
-		p.t.Log(e.argv[len(e.argv)-1], runs[i].Status, runs[i].Reason, runs[i].Failure)
+		assert.LessOrEqual(p.t, len(runs[i].Failure), 8)
 		assert.EqualValues(p.t, snap.ID(), runs[i].Snapshot)
 	}
 	assert.Equal(p.t, before, p.Git("status", "--porcelain", "--ignored"))

@@ -205,7 +205,7 @@ func (s *Session) warm(st *stage, at *slot, b batch, use purpose) (keep func(), 
 }
 
 func record(run *claim.TestRun, verdict runner.Verdict) {
-	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests
+	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests[:min(len(verdict.FailedTests), claim.MaxFailedTests)]
 	if run.Failure = verdict.Failure; verdict.Passed {
 		run.Status = claim.Passed
 	} else if verdict.Failed {

@@ -78,7 +78,7 @@ missing or refused, and 2 on a fault or bad usage.`,
 	root.SetFlagErrorFunc(flagError)
 	a.settings.bind(root)
 
-	addGroup(root, "Ask", a.ask(), a.locate(), a.uses(), a.trace(), a.tests(), a.submit())
+	addGroup(root, "Ask", a.ask(), a.locate(), a.uses(), a.trace(), a.tests(), a.affected(), a.submit())
 	addGroup(root, "Change", a.change())
 	addGroup(root, "Serve", a.mcp(), a.serve())
 	addGroup(root, "Inspect", a.explain(), a.replay(), a.list(), a.stats())

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/needle/needle"
+	"github.com/needle/needle/worker/change"
+)
+
+func (a *app) affected() *cobra.Command {
+	var base string
+	var run bool
+	cmd := a.command(&cobra.Command{
+		Use:   "affected",
+		Short: "Find the tests that your edits can reach",
+		Long: `Find the tests that the edits since a git revision can reach, committed or not,
+and a few commands that run them all. It errs towards more. With --run, the exit
+status is 1 if a test failed, or a command could not be run.`,
+		Example: `  needle affected
+  needle affected --base main --run --trust-tests`,
+	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
+		found, err := n.Affected(ctx, base, run)
+		if errors.Is(err, change.ErrBadRequest) {
+			err = misuse(a.cmd, err)
+		}
+		if err != nil {
+			return report{}, err
+		}
+		return report{value: found, incomplete: !found.Sound(), plain: func(p *page) {
+			for line := range strings.Lines(found.View()) {
+				p.line("%s", strings.TrimSuffix(line, "\n"))
+			}
+		}}, nil
+	}))
+	cmd.Flags().StringVar(&base, "base", "HEAD", "the git `revision` to compare the files with")
+	cmd.Flags().BoolVar(&run, "run", false, "run them too, in a sandbox; this needs --trust-tests, or your approval of each command")
+	return cmd
+}

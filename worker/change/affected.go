@@ -1,0 +1,146 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/runner"
+	"github.com/needle/needle/snapshot"
+)
+
+// Affected is the tests that some edits can reach. It errs towards more, and is no evidence.
+type Affected struct {
+	// Changed counts the files that differ from the base.
+	Changed int `json:"changed"`
+	// Tests has the nearest first. Why is the chain from each to an edit.
+	Tests []claim.Lead `json:"tests"`
+	// Commands together run them all, by whole files or packages.
+	Commands []Command `json:"commands"`
+	// Unmapped are the changed files whose effect is not known, such as data or a manifest. Their package's tests are all included.
+	Unmapped []string `json:"unmapped"`
+}
+
+// A Command runs whole files of tests. It has a status only if it was asked to be run.
+type Command struct {
+	claim.TestPlan
+	Status claim.TestStatus `json:"status,omitempty"`
+	// Reason says in one line how the run came out, or why there was none.
+	Reason string `json:"reason,omitempty"`
+	// FailedTests names the first tests that failed, and Failure has a few lines of one's assertion.
+	FailedTests []string `json:"failed_tests,omitempty"`
+	Failure     []string `json:"failure,omitempty"`
+
+	skipped bool
+}
+
+// Affected finds the tests that the worktree's edits since a git revision can
+// reach, and with run has their commands run where that is allowed.
+func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*Affected, error) {
+	snap, err := d.tree.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	before, err := snap.ChangedSince(ctx, revision)
+	if errors.Is(err, snapshot.ErrRevision) {
+		return nil, badRequest{err}
+	} else if err != nil {
+		return nil, err
+	}
+	found, err := d.reached(ctx, snap, before)
+	if err != nil {
+		return nil, err
+	}
+	a := &Affected{
+		Changed: len(before), Tests: append([]claim.Lead{}, found.Tests...),
+		Commands: make([]Command, len(found.Commands)), Unmapped: append([]string{}, found.Unmapped...),
+	}
+	if commands := d.opts.Supervision.Commands; run && commands != nil {
+		runs, err := commands.RunTests(ctx, snap, d.opts.Repository, found.Commands)
+		if err != nil {
+			return nil, err
+		}
+		for i, r := range runs {
+			a.Commands[i] = Command{Status: r.Status, Reason: r.Reason, FailedTests: r.FailedTests, Failure: r.Failure, skipped: r.Skipped}
+		}
+	}
+	for i, plan := range found.Commands {
+		plan.Argv = runner.Local(d.tree.Root(), plan.Cwd, plan.Argv)
+		a.Commands[i].TestPlan = plan
+	}
+	for i, test := range a.Tests {
+		a.Tests[i].Argv = runner.Local(d.tree.Root(), test.Cwd, test.Argv)
+	}
+	return a, nil
+}
+
+// reached chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
+func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*certificate.Affected, error) {
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	return d.opts.Rules.Affected(ctx, now, world, before)
+}
+
+// Sound reports whether each command that was asked to be run did run, and had no test fail.
+func (a *Affected) Sound() bool {
+	return !slices.ContainsFunc(a.Commands, func(c Command) bool { return c.Status != "" && c.Status != claim.Passed && !c.skipped })
+}
+
+// View returns a bounded text for a person or a model. No foreign text can start a line.
+func (a *Affected) View() string {
+	const mostTests, mostOthers = 20, 10
+	var view strings.Builder
+	line := func(format string, args ...any) { view.WriteString(display.Text(fmt.Sprintf(format, args...)) + "\n") }
+	heading := func(title string, shown, all int) {
+		if shown < all {
+			line("%s (%d of %d; 'needle affected --json' has all):", title, shown, all)
+		} else if all > 0 {
+			line("%s:", title)
+		}
+	}
+	switch {
+	case a.Changed == 0:
+		line("No file differs from the base, so no test is affected.")
+	case len(a.Tests) == 0:
+		line("Changed files: %d. No test is seen to reach them.", a.Changed)
+	default:
+		line("Changed files: %d. Tests that can reach them: %d. This errs towards more.", a.Changed, len(a.Tests))
+	}
+	// What did not pass must not be cut.
+	commands := slices.Clone(a.Commands)
+	slices.SortStableFunc(commands, func(a, b Command) int { return a.calm() - b.calm() })
+	heading("Commands", mostOthers, len(commands))
+	for _, c := range commands[:min(mostOthers, len(commands))] {
+		line("  run in %s: %s", c.Cwd, approval.Payload{Argv: c.Argv}.Line())
+		if c.Status != "" {
+			line("    %s: %s", statusInWords(c.Status), c.Reason)
+		}
+		for _, text := range c.Failure {
+			line("    ! %s", text)
+		}
+	}
+	heading("Tests, the nearest first", mostTests, len(a.Tests))
+	for _, t := range a.Tests[:min(mostTests, len(a.Tests))] {
+		line("  %s:%d %s: %s", t.Path, t.StartLine, display.Clip(t.Symbol, 200), display.Clip(t.Why, 200))
+	}
+	heading("Files whose effect is not known, so that all their package's tests are included", mostOthers, len(a.Unmapped))
+	for _, path := range a.Unmapped[:min(mostOthers, len(a.Unmapped))] {
+		line("  %s", path)
+	}
+	return view.String()
+}
+
+func (c Command) calm() int {
+	if c.Status == claim.Passed {
+		return 1
+	}
+	return 0
+}

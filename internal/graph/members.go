@@ -543,7 +543,7 @@ func (g *Graph) dereferenced(at Node, wrapper *typ) *typ {
 func (g *Graph) provided(t, receiver *typ, name string, use Node) (found members) {
 	defs := mapped(g.Builtins(t.node.Unit).Named(name), outline.Site.Node)
 	if !t.node.Unit.Builtin && use.Exists() && !use.Has(outline.Implicit) {
-		defs = append(defs, g.search(lookup{"", "*", name}, t.node.Unit, outline.Query{Words: []string{name}, Declares: name})...)
+		defs = append(defs, g.search(lookup{"", "interface", name}, t.node.Unit, outline.Query{Words: []string{name, t.node.Unit.Interface}, Declares: name})...)
 	}
 	for _, def := range defs {
 		if iface := g.container(def); iface.Has(outline.Abstract) && iface.Op() == outline.Class && fits(def, use) {

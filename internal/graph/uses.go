@@ -137,6 +137,7 @@ func (s *useSearch) search(word string) {
 	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or passes the type on
 		queries = []outline.Query{q, q}
 		queries[0].Words, queries[1].Renames = []string{word, s.def.Text()}, true
+		queries[0].Selects = home.SealedNamespaces && home.Renaming != ""
 	}
 	for _, q := range queries {
 		for unit := range s.Search(q) {

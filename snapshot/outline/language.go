@@ -100,8 +100,10 @@ type Traits struct {
 	Reopened bool
 
 	// Renaming has the keywords of which one is on the line of a type's name, or the line above, wherever
-	// the type is given another name or is extended. With none, any file that has the name may do that.
+	// the type is given another name, is extended or is given members. With none, any file that has the name may do that.
 	Renaming string
+	// Interface is the keyword that a file must have to declare one, if there is such a word.
+	Interface string
 
 	// Builtins is source, in the language, that declares the part of its standard library through which
 	// values of a program's own types pass: collections, iterators, results. Bodies are not needed. NAME

@@ -97,7 +97,7 @@ var rustBuiltins string
 
 func (*cargo) Traits() outline.Traits {
 	return outline.Traits{
-		Family: "rust", Renaming: "as type", InlineTests: true, OpenTypes: true, SealedNamespaces: true, Builtins: rustBuiltins,
+		Family: "rust", Renaming: "as type impl", Interface: "trait", InlineTests: true, OpenTypes: true, SealedNamespaces: true, Builtins: rustBuiltins,
 		Standard: func(path string) bool { return words.In(path, "std core alloc") },
 		String:   "str", List: "Vec", Index: "index", Deref: "deref", RootType: "Any",
 	}

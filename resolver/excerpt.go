@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot"
@@ -78,6 +79,25 @@ func dedent(lines [][]byte) []string {
 		excerpt[i] = display.Clip(string(line[:min(len(line), maxLine+1)]), maxLine)
 	}
 	return excerpt
+}
+
+// cited returns the first part of each citation's source, with the comment above it.
+func (e *excerpts) cited(citations []certificate.Pinned) (source []byte) {
+	const above, most = 12, 120
+	for _, at := range citations {
+		lines := e.lines(at.Path)
+		if at.Start < 1 || at.End > len(lines) {
+			continue
+		}
+		first := at.Start - 1
+		for at.Symbol != "" && first > max(0, at.Start-above) && len(bytes.TrimSpace(lines[first-1])) > 0 {
+			first--
+		}
+		for _, line := range lines[first:min(at.End, at.Start+most)] {
+			source = append(source, line[:min(len(line), maxLine)]...)
+		}
+	}
+	return source
 }
 
 // cite gives a finding's citations their source, within some bytes in all. Each has at least its one line.

@@ -169,16 +169,29 @@ func (f *findings) choose(ctx context.Context, snap *snapshot.Snapshot, q rank.Q
 		return nil, nil
 	}
 	var fits []rank.Fit
-	texts, wording := make([]rank.Finding, len(entries)), claim.Wording(q.Text)
+	var failed error
+	text, wording := &excerpts{snap: snap}, claim.Wording(q.Text)
+	texts := make([]rank.Finding, len(entries))
 	for i, entry := range entries {
-		if texts[i] = rankable(entry.Finding); claim.Wording(entry.Finding.Subject.Name) == wording {
+		texts[i] = rankable(entry.Finding)
+		texts[i].Source = func() []byte {
+			now, err := f.rules.Recheck(ctx, snap, entry.Finding)
+			failed = cmp.Or(failed, err)
+			return text.cited(now)
+		}
+		if claim.Wording(entry.Finding.Subject.Name) == wording {
 			fits = append(fits, rank.Fit{Index: i, Close: true})
 		}
 	}
+	same := len(fits)
 	for _, fit := range rank.Match(q, texts, leads) {
-		if !slices.ContainsFunc(fits, func(other rank.Fit) bool { return other.Index == fit.Index }) {
+		if !slices.ContainsFunc(fits[:same], func(other rank.Fit) bool { return other.Index == fit.Index }) {
+			fit.Close = fit.Close && same == 0
 			fits = append(fits, fit)
 		}
+	}
+	if err := cmp.Or(failed, text.err); err != nil {
+		return nil, err
 	}
 	for _, fit := range fits[:min(len(fits), maxRecalled)] {
 		r, err := f.recall(ctx, snap, entries[fit.Index])

@@ -114,7 +114,7 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 			room = min(limit/3, answeredBudget-slack-fewLeads*maxLine-finding.size())
 		}
 		// The others must leave most of the budget for leads.
-		if text.cite(&finding, s.leads, room); i > 0 && !r.close && finding.size() > limit/8 {
+		if text.cite(&finding, s.leads, room); i > 0 && !r.close && finding.size() > limit/5 {
 			result.omit("findings", 1)
 			continue
 		}

@@ -13,6 +13,8 @@ type Finding struct {
 	Question, Answer string
 	// Citations need a Path, and have a Symbol or lines where those are known.
 	Citations []claim.Lead
+	// Source returns the code that is cited. It may be nil, and is called only for the likeliest findings.
+	Source func() []byte
 }
 
 // A Fit says how well one finding fits a question.
@@ -25,15 +27,23 @@ type Fit struct {
 	Close bool
 }
 
-// The scores at which a finding fits, and is close. One with less than a share of the best score is left out.
 const (
-	fitScore   = 0.22
-	closeScore = 0.5
-	bestShare  = 0.6
+	// A finding fits at fitScore, unless it has less than bestShare of the best score.
+	fitScore  = 0.3
+	bestShare = 0.6
+	// It is close if its own words have closeWording of the question's, or if both its
+	// score and how much it cites of the best leads reach agreement.
+	closeWording = 0.6
+	agreement    = 0.5
+	// leadWeight is what citing the best leads adds, and sourceWeight what a word of the cited code counts for.
+	leadWeight   = 0.45
+	sourceWeight = 0.6
+	// mostSources is how many findings have their source read.
+	mostSources = 24
 )
 
 // Match returns the findings that fit a question, best first: by the words of
-// their questions, answers and citations, and by citing the question's leads.
+// their questions, answers and cited code, and by citing the question's leads.
 // Those are what [Ask] gave for it, and may be nil.
 func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 	u := newQuery(q)
@@ -56,30 +66,45 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 			total += weights[j]
 		}
 	}
-	var fits []Fit
+	wording := func(i int) float64 { return min(dot(weights, presence[i])/max(total, 1), 1) }
+	fits := make([]Fit, len(findings))
 	for i, f := range findings {
-		wording := min(dot(weights, presence[i])/max(total, 1), 1)
-		// Citing the same code supports a likeness of words, but does not replace it.
-		score := wording + (1-wording)*f.cites(leads)*min(0.35, 2*wording)
-		if score >= fitScore {
-			fits = append(fits, Fit{Index: i, Score: score, Close: score >= closeScore})
-		}
+		fits[i] = Fit{Index: i, Score: wording(i) + leadWeight*f.cites(leads), Close: wording(i) >= closeWording}
 	}
-	slices.SortStableFunc(fits, func(a, b Fit) int { return cmp.Compare(b.Score, a.Score) })
-	if end := slices.IndexFunc(fits, func(f Fit) bool { return f.Score < bestShare*fits[0].Score }); end >= 0 {
+	byScore := func(a, b Fit) int { return cmp.Compare(b.Score, a.Score) }
+	slices.SortStableFunc(fits, byScore)
+	fits = fits[:min(len(fits), mostSources)]
+	for k, fit := range fits {
+		f := findings[fit.Index]
+		if fit.Score > 0 && f.Source != nil {
+			source := f.Source()
+			raise(presence[fit.Index], u.placesIn(z, source), sourceWeight/math.Sqrt(max(float64(len(source))/2000, 1)))
+		}
+		// Citing the same code supports a likeness of words, but does not replace it.
+		all, cites := wording(fit.Index), f.cites(leads)
+		fits[k].Score = all + (1-all)*min(leadWeight*cites, 2*all)
+		fits[k].Close = fit.Close || min(fits[k].Score, cites) >= agreement
+	}
+	slices.SortStableFunc(fits, byScore)
+	if end := slices.IndexFunc(fits, func(f Fit) bool { return f.Score < max(fitScore, bestShare*fits[0].Score) }); end >= 0 {
 		fits = fits[:end]
 	}
+	for k := range fits {
+		fits[k].Close = fits[k].Close && fits[0].Close
+	}
 	return fits
+}
+
+func raise(values []float64, places []uint16, value float64) {
+	for _, place := range places {
+		values[place] = max(values[place], value)
+	}
 }
 
 // presence says how much the finding is about each of a query's terms, from 0 to 1.
 func (f Finding) presence(z *tokenizer, u *query) []float64 {
 	values := make([]float64, len(u.terms))
-	add := func(text string, value float64) {
-		for _, place := range u.placesIn(z, []byte(text)) {
-			values[place] = max(values[place], value)
-		}
-	}
+	add := func(text string, value float64) { raise(values, u.placesIn(z, []byte(text)), value) }
 	add(f.Question, 1)
 	// A long answer has many words by chance.
 	add(f.Answer, 0.7/math.Sqrt(max(float64(len(f.Answer))/500, 1)))

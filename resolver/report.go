@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 )
 
@@ -125,7 +126,7 @@ func (r *Result) add(o *offer) {
 		}
 		r.Evidence = append(r.Evidence, e)
 	}
-	r.OtherWriters = o.appendWriters(r.OtherWriters)
+	r.OtherWriters, r.OtherReaders = o.appendWriters(r.OtherWriters), appendLines(r.OtherReaders, o.verdict.OtherReaders)
 	if o.parts == nil {
 		r.Absent = union(r.Absent, c.Artifact.Absent)
 	}
@@ -133,10 +134,14 @@ func (r *Result) add(o *offer) {
 }
 
 func (c *candidate) appendWriters(writers []Writer) []Writer {
-	for _, at := range c.verdict.OtherWriters {
-		writers = append(writers, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
+	return appendLines(writers, c.verdict.OtherWriters)
+}
+
+func appendLines(lines []Writer, anchors []certificate.Anchor) []Writer {
+	for _, at := range anchors {
+		lines = append(lines, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
 	}
-	return writers
+	return lines
 }
 
 // omit counts what was cut from a list.

@@ -180,15 +180,14 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 }
 
 // otherKind returns a better decision than d for a name whose kind was not stated, if there is one:
-// for what was submitted under that name as another kind or, where it names no symbol, for a setting.
-func (r *Standard) otherKind(ctx context.Context, d *decision, orSetting bool) (*decision, error) {
+// for what was submitted under that name as another kind or, where it names no symbol, for an option.
+func (r *Standard) otherKind(ctx context.Context, d *decision, orOption bool) (*decision, error) {
 	subjects, err := r.submittedAs(ctx, d.need)
 	if err != nil {
 		return nil, err
 	}
 	submitted := len(subjects)
-	if asked := d.need.Subject; orSetting && asked.Kind == claim.Symbol && !d.identity.Known() {
-		subjects = append(subjects, claim.Subject{Kind: claim.ConfigurationKey, Name: asked.Name, Within: asked.Within})
+	if asked := d.need.Subject; orOption && asked.Kind == claim.Symbol && !d.identity.Known() {
 		if option, err := (claim.Subject{Kind: claim.CLIOption, Name: asked.Name, Within: asked.Within}).Normalize(); err == nil {
 			subjects = append(subjects, option)
 		}

@@ -214,9 +214,10 @@ func rankable(f *certificate.Finding) rank.Finding {
 	return text
 }
 
-// answered reports whether some finding very likely answers what was asked, and may be shown.
+// answered reports whether the best finding that may be shown very likely answers what was asked.
 func answered(found []*recalled) bool {
-	return slices.ContainsFunc(found, func(r *recalled) bool { return r.close && r.fresh() })
+	i := slices.IndexFunc(found, (*recalled).fresh)
+	return i >= 0 && found[i].close
 }
 
 // report returns the finding without excerpts.

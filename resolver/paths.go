@@ -41,7 +41,7 @@ func (r *Standard) respell(ctx context.Context, snap *snapshot.Snapshot, s claim
 	return s, err
 }
 
-// respelled decides again for a subject that is not known, if one of its paths has another spelling.
+// respelled decides again if one of the subject's paths has another spelling.
 func (r *Standard) respelled(ctx context.Context, d *decision) (*decision, error) {
 	need := d.need
 	subject, err := r.respell(ctx, d.snap, need.Subject, need.World)

@@ -18,7 +18,7 @@ const (
 	// fewLeads is how many leads follow such a finding, each with one line.
 	fewLeads = 3
 	// maxShownFindings bounds the findings of one reply.
-	maxShownFindings = 3
+	maxShownFindings = 4
 	// slack is left of a budget for what a frontend adds to the view.
 	slack = 200
 )
@@ -79,7 +79,8 @@ func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need cl
 		return s, err
 	}
 	s = search{need: need, snap: snap, question: rank.Question{
-		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within, Budget: cmp.Or(need.Budget, claim.DefaultBudget) - slack - heading,
+		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within, 
+		Budget: max(cmp.Or(need.Budget, claim.DefaultBudget)-slack-heading, claim.MinBudget),
 	}}
 	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Source(ctx, snap, need.World), s.question); err == nil {
 		s.found, err = qs.gate.findings.fitting(ctx, snap, s.question, s.leads)
@@ -101,24 +102,32 @@ func resolutionOf(found []*recalled) (Resolution, string) {
 func (qs questions) result(ctx context.Context, s search, d *decision) (*Result, error) {
 	result := newResult(s.need.Subject, d.resolution, d.reason)
 	result.route, result.WorkerRuns, result.Missing = s.need.Route, d.workerRuns, names(s.need.Obligations)
-	brief := s.need.Budget == 0 && answered(s.found)
+	// If a better fit is withheld, its citations are wanted as leads.
+	brief := s.need.Budget == 0 && answered(s.found) && s.found[0].fresh()
 	limit := cmp.Or(s.need.Budget, claim.DefaultBudget) - slack
 	text := &excerpts{snap: s.snap}
 
-	shown := filter(s.found, func(r *recalled) bool { return r.fresh() && (r.close || !brief) })
-	result.omit("findings", len(shown)-maxShownFindings)
+	// The findings after the first may fit as well, but must leave room for its source or for leads.
+	others := limit / 4
+	if brief {
+		others = answeredBudget / 3
+	}
 	d.findings = nil
-	for i, r := range shown[:min(len(shown), maxShownFindings)] {
-		finding, room := r.report(), 0
-		if i == 0 && r.close {
-			room = min(limit/3, answeredBudget-slack-fewLeads*maxLine-finding.size())
-		}
-		// The others must leave most of the budget for leads.
-		if text.cite(&finding, s.leads, room); i > 0 && !r.close && finding.size() > limit/5 {
+	for _, r := range filter(s.found, (*recalled).fresh) {
+		finding := r.report()
+		if text.cite(&finding, s.leads, 0); len(result.Findings) > 0 && (len(result.Findings) == maxShownFindings || finding.size() > others) {
 			result.omit("findings", 1)
 			continue
 		}
+		others -= finding.size() * bit(len(result.Findings) > 0)
 		result.Findings, d.findings = append(result.Findings, finding), append(d.findings, r.ID)
+	}
+	if answered(s.found) {
+		room := answeredBudget - slack - fewLeads*maxLine/2 + result.Findings[0].sourceSize()
+		for _, finding := range result.Findings {
+			room -= finding.size()
+		}
+		text.cite(&result.Findings[0], s.leads, min(room, limit/3))
 	}
 
 	result.Leads = slices.Clone(s.leads)
@@ -149,9 +158,16 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 // size is about what a view takes to show a finding.
 func (f *Finding) size() int {
 	const heading = 80
-	size := heading + len(f.Question) + len(f.Answer)
+	size := heading + len(f.Question) + len(f.Answer) + f.sourceSize()
 	for _, c := range f.Citations {
-		size += len(c.Path) + len(c.Symbol) + len(c.Note) + 2*lineOverhead + sizeOf(c.Excerpt)
+		size += len(c.Path) + len(c.Symbol) + len(c.Note) + 2*lineOverhead
+	}
+	return size
+}
+
+func (f *Finding) sourceSize() (size int) {
+	for _, c := range f.Citations {
+		size += sizeOf(c.Excerpt)
 	}
 	return size
 }

@@ -149,7 +149,7 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 		return r.questions.answer(ctx, q.need)
 	}
 	d, err := r.decide(ctx, q.need, nil)
-	if err == nil && !d.identity.Known() && !d.refused() {
+	if err == nil && (!d.identity.Known() || q.need.Subject.Kind == claim.File && d.identity.Subject.Name != q.need.Subject.Name) && !d.refused() {
 		d, err = r.respelled(ctx, d)
 	}
 	if err == nil && q.anyKind && !d.resolution.Hit() && !d.refused() {

@@ -322,28 +322,48 @@ func (v *viewer) uses(uses []Evidence) {
 
 // findings writes as many as fit in a size, and returns that number. It shortens the first rather than leave it out.
 func (v *viewer) findings(size int) int {
-	shown := v.fill(len(v.Findings), size, func(i int) { v.finding(v.Findings[i], true) })
+	shown := v.fill(len(v.Findings), size, func(i int) { v.finding(v.Findings[i]) })
 	if shown == 0 && len(v.Findings) > 0 {
-		const leastAnswer = 100
 		f := v.Findings[0]
-		if v.fill(1, size, func(int) { v.finding(f, false) }) == 0 {
-			f.Question, f.Unproved = display.Clip(f.Question, leastAnswer/2), nil
-			f.Citations = f.Citations[:min(len(f.Citations), 1)]
-			for room := len(f.Answer); v.fill(1, size, func(int) { v.finding(f, false) }) == 0; f.Answer = display.Clip(f.Answer, room) {
-				if room = room * 3 / 4; room < leastAnswer/4 {
-					return 0
-				}
-			}
-			v.cut = true
-			v.line("(cut; ", largerBudget, ")")
+		f.Citations = slices.Clone(f.Citations)
+		for shown == 0 && f.shorten() {
+			shown = v.fill(1, size, func(int) {
+				v.finding(f)
+				v.line("(shortened; ", largerBudget, ")")
+			})
 		}
-		shown = 1
+		v.cut = true
 	}
 	v.rest(shown, len(v.Findings)+v.Omitted["findings"], "findings", largerBudget)
 	return shown
 }
 
-func (v *viewer) finding(f Finding, withSource bool) {
+// shorten drops the least of what is left of a finding, and reports whether there was anything to drop.
+func (f *Finding) shorten() bool {
+	const least = 40
+	switch {
+	case f.sourceSize() > 0 || slices.ContainsFunc(f.Citations, func(c Citation) bool { return c.Note != "" }):
+		keepNotes := f.sourceSize() > 0
+		for i := range f.Citations {
+			if f.Citations[i].Excerpt = nil; !keepNotes {
+				f.Citations[i].Note = ""
+			}
+		}
+	case len(f.Unproved) > 0:
+		f.Unproved = f.Unproved[:len(f.Unproved)/2]
+	case len(f.Question) > 2*least:
+		f.Question = display.Clip(f.Question, least)
+	case len(f.Citations) > 1 && len(f.Citations)*least > len(f.Answer):
+		f.Citations = f.Citations[:len(f.Citations)-1]
+	case len(f.Answer) > least:
+		f.Answer = display.Clip(f.Answer, len(f.Answer)*3/4)
+	default:
+		return false
+	}
+	return true
+}
+
+func (v *viewer) finding(f Finding) {
 	v.line("finding ", f.ID, " (unverified; the code that it cites is unchanged) for: ", display.Clip(f.Question, 2*maxLine))
 	for line := range strings.Lines(f.Answer) {
 		v.line("> ", strings.TrimRight(line, "\r\n"))
@@ -358,9 +378,7 @@ func (v *viewer) finding(f Finding, withSource bool) {
 		if c.Note != "" {
 			v.line("> ", c.Note)
 		}
-		if withSource {
-			v.source(cmp.Or(c.ExcerptLine, c.Line), c.Excerpt)
-		}
+		v.source(cmp.Or(c.ExcerptLine, c.Line), c.Excerpt)
 	}
 	for _, link := range f.Unproved {
 		v.line("not proved: ", link)

@@ -100,7 +100,7 @@ func measure(ctx context.Context, n *needle.Needle, findings []labelled, others 
 	if err != nil {
 		return err
 	}
-	for i := range others {
+	for i := range others { // past the documented functions, they repeat
 		other := documented[i%len(documented)]
 		other.Question += strings.Repeat(fmt.Sprint(" ", i), min(1, i/len(documented))) // a repeated question would replace the first
 		if err := keep(ctx, n, other); err != nil {
@@ -123,7 +123,7 @@ func measure(ctx context.Context, n *needle.Needle, findings []labelled, others 
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d questions, %d other findings\n", len(findings), others)
+	fmt.Printf("%d questions, %d other findings of which %d differ\n", len(findings), others, min(others, len(documented)))
 	fmt.Printf("returned: %d, first: %d, as the answer: %d, in a median of %d bytes\n", after.returned, after.first, after.answered-after.misled, after.bytes)
 	fmt.Printf("another finding given as the answer: %d, and %d before the right one was stored\n", after.misled, before.misled)
 	fmt.Printf("median time: %v with no findings, %v with the others\n", empty.time, before.time)
@@ -178,7 +178,7 @@ func askAll(ctx context.Context, n *needle.Needle, findings []labelled) (t tally
 
 // fromComments makes a finding of each function with a doc comment that the sample does not cite, in a fixed random order.
 func fromComments(root string, sampled []labelled) (findings []labelled, _ error) {
-	const leastWords, mostBytes = 8, 1000
+	const leastWords, mostBytes = 4, 1000
 	err := filepath.WalkDir(root, func(name string, _ os.DirEntry, err error) error {
 		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 			return err

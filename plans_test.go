@@ -39,14 +39,13 @@ func TestArtifactsAreReusedByMeaning(t *testing.T) {
 
 func TestTheStaticWorkerInventsNoFlow(t *testing.T) {
 	p := fetcher(t)
-	first := p.resolve(needle.Trace("--retries"))
-	assert.Equal(t, []string{"flow"}, first.Missing)
-	assert.Equal(t, "nothing stored gives flow", first.Reason)
-	again := p.resolve(needle.Trace("--retries"))
+	first := p.resolve(needle.Trace("--verbose"))
+	assert.Equal(t, []string{"flow"}, first.Missing, "nothing reads it")
+	again := p.resolve(needle.Trace("--verbose"))
 	assert.Equal(t, resolver.PartialHit, again.Resolution)
 	assert.Zero(t, again.WorkerRuns)
 	for _, field := range []string{"PartialHit", "proof " + again.Proof, "satisfied: location; missing: flow",
-		"primary flags.go:9-16 parseFlags", "pending: flow of --retries", "Do not search for it again"} {
+		"primary flags.go:9-16 parseFlags", "pending: flow of --verbose", "Do not search for it again"} {
 		assert.Contains(t, again.View, field)
 	}
 }
@@ -247,14 +246,13 @@ func TestListForgetAndCollect(t *testing.T) {
 
 func TestAViewNeverCutsAFlow(t *testing.T) {
 	p := fetcher(t)
-	source, long := "package main\n", strings.Repeat("words ", 38)
-	proposal := claim.Proposal{Subject: about("step0")}
+	source, long := "package main\n\nimport \"flag\"\n\n", strings.Repeat("words ", 38)
+	source += `func step0() { step1(*flag.Int("depth", 1, "how deep"), "") }` + "\n"
+	proposal := claim.Proposal{Subject: about("--depth")}
 	for i := range claim.MaxSteps {
-		source += fmt.Sprintf("func step%d() { step%d(%q) }\n", i, i+1, long)
-		name := fmt.Sprint("step", i)
-		proposal.Flow = append(proposal.Flow, claim.Citation{Role: claim.Carrier, Path: "steps.go", Symbol: name, Via: name, Note: long})
+		proposal.Flow = append(proposal.Flow, claim.Citation{Path: "steps.go", Symbol: fmt.Sprint("step", i), Note: long})
+		source += fmt.Sprintf("func step%d(n int, _ string) { step%d(n, %q) }\n", i+1, i+2, long)
 	}
-	proposal.Flow[0].Role, proposal.Flow[claim.MaxSteps-1].Role = claim.Producer, claim.Consumer
 	p.Write("steps.go", source)
 
 	view := p.accept(proposal).View

@@ -141,7 +141,7 @@ func teamFindings(t *testing.T, c *crew) {
 	ann.keep(retriesFlow())
 	assert.NotEmpty(t, bob.recalls(needle.Trace("--retries"), "").Findings[0].Unproved)
 	bob.Replace("client.go", "tries <=", "tries <")
-	bob.recalls(ask)
+	assert.NotContains(t, bob.resolve(ask).View, loopAnswer)
 	bob.Replace("client.go", "tries <", "tries <=")
 	bob.recalls(ask, loopAnswer)
 	c.RoundTrips.Store(0)

@@ -186,7 +186,8 @@ func (f *findings) choose(ctx context.Context, snap *snapshot.Snapshot, q rank.Q
 	same := len(fits)
 	for _, fit := range rank.Match(q, texts, leads) {
 		if !slices.ContainsFunc(fits[:same], func(other rank.Fit) bool { return other.Index == fit.Index }) {
-			fit.Close = fit.Close && same == 0
+			// A flow that was not proved, or notes with no answer, may help but settle nothing.
+			fit.Close = fit.Close && same == 0 && entries[fit.Index].Finding.Answer != ""
 			fits = append(fits, fit)
 		}
 	}

@@ -79,7 +79,7 @@ func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need cl
 		return s, err
 	}
 	s = search{need: need, snap: snap, question: rank.Question{
-		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within, 
+		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within,
 		Budget: max(cmp.Or(need.Budget, claim.DefaultBudget)-slack-heading, claim.MinBudget),
 	}}
 	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Source(ctx, snap, need.World), s.question); err == nil {
@@ -113,7 +113,7 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 		others = answeredBudget / 3
 	}
 	d.findings = nil
-	for _, r := range filter(s.found, (*recalled).fresh) {
+	for _, r := range filter(s.found, func(r *recalled) bool { return r.fresh() && (!brief || r.close || r.Finding.Answer != "") }) {
 		finding := r.report()
 		if text.cite(&finding, s.leads, 0); len(result.Findings) > 0 && (len(result.Findings) == maxShownFindings || finding.size() > others) {
 			result.omit("findings", 1)

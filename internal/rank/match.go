@@ -29,15 +29,16 @@ type Fit struct {
 
 const (
 	// A finding fits at fitScore, unless it has less than bestShare of the best score.
-	fitScore  = 0.3
-	bestShare = 0.6
-	// It is close if its own words have closeWording of the question's, or if both its
-	// score and how much it cites of the best leads reach agreement.
-	closeWording = 0.6
-	agreement    = 0.5
+	fitScore  = 0.27
+	bestShare = 0.5
+	// It is close if its own words have closeWording of the question's, or
+	// agreedWording while it also cites agreedLeads of the best leads.
+	closeWording  = 0.7
+	agreedWording = 0.3
+	agreedLeads   = 0.7
 	// leadWeight is what citing the best leads adds, and sourceWeight what a word of the cited code counts for.
-	leadWeight   = 0.45
-	sourceWeight = 0.6
+	leadWeight   = 0.3
+	sourceWeight = 0.5
 	// mostSources is how many findings have their source read.
 	mostSources = 24
 )
@@ -69,7 +70,8 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 	wording := func(i int) float64 { return min(dot(weights, presence[i])/max(total, 1), 1) }
 	fits := make([]Fit, len(findings))
 	for i, f := range findings {
-		fits[i] = Fit{Index: i, Score: wording(i) + leadWeight*f.cites(leads), Close: wording(i) >= closeWording}
+		own, cites := wording(i), f.cites(leads)
+		fits[i] = Fit{Index: i, Score: own + leadWeight*cites, Close: own >= closeWording || own >= agreedWording && cites >= agreedLeads}
 	}
 	byScore := func(a, b Fit) int { return cmp.Compare(b.Score, a.Score) }
 	slices.SortStableFunc(fits, byScore)
@@ -81,9 +83,8 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 			raise(presence[fit.Index], u.placesIn(z, source), sourceWeight/math.Sqrt(max(float64(len(source))/2000, 1)))
 		}
 		// Citing the same code supports a likeness of words, but does not replace it.
-		all, cites := wording(fit.Index), f.cites(leads)
-		fits[k].Score = all + (1-all)*min(leadWeight*cites, 2*all)
-		fits[k].Close = fit.Close || min(fits[k].Score, cites) >= agreement
+		all := wording(fit.Index)
+		fits[k].Score = all + (1-all)*min(leadWeight*f.cites(leads), 2*all)
 	}
 	slices.SortStableFunc(fits, byScore)
 	if end := slices.IndexFunc(fits, func(f Fit) bool { return f.Score < max(fitScore, bestShare*fits[0].Score) }); end >= 0 {
@@ -107,7 +108,7 @@ func (f Finding) presence(z *tokenizer, u *query) []float64 {
 	add := func(text string, value float64) { raise(values, u.placesIn(z, []byte(text)), value) }
 	add(f.Question, 1)
 	// A long answer has many words by chance.
-	add(f.Answer, 0.7/math.Sqrt(max(float64(len(f.Answer))/500, 1)))
+	add(f.Answer, 1/math.Sqrt(max(float64(len(f.Answer))/500, 1)))
 	for _, c := range f.Citations {
 		add(c.Symbol, 0.7)
 		add(c.Path, 0.4)

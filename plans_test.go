@@ -41,6 +41,7 @@ func TestTheStaticWorkerInventsNoFlow(t *testing.T) {
 	p := fetcher(t)
 	first := p.resolve(needle.Trace("--verbose"))
 	assert.Equal(t, []string{"flow"}, first.Missing, "nothing reads it")
+	p.resolve(needle.Trace("--verbose")) // the worker is asked for the flow alone, and its failure is remembered
 	again := p.resolve(needle.Trace("--verbose"))
 	assert.Equal(t, resolver.PartialHit, again.Resolution)
 	assert.Zero(t, again.WorkerRuns)

@@ -63,7 +63,7 @@ func TestSchemasAreFlatAndFitWhatIsRead(t *testing.T) {
 func TestAnAgentAsksSubmitsAndHits(t *testing.T) {
 	p := fetcher(t)
 	const ask = `{"subject": "--retries", "want": ["location", "flow"]}`
-	reply, result := p.call("need_context", ask)
+	reply, result := p.call("need_context", `{"subject": "--verbose", "want": ["location", "flow"]}`)
 	assert.False(t, reply.IsError, "a miss is an answer")
 	assert.Equal(t, []string{"flow"}, result.Missing)
 	assert.Contains(t, reply.Text, "then submit it")
@@ -74,6 +74,10 @@ func TestAnAgentAsksSubmitsAndHits(t *testing.T) {
 	assert.True(t, reply.IsError)
 	assert.Contains(t, reply.Text, "flow[1]")
 	needletest.RequireResolution(t, result, resolver.Rejected)
+
+	reply, result = p.call("submit_evidence", fmt.Sprintf(flow, "client.go", "Client.Close"))
+	assert.False(t, reply.IsError, "it is kept, as a finding")
+	assert.Len(t, result.Findings, 1)
 
 	reply, _ = p.call("submit_evidence", fmt.Sprintf(flow, p.Path("client.go"), "Client.Do"))
 	assert.False(t, reply.IsError, reply.Text)
@@ -99,6 +103,8 @@ func TestAdviceIsInTheTextAndTheData(t *testing.T) {
 		assert.Contains(t, strings.Join(result.Pending, "\n"), want)
 	}
 	reply, _ := p.call("submit_evidence", `{"subject": "target", "locations": [{"path": "client.go", "symbol": "target"}]}`)
+	assert.False(t, reply.IsError, "the citation says which one is meant")
+	reply, _ = p.call("submit_evidence", `{"subject": "target", "locations": [{"path": "client.go", "symbol": "goal"}]}`)
 	assert.True(t, reply.IsError)
 	assert.Contains(t, reply.Text, "nothing was stored")
 }

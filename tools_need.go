@@ -3,11 +3,14 @@ package needle
 import (
 	"context"
 	_ "embed"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/worker/change"
 )
 
 //go:embed tools_need.txt
@@ -15,18 +18,39 @@ var needContextDescription string
 
 func (n *Needle) needContext() Tool {
 	tool := n.newTool("need_context", needContextDescription, claim.NeedSchema(), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
-		need, err := n.readNeed(args)
-		if err != nil {
-			return ToolResult{}, badArguments{err}
+		wanted, _ := args["want"].([]any)
+		others := slices.DeleteFunc(slices.Clone(wanted), func(want any) bool { return strings.EqualFold(strings.TrimSpace(fmt.Sprint(want)), "affected") })
+		if len(others) == len(wanted) {
+			return n.answerNeed(ctx, args)
 		}
-		result, err := n.Resolve(ctx, need)
+		affected, err := n.Affected(ctx, "", false)
+		if errors.Is(err, change.ErrBadRequest) {
+			err = badArguments{err}
+		}
 		if err != nil {
 			return ToolResult{}, err
 		}
-		return reply(result, afterNeed(need, result)), nil
+		if args["want"] = others; len(others) == 0 {
+			return ToolResult{Text: affected.View(), Value: affected}, nil
+		}
+		answer, err := n.answerNeed(ctx, args)
+		answer.Text += "\n\n" + affected.View()
+		return answer, err
 	})
 	tool.ReadOnly = true
 	return tool
+}
+
+func (n *Needle) answerNeed(ctx context.Context, args arguments) (ToolResult, error) {
+	need, err := n.readNeed(args)
+	if err != nil {
+		return ToolResult{}, badArguments{err}
+	}
+	result, err := n.Resolve(ctx, need)
+	if err != nil {
+		return ToolResult{}, err
+	}
+	return reply(result, afterNeed(need, result)), nil
 }
 
 // readNeed returns a need that is well formed, so that any error in resolving it is a fault.

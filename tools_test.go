@@ -193,3 +193,17 @@ func TestAnAnswerIsKeptForOtherWordings(t *testing.T) {
 	assert.False(t, reply.IsError)
 	assert.Contains(t, reply.Text, "routes.go")
 }
+
+func TestUsesAndAffectedTestsCanBeWanted(t *testing.T) {
+	p := fetcher(t)
+	reply, _ := p.call("need_context", `{"subject": "Client.Do", "want": ["uses"]}`)
+	assert.Contains(t, reply.Text, "main.go")
+
+	p.Replace("client.go", "somewhere", "elsewhere")
+	reply, _ = p.call("need_context", `{"want": "Affected"}`)
+	assert.False(t, reply.IsError)
+	assert.Contains(t, reply.Text, "TestTarget")
+	assert.NotContains(t, reply.Text, "TestRetries")
+	reply, _ = p.call("need_context", `{"subject": "NewClient", "want": ["affected", "location"]}`)
+	assert.Regexp(t, `(?s)client.go:8.*TestTarget`, reply.Text)
+}

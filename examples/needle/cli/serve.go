@@ -16,6 +16,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/examples/needle/console"
 	"github.com/needle/needle/worker/change"
+	"github.com/needle/needle/worker/codex"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -54,6 +55,21 @@ func (a *app) changeCommand(root string) func(string, *change.Change) []string {
 		if state, err := filepath.Abs(a.settings.state); a.settings.state != "" && err == nil {
 			words = append(words, "--state", state)
 		}
-		return slices.Concat(words, a.given("repository", trustKey), a.givenWorker(), []string{c.ID})
+		return slices.Concat(words, a.given("repository", trustKey), a.workerOf(c), []string{c.ID})
 	}
+}
+
+// workerOf returns the flags for the model that wrote a change, or else those that the console was given.
+func (a *app) workerOf(c *change.Change) []string {
+	w := c.Worker
+	if name := workerName(w.Worker); name != chatWorker && name != codexWorker {
+		return a.givenWorker()
+	}
+	words := []string{"--worker", w.Worker}
+	for _, flag := range [][]string{{"--model", w.Model}, {"--base-url", w.BaseURL}, {"--reasoning", w.Reasoning}} {
+		if flag[1] != "" && flag[1] != codex.DefaultModel {
+			words = append(words, flag...)
+		}
+	}
+	return words
 }

@@ -61,6 +61,9 @@ func (g *Graph) callables(t *typ) (functions []*typ) {
 				}
 			}
 		}
+		if t.kind == intersection {
+			return prefer(functions, func(f *typ) bool { return f != nil })
+		}
 	case t.kind == instance && t.node.Op() == outline.Class && g.enter():
 		defer g.leave()
 		if t.node.Kid(outline.ClassType).Exists() {

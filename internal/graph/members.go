@@ -332,6 +332,7 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 		// Assigning a field that is inherited makes no other. Which of the two declares it is open, unless one has a type.
 		if base := above.defs[0]; base.Op() == outline.Assign && base.Kid(1).Op() != outline.Cast || use.Parent() == found.defs[0] && use.IsFirst() {
 			above.merge(found)
+			above.unsure = true
 		}
 		return above
 	case overloaded:

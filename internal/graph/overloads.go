@@ -171,6 +171,8 @@ func (g *Graph) assignable(actual, wanted *typ) Certainty {
 		return Possible
 	case wanted.kind == union:
 		return slices.Max(mapped(wanted.args, func(alternative *typ) Certainty { return g.assignable(actual, alternative) }))
+	case sameClass(actual, wanted) && wanted.constant:
+		return Possible
 	case sameClass(actual, wanted), actual.kind == null && wanted.node.Exists() && wanted.node.Unit.Overloads:
 		return Certain
 	case actual.kind == foreign && wanted.kind == instance && actual.exact && isClosed(wanted) && wanted.node.Unit.Overloads:
@@ -194,7 +196,7 @@ func (g *Graph) assignable(actual, wanted *typ) Certainty {
 		return No
 	case wanted.kind == instance && !wanted.node.Unit.Builtin && !wanted.node.Unit.Untyped && !wanted.node.Unit.Structural && !g.hasUnread(actual, true, 0):
 		return No
-	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || isClosed(actual)):
+	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || isClosed(actual) || actual.node.Unit.Overloads):
 		return No
 	case wanted.kind == foreign && !actual.node.Unit.Builtin && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
 		return No

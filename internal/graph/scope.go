@@ -122,6 +122,11 @@ func (g *Graph) bare(n Node) *meaning {
 // outsideModules resolves a name that no scope of the program has.
 func (g *Graph) outsideModules(n Node) *meaning {
 	unit := n.Unit
+	if macros, ok := unit.Project.(outline.Macros); ok && CallOf(n).Has(outline.Macro) && !unit.Builtin {
+		if file, ok := macros.Macro(unit.Path, n.Text()); ok {
+			return g.chosen(fitting(g.declaredIn(g.Unit(file), n.Text()), n), n)
+		}
+	}
 	if !unit.Builtin {
 		if pkg, ok := unit.Project.Prelude(unit.Path, n.Text()); ok && !CallOf(n).Exists() {
 			return &meaning{typ: &typ{kind: module, path: pkg, like: unit}}

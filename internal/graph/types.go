@@ -27,6 +27,8 @@ type typ struct {
 	vague bool
 	// exact marks what is foreign and was named as a type, and so is a value of that type and no other.
 	exact bool
+	// constant marks the type of a literal. As a parameter's type, it takes that value alone.
+	constant bool
 }
 
 type kind uint8

@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -41,13 +42,13 @@ func (g *Graph) evaluate(n Node) *typ {
 	case outline.Super:
 		return g.super(n)
 	case outline.String:
-		return g.builtin(n, n.Unit.String)
+		return constant(g.builtin(n, n.Unit.String))
 	case outline.Literal:
 		if n.Has(outline.Null) {
 			return &typ{kind: null}
 		}
 		if written := n.Kid(0); written.Exists() {
-			return g.declared(written)
+			return constant(g.declared(written))
 		}
 		return &typ{kind: foreign}
 	case outline.Index, outline.Generic:
@@ -92,6 +93,15 @@ func (g *Graph) evaluate(n Node) *typ {
 		return g.either(n, Outcomes(n))
 	}
 	return nil
+}
+
+func constant(t *typ) *typ {
+	if t == nil {
+		return nil
+	}
+	made := *t
+	made.constant = true
+	return &made
 }
 
 // Outcomes returns the expressions of which a Block, an If or a Switch has the value of one.
@@ -216,8 +226,15 @@ func (g *Graph) operated(n Node, operands ...*typ) *typ {
 		return nil
 	case joins:
 		return text
-	case n.Op() == outline.Unary && n.Kid(0).Op() == outline.Literal:
-		return operands[0]
+	case strings.Contains("+ - * / %", n.Text()) && !slices.ContainsFunc(operands, func(t *typ) bool { return !isPrimitive(t) }):
+		widest := operands[0]
+		if last := operands[len(operands)-1]; g.seenAs(widest, last.node) != nil {
+			widest = last
+		}
+		if has(widest, n.Unit.Unbox) { // it is too narrow for arithmetic
+			return g.invoke(n, widest, n.Unit.Unbox)
+		}
+		return widest
 	}
 	return &typ{kind: foreign}
 }

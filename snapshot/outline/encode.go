@@ -31,7 +31,10 @@ func (c *coder) file(f *File) {
 		c.ints(&i.Start, &i.End)
 		c.bools(&i.Guessed, &i.Local)
 	})
-	list(c, &f.Submodules, func(s *Submodule) { c.texts(&s.Name, &s.Path, &s.Build) })
+	list(c, &f.Submodules, func(s *Submodule) {
+		c.texts(&s.Name, &s.Path, &s.Build)
+		c.bools(&s.Macros)
+	})
 	list(c, &f.Unparsed, func(s *Span) { c.ints(&s.Start, &s.End) })
 	list(c, &f.Decls, c.decl)
 	list(c, &f.strings, func(s *string) { c.texts(s) })

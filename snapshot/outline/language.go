@@ -65,6 +65,12 @@ type Subtests interface {
 	Subtest(test Site, name string) (Node, claim.TestPlan, error)
 }
 
+// A Macros is a [Project] in which a macro can be in scope with no import.
+type Macros interface {
+	// Macro returns the file that defines the macro which another file means by a name.
+	Macro(from, name string) (path string, ok bool)
+}
+
 // A Loader is a [Project] in which a file is compiled only if another names it.
 type Loader interface {
 	// Loads reports whether a file is a root of the program, or can be reached from one.

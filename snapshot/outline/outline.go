@@ -66,6 +66,8 @@ type Submodule struct {
 	// Name is dotted, inside a namespace. Path is the file, if the declaration gives it.
 	Name, Path string
 	Build      string
+	// Macros is set if the macros that it defines stay in scope after it.
+	Macros bool
 }
 
 // A Span is a range of bytes, from Start up to End.

@@ -5,6 +5,7 @@ package treesitter
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -116,7 +117,7 @@ func (c *cargo) TestPlan(test outline.Site) (claim.TestPlan, error) {
 		return claim.TestPlan{}, errors.New("its target has harness = false, so Cargo cannot select a test in it")
 	case !c.holds(file, bothConditions(m.build, test.Build), true):
 		return claim.TestPlan{}, errors.New("its cfg is false when tests are built")
-	case test.Selector != "" && !c.makesTest(k, test.Selector):
+	case test.Selector != "" && test.Selector != hasCases && !c.makesTest(k, test.Selector):
 		return claim.TestPlan{}, fmt.Errorf("%s! is not a macro of this package that makes a #[test] of its first name", test.Selector)
 	}
 	argv := []string{"cargo", "test", "--" + m.target.kind}
@@ -127,8 +128,35 @@ func (c *cargo) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	if features = append(features, m.target.Required...); len(features) > 0 {
 		argv = append(argv, "--features", strings.Join(slices.Compact(slices.Sorted(slices.Values(features))), ","))
 	}
-	name := strings.Join(slices.Concat(m.module, strings.Split(test.FullName(), ".")), "::")
-	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", name), Cwd: k.folder}, nil
+	if test.Selector != hasCases {
+		return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", m.pathOf(test)), Cwd: k.folder}, nil
+	}
+	filter := m.pathOf(test) + hasCases
+	for _, other := range c.files.Holding(k.folder) {
+		if err := c.sparesTests(other.Path, test, filter); err != nil {
+			return claim.TestPlan{}, err
+		}
+	}
+	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", filter), Cwd: k.folder}, nil
+}
+
+func (m *mounting) pathOf(test outline.Site) string {
+	return strings.Join(slices.Concat(m.module, strings.Split(test.FullName(), ".")), "::")
+}
+
+// sparesTests refuses a filter for a test's cases, which is any part of a path, if it also takes another test in a file.
+func (c *cargo) sparesTests(file string, test outline.Site, filter string) error {
+	if path.Ext(file) != ".rs" {
+		return nil
+	}
+	if m := c.mounting(file); m != nil && m.target.Path == c.mounting(test.Unit.Path).target.Path {
+		for other := range c.files.Unit(file).Sites() {
+			if other.Test && !other.Same(test) && strings.Contains(m.pathOf(other)+other.Selector, filter) {
+				return fmt.Errorf("no filter selects its cases without %s", m.pathOf(other))
+			}
+		}
+	}
+	return nil
 }
 
 // makesTest reports whether a macro's first name becomes a test that is not ignored, nor put in a module.

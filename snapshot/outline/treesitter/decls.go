@@ -116,6 +116,8 @@ func (r *reader) function(name string, it item, in *scope) {
 	}
 	if definesTests(it.node) {
 		d.Selector = makesTests
+	} else if d.Test && r.is("inline-tests") && makesCases(it) {
+		d.Selector = hasCases
 	}
 	// A function with a capital that is not a method may be a constructor, with methods on its prototype.
 	constructs := r.is("function-values") && !method && isCapital(name)

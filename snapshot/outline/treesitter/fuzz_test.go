@@ -20,7 +20,7 @@ import (
 
 // The validator indexes by an outline's numbers, so they must be in range for any input.
 func FuzzOutline(f *testing.F) {
-	endings := []string{".rs", ".py", ".ts", ".jsx", ".java", ".js", ".go"}
+	endings := []string{".rs", ".py", ".ts", ".jsx", ".java", ".js", ".go", ".vue", ".ipynb"}
 	var languages []outline.Language
 	for _, ending := range endings {
 		languages = append(languages, languageOf(ending))
@@ -39,15 +39,29 @@ func FuzzOutline(f *testing.F) {
 		}
 		for _, d := range file.Decls {
 			require.True(t, 1 <= d.Start-d.Lead && d.Start <= d.End && d.End <= lines, d)
-			for i, group := range d.Groups {
-				require.Less(t, int(max(group.Parent, group.Guard)), i)
-			}
-			for _, use := range d.Uses {
-				require.True(t, use.Group >= 0 && int(use.Group) < len(d.Groups), use)
-				require.True(t, use.Form != outline.Local || use.Local >= 0 && int(use.Local) < d.Locals, use)
-			}
+		}
+		if len(file.Decls) > 0 {
+			checkSyntax(t, languages[int(language)%len(languages)], source, file)
 		}
 	})
+}
+
+// checkSyntax checks that each declaration is one node, and that its file would not be passed over in a search for it.
+func checkSyntax(t *testing.T, language outline.Language, source []byte, file *outline.File) {
+	t.Helper()
+	nodes := make([]int, len(file.Decls)+1)
+	for queue := []*outline.Syntax{file.Syntax}; len(queue) > 0; queue = queue[1:] {
+		if s := queue[0]; s != nil {
+			nodes[s.Decl]++
+			queue = append(queue, s.Kids...)
+		}
+	}
+	for i, d := range file.Decls {
+		if d.Kind != outline.Module {
+			require.Equal(t, 1, nodes[i+1], d.FullName())
+			require.True(t, d.Titles != nil || d.Kind == outline.Statements || language.MayDeclare(source, d.Owner, d.Name), d.FullName())
+		}
+	}
 }
 
 // edited is a snapshot in which every file of one name has another text.

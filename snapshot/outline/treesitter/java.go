@@ -65,7 +65,7 @@ func (*maven) Traits() outline.Traits {
 
 // finishJava adds the accessors that the compiler makes for a record, and that Lombok makes for a class.
 func finishJava(r *reader) {
-	lombok := slices.ContainsFunc(r.file.Imports, func(i outline.Import) bool { return strings.HasPrefix(i.Path, "lombok") })
+	lombok := strings.Contains(r.source, "lombok.")
 	for _, class := range r.lowered {
 		if opOf(class) != outline.Class {
 			continue

@@ -32,7 +32,7 @@ var embedded embed.FS
 
 // All returns every language.
 func All() []outline.Language {
-	return []outline.Language{Rust(), Python(), TypeScript(), JavaScript(), Java()}
+	return []outline.Language{Rust(), Python(), TypeScript(), JavaScript(), Java(), Components(), Notebooks()}
 }
 
 // Rust returns Rust, with Cargo's conventions.
@@ -61,6 +61,17 @@ func Java() outline.Language {
 	return newLanguage("java", ".java", "java", dialect{imports: javaImports, test: javaTest, finish: finishJava}, newMaven, java.Language)
 }
 
+// Components returns the scripts of Vue and Svelte components. Each word of a template may be a use of its name.
+func Components() outline.Language {
+	d := dialect{imports: scriptImports, finish: finishComponent, extract: scripts}
+	return newLanguage("component", ".vue .svelte", "script", d, newPackages, typescript.LanguageTypescript, typescript.LanguageTSX)
+}
+
+// Notebooks returns the Python cells of Jupyter notebooks.
+func Notebooks() outline.Language {
+	return newLanguage("notebook", ".ipynb", "python", dialect{imports: pythonImports, finish: finishPython, extract: cells}, newPython, python.Language)
+}
+
 // A dialect is what a language says in code, because a table cannot.
 type dialect struct {
 	// imports records the names that a node binds, and reports whether that is all it does.
@@ -71,6 +82,9 @@ type dialect struct {
 	reshape func(r *reader)
 	// finish applies, to the lowered file, the rules that depend on more than one node.
 	finish func(r *reader)
+	// extract, if set, returns the code in a file of another format, with each line as long as it was.
+	// It returns nil if it cannot.
+	extract func(source []byte) []byte
 }
 
 type language struct {
@@ -115,7 +129,7 @@ func parserVersions() (versions []string) {
 
 func (l *language) MayDeclare(source []byte, owner, name string) bool {
 	t, owner := l.table(), owner[strings.LastIndexByte(owner, '.')+1:]
-	return t.mayDeclare(source, name) && (owner == "" || t.mayDeclare(source, owner) || t.mayImplement(source, owner))
+	return l.extract != nil || t.mayDeclare(source, name) && (owner == "" || t.mayDeclare(source, owner) || t.mayImplement(source, owner))
 }
 
 func (l *language) Project(files outline.Files, world claim.World) outline.Project {
@@ -124,6 +138,12 @@ func (l *language) Project(files outline.Files, world claim.World) outline.Proje
 
 func (l *language) Outline(source []byte) *outline.File {
 	var best *outline.File
+	whole := source
+	if l.extract != nil {
+		if source = l.extract(whole); source == nil {
+			return outline.PlainText(whole)
+		}
+	}
 	written := string(source)
 	// try reads one spelling of the source, and returns its tree if that has errors.
 	try := func(g *grammar, text []byte) *node {
@@ -131,7 +151,7 @@ func (l *language) Outline(source []byte) *outline.File {
 		if root == nil {
 			return nil
 		}
-		if file := read(l.dialect, g, written, root); file != nil && (best == nil || unparsedBytes(file) < unparsedBytes(best)) {
+		if file := read(l.dialect, g, whole, written, root); file != nil && (best == nil || unparsedBytes(file) < unparsedBytes(best)) {
 			best = file
 		}
 		if !root.broken {

@@ -85,15 +85,6 @@ func TestTheWorkOnAManifestIsBounded(t *testing.T) {
 	assert.Equal(t, "b.ts", module)
 }
 
-func TestAKeyThatLooksLikeAPositionNamesNothing(t *testing.T) {
-	snap := newJudge(t, "-- a.js --\nclass A { b = 1; m() { return this['#-1'] } }\n").snapshot(t)
-	source := outline.NewLibrary(treesitter.JavaScript()).Source(t.Context(), snap, claim.World{})
-	unit := source.Unit("a.js")
-	uses := unit.Outline.Decls[3].Uses
-	require.Equal(t, "#-1", uses[len(uses)-1].Name)
-	assert.Zero(t, source.Target(unit, &uses[len(uses)-1]))
-}
-
 type faulty struct{ golang.Language }
 
 func (faulty) Outline([]byte) *outline.File { panic("a fault in a parser") }

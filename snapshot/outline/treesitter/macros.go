@@ -41,11 +41,60 @@ func (r *reader) reparse(before, text, after string, offset int) *node {
 	return nil
 }
 
+// An expansion is some items among a macro's tokens, with the condition on which they are built, and the tokens that say it.
+type expansion struct {
+	root      *node
+	condition string
+	heading   []*node
+}
+
+// expand finds the items that a macro is given: all its tokens, or those of each branch of "if #[cfg(a)] { ... } else { ... }".
+func (r *reader) expand(macro *node) (found []expansion) {
+	add := func(run []*node, condition string, heading []*node) {
+		if r.visits -= len(condition); len(run) == 0 || r.visits < 0 {
+			return
+		}
+		written := r.spelling(run)
+		source := []byte(written)
+		r.respell(source, macro.lastName())
+		r.visits -= len(source)
+		root := r.parse(source, written, run[0].start)
+		isItem := func(n *node) bool { return !n.is(aStatement, aLet) || n.first("0").is(aMacro) }
+		if root != nil && !root.broken && !slices.ContainsFunc(root.children, func(n *node) bool { return !isItem(n) }) {
+			found = append(found, expansion{root, condition, slices.Clip(heading)})
+		}
+	}
+	run := tokens(macro.part("arguments"))
+	if len(run) == 0 || run[0].text != "if" {
+		add(run, "", nil)
+	} else {
+		var own, earlier string
+		var heading []*node
+		for _, n := range run {
+			if predicate := tokens(n); isTree(n, "[") && len(predicate) == 2 {
+				own, heading = "all"+strings.Join(strings.Fields(predicate[1].text), ""), append(heading, n)
+			} else if isTree(n, "{") {
+				add(tokens(n), bothConditions(earlier, own), heading)
+				own, earlier = "", bothConditions(earlier, "not("+own+")")
+			}
+		}
+	}
+	r.expansions[macro.place()] = found
+	return found
+}
+
 // macro lowers an invocation, given its name and its tokens.
 func (r *reader) macro(it item, run []*node) *outline.Syntax {
 	name, callee := it.lastName(), r.lower(it.part("name"), "")
 	callee.Flags |= outline.Macro
 	call := &outline.Syntax{Op: outline.Call, Flags: outline.Macro, Line: callee.Line, Kids: []*outline.Syntax{callee}}
+	if expansions := r.expansions[it.place()]; len(expansions) > 0 {
+		all := flat(call.Line, call)
+		for _, e := range expansions {
+			all.Kids = r.list(e.root.children, "", all.Kids)
+		}
+		return all
+	}
 	if len(run) > 0 && run[len(run)-1].text == "," {
 		run = run[:len(run)-1]
 	}
@@ -202,7 +251,7 @@ const makesTests = "#[test]"
 // definesTests reports whether a macro's first rule has #[test] fn $first, which it neither ignores nor puts in a module.
 func definesTests(definition *node) bool {
 	var first, previous string
-	marked, named := false, false
+	marked := false
 	for n := range definition.first("macro_rule").below() {
 		if n.name == "metavariable" && first == "" {
 			first = n.text
@@ -213,8 +262,10 @@ func definesTests(definition *node) bool {
 		if n.text == "ignore" || n.text == "mod" || n.text == "cfg" {
 			return false
 		}
-		marked, named = marked || n.text == "test", named || marked && previous == "fn" && n.text == first
-		previous = n.text
+		if marked && previous == "fn" && n.text == first {
+			return true
+		}
+		marked, previous = marked || n.text == "test", n.text
 	}
-	return named
+	return false
 }

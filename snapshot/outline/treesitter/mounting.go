@@ -145,3 +145,40 @@ func (c *cargo) names(parent, file, module string) bool {
 		return !bytes.Contains(before[bytes.LastIndexByte(before, '\n')+1:], []byte("//"))
 	})
 }
+
+// Macro looks in each module above a file, and in those that they mark #[macro_use].
+func (c *cargo) Macro(from, name string) (string, bool) {
+	seen := map[string]bool{}
+	var in func(file string) (string, bool)
+	in = func(file string) (string, bool) {
+		if seen[file] {
+			return "", false
+		}
+		seen[file] = true
+		if slices.ContainsFunc(c.files.Unit(file).Named(name), func(s outline.Site) bool { return s.Owner == "" && s.Node().Has(outline.Macro) }) {
+			return file, true
+		}
+		for _, sub := range slices.Backward(c.submodules(file)) {
+			if !sub.Macros || !c.Enabled(file, sub.Build) {
+				continue
+			}
+			if child, ok := c.submodule(file, sub); ok {
+				if found, ok := in(child); ok {
+					return found, true
+				}
+			}
+		}
+		return "", false
+	}
+	for file := from; file != ""; {
+		if found, ok := in(file); ok {
+			return found, true
+		}
+		m := c.mounting(file)
+		if m == nil {
+			break
+		}
+		file = m.parent
+	}
+	return "", false
+}

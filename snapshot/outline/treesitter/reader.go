@@ -22,7 +22,9 @@ const (
 type reader struct {
 	dialect
 	*grammar
+	// source is the code in the whole file.
 	source string
+	whole  []byte
 	root   *node
 	file   *outline.File
 	lines  []int // the offset at which each starts
@@ -32,6 +34,8 @@ type reader struct {
 	declared map[string]int
 	// marks says what was made of each node that is declared or left unparsed.
 	marks map[place][]mark
+	// expansions has the items that are written in each macro which is itself an item.
+	expansions map[place][]expansion
 	// lowered has the node of each declaration.
 	lowered []*outline.Syntax
 	// signature is the index of the latest function, if that is only a signature.
@@ -84,9 +88,10 @@ type scope struct {
 	function *node
 }
 
-func read(d dialect, g *grammar, source string, root *node) *outline.File {
-	r := &reader{dialect: d, grammar: g, source: source, root: root, file: &outline.File{}, lines: []int{0},
-		declared: map[string]int{}, marks: map[place][]mark{}, focused: map[int]bool{}, collected: map[*node]collection{},
+func read(d dialect, g *grammar, whole []byte, source string, root *node) *outline.File {
+	r := &reader{dialect: d, grammar: g, whole: whole, source: source, root: root, file: &outline.File{}, lines: []int{0},
+		declared: map[string]int{}, marks: map[place][]mark{}, expansions: map[place][]expansion{},
+		focused: map[int]bool{}, collected: map[*node]collection{},
 		visits: min(baseVisits+visitsPerByte*len(source), maxVisits)}
 	for i := range len(source) {
 		if source[i] == '\n' {
@@ -116,6 +121,12 @@ func read(d dialect, g *grammar, source string, root *node) *outline.File {
 func (r *reader) gatherImports(n *node, in *scope) {
 	if !n.broken && r.imports(r, n, in) {
 		n.kind = &kind{rule: rule{role: anImport}, name: n.name, named: true}
+		return
+	}
+	if n.is(aMacro) && in.function == nil {
+		for _, e := range r.expand(n) {
+			r.gatherImports(e.root, in)
+		}
 		return
 	}
 	if n.is(aNamespace) {
@@ -182,6 +193,12 @@ func (r *reader) item(written item, in *scope) {
 			continue
 		}
 		r.statements(it, in)
+		for _, e := range r.expansions[it.place()] {
+			inner := *in
+			inner.build = bothConditions(r.condition(in, it.attributes), e.condition)
+			inner.header = digestOf(in.header, append(e.heading, it.part("name"))...)
+			r.items(e.root.children, &inner)
+		}
 	}
 }
 

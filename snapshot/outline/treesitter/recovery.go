@@ -78,13 +78,7 @@ func (t *table) repaired(source []byte, root *node, widely bool) []byte {
 		start = done + bytes.LastIndexByte(source[done:start], '\n') + 1
 		rest, _, _ := bytes.Cut(source[n.end():], []byte("\n"))
 		done = n.end() + len(rest)
-		for _, repair := range t.repairs {
-			for _, match := range repair.pattern.FindAllSubmatchIndex(mended[start:done], -1) {
-				for i := start + match[2]; i < start+match[3]; i++ {
-					mended[i] = repair.filler
-				}
-			}
-		}
+		t.respell(mended[start:done], "errors")
 	}
 	return mended
 }

@@ -70,17 +70,28 @@ func usePath(r *reader, name string, path []string, in *scope) {
 func (r *reader) submodule(name string, it item, in *scope) {
 	m := outline.Submodule{Name: qualify(in.owner, name), Build: r.condition(in, it.attributes)}
 	for _, attribute := range it.attributes {
-		if attribute.lastName() == "path" {
+		if m.Macros = m.Macros || attribute.lastName() == "macro_use"; attribute.lastName() == "path" {
 			m.Path = attribute.first("attribute/value").lastName()
 		}
 	}
 	r.file.Submodules = append(r.file.Submodules, m)
 }
 
-// rustTest takes #[test], and attributes such as #[tokio::test] that make one test of the function's name.
+// hasCases is the Selector of a function that its attributes make a module of tests.
+const hasCases = "::"
+
+// makesCases reports whether rstest or test_case makes several tests of a function.
+func makesCases(it item) bool {
+	return slices.ContainsFunc(slices.Concat(it.attributes, it.find("parameters/attribute_item")), func(attribute *node) bool {
+		return words.In(attribute.lastName(), "case values files test_case test_matrix") || attribute.first("attribute/0/path").String() == "case" ||
+			attribute.lastName() == "rstest" && attribute.part("arguments") != nil
+	})
+}
+
+// rustTest takes #[test], attributes such as #[tokio::test], and those of rstest and test_case.
 func rustTest(_ *reader, it item, in *scope) (is bool, skipped string) {
 	for _, attribute := range it.attributes {
-		is = is || attribute.lastName() == "test"
+		is = is || words.In(attribute.lastName(), "test rstest test_case test_matrix")
 		if attribute.lastName() == "ignore" || attribute.lastName() == "cfg_attr" && slices.ContainsFunc(tokens(attribute.part("arguments")),
 			func(n *node) bool { return n.text == "ignore" }) && !words.Occurs([]byte(attribute.text), "miri") {
 			skipped = "#[ignore]"

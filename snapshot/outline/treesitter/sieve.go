@@ -15,7 +15,7 @@ const nearby = 256
 
 // mayDeclare reports whether a name stands anywhere but where the table says that it can only be used.
 func (t *table) mayDeclare(source []byte, name string) bool {
-	if strings.ContainsAny(name, " <") || name == outline.Default || name == "impl" { // the source need not spell these
+	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && words.Fold(string(r)) == "" }) || name == "" || name == outline.Default || name == "impl" { // the source need not spell these
 		return true
 	}
 	return words.Find(source, name, func(before, after []byte) bool {

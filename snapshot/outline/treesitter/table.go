@@ -64,15 +64,25 @@ type table struct {
 	lists map[string]string
 	// lowerings are by kind of node, which may be "*", and then by mode.
 	lowerings map[string]map[string][]lowering
-	repairs   []repair
+	// respellings are by the macro whose items they are for, or under "errors" for a file that did not parse.
+	respellings map[string][]respelling
 	// flags has those that a keyword or an attribute gives a definition.
 	flags map[string]outline.Flags
 }
 
-// A repair overwrites the first group of a pattern.
-type repair struct {
+// A respelling overwrites the first group of a pattern with a word, and fills the rest of it with spaces.
+type respelling struct {
 	pattern *regexp.Regexp
-	filler  byte
+	word    string
+}
+
+// respell changes some source in place.
+func (t *table) respell(source []byte, occasion string) {
+	for _, r := range t.respellings[occasion] {
+		for _, match := range r.pattern.FindAllSubmatchIndex(source, -1) {
+			copy(source[match[2]:match[3]], r.word+strings.Repeat(" ", match[3]-match[2]))
+		}
+	}
 }
 
 // readTable parses one of the embedded tables. It panics if that is malformed.
@@ -81,13 +91,16 @@ func readTable(name string) *table {
 	if err != nil {
 		panic(err)
 	}
-	t := &table{rules: map[string]rule{}, lists: map[string]string{}, lowerings: map[string]map[string][]lowering{}, flags: map[string]outline.Flags{}}
+	t := &table{rules: map[string]rule{}, lists: map[string]string{}, lowerings: map[string]map[string][]lowering{},
+		respellings: map[string][]respelling{}, flags: map[string]outline.Flags{}}
 	for line := range strings.Lines(strings.ReplaceAll(string(text), "\n\t", " ")) {
 		if line[0] == '#' {
 			continue
 		}
-		if rest, ok := strings.CutPrefix(line, "repair "); ok {
-			t.repairs = append(t.repairs, repair{regexp.MustCompile(strings.TrimSpace(rest[len(`"x" `):])), rest[1]})
+		if rest, ok := strings.CutPrefix(line, "respell "); ok {
+			occasion, rest, _ := strings.Cut(rest, ` "`)
+			word, pattern, _ := strings.Cut(rest, `" `)
+			t.respellings[occasion] = append(t.respellings[occasion], respelling{regexp.MustCompile(strings.TrimSpace(pattern)), word})
 			continue
 		}
 		if head, body, ok := strings.Cut(line, " -> "); ok {

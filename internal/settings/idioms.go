@@ -196,12 +196,14 @@ func (s *search) isIdiom(entry node, want shape) bool {
 	return s.shapes[want]
 }
 
+// comparers are in the names of the standard libraries' functions that compare texts.
+const comparers = "equals eq includes contains starts startswith prefix"
+
 // comparison returns what a place compares a name with, and the code that runs if they agree.
 func comparison(p place) (value, handler node) {
 	at, whole := p.at, p.call
+	helper := false
 	switch {
-	case p.outer.Exists():
-		return node{}, node{}
 	case graph.InPattern(at) && at.Above(outline.Case).Exists():
 		arm := at.Above(outline.Case)
 		return arm.Parent().Kid(0), arm.Kid(2)
@@ -210,10 +212,12 @@ func comparison(p place) (value, handler node) {
 	case whole.Op() == outline.Select && at.IsFirst() && graph.CallOf(whole).Exists() && words.AnyIn(whole.Text(), "equals includes contains"):
 		whole = graph.CallOf(whole)
 		value = whole.Kid(1)
-	case whole.Op() == outline.Call && words.AnyIn(whole.Kid(0).Text(), "equals eq includes contains starts startswith prefix"):
+	case whole.Op() == outline.Call && words.AnyIn(whole.Kid(0).Text(), comparers):
 		if value = whole.Kid(0).Kid(0); at.Position() > 1 {
 			value = whole.Kid(1)
 		}
+	case whole.Op() == outline.Call && len(whole.From(1)) == 2: // it may be a helper that compares the two
+		value, helper = whole.Kid(3-at.Position()), true
 	}
 	for whole.Parent().Op() == outline.Binary && words.In(whole.Parent().Text(), "|| &&") || whole.Parent().Op() == outline.Let && whole.Parent().Parent().Op() == outline.If {
 		whole = whole.Parent()
@@ -223,6 +227,8 @@ func comparison(p place) (value, handler node) {
 		handler = branch.Kid(1)
 	case branch.Op() == outline.Case:
 		handler = branch.Kid(2)
+	case helper:
+		return node{}, node{}
 	default:
 		handler = whole
 	}
@@ -230,9 +236,14 @@ func comparison(p place) (value, handler node) {
 }
 
 // byParser recognises a comparison of the program's arguments with an option.
-func (s *search) byParser(p place) (occurrence, bool) {
+func (s *search) byParser(p place, all []place) (occurrence, bool) {
 	value, handler := comparison(p)
-	if !value.Exists() {
+	compares := func(inner place) bool {
+		other, _ := comparison(inner)
+		return inner.outer == p.call && other.Exists()
+	}
+	if !value.Exists() || p.outer.Exists() || p.call.Op() == outline.Call && !graph.InPattern(p.at) &&
+		!words.AnyIn(p.call.Kid(0).Text(), comparers) && !slices.ContainsFunc(all, compares) {
 		return occurrence{}, false
 	}
 	scope := firstOf(p.at.Within().Node(), p.at.Unit.Root())

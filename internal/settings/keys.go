@@ -259,7 +259,7 @@ func (s *search) member(def, at node) []occurrence {
 		return []occurrence{o}
 	}
 	u := s.usage(class, 0)
-	if !flat && !s.isUnder(def, class, s.parents()) {
+	if !flat && !s.isUnder(class, s.parents()) {
 		if o.why = "it is a member of " + describe(class) + ", which is not shown to be under " + strings.Join(s.parents(), "."); o.merit >= 2 {
 			o.strength = plausible
 		}
@@ -318,8 +318,8 @@ func describe(class node) string {
 	return class.Text()
 }
 
-// isUnder reports whether a member is reached by some keys: through the types of fields, or by a name that its type is given.
-func (s *search) isUnder(member, class node, keys []string) bool {
+// isUnder reports whether a type is reached by some keys: through the types of fields, or by a name that it is given.
+func (s *search) isUnder(class node, keys []string) bool {
 	if len(keys) == 0 {
 		return true
 	}
@@ -337,12 +337,12 @@ func (s *search) isUnder(member, class node, keys []string) bool {
 			switch {
 			case h.inline && skipped == 0 && len(s.path) < maxHops && !slices.Contains(s.path, h.owner):
 				s.path = append(s.path, h.owner)
-				under := s.isUnder(member, h.owner, keys)
+				under := s.isUnder(h.owner, keys)
 				if s.path = s.path[:len(s.path)-1]; under {
 					return true
 				}
 			case h.inline, last < 0, skipped > 0 && s.Class(h.field) == class:
-			case slices.ContainsFunc(names, func(name string) bool { return alike(name, keys[last]) }) && s.isUnder(member, h.owner, keys[:last]):
+			case slices.ContainsFunc(names, func(name string) bool { return alike(name, keys[last]) }) && s.isUnder(h.owner, keys[:last]):
 				return true
 			}
 		}

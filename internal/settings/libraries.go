@@ -118,8 +118,8 @@ func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found [
 		default:
 			path, known := from()
 			// A method is the library's where the file imports that, but a member may be anything's.
-			likely := unsure || graph.CallOf(callee).Exists() && r.role != "result" && !callee.Binding().Exists() && imports(callee.Unit, r.library)
-			if known && !r.path.matches(path) || !known && !likely || r.has("via") && !r.traits["via"].matches(path) {
+			assumed := unsure || graph.CallOf(callee).Exists() && r.role != "result" && !callee.Binding().Exists() && imports(callee.Unit, r.library)
+			if known && !r.path.matches(path) || !known && !assumed || r.has("via") && !r.traits["via"].matches(path) {
 				continue
 			}
 		}

@@ -46,7 +46,7 @@ func (s *search) option(n node) []occurrence {
 		if o, ok := s.byIdiom(p); ok {
 			return []occurrence{o}
 		}
-		if o, ok := s.byParser(p); ok && whole {
+		if o, ok := s.byParser(p, at); ok && whole {
 			return []occurrence{o}
 		}
 	}
@@ -56,9 +56,13 @@ func (s *search) option(n node) []occurrence {
 	case whole && described:
 		return []occurrence{{strength: likely, why: "it has the option beside help text, in a form that is not recognised"}}
 	case whole:
-		return []occurrence{{strength: plausible, merit: 1, why: "it has the option as a whole string"}}
+		o := occurrence{strength: plausible, merit: 1, why: "it has the option as a whole string"}
+		if branch := n.Above(outline.If, outline.Case); branch.Kid(0).Contains(n) || branch.Op() == outline.Case && branch.Kid(1).Contains(n) {
+			o.merit, o.why = rival, "it has the option in a condition, in a form that is not recognised"
+		}
+		return []occurrence{o}
 	case described && n.Text() == s.word:
-		return []occurrence{{strength: plausible, merit: 2, why: "it has the name beside help text, in a form that is not recognised"}}
+		return []occurrence{{strength: plausible, merit: rival, why: "it has the name beside help text, in a form that is not recognised"}}
 	}
 	return []occurrence{{strength: spelt, merit: -1, why: "it has the name without its dashes"}}
 }
@@ -79,7 +83,7 @@ func flags(text string) (found []string) {
 	}
 	inValue := false
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" ,|/", r) }) {
-		switch end := strings.IndexAny(part+"=", "=[<"); {
+		switch end := strings.IndexAny(part+"=", "=:[<"); {
 		case !inValue && len(strings.Trim(part, "-")) > 0 && part[0] == '-':
 			found, part = append(found, part[:end]), part[end:]
 		case !inValue && end > 0 && part != strings.ToUpper(part) && !strings.HasPrefix(part, "env:") && part != "required":

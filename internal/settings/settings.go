@@ -83,6 +83,9 @@ const (
 	declared  = 130
 )
 
+// rival is the merit of a plausible occurrence that may well define an option, so that a mere peek at the arguments does not.
+const rival = 2
+
 // An occurrence is a place that has the name, with what it was judged to be.
 type occurrence struct {
 	Definition
@@ -198,7 +201,8 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 		case other.tier != o.tier:
 		case other.strength > o.strength:
 			return o.why + ", but " + other.Site.Unit.Path + " declares it"
-		case o.strength == lookedUp && o.kind == key && other.strength == likely:
+		case o.strength == lookedUp && o.kind == key && other.strength == likely,
+			o.strength == compared && o.merit < minNames && other.Site != o.Site && (other.strength == likely || other.strength == plausible && other.merit == rival):
 			return o.why + ", but " + other.Site.Unit.Path + " may declare it"
 		}
 	}

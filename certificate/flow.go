@@ -45,7 +45,9 @@ func origin(g *graph.Graph, subject claim.Subject, h holder) flow.Origin {
 				}
 			}
 		}
-		o.Handlers = append(o.Handlers, d.Handler)
+		results, member := d.Results(g)
+		o.Handlers, o.Results, o.Member = append(o.Handlers, d.Handler), append(o.Results, results...), member
+		o.Decodes = func(code graph.Node) graph.Node { return d.Decodes(g, code) }
 	}
 	return o
 }

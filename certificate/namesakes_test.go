@@ -37,7 +37,7 @@ func TestNamesakes(t *testing.T) {
 	limit, key := setting("--limit"), claim.Subject{Name: "Key"}
 
 	j := namesakes(t, "")
-	for _, option := range []string{"--port", "--wait"} { // the other definition is through a constant
+	for _, option := range []string{"--port", "--wait"} { // each is defined again, through a constant
 		identity, err := j.Identify(t.Context(), j.snap, claim.Subject{Kind: claim.CLIOption, Name: option}, claim.World{})
 		require.NoError(t, err)
 		assert.Len(t, identity.Candidates, 2, option)

@@ -48,10 +48,21 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 			switch {
 			case !e.Name.Exists() || e.Name.Op() == outline.Pair: // any object may have a key of that name
 			case half.Has(outline.Getter|outline.Setter) && g.Target(object) != owner: // it sets the property
+			case g.Target(object.Kid(0)).Op() == outline.Class && g.Target(object.Kid(0)) != owner: // another type's values inherit it
 			case !owner.Exists() && !e.Certain() && object.Binding().Exists(): // a module is seldom passed about
 			default:
 				nodes = append(nodes, e.Name)
 			}
+		}
+	}
+	// To assign a function to a member is to declare it again.
+	for _, other := range g.Namesakes(def) {
+		holder := other.Site().Owner
+		switch {
+		case other == def || holder == "" || other.Above(outline.Class, outline.Func).Exists():
+		case owner.Exists() && strings.HasSuffix("."+holder, "."+owner.Text()),
+			!owner.Exists() && slices.ContainsFunc(other.Unit.Outline.Imports, func(i outline.Import) bool { return i.Name == holder }):
+			nodes = append(nodes, other)
 		}
 	}
 	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {

@@ -1,0 +1,85 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Writers returns the certain and the possible writes of a field, a variable or a function. Beside the uses
+// that write it, those are the literals and calls that fill it by its position, or name it in a string.
+func (g *Graph) Writers(def Node) []Edge {
+	edges := slices.DeleteFunc(slices.Clone(g.Uses(def)), func(e Edge) bool { return e.Role != claim.Write && e.Name.Exists() && !g.lends(e.Name) })
+	add := func(n Node, doubt string) {
+		edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Write, Doubt: doubt})
+	}
+	owner := g.Owner(def)
+	if def.Op() == outline.Let && owner.Site().Decl != nil {
+		types, uses := []Node{owner}, g.Uses(owner)
+		for i := 0; i < len(uses); i++ {
+			use := uses[i]
+			// A literal of a type that is defined from the owner need not name that.
+			if class := use.Name.Above(outline.Class); class.Site().Decl != nil && class.Kid(outline.ClassType).Contains(use.Name) && !slices.Contains(types, class) {
+				types, uses = append(types, class), slices.Concat(uses, g.Uses(class))
+			}
+			for entry := range made(use.Name).Walk() {
+				whole := entry.Parent()
+				switch {
+				case entry.Op() == outline.Pair || whole.Op() != outline.Record && whole.Op() != outline.Call || InPattern(entry):
+				case g.Filled(entry) == def:
+					add(entry, "")
+				case entry.Has(outline.Keyed) && g.Target(whole.Kid(0)) == owner:
+					add(entry, "it may be among the members that are spread")
+				}
+			}
+		}
+	}
+	if !def.Unit.Untyped {
+		return edges
+	}
+	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family }}) {
+		for n := range unit.Root().Spelling(def.Text()) {
+			call := n.Parent()
+			byName := n.Op() == outline.String && call.Op() == outline.Call && call.Kid(2) == n || n.Op() == outline.Pair && call.Op() == outline.Call && !g.Target(n).Exists()
+			if !byName {
+				continue
+			}
+			unknown := call.Kid(1).Op() != outline.Pair && !g.Known(call.Kid(1))
+			if object := g.Class(call.Kid(1)); !hasBody(g.Callee(call)) && owner.Exists() && (g.Implements(object, owner) || unknown && (n.Op() == outline.String && call.Kid(3).Exists() || n.Op() == outline.Pair && call.Kid(0).Op() == outline.Name)) {
+				add(n, "it is named to a function that may set it")
+			} else if !owner.Exists() && n.Op() == outline.String && call.Kid(3).Exists() && g.typeOf(call.Kid(1)).is(module) {
+				add(n, "it is named to a function that may set it")
+			}
+		}
+	}
+	return edges
+}
+
+// lends reports whether a pattern binds a field to a variable through which it is then written.
+func (g *Graph) lends(name Node) bool {
+	variable := name.Kid(1).Binding()
+	return name.Op() == outline.Pair && variable.Op() == outline.Bind &&
+		slices.ContainsFunc(g.Mentions(variable), func(n Node) bool { return n.Op() == outline.Name && !n.IsTarget() && Writes(n) })
+}
+
+func hasBody(function Node) bool {
+	return function.Kid(outline.FuncBody).Exists() && !function.Unit.Builtin
+}
+
+// made returns the literal or the call that makes values of the type which a name is, or is a part of.
+func made(name Node) Node {
+	for name.Parent().Op() == outline.Generic || name.Parent().Op() == outline.Unary || name.Parent().Op() == outline.Index {
+		name = name.Parent()
+	}
+	if op := name.Parent().Op(); name.IsFirst() && (op == outline.Record || op == outline.Call) {
+		return name.Parent()
+	}
+	return Node{}
+}
+
+// Makes reports whether a use of a type makes a value of it.
+func Makes(name Node) bool {
+	return made(name).Exists() && !InPattern(name.Parent()) || name.Unit != nil && name.Unit.PackageTypes && name.Parent().Op() == outline.Call
+}
+

@@ -185,7 +185,7 @@ func (j testJudge) usedIn(code graph.Node) int {
 		case op == outline.Name || op == outline.Select || op == outline.Pair:
 			def = j.Target(n)
 		}
-		if call := graph.CallOf(n); call.Exists() && n.Text() == j.chosen[0].Name && !j.isSubject(def) && j.isSubject(flow.Runs(j.Graph, call)) {
+		if call := graph.CallOf(n); call.Exists() && n.Text() == j.subject.Word() && !j.isSubject(def) && j.isSubject(flow.Runs(j.Graph, call)) {
 			def = j.chosen[0].Node()
 		}
 		if call := graph.CallOf(n); def.Op() == outline.Class && call.Exists() && j.isSubject(j.Callee(call)) {

@@ -82,4 +82,3 @@ func made(name Node) Node {
 func Makes(name Node) bool {
 	return made(name).Exists() && !InPattern(name.Parent()) || name.Unit != nil && name.Unit.PackageTypes && name.Parent().Op() == outline.Call
 }
-

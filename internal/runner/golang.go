@@ -57,7 +57,7 @@ func readGo(run Run) report {
 	var tests []*test
 	named := map[[2]string]*test{}
 	for line := range bytes.Lines(run.Stdout) {
-		var event struct{ Action, Package, Test, Output string }
+		var event struct{ Action, Package, Test, Output, FailedBuild string }
 		if json.Unmarshal(line, &event) != nil {
 			event.Output = string(line)
 		}
@@ -67,6 +67,9 @@ func readGo(run Run) report {
 		case event.Action == "run" && t == nil:
 			t = &test{testCase: testCase{group: event.Package, titles: []string{event.Test}, outcome: unfinished}, subtests: map[outcome]int{}}
 			tests, named[[2]string{event.Package, event.Test}] = append(tests, t), t
+		case event.FailedBuild != "" && !slices.Contains(run.Plans[0], "-run"):
+			detail := "a package did not build: " + Complaint(r.text, nil)
+			r.cases = append(r.cases, testCase{event.Package, []string{"(its build)"}, broken, detail})
 		case t == nil:
 		case ended == absent:
 			t.output = append(t.output, event.Output)

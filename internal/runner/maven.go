@@ -67,7 +67,11 @@ func reportMaven(site Site, argv []string) []string {
 		"-Daether.lrm.enhanced.trackingFilename=needle.repositories")
 }
 
-const mavenFilter = "-Dtest="
+const (
+	mavenFilter = "-Dtest="
+	// displayed marks the group of a case that was reported under a display name.
+	displayed = "?"
+)
 
 func splitMaven(argv []string) (rest []string, selector string) {
 	i := slices.IndexFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, mavenFilter) && strings.Contains(arg, "#") })
@@ -82,7 +86,7 @@ func joinMaven(rest, selectors []string) []string {
 }
 
 // readMaven reads the reports that Surefire wrote in the tests' module during the run. A case's
-// group is its class or, where Surefire gives a display name in place of that, the outermost class and a "?".
+// group is its class or, where Surefire gives a display name in place of that, the outermost class with a mark.
 func readMaven(run Run) (r report) {
 	_, module := without(run.Plans[0], "-pl")
 	_ = filepath.WalkDir(filepath.Join(run.Tree, run.Cwd, module), func(path string, entry fs.DirEntry, err error) error {
@@ -97,7 +101,7 @@ func readMaven(run Run) (r report) {
 		outer := regexp.MustCompile(`^TEST-|([$-].*)?\.xml$`).ReplaceAllString(entry.Name(), "")
 		for _, c := range suite.all() {
 			if c.group != outer && !strings.HasPrefix(c.group, outer+"$") {
-				c.group = outer + "?"
+				c.group = outer + displayed
 			}
 			r.cases = append(r.cases, c)
 		}
@@ -137,6 +141,6 @@ func selectsMaven(run Run, selector string) func(testCase) bool {
 		if c.group == class && isCaseOf(c.titles[0], method) {
 			return true
 		}
-		return c.group == outer+"?" && c.titles[0] != "" && (namesakes == 1 && isCaseOf(c.titles[0], method) || inOuter == 1)
+		return c.group == outer+displayed && c.titles[0] != "" && (namesakes == 1 && isCaseOf(c.titles[0], method) || inOuter == 1)
 	}
 }

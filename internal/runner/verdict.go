@@ -82,7 +82,7 @@ type testCase struct {
 }
 
 func (c testCase) String() string {
-	return strings.TrimSpace(c.group + " " + strings.Join(c.titles, " > "))
+	return strings.TrimSpace(strings.TrimSuffix(c.group, displayed) + " " + strings.Join(c.titles, " > "))
 }
 
 // A report is all that a runner told.
@@ -220,7 +220,7 @@ func Complaint(stdout, stderr []byte) string {
 	for _, shape := range []string{
 		`(?m)^(\S+:\d+:\d+: |error(\[\w+\])?: |E  +\w|\[ERROR\] \S+:\[\d|\S+\.java:\d+: error|npm (error|ERR!) npx).*`, // a compiler's own words
 		`(?mi)^.*(error|cannot|could not|not found|no module|no tests found).*`,
-		`\S.*`,
+		`(?m)^.*\w.*`,
 	} {
 		pattern := regexp.MustCompile(shape)
 		for _, output := range outputs {

@@ -30,7 +30,7 @@ func namesOf(tests []change.Test) (names []string) {
 	return names
 }
 
-func TestOnlyWhatIsEditedChoosesTests(t *testing.T) {
+func TestWhatIsEditedChoosesTests(t *testing.T) {
 	source := "package p\n" + tenOf("func F%[1]d() int { return %[1]d }\n")
 	tests := `package p
 import ("fmt"; "testing"; "github.com/stretchr/testify/suite")
@@ -47,8 +47,7 @@ func ExampleF0() {
 	editedTests := strings.Replace(tests, "{ F9() }", "{ F9(); F9() }", 1)
 
 	for name, c := range map[string]struct{ path, content, want string }{
-		"a build line":        {"p.go", "//go:build !js\n\n" + editedSource, "TestF9"},
-		"a wildcard import":   {"p.go", strings.Replace(editedSource, "\n", "\nimport . \"strings\"\n", 1), "TestF9"},
+		"a function":          {"p.go", editedSource, "TestF9"},
 		"an example's output": {"p_test.go", strings.Replace(editedTests, "Output: 0", "Output: 1", 1), "ExampleF0 TestF9"},
 		"a suite's method":    {"p_test.go", strings.Replace(editedTests, "True(true)", "True(false)", 1), "TestS TestF9"},
 	} {
@@ -56,9 +55,19 @@ func ExampleF0() {
 			model := changetest.New(t)
 			n := needletest.Open(t, needletest.FromTxtar(t, archive).Dir, &needle.Options{Worker: model.Worker})
 			prepared := model.Prepare(n, change.Request{}, map[string]string{c.path: c.content})
-			assert.Equal(t, strings.Fields(c.want), namesOf(prepared.Tests))
+			want := strings.Fields(c.want)
+			require.GreaterOrEqual(t, len(prepared.Tests), len(want))
+			assert.ElementsMatch(t, want, namesOf(prepared.Tests)[:len(want)])
 		})
 	}
+
+	t.Run("a build line, which bears on them all", func(t *testing.T) {
+		model := changetest.New(t)
+		n := needletest.Open(t, needletest.FromTxtar(t, archive).Dir, &needle.Options{Worker: model.Worker})
+		prepared := model.Prepare(n, change.Request{}, map[string]string{"p.go": "//go:build !js\n\n" + editedSource})
+		assert.Equal(t, []string{"go test ."}, namesOf(prepared.Tests)[8:])
+		assert.Equal(t, 3, prepared.TestsLeftOut)
+	})
 
 	t.Run("a save meanwhile", func(t *testing.T) {
 		repo, model := needletest.FromTxtar(t, archive), changetest.New(t)

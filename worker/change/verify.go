@@ -106,7 +106,11 @@ func (d *Desk) run(ctx context.Context, c *Change, snap *snapshot.Snapshot, test
 	if opts.Progress != nil {
 		opts.Progress(progress)
 	}
-	runs, err := opts.Commands.RunScope(ctx, snap, d.scope(c, plans(tests)))
+	run := opts.Commands.RunPatched
+	if snap.ID() == c.base {
+		run = opts.Commands.RunOwn
+	}
+	runs, err := run(ctx, snap, d.scope(c, plans(tests)))
 	if slices.ContainsFunc(runs, command.Cancelled) {
 		err = errors.New("the verification was cancelled at a request for approval")
 	}

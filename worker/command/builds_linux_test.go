@@ -80,11 +80,12 @@ func TestBuildsAreKeptAndNeverStale(t *testing.T) {
 
 	// A patch's test and a model's start warm, and leave nothing.
 	scope := command.Scope{Repository: "repo", Tests: []claim.TestPlan{{Runner: "cargo", Argv: cargoTest("leaves_a_note"), Cwd: "."}}}
-	runs, err := command.New(p.opts).RunScope(t.Context(), p.snapshot(), scope)
+	runs, err := command.New(p.opts).RunPatched(t.Context(), p.snapshot(), scope)
 	require.NoError(t, err)
 	assert.Equal(t, claim.Passed, runs[0].Status)
-	s, _ := p.begin(scope.Tests...)
+	s, checkout := p.begin(scope.Tests...)
 	assert.Equal(t, claim.Passed, p.run(s, strings.Join(scope.Tests[0].Argv, " ")).Test.Status)
+	require.NoError(t, checkout.Close())
 	assert.NotContains(t, commands.said[1]+commands.said[2], "Compiling")
 	assert.False(t, compiles(claim.Passed))
 

@@ -104,7 +104,7 @@ func TestPytest(t *testing.T) {
 		expectation{test("test_a.py::TestGroup::test_passes"), claim.Passed, ""},
 		expectation{test("test_a.py::test_fails"), claim.Failed, "tests/test_a.py:11: assert 2 == 1"},
 		expectation{test("test_a.py::test_skips"), claim.Inconclusive, "skipped"},
-		expectation{test("test_a.py::test_needs"), claim.Inconclusive, `a fixture of the test failed: failed on setup with "OSError"`},
+		expectation{test("test_a.py::test_needs"), claim.Inconclusive, "a fixture of the test failed: tests/test_a.py:17: OSError"},
 		expectation{test("test_a.py::test_absent"), claim.Inconclusive, "not found"},
 		expectation{test("test_broken.py::test_broken"), claim.Inconclusive, "No module named 'missing'"})
 

@@ -19,13 +19,18 @@ import (
 // RunTests runs validated plans on a snapshot of the user's worktree, in a checkout that it makes and removes,
 // and returns one run for each. A test that is not allowed stays [claim.Located]. What is built is kept for later runs.
 func (r *Runner) RunTests(ctx context.Context, snap *snapshot.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error) {
-	s := r.Begin(nil, Scope{Repository: repository, Route: string(claim.TestsRoute), Tests: plans})
+	return r.RunOwn(ctx, snap, Scope{Repository: repository, Route: string(claim.TestsRoute), Tests: plans})
+}
+
+// RunOwn is [Runner.RunTests] for the tests of a scope.
+func (r *Runner) RunOwn(ctx context.Context, snap *snapshot.Snapshot, scope Scope) ([]claim.TestRun, error) {
+	s := r.Begin(nil, scope)
 	s.keepsBuilds = true
 	return s.runDeclared(ctx, snap)
 }
 
-// RunScope is like [Runner.RunTests] for the tests of a scope, on source that need not be the user's, such as a patch's. Nothing that is built is kept.
-func (r *Runner) RunScope(ctx context.Context, snap *snapshot.Snapshot, scope Scope) ([]claim.TestRun, error) {
+// RunPatched is like [Runner.RunOwn], for source that is not the user's. Nothing that is built is kept.
+func (r *Runner) RunPatched(ctx context.Context, snap *snapshot.Snapshot, scope Scope) ([]claim.TestRun, error) {
 	return r.Begin(nil, scope).runDeclared(ctx, snap)
 }
 

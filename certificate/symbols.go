@@ -52,6 +52,9 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
 	if len(m.Leads) > 0 {
 		m.Meanings = len(leads) + len(found.Namesakes)
 	}
+	if origin, line := g.Origin(site); line > 0 {
+		m.Leads = append(m.Leads, show.line(outline.Site{Unit: origin}, line, "is the source that "+site.Unit.Path+" is generated from"))
+	}
 	return m
 }
 

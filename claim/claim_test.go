@@ -21,7 +21,7 @@ func TestSubjectsByShape(t *testing.T) {
 		"my dir/a.go:Run":         {Kind: claim.Symbol, Name: "Run", Within: "my dir/a.go"},
 		".:db:migrate":            {Kind: claim.Symbol, Name: "db:migrate", Within: "."},
 		"Stack<T>::push":          {Kind: claim.Symbol, Name: "Stack.push"},
-		"Client.send(String)":     {Kind: claim.Symbol, Name: "Client.send"},
+		"Client.send(String)":     {Kind: claim.Symbol, Name: "Client.send@String"},
 		"Queue.prototype.add":     {Kind: claim.Symbol, Name: "Queue.add"},
 		"twice!":                  {Kind: claim.Symbol, Name: "twice"},
 		"-retries":                {Kind: claim.CLIOption, Name: "--retries"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode"
 )
 
 // Normalize returns the one spelling of s that identities use, or says why s
@@ -20,6 +21,9 @@ func (s Subject) Normalize() (Subject, error) {
 		if s.Kind, err = oneOf("subject kind", s.Kind, Kinds()); err != nil {
 			return s, err
 		}
+	}
+	if s.Kind == "" && strings.Contains(s.Name, " ") && !strings.Contains(SymbolName(s.Name), " ") && !strings.Contains(s.Name, "/") && s.Name[0] != '-' {
+		s.Kind = Symbol // its spaces are all inside brackets
 	}
 	if s.Kind == "" && strings.Contains(s.Name, " ") && isProse(s.Name) {
 		s.Kind = Behavior
@@ -77,12 +81,34 @@ func normalName(kind Kind, name string) (string, error) {
 	}
 }
 
-// SymbolName rewrites each accepted spelling of a symbol as dotted names.
+// Qualifier stands between a symbol's name and what tells it from its overloads: the words of each parameter, or an interface.
+const Qualifier = "@"
+
+// SymbolName rewrites each accepted spelling of a symbol as dotted names, with any [Qualifier] after them.
 func SymbolName(name string) string {
-	if !strings.ContainsAny(name, "(*:[#<!") && !strings.Contains(name, ".prototype.") || strings.Contains(strings.TrimSpace(name), " ") {
+	if !strings.ContainsAny(name, "(*:[#<!") && !strings.Contains(name, ".prototype.") {
 		return name
 	}
-	if class, method, ok := strings.Cut(name, "#"); ok && strings.Trim(method, "0123456789") != "" {
+	typed := strings.TrimSpace(name)
+	var qualifiers []string
+	if head, member, ok := strings.Cut(typed, ">::"); ok && strings.HasPrefix(head, "<") && strings.Contains(head, " as ") {
+		typ, iface, _ := strings.Cut(head[1:], " as ")
+		typed, qualifiers = typ+"::"+member, []string{Subject{Kind: Symbol, Name: iface}.Word()}
+	} else if open := strings.LastIndexByte(typed, '('); open > 0 && typed[open-1] != '.' && strings.HasSuffix(typed, ")") {
+		for parameter := range strings.SplitSeq(dottedName("x"+strings.ReplaceAll(typed[open+1:len(typed)-1], "[]", " array"), true)[1:], ",") {
+			qualifiers = append(qualifiers, strings.Join(strings.FieldsFunc(parameter, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "+"))
+		}
+	}
+	dotted := dottedName(typed, false)
+	if strings.Contains(dotted, " ") || strings.HasPrefix(dotted, "<") && strings.Contains(typed, " ") {
+		return name
+	}
+	return strings.TrimSuffix(dotted+Qualifier+strings.Join(qualifiers, ","), Qualifier)
+}
+
+// dottedName drops all that is in brackets after a name. Unless it is a list of types, it also writes each separator as a dot.
+func dottedName(name string, types bool) string {
+	if class, method, ok := strings.Cut(name, "#"); ok && !types && strings.Trim(method, "0123456789") != "" {
 		name = strings.TrimPrefix(strings.TrimSuffix(class, ".")+"."+method, ".")
 	}
 	name = strings.NewReplacer("::<", "<", "::", ".", ".prototype.", ".").Replace(name)

@@ -58,7 +58,7 @@ func (s Subject) Covers(file string) bool {
 func (s Subject) Word() string {
 	switch s.Kind {
 	case Symbol, Test:
-		name := SymbolName(s.Name)
+		name, _, _ := strings.Cut(SymbolName(s.Name), Qualifier)
 		word, _, _ := strings.Cut(name[strings.LastIndexByte(name, '.')+1:], "#")
 		return word
 	case CLIOption:

@@ -27,7 +27,7 @@ func matchName(site outline.Site, name string) match {
 	if site.Kind == outline.Module || !strings.Contains(name, site.Name) {
 		return noMatch
 	}
-	name = claim.SymbolName(name)
+	name, _, _ = strings.Cut(claim.SymbolName(name), claim.Qualifier)
 	own := site.FullName()
 	if strings.Contains(name, "#") {
 		own = site.Symbol()
@@ -103,6 +103,30 @@ func (b *bestMatches) offer(site outline.Site, m match) {
 	case m > innerMatch:
 		b.worse = append(b.worse, site)
 	}
+}
+
+// overloadsNamed keeps the declarations whose parameters' types, or whose interface, a typed name gives. If none has those it keeps all.
+func overloadsNamed(sites []outline.Site, name string) []outline.Site {
+	_, qualifier, _ := strings.Cut(claim.SymbolName(name), claim.Qualifier)
+	given := strings.Split(qualifier, ",")
+	names := func(typ Node, typed string) bool {
+		for typ.Op() == outline.Unary {
+			typ = typ.Kid(0)
+		}
+		parts := strings.Split(typed, "+")
+		if typ.Op() == outline.Generic && typ.Kid(0).Has(outline.Builtin) {
+			return slices.Contains(parts, typ.Kid(1).Text()) && (slices.Contains(parts, "array") || typ.Parent().Has(outline.Variadic))
+		}
+		if typ.Op() == outline.Generic {
+			typ = typ.Kid(0)
+		}
+		return slices.Contains(parts, typ.Text()) && !slices.Contains(parts, "array")
+	}
+	return prefer(sites, func(site outline.Site) bool {
+		impl := site.Node().Above(outline.Impl, outline.Class)
+		return qualifier != "" && (impl.Op() == outline.Impl && names(impl.Kid(outline.ClassBases).Kid(0), qualifier) ||
+			slices.EqualFunc(Parameters(site.Node()), given, func(param Node, typed string) bool { return names(param.Kid(outline.LetType), typed) }))
+	})
 }
 
 // onePerProperty makes one declaration of a property: the half that gives its value.

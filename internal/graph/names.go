@@ -64,7 +64,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 	if len(own.sites) == 0 {
 		own = aside
 	}
-	d.Sites, d.Namesakes = onePerProperty(own.sites), own.worse
+	d.Sites, d.Namesakes = overloadsNamed(onePerProperty(own.sites), subject.Name), own.worse
 	if source := prefer(d.Sites, func(site outline.Site) bool { return !g.Derived(site.Unit) }); len(source) < len(d.Sites) {
 		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site outline.Site) bool { return slices.Contains(source, site) })...)
 		d.Sites = source
@@ -97,7 +97,8 @@ func isMadeName(name string) bool {
 
 // mayDeclare returns, once each, the files that could declare a symbol or a test.
 func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.Unit) {
-	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), "#")
+	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), claim.Qualifier)
+	name, _, _ = strings.Cut(name, "#")
 	parts := strings.Split(name, ".")
 	last, seen := parts[len(parts)-1], map[*outline.Unit]bool{}
 	search := func(q outline.Query, wants func(*outline.Unit) bool) {
@@ -139,8 +140,14 @@ func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0
 
 // indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
 func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
-	name, word := subject.Name, subject.Word()
+	name, _, _ := strings.Cut(subject.Name, claim.Qualifier)
+	word := subject.Word()
 	add := func(def Node) {
+		for n := range def.Kid(outline.FuncBody).Walk() {
+			if def.Op() == outline.Func && def.Has(outline.Implicit) && n.Op() == outline.Select { // an accessor that is generated for a field
+				def = g.Target(n)
+			}
+		}
 		if site := def.Site(); site.Decl != nil && !def.Unit.Builtin && !slices.Contains(sites, site) {
 			sites = append(sites, site)
 		}
@@ -209,7 +216,7 @@ func DeclaredIn(unit *outline.Unit, name string, keep func(outline.Site) bool) [
 			best.offer(site, m)
 		}
 	}
-	return onePerProperty(best.sites)
+	return overloadsNamed(onePerProperty(best.sites), name)
 }
 
 // Packages returns the files of each package that has a folder, an import path or a name.

@@ -150,6 +150,7 @@ func (g *Graph) users(site outline.Site) (edges []Edge, unseen bool) {
 	case owner.Op() == outline.Record && outer.Decl != nil:
 		edges = append(edges, implied(outer, "it is a member of this"))
 	}
+	edges = append(edges, g.requests(def)...)
 	decorated := def.Op() == outline.Func && def.Kid(outline.Attributes).Kid(0).Exists() && !used && !site.Unit.OpenTypes
 	return edges, decorated || site.Unit.PackageTypes && site.Name == "init" && site.Owner == ""
 }

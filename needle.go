@@ -1,9 +1,9 @@
-// Package needle keeps what was found about a codebase as typed, validated
-// evidence, and serves it again only with a proof that it still holds.
+// Package needle answers questions about a codebase, and keeps what was found for the next asker.
 //
-// [Open] a worktree, and [Needle.Resolve] a need made by [Locate], [Trace] or
-// [Tests]. Locations and tests are found without a model. Flows come from a
-// [worker.Worker] that has one, or from your own agent through [Needle.Submit].
+// [Open] a worktree, and [Needle.Resolve] a need made by [Ask], [Context], [Locate],
+// [Uses], [Trace] or [Tests]. A result has evidence, which is proved of the files as they
+// are now; findings, which are earlier answers whose cited code is unchanged; and leads,
+// which are guesses. None needs a model. [Needle.Submit] keeps what your own agent worked out.
 //
 // Only [Needle.ApplyChange] writes to the worktree, and nothing to git's folders.
 // Evidence lives in the user's state folder, which any number of processes may share.
@@ -25,6 +25,7 @@ import (
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/change"
+	"github.com/needle/needle/worker/command"
 	"github.com/needle/needle/worker/static"
 )
 
@@ -59,7 +60,7 @@ type Needle struct {
 	standard *resolver.Standard
 	resolver resolver.Resolver
 	changes  *change.Desk
-	rules    *certificate.Structural
+	commands *command.Runner
 	// worktrees is shared with the Needles of the repository's other worktrees.
 	worktrees *worktrees
 	close     func() error
@@ -103,24 +104,23 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	if !replaced {
 		rules = certificate.New(opts.Languages...)
 	}
-	n.rules = rules
 	validator := opts.validator(rules)
-	commands := opts.commands(tree.Root(), stateDir, n.inbox)
+	n.commands = opts.commands(tree.Root(), stateDir, n.inbox)
 	supervision := worker.Options{
 		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
-		RunsDir: filepath.Join(stateDir, runsFolder), Commands: commands, Runs: local,
+		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: local,
 	}
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: commands, Runs: local, Team: opts.team(n.store, claims),
+		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: local, Team: opts.team(n.store, claims),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
 	if opts.Verify {
 		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
 	}
 	n.changes = change.New(tree, change.Options{
-		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
+		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Rules: rules, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})
 	// Evidence is true of the files whatever a crash has left, so neither of these stops Open.

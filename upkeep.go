@@ -85,7 +85,8 @@ func (n *Needle) GC(ctx context.Context, unusedFor time.Duration) (Collected, er
 	since := time.Now().Add(-unusedFor)
 	stored, err := n.store.Collect(ctx, since)
 	files, pruneErr := snapshot.Prune(filepath.Join(n.stateDir, cacheFolder), since)
+	builds, buildsErr := n.commands.Prune(since)
 	folders, runsErr := snapshot.RemoveAbandoned(filepath.Join(n.stateDir, runsFolder))
 	changes, changesErr := n.changes.Collect(ctx, since)
-	return Collected{stored, files, folders, changes}, errors.Join(err, pruneErr, runsErr, changesErr)
+	return Collected{stored, files + builds, folders, changes}, errors.Join(err, pruneErr, buildsErr, runsErr, changesErr)
 }

@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxRanked is how many findings the store narrows a question down to.
-	maxRanked = 256
+	maxRanked = 128
 	// maxRecalled is how many of those that fit have their citations checked.
 	maxRecalled = 6
 )

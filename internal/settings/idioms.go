@@ -206,6 +206,9 @@ func comparison(p place) (value, handler node) {
 	switch {
 	case graph.InPattern(at) && at.Above(outline.Case).Exists():
 		arm := at.Above(outline.Case)
+		for !arm.Kid(2).Exists() && !arm.IsLast() { // it falls through
+			arm = arm.Parent().Kid(arm.Position() + 1)
+		}
 		return arm.Parent().Kid(0), arm.Kid(2)
 	case whole.Op() == outline.Binary && words.In(whole.Text(), "== in"):
 		value = whole.Kid(1 - at.Position())

@@ -89,7 +89,11 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 		for site := range now.Sites() {
 			old, existed := earlier[site.Symbol()]
 			if delete(earlier, site.Symbol()); site.Kind != outline.Module && (!existed || a.differs(old, site)) {
-				a.changed = append(a.changed, graph.Edge{From: site, Line: site.Start})
+				edge := graph.Edge{From: site, Line: site.Start}
+				if existed && old.Digest == site.Digest && old.Meaning() != site.Meaning() {
+					edge.Doubt = "an import or a build constraint of its file changed"
+				}
+				a.changed = append(a.changed, edge)
 			}
 		}
 		unused := func(u *outline.Unit) []outline.Import {

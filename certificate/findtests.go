@@ -84,6 +84,8 @@ func (j testJudge) search(m *meaning) []foundTest {
 		for _, member := range j.Members(h.Node()) {
 			edges = append(edges, j.Uses(member)...)
 		}
+	} else if h.Decl != nil && j.subject.Kind == claim.Test {
+		edges = append(edges, graph.Edge{From: h.Site, Line: h.Start})
 	} else if h.Decl != nil && h.Kind == outline.Function && !isSetting(j.subject.Kind) {
 		edges = append(edges, j.Implied(h.Site)...)
 	}

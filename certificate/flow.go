@@ -98,7 +98,8 @@ func (d *flowDeriver) prove() {
 			ways = append(ways, link.Ways...)
 		}
 	}
-	d.ways(append(ways, d.callers(steps)...))
+	d.callers(steps)
+	d.ways(ways)
 }
 
 // step records a link, and all that it rests on.
@@ -290,8 +291,8 @@ func (d Dependency) remaining(g *graph.Graph, site outline.Site) Dependency {
 	return d
 }
 
-// callers makes a flow rest on the present callers of its steps, and returns the code that leads up to the calls.
-func (d *deriver) callers(steps []flow.Step) (ways []graph.Node) {
+// callers makes a flow rest on the present callers of its steps.
+func (d *deriver) callers(steps []flow.Step) {
 	calls := Dependency{Question: Calls}
 	for _, step := range steps {
 		if step.Site.Kind != outline.Function {
@@ -302,10 +303,8 @@ func (d *deriver) callers(steps []flow.Step) (ways []graph.Node) {
 				calls.Answer = append(calls.Answer, Fact{Ref: use.From.Ref()})
 			}
 		}
-		ways = append(ways, flow.Calls(d.source, step.Site.Node())...)
 	}
 	d.dependAll(calls.sorted())
-	return slices.DeleteFunc(ways, func(n graph.Node) bool { return !d.inProgram(n.Within()) })
 }
 
 // FindFlow returns the steps by which certain references take a normalised subject's value from its

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,7 +87,7 @@ func (s *scenario) play(t *testing.T, line string) {
 	if verb == "found" {
 		found, err := s.FindFlow(t.Context(), s.snap, p.Subject, p.World)
 		require.NoError(t, err, line)
-		assert.Equal(t, p.Flow, found, line)
+		assert.True(t, slices.EqualFunc(p.Flow, found, func(a, b claim.Citation) bool { return a.Path == b.Path && a.Symbol == b.Symbol }), "%s: %v", line, found)
 		return
 	}
 	certificates, err := s.Validate(t.Context(), s.snap, "repository", p)

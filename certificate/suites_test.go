@@ -75,7 +75,8 @@ func TestAMethodOfASuiteRunsAlone(t *testing.T) {
 		command := exec.CommandContext(t.Context(), testrepo.Program(t, "go"), golang.Reporting(runner.Site{}, plan.Argv)[1:]...)
 		command.Dir = dir
 		output, _ := command.Output()
-		verdict := golang.Judge(runner.Run{Argv: plan.Argv, Status: command.ProcessState.ExitCode(), Stdout: output})
-		assert.Equal(t, []bool{passes, !passes}, []bool{verdict.Passed, verdict.Failed}, "%s: %s", name, verdict.Output)
+		judged := golang.Judge(runner.Run{Plans: [][]string{plan.Argv}, Status: command.ProcessState.ExitCode(), Stdout: output})
+		verdict := judged.Verdicts[0]
+		assert.Equal(t, []bool{passes, !passes}, []bool{verdict.Passed, verdict.Failed}, "%s: %s", name, judged.Output)
 	}
 }

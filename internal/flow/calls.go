@@ -8,22 +8,32 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// maxCalls is how many calls a step may have for a flow to rest on how each is come to.
-const maxCalls = 4
-
 // hasCode reports whether a function's body is the repository's, and was read.
 func hasCode(function node) bool {
 	return function.Op() == outline.Func && !function.Unit.Builtin && !function.Has(outline.Macro|outline.Broken) && function.Kid(outline.FuncBody).Exists()
 }
 
-// resolve returns what a name certainly refers to. In a step, a member of a value whose type is not stated is that of what the value is made from.
-func (s *search) resolve(name node) (def node) {
-	if targets, open := s.Targets(name); len(targets) > 0 || !open || name.Op() != outline.Select || s.stepAt(name) < 0 {
+// resolve returns what a name certainly refers to. In a step it may also be the one member
+// that the name is seen to lead to on some way, by types or by what its object is made from.
+func (s *search) resolve(name node) node {
+	targets, open := s.Targets(name)
+	switch {
+	case !open || name.Op() != outline.Select || s.stepAt(name) < 0:
 		return s.Target(name)
+	case len(targets) == 1:
+		return targets[0]
 	}
-	for _, made := range s.trace(place{name.Kid(0), whole}, "", nil).nodes {
-		members := s.Member(s.Class(made), name.Text())
-		if len(members) == 0 || def.Exists() && def != members[0] {
+	return s.memberOf(s.trace(place{name.Kid(0), whole}, "", nil).nodes, name.Text())
+}
+
+// memberOf returns the one member that all of some objects have under a name, or the zero Node.
+func (s *search) memberOf(objects []node, name string) (def node) {
+	for _, object := range objects {
+		var members []node
+		if class := s.Class(object); class.Exists() {
+			members = s.Member(class, name)
+		}
+		if len(members) == 0 || def.Exists() && def != members[0] || len(members) > 1 && members[0].Unit.Overloads {
 			return node{}
 		}
 		def = members[0]
@@ -32,19 +42,12 @@ func (s *search) resolve(name node) (def node) {
 }
 
 // Runs returns the one method that a call certainly runs, given what its receiver is made from, or the zero Node.
-func Runs(g *graph.Graph, call node) (method node) {
-	if call.Kid(0).Op() != outline.Select {
-		return node{}
+func Runs(g *graph.Graph, call node) node {
+	s := newSearch(g, Origin{Site: call.Within()}, nil)
+	if made := s.trace(place{s.argument(call, node{}, node{}), whole}, "", nil); !made.open {
+		return s.memberOf(made.nodes, call.Kid(0).Text())
 	}
-	made := newSearch(g, Origin{Site: call.Within()}, nil).trace(place{call.Kid(0).Kid(0), whole}, "", nil)
-	for _, object := range made.nodes {
-		members := g.Member(g.Class(object), call.Kid(0).Text())
-		if made.open || len(members) != 1 || !hasCode(members[0]) || method.Exists() && method != members[0] {
-			return node{}
-		}
-		method = members[0]
-	}
-	return method
+	return node{}
 }
 
 // callees returns the functions that a call is seen to run: the one that it names, those that
@@ -80,8 +83,10 @@ func (s *search) callees(call node) (functions []node, trace Trace) {
 		// Of several that are not seen to come, only one that is cited is taken to.
 		may := len(overriders) == 1 || s.stepAt(method) >= 0
 		if may && (made.open || len(made.nodes) == 0 && !made.dead) || slices.ContainsFunc(made.nodes, func(object node) bool {
-			class := s.Class(object)
-			return may && (!class.Exists() || class.Has(outline.Abstract)) || slices.Contains(s.Member(class, method.Text()), method)
+			if class := s.Class(object); class.Exists() && !class.Has(outline.Abstract) {
+				return slices.Contains(s.Member(class, method.Text()), method)
+			}
+			return may
 		}) {
 			functions = append(functions, method)
 		}
@@ -174,7 +179,7 @@ func (s *search) calledOn(f *fact, call node) {
 	}
 	first, rest, _ := strings.Cut(f.key, "/")
 	switch {
-	case len(functions) > 0:
+	case len(functions) > 0 && f.key != "":
 	case f.key == "":
 		f.acts = !call.Has(outline.Implicit)
 		s.add(f.to(call))
@@ -263,22 +268,22 @@ func (s *search) callersOf(function node, frames *frame) (calls, ways []node, op
 	return append(calls, through...), ways, open || lost
 }
 
-// neverRuns reports whether the program names a function, and is seen never to call it.
-func (s *search) neverRuns(function node) bool {
-	if function.Op() != outline.Func || function.Text() == "" {
-		return false
+// leadUp returns the code that leads to a function through the few callers above it.
+// It is dead if the program names the function, and no call of it can run.
+func (s *search) leadUp(function node, levels int) (ways []node, dead bool) {
+	if function.Op() != outline.Func || levels == 0 {
+		return nil, false
 	}
 	calls, ways, open := s.callersOf(function, nil)
-	return !open && len(calls)+len(ways) > 0 && !slices.ContainsFunc(calls, func(call node) bool { return !s.isDead(call) })
-}
-
-// Calls returns the calls of a function, if it has no more than a few, and the code that takes it to them as a value.
-func Calls(g *graph.Graph, function node) []node {
-	calls, ways, _ := newSearch(g, Origin{Site: function.Site()}, nil).callersOf(function, nil)
-	if len(calls) > maxCalls {
-		return nil
+	if len(calls) > levels {
+		return nil, false
 	}
-	return append(calls, ways...)
+	dead = !open && len(calls)+len(ways) > 0
+	for _, call := range calls {
+		above, never := s.leadUp(call.Within().Node(), levels-1)
+		ways, dead = append(append(ways, call), above...), dead && (never || s.isDead(call))
+	}
+	return ways, dead
 }
 
 // through follows functions that are used as values to where they are called.

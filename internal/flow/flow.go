@@ -89,7 +89,9 @@ func Prove(g *graph.Graph, origin Origin, steps []Step) []Link {
 	for i, step := range steps {
 		if links[i].Failure != "" {
 			s.reconsider(i, links)
-		} else if i > 0 && s.neverRuns(step.Site.Node()) {
+		} else if ways, dead := s.leadUp(step.Site.Node(), maxLevels); !dead {
+			links[i].Ways = append(links[i].Ways, ways...)
+		} else {
 			links[i] = Link{Failure: step.Site.FullName() + " is named, but no call of it can run"}
 		}
 	}
@@ -249,7 +251,7 @@ func (s *search) assists(site outline.Site, links []Link) node {
 func (s *search) namesake(i int, links []Link) (other node) {
 	step := s.steps[i]
 	// Past a step that is not proved, the value may be anywhere.
-	if s.cut || slices.ContainsFunc(links[min(1, i):i], func(l Link) bool { return l.Failure != "" }) {
+	if slices.ContainsFunc(links[min(1, i):i], func(l Link) bool { return l.Failure != "" }) {
 		return node{}
 	}
 	names := map[string]bool{}
@@ -270,7 +272,7 @@ func (s *search) namesake(i int, links []Link) (other node) {
 		// One that is filled from elsewhere may get the value in a way that is not seen.
 		if other = def; slices.ContainsFunc(s.Writers(def), func(e graph.Edge) bool {
 			value := storedAt(e.Name)
-			return s.counts(e.From) && !isConstant(value) && (step.Via == "" || s.stepAt(e.Name) >= 0 && e.From != step.Site ||
+			return s.counts(e.From) && !isConstant(value) && (step.Via == "" || s.cut || s.stepAt(e.Name) >= 0 && e.From != step.Site ||
 				slices.ContainsFunc(slices.Collect(value.Walk()), func(part node) bool { return strings.EqualFold(part.Text(), n.Text()) && s.Target(part) != def }))
 		}) {
 			return node{}

@@ -17,6 +17,8 @@ const (
 	// maxMixes is how often the value may be combined with others, between two steps, and still count.
 	maxMixes = 1
 	maxKeys  = 3
+	// maxLevels is how far up the callers of a step are followed, and how many it may have for that.
+	maxLevels = 3
 )
 
 // A fact says that a node has the value.
@@ -446,7 +448,7 @@ func (s *search) gathered(f *fact, parent node) {
 		next.key = entry.Text() + "/" + f.key
 	case entry.Op() == outline.Pair && !f.at.IsFirst():
 		next.key = constantKey(entry.Kid(0)) + "/" + f.key
-	case whole.Op() == outline.Tuple:
+	case whole.Op() == outline.Tuple, whole.Parent().Op() == outline.Return && whole.Op() == outline.List && whole.Kid(1).Exists():
 		next.key = strconv.Itoa(entry.Position()) + "/" + f.key
 	case f.key != "":
 		next.key = "*/" + f.key
@@ -631,9 +633,8 @@ func (s *search) control(f *fact, code node, whole bool) {
 			next.at = n.Kid(1)
 			s.add(next)
 		case outline.Return:
-			if next.at = n.Kid(0); whole || isConstant(next.at) {
-				s.add(next)
-			}
+			next.at = n.Kid(0)
+			s.add(next)
 		case outline.Pair:
 			if next.at = n.Kid(1); whole || !graph.InPattern(n) && s.Filled(n).Exists() {
 				s.add(next)
@@ -656,7 +657,7 @@ func (s *search) caused(f *fact, name node, whole bool) {
 		functions, trace = s.callees(call)
 	}
 	for _, function := range functions {
-		if function.Op() != outline.Func || s.stepAt(function) < 0 {
+		if step := s.stepAt(function); function.Op() != outline.Func || step < 0 || !whole && step != f.step+1 {
 			continue
 		}
 		runs := f.to(function).named(function.Text())

@@ -3,8 +3,10 @@ package needle_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -334,4 +336,70 @@ func TestVerifyModeReportsADifference(t *testing.T) {
 	}}})
 	_, err := faulty.resident.Resolve(t.Context(), needle.Locate("Client.Do"))
 	assert.ErrorIs(t, err, needle.ErrVerify)
+}
+
+func TestABriefingHasTheFindingsThatBearOnItsTask(t *testing.T) {
+	p, ctx := fetcher(t), t.Context()
+	p.keep(loopFinding())
+	tree, err := snapshot.Open(ctx, p.Dir, &snapshot.Options{Sweep: true})
+	require.NoError(t, err)
+	defer tree.Close()
+	brief := func(task, scope string) string {
+		briefing, err := resolver.New(tree, openDatabase(t, p.options.StateDir), nil).Brief(ctx, task, func(path string) bool { return path == scope })
+		require.NoError(t, err)
+		return briefing.View
+	}
+	assert.Contains(t, brief("Make the client try less often before it gives up", "main.go"), "> "+loopAnswer)
+	assert.Contains(t, brief("Rename a field", "client.go"), loopAnswer)
+	assert.Empty(t, brief("Rename a field", "stats.go"))
+	p.Replace("client.go", "tries <=", "tries <")
+	assert.Empty(t, brief("Rename a field", "client.go"))
+}
+
+// A searchCounter is a wrapper with one of the store's optional interfaces.
+type searchCounter struct {
+	store.ClaimStore
+	store.Archive
+	searches *int
+}
+
+func (s searchCounter) Search(ctx context.Context, repository string, query store.Query) ([]*store.Entry, error) {
+	*s.searches++
+	return s.Archive.Search(ctx, repository, query)
+}
+
+func TestAWrapperOfTheStoreIsUsedAndLosesNothing(t *testing.T) {
+	repo, state, searches := needletest.FromTxtar(t, fetcherSource(t)), t.TempDir(), 0
+	for _, wrapper := range []func(store.ClaimStore) store.ClaimStore{
+		func(s store.ClaimStore) store.ClaimStore { return struct{ store.ClaimStore }{s} },
+		func(s store.ClaimStore) store.ClaimStore { return searchCounter{s, openDatabase(t, state), &searches} },
+	} {
+		p := attach(t, repo, needle.Options{StateDir: state, Wrap: needle.Wrappers{Store: wrapper}})
+		p.resolve(needle.Locate("target"))
+		page, err := p.resident.Search(t.Context(), store.Query{Limit: 5})
+		require.NoError(t, err)
+		assert.Len(t, page.Artifacts, 1)
+	}
+	assert.Equal(t, 1, searches)
+}
+
+// Whatever is done round a cited line, a finding is shown only at a line that reads as that one did.
+func TestAFindingIsNeverShownAtOtherLines(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	line := func() string { return []string{"a: 1", "b: 2", "c: 3", "", "d: 4"}[random.IntN(5)] }
+	lines := []string{"a: 1", "b: 2", "a: 1", "c: 3", "d: 4"}
+	p, shown := attach(t, needletest.FromMap(t, map[string]string{"x.yaml": strings.Join(lines, "\n")}), needle.Options{}), 0
+	p.keep(claim.Proposal{Subject: about("which value applies"), Answer: "one", Locations: []claim.Citation{{Path: "x.yaml", Line: 3}}})
+	const edits = 60
+	for range edits {
+		edited, at := slices.Clone(lines), random.IntN(len(lines))
+		edited = [][]string{slices.Insert(slices.Clone(edited), at, line()), slices.Replace(slices.Clone(edited), at, at+1, line()), slices.Delete(edited, at, at+1)}[random.IntN(3)]
+		p.Write("x.yaml", strings.Join(edited, "\n"))
+		for _, finding := range p.resolve(needle.Ask("which value applies")).Findings {
+			shown++
+			assert.Equal(t, "a: 1", edited[finding.Citations[0].Line-1])
+			assert.NotEqual(t, 1, finding.Citations[0].Line, "it is the first line's twin that was cited: %q", edited)
+		}
+	}
+	assert.True(t, edits/2 < shown && shown < edits, shown)
 }

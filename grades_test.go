@@ -1,6 +1,7 @@
 package needle_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/snapshot"
 )
 
 const searchNoMore = "Do not search for it again"
@@ -150,4 +152,33 @@ func TestACallerCannotChangeWhatIsRemembered(t *testing.T) {
 		}
 		assert.Equal(t, first.View, p.resolve(need).View)
 	}
+}
+
+// A passer says that every test passed, and counts them.
+type passer struct{ ran int }
+
+func (r *passer) RunTests(_ context.Context, snap *snapshot.Snapshot, _ string, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
+	for _, plan := range plans {
+		runs = append(runs, claim.TestRun{Plan: plan, Snapshot: snap.ID(), Status: claim.Passed})
+	}
+	r.ran += len(plans)
+	return runs, nil
+}
+
+func TestAllTheTestsThatAreListedAreRun(t *testing.T) {
+	p, ctx, runner := shop(t, needle.Options{}), t.Context(), &passer{}
+	p.resolve(needle.Tests("roundPrice"))
+	tree, err := snapshot.Open(ctx, p.Dir, &snapshot.Options{Sweep: true})
+	require.NoError(t, err)
+	defer tree.Close()
+	gate := resolver.New(tree, openDatabase(t, p.options.StateDir), &resolver.Options{Tests: runner})
+	need := needle.Tests("roundPrice").Run()
+	need.All = true
+	result := needletest.Resolve(t, gate, need)
+	require.NoError(t, gate.Counters().Flush(ctx))
+	needletest.RequireComplete(t, result)
+	assert.Equal(t, [2]int{7, 7}, [2]int{runner.ran, len(result.Evidence)})
+	replayed, err := gate.Replay(ctx, result.Proof)
+	require.NoError(t, err)
+	needletest.RequireHit(t, replayed)
 }

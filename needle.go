@@ -87,10 +87,12 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	}
 	n := &Needle{
 		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)), inbox: newLiveInbox(local, filepath.Join(stateDir, lockFolder), tree.Root()),
+		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)),
 	}
+	n.inbox = newLiveInbox(wrapped[approval.Inbox](n.store, local), filepath.Join(stateDir, lockFolder), tree.Root())
+	runs := wrapped[store.Runs](n.store, local)
 	n.worktrees = &worktrees{options: *opts, first: n}
-	n.archive = part[store.Archive](n.store, claims)
+	n.archive = wrapped[store.Archive](n.store, claims)
 	resident := !opts.OneShot
 	n.close = sync.OnceValue(func() error {
 		ctx := context.WithoutCancel(ctx)
@@ -108,19 +110,19 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	n.commands = opts.commands(tree.Root(), stateDir, n.inbox)
 	supervision := worker.Options{
 		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
-		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: local,
+		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: runs,
 	}
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: local, Team: opts.team(n.store, claims),
+		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: runs, Team: opts.team(wrapped[store.Sharing](n.store, claims)),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
 	if opts.Verify {
 		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
 	}
 	n.changes = change.New(tree, change.Options{
-		Repository: n.standard.Repository(), Changes: local, Attempts: n.store, Rules: rules, Validator: validator, Evidence: n.evidenceFor,
+		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Rules: rules, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})
 	// Evidence is true of the files whatever a crash has left, so neither of these stops Open.

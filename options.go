@@ -115,14 +115,13 @@ func (o *Options) validator(rules *certificate.Structural) certificate.Validator
 	return wrap(o.Wrap.Validator, cmp.Or[certificate.Validator](o.Validator, rules))
 }
 
-// part returns the first of some stores that is a T. A wrapper of the
-// store thus sees the calls of the optional methods that it has, and loses none of the others.
-func part[T any](stores ...store.ClaimStore) (found T) {
-	for _, s := range stores {
-		if found, ok := s.(T); ok {
-			return found
-		}
+// wrapped returns the wrapper of the store if that is a T, and else what stands behind it. A
+// wrapper thus sees the calls of the optional methods that it has, and loses none of the others.
+func wrapped[T any](wrapper store.ClaimStore, behind any) T {
+	if found, ok := wrapper.(T); ok {
+		return found
 	}
+	found, _ := behind.(T)
 	return found
 }
 
@@ -171,8 +170,8 @@ func (o *Options) teamError() error {
 }
 
 // team puts the team's store, if there is one, behind the local one.
-func (o *Options) team(local ...store.ClaimStore) *resolver.Team {
-	if sharing := part[store.Sharing](local...); sharing != nil && o.Team != nil {
+func (o *Options) team(local any) *resolver.Team {
+	if sharing, ok := local.(store.Sharing); ok && o.Team != nil {
 		return &resolver.Team{Store: o.Team, Local: sharing}
 	}
 	return nil

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/needle/needle/certificate"
@@ -182,6 +184,16 @@ func (b *Browser) ForgetAny(ctx context.Context, id string) (claim.ArtifactID, e
 	}
 	if err != nil {
 		return claim.ArtifactID{}, err
+	}
+	// Results show enough digits to tell IDs apart. Fewer may start an artifact's too.
+	if len(id) < len(entry.ID.Short()) {
+		artifacts, err := b.gate.store.List(ctx, b.gate.repository, nil, math.MaxInt32)
+		if err != nil {
+			return claim.ArtifactID{}, err
+		}
+		if slices.ContainsFunc(artifacts, func(e *store.Entry) bool { return strings.HasPrefix(e.Artifact.String(), strings.ToLower(id)) }) {
+			return claim.ArtifactID{}, fmt.Errorf("%s: %w: give more digits", id, store.ErrAmbiguousID)
+		}
 	}
 	return claim.ArtifactID(entry.ID), b.gate.store.ForgetFinding(ctx, entry.ID)
 }

@@ -75,7 +75,7 @@ func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error
 
 func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need claim.Need) (s search, err error) {
 	const heading = 80
-	if need.Subject, err = qs.gate.respell(ctx, snap, need.Subject, need.World); err != nil {
+	if need.Subject, err = qs.gate.subjects.respell(ctx, snap, need.Subject, need.World); err != nil {
 		return s, err
 	}
 	s = search{need: need, snap: snap, question: rank.Question{

@@ -117,7 +117,7 @@ func (r *reply) candidates() error {
 	if r.addLeads(identity.Leads, len(identity.Leads)); r.d.need.Route == claim.ContextRoute {
 		r.text.expand(r.Leads, r.limit*2/3)
 	}
-	subjects, err := r.gate.submittedAs(r.ctx, r.d.need)
+	subjects, err := r.gate.subjects.submittedAs(r.ctx, r.d.need)
 	for _, subject := range subjects {
 		need := r.d.need
 		need.Subject = subject
@@ -295,7 +295,7 @@ func (r *reply) flow() error {
 // derive takes a proposal through the validator and the gate, without storing it.
 func (r *Standard) derive(ctx context.Context, d *decision, p claim.Proposal, wanted claim.Predicate) (offers []*offer, _ error) {
 	p.Subject, p.World = d.need.Subject, d.need.World
-	certificates, err := r.certifyIfTrue(ctx, d.snap, p)
+	certificates, err := r.intake.certifyIfTrue(ctx, d.snap, p)
 	if err != nil {
 		return nil, err
 	}

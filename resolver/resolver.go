@@ -59,22 +59,26 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Standard is the built-in [Resolver], for one worktree.
+// Standard is the built-in [Resolver], for one worktree. It is the gate, and each other job is a type of its own.
 type Standard struct {
 	tree       *snapshot.Tree
 	store      store.ClaimStore
 	repository string
-	validator  certificate.Validator
 	rules      *certificate.Structural
-	work       *dispatcher
-	findings   *findings
-	questions  questions
-	runs       *testRuns
-	team       *teamSync
+	validator  certificate.Validator
 	policy     Policy
 	logger     *slog.Logger
 	now        func() time.Time
-	counters   *Counters
+
+	subjects  subjects
+	intake    intake
+	questions questions
+	findings  *findings
+	work      *dispatcher
+	runs      *testRuns
+	counters  *Counters
+	// team is nil if there is none.
+	team *teamSync
 }
 
 // New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
@@ -107,7 +111,8 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 		r.team = &teamSync{o.Team, r}
 	}
 	r.work = &dispatcher{gate: r, supervisor: o.Supervisor, turns: turns{dir: o.LockDir}}
-	r.findings, r.questions = &findings{tree: tree, store: claims, repository: r.repository, rules: r.rules}, questions{r}
+	r.findings = &findings{tree: tree, store: claims, repository: r.repository, rules: r.rules}
+	r.subjects, r.intake, r.questions = subjects{r}, intake{r}, questions{r}
 	r.runs = &testRuns{gate: r, repository: r.repository, runner: o.Tests, store: o.Runs}
 	r.counters = &Counters{store: claims, repository: r.repository, now: r.now, logger: r.logger}
 	return r
@@ -148,13 +153,7 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 	if q.need.IsQuestion() {
 		return r.questions.answer(ctx, q.need)
 	}
-	d, err := r.decide(ctx, q.need, nil)
-	if err == nil && (!d.identity.Known() || q.need.Subject.Kind == claim.File && d.identity.Subject.Name != q.need.Subject.Name) && !d.refused() {
-		d, err = r.respelled(ctx, d)
-	}
-	if err == nil && q.anyKind && !d.resolution.Hit() && !d.refused() {
-		d, err = r.otherKind(ctx, d, q.uses || d.need.Route == claim.ContextRoute)
-	}
+	d, err := r.subjects.decide(ctx, q)
 	if err == nil && r.team != nil && !d.resolution.Hit() && d.resolution != Derived {
 		defer r.Share(ctx)
 		d, err = r.team.ask(ctx, d)
@@ -177,35 +176,6 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 		return bypass(q.need, err)
 	}
 	return result, nil
-}
-
-// otherKind returns a better decision than d for a name whose kind was not stated, if there is one:
-// for what was submitted under that name as another kind or, where it names no symbol, for an option.
-func (r *Standard) otherKind(ctx context.Context, d *decision, orOption bool) (*decision, error) {
-	subjects, err := r.submittedAs(ctx, d.need)
-	if err != nil {
-		return nil, err
-	}
-	submitted := len(subjects)
-	if asked := d.need.Subject; orOption && asked.Kind == claim.Symbol && !d.identity.Known() {
-		if option, err := (claim.Subject{Kind: claim.CLIOption, Name: asked.Name, Within: asked.Within}).Normalize(); err == nil {
-			subjects = append(subjects, option)
-		}
-	}
-	for i, subject := range subjects {
-		need := d.need
-		if need.Subject = subject; subject.Kind == d.need.Subject.Kind {
-			continue
-		}
-		other, err := r.reconsider(ctx, d.snap, need)
-		if err != nil {
-			return nil, err
-		}
-		if len(other.plan.missing()) < len(d.plan.missing()) && i < submitted || !d.identity.Known() && (other.identity.Known() || other.resolution == Ambiguous) {
-			return other, nil
-		}
-	}
-	return d, nil
 }
 
 // maxTries bounds how often a call starts again because a file changed under it.

@@ -1,7 +1,6 @@
 package resolver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,11 +10,13 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/store"
 )
 
 // submitter is the worker of what a caller submits.
 const submitter = "submit"
+
+// An intake judges proposals, whoever made them, and stores what they are worth.
+type intake struct{ gate *Standard }
 
 // An assessment is what a proposal is worth: certificates for what is proved,
 // and a finding if it has an answer, or links that are neither proved nor disproved.
@@ -33,15 +34,15 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 	}
 	var assessed assessment
 	snap, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (_ *snapshot.Snapshot, err error) {
-		assessed, err = r.assess(ctx, snap, proposal)
+		assessed, err = r.intake.assess(ctx, snap, proposal)
 		return snap, err
 	})
 	var result *Result
 	if rejection, ok := errors.AsType[*certificate.Rejection](err); ok {
-		result, err = r.rejected(ctx, snap, normal, rejection)
+		result, err = r.intake.rejected(ctx, snap, normal, rejection)
 	} else if err == nil {
 		defer r.Share(ctx)
-		result, err = r.keep(ctx, snap, normal, assessed)
+		result, err = r.intake.keep(ctx, snap, normal, assessed)
 	}
 	if err != nil {
 		return bypass(normal.Need(), err)
@@ -50,22 +51,22 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 }
 
 // rejected reports a refusal, with the candidates if it is for want of a choice among them.
-func (r *Standard) rejected(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, rejection *certificate.Rejection) (*Result, error) {
+func (in intake) rejected(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, rejection *certificate.Rejection) (*Result, error) {
 	need, err := p.Need().Normalize()
 	if err == nil && !need.IsQuestion() {
-		d, err := r.reconsider(ctx, snap, need)
+		d, err := in.gate.reconsider(ctx, snap, need)
 		if err != nil {
 			return nil, err
 		}
 		if d.resolution == Ambiguous && strings.Contains(rejection.Reason, d.identity.Reason) {
-			return r.reply(ctx, query{need: need}, d)
+			return in.gate.reply(ctx, query{need: need}, d)
 		}
 	}
 	return refusal(p.Need(), Rejected, rejection.Reason), nil
 }
 
 // keep stores what a submitted proposal was worth, and reports what that now gives.
-func (r *Standard) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, assessed assessment) (*Result, error) {
+func (in intake) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, assessed assessment) (*Result, error) {
 	if p.OnlyCites() {
 		p.Locations = nil
 		if slices.ContainsFunc(assessed.certificates, isLocation) {
@@ -73,27 +74,27 @@ func (r *Standard) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Pr
 		}
 	}
 	need := p.Need()
-	attempt := claim.Attempt{Profile: claim.Profile{Worker: submitter}, Snapshot: snap.ID(), Started: r.now(), Outcome: claim.Accepted}
-	entry, err := r.findings.keep(ctx, assessed.finding, attempt)
+	attempt := claim.Attempt{Profile: claim.Profile{Worker: submitter}, Snapshot: snap.ID(), Started: in.gate.now(), Outcome: claim.Accepted}
+	entry, err := in.gate.findings.keep(ctx, assessed.finding, attempt)
 	if err != nil {
 		return nil, err
 	}
 	if need.IsQuestion() || len(need.Obligations) == 0 {
-		return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (*Result, error) { return r.findings.receipt(ctx, snap, entry) })
+		return steadily(ctx, in.gate.tree, func(snap *snapshot.Snapshot) (*Result, error) { return in.gate.findings.receipt(ctx, snap, entry) })
 	}
 	if need, err = need.Normalize(); err != nil {
 		return nil, err
 	}
 	if assessed.certificates != nil {
-		if err := r.record(ctx, need, attempt, assessed.certificates); err != nil {
+		if err := in.record(ctx, need, attempt, assessed.certificates); err != nil {
 			return nil, err
 		}
 	}
-	d, err := r.reconsider(ctx, snap, need)
+	d, err := in.gate.reconsider(ctx, snap, need)
 	// A citation may have settled which subject was meant, or of which kind it is.
 	if err == nil && assessed.certificates != nil && d.identity.Subject != assessed.certificates[0].Artifact.Subject {
 		need.Subject = assessed.certificates[0].Artifact.Subject
-		d, err = r.reconsider(ctx, d.snap, need)
+		d, err = in.gate.reconsider(ctx, d.snap, need)
 	}
 	if err != nil {
 		return nil, err
@@ -101,7 +102,7 @@ func (r *Standard) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Pr
 	if entry != nil && len(entry.Finding.Unproved) > len(p.Gaps) && !d.resolution.Hit() {
 		d.reason = "what was neither proved nor disproved is kept as a finding"
 	}
-	return r.reply(ctx, query{need: need, submitted: true}, d)
+	return in.gate.reply(ctx, query{need: need, submitted: true}, d)
 }
 
 func isLocation(c *certificate.Certificate) bool {
@@ -109,7 +110,7 @@ func isLocation(c *certificate.Certificate) bool {
 }
 
 // assess gives a proposal one of its three outcomes. If any of it is disproved, the error is a [*certificate.Rejection].
-func (r *Standard) assess(ctx context.Context, snap *snapshot.Snapshot, proposal claim.Proposal) (a assessment, _ error) {
+func (in intake) assess(ctx context.Context, snap *snapshot.Snapshot, proposal claim.Proposal) (a assessment, _ error) {
 	p, err := proposal.Normalize()
 	if err != nil {
 		return a, &certificate.Rejection{Reason: err.Error()}
@@ -118,11 +119,11 @@ func (r *Standard) assess(ctx context.Context, snap *snapshot.Snapshot, proposal
 		return a, err
 	}
 	// The validator says what is wrong with a path that has no other spelling.
-	if subject, err := r.respell(ctx, snap, p.Subject, p.World); err == nil {
+	if subject, err := in.gate.subjects.respell(ctx, snap, p.Subject, p.World); err == nil {
 		p.Subject = subject
 	}
-	finding := &certificate.Finding{Repository: r.repository, Subject: p.Subject, World: p.World,
-		Answer: strings.ReplaceAll(p.Answer, r.tree.Root()+"/", "")}
+	finding := &certificate.Finding{Repository: in.gate.repository, Subject: p.Subject, World: p.World,
+		Answer: strings.ReplaceAll(p.Answer, in.gate.tree.Root()+"/", "")}
 	if p.Subject.Kind == claim.Behavior {
 		if err := (rank.Question{Text: p.Subject.Name}).Check(); err != nil {
 			return a, &certificate.Rejection{Reason: err.Error()}
@@ -132,10 +133,10 @@ func (r *Standard) assess(ctx context.Context, snap *snapshot.Snapshot, proposal
 		if proposal.Subject.Kind == "" && p.Subject.Kind == claim.Symbol {
 			claims.Subject.Kind = "" // the validator tries another kind only if none was stated
 		}
-		if a.certificates, finding.Unproved, err = r.certify(ctx, snap, claims); err != nil || p.Answer == "" && finding.Unproved == nil {
+		if a.certificates, finding.Unproved, err = in.certify(ctx, snap, claims); err != nil || p.Answer == "" && finding.Unproved == nil {
 			return a, err
 		}
-		identity, err := r.validator.Identify(ctx, snap, p.Subject, p.World)
+		identity, err := in.gate.validator.Identify(ctx, snap, p.Subject, p.World)
 		if err != nil {
 			return a, err
 		}
@@ -143,7 +144,7 @@ func (r *Standard) assess(ctx context.Context, snap *snapshot.Snapshot, proposal
 			finding.About = a.certificates[0].Artifact.Subject
 		}
 	}
-	if finding.Pins, err = r.rules.Pin(ctx, snap, p); err != nil {
+	if finding.Pins, err = in.gate.rules.Pin(ctx, snap, p); err != nil {
 		return assessment{}, err
 	}
 	finding.Unproved, a.finding = append(finding.Unproved, p.Gaps...), finding
@@ -151,16 +152,16 @@ func (r *Standard) assess(ctx context.Context, snap *snapshot.Snapshot, proposal
 }
 
 // certify returns certificates for what is proved of a proposal about a name, and the links that are not.
-func (r *Standard) certify(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) (_ []*certificate.Certificate, unproved []string, _ error) {
+func (in intake) certify(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) (_ []*certificate.Certificate, unproved []string, _ error) {
 	cited, onlyCites := p.Locations, p.OnlyCites()
 	if p.Answer = ""; onlyCites {
 		p.Locations = nil
 	}
 	if onlyCites && len(p.Flow)+len(p.Tests) == 0 {
-		certificates, err := r.certifyPrimary(ctx, snap, p, cited)
+		certificates, err := in.certifyPrimary(ctx, snap, p, cited)
 		return certificates, nil, err
 	}
-	certificates, err := r.validator.Validate(ctx, snap, r.repository, p)
+	certificates, err := in.gate.validator.Validate(ctx, snap, in.gate.repository, p)
 	doubt, ok := errors.AsType[*certificate.Unproved](err)
 	if !ok {
 		return certificates, nil, err
@@ -168,17 +169,17 @@ func (r *Standard) certify(ctx context.Context, snap *snapshot.Snapshot, p claim
 	if unproved = slices.Clone(doubt.Links); len(unproved) == 0 {
 		unproved = []string{"the validator could neither prove nor disprove it"}
 	}
-	certificates, err = r.certifyIfTrue(ctx, snap, doubt.Proved)
+	certificates, err = in.certifyIfTrue(ctx, snap, doubt.Proved)
 	return certificates, unproved, err
 }
 
 // certifyPrimary certifies the subject's location, if that happens to be among an answer's citations.
-func (r *Standard) certifyPrimary(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, cited []claim.Citation) ([]*certificate.Certificate, error) {
+func (in intake) certifyPrimary(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, cited []claim.Citation) ([]*certificate.Certificate, error) {
 	p.Gaps, p.Absent = nil, nil
 	for _, c := range cited {
 		c.Role, c.Note = claim.Primary, ""
 		p.Locations = []claim.Citation{c}
-		if certificates, err := r.certifyIfTrue(ctx, snap, p); certificates != nil || err != nil {
+		if certificates, err := in.certifyIfTrue(ctx, snap, p); certificates != nil || err != nil {
 			return certificates, err
 		}
 	}
@@ -186,11 +187,11 @@ func (r *Standard) certifyPrimary(ctx context.Context, snap *snapshot.Snapshot, 
 }
 
 // certifyIfTrue returns no certificates, and no error, for a proposal that is not wholly proved.
-func (r *Standard) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) ([]*certificate.Certificate, error) {
+func (in intake) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) ([]*certificate.Certificate, error) {
 	if len(p.Need().Obligations) == 0 {
 		return nil, nil
 	}
-	certificates, err := r.validator.Validate(ctx, snap, r.repository, p)
+	certificates, err := in.gate.validator.Validate(ctx, snap, in.gate.repository, p)
 	if notProved(err) {
 		return nil, nil
 	}
@@ -204,36 +205,13 @@ func notProved(err error) bool {
 	return rejected || unproved
 }
 
-func (r *Standard) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {
-	attempt.Repository, attempt.Request = r.repository, need.ID(r.repository)
+func (in intake) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {
+	attempt.Repository, attempt.Request = in.gate.repository, need.ID(in.gate.repository)
 	attempt.Route, attempt.Subject = need.Route, need.Subject
 	// A validator that wraps another has its certificates made by the inner one.
 	for i, c := range certificates {
 		certificates[i] = new(*c)
-		certificates[i].Validator = r.validator.Definition()
+		certificates[i].Validator = in.gate.validator.Definition()
 	}
-	return r.store.Put(ctx, attempt, certificates)
-}
-
-// submittedAs returns the subjects of the evidence that was submitted under a need's name, with whatever kind or scope.
-func (r *Standard) submittedAs(ctx context.Context, need claim.Need) (subjects []claim.Subject, _ error) {
-	const most = 4
-	name := strings.TrimLeft(need.Subject.Name, "-")
-	named := func(o store.Origin) bool {
-		return o.Profile.Worker == submitter && strings.TrimLeft(o.Subject.Name, "-") == name
-	}
-	for _, word := range slices.Compact([]string{need.Subject.Word(), name}) {
-		entries, err := r.store.Candidates(ctx, r.repository, word)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			a := entry.Certificate.Artifact
-			if len(subjects) < most && a.World.Equal(need.World) && need.Subject.Covers(cmp.Or(a.Primary.Path, a.Subject.Within)) &&
-				slices.ContainsFunc(entry.Origins, named) && !slices.Contains(subjects, a.Subject) {
-				subjects = append(subjects, a.Subject)
-			}
-		}
-	}
-	return subjects, nil
+	return in.gate.store.Put(ctx, attempt, certificates)
 }

@@ -97,7 +97,7 @@ func (t *teamSync) take(ctx context.Context, d *decision, entries []*store.Entry
 		return err
 	}
 	attempt := claim.Attempt{Profile: claim.Profile{Worker: store.TeamWorker}, Snapshot: d.snap.ID(), Started: t.gate.now(), Outcome: claim.Accepted}
-	return t.gate.record(ctx, d.need, attempt, taken)
+	return t.gate.intake.record(ctx, d.need, attempt, taken)
 }
 
 // wanted returns, by artifact, the entries that say they give something missing, and were neither forgotten nor refused.

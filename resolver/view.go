@@ -138,7 +138,7 @@ func (v *viewer) closing() {
 	whole := !v.open && v.Omitted["tests"]+v.Omitted["uses"] == 0 && !slices.Contains(v.leftOut, furtherTests)
 	switch {
 	case len(v.Satisfied) == 0:
-	case whole && v.Complete() && !v.cut && len(v.Omitted)+len(v.Leads) == 0:
+	case whole && v.Complete() && !v.cut && len(v.Omitted)+len(v.Leads)+len(v.Findings) == 0:
 		v.line("This is", again)
 	case whole && !v.Complete() && len(v.Findings) == 0 && slices.Equal(v.Satisfied, []string{string(claim.ImplementationLocation)}):
 		v.line("The location is", again)
@@ -153,6 +153,9 @@ func (v *viewer) heading() {
 		v.line("Found: ", v.clip(v.Subject.Name))
 	} else {
 		v.line(string(v.Resolution), ": ", v.clip(v.Subject.Name))
+	}
+	if v.Resolution == Derived && v.Subject.Within != "" {
+		v.more(" in ", v.Subject.Within)
 	}
 	if v.Proof != "" {
 		v.more(" (proof ", v.Proof, ")")

@@ -92,7 +92,7 @@ func (w *dispatcher) alreadyAnswered(ctx context.Context, d *decision) (bool, er
 	}
 	found, err := w.gate.findings.about(ctx, d.snap, d.need.Subject, d.identity, false)
 	return slices.ContainsFunc(found, func(r *recalled) bool {
-		return r.fresh() && r.Request == d.request && len(r.Finding.Unproved) > 0 && d.need.Constraint == ""
+		return r.fresh() && r.Request == d.request && d.need.Constraint == ""
 	}), err
 }
 
@@ -156,8 +156,13 @@ func (w *dispatcher) run(ctx context.Context, task worker.Task) (_ claim.Attempt
 	}
 	// What was paid for is kept, even if the caller has stopped waiting.
 	ctx = context.WithoutCancel(ctx)
-	_, err = gate.findings.keep(ctx, assessed.finding, attempt)
-	return attempt, true, errors.Join(fault, err, gate.record(ctx, task.Need, attempt, assessed.certificates))
+	// A finding stands in for another run only if it has what the evidence lacks.
+	origin := attempt
+	if assessed.finding != nil && len(assessed.certificates) > 0 && len(assessed.finding.Unproved) == 0 {
+		origin.Request = claim.RequestID{}
+	}
+	_, err = gate.findings.keep(ctx, assessed.finding, origin)
+	return attempt, true, errors.Join(fault, err, gate.intake.record(ctx, task.Need, attempt, assessed.certificates))
 }
 
 // attempt runs the worker once. It returns certificates only if they satisfy something that was missing.
@@ -168,7 +173,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 		p = p.Under(w.gate.tree.Root())
 		// A proposal is judged by the source that its worker saw. The gate then
 		// decides whether an edit made since has touched the closure.
-		a, err = w.gate.assess(ctx, seen, p)
+		a, err = w.gate.intake.assess(ctx, seen, p)
 		if overtaken = errors.Is(err, snapshot.ErrChanged); overtaken {
 			a, err = w.assessUntouched(ctx, task.Snapshot, p)
 		}
@@ -203,7 +208,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 // Today's will do for what rests wholly on files that did not change.
 func (w *dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapshot, p claim.Proposal) (assessment, error) {
 	return steadily(ctx, w.gate.tree, func(now *snapshot.Snapshot) (assessment, error) {
-		a, err := w.gate.assess(ctx, now, p)
+		a, err := w.gate.intake.assess(ctx, now, p)
 		if notProved(err) {
 			return assessment{}, nil // it may have been true when it was made
 		}

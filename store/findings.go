@@ -36,7 +36,7 @@ const MaxAbout = 64
 type FindingEntry struct {
 	ID      certificate.FindingID
 	Finding *certificate.Finding
-	// Request is the need that a worker gave it for, and is zero for one that was submitted.
+	// Request is the need to which it was a worker's best answer, if any. That worker is not asked again while it lasts.
 	Request claim.RequestID
 	Worker  string
 	// Tokens is what the worker spent on it.

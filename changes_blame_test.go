@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
@@ -39,7 +38,11 @@ func TestStoredTestsDoNotCrowdOutThoseOfTheEdit(t *testing.T) {
 	}
 	b := trustedBench(t, code, tests)
 	for f := range 3 {
-		require.Len(t, b.resolve(needle.Tests(fmt.Sprint("F", f))).Evidence, 3)
+		proposal := claim.Proposal{Subject: claim.Subject{Name: fmt.Sprint("F", f)}}
+		for i := range 3 {
+			proposal.Tests = append(proposal.Tests, claim.TestCitation{Path: "p_test.go", Name: fmt.Sprintf("TestF%d_%d", f, i)})
+		}
+		b.accept(proposal)
 	}
 	c := b.judge("return 3", "return 4")
 	assert.Equal(t, change.Repairable, c.Verdict)

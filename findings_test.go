@@ -403,3 +403,15 @@ func TestAFindingIsNeverShownAtOtherLines(t *testing.T) {
 	}
 	assert.True(t, edits/2 < shown && shown < edits, shown)
 }
+
+func TestAModelAnswersAQuestionAndMayMendIt(t *testing.T) {
+	const answer = `{"answer": "Once more than Retries.", "locations": [{"path": "client.go", "symbol": "%s"}]}`
+	r := newRig(t, "chat", needle.Options{})
+	r.provider.Play(r.call("submit", fmt.Sprintf(answer, "Client.Undo")), r.call("submit", fmt.Sprintf(answer, "Client.Do")))
+	for range 2 {
+		needletest.RequireFindings(t, r.resolve(needle.Ask(loopQuestion)), "Once more than Retries.")
+	}
+	require.Len(t, r.provider.Requests(), 2)
+	assert.Contains(t, r.provider.Results()[0], "does not declare Client.Undo")
+	assert.Positive(t, r.stats().TokensSpent)
+}

@@ -81,6 +81,7 @@ func TestAnAgentAsksSubmitsAndHits(t *testing.T) {
 
 	reply, _ = p.call("submit_evidence", fmt.Sprintf(flow, p.Path("client.go"), "Client.Do"))
 	assert.False(t, reply.IsError, reply.Text)
+	p.call("need_context", ask)
 	reply, result = p.call("need_context", ask)
 	needletest.RequireHit(t, result)
 	assert.Equal(t, p.resolve(needle.Trace("--retries")), result)

@@ -121,6 +121,7 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	b.open(s.origin + "/approvals")
 	b.requireMarkupIsText()
 	assert.Contains(t, b.text(), "nobody was there to ask")
+	assert.Contains(t, b.value(`document.querySelector(".request").innerText`), "trace: --retries")
 	assert.Regexp(t, `\d+ s left`, b.text())
 	assert.NotContains(t, b.text(), "\u202e")
 

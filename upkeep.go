@@ -15,7 +15,7 @@ import (
 
 // Explain reports each stored artifact and finding about a need's subject, and what makes it fresh or stale.
 func (n *Needle) Explain(ctx context.Context, need claim.Need) (*resolver.Explanation, error) {
-	return n.standard.Browser().ExplainAll(ctx, need)
+	return n.standard.Browser().Explain(ctx, need)
 }
 
 // Replay checks a result's proof again, against the files as they are now.
@@ -25,12 +25,12 @@ func (n *Needle) Replay(ctx context.Context, proof string) (*resolver.Result, er
 
 // List returns up to limit stored findings and artifacts, the latest first, that contain all of some words.
 func (n *Needle) List(ctx context.Context, words []string, limit int) ([]resolver.Candidate, error) {
-	return n.standard.Browser().ListAll(ctx, words, limit)
+	return n.standard.Browser().List(ctx, words, limit)
 }
 
 // Forget removes an artifact and its claims, or a finding, by the ID that results show.
 func (n *Needle) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
-	return n.standard.Browser().ForgetAny(ctx, id)
+	return n.standard.Browser().Forget(ctx, id)
 }
 
 // Findings returns a page of stored findings, each checked against the files as they are now.

@@ -66,12 +66,12 @@ type TestPlan struct {
 }
 
 // An Artifact is typed evidence about one subject. It names declarations and
-// holds none of their content, so each revision of the code that it is true of
+// contains none of their content, so each revision of the code that it is true of
 // adds a certificate, not an artifact.
 type Artifact struct {
 	Contract   Definition `json:"contract"`
 	Repository string     `json:"repository"`
-	// Subject is canonical: its whole name, in the smallest scope that holds its possible primaries.
+	// Subject is canonical: its whole name, in the smallest scope that contains its possible primaries.
 	Subject Subject   `json:"subject"`
 	World   World     `json:"world"`
 	Type    Predicate `json:"type"`

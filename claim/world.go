@@ -11,7 +11,7 @@ import (
 )
 
 // A World is the platform and the build tags or features for which evidence
-// holds. It selects among per-platform declarations. Empty fields mean the host's.
+// is true. It selects among per-platform declarations. Empty fields mean the host's.
 type World struct {
 	OS   string   `json:"os,omitempty"`
 	Arch string   `json:"arch,omitempty"`

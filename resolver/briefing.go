@@ -35,7 +35,7 @@ func (r *Standard) Brief(ctx context.Context, task string, inScope func(path str
 	if err != nil {
 		return briefing, err
 	}
-	findings, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (string, error) {
+	findings, err := onSnapshot(ctx, r.tree, func(snap *snapshot.Snapshot) (string, error) {
 		return b.findings(ctx, snap, task, inScope, briefing.View)
 	})
 	briefing.View = strings.TrimSpace(briefing.View + "\n\n" + findings)
@@ -104,7 +104,7 @@ func (b briefer) evidence(ctx context.Context, task string, inScope func(path st
 
 // resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
 func (b briefer) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
-	explained, err := b.gate.Browser().Explain(ctx, need.With(claim.ImplementationLocation))
+	explained, err := b.gate.Browser().explainArtifacts(ctx, query{need: need.With(claim.ImplementationLocation)})
 	if err != nil {
 		return nil, err
 	}

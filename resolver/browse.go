@@ -48,7 +48,7 @@ func (b *Browser) Examine(ctx context.Context, entries []*store.Entry) ([]Inspec
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (inspections []Inspection, err error) {
+	return onSnapshot(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (inspections []Inspection, err error) {
 		inspections = make([]Inspection, len(entries))
 		for i := 0; i < len(entries) && err == nil; i++ {
 			inspections[i], err = b.examine(ctx, snap, entries[i])
@@ -155,8 +155,8 @@ func (c *candidate) part(i int) Part {
 	return part
 }
 
-// List returns up to limit stored artifacts, the latest first, whose subjects hold all of some words.
-func (b *Browser) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
+// listArtifacts returns up to limit stored artifacts, the latest first, whose subjects contain all of some words.
+func (b *Browser) listArtifacts(ctx context.Context, words []string, limit int) ([]Candidate, error) {
 	entries, err := b.gate.store.List(ctx, b.gate.repository, words, limit)
 	if err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ func (b *Browser) List(ctx context.Context, words []string, limit int) ([]Candid
 	if len(entries) == 0 {
 		return []Candidate{}, nil
 	}
-	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
+	return onSnapshot(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (listed []Candidate, _ error) {
 		for _, entry := range entries {
 			d, err := b.gate.decideOn(ctx, snap, needOf(entry), nil)
 			if err != nil {
@@ -181,8 +181,8 @@ func (b *Browser) List(ctx context.Context, words []string, limit int) ([]Candid
 	})
 }
 
-// Forget removes an artifact and its claims, by a prefix of its ID.
-func (b *Browser) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
+// forgetArtifact removes an artifact and its claims, by a prefix of its ID.
+func (b *Browser) forgetArtifact(ctx context.Context, id string) (claim.ArtifactID, error) {
 	whole, err := b.gate.store.Forget(ctx, b.gate.repository, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return whole, fmt.Errorf("evidence %s: %w in this repository", id, store.ErrNotFound)

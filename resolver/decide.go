@@ -48,7 +48,7 @@ type decision struct {
 
 // decide takes a need through the gate. With a proof, it may use only what that selected.
 func (r *Standard) decide(ctx context.Context, need claim.Need, proof *certificate.Proof) (*decision, error) {
-	return steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (*decision, error) { return r.decideOn(ctx, snap, need, proof) })
+	return onSnapshot(ctx, r.tree, func(snap *snapshot.Snapshot) (*decision, error) { return r.decideOn(ctx, snap, need, proof) })
 }
 
 // reconsider decides again after the store may have changed. A call that has not

@@ -20,7 +20,7 @@ type Explanation struct {
 	Candidates []Candidate `json:"candidates"`
 }
 
-// A Candidate is a stored artifact, and whether it holds now.
+// A Candidate is a stored artifact, and whether it is still true.
 type Candidate struct {
 	ID      string          `json:"id"`
 	Type    claim.Predicate `json:"type"`
@@ -43,25 +43,18 @@ type Candidate struct {
 // A Dependency is one thing that a candidate rests on.
 type Dependency struct {
 	On string `json:"on"`
-	// Change is empty if it still holds.
+	// Change is empty if it is unchanged.
 	Change string `json:"change,omitempty"`
 }
 
-// Explain reports on each stored artifact about a need's subject, of whatever
-// type. It runs no worker and counts nothing.
-func (b *Browser) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
-	need.Subject = need.Subject.Under(b.gate.tree.Root())
-	need, _ = withoutRun(need)
-	need, err := need.Normalize()
-	if err != nil {
-		return nil, err
-	}
-	d, err := b.gate.decide(ctx, need, nil)
+// explainArtifacts reports on each stored artifact about a query's subject, of whatever type.
+func (b *Browser) explainArtifacts(ctx context.Context, q query) (*Explanation, error) {
+	d, err := b.gate.subjects.decide(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	return &Explanation{
-		Subject: cmp.Or(d.identity.Subject, need.Subject), Resolution: d.resolution, Reason: d.reason,
+		Subject: cmp.Or(d.identity.Subject, d.need.Subject), Resolution: d.resolution, Reason: d.reason,
 		Meanings: slices.Clone(d.identity.Candidates), Candidates: d.report(),
 	}, nil
 }

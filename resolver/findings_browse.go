@@ -66,7 +66,7 @@ func (b *Browser) Finding(ctx context.Context, id string) (*StoredFinding, error
 	if err != nil {
 		return nil, err
 	}
-	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (*StoredFinding, error) {
+	return onSnapshot(ctx, b.gate.tree, func(snap *snapshot.Snapshot) (*StoredFinding, error) {
 		r, err := b.gate.findings.recall(ctx, snap, entry)
 		if err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func (b *Browser) recallAll(ctx context.Context, entries []*store.FindingEntry) 
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	return steadily(ctx, b.gate.tree, func(snap *snapshot.Snapshot) ([]*recalled, error) {
+	return onSnapshot(ctx, b.gate.tree, func(snap *snapshot.Snapshot) ([]*recalled, error) {
 		return b.gate.findings.recallAll(ctx, snap, entries)
 	})
 }
@@ -118,9 +118,10 @@ func (r *recalled) candidate(withDependencies bool) Candidate {
 	return c
 }
 
-// ListAll is [Browser.List], with the findings that contain the words first. If there are too many, each sort has half of the places.
-func (b *Browser) ListAll(ctx context.Context, words []string, limit int) ([]Candidate, error) {
-	artifacts, err := b.List(ctx, words, limit)
+// List returns up to limit stored findings and then artifacts, the latest first, that contain
+// all of some words. If there are too many, each sort has half of the places.
+func (b *Browser) List(ctx context.Context, words []string, limit int) ([]Candidate, error) {
+	artifacts, err := b.listArtifacts(ctx, words, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -136,8 +137,9 @@ func (b *Browser) ListAll(ctx context.Context, words []string, limit int) ([]Can
 	return append(listed, artifacts[:min(len(artifacts), max(0, limit-len(listed)))]...), err
 }
 
-// ExplainAll is [Browser.Explain], with the findings that the need would recall.
-func (b *Browser) ExplainAll(ctx context.Context, need claim.Need) (*Explanation, error) {
+// Explain reports on each stored artifact about a need's subject, and on the findings
+// that the need would recall. It runs no worker and counts nothing.
+func (b *Browser) Explain(ctx context.Context, need claim.Need) (*Explanation, error) {
 	gate := b.gate
 	q, err := gate.prepare(need)
 	if err != nil {
@@ -148,11 +150,11 @@ func (b *Browser) ExplainAll(ctx context.Context, need claim.Need) (*Explanation
 		if len(q.need.Obligations) == 0 {
 			q.need = q.need.With(claim.ImplementationLocation)
 		}
-		if explained, err = b.Explain(ctx, q.need); err != nil {
+		if explained, err = b.explainArtifacts(ctx, q); err != nil {
 			return nil, err
 		}
 	}
-	found, err := steadily(ctx, gate.tree, func(snap *snapshot.Snapshot) ([]*recalled, error) {
+	found, err := onSnapshot(ctx, gate.tree, func(snap *snapshot.Snapshot) ([]*recalled, error) {
 		if q.need.IsQuestion() {
 			s, err := gate.questions.search(ctx, snap, q.need)
 			return s.found, err
@@ -176,11 +178,11 @@ func (b *Browser) ExplainAll(ctx context.Context, need claim.Need) (*Explanation
 	return explained, nil
 }
 
-// ForgetAny removes the artifact or the finding whose ID starts with a prefix, and returns the whole ID.
-func (b *Browser) ForgetAny(ctx context.Context, id string) (claim.ArtifactID, error) {
+// Forget removes the artifact or the finding whose ID starts with a prefix, and returns the whole ID.
+func (b *Browser) Forget(ctx context.Context, id string) (claim.ArtifactID, error) {
 	entry, err := b.gate.store.Finding(ctx, b.gate.repository, id)
 	if errors.Is(err, store.ErrNotFound) {
-		return b.Forget(ctx, id)
+		return b.forgetArtifact(ctx, id)
 	}
 	if err != nil {
 		return claim.ArtifactID{}, err

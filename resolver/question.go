@@ -42,18 +42,18 @@ func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error
 		return nil, err
 	}
 	look := func(snap *snapshot.Snapshot) (search, error) { return qs.search(ctx, snap, need) }
-	s, err := steadily(ctx, gate.tree, look)
+	s, err := onSnapshot(ctx, gate.tree, look)
 	if err == nil && gate.team != nil && !answered(s.found) {
 		defer gate.Share(ctx)
 		var taken bool
 		if taken, err = gate.team.takeAnswers(ctx, s); taken && err == nil {
-			s, err = steadily(ctx, gate.tree, look)
+			s, err = onSnapshot(ctx, gate.tree, look)
 		}
 	}
 	d := &decision{need: need, identity: &certificate.Identity{Subject: need.Subject}}
 	if d.resolution, d.reason = resolutionOf(s.found); err == nil && !answered(s.found) && gate.work.canAnswer(need) {
 		if err = gate.work.answer(ctx, s, d); err == nil {
-			s, err = steadily(ctx, gate.tree, look)
+			s, err = onSnapshot(ctx, gate.tree, look)
 		}
 	}
 	var result *Result
@@ -61,7 +61,7 @@ func (qs questions) answer(ctx context.Context, need claim.Need) (*Result, error
 		if result, err = qs.result(ctx, s, d); !changedUnder(err, tries) {
 			break
 		}
-		s, err = steadily(ctx, gate.tree, look)
+		s, err = onSnapshot(ctx, gate.tree, look)
 	}
 	if wrong, ok := errors.AsType[*snapshot.PathError](err); ok {
 		return refusal(need, Miss, wrong.Error()), nil

@@ -23,7 +23,7 @@ import (
 	"github.com/needle/needle/worker"
 )
 
-// A Resolver serves evidence that holds at the moment of the call. It must be
+// A Resolver serves evidence that is true at the moment of the call. It must be
 // safe for concurrent use. A miss or a refusal is a [Result]; an error is a
 // malformed need or a fault.
 type Resolver interface {
@@ -181,8 +181,8 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 // maxTries bounds how often a call starts again because a file changed under it.
 const maxTries = 5
 
-// steadily runs f on the current snapshot, and again if a file that it read was being edited.
-func steadily[T any](ctx context.Context, tree *snapshot.Tree, f func(*snapshot.Snapshot) (T, error)) (result T, err error) {
+// onSnapshot runs f on the current snapshot, and again if a file that it read was being edited.
+func onSnapshot[T any](ctx context.Context, tree *snapshot.Tree, f func(*snapshot.Snapshot) (T, error)) (result T, err error) {
 	for range maxTries {
 		var snap *snapshot.Snapshot
 		if snap, err = tree.Snapshot(ctx); err != nil {

@@ -24,7 +24,7 @@ const (
 	PartialHit Resolution = "PartialHit"
 	// Miss: nothing was stored.
 	Miss Resolution = "Miss"
-	// Stale: what was stored no longer holds.
+	// Stale: what was stored is no longer true.
 	Stale Resolution = "Stale"
 	// Ambiguous: the subject has several meanings.
 	Ambiguous Resolution = "Ambiguous"

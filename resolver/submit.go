@@ -33,7 +33,7 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 		return refusal(normal.Need(), Rejected, err.Error()), nil
 	}
 	var assessed assessment
-	snap, err := steadily(ctx, r.tree, func(snap *snapshot.Snapshot) (_ *snapshot.Snapshot, err error) {
+	snap, err := onSnapshot(ctx, r.tree, func(snap *snapshot.Snapshot) (_ *snapshot.Snapshot, err error) {
 		assessed, err = r.intake.assess(ctx, snap, proposal)
 		return snap, err
 	})
@@ -80,7 +80,7 @@ func (in intake) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Prop
 		return nil, err
 	}
 	if need.IsQuestion() || len(need.Obligations) == 0 {
-		return steadily(ctx, in.gate.tree, func(snap *snapshot.Snapshot) (*Result, error) { return in.gate.findings.receipt(ctx, snap, entry) })
+		return onSnapshot(ctx, in.gate.tree, func(snap *snapshot.Snapshot) (*Result, error) { return in.gate.findings.receipt(ctx, snap, entry) })
 	}
 	if need, err = need.Normalize(); err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// A candidate is a stored certificate that is about a need's subject, and whether it holds.
+// A candidate is a stored certificate that is about a need's subject, and whether it is still true.
 type candidate struct {
 	*store.Entry
 	verdict certificate.Verdict
@@ -58,7 +58,7 @@ func (d *decision) concerns(entry *store.Entry) bool {
 		return false
 	case stored == d.identity.Subject || slices.ContainsFunc(entry.Origins, func(o store.Origin) bool { return o.Subject == asked }):
 		return true
-	case stored.Kind != asked.Kind || asked.Kind == claim.Behavior || !asked.Covers(stored.Within):
+	case stored.Kind != asked.Kind || !asked.Covers(stored.Within):
 		return false
 	case d.identity.Known():
 		// It has moved, unless the question named a package, or only has a wider scope.

@@ -25,7 +25,7 @@ func (t *teamSync) takeAnswers(ctx context.Context, s search) (bool, error) {
 	if entries = t.plausible(entries); !reached || len(entries) == 0 {
 		return false, err
 	}
-	return steadily(ctx, t.gate.tree, func(snap *snapshot.Snapshot) (bool, error) {
+	return onSnapshot(ctx, t.gate.tree, func(snap *snapshot.Snapshot) (bool, error) {
 		theirs, err := t.gate.findings.choose(ctx, snap, s.question, s.leads, entries)
 		if err != nil {
 			return false, err

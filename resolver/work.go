@@ -110,7 +110,7 @@ func (w *dispatcher) answer(ctx context.Context, s search, d *decision) error {
 		return err
 	}
 	defer release()
-	s, err = steadily(ctx, gate.tree, func(snap *snapshot.Snapshot) (_ search, err error) {
+	s, err = onSnapshot(ctx, gate.tree, func(snap *snapshot.Snapshot) (_ search, err error) {
 		s.snap = snap
 		s.found, err = gate.findings.fitting(ctx, snap, s.question, s.leads)
 		return s, err
@@ -207,7 +207,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 // assessUntouched judges a proposal when some file's old content is gone.
 // Today's will do for what rests wholly on files that did not change.
 func (w *dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapshot, p claim.Proposal) (assessment, error) {
-	return steadily(ctx, w.gate.tree, func(now *snapshot.Snapshot) (assessment, error) {
+	return onSnapshot(ctx, w.gate.tree, func(now *snapshot.Snapshot) (assessment, error) {
 		a, err := w.gate.intake.assess(ctx, now, p)
 		if notProved(err) {
 			return assessment{}, nil // it may have been true when it was made

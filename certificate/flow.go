@@ -317,15 +317,20 @@ func (v *Structural) FindFlow(ctx context.Context, snap *snapshot.Snapshot, subj
 	}
 	o := origin(g, m.Subject, m.holders[0])
 	found := flow.Find(g, o)
-	if found = found[:min(len(found), claim.MaxSteps)]; len(found) < 2 ||
-		slices.ContainsFunc(flow.Prove(g, o, found), func(link flow.Link) bool { return link.Failure != "" }) {
+	// It ends at the last consumer before any step that is not proved.
+	for found = found[:min(len(found), claim.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {
+		if found[len(found)-1].Consumer && !slices.ContainsFunc(flow.Prove(g, o, found), func(link flow.Link) bool { return link.Failure != "" }) {
+			break
+		}
+	}
+	if len(found) < 2 {
 		return nil, g.Err()
 	}
 	for i, step := range found {
 		role := claim.Carrier
 		if i == 0 {
 			role = claim.Producer
-		} else if step.Consumer || i == len(found)-1 {
+		} else if step.Consumer {
 			role = claim.Consumer
 		}
 		steps = append(steps, claim.Citation{Role: role, Path: step.Site.Unit.Path, Symbol: step.Site.Symbol()})

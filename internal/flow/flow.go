@@ -86,12 +86,14 @@ func Prove(g *graph.Graph, origin Origin, steps []Step) []Link {
 		s.admit(i)
 		links[i] = s.link(i)
 	}
-	for i, step := range steps {
+	for i := range links {
 		if links[i].Failure != "" {
 			s.reconsider(i, links)
-		} else if ways, dead := s.leadUp(step.Site.Node(), maxLevels); !dead {
-			links[i].Ways = append(links[i].Ways, ways...)
-		} else {
+		}
+	}
+	for i, step := range steps {
+		ways, dead := s.leadUp(step.Site.Node(), maxLevels)
+		if links[i].Ways = append(links[i].Ways, ways...); dead && links[i].Failure == "" {
 			links[i] = Link{Failure: step.Site.FullName() + " is named, but no call of it can run"}
 		}
 	}
@@ -285,35 +287,37 @@ func (s *search) namesake(i int, links []Link) (other node) {
 const maxProposed = 4
 
 // Find returns the steps that take a value from its definition to the nearest code that acts on it.
-func Find(g *graph.Graph, origin Origin) []Step {
-	s := newSearch(g, origin, []Step{{Site: origin.Site}})
-	s.run(func(*fact) bool { return false })
-	steps, consumers := slices.Clone(s.steps), 0
-	for _, end := range s.facts {
-		site := end.at.Within()
-		known := slices.IndexFunc(steps, func(step Step) bool { return step.Site == site })
-		if !end.acts || end.cost() >= weak || site.Decl == nil || known >= 0 && (known == 0 || steps[known].Consumer) {
-			continue
-		}
-		var chain []Step
-		for f := end.from; f != nil && known < 0; f = f.from {
-			passing := Step{Site: f.at.Within()}
-			isCode := passing.Site.Decl != nil && passing.Site.Kind == outline.Function && passing.Site != site
-			if isCode && !slices.ContainsFunc(slices.Concat(steps, chain), func(step Step) bool { return step.Site == passing.Site }) {
-				chain = slices.Insert(chain, 0, passing)
+func Find(g *graph.Graph, origin Origin) (steps []Step) {
+	steps = []Step{{Site: origin.Site}}
+	// If the value itself goes little further than a condition, what that chooses is followed too.
+	for round, consumers := 0, 0; round < 2 && consumers < 2; round++ {
+		s := newSearch(g, origin, slices.Clone(steps))
+		s.admit(len(steps) - 1)
+		s.run(func(*fact) bool { return len(s.facts) > manyFacts })
+		for _, end := range s.facts {
+			site := end.at.Within()
+			if consumers == maxProposed || !end.acts || end.mixed || end.controlled && round == 0 || end.step < 0 || site.Decl == nil || site.Unit.Foreign != origin.Site.Unit.Foreign {
+				continue
+			}
+			switch known := slices.IndexFunc(steps, func(step Step) bool { return step.Site == site }); {
+			case known < 0:
+				steps, consumers = append(append(steps, passers(end, steps)...), Step{Site: site, Consumer: true}), consumers+1
+			case known > 0 && !steps[known].Consumer:
+				steps[known].Consumer, consumers = true, consumers+1
 			}
 		}
-		if known >= 0 {
-			steps[known].Consumer = true
-		} else {
-			steps = append(append(steps, chain...), Step{Site: site, Consumer: true})
-		}
-		if consumers++; consumers == maxProposed {
-			break
-		}
-	}
-	if consumers == 0 {
-		return nil
 	}
 	return steps
+}
+
+// passers returns the functions that pass the value on to a fact's, and are not yet steps.
+func passers(end *fact, steps []Step) (chain []Step) {
+	for f := end.from; f != nil; f = f.from {
+		site := f.at.Within()
+		if site.Decl != nil && site.Kind == outline.Function && site != end.at.Within() &&
+			!slices.ContainsFunc(slices.Concat(steps, chain), func(step Step) bool { return step.Site == site }) {
+			chain = slices.Insert(chain, 0, Step{Site: site})
+		}
+	}
+	return chain
 }

@@ -109,7 +109,7 @@ func (s *search) trace(from place, field string, frames *frame) *sources {
 	}
 	for _, p := range t.queue {
 		if variable := p.at.Binding(); variable.Op() == outline.Bind && !t.shared {
-			t.shared = slices.ContainsFunc(s.Mentions(variable), func(n node) bool {
+			t.shared = len(s.Mentions(variable)) > maxTraced || slices.ContainsFunc(s.Mentions(variable), func(n node) bool {
 				if parent := n.Parent(); parent.Op() == outline.Select {
 					return graph.CallOf(parent).Exists() && t.next[n] == nil || parent.Parent().Has(outline.Mutable)
 				}

@@ -11,7 +11,9 @@ import (
 
 // The bounds of a search. Past them a flow is not proved, and is not disproved either.
 const (
-	maxFacts = 20_000
+	maxFacts = 50_000
+	// manyFacts is how many are enough to stop looking for a better link than one that is found.
+	manyFacts = 2_000
 	// maxUncited is how many declarations in a row may pass the value on without being steps.
 	maxUncited = 4
 	// maxMixes is how often the value may be combined with others, between two steps, and still count.
@@ -37,6 +39,8 @@ type fact struct {
 	mixing, mixed bool
 	// guarded marks a function that only runs because of the value, and controlled a value that it only selects.
 	guarded, controlled bool
+	// write is set for a field or a variable whose readers are yet to be found. It is the one that stored the value, if any.
+	write *node
 	// whole marks a function that a subject which is itself code calls.
 	whole bool
 	// acts is set if the code does more with the value than pass it on.
@@ -141,7 +145,8 @@ func (s *search) wholly(f *fact, function node) {
 // to returns the fact that the same value is at another node.
 func (f *fact) to(at node) *fact {
 	next := *f
-	next.at, next.from, next.via, next.guarded, next.whole, next.acts, next.Trace = at, f, "", false, false, false, Trace{}
+	next.at, next.from, next.via, next.Trace = at, f, "", Trace{}
+	next.guarded, next.whole, next.acts, next.write = false, false, false, nil
 	return &next
 }
 
@@ -248,7 +253,7 @@ func (s *search) admit(step int) {
 func (s *search) run(enough func(*fact) bool) {
 	for checked := 0; s.Err() == nil; {
 		next := slices.IndexFunc(s.queues[:], func(queue []*fact) bool { return len(queue) > 0 })
-		for ; next != 0 && checked < len(s.facts); checked++ {
+		for ; (next != 0 || len(s.facts) > manyFacts) && checked < len(s.facts); checked++ {
 			if enough(s.facts[checked]) {
 				return
 			}
@@ -257,7 +262,9 @@ func (s *search) run(enough func(*fact) bool) {
 			return
 		}
 		f := s.queues[next][0]
-		if s.queues[next] = s.queues[next][1:]; !f.guarded {
+		if s.queues[next] = s.queues[next][1:]; f.write != nil {
+			s.read(f, *f.write)
+		} else if !f.guarded {
 			s.follow(f)
 		}
 	}
@@ -562,7 +569,7 @@ func (s *search) seenAt(f *fact, variable node) bool {
 	return seen || strings.Count(f.key, "/") > maxKeys
 }
 
-// keep puts the value in a field or a module's variable, by a write that may be missing, and follows it to their readers.
+// keep puts the value in a field or a module's variable, by a write that may be missing.
 func (s *search) keep(f *fact, def, write node) {
 	s.carriers[def] = true
 	kept := f.to(def).settled().named(def.Text())
@@ -570,6 +577,14 @@ func (s *search) keep(f *fact, def, write node) {
 	if s.stepAt(def) >= 0 {
 		s.add(kept)
 	}
+	pending := *kept
+	pending.write = &write
+	s.queues[min(kept.uncited, maxUncited)] = append(s.queues[min(kept.uncited, maxUncited)], &pending)
+}
+
+// read follows the value from a field or a module's variable to what reads it.
+func (s *search) read(kept *fact, write node) {
+	def := kept.at
 	var written *sources
 	for _, use := range s.Uses(def) {
 		reads := !graph.Writes(use.Name) || !use.Name.IsTarget() && use.Name.Op() != outline.Pair && use.Name != write || use.Name.Parent().Text() != "" && use.Name.IsTarget()
@@ -583,7 +598,7 @@ func (s *search) keep(f *fact, def, write node) {
 		// Tracing an object reads more of the program, so it is done only for a read that matters.
 		if object, has := s.objectOf(use.Name, def); has && s.stepAt(use.Name) >= 0 {
 			if holder, has := s.objectOf(write, def); has && written == nil {
-				written = s.trace(holder, def.Text(), f.call)
+				written = s.trace(holder, def.Text(), kept.from.call)
 			}
 			if read.Ways, has = s.joins(written, s.trace(object, def.Text(), nil), def); !has {
 				continue

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
@@ -258,7 +259,7 @@ func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {
 	if s.subject.Kind == claim.CLIOption {
 		judge = s.option
 	}
-	place := tierOf(unit, s.subject.Within)
+	place, derived := tierOf(unit, s.subject.Within), sync.OnceValue(func() bool { return s.Derived(unit) })
 	for n := range unit.Root().Walk() {
 		if !s.mayName(n) {
 			continue
@@ -274,7 +275,7 @@ func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {
 			judged = judge(n)
 		}
 		for _, o := range judged {
-			if o.strength >= plausible && at == own && s.subject.Within != unit.Path && s.Derived(unit) && !unit.Foreign {
+			if o.strength >= plausible && at == own && s.subject.Within != unit.Path && derived() && !unit.Foreign {
 				at = sample
 			}
 			o.At, o.tier = firstOf(o.At, n), at

@@ -68,7 +68,7 @@ func (d Definition) member(g *graph.Graph, access, of node) graph.Certainty {
 	if len(d.Storage) > 0 && access.Op() != outline.Index { // the library puts it there, and in no result
 		return graph.No
 	}
-	return min(isShown(g, of, "result", d.library, 0), d.owns(access))
+	return min(isShown(g, of, "result", d.library, 0), d.owns(g, access))
 }
 
 // isShown says whether a value is what rows of some role give: in one library, if that is not nil.
@@ -119,7 +119,7 @@ func isShown(g *graph.Graph, value node, role string, in *library, hops int) gra
 }
 
 // owns says whether a use by name is of this definition, and not of another command's option of that name.
-func (d Definition) owns(use node) graph.Certainty {
+func (d Definition) owns(g *graph.Graph, use node) graph.Certainty {
 	near := func(at node) (nearness int) {
 		for _, same := range []bool{path.Dir(at.Unit.Path) == path.Dir(use.Unit.Path), at.Unit == use.Unit,
 			at.Unit == use.Unit && at.Above(outline.Class).Contains(use), at.Within().Node().Contains(use)} {
@@ -129,7 +129,15 @@ func (d Definition) owns(use node) graph.Certainty {
 		}
 		return nearness
 	}
-	if d.kind == option && slices.ContainsFunc(d.rivals(), func(rival Definition) bool { return rival.At != d.At && near(rival.At) >= near(d.At) }) {
+	if d.kind != option {
+		return graph.Certain
+	}
+	rivals := d.rivals()
+	if use.Unit != d.At.Unit && tierOf(use.Unit, "") != own { // a script's own option never wins over the program's, but is not that
+		local, _ := Find(g, claim.Subject{Kind: d.subject.Kind, Name: d.subject.Name, Within: use.Unit.Path})
+		rivals = slices.Concat(rivals, local)
+	}
+	if slices.ContainsFunc(rivals, func(rival Definition) bool { return rival.At != d.At && near(rival.At) >= near(d.At) }) {
 		return graph.Possible
 	}
 	return graph.Certain
@@ -154,7 +162,7 @@ func (d Definition) byName(g *graph.Graph, call node, role string) (c graph.Cert
 					r.kind == d.kind || r.kind == option && r.library == d.library || r.kind == env && d.kind == key && isEnv(d.subject.Name):
 					sure := slices.Contains(rowsFor(g, p.callee(), false, role), r) && (r.kind != option || d.library == nil || r.library == d.library)
 					if c = max(c, graph.Possible); sure {
-						return d.owns(call)
+						return d.owns(g, call)
 					}
 				case r.kind == key && d.kind == option:
 					c = max(c, graph.Possible) // something may copy options to keys
@@ -215,7 +223,7 @@ func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string
 				for n := range unit.Root().Spelling(name) {
 					value := firstOf(graph.CallOf(n), n)
 					if value.Op() != outline.Name && value.Op() != outline.String && !slices.Contains(results, value) &&
-						min(isShown(g, value, "result", d.library, 0), d.owns(value)) == graph.Certain {
+						min(isShown(g, value, "result", d.library, 0), d.owns(g, value)) == graph.Certain {
 						results = append(results, value)
 					}
 				}
@@ -294,7 +302,7 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 		switch op := n.Op(); {
 		case op == outline.String && d.isGivenIn(n.Text()), op == outline.Pair && d.kind != option && d.isID(keyOf(n)) && !isVariable(g.Target(n)):
 			if here = isFed(g, n, 0); d.kind == option {
-				here = min(here, d.ownsTest(n))
+				here = min(here, d.ownsTest(g, n))
 			}
 			if isMessage(n) {
 				here = min(here, graph.Possible)
@@ -332,8 +340,8 @@ func isMessage(n node) bool {
 }
 
 // ownsTest is owns, for a command line. The nearest definition is only likely to be the one that a test runs.
-func (d Definition) ownsTest(text node) graph.Certainty {
-	if d.owns(text) == graph.Certain && (len(d.rivals()) < 2 || path.Dir(text.Unit.Path) == path.Dir(d.At.Unit.Path)) {
+func (d Definition) ownsTest(g *graph.Graph, text node) graph.Certainty {
+	if d.owns(g, text) == graph.Certain && (len(d.rivals()) < 2 || path.Dir(text.Unit.Path) == path.Dir(d.At.Unit.Path)) {
 		return graph.Certain
 	}
 	return graph.Possible

@@ -128,7 +128,7 @@ func overloadsOf(f *typ) (overloads []*typ) {
 			overloads = append(overloads, &typ{kind: function, node: attribute, env: f.env, bound: f.bound})
 		}
 	}
-	if body := f.node.Kid(outline.FuncBody); overloads != nil && (!body.Exists() || body.Kid(0).Op() == outline.Literal) {
+	if overloads != nil && (!f.node.Kid(outline.FuncBody).Exists() || f.node.Has(outline.Abstract)) {
 		overloads = append(overloads, f)
 	}
 	return overloads
@@ -385,6 +385,8 @@ func (g *Graph) callResult(call Node) *typ {
 		return g.typeOf(call.Kid(0).Kid(0))
 	case callee.is(class):
 		return g.constructed(call, callee.args[0], f)
+	case f != nil && g.table(f.node)[""] != nil: // a constructor that assigns its own fields
+		return &typ{kind: instance, node: f.node}
 	case f != nil && f.node.Unit.Builtin && call.Unit.PackageTypes: // one that is handed a type makes a value of it
 		return g.settled(call, f, g.inferred(call, f, Node{})).value()
 	case f != nil || g.concrete(callee).is(instance):

@@ -103,18 +103,39 @@ func (g *Graph) localType(use Node) *typ {
 	}
 	writes := g.Reaching(use)
 	if variable.Has(outline.Reassigned) {
-		assigned := unite(mapped(writes, g.context)...)
+		assigned := g.assigned(writes)
 		if annotated := variable.Parent().Op() == outline.Let && variable.Parent().Kid(outline.LetType).Exists(); !annotated || use.Unit.Global {
 			t = assigned
 		} else if assigned.is(instance) && (g.concrete(t).is(union) || !use.Unit.Structural) {
 			t = assigned
 		}
 	}
-	if variable.Has(outline.Tested) {
+	if variable.Has(outline.Tested) || g.concrete(t).is(union) || use.IsFirst() && use.Parent().Op() == outline.Select && !use.Unit.Structural {
 		t = g.narrowed(use, t, writes)
 	}
 	if t.is(null) {
 		return nil
+	}
+	return t
+}
+
+// assigned returns the type of what some writes store in a variable. One that steps
+// from the variable to a member of it, as a walk of a list does, must keep its type.
+func (g *Graph) assigned(writes []Node) *typ {
+	var steps []Node
+	var types []*typ
+	for _, write := range writes {
+		if value := write.Parent().Kid(1); write.Parent().Op() == outline.Assign && value.Op() == outline.Select && value.Kid(0).Binding() == write.Binding() && len(writes) > 1 {
+			steps = append(steps, value)
+		} else {
+			types = append(types, g.context(write))
+		}
+	}
+	t := unite(types...)
+	for _, step := range steps {
+		if next := g.selected(t, step).typ; !same(g.concrete(next), g.concrete(t), 0) && !g.concrete(next).is(null) {
+			return unite(mapped(writes, g.context)...)
+		}
 	}
 	return t
 }
@@ -124,82 +145,6 @@ func (g *Graph) bindingType(bind Node) *typ {
 		return classOf(&typ{kind: parameter, node: bind})
 	}
 	return g.context(bind)
-}
-
-// narrowed applies the tests of a variable's type that lie between its writes and a use.
-func (g *Graph) narrowed(use Node, t *typ, writes []Node) *typ {
-	type test struct {
-		condition Node
-		holds     bool
-	}
-	var tests []test
-	for n := use; n.Exists() && !n.Contains(use.Binding()); n = n.Parent() {
-		switch parent := n.Parent(); parent.Op() {
-		case outline.If, outline.Loop:
-			if !n.IsFirst() {
-				tests = append(tests, test{parent.Kid(0), n == parent.Kid(1)})
-			}
-		case outline.Binary, outline.Block:
-			for _, earlier := range slices.Backward(parent.From(0)[:n.Position()]) {
-				switch {
-				case parent.Text() == "&&" || parent.Text() == "||":
-					tests = append(tests, test{earlier, parent.Text() == "&&"})
-				case earlier.Op() == outline.Assert:
-					tests = append(tests, test{earlier.Kid(0), true})
-				case earlier.Op() == outline.If && Exits(earlier.Kid(1)) != Exits(earlier.Kid(2)):
-					tests = append(tests, test{earlier.Kid(0), Exits(earlier.Kid(2))})
-				}
-			}
-		}
-	}
-	for _, test := range slices.Backward(tests) {
-		if !slices.ContainsFunc(writes, func(w Node) bool { return test.condition.Before(w) && w.Before(use) && !test.condition.Contains(w) }) {
-			t = g.narrow(t, use.Binding(), test.condition, test.holds)
-		}
-	}
-	return t
-}
-
-func (g *Graph) narrow(t *typ, variable, condition Node, holds bool) *typ {
-	var tested, as Node
-	switch op := condition.Op(); {
-	case op == outline.Unary && condition.Text() == "!":
-		return g.narrow(t, variable, condition.Kid(0), !holds)
-	case op == outline.Binary && (condition.Text() == "&&" || condition.Text() == "||"):
-		if holds != (condition.Text() == "&&") {
-			return unite(mapped(condition.From(0), func(c Node) *typ { return g.narrow(t, variable, c, holds) })...)
-		}
-		for _, operand := range condition.Kids() {
-			t = g.narrow(t, variable, operand, holds)
-		}
-		return t
-	case op == outline.Is:
-		tested, as = condition.Kid(0), condition.Kid(1)
-	case op == outline.Call && condition.Kid(1).Binding() == variable:
-		if result := g.Callee(condition).Kid(outline.FuncResult); result.Op() == outline.Is {
-			tested, as = condition.Kid(1), result.Kid(1)
-		}
-	}
-	if tested.Binding() != variable {
-		return t
-	}
-	named := g.concrete(g.declared(as))
-	if named.is(tuple) {
-		named = unite(named.args...)
-	}
-	passes := func(a *typ) bool {
-		return slices.ContainsFunc(alternatives(named), func(b *typ) bool { return b.is(instance) && g.seenAs(a, b.node) != nil })
-	}
-	kept := slices.DeleteFunc(slices.Clone(alternatives(g.concrete(t))), func(a *typ) bool { return passes(a) != holds })
-	switch {
-	case len(kept) > 0:
-		return unite(kept...)
-	case !holds:
-		return t
-	case g.concrete(t).is(instance) && named.is(instance) && g.seenAs(named, g.concrete(t).node) == nil:
-		return &typ{kind: intersection, args: []*typ{t, named}}
-	}
-	return named
 }
 
 func alternatives(t *typ) []*typ {

@@ -127,7 +127,7 @@ func (g *Graph) table(owner Node) map[string][]Node {
 	if site := owner.Site(); site.Decl != nil && owner.Unit.Untyped || owner.Op() == outline.Class && site.Decl != nil {
 		name := site.FullName()
 		for inner := range site.Nested() {
-			if inner.Owner == name && !inner.Inner && inner.Kind != outline.Statements && len(inner.Titles) == 0 && (inner.Assigned || owner.Op() == outline.Class) && inner.Node() != owner {
+			if inner.Owner == name && (!inner.Inner || inner.Assigned) && inner.Kind != outline.Statements && len(inner.Titles) == 0 && (inner.Assigned || owner.Op() == outline.Class) && inner.Node() != owner {
 				if add(inner.Node()); owner.Op() == outline.Func {
 					table[""] = []Node{owner}
 				}
@@ -458,6 +458,9 @@ func (g *Graph) added(t *typ, name string, use Node, static bool) (found members
 	}
 	consider := func(def Node) {
 		impl := g.container(def)
+		if unit.Structural && impl.Op() == outline.Class && impl != t.node && impl.Text() == class && impl.Parent() == t.node.Parent() && fits(def, use) {
+			found.add(def, nil) // an interface adds to a type of its name
+		}
 		if impl.Op() != outline.Impl || !fits(def, use) || g.implemented(impl) != t.node {
 			return
 		}
@@ -627,7 +630,10 @@ func (g *Graph) Implements(class, base Node) bool {
 	is, known := g.inherits[[2]Node{class, base}]
 	if !known {
 		is = !class.Unit.PackageTypes && g.seenAs(own(class), base) != nil
-		if class == base || !is && base.Has(outline.Abstract) && (class.Unit.Structural || class.Unit.Untyped) {
+		// Where an interface may have fields, two that are merely alike are not taken for each other.
+		alike := class.Unit.Structural && (!class.Unit.Untyped || !class.Has(outline.Abstract) && slices.ContainsFunc(written(base), isRequired)) ||
+			class.Unit.Untyped && !class.Unit.Structural
+		if class == base || !is && base.Has(outline.Abstract) && alike {
 			is = g.hasMethods(class, base, 0)
 		}
 		g.inherits[[2]Node{class, base}] = is
@@ -635,10 +641,14 @@ func (g *Graph) Implements(class, base Node) bool {
 	return is
 }
 
+func isRequired(member Node) bool {
+	return !member.Has(outline.Optional) && (member.Op() == outline.Func || member.Op() == outline.Let && member.Unit.Untyped)
+}
+
 // hasMethods reports whether a type has, or may have, a member for each method of an interface.
 func (g *Graph) hasMethods(class, iface Node, depth int) bool {
 	return !slices.ContainsFunc(written(iface), func(method Node) bool {
-		if method.Op() != outline.Func || method.Has(outline.Optional) {
+		if !isRequired(method) {
 			return false
 		}
 		found := g.member(own(class), method.Text(), Node{})

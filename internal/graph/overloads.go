@@ -198,7 +198,7 @@ func (g *Graph) assignable(actual, wanted *typ) Certainty {
 		return No
 	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || isClosed(actual) || actual.node.Unit.Overloads):
 		return No
-	case wanted.kind == foreign && !actual.node.Unit.Builtin && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
+	case wanted.kind == foreign && (!actual.node.Unit.Builtin || isClosed(actual)) && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
 		return No
 	}
 	return Possible

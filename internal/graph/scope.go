@@ -312,7 +312,11 @@ func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.
 		if i.Name != "" || !visible(i) || name == outline.Default {
 			continue
 		}
+		before := len(entries)
 		for _, from := range g.follow(unit, i) {
+			if len(entries) > before && from.typ.is(module) {
+				break // a nearer folder of the package has it
+			}
 			for _, e := range g.within(from, name, unit) {
 				if (e.def.Exists() || e.typ.is(module) || e.typ != nil && g.typeOfEntry(from).is(module)) && !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
 					entries = append(entries, e)
@@ -368,6 +372,11 @@ func (g *Graph) start(unit *outline.Unit, i outline.Import) []entry {
 		}
 		if entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.def.Op() != outline.Class && !e.typ.is(module) }); len(entries) > 0 {
 			return entries
+		}
+	}
+	if splitter, ok := unit.Project.(outline.Splitter); ok && i.Name == "" && i.Member == "" {
+		if folders := splitter.Folders(unit.Path, i.Path); len(folders) > 0 {
+			return mapped(folders, func(pkg string) entry { return entry{typ: &typ{kind: module, path: pkg, like: unit}} })
 		}
 	}
 	if pkg, ok := unit.Project.Import(unit.Path, i.Path); ok {

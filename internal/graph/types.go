@@ -95,6 +95,8 @@ func unite(types ...*typ) *typ {
 		for _, a := range alternatives {
 			if i := slices.IndexFunc(distinct, func(o *typ) bool { return same(a, o, 0) }); i >= 0 {
 				distinct[i] = fuller(distinct[i], a)
+			} else if i := slices.IndexFunc(distinct, func(o *typ) bool { return sameGeneric(a, o) }); i >= 0 {
+				distinct[i] = uniteArguments(distinct[i], a)
 			} else if a.kind != null {
 				distinct = append(distinct, a)
 			}
@@ -110,6 +112,19 @@ func unite(types ...*typ) *typ {
 		return distinct[0]
 	}
 	return &typ{kind: union, args: distinct}
+}
+
+func sameGeneric(a, b *typ) bool {
+	return a.kind == instance && b.kind == instance && a.node == b.node && a.env == nil && b.env == nil
+}
+
+// uniteArguments returns one instance of a generic class for two, each of whose arguments is either's.
+func uniteArguments(a, b *typ) *typ {
+	united := &typ{kind: instance, node: a.node, args: make([]*typ, max(len(a.args), len(b.args)))}
+	for i := range min(len(a.args), len(b.args)) {
+		united.args[i] = unite(a.args[i], b.args[i])
+	}
+	return united
 }
 
 // fuller chooses between two types that are the same but for the elements of an empty collection.
@@ -321,6 +336,9 @@ func (g *Graph) unify(declared, actual *typ, e *env) *env {
 			return g.unifyAll(declared.args, actual.args, e)
 		}
 	case function:
+		if actual.kind == class {
+			return g.unify(g.resultOf(declared), actual.args[0], e)
+		}
 		if f := g.callable(actual); f != nil {
 			return g.unify(g.resultOf(declared), g.resultOf(f), e)
 		}
@@ -331,7 +349,7 @@ func (g *Graph) unify(declared, actual *typ, e *env) *env {
 		if len(declared.args) == 0 {
 			return e
 		}
-		if actual.kind == function {
+		if actual.kind == function || actual.kind == class {
 			return g.unify(g.callable(declared), actual, e)
 		}
 		if seen := g.seenAs(actual, declared.node); seen != nil {

@@ -31,6 +31,9 @@ func (g *Graph) evaluate(n Node) *typ {
 			exact := *t
 			t, exact.exact = &exact, true
 		}
+		if n.Unit.Untyped && n.Op() == outline.Select && !n.Has(outline.Typed) && !n.IsTarget() && !CallOf(n).Exists() {
+			return g.narrowedMember(n, t)
+		}
 		return t
 	case outline.Bind:
 		return g.bindingType(n)
@@ -338,7 +341,11 @@ func (g *Graph) receiver(n Node) *typ {
 				return g.typeOf(above)
 			}
 		case outline.Impl:
-			return g.declared(above.Kid(outline.ClassType))
+			t := g.declared(above.Kid(outline.ClassType))
+			if t.is(function) { // a constructor
+				return &typ{kind: instance, node: t.node}
+			}
+			return t
 		case outline.Class:
 			if above.Has(outline.Scope) {
 				return nil

@@ -65,6 +65,12 @@ type Subtests interface {
 	Subtest(test Site, name string) (Node, claim.TestPlan, error)
 }
 
+// A Splitter is a [Project] in which one package may be in several folders.
+type Splitter interface {
+	// Folders returns all that an import path names, in the order in which they are searched.
+	Folders(from, path string) []string
+}
+
 // A Macros is a [Project] in which a macro can be in scope with no import.
 type Macros interface {
 	// Macro returns the file that defines the macro which another file means by a name.

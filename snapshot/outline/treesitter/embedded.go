@@ -65,7 +65,7 @@ func cells(source []byte) []byte {
 			Source json.RawMessage
 		}
 	}
-	if json.Unmarshal(source, &notebook) != nil {
+	if json.Unmarshal(bytes.TrimPrefix(source, []byte("\uFEFF")), &notebook) != nil {
 		return nil
 	}
 	code, at := blank(source), 0

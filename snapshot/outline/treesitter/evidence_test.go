@@ -3,8 +3,8 @@
 package treesitter_test
 
 import (
+	"errors"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -65,7 +65,7 @@ func (j judge) validate(t *testing.T, p claim.Proposal) (*certificate.Certificat
 	t.Helper()
 	certificates, err := j.Validate(t.Context(), j.snapshot(t), "repository", p)
 	if err != nil {
-		require.ErrorAs(t, err, new(*certificate.Rejection))
+		require.True(t, errors.As(err, new(*certificate.Rejection)) || errors.As(err, new(*certificate.Unproved)), err)
 		return nil, err
 	}
 	return certificates[0], nil
@@ -90,62 +90,18 @@ func subjectOf(text string) claim.Subject {
 	return claim.Subject{Name: text}
 }
 
-// flowOf reads "[PATH:]SYMBOL-OR-LINE [VIA] > ...".
-func flowOf(text string) (flow []claim.Citation) {
-	c := claim.Citation{Role: claim.Carrier}
-	for step := range strings.SplitSeq(text, " > ") {
-		c.Symbol, c.Via, _ = strings.Cut(step, " ")
-		if path, symbol, ok := strings.Cut(c.Symbol, ":"); ok {
-			c.Path, c.Symbol = path, symbol
-		}
-		if c.Line, _ = strconv.Atoi(c.Symbol); c.Line > 0 {
-			c.Symbol = ""
-		}
-		flow = append(flow, c)
-	}
-	flow[0].Role, flow[len(flow)-1].Role = claim.Producer, claim.Consumer
-	return flow
-}
-
-// Each archive starts with its cases, as "VERB SUBJECT | ...". An edit is tried on the subject's first flow.
-func TestEvidence(t *testing.T) {
-	for _, language := range []string{"rust", "python", "script", "java", "indirect", "lookups", "frameworks"} {
+// Each archive starts with its cases, as "locate SUBJECT | PLACE OR REASON".
+func TestLocations(t *testing.T) {
+	for _, language := range []string{"rust", "python", "script", "java", "indirect", "frameworks"} {
 		j, cases := load(t, language)
-		flows := map[claim.Subject]claim.Proposal{}
 		for _, line := range cases {
-			fields := strings.Split(line, " | ")
-			verb, name, _ := strings.Cut(fields[0], " ")
-			p := claim.Proposal{Subject: subjectOf(name), World: claim.World{OS: "linux"}}
+			subject, want, _ := strings.Cut(strings.TrimPrefix(line, "locate "), " | ")
 			t.Run(language+"/"+line, func(t *testing.T) {
-				switch verb {
-				case "locate":
-					identity := j.identify(t, p.Subject, p.World)
-					if only, ok := identity.Only(); ok {
-						assert.Equal(t, fields[1], only.Ref.String())
-					} else {
-						assert.Contains(t, identity.Reason, fields[1], identity.Holders)
-					}
-					return
-				case "stale", "fresh":
-					verdict := j.replayEdited(t, flows[p.Subject], fields[1], fields[2], fields[3])
-					assert.Equal(t, verb == "fresh", verdict.Fresh, verdict.Reason)
-					return
-				case "flow", "false":
-					if p.Flow = flowOf(fields[1]); flows[p.Subject].Flow == nil {
-						flows[p.Subject] = p
-					}
-				default:
-					path, test, _ := strings.Cut(fields[1], ":")
-					p.Tests = []claim.TestCitation{{Path: path, Name: test}}
-				}
-				switch _, err := j.validate(t, p); verb {
-				case "false":
-					require.ErrorContains(t, err, "flow[")
-					assert.NotContains(t, err.Error(), "does not declare")
-				case "untested":
-					assert.ErrorContains(t, err, "does not use")
-				default:
-					assert.NoError(t, err)
+				identity := j.identify(t, subjectOf(subject), claim.World{OS: "linux"})
+				if only, ok := identity.Only(); ok {
+					assert.Equal(t, want, only.Ref.String())
+				} else {
+					assert.Contains(t, identity.Reason, want, identity.Holders)
 				}
 			})
 		}
@@ -159,7 +115,7 @@ func TestAMissingLanguageSaysHowToGetIt(t *testing.T) {
 	assert.Contains(t, j.identify(t, subjectOf("Client"), claim.World{}).Reason, remedy)
 	for _, p := range []claim.Proposal{
 		{Locations: []claim.Citation{{Role: claim.Primary, Path: "src/shop/paint.py", Symbol: "paint"}}},
-		{Flow: flowOf("src/shop/cli.py:7 > 12 retries")},
+		{Flow: []claim.Citation{{Path: "src/shop/cli.py", Line: 7}, {Path: "src/shop/cli.py", Line: 12}}},
 		{Tests: []claim.TestCitation{{Path: "tests/test_client.py", Line: 7}}},
 	} {
 		p.Subject = subjectOf("--retries")

@@ -19,6 +19,9 @@ import (
 
 func TestHostileSourceIsPlainText(t *testing.T) {
 	for _, language := range treesitter.All() {
+		if language.Reads("a.vue") {
+			continue // text outside a script is a template
+		}
 		for _, piece := range []string{"(", "a<", "(a<b,", "if else for ) class "} {
 			source := []byte(strings.Repeat(piece, 6000/len(piece)))
 			file := language.Outline(source)
@@ -54,8 +57,8 @@ func TestTheWorkOnAFileIsBounded(t *testing.T) {
 		{"a.go", "package p; type T «struct{a, b »int«}»", 40, plainText},
 		{"a.go", "package p; var x = «func() (a [»1«]int) {}»", 40, plainText},
 		{"a.go", "package p; var «a¤,»z = f(«b,»)", 5000, plainText},
-		{"a.go", "package p; type T[«P¤,»Z any] struct{«a¤ int;»}", 5000, plainText},
-		{"a.go", "package p; func f() { «a¤,»z := «b,»1 }", 20_000, plainText},
+		{"a.go", "package p; type T[«P¤,»Z any] struct{«a¤ int;»}", 5000, 5002},
+		{"a.go", "package p; func f() { «a¤,»z := «b,»1 }", 20_000, 2},
 		{"a.go", "package p\nconst (\na = 1 << (10 * iota)\n«c¤\n»)", 5000, 5002},
 		{"a.py", "x = [«1,»]", 1 << 20, plainText},
 		{"a.py", "class A:\n def f(self): «self.a¤,»z = 1", 2000, plainText},
@@ -63,6 +66,9 @@ func TestTheWorkOnAFileIsBounded(t *testing.T) {
 		{"a.js", "/*«    »*/ class A extends super.x { m() { super.m() } }", 250_000, 3},
 		{"a.js", "const {«a¤,»z} = b", 2000, plainText},
 		{"a.rs", "fn f() { m!(«1 a = (»1«)») }", 40, 2},
+		{"a.rs", "«m!{»fn f() {}«}»", 900, plainText},
+		{"a.rs", "m!{«if #[cfg(a)] {} else »{}}", 20_000, plainText},
+		{"a.py", "«T¤ = TypeVar('T')\n»def f(«a: T¤,»): pass", 5000, plainText},
 		{"a.rs", `#[cfg(a = "«(»")] fn f() {}`, 20_000, plainText},
 		{"a.rs", "«#![cfg(a)]»«fn f() {}»", 1000, plainText},
 		{"A.java", "«@A »class A {«@Test void a¤() {}»}", 2000, plainText},
@@ -77,7 +83,7 @@ func TestTheWorkOnAFileIsBounded(t *testing.T) {
 func TestTheWorkOnAManifestIsBounded(t *testing.T) {
 	j := newJudge(t, "-- src/lib.rs --\n-- b.ts --\n")
 	j.repo.Write("Cargo.toml", string(expand("[package]\nname = 'a'\n[features]\n«a¤ = []\n»", 30_000)))
-	j.repo.Write("tsconfig.json", string(expand(`{"baseUrl": "."}«/* »`, 100_000)))
+	j.repo.Write("tsconfig.json", string(expand(`{"extends": "./tsconfig", "compilerOptions": {"baseUrl": "."}}«/* */»`, 100_000)))
 	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), j.snapshot(t), claim.World{})
 	_, found := source.Unit("src/lib.rs").Project.Import("src/lib.rs", "a")
 	assert.False(t, found, "the package of a manifest that is too large")

@@ -193,10 +193,17 @@ func (r *reader) chains(run []*node, inside func([]*node) []*outline.Syntax) (op
 			s.Op, s.Kids = outline.Call, append([]*outline.Syntax{last}, inside(tokens(n))...)
 		case last != nil && words.In(n.text, ". :: ! ?"):
 			continue
+		case opOf(last) == outline.Select && words.In(n.text, "= += -= |="):
+			s.Op, s.Kids = outline.Assign, []*outline.Syntax{last, {Op: outline.Other, Line: s.Line}}
+		case n.is(aName) && previous == "mod" && next == ";":
+			s.Text, last = modLine(n.text), nil
 		case n.text == "$crate":
 			s.Op, s.Text, last = outline.Name, "crate", nil
 		case n.is(aName, aSelf, aText) && !words.In(previous, "$ # ' fn let mod") && !words.In(next, ": ="):
-			s, last = r.lower(n, ""), nil
+			if s, last = r.lower(n, ""), nil; s == nil {
+				return nil
+			}
+			s.Flags |= outline.Unsure
 		case n.is(aText) || !n.named:
 			last = nil
 			continue
@@ -212,6 +219,9 @@ func (r *reader) chains(run []*node, inside func([]*node) []*outline.Syntax) (op
 	}
 	return operands
 }
+
+// modLine is the text of the node for "mod name;" among tokens that do not parse.
+func modLine(name string) string { return "mod " + name }
 
 // expansion lowers what a macro is defined as, which never parses.
 func (r *reader) expansion(run []*node) []*outline.Syntax { return r.chains(run, r.expansion) }

@@ -31,8 +31,15 @@ func (*maven) IsTest(file string) bool {
 	return !strings.Contains("/"+file, "/src/main/") && inFolder(file, "test tests testFixtures javatests")
 }
 
-// Import finds the folder of a class or a package, and prefers the one nearest to the file.
 func (m *maven) Import(from, name string) (string, bool) {
+	if folders := m.Folders(from, name); len(folders) > 0 {
+		return folders[0], true
+	}
+	return "", false
+}
+
+// Folders finds those of a class or a package, the nearest to the file first.
+func (m *maven) Folders(from, name string) (nearest []string) {
 	suffix := "/" + strings.ReplaceAll(name, ".", "/")
 	var found []string
 	if class := path.Base(suffix); isCapital(class) {
@@ -54,12 +61,12 @@ func (m *maven) Import(from, name string) (string, bool) {
 	}
 	for above := range foldersAbove(from) {
 		for _, folder := range found {
-			if above == "." || strings.HasPrefix(folder+"/", above+"/") {
-				return folder, true
+			if (above == "." || strings.HasPrefix(folder+"/", above+"/")) && !slices.Contains(nearest, folder) {
+				nearest = append(nearest, folder)
 			}
 		}
 	}
-	return "", false
+	return nearest
 }
 
 func (m *maven) listFolders() []string {

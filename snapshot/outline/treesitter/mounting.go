@@ -134,16 +134,13 @@ func (c *cargo) names(parent, file, module string) bool {
 	}) {
 		return true
 	}
+	isParent := beside && path.Dir(module) == folder || path.Dir(module)+".rs" == parent
 	for n := range unit.Root().Walk() {
-		if n.Op() == outline.String && path.Join(folder, n.Text()) == file {
+		if n.Op() == outline.String && path.Join(folder, n.Text()) == file || isParent && n.Op() == outline.Other && n.Text() == modLine(path.Base(module)) {
 			return true
 		}
 	}
-	// A macro may have the mod line among its tokens.
-	isParent := beside && path.Dir(module) == folder || path.Dir(module)+".rs" == parent
-	return isParent && words.Find(c.files.Text(unit.File), "mod "+path.Base(module)+";", func(before, _ []byte) bool {
-		return !bytes.Contains(before[bytes.LastIndexByte(before, '\n')+1:], []byte("//"))
-	})
+	return false
 }
 
 // Macro looks in each module above a file, and in those that they mark #[macro_use].

@@ -106,9 +106,9 @@ func (a answer) evidence(p *page) {
 		}
 		a.citation(p, margin, e)
 	}
-	p.section("Other writers, which the flow does not cite:", each(a.OtherWriters, func(w resolver.Writer) string {
-		return fmt.Sprintf("%s:%d  %s", a.paths.open(w.Path), w.Line, w.Symbol)
-	})...)
+	place := func(w resolver.Writer) string { return a.place(w.Path, w.Line, w.Symbol) }
+	p.section("Other writers, which the flow does not cite:", each(a.OtherWriters, place)...)
+	p.section("Other readers, which the flow does not cite:", each(a.OtherReaders, place)...)
 	p.section("Certified absent:", a.Absent...)
 	p.section("Gaps (unverified):", a.Gaps...)
 }
@@ -152,6 +152,7 @@ func (a answer) use(p *page, e resolver.Evidence, sameDeclaration bool) {
 }
 
 func (a answer) findings(p *page) {
+	p.section("Withheld:", a.Withheld...)
 	for _, f := range a.Findings {
 		p.heading("finding %s (unverified; the code that it cites is unchanged)", f.ID)
 		p.line("  Q: %s", f.Question)
@@ -178,6 +179,9 @@ func showAnswer(p *page, text string) {
 }
 
 func (a answer) leads(p *page) {
+	if a.Namesakes > 0 {
+		p.heading("Others that have this name: %d. To choose one, give its owner or its file.", a.Namesakes)
+	}
 	if len(a.Leads) > 0 {
 		p.heading("leads (not proved)")
 	}
@@ -201,9 +205,9 @@ func (a answer) omitted(p *page) {
 	}
 	switch {
 	case len(cut) == 0:
-	case a.Omitted["tests"] > 0 && !a.need.All:
+	case !a.need.All && (a.Omitted["tests"] > 0 || a.need.Route == claim.TestsRoute && a.Omitted["candidates"] == 0):
 		p.section("Not shown: "+claim.Join(cut)+". To list the tests:", a.app.suggestAbout("tests", a.Subject, "--all"))
-	case a.Omitted["candidates"] > 0 || len(a.Satisfied) == 0:
+	case a.Omitted["candidates"] > 0:
 		p.heading("Not shown: %s. Narrow it with --within PATH.", claim.Join(cut))
 	default:
 		p.heading("Not shown: %s. A larger --budget shows more.", claim.Join(cut))

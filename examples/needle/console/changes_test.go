@@ -75,15 +75,16 @@ func TestTheOrderOfRefusalsToApply(t *testing.T) {
 func TestApplyingInABrowser(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
 	n, model := p.withModel(false)
-	// No test uses Close, so the verification has none to wait for approval of.
 	client, odd := strings.Replace(p.read("client.go"), "closed", "shut", 1), markup+"\n++ b/x\ndiff --git a/x b/x\nif \u202eadmin\n"
 	c := model.Prepare(n, change.Request{Task: markup, Criteria: []string{markup}}, map[string]string{"client.go": client, markup + ".txt": odd})
+	// With a console running, the verification would wait for its tests to be approved.
+	model.Verify(n, c.ID, change.Verified, markup)
+	unverified := model.Prepare(n, change.Request{}, map[string]string{"notes.txt": "new\n"})
 	s := p.serve()
 	b.open(s.link)
-	b.open(s.origin + "/changes/" + c.ID)
+	b.open(s.origin + "/changes/" + unverified.ID)
 	assert.NotContains(t, b.text(), "Apply…")
 
-	model.Verify(n, c.ID, change.Verified, markup)
 	b.press("Changes")
 	b.sees("verified")
 	b.requireMarkupIsText()

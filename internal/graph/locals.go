@@ -144,7 +144,32 @@ func (g *Graph) bindingType(bind Node) *typ {
 	if bind.IsTypeParam() {
 		return classOf(&typ{kind: parameter, node: bind})
 	}
-	return g.context(bind)
+	t := g.context(bind)
+	if bind.Unit.OpenTypes && !bind.Unit.PackageTypes && !bind.Unit.Untyped && t.is(instance) && t.node.Unit.Builtin && slices.Contains(t.args, nil) {
+		return g.filled(bind, t)
+	}
+	return t
+}
+
+// filled completes the type of an empty collection by the first call that puts something in it, as its compiler does.
+func (g *Graph) filled(variable Node, t *typ) *typ {
+	for _, mention := range g.Mentions(variable) {
+		method := mention.Parent()
+		call := CallOf(method)
+		if method.Op() != outline.Select || !call.Kid(1).Exists() || len(slices.Collect(call.Spelling(variable.Text()))) > 1 {
+			continue
+		}
+		found := g.member(classOf(&typ{kind: instance, node: t.node}), method.Text(), method)
+		if len(found.defs) != 1 || g.container(found.defs[0]).Op() != outline.Impl {
+			continue
+		}
+		def := found.defs[0]
+		e := g.closed(call, def, g.inferred(call, &typ{kind: function, node: def, bound: true}, Node{}))
+		if whole := g.substitute(g.declared(g.container(def).Kid(outline.ClassType)), e); whole.is(instance) && whole.node == t.node && !slices.Contains(whole.args, nil) {
+			return whole
+		}
+	}
+	return t
 }
 
 func alternatives(t *typ) []*typ {

@@ -309,7 +309,7 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 	}
 	e := arguments(t, static).with(t.node, receiver)
 	for _, def := range g.table(t.node)[name] {
-		if fits(def, use) {
+		if fits(def, use) && (!static || !def.Unit.OpenTypes || def.Op() != outline.Let || def.Has(outline.Static)) { // a path leads to no field
 			found.add(def, g.receiving(def, receiver, e))
 		}
 	}

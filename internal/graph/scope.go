@@ -318,6 +318,11 @@ func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.
 				break // a nearer folder of the package has it
 			}
 			for _, e := range g.within(from, name, unit) {
+				if e.typ.is(module) && unit.SealedNamespaces {
+					if _, own := unit.Project.Child(unit.Package, name); own {
+						continue // such as the name of the module above, which is another for each file
+					}
+				}
 				if (e.def.Exists() || e.typ.is(module) || e.typ != nil && g.typeOfEntry(from).is(module)) && !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
 					entries = append(entries, e)
 				}
@@ -491,6 +496,9 @@ func (g *Graph) chosen(entries []entry, use Node) *meaning {
 	switch {
 	case use.Has(outline.Typed):
 		entries = prefer(entries, func(e entry) bool { return e.def.Op() == outline.Class })
+		if use.Unit.Structural { // an interface only adds to a class of its name
+			entries = prefer(entries, func(e entry) bool { return !e.def.Has(outline.Abstract) || e.def.Unit != entries[0].def.Unit })
+		}
 	case use.Parent().Op() == outline.Select && use.Unit.SealedNamespaces:
 		entries = containers(entries)
 	case use.Unit.Structural || use.Unit.SealedNamespaces:

@@ -87,7 +87,8 @@ func (d *flowDeriver) prove() {
 		return
 	}
 	var ways []graph.Node
-	for i, link := range flow.Prove(d.source, origin(d.source, d.Subject, d.chosen[0]), steps) {
+	o := origin(d.source, d.Subject, d.chosen[0])
+	for i, link := range flow.Prove(d.source, o, steps) {
 		switch {
 		case link.Disproved:
 			d.fail(i, errors.New(link.Failure))
@@ -98,7 +99,7 @@ func (d *flowDeriver) prove() {
 			ways = append(ways, link.Ways...)
 		}
 	}
-	d.callers(steps)
+	d.callers(o, steps)
 	d.ways(ways)
 }
 
@@ -292,10 +293,12 @@ func (d Dependency) remaining(g *graph.Graph, site outline.Site) Dependency {
 }
 
 // callers makes a flow rest on the present callers of its steps.
-func (d *deriver) callers(steps []flow.Step) {
+func (d *deriver) callers(o flow.Origin, steps []flow.Step) {
 	calls := Dependency{Question: Calls}
 	for _, step := range steps {
-		if step.Site.Kind != outline.Function {
+		// A definition that is kept in a variable counts only where that is used.
+		defines := step.Site == o.Site && isValue(o.Site) && len(o.Storage) == 0
+		if step.Site.Kind != outline.Function && !defines {
 			continue
 		}
 		for _, use := range d.source.Uses(step.Site.Node()) {

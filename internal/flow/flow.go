@@ -122,6 +122,10 @@ func (s *search) link(i int) Link {
 	for f := end; f != nil; f = f.from {
 		l.Carriers, l.Keys = append(l.Carriers, f.Carriers...), append(l.Keys, f.Keys...)
 		l.Dispatched, l.Ways = append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
+		if f.from != nil && f.from.from == nil && len(f.Keys) > 0 { // it is read from what a parser gave
+			parsed := s.trace(place{cmp.Or(s.argument(f.at, node{}, node{}), f.at.Kid(0)), whole}, "", nil)
+			l.Ways = append(l.Ways, parsed.ways(parsed.nodes)...)
+		}
 		if linked {
 			continue
 		}

@@ -59,7 +59,9 @@ func spell(f digest.Fields, n node, depth int) digest.Fields {
 		if depth != 0 {
 			f = spell(f, kid, depth-1)
 		} else if i == 0 && (n.Op() == outline.Call || n.Op() == outline.Record) {
-			f = f.Text(kid.Text())
+			for ; kid.Exists() && kid.Op() != outline.Func; kid = kid.Kid(0) {
+				f = f.Text(kid.Text())
+			}
 		}
 	}
 	return f.Int(-1)

@@ -331,6 +331,8 @@ func (t *tracer) result(call node, position int) {
 	switch callee, named := t.Callee(call), t.Target(call.Kid(0)); {
 	case callee.Has(outline.Constructor) || !callee.Exists() && named.Op() == outline.Class && !call.Unit.PackageTypes && !named.Unit.Builtin:
 		t.made()
+	case named.Exists() && named.Unit.Builtin && call.Unit.PackageTypes && t.Target(call.Kid(1)).Op() == outline.Class: // it is handed the type to make
+		t.made()
 	case hasCode(callee) && callee.Text() != "":
 		values := graph.Returns(callee)
 		if len(values) == 0 { // its results have names

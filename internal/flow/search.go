@@ -70,7 +70,7 @@ type search struct {
 	carriers       map[node]bool
 	entire         map[node]bool // the functions that are wholly the subject's doing
 	decided        node          // the last branch whose code was followed
-	exits          map[node]node // of each Block, the statement after which nothing runs
+	dead           map[node]bool
 	traced         map[query]*sources
 	// cut is set if a bound kept the search from going on.
 	cut bool
@@ -83,7 +83,7 @@ type state struct {
 
 func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
-		entire: map[node]bool{}, exits: map[node]node{}, traced: map[query]*sources{}}
+		entire: map[node]bool{}, dead: map[node]bool{}, traced: map[query]*sources{}}
 	start := &fact{at: origin.At, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range origin.Storage {
 		if def.Op() == outline.Bind {
@@ -111,9 +111,11 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 
 // definingWrite returns the name by which the definition itself hands a field over to be written, if it does.
 func (s *search) definingWrite(def node) node {
-	for n := range s.origin.At.Above(outline.Assign, outline.Case, outline.Block).Spelling(def.Text()) {
-		if graph.Writes(n) && s.Target(n) == def {
-			return n
+	for _, code := range append(slices.Clone(s.origin.Handlers), s.origin.At.Above(outline.Assign, outline.Case, outline.Block)) {
+		for n := range code.Spelling(def.Text()) {
+			if graph.Writes(n) && s.Target(n) == def {
+				return n
+			}
 		}
 	}
 	return node{}
@@ -295,25 +297,21 @@ func (s *search) reached(step int) (best *fact) {
 
 // isDead reports whether a node comes after a statement that never runs on, or is under a condition that is never true.
 func (s *search) isDead(n node) bool {
-	for ; n.Exists() && (n.Op() != outline.Func || n.Text() == ""); n = n.Parent() {
+	if !n.Exists() || n.Op() == outline.Func && n.Text() != "" {
+		return false
+	}
+	if _, known := s.dead[n]; !known {
 		parent := n.Parent()
-		if parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false") {
-			return true
-		}
-		exit, known := s.exits[parent]
-		if !known && parent.Op() == outline.Block {
-			for _, statement := range slices.Backward(parent.From(0)) {
-				if leaves(statement) {
-					exit = statement
-				}
+		dead := s.isDead(parent)
+		s.dead[n] = dead || parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false")
+		for _, statement := range parent.Kids() {
+			if parent.Op() != outline.Block {
+				break
 			}
-			s.exits[parent] = exit
-		}
-		if exit.Exists() && exit.Before(n) {
-			return true
+			s.dead[statement], dead = dead, dead || leaves(statement)
 		}
 	}
-	return false
+	return s.dead[n]
 }
 
 func spells(n node, constant string) bool {

@@ -23,6 +23,14 @@ func (g *Graph) Writers(def Node) []Edge {
 			if class := use.Name.Above(outline.Class); class.Site().Decl != nil && class.Kid(outline.ClassType).Contains(use.Name) && !slices.Contains(types, class) {
 				types, uses = append(types, class), slices.Concat(uses, g.Uses(class))
 			}
+			// To store through a pointer is to write every field.
+			if use.From.Decl != nil && (i == 0 || uses[i-1].From != use.From) {
+				for n := range use.From.Node().Spelling("*") {
+					if n.Op() == outline.Unary && n.IsTarget() && g.Class(n) == owner {
+						add(n, "it replaces the whole value")
+					}
+				}
+			}
 			for entry := range made(use.Name).Walk() {
 				whole := entry.Parent()
 				switch {

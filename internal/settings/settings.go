@@ -197,8 +197,8 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 	case o.tier > sample, o.tier == sample && (all[0].tier == own && all[0].strength >= plausible || s.inUnreadCode()):
 		return o.why + ", but in " + o.tier.String()
 	}
-	for _, other := range all {
-		switch {
+	for i := 0; i < len(all) && o.strength < declared; i++ {
+		switch other := &all[i]; {
 		case other.tier != o.tier:
 		case other.strength > o.strength:
 			return o.why + ", but " + other.Site.Unit.Path + " declares it"

@@ -70,7 +70,7 @@ type search struct {
 	carriers       map[node]bool
 	entire         map[node]bool // the functions that are wholly the subject's doing
 	decided        node          // the last branch whose code was followed
-	dead           map[node]bool
+	unreachable    map[node]bool
 	traced         map[query]*sources
 	// cut is set if a bound kept the search from going on.
 	cut bool
@@ -83,7 +83,7 @@ type state struct {
 
 func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
-		entire: map[node]bool{}, dead: map[node]bool{}, traced: map[query]*sources{}}
+		entire: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*sources{}}
 	start := &fact{at: origin.At, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range origin.Storage {
 		if def.Op() == outline.Bind {
@@ -300,18 +300,18 @@ func (s *search) isDead(n node) bool {
 	if !n.Exists() || n.Op() == outline.Func && n.Text() != "" {
 		return false
 	}
-	if _, known := s.dead[n]; !known {
+	if _, known := s.unreachable[n]; !known {
 		parent := n.Parent()
 		dead := s.isDead(parent)
-		s.dead[n] = dead || parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false")
+		s.unreachable[n] = dead || parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false")
 		for _, statement := range parent.Kids() {
 			if parent.Op() != outline.Block {
 				break
 			}
-			s.dead[statement], dead = dead, dead || leaves(statement)
+			s.unreachable[statement], dead = dead, dead || leaves(statement)
 		}
 	}
-	return s.dead[n]
+	return s.unreachable[n]
 }
 
 func spells(n node, constant string) bool {
@@ -670,7 +670,9 @@ func (s *search) caused(f *fact, name node, whole bool) {
 		functions, trace = s.callees(call)
 	}
 	for _, function := range functions {
-		if step := s.stepAt(function); function.Op() != outline.Func || step < 0 || !whole && step != f.step+1 {
+		// A condition ties only the very next step.
+		next := f.step+1 < len(s.steps) && s.steps[f.step+1].Site.Node() == function
+		if function.Op() != outline.Func || s.stepAt(function) < 0 || !whole && !next {
 			continue
 		}
 		runs := f.to(function).named(function.Text())

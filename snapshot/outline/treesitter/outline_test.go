@@ -156,3 +156,18 @@ class ATest {
 		assert.ElementsMatch(t, want, got, file)
 	}
 }
+
+func TestTestFilesAreKnownByTheirPaths(t *testing.T) {
+	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), newJudge(t, `
+-- site/pytest.ini --
+[pytest]
+python_files = tests.py
+-- site/shop/tests.py --
+-- engine/tests.py --
+-- a.e2e-spec.ts --
+-- api-spec.ts --
+`).snapshot(t), claim.World{})
+	for file, want := range map[string]bool{"site/shop/tests.py": true, "engine/tests.py": false, "a.e2e-spec.ts": true, "api-spec.ts": false} {
+		assert.Equal(t, want, source.Unit(file).Test, file)
+	}
+}

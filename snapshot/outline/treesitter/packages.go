@@ -5,6 +5,7 @@ package treesitter
 import (
 	"encoding/json"
 	"path"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
@@ -38,7 +39,11 @@ func (*packages) IsTest(file string) bool {
 	return isSpec(file) || inFolder(file, "test tests __tests__ __mocks__")
 }
 
-func isSpec(file string) bool { return words.In(path.Ext("."+stem(file)), ".test .spec") }
+// isSpec takes names such as a.test.ts and a.e2e-spec.ts.
+func isSpec(file string) bool {
+	kind := path.Ext(stem(file))
+	return words.In(stem(file), "test spec") || words.In(kind[strings.LastIndexAny(kind, ".-")+1:], "test spec")
+}
 
 func (p *packages) manifest(folder string) (m packageJSON, ok bool) {
 	text, ok := p.text(path.Join(folder, "package.json"))

@@ -49,9 +49,11 @@ func newPython(files outline.Files, world claim.World) outline.Project {
 
 func (pythonProject) Name(file string) string { return dotted(file, "__init__") }
 
-func (pythonProject) IsTest(file string) bool {
+// IsTest takes a tests.py only where pytest is set to collect it, since a program may have a module of that name.
+func (p pythonProject) IsTest(file string) bool {
 	name := stem(file)
-	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "conftest" || inFolder(file, "tests test")
+	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test") || name == "conftest" || inFolder(file, "tests test") ||
+		name == "tests" && len(p.SuitePlans([]string{file})) > 0
 }
 
 // Import looks from each folder above the file that is no package, and from any src folder in one.

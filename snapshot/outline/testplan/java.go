@@ -33,6 +33,10 @@ func (j *Java) TestPlan(test outline.Site) (claim.TestPlan, error) {
 		if other.Test && other.FullName() == test.FullName() {
 			return claim.TestPlan{}, errors.New("no command selects it without its overloads")
 		}
+		// Since version 9, a filter also takes the method of that name in each nested class.
+		if plan.Runner == "gradle" && other.Test && other.Name == test.Name && strings.HasPrefix(other.Owner, test.Owner+".") {
+			return claim.TestPlan{}, errors.New("no Gradle filter selects it without " + other.FullName())
+		}
 	}
 	separator := "#"
 	if plan.Runner == "gradle" {

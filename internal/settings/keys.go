@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -71,7 +70,7 @@ func (s *search) key(n node) []occurrence {
 	case entry.Op() == outline.Pair && entry.Parent().Op() == outline.Record && !s.Filled(entry).Exists() || entry == s.Filled(entry):
 		return []occurrence{s.tableEntry(entry)}
 	case whole && n.Op() == outline.String:
-		o := occurrence{strength: plausible, merit: s.merit(n, n.Parent().Kid(0).Kid(0).Text()+" "+n.Parent().Kid(0).Text()), why: "it has the key as a whole string"}
+		o := occurrence{strength: plausible, merit: s.merit(n.Unit, n.Parent().Kid(0).Kid(0).Text()+" "+n.Parent().Kid(0).Text()), why: "it has the key as a whole string"}
 		if alike(n.Parent().Text(), n.Text()) { // a constant that is named for it
 			o.merit += 4
 		}
@@ -93,9 +92,6 @@ func isRepeated(entry node) bool {
 
 // inDocuments returns the first line that gives the key a value, in each of a few files of data.
 func (s *search) inDocuments() (found []occurrence) {
-	if s.subject.Kind == claim.CLIOption {
-		return nil
-	}
 	for _, file := range s.Holding(s.subject.Within, s.word) {
 		if len(found) == maxDocuments {
 			break
@@ -162,7 +158,7 @@ func (s *search) tableEntry(entry node) occurrence {
 			break
 		}
 	}
-	if o.merit = s.merit(entry, names); o.merit >= 2 {
+	if o.merit = s.merit(entry.Unit, names); o.merit >= 2 {
 		o.strength, o.why = plausible, "it is a key of a table that is named like settings"
 	}
 	if o.merit >= 4 && len(above) == 0 || len(above) == 0 && len(s.parents()) > 0 {
@@ -172,13 +168,13 @@ func (s *search) tableEntry(entry node) occurrence {
 }
 
 // merit says how much some names, and the file that they are in, sound like settings.
-func (s *search) merit(n node, names string) (merit int) {
+func (s *search) merit(u *outline.Unit, names string) (merit int) {
 	for _, hint := range []struct {
 		text, words string
 		weight      int
 	}{
 		{names, settingsWords + " defaults", 4}, {names, optionWords, 2},
-		{path.Base(n.Unit.Path), settingsWords + " options defaults", 2}, {path.Dir(n.Unit.Path), settingsWords, 1},
+		{path.Base(u.Path), settingsWords + " options defaults", 2}, {path.Dir(u.Path), settingsWords, 1},
 	} {
 		if words.AnyIn(hint.text, hint.words) {
 			merit += hint.weight
@@ -243,13 +239,13 @@ func (s *search) member(def, at node) []occurrence {
 		if def.Op() == outline.Func {
 			return nil
 		}
-		return []occurrence{{strength: spelt, merit: s.merit(def, ""), why: "it is a variable that spells the key"}}
+		return []occurrence{{strength: spelt, merit: s.merit(def.Unit, ""), why: "it is a variable that spells the key"}}
 	}
 	if def == at && def.Op() == outline.Func && slices.ContainsFunc(s.Fields(class), func(field node) bool { return alike(field.Text(), s.word) }) {
 		return nil
 	}
 	names, tag := s.keysOf(def)
-	o := occurrence{strength: spelt, merit: s.merit(def, class.Text()), why: "it is a member of " + describe(class) + ", which is not shown to be read as settings"}
+	o := occurrence{strength: spelt, merit: s.merit(def.Unit, class.Text()), why: "it is a member of " + describe(class) + ", which is not shown to be read as settings"}
 	flat := slices.ContainsFunc(names, func(name string) bool { return alike(name, s.subject.Name) })
 	switch {
 	case !flat && !slices.ContainsFunc(names, func(name string) bool { return alike(name, s.word) }):
@@ -293,9 +289,9 @@ func (s *search) member(def, at node) []occurrence {
 				o.Default = firstOf(place{call: description}.argument(r, "default"), o.Default)
 			}
 		}
-	case u.named || !flat || words.AnyIn(class.Text(), optionWords) && s.merit(def, "") > 0:
+	case u.named || !flat || words.AnyIn(class.Text(), optionWords) && s.merit(def.Unit, "") > 0:
 		o.strength = likely
-	case by != nil || s.merit(def, class.Text()) >= 2:
+	case by != nil || s.merit(def.Unit, class.Text()) >= 2:
 		o.strength = plausible
 	}
 	return []occurrence{o}

@@ -169,7 +169,7 @@ func (s *search) defined(p place, r *row) occurrence {
 			o.At = call
 		}
 	}
-	if r.has("builder") && !p.outer.Exists() {
+	if r.has("builder") && (!p.outer.Exists() || isReturned(p.call)) {
 		calls := chain(call)
 		call = calls[len(calls)-1]
 	}
@@ -191,6 +191,12 @@ func (s *search) defined(p place, r *row) occurrence {
 		o.Storage = s.assigned(o.Handler)
 	}
 	return o
+}
+
+// isReturned reports whether a wrapper hands back the builder that a call starts, for its caller to go on with.
+func isReturned(call node) bool {
+	calls := chain(call)
+	return len(calls) > 0 && calls[len(calls)-1].Parent().Op() == outline.Return
 }
 
 // name works out a definition's other spellings, and the names that it is read by.

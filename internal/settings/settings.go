@@ -123,7 +123,9 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	}
 	found := s.occurrences(false)
 	if !slices.ContainsFunc(found, func(o occurrence) bool { return o.strength >= lookedUp && o.tier == own }) {
-		found = append(s.occurrences(true), s.inDocuments()...)
+		if found = s.occurrences(true); subject.Kind != claim.CLIOption {
+			found = slices.Concat(found, s.inNestedTables(), s.inDocuments())
+		}
 	}
 	slices.SortStableFunc(found, func(a, b occurrence) int {
 		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)

@@ -19,7 +19,7 @@ import (
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 // compare asks a Needle with an empty store, on a scratch checkout of the truth's
@@ -37,7 +37,7 @@ func compare(ctx context.Context, out io.Writer, c clone, t truth, s sampling, v
 	if _, err := checkout.git(ctx, "checkout", "--quiet", "--detach", t.Commit); err != nil {
 		return 0, err
 	}
-	n, err := needle.Open(ctx, string(checkout), &needle.Options{StateDir: filepath.Join(scratch, "state"), Languages: treesitter.All()})
+	n, err := needle.Open(ctx, string(checkout), &needle.Options{StateDir: filepath.Join(scratch, "state"), Languages: all.Languages()})
 	if err != nil {
 		return 0, err
 	}
@@ -52,7 +52,7 @@ func compare(ctx context.Context, out io.Writer, c clone, t truth, s sampling, v
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, tree.Close()) }()
-	j := newJudge(library{n, tree, certificate.New(treesitter.All()...)}, checkout, s, misses)
+	j := newJudge(library{n, tree, certificate.New(all.Languages()...)}, checkout, s, misses)
 	if t.Uses != nil {
 		score, err := j.uses(ctx, t.Uses)
 		if err != nil {
@@ -60,6 +60,11 @@ func compare(ctx context.Context, out io.Writer, c clone, t truth, s sampling, v
 		}
 		score.print(out, t.Repo)
 		wrong += score.total().falseProved
+	}
+	if t.Outline != nil {
+		score := j.declarations(t.Outline)
+		score.print(out, t.Repo)
+		wrong += score.invented
 	}
 	if t.Coverage != nil {
 		score, err := j.tests(ctx, t.Coverage)
@@ -127,7 +132,7 @@ type source struct {
 }
 
 func newJudge(n contestant, checkout clone, s sampling, misses io.Writer) *judge {
-	return &judge{n, checkout, s, misses, certificate.New(treesitter.All()...), map[string]*source{}}
+	return &judge{n, checkout, s, misses, certificate.New(all.Languages()...), map[string]*source{}}
 }
 
 // source returns a file of the checkout. One that cannot be read is empty, so all that is in it is missed.
@@ -200,24 +205,24 @@ type sampling struct {
 }
 
 // draw returns a sample in the order of the whole. It depends on nothing that Needle says.
-func draw[T any](s sampling, all []T, label func(T) string) []T {
+func draw[T any](s sampling, items []T, label func(T) string) []T {
 	var chosen []int
-	for _, i := range rand.New(rand.NewPCG(s.seed, 0)).Perm(len(all)) {
-		if (s.size == 0 || len(chosen) < s.size) && (s.only == nil || s.only.MatchString(label(all[i]))) {
+	for _, i := range rand.New(rand.NewPCG(s.seed, 0)).Perm(len(items)) {
+		if (s.size == 0 || len(chosen) < s.size) && (s.only == nil || s.only.MatchString(label(items[i]))) {
 			chosen = append(chosen, i)
 		}
 	}
 	slices.Sort(chosen)
 	sample := make([]T, len(chosen))
 	for i, index := range chosen {
-		sample[i] = all[index]
+		sample[i] = items[index]
 	}
 	return sample
 }
 
-func count[T any](all []T, counts func(T) bool) int {
+func count[T any](items []T, counts func(T) bool) int {
 	n := 0
-	for _, each := range all {
+	for _, each := range items {
 		if counts(each) {
 			n++
 		}

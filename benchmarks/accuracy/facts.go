@@ -22,6 +22,7 @@ func oracles() map[string]oracle {
 	return map[string]oracle{
 		"go":         {[]string{"*.go"}, readGo},
 		"rust":       {[]string{"*.rs"}, readRust},
+		"clang":      {clangPathspecs(), script("clang_facts.py", clangPython)},
 		"java":       {[]string{"*.java"}, script("JavacUses.java", "java")},
 		"python":     {[]string{"*.py"}, script("pyright_uses.py", "python3")},
 		"typescript": {[]string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs"}, script("typescript.ts", "node", "-e", transpile)},

@@ -20,6 +20,7 @@ import (
 
 const usage = `usage:
   accuracy truth uses    [-C DIR] -o FILE LANGUAGE
+  accuracy truth declarations [-C DIR] -o FILE LANGUAGE
   accuracy truth tests   [-C DIR] -o FILE LANGUAGE [ARGUMENT...]
   accuracy truth options [-C DIR] -o FILE [-definition REGEXP] [-in PATHSPEC]... COMMAND...
   accuracy compare       [-C DIR] [-n COUNT] [-seed N] [-only REGEXP] [-v] FILE...`
@@ -74,6 +75,8 @@ func truthCommand(ctx context.Context, out io.Writer, what string, arguments []s
 	switch {
 	case what == "uses" && flags.NArg() == 1:
 		t.Uses, err = findUses(ctx, c, flags.Arg(0))
+	case what == "declarations" && flags.NArg() == 1:
+		t.Outline, err = findDeclarations(ctx, c, flags.Arg(0))
 	case what == "tests":
 		t.Coverage, err = findCoverage(ctx, c, flags.Arg(0), flags.Args()[1:])
 	case what == "options":
@@ -102,6 +105,9 @@ func (t truth) summarize(out io.Writer) {
 			unresolved += len(places)
 		}
 		fmt.Fprintf(out, "%s: %d files, %d declarations, %d uses, %d unresolved names\n", t.Repo, len(t.Uses.Files), len(t.Uses.Declarations), uses, unresolved)
+	}
+	if t.Outline != nil {
+		fmt.Fprintf(out, "%s: %d files, %d functions and types\n", t.Repo, len(t.Outline.Files), len(t.Outline.Declarations))
 	}
 	if t.Coverage != nil {
 		fmt.Fprintf(out, "%s: %d tests run %d of %d functions\n", t.Repo, len(t.Coverage.Tests), count(t.Coverage.Functions, function.covered), len(t.Coverage.Functions))
@@ -145,7 +151,7 @@ func compareCommand(ctx context.Context, out io.Writer, arguments []string) erro
 		wrong += n
 	}
 	if wrong > 0 {
-		return fmt.Errorf("%d proved uses or settings are false", wrong)
+		return fmt.Errorf("%d proved uses, declarations or settings are false", wrong)
 	}
 	return nil
 }

@@ -17,11 +17,12 @@ import (
 
 // A truth is what oracles say of one commit. A truth file is a JSON list of them.
 type truth struct {
-	Repo     string     `json:"repo"`
-	Commit   string     `json:"commit"`
-	Uses     *usesTruth `json:"uses,omitempty"`
-	Coverage *coverage  `json:"coverage,omitempty"`
-	Settings []setting  `json:"settings,omitempty"`
+	Repo     string        `json:"repo"`
+	Commit   string        `json:"commit"`
+	Uses     *usesTruth    `json:"uses,omitempty"`
+	Outline  *outlineTruth `json:"outline,omitempty"`
+	Coverage *coverage     `json:"coverage,omitempty"`
+	Settings []setting     `json:"settings,omitempty"`
 }
 
 // usesTruth is what a compiler says of the files that it read.

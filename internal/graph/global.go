@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func (g *Graph) qualified(from *outline.Unit, scope, name string) []entry {
 // reach follows a dotted path, of which any first part may be the name of a package.
 func (g *Graph) reach(from *outline.Unit, path string) []entry {
 	names := strings.Split(path, ".")
-	for i := len(names) - 1; i >= 0 && (i == len(names)-1 || !from.Untyped); i-- {
+	for i := len(names) - 1; i >= 0; i-- {
 		if entries := g.scoped(from, strings.Join(names[:i], "."), names[i]); len(entries) > 0 {
 			return g.descend(from, entries, names[i+1:])
 		}
@@ -135,7 +136,7 @@ func (g *Graph) global(n Node) *meaning {
 	if scope, done := g.inTypes(n, &s); !done && unit.Includes {
 		g.inNamespaces(n, scope, &s)
 	} else if !done {
-		g.inPackages(n, &s)
+		g.inPackages(n, scope, &s)
 	}
 	var m *meaning
 	switch {
@@ -144,7 +145,8 @@ func (g *Graph) global(n Node) *meaning {
 		if !n.Has(outline.Typed) && unit.Includes { // a function or a variable hides a type of its name
 			s.found.prefer(func(def Node) bool { return def.Op() != outline.Class })
 		}
-		if s.scopes > 1 {
+		// A function may have the name of a type whose values it makes.
+		if s.scopes > 1 || slices.ContainsFunc(s.found.defs, func(def Node) bool { return (def.Op() == outline.Class) != (s.found.defs[0].Op() == outline.Class) }) {
 			m = &meaning{targets: mapped(s.found.defs, g.Definition), unsure: true}
 		} else if m = g.found(s.found, n); s.hidden {
 			m.typ = nil
@@ -224,18 +226,18 @@ func (g *Graph) isRead(t *typ) bool {
 }
 
 // inPackages looks in what a file imports by name, in its package, and in the packages that it imports whole.
-func (g *Graph) inPackages(n Node, s *sight) {
+func (g *Graph) inPackages(n Node, scope string, s *sight) {
 	unit, name := n.Unit, n.Text()
 	var byName, whole []entry
 	for _, i := range unit.Outline.Imports {
 		switch path := join(i.Path, i.Member); {
-		case i.Name == name && (!unit.Untyped || (i.Within == "") == n.Has(outline.Typed)):
+		case i.Name == name:
 			byName = append(byName, g.reach(unit, path)...)
 		case i.Name == "":
 			whole = append(whole, g.scoped(unit, path, name)...)
 		}
 	}
-	if s.see(n, members{}, byName...) || s.see(n, members{}, g.scoped(unit, unit.Outline.Package, name)...) || s.see(n, members{}, whole...) {
+	if s.see(n, members{}, byName...) || s.see(n, members{}, g.scoped(unit, cmp.Or(scope, unit.Outline.Package), name)...) || s.see(n, members{}, whole...) {
 		return
 	}
 	if unit.Untyped && !n.Has(outline.Typed) {
@@ -251,10 +253,10 @@ func (g *Graph) undeclared(n Node) *meaning {
 	case len(m.targets) > 0:
 	case qualifies && unit.Standard != nil && unit.Standard(n.Text()):
 		m.typ.path, m.typ.name = n.Text(), ""
-	case unit.Includes || unit.Reopened && !n.Has(outline.Called):
+	case unit.Includes || unit.Reopened && isCapital(n.Text()):
 		// It may come from a header that was not found, or from a scope that is only known when the program runs.
 		m.targets = slices.DeleteFunc(mapped(g.named(unit, n.Text()), g.Definition), func(def Node) bool {
-			return !fits(def, n) || unit.Includes && g.isMember(def) || unit.Reopened && !strings.HasPrefix(pathOf(n.Above(outline.Class))+".", strings.Split(scopeOf(def), ".")[0]+".")
+			return !fits(def, n) || unit.Includes && g.isMember(def) || unit.Reopened && def.Unit != unit && !strings.HasPrefix(pathOf(n.Above(outline.Class))+".", strings.Split(scopeOf(def), ".")[0]+".")
 		})
 		if m.unsure = true; len(m.targets) > 0 || unit.Includes && !n.Has(outline.Typed) && !CallOf(n).Exists() {
 			m.typ, m.outside = nil, nil
@@ -292,8 +294,8 @@ func (g *Graph) extended(n Node, m *meaning) (doubt bool) {
 		m.open, m.typ = true, nil
 	}
 	var s sight
-	if _, done := g.inTypes(n, &s); !done {
-		g.inPackages(n, &s)
+	if scope, done := g.inTypes(n, &s); !done {
+		g.inPackages(n, scope, &s)
 	}
 	receiver, sure := g.typeOf(object), true
 	s.found.keep(func(def Node) bool {

@@ -18,7 +18,7 @@ import (
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline/builtin"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 func open(t *testing.T, archive string) *graph.Graph {
@@ -30,7 +30,7 @@ func open(t *testing.T, archive string) *graph.Graph {
 	require.NoError(t, err)
 	world, err := claim.World{}.Normalize()
 	require.NoError(t, err)
-	return graph.New(builtin.Library(treesitter.All()...).Source(t.Context(), snap, world))
+	return graph.New(builtin.Library(all.Languages()...).Source(t.Context(), snap, world))
 }
 
 // Each line that uses a subject is marked <call Subject>, with its role, or <may Subject>. No other line may be a use of it.
@@ -41,7 +41,7 @@ func TestUses(t *testing.T) {
 	mark := regexp.MustCompile(`<(call|read|write|reference|may) ([^>]+)>`)
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			if filepath.Base(file) != "go.txtar" && len(treesitter.All()) == 0 {
+			if filepath.Base(file) != "go.txtar" && len(all.Languages()) == 0 {
 				t.Skip("this build has no cgo")
 			}
 			archive, err := os.ReadFile(file)

@@ -260,6 +260,7 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 		}
 	case t.kind == foreign:
 		found.outside, found.open = t.selected(name), t.vague || t.mayBeOurs() && use.Exists() && !use.Unit.PackageTypes && (!use.Unit.Overloads || use.Unit.Includes)
+		found.open = found.open || t.bound && use.Exists() && use.Unit.Global && use.Unit.Untyped // a container or a factory may give anything
 		found.outside.bound, found.outside.vague = t.bound || t.name != "", t.mayBeOurs()
 	case t.kind == function:
 		found = g.inherited(&typ{kind: instance, node: t.node}, receiver, name, use, true)

@@ -148,6 +148,7 @@ func (g *Graph) passes(argument Node, wanted *typ) Certainty {
 	}
 	f := g.callable(wanted)
 	switch wanted = g.concrete(wanted); {
+	case argument.Unit.Global: // a closure need not name its parameter, and may pass over those with defaults
 	case f != nil && argument.Unit.Overloads && len(Parameters(f.node)) != len(Parameters(argument)) && !isVariadic(argument):
 		return No
 	case f == nil && wanted.is(instance) && !wanted.node.Has(outline.Abstract), wanted.is(null):

@@ -241,9 +241,9 @@ func (s *useSearch) scan(unit *outline.Unit, name string) {
 	}
 }
 
-// namesMember reports whether a string selects a member, in a language where an index can.
+// namesMember reports whether a string selects a member, as a symbol may, or an index in some languages.
 func namesMember(text Node) bool {
-	return text.Unit.Structural && text.Parent().Op() == outline.Index && !text.IsFirst()
+	return text.Has(outline.Called) || text.Unit.Structural && text.Parent().Op() == outline.Index && !text.IsFirst()
 }
 
 func (s *useSearch) consider(n Node) {

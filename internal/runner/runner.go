@@ -64,6 +64,12 @@ func All() []Runner {
 			programs: []string{"mvn", "java", "javac"}, equip: equipMaven, report: reportMaven, read: readMaven, split: splitMaven, join: joinMaven, selects: selectsMaven},
 		{Name: "gradle", Version: []string{"gradle", "--version", "--quiet"}, InProject: gradleWrapper, Fix: "install a JDK and Gradle, and run its tests once in a project that uses it",
 			programs: []string{"gradle"}, equip: equipGradle, report: reportGradle, read: readGradle, split: splitGradle, join: joinGradle, selects: selectsGradle},
+		{Name: "rspec", Version: []string{"rspec", "--version"}, Installs: true, Fix: "install Ruby, and run 'bundle install' in a project that uses RSpec",
+			programs: []string{"rspec", "bundle"}, equip: equipRuby, report: reportRSpec, read: readRSpec, split: splitRSpec, join: joinRSpec, selects: selectsPattern},
+		{Name: "minitest", Version: []string{"ruby", "-rminitest", "-e", "puts Minitest::VERSION"}, Installs: true, Fix: "install Ruby, and run 'bundle install' in a project that uses Minitest",
+			programs: []string{"ruby"}, equip: equipRuby, report: reportMinitest, read: readEvents, split: splitMinitest, join: joinMinitest, selects: selectsPattern},
+		{Name: "phpunit", Version: []string{"phpunit", "--version"}, InProject: phpunitInProject, Installs: true, Fix: "install PHP, and run 'composer install' in a project that uses PHPUnit",
+			programs: []string{"php", "phpunit"}, equip: equipPHPUnit, report: reportPHPUnit, read: readPHPUnit, split: splitPHPUnit, join: joinPHPUnit, selects: selectsPattern},
 	}
 }
 

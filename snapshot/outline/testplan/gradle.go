@@ -22,7 +22,7 @@ func (j *Java) gradleScript(folder, name string) (text string, exists bool) {
 
 // gradle returns the command for the project that has a file, in the folder of its settings. Nearest has the first script above the file.
 func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
-	found := regexp.MustCompile(`^(?:(.*)/)?src/(\w+)/java/`).FindStringSubmatch(below(nearest, file))
+	found := regexp.MustCompile(`^(?:(.*)/)?src/(\w+)/(?:java|kotlin)/`).FindStringSubmatch(below(nearest, file))
 	if found == nil || found[2] == "main" || found[2] == "testFixtures" {
 		return claim.TestPlan{}, errors.New("it is not in a folder of tests, such as src/test/java")
 	}
@@ -39,7 +39,12 @@ func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 	if strings.Contains(build, "com.android.") || strings.Contains(build, "\nandroid {") {
 		return claim.TestPlan{}, errors.New("an Android project has a task for each variant, and Needle cannot choose one")
 	}
-	if task != "test" && !strings.Contains(build+shared, task) {
+	if strings.Contains(build, "multiplatform") { // its source sets are not named for tasks, and only the JVM's task takes --tests
+		if task != "commonTest" && task != "jvmTest" || !strings.Contains(build, "jvm") {
+			return claim.TestPlan{}, fmt.Errorf("its source set, %s, is not run on the JVM", task)
+		}
+		task = "jvmTest"
+	} else if task == "commonTest" || task != "test" && !strings.Contains(build+shared, task) {
 		return claim.TestPlan{}, fmt.Errorf("no build script has a task for its source set, %s", task)
 	}
 	plan := claim.TestPlan{Runner: "gradle", Argv: []string{"gradle"}, Cwd: root}

@@ -13,7 +13,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Java plans the tests that Maven or Gradle runs.
+// Java plans the tests, in Java or Kotlin, that Maven or Gradle runs.
 type Java struct{ project project }
 
 // NewJava returns the planner for some files.
@@ -49,7 +49,7 @@ func (j *Java) TestPlan(test outline.Site) (claim.TestPlan, error) {
 // SuitePlans implements [outline.Suites].
 func (j *Java) SuitePlans(paths []string) []claim.TestPlan {
 	return gather(paths, func(file string) (claim.TestPlan, string, error) {
-		class := j.packageOf(file) + strings.TrimSuffix(path.Base(file), ".java")
+		class := j.packageOf(file) + strings.TrimSuffix(path.Base(file), path.Ext(file))
 		plan, err := j.start(file, class)
 		// Gradle fails if none of the classes that it is given has a test.
 		if err == nil && plan.Runner == "gradle" && !j.mayHaveTests(file) {
@@ -62,7 +62,7 @@ func (j *Java) SuitePlans(paths []string) []claim.TestPlan {
 // mayHaveTests reports whether a file declares a test, or is named like a class that inherits some.
 func (j *Java) mayHaveTests(file string) bool {
 	unit := j.project.files.Unit(file)
-	return matchGlob("**/*Test?(s).java", file) == yes ||
+	return matchGlob("**/*Test?(s).{java,kt}", file) == yes ||
 		unit != nil && unit.Outline != nil && slices.ContainsFunc(unit.Outline.Decls, func(d outline.Decl) bool { return d.Test })
 }
 
@@ -99,7 +99,7 @@ func (j *Java) start(file, class string) (claim.TestPlan, error) {
 
 // packageOf returns what the names of a file's classes start with.
 func (j *Java) packageOf(file string) string {
-	if found := regexp.MustCompile(`(?m)^\s*package\s+([^\s;]+)\s*;`).FindSubmatch(j.project.text(file)); found != nil {
+	if found := regexp.MustCompile(`(?m)^\s*package\s+([^\s;]+)\s*(?:;|$)`).FindSubmatch(j.project.text(file)); found != nil {
 		return string(found[1]) + "."
 	}
 	return ""

@@ -297,6 +297,8 @@ func (r *reader) procedure(name string, it item, arguments []*outline.Syntax) *o
 		return bind(first, 0, r.is("capital-constants"))
 	case "hoist":
 		return bind(first, outline.Hoisted, false)
+	case "doubt":
+		return doubt(first)
 	case "nest":
 		return nest(arguments)
 	case "path":

@@ -86,7 +86,7 @@ const Qualifier = "@"
 
 // SymbolName rewrites each accepted spelling of a symbol as dotted names, with any [Qualifier] after them.
 func SymbolName(name string) string {
-	if !strings.ContainsAny(name, "(*:[#<!") && !strings.Contains(name, ".prototype.") {
+	if !strings.ContainsAny(name, `(*:[#<\>`) && !strings.Contains(name, ".prototype.") {
 		return name
 	}
 	typed := strings.TrimSpace(name)
@@ -111,7 +111,8 @@ func dottedName(name string, types bool) string {
 	if class, method, ok := strings.Cut(name, "#"); ok && !types && strings.Trim(method, "0123456789") != "" {
 		name = strings.TrimPrefix(strings.TrimSuffix(class, ".")+"."+method, ".")
 	}
-	name = strings.NewReplacer("::<", "<", "::", ".", ".prototype.", ".").Replace(name)
+	name = strings.TrimPrefix(name, `\`)
+	name = strings.NewReplacer("::<", "<", "::$", ".", "::", ".", "->", ".", `\`, ".", ".prototype.", ".").Replace(name)
 	var dotted []byte
 	depth := 0 // inside type parameters or a list of parameters
 	for _, b := range []byte(name) {
@@ -121,7 +122,7 @@ func dottedName(name string, types bool) string {
 			depth++
 		case depth > 0 && (b == ']' || b == '>' || b == ')'):
 			depth--
-		case depth == 0 && b != '(' && b != ')' && b != '*' && b != '!':
+		case depth == 0 && b != '(' && b != ')' && b != '*':
 			dotted = append(dotted, b)
 		}
 	}
@@ -187,7 +188,7 @@ func kindOfShape(name string) Kind {
 func isFileEnding(ext string) bool {
 	switch ext {
 	case ".go", ".mod", ".rs", ".py", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".java", ".c", ".h", ".cc",
-		".cpp", ".sh", ".sql", ".proto", ".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".xml", ".html":
+		".cpp", ".cxx", ".hpp", ".hh", ".kt", ".kts", ".rb", ".php", ".sh", ".sql", ".proto", ".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".xml", ".html":
 		return true
 	}
 	return false

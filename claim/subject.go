@@ -60,7 +60,7 @@ func (s Subject) Word() string {
 	case Symbol, Test:
 		name, _, _ := strings.Cut(SymbolName(s.Name), Qualifier)
 		word, _, _ := strings.Cut(name[strings.LastIndexByte(name, '.')+1:], "#")
-		return word
+		return strings.TrimSuffix(word, "!") // it may be a macro's, which is declared without
 	case CLIOption:
 		return strings.TrimLeft(s.Name, "-")
 	case File, Module:

@@ -27,7 +27,7 @@ func record(t *testing.T, repo *testrepo.Repo, what string, arguments ...string)
 }
 
 func TestOraclesFindTheMarkedUses(t *testing.T) {
-	programs := map[string]string{"go": "go", "python": "pyright-langserver", "typescript": "tsc", "java": "javac", "rust": "rust-analyzer"}
+	programs := map[string]string{"go": "go", "python": "pyright-langserver", "typescript": "tsc", "java": "javac", "rust": "rust-analyzer", "clang": "clang"}
 	for language := range oracles() {
 		t.Run(language, func(t *testing.T) {
 			testrepo.Program(t, programs[language])

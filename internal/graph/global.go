@@ -260,6 +260,10 @@ func (g *Graph) undeclared(n Node) *meaning {
 		})
 		if m.unsure = true; len(m.targets) > 0 || unit.Includes && !n.Has(outline.Typed) && !CallOf(n).Exists() {
 			m.typ, m.outside = nil, nil
+		} else if unit.Reopened { // a constant is named for its library
+			m.typ.path, m.typ.name = n.Text(), ""
+		} else {
+			m.typ.vague = true // a macro may have declared it
 		}
 	case !n.Has(outline.Typed) && !CallOf(n).Exists() && !isCapital(n.Text()):
 		m.typ, m.outside = nil, nil // a variable that is not seen to be set, or the start of a package's name

@@ -28,6 +28,9 @@ func matchName(site outline.Site, name string) match {
 		return noMatch
 	}
 	name, _, _ = strings.Cut(claim.SymbolName(name), claim.Qualifier)
+	if site.Node().Has(outline.Macro) {
+		name = strings.TrimSuffix(name, "!")
+	}
 	own := site.FullName()
 	if strings.Contains(name, "#") {
 		own = site.Symbol()

@@ -454,6 +454,13 @@ func (g *Graph) Bases(class Node) (classes []Node) {
 // added finds the members that Impls give a type. Those of its own come before those that implement an interface.
 func (g *Graph) added(t *typ, name string, use Node, static bool) (found members) {
 	unit, class := t.node.Unit, t.node.Text()
+	if unit.Includes && !unit.Builtin && use.Exists() && t.node.Site().Decl != nil { // a type may be defined outside the one that announces it
+		for _, e := range g.scoped(use.Unit, pathOf(t.node), name) {
+			if e.def.Op() == outline.Class {
+				found.add(e.def, nil)
+			}
+		}
+	}
 	if class == "" || name == "" || unit.Global {
 		return found
 	}

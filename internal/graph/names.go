@@ -99,7 +99,7 @@ func isMadeName(name string) bool {
 func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.Unit) {
 	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), claim.Qualifier)
 	name, _, _ = strings.Cut(name, "#")
-	parts := strings.Split(name, ".")
+	parts := strings.Split(strings.TrimSuffix(name, "!"), ".")
 	last, seen := parts[len(parts)-1], map[*outline.Unit]bool{}
 	search := func(q outline.Query, wants func(*outline.Unit) bool) {
 		q.Within, q.AnyWorld = subject.Within, true

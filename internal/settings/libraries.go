@@ -15,6 +15,9 @@ import (
 //go:embed libraries.txt
 var libraries string
 
+//go:embed libraries_more.txt
+var moreLibraries string
+
 // The kinds of setting that a row is about.
 const (
 	option = "option"
@@ -60,7 +63,7 @@ func (r *row) has(trait string) bool {
 
 var rows = sync.OnceValue(func() (all []*row) {
 	var current *library
-	for line := range strings.Lines(libraries) {
+	for line := range strings.Lines(moreLibraries + libraries) {
 		fields := strings.Fields(strings.ReplaceAll(line, "$T", goTypes))
 		switch {
 		case len(fields) == 0 || fields[0] == "#":
@@ -227,7 +230,9 @@ func descriptions(def node) []node {
 	found := slices.Collect(def.Kid(outline.Attributes).Items())
 	if def.Op() == outline.Let {
 		for _, n := range append(def.Kid(outline.LetType).From(1), def.Kid(outline.LetValue)) {
-			if n.Op() == outline.Call {
+			if n.Op() == outline.Call && def.Unit.Global && def.Unit.Overloads { // a delegate is made by the first call of a chain
+				found = append(found, chain(n)[0])
+			} else if n.Op() == outline.Call {
 				found = append(found, n)
 			}
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/golang"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 // Each archive in testdata is a repository, whose comments say what is true of their lines:
@@ -36,7 +36,7 @@ func TestArchives(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txtar")
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
-			if !strings.HasPrefix(filepath.Base(file), "go") && len(treesitter.All()) == 0 {
+			if !strings.HasPrefix(filepath.Base(file), "go") && len(all.Languages()) == 0 {
 				t.Skip("this build reads only Go")
 			}
 			archive, err := os.ReadFile(file)
@@ -74,28 +74,28 @@ func open(t *testing.T, archive string) *graph.Graph {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return graph.New(outline.NewLibrary(append(treesitter.All(), golang.Language{})...).Source(t.Context(), snap, world))
+	return graph.New(outline.NewLibrary(append(all.Languages(), golang.Language{})...).Source(t.Context(), snap, world))
 }
 
 type facts map[string][]string
 
 func expectations(archive []byte) map[string]facts {
-	all := map[string]facts{}
+	marked := map[string]facts{}
 	for _, file := range txtar.Parse(archive).Files {
 		for i, line := range strings.Split(string(file.Data), "\n") {
 			_, comment, _ := strings.Cut(strings.ReplaceAll(line, " # ", " // "), " // ")
 			for _, m := range marker.FindAllStringSubmatch(comment, -1) {
-				if all[m[2]] == nil {
-					all[m[2]] = facts{}
+				if marked[m[2]] == nil {
+					marked[m[2]] = facts{}
 				}
 				if m[3] == "" {
 					m[3] = fmt.Sprintf("%s:%d", file.Name, i+1)
 				}
-				all[m[2]][m[1]] = append(all[m[2]][m[1]], m[3])
+				marked[m[2]][m[1]] = append(marked[m[2]][m[1]], m[3])
 			}
 		}
 	}
-	return all
+	return marked
 }
 
 func observe(g *graph.Graph, name string, want facts) facts {
@@ -170,7 +170,7 @@ func Show(c *Config) { println(c) }
 }
 
 func TestResults(t *testing.T) {
-	if len(treesitter.All()) == 0 {
+	if len(all.Languages()) == 0 {
 		t.Skip("this build reads only Go")
 	}
 	g := open(t, `-- app.py --

@@ -69,8 +69,8 @@ func (u *Unit) Completes() bool {
 		strings.HasPrefix(name, "_") && words.In(path.Ext(name)+".", ". .zsh. .ps1."))
 }
 
-// optionalCode has the endings of the files that package treesitter reads.
-const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java"
+// optionalCode has the endings of the files that package treesitter and those below it read.
+const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .c .h .cc .cpp .cxx .hh .hpp .hxx .kt .rb .php"
 
 // Unread says that no language reads a file of code, and how to get one that does. It is "" for any other file.
 func (u *Unit) Unread() string {
@@ -78,8 +78,8 @@ func (u *Unit) Unread() string {
 	case u.Parsed():
 	case words.In(ending, optionalCode):
 		return "this build has no parser for " + ending + " files: build needle with cgo (CGO_ENABLED=1 and a C compiler), " +
-			"or pass treesitter.All() as Options.Languages"
-	case words.In(ending, ".kt .scala .c .h .cc .cpp .hpp .cs .rb .php .swift"):
+			"or pass the language, from package treesitter or one below it, in Options.Languages"
+	case words.In(ending, ".scala .cs .swift"):
 		return "this build has no parser for " + ending + " files"
 	}
 	return ""

@@ -38,6 +38,7 @@ library.clang_getAllSkippedRanges.argtypes = [cindex.TranslationUnit]
 
 read: set[str] = set()
 silent: set[tuple[str, int]] = set()
+brought: set[tuple[str, str]] = set()  # libclang does not report the uses of a type that a file names by a using declaration
 declared: dict[Spot, tuple[str, str, int, bool]] = {}  # the name, the kind, the last line, and whether it is in a function
 announced: set[Spot] = set()
 identity: dict[Spot, str] = {}
@@ -125,6 +126,8 @@ def visit(cursor: Cursor, inner: bool) -> None:
         declare(cursor, kind, at, inner)
     elif at and kind in REFERENCES:
         refer(cursor, kind, at)
+    elif at and kind == K.USING_DECLARATION:
+        brought.add((at[0], cursor.spelling))
     if kind in (K.MACRO_DEFINITION, K.OVERLOADED_DECL_REF):
         silence(cursor.extent)
     for child in cursor.get_children():
@@ -168,6 +171,10 @@ def print_uses() -> None:
             print("use", targets[0], at[0], at[1], sep="\t")
         elif targets:  # only the build knows which is linked
             print("unresolved", declared[targets[0]][0], at[0], at[1], sep="\t")
+    for path, name in brought:
+        for number, code in enumerate(text(path).split(b"\n"), 1):
+            if name.encode() in WORD.findall(code):
+                print("unresolved", name, path, number, sep="\t")
     for path, line in silent:
         for name in set(WORD.findall(text(path).split(b"\n")[line - 1])):
             print("unresolved", name.decode(), path, line, sep="\t")

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -49,7 +49,7 @@ func (s *settings) check() needle.Check {
 
 // explainLanguages adds what the library cannot know: that this build lacks some.
 func explainLanguages(checks []needle.Check) {
-	if i := slices.IndexFunc(checks, func(c needle.Check) bool { return c.Name == "languages" }); i >= 0 && len(treesitter.All()) == 0 {
+	if i := slices.IndexFunc(checks, func(c needle.Check) bool { return c.Name == "languages" }); i >= 0 && len(all.Languages()) == 0 {
 		checks[i].Health = needle.Limited
 		checks[i].Fix = "for Rust, Python, TypeScript, JavaScript and Java, build needle again with a C compiler and CGO_ENABLED=1"
 	}

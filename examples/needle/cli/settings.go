@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 	"github.com/needle/needle/worker"
 )
 
@@ -95,7 +95,7 @@ func (s *settings) bound(ctx context.Context) (context.Context, context.CancelFu
 func (s *settings) options(bar *progress) *needle.Options {
 	return s.team.apply(&needle.Options{
 		StateDir: s.state, Repository: s.repository, Timeout: s.timeout.Duration,
-		Languages: treesitter.All(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
+		Languages: all.Languages(), Worker: s.finder, Budget: worker.Budget{Tokens: int(min(s.model.maxTokens, math.MaxInt32))},
 		Approver: terminalApprover(), TrustTests: s.trustTests, TrustedRoots: s.trusted,
 		History: s.history, Verify: os.Getenv("NEEDLE_VERIFY") == "1",
 		OneShot: true, Progress: bar.update, Activity: showActivity,

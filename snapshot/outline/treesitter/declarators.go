@@ -31,9 +31,9 @@ type note struct {
 
 // A standpoint is where a declaration stands.
 type standpoint struct {
-	// namespace is dotted, and class is the name of the innermost type.
-	namespace, class string
-	local, private   bool
+	// namespace is dotted, classes has the types inside that, and class is the name of the innermost.
+	namespace, classes, class string
+	local, private            bool
 	// template is the declaration that gives the next one its type parameters.
 	template *node
 }
@@ -111,7 +111,7 @@ func (s *shaper) item(n *node, in standpoint) []*node {
 			}
 			return made
 		}
-		return nil
+		return []*node{s.made("friend", n, s.tokenTree(lex(n.text, n.start, false))...)}
 	case "access_specifier", "template_instantiation", "concept_definition", "requires_clause", "preproc_call":
 		return nil
 	}
@@ -176,8 +176,8 @@ func (s *shaper) specifier(n *node, offered string, alone bool, in standpoint) (
 	}
 	body, written := n.part("body"), s.code(n.part("name"), in)
 	if body == nil {
-		if written.is(aName) && (alone || !s.plus || offered != "") && in.class == "" {
-			announced := outline.Import{Name: written.text, Within: in.namespace, Local: true}
+		if written.is(aName) && (alone || !s.plus || offered != "") && (alone || in.class == "") {
+			announced := outline.Import{Name: written.text, Within: qualify(in.namespace, in.classes), Local: true}
 			if !slices.Contains(s.file.Imports[max(0, len(s.file.Imports)-maxConditionals):], announced) {
 				s.file.Imports = append(s.file.Imports, announced)
 			}
@@ -188,7 +188,7 @@ func (s *shaper) specifier(n *node, offered string, alone bool, in standpoint) (
 	if name == nil && offered != "" {
 		name = s.leaf("type_identifier", offered, n)
 	}
-	inner := standpoint{namespace: in.namespace, class: cmp.Or(name.String(), "{}")}
+	inner := standpoint{namespace: in.namespace, classes: qualify(qualify(in.classes, dottedPath(owner)), name.String()), class: cmp.Or(name.String(), "{}")}
 	var inside, beside []*node
 	if n.name != "enum_specifier" {
 		inside = s.items(body.children, inner)
@@ -234,12 +234,16 @@ func splitName(n *node) (owner, name *node) {
 	return nil, n
 }
 
-// placed puts a definition that is written outside its type or its namespace in a node that says whose it is.
-func (s *shaper) placed(definition, owner, typeParameters *node) *node {
-	path := ""
-	for scope, name := splitName(owner); name != nil; scope, name = splitName(scope) {
+func dottedPath(n *node) (path string) {
+	for scope, name := splitName(n); name != nil; scope, name = splitName(scope) {
 		path = qualify(name.lastName(), path)
 	}
+	return path
+}
+
+// placed puts a definition that is written outside its type or its namespace in a node that says whose it is.
+func (s *shaper) placed(definition, owner, typeParameters *node) *node {
+	path := dottedPath(owner)
 	if path == "" {
 		return definition
 	}
@@ -362,7 +366,7 @@ func (s *shaper) declaration(n *node, in standpoint) []*node {
 	} else if isAlias {
 		offered = "typedef"
 	}
-	shaped, typ := s.specifier(written, offered, len(declarators) == 0, standpoint{namespace: in.namespace, class: in.class, local: in.local})
+	shaped, typ := s.specifier(written, offered, len(declarators) == 0, standpoint{namespace: in.namespace, classes: in.classes, class: in.class, local: in.local})
 	if isAlias && len(shaped) > 0 && shaped[0].name == "class" {
 		shaped[0].start, shaped[0].text = n.start, n.text
 	}
@@ -389,6 +393,9 @@ func (s *shaper) declaration(n *node, in standpoint) []*node {
 		default:
 			if i == len(declarators)-1 {
 				d.value = cmp.Or(d.value, n.part("default_value"), n.part("value"))
+			}
+			if d.value == nil && s.plus && in.local && written.is(aName) && typ.is(aName, aMember) && typ.name != "implied_type" {
+				d.value = s.made("construction", written, as("type", typ)) // it runs the constructor that takes nothing
 			}
 			shaped = append(shaped, s.variable(n, d, in))
 		}

@@ -137,6 +137,9 @@ func (t *translation) tidyBody(open int) {
 	starts := true
 	for i := open + 1; i < t.closers[open]; i++ {
 		token, next := t.code[i], t.code[i+1]
+		if token.text == "*" && next.text == "[" { // the grammar lacks new T*[n]
+			t.blank(token.start, token.end())
+		}
 		alone := starts && strings.Contains(t.source[token.end():next.start], "\n") && (next.isWord() || next.text == "}" && t.word(i-1) != "{")
 		if token.isWord() && (alone || words.In(next.text, primitives) || next.text == "const" && t.word(i+2) != "*" && words.In(t.word(i+2), primitives)) && looksLikeMacro(token.text) {
 			t.erase(term{from: i, to: i + 1})

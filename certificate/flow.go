@@ -99,7 +99,15 @@ func (d *flowDeriver) prove() {
 			ways = append(ways, link.Ways...)
 		}
 	}
-	d.callers(o, steps)
+	d.callers(steps)
+	// A definition that is kept in a variable counts only where that is used.
+	if isValue(o.Site) && len(o.Storage) == 0 {
+		for _, use := range d.source.Uses(o.Site.Node()) {
+			if use.Certain() && d.inProgram(use.From) {
+				ways = append(ways, use.Name)
+			}
+		}
+	}
 	d.ways(ways)
 }
 
@@ -293,12 +301,10 @@ func (d Dependency) remaining(g *graph.Graph, site outline.Site) Dependency {
 }
 
 // callers makes a flow rest on the present callers of its steps.
-func (d *deriver) callers(o flow.Origin, steps []flow.Step) {
+func (d *deriver) callers(steps []flow.Step) {
 	calls := Dependency{Question: Calls}
 	for _, step := range steps {
-		// A definition that is kept in a variable counts only where that is used.
-		defines := step.Site == o.Site && isValue(o.Site) && len(o.Storage) == 0
-		if step.Site.Kind != outline.Function && !defines {
+		if step.Site.Kind != outline.Function {
 			continue
 		}
 		for _, use := range d.source.Uses(step.Site.Node()) {

@@ -98,8 +98,8 @@ func Prove(g *graph.Graph, origin Origin, steps []Step) []Link {
 		}
 	}
 	// A first step that only reads what a later one defines has it backwards.
-	defining := slices.IndexFunc(steps, func(step Step) bool { return step.Site.Holds(origin.Site) })
-	if defining > 0 && (defining == len(steps)-1 || origin.Site.Kind == outline.Function) && !s.produces(steps[0].Site).Exists() && s.reached(0) != nil {
+	defining := slices.IndexFunc(steps, func(step Step) bool { return step.Site.Node().Contains(origin.At) })
+	if defining > 0 && (defining == len(steps)-1 || origin.Site.Node().Op() == outline.Func) && !s.produces(steps[0].Site).Exists() && s.reached(0) != nil {
 		links[0] = Link{Disproved: true, Failure: fmt.Sprintf("%s reads %s, which %s defines, so the steps are in the wrong order",
 			steps[0].Site.FullName(), origin.Name, steps[defining].Site.FullName())}
 	}
@@ -133,7 +133,7 @@ func (s *search) link(i int) Link {
 		names, l.Via = append(names, f.at.Text(), f.via), cmp.Or(l.Via, f.via)
 		if linked = at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
 			l.After = at
-		} else if at < 0 && site.Decl != nil && site.Kind == outline.Function && !slices.Contains(l.Between, site) && !site.Same(s.origin.Site) {
+		} else if at < 0 && site.Decl != nil && site.Kind == outline.Function && !slices.Contains(l.Between, site) && site != s.origin.Site {
 			l.Between = slices.Insert(l.Between, 0, site)
 		}
 	}
@@ -230,8 +230,8 @@ func (s *search) assists(site outline.Site, links []Link) node {
 			return s.Target(f.at)
 		}
 	}
-	for n := range code.Spelling(s.origin.Site.Name) {
-		if s.origin.Site.Kind == outline.Variable && s.Target(n) == s.origin.Site.Node() {
+	for n := range code.Spelling(s.origin.Site.Node().Text()) {
+		if s.origin.Site.Decl != nil && s.origin.Site.Kind == outline.Variable && s.Target(n) == s.origin.Site.Node() {
 			return n
 		}
 	}

@@ -141,7 +141,7 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 		unit *outline.Unit
 		line int
 	}
-	seen := map[line]bool{}
+	seen, bySite := map[line]bool{}, map[outline.Site][]int{}
 	for _, o := range found {
 		if seen[line{o.Site.Unit, o.Line}] {
 			continue
@@ -150,10 +150,11 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 		why := s.withheld(o, found)
 		if o.subject, o.rivals, o.Lookup = subject, rivals, o.strength == lookedUp; why != "" {
 			leads = append(leads, Lead{o.Site, o.Line, why, o.unread})
-		} else if i := slices.IndexFunc(defs, o.continues); i >= 0 {
-			defs[i].Storage = append(defs[i].Storage, o.Storage...)
+		} else if i := slices.IndexFunc(bySite[o.Site], func(i int) bool { return o.continues(defs[i]) }); i >= 0 {
+			first := &defs[bySite[o.Site][i]]
+			first.Storage = append(first.Storage, o.Storage...)
 		} else {
-			defs = append(defs, o.Definition)
+			bySite[o.Site], defs = append(bySite[o.Site], len(defs)), append(defs, o.Definition)
 		}
 	}
 	if subject.Within == "" {

@@ -196,6 +196,8 @@ func (j testJudge) usedIn(code graph.Node) int {
 		}
 		switch role := graph.RoleOf(n, def); {
 		case def.Has(outline.Abstract) && def.Op() == outline.Func && j.chosen[0].Node() != def:
+		case n.Op() == outline.Pair && graph.InPattern(n) && j.isCalled(n.Kid(1)):
+			return n.Line()
 		case role == claim.Reference && !graph.Makes(n) && (def.Op() != outline.Class || code.Op() != outline.Block || !code.IsFirst()):
 		case role == claim.Write && def.Op() == outline.Func && !def.Has(outline.Setter):
 		default:
@@ -203,6 +205,12 @@ func (j testJudge) usedIn(code graph.Node) int {
 		}
 	}
 	return 0
+}
+
+// isCalled reports whether a pattern's variable keeps its value and is called, as after const {f} = await import("./f").
+func (j testJudge) isCalled(variable graph.Node) bool {
+	return variable.Op() == outline.Bind && !variable.Has(outline.Reassigned) &&
+		slices.ContainsFunc(j.Mentions(variable), func(n graph.Node) bool { return graph.CallOf(n).Exists() })
 }
 
 // mayName spares the resolving of names that cannot be the subject's.

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// answeredBudget is the size of a reply in which a finding answers the question, unless the asker gives a budget.
-	answeredBudget = 2000
+	// besideAnswer is the room for other findings, where one answers the question and the asker gives no budget.
+	besideAnswer = 700
 	// fewLeads is how many leads follow such a finding, each with one line.
 	fewLeads = 3
 	// maxShownFindings bounds the findings of one reply.
@@ -110,7 +110,7 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 	// The findings after the first may fit as well, but must leave room for its source or for leads.
 	others := limit / 4
 	if brief {
-		others = answeredBudget / 3
+		others = besideAnswer
 	}
 	d.findings = nil
 	for _, r := range filter(s.found, func(r *recalled) bool { return r.fresh() && (!brief || r.close || r.Finding.Answer != "") }) {
@@ -123,11 +123,8 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 		result.Findings, d.findings = append(result.Findings, finding), append(d.findings, r.ID)
 	}
 	if answered(s.found) {
-		room := answeredBudget - slack - fewLeads*maxLine/2 + result.Findings[0].sourceSize()
-		for _, finding := range result.Findings {
-			room -= finding.size()
-		}
-		text.cite(&result.Findings[0], s.leads, min(room, limit/3))
+		// Source that stops short of the deciding line costs the reader another call, which is dearer than the bytes.
+		text.cite(&result.Findings[0], s.leads, min(limit/2, limit-2*result.Findings[0].size()))
 	}
 
 	result.Leads = slices.Clone(s.leads)

@@ -95,6 +95,7 @@ func search(ctx context.Context, snap *snapshot.Snapshot, q Question) (*query, [
 	order(candidates)
 	favourHelpers(candidates)
 	order(candidates)
+	keepNamed(u, candidates)
 	return u, candidates, nil
 }
 

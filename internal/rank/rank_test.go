@@ -303,3 +303,26 @@ func TestAFindingFitsAnotherWording(t *testing.T) {
 	assert.Len(t, rank.Match(rank.Question{Text: "checkout says my old voucher coupon is invalid"}, findings, []claim.Lead{coupon}), 1)
 	assert.Empty(t, rank.Match(rank.Question{Text: "Where are invoices mailed?"}, findings, []claim.Lead{coupon}))
 }
+
+func TestAFunctionThatTheAskerNamedIsShownBesideAClearWinner(t *testing.T) {
+	source := open(t, testrepo.New(t, shop+`-- retry/retry.go --
+package retry
+
+// Schedule works out the wait before an automatic retry, when backoff is on.
+func Schedule(retryBackoff, automaticRetry bool, wait int) int {
+	if retryBackoff && automaticRetry {
+		return doubled(wait)
+	}
+	return wait
+}
+-- clock/clock.go --
+package clock
+
+func doubled(n int) int {
+	n++
+	return n * 2
+}
+`))()
+	text := shown(ask(t, source, rank.Question{Text: "the wait before an automatic retry when backoff is on", Words: []string{"retryBackoff", "automaticRetry", "Schedule", "doubled"}})...)
+	assert.Contains(t, text, "return n * 2")
+}

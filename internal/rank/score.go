@@ -304,6 +304,37 @@ func favourHelpers(candidates []*candidate) {
 	}
 }
 
+// keepNamed gives a least probability to the functions that the asker named, and to those that the best block
+// calls by a name with the question's words. One answer may be far ahead, but the reader would look these up next.
+func keepNamed(u *query, candidates []*candidate) {
+	const named, called, mostNamesakes = 0.04, 0.02, 2
+	if len(candidates) == 0 {
+		return
+	}
+	best, z := candidates[0], newTokenizer(10, &u.initials)
+	code := best.text[best.lines[best.head].start:best.lines[best.end-1].end]
+	byName := map[string][]*candidate{}
+	for _, c := range candidates {
+		if c.function && !c.kind.aside() && len(c.name()) > 0 {
+			byName[string(c.name())] = append(byName[string(c.name())], c)
+		}
+	}
+	for name, namesakes := range byName {
+		least := 0.0
+		switch {
+		case len(namesakes) > mostNamesakes:
+		case u.names[words.Fold(name)]:
+			least = named
+		case len(u.placesIn(z, []byte(name))) > 1 && words.Occurs(code, name):
+			least = called
+		}
+		for _, c := range namesakes {
+			c.probability = max(c.probability, min(least/float64(len(namesakes)), best.probability))
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.probability, a.probability) })
+}
+
 func (c *candidate) name() []byte { return c.at(c.lines[c.head].name) }
 
 // shareAmongLines sets byLine.

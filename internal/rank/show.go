@@ -50,7 +50,7 @@ func show(source *outline.Source, u *query, candidates []*candidate, budget int)
 	for _, c := range candidates {
 		c.shareAmongLines(u)
 	}
-	windows := choose(candidates, budget)
+	windows := wholeIfShort(choose(candidates, budget))
 	slices.SortStableFunc(windows, func(a, b window) int { return cmp.Compare(b.probability, a.probability) })
 	var paths []string
 	for _, w := range windows {
@@ -73,6 +73,19 @@ func show(source *outline.Source, u *query, candidates []*candidate, budget int)
 		}
 	}
 	return append(own, aside...)
+}
+
+// wholeIfShort widens the windows of each likely and short function to all of it, since a reader would ask for the rest.
+func wholeIfShort(windows []window) (widened []window) {
+	const mostLines, likely = 30, 0.02
+	for _, w := range windows {
+		if !w.function || w.block.end-w.head > mostLines || w.candidate.probability < likely {
+			widened = append(widened, w)
+		} else if len(widened) == 0 || widened[len(widened)-1].candidate != w.candidate {
+			widened = append(widened, window{w.candidate, min(w.first, w.head), w.block.end, w.candidate.probability})
+		}
+	}
+	return widened
 }
 
 // choose returns the windows with the most probability that about fill a budget. It looks

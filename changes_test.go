@@ -335,7 +335,7 @@ func TestAFailedTestOverrulesTheModel(t *testing.T) {
 
 func TestATestThatTheVerifierRunsCounts(t *testing.T) {
 	testrepo.Program(t, "bwrap")
-	answers := []approval.Decision{approval.Cancel, approval.Decline, approval.Decline, approval.Accept, approval.Decline, approval.Decline}
+	answers := []approval.Decision{approval.Cancel, approval.Decline, approval.Decline, approval.Accept, approval.Decline, approval.Decline, approval.Decline}
 	b := newBench(t, needle.Options{Approver: approval.ApproverFunc(func(context.Context, approval.Request) (answer approval.Decision, _ error) {
 		answer, answers = answers[0], answers[1:]
 		return answer, nil

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -57,6 +58,7 @@ func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patch
 	for _, t := range certified {
 		s.addCertified(t)
 	}
+	slices.SortStableFunc(s.tests, func(a, b Test) int { return cmp.Compare(a.Source, b.Source) })
 	// A few commands run those that have no place of their own.
 	for i := 0; overflows && i < min(len(affected.Commands), maxTests); i++ {
 		plan := affected.Commands[i]

@@ -151,7 +151,7 @@ func TestTheFirstRequestIsSmall(t *testing.T) {
 
 func TestARepairContinuesTheConversation(t *testing.T) {
 	wrong := retriesFlow()
-	wrong.Flow[2].Symbol = "Client.Close"
+	wrong.Flow[2].Symbol = "Client.Open"
 	eachModel(t, bothWorkers, needle.Options{}, func(t *testing.T, r *rig) {
 		for i, steps := range [][]script.Step{{r.submits(wrong)}, {r.submits(wrong), r.submits(wrong), r.submits(retriesFlow())}} {
 			r.Write("NOTES", fmt.Sprint(i))

@@ -270,14 +270,29 @@ func (d *deriver) implementations(part int, method graph.Node) {
 	d.depend(part, makers.sorted())
 }
 
-// ways makes a flow rest on how the declarations that it does not cite come to some nodes.
+// ways makes a flow rest on how the declarations that it does not cite come to some nodes, and on what assigns to the fields among those.
 func (d *deriver) ways(nodes []graph.Node) {
-	var sites []outline.Site
+	var sites, holders []outline.Site
 	wanted := map[graph.Node]bool{}
 	for _, n := range nodes {
 		if site := n.Within(); site.Decl != nil && !d.cites(site) && !site.Unit.Builtin && site.Node() != n {
 			sites, wanted[n] = appendNew(sites, site), true
 		}
+		if op := n.Op(); op == outline.Select || op == outline.Name {
+			if holder := d.source.Target(n).Site(); isValue(holder) && !holder.Unit.Builtin {
+				holders = appendNew(holders, holder)
+			}
+		}
+	}
+	// Only a new writer matters, since the present ones that count are on the way.
+	for _, holder := range holders {
+		writers := Dependency{Question: Writers, About: "the object in " + holder.Ref().String()}
+		for _, e := range d.source.Uses(holder.Node()) {
+			if e.Name.IsTarget() && e.From.Decl != nil && d.inProgram(e.From) {
+				writers.Answer = append(writers.Answer, Fact{Ref: e.From.Ref()})
+			}
+		}
+		d.dependAll(writers.sorted())
 	}
 	for _, site := range sites {
 		way := Dependency{Question: Way, About: site.Ref().String()}

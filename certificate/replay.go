@@ -91,7 +91,7 @@ func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 	if i >= 0 && slices.Equal(stored.Answer, today[i].Answer) {
 		return "", nil
 	}
-	now := Dependency{}
+	var now Dependency
 	switch {
 	case i >= 0 && stored.Question != Way:
 		now = today[i]

@@ -101,7 +101,8 @@ func parseAttributes(data []byte) *attributesFile {
 	for _, line := range ruleLines(data) {
 		line = strings.TrimSpace(line)
 		quoted, _ := strconv.QuotedPrefix(line)
-		text, states := "", strings.Fields(line)
+		states := strings.Fields(line)
+		var text string
 		switch {
 		case len(states) < 2 || line[0] == '#' || line[0] == '!':
 			continue

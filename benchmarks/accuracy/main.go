@@ -23,7 +23,7 @@ const usage = `usage:
   accuracy truth declarations [-C DIR] -o FILE LANGUAGE
   accuracy truth tests   [-C DIR] -o FILE LANGUAGE [ARGUMENT...]
   accuracy truth options [-C DIR] -o FILE [-definition REGEXP] [-in PATHSPEC]... COMMAND...
-  accuracy compare       [-C DIR] [-n COUNT] [-seed N] [-only REGEXP] [-v] FILE...`
+  accuracy compare       [-C DIR] [-n COUNT] [-seed N] [-only REGEXP] [-v] FILE [FILE...]`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

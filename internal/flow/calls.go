@@ -42,7 +42,7 @@ func (s *search) memberOf(objects []node, name string) (def node) {
 }
 
 // Runs returns the one method that a call certainly runs, given what its receiver is made from, or the zero Node.
-func Runs(g *graph.Graph, call node) node {
+func Runs(g *graph.Graph, call graph.Node) graph.Node {
 	s := newSearch(g, Origin{Site: call.Within()}, nil)
 	if made := s.trace(place{s.argument(call, node{}, node{}), whole}, "", nil); !made.open {
 		return s.memberOf(made.nodes, call.Kid(0).Text())
@@ -117,13 +117,14 @@ func (s *search) passed(f *fact, call, argument node) {
 		next := f.to(f.at)
 		next.Trace = trace
 		param := s.Parameter(argument, function)
-		if argument.Has(outline.Keyed) { // the key says which parameter it fills
+		switch {
+		case argument.Has(outline.Keyed): // the key says which parameter it fills
 			if i := slices.IndexFunc(graph.Parameters(function), func(p node) bool { return p.Kid(outline.LetPattern).Text() == first }); i >= 0 {
 				param, next.key = graph.Parameters(function)[i], rest
 			}
-		} else if param.Has(outline.Keyed) {
+		case param.Has(outline.Keyed):
 			next.key = argument.Text() + "/" + f.key
-		} else if param.Has(outline.Variadic) && !s.typed(param) {
+		case param.Has(outline.Variadic) && !s.typed(param):
 			continue // among any number of values of any type, it is only something to print
 		}
 		if entered = entered || param.Exists(); param.Exists() {

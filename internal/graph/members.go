@@ -150,7 +150,7 @@ func written(owner Node) (defs []Node) {
 		if item.Op() == outline.Pair && item.Kid(1).Site().Decl != nil {
 			item = item.Kid(1)
 		}
-		if op := item.Op(); (op == outline.Func || op == outline.Class || op == outline.Let || op == outline.Pair) && !(owner.Op() == outline.Record && item.IsFirst()) {
+		if op := item.Op(); (op == outline.Func || op == outline.Class || op == outline.Let || op == outline.Pair) && (owner.Op() != outline.Record || !item.IsFirst()) {
 			defs = append(defs, item)
 		}
 	}

@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -229,7 +229,7 @@ func (g *Graph) operated(n Node, operands ...*typ) *typ {
 		return nil
 	case joins:
 		return text
-	case strings.Contains("+ - * / %", n.Text()) && !slices.ContainsFunc(operands, func(t *typ) bool { return !isPrimitive(t) }):
+	case words.In(n.Text(), "+ - * / %") && !slices.ContainsFunc(operands, func(t *typ) bool { return !isPrimitive(t) }):
 		widest := operands[0]
 		if last := operands[len(operands)-1]; g.seenAs(widest, last.node) != nil {
 			widest = last

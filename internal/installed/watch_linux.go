@@ -52,7 +52,7 @@ func (w *watcher) disturbed() (disturbed bool) {
 	var events [4096]byte
 	for {
 		if n, err := unix.Read(w.fd, events[:]); n <= 0 {
-			return disturbed || err != unix.EAGAIN //nolint:errorlint // a bare errno
+			return disturbed || err != unix.EAGAIN
 		}
 		disturbed = true
 	}

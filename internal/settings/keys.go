@@ -401,7 +401,7 @@ func (s *search) usage(class node, depth int) *usage {
 		switch {
 		case def.Op() == outline.Class && (def.Kid(outline.ClassBases).Contains(use) || def.Kid(outline.ClassType).Contains(use)):
 			u.holders = append(u.holders, holding{owner: def, inline: true})
-		case isField(def) && def.Kid(outline.LetType).Contains(use) && !(def.Has(outline.Private) && def.Unit.PackageTypes && !def.Has(outline.Embedded)):
+		case isField(def) && def.Kid(outline.LetType).Contains(use) && (!def.Has(outline.Private) || !def.Unit.PackageTypes || def.Has(outline.Embedded)):
 			u.holders = append(u.holders, holding{s.Owner(def), def, s.isInline(def)})
 		}
 		functions = append(functions, s.workingWith(use)...)

@@ -275,11 +275,12 @@ func slots(call node, skip int, visit func(slot string, value node)) {
 		}
 	}
 	for i, argument := range call.From(1 + skip) {
-		if argument.Op() == outline.Pair {
+		switch {
+		case argument.Op() == outline.Pair:
 			enter("", argument)
-		} else if isKeyword(argument) {
+		case isKeyword(argument):
 			enter(argument.Kid(0).Text(), argument.Kid(1))
-		} else {
+		default:
 			enter(strconv.Itoa(i), argument)
 		}
 	}

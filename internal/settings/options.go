@@ -261,7 +261,7 @@ func (s *search) store(d *Definition, call node) {
 	}
 	for n := range call.Walk() {
 		if n.Has(outline.Mutable) && n.Op() == outline.Unary && n.Above(outline.Func) == call.Above(outline.Func) && call.Unit.PackageTypes &&
-			!(n.Parent() == call && n.Position() == 1 && s.Class(n).Exists() && d.library == nil) {
+			(n.Parent() != call || n.Position() != 1 || !s.Class(n).Exists() || d.library != nil) {
 			add(s.Target(n.Kid(0)))
 		}
 	}
@@ -277,7 +277,7 @@ func (s *search) derivedOption(n node) (occurrence, bool) {
 		def = n.Parent()
 	}
 	// Libraries differ on whether a digit starts a word.
-	if kebab(n.Text()) != s.word && n.Text() != s.word && !(strings.ContainsAny(s.word, "0123456789") && s.word == kebab(s.word)) || n.Op() == outline.Assign {
+	if kebab(n.Text()) != s.word && n.Text() != s.word && (!strings.ContainsAny(s.word, "0123456789") || s.word != kebab(s.word)) || n.Op() == outline.Assign {
 		return occurrence{}, false
 	}
 	for _, description := range descriptions(def) {

@@ -187,11 +187,12 @@ func climb(g *graph.Graph, start node, far bool) (found []place) {
 			return
 		}
 		whole, label := n.Parent(), ""
-		if whole.Op() == outline.Pair && whole.Kid(0) == n {
+		switch {
+		case whole.Op() == outline.Pair && whole.Kid(0) == n:
 			n, whole, label = whole, whole.Parent(), "*"
-		} else if whole.Op() == outline.Pair {
+		case whole.Op() == outline.Pair:
 			n, whole, label = whole, whole.Parent(), keyOf(whole)
-		} else if n.Op() == outline.Pair {
+		case n.Op() == outline.Pair:
 			label = "*"
 		}
 		switch op := whole.Op(); {
@@ -211,13 +212,14 @@ func climb(g *graph.Graph, start node, far bool) (found []place) {
 				p.slot = dotted(strconv.Itoa(n.Position()-1-p.skip), slot)
 			}
 			found = append(found, p)
-			if op == outline.Record {
+			switch {
+			case op == outline.Record:
 				follow(whole, dotted(label, slot), outer, hops)
-			} else if far && slot == "" && parameterOf(g, n).Exists() {
+			case far && slot == "" && parameterOf(g, n).Exists():
 				for _, read := range reads(g, parameterOf(g, n), nil) {
 					follow(read, slot, firstOf(outer, whole), hops+1)
 				}
-			} else if label == "" && is(g, whole.Kid(0), "wrap") {
+			case label == "" && is(g, whole.Kid(0), "wrap"):
 				follow(whole, slot, outer, hops)
 			}
 		case op == outline.Let || op == outline.Assign:

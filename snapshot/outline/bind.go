@@ -90,10 +90,23 @@ func (b *binder) block(n Node) {
 		for item := range n.Items() { // a function or a type may be named above its definition
 			if op := item.Op(); (op == Func || op == Class || op == Let) && item.Text() != "" {
 				b.add(item.Text(), item)
+			} else if op == Let && item.Has(Hoisted) {
+				b.variables(item.Kid(LetPattern))
 			}
 		}
 		b.kids(n)
 	})
+}
+
+// variables binds those of a pattern ahead of their definition, where a closure above it can name them.
+func (b *binder) variables(pattern Node) {
+	if pattern.Op() == Bind && !pattern.Has(Hoisted) {
+		b.add(pattern.Text(), pattern)
+	} else if pattern.Op() != Func && pattern.Op() != Class {
+		for _, kid := range pattern.Kids() {
+			b.variables(kid)
+		}
+	}
 }
 
 // typeParams binds all the names first, since a bound may name any of them.

@@ -28,6 +28,8 @@ type Library struct {
 	// revisions stands, for each language, for all the code that makes its outlines.
 	revisions []func() [32]byte
 	recent    *lru.Cache[[32]byte, *File]
+	// scripts has, by the digest of a file with no ending, the one that its first line stands for.
+	scripts sync.Map
 }
 
 // NewLibrary returns a library of languages. The first that reads a path parses it.

@@ -19,8 +19,6 @@ const (
 
 type tree []byte
 
-func (t tree) len() int32 { return int32(len(t) / nodeBytes) }
-
 func (t tree) word(node int32, word int) int32 {
 	return int32(binary.LittleEndian.Uint32(t[int(node)*nodeBytes+4*word:]))
 }

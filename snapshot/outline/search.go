@@ -45,7 +45,7 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 		for _, file := range s.Holding(q.Within, q.Words...) {
 			if unit := s.units[file.Path]; unit != nil {
 				units = append(units, unit)
-			} else if s.library.language(file) >= 0 {
+			} else if s.language(file) >= 0 {
 				units = append(units, s.Describe(file))
 			}
 		}

@@ -85,7 +85,7 @@ func (s *Source) Loaded() int64 { return s.loaded.Load() }
 func (s *Source) Preload(paths ...string) {
 	var units []*Unit
 	for _, path := range paths {
-		if file, ok := s.File(path); ok && s.units[path] == nil && s.library.language(file) >= 0 {
+		if file, ok := s.File(path); ok && s.units[path] == nil && s.language(file) >= 0 {
 			units = append(units, s.Describe(file))
 		}
 	}
@@ -98,8 +98,17 @@ func (s *Source) Preload(paths ...string) {
 
 // Parse returns a unit for content that is not in the snapshot, such as what a file had before an edit.
 func (s *Source) Parse(path string, content []byte) *Unit {
-	unit := s.Describe(snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content)})
-	if s.given[unit.Digest] = content; unit.Parsed() {
+	return s.parse(s.Describe(s.give(path, content)), content)
+}
+
+func (s *Source) give(path string, content []byte) snapshot.File {
+	file := snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256(content)}
+	s.given[file.Digest] = content
+	return file
+}
+
+func (s *Source) parse(unit *Unit, content []byte) *Unit {
+	if unit.Parsed() {
 		unit.Outline, _ = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return content, nil })
 	}
 	return unit
@@ -128,12 +137,13 @@ func (s *Source) Unchecked(within, word string) (units []*Unit) {
 // Builtins returns the declarations of the standard library of a file's language.
 func (s *Source) Builtins(like *Unit) *Unit {
 	family := like.Family
-	if like.Traits.Builtins == "" { // another of its family may have some, which this language cannot read
+	if like.Builtins == "" { // another of its family may have some, which this language cannot read
 		family += " without"
 	}
 	unit := s.builtins[family]
 	if unit == nil {
-		unit = s.Parse(like.Path, []byte(like.Traits.Builtins))
+		content := []byte(like.Builtins)
+		unit = s.parse(s.describe(s.give(like.Path, content), like.language), content)
 		unit.Path, unit.Package, unit.Builtin, unit.Test, unit.Foreign = "", "", true, false, true
 		s.builtins[family] = unit
 	}
@@ -141,8 +151,10 @@ func (s *Source) Builtins(like *Unit) *Unit {
 }
 
 // Describe returns what a file's path tells, without reading it.
-func (s *Source) Describe(file snapshot.File) *Unit {
-	unit := &Unit{File: file, Package: folder(file.Path), language: s.library.language(file), Traits: &s.traits[len(s.projects)]}
+func (s *Source) Describe(file snapshot.File) *Unit { return s.describe(file, s.language(file)) }
+
+func (s *Source) describe(file snapshot.File, language int) *Unit {
+	unit := &Unit{File: file, Package: folder(file.Path), language: language, Traits: &s.traits[len(s.projects)]}
 	if unit.language >= 0 {
 		unit.Project, unit.Traits = s.projects[unit.language], &s.traits[unit.language]
 		unit.reader = s.library.languages[unit.language]

@@ -116,13 +116,20 @@ const (
 const (
 	Attributes = 0
 
-	LetPattern, LetType, LetValue, LetElse = 1, 2, 3, 4
+	LetPattern = 1
+	LetType    = 2
+	LetValue   = 3
+	LetElse    = 4
 
 	TypeParams = 1
 
-	FuncParams, FuncResult, FuncBody = 2, 3, 4
+	FuncParams = 2
+	FuncResult = 3
+	FuncBody   = 4
 
-	ClassBases, ClassType, ClassMembers = 2, 3, 4
+	ClassBases   = 2
+	ClassType    = 3
+	ClassMembers = 4
 )
 
 // Flags qualify a node.
@@ -135,6 +142,7 @@ const (
 	// Builtin marks a Name that the program cannot redefine.
 	Builtin
 	// Hoisted marks a Bind whose scope is the whole function. All those of one name are one variable.
+	// On a Let, it says that the scope of its variables is the whole block.
 	Hoisted
 	// Flat marks a Block that is no scope.
 	Flat

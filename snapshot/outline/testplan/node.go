@@ -55,7 +55,7 @@ func (n *Node) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	}
 	plan, file, pattern := s.start(), s.operand(test.Unit.Path), s.pattern(test.Decl)
 	if plan.Argv = append(plan.Argv, file, s.filter, pattern); s.name == "node" { // what follows its file is the script's own
-		plan.Argv = append(s.start().Argv, s.filter, pattern, file)
+		plan.Argv = slices.Concat(s.start().Argv, []string{s.filter, pattern, file})
 	}
 	for other := range others(test) {
 		if s.confuses(test.Decl, other) {

@@ -93,13 +93,14 @@ func (p *Pytest) takes(test outline.Site, settings pytestSettings) error {
 	takes := test.Kind == outline.Function && functions.match(named, test.Name) == yes &&
 		(test.Test || !regexp.MustCompile(`\b(fixture|skip)\b`).MatchString(heading(test.Decl)))
 	for owner := range others(test) {
-		if !strings.HasPrefix(test.Owner+".", owner.FullName()+".") {
+		switch {
+		case !strings.HasPrefix(test.Owner+".", owner.FullName()+"."):
 			if owner.Owner == test.Owner && owner.Name == "__init__" && !test.Test {
 				takes = false
 			}
-		} else if test.Test && strings.Contains(heading(owner), "TestCase") {
+		case test.Test && strings.Contains(heading(owner), "TestCase"):
 			return nil // unittest has its own rule, which no setting changes
-		} else {
+		default:
 			takes = takes && owner.Kind == outline.Type && classes.match(named, owner.Name) == yes
 		}
 	}

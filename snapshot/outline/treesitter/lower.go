@@ -257,11 +257,12 @@ func (r *reader) define(s *outline.Syntax, it item) *outline.Syntax {
 		return s
 	}
 	for _, child := range it.children {
-		if child.is(aModifier) {
+		switch {
+		case child.is(aModifier):
 			r.define(s, item{node: child})
-		} else if !child.named || len(child.children) <= 1 && child.field == "" && !child.is(aName) {
+		case !child.named || len(child.children) <= 1 && child.field == "" && !child.is(aName):
 			s.Flags |= r.flags[child.text]
-		} else if child.field == "name" {
+		case child.field == "name":
 			s.Flags |= r.flags[child.name]
 		}
 	}

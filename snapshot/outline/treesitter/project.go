@@ -77,14 +77,6 @@ func below(folder, file string) string {
 	return strings.TrimPrefix(file, folder+"/")
 }
 
-// operand keeps a path from being taken for an option.
-func operand(file string) string {
-	if strings.HasPrefix(file, "-") || strings.HasPrefix(file, "@") {
-		return "./" + file
-	}
-	return file
-}
-
 func inFolder(file, names string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(name string) bool { return words.In(name, names) })
 }

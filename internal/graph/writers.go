@@ -43,11 +43,17 @@ func (g *Graph) Writers(def Node) []Edge {
 			}
 		}
 	}
-	if !def.Unit.Untyped {
-		return edges
-	}
 	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family }}) {
 		for n := range unit.Root().Spelling(def.Text()) {
+			if !def.Unit.Untyped {
+				// What nothing declares or imports may be generated, and give any type.
+				if n.Op() == outline.Select && def.Unit.PackageTypes && owner.Exists() && Writes(n) && !g.Target(n).Exists() {
+					if path, names := g.Library(n); path == "" && names != "" {
+						add(n, "the type of what it is selected from is not known")
+					}
+				}
+				continue
+			}
 			call := n.Parent()
 			byName := n.Op() == outline.String && call.Op() == outline.Call && call.Kid(2) == n || n.Op() == outline.Pair && call.Op() == outline.Call && !g.Target(n).Exists()
 			if !byName {

@@ -45,7 +45,7 @@ type Graph struct {
 	searches  map[lookup][]Node
 	uses      map[Node][]Edge
 	inherits  map[[2]Node]bool
-	includes  map[*outline.Unit][]*outline.Unit
+	includes  map[*outline.Unit]view
 	importing []lookup
 
 	depth, steps int
@@ -57,7 +57,7 @@ type lookup struct{ place, owner, name string }
 func New(source *outline.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, meanings: map[Node]*meaning{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
-		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*outline.Unit][]*outline.Unit{}}
+		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*outline.Unit]view{}}
 }
 
 // enter reports whether the work may go a level deeper. If so, leave must follow.

@@ -13,26 +13,37 @@ import (
 // maxIncluded bounds the files that one is taken to include.
 const maxIncluded = 2048
 
-// visible returns a file and all that it includes.
-func (g *Graph) visible(unit *outline.Unit) []*outline.Unit {
-	units, known := g.includes[unit]
-	if !known {
-		units = []*outline.Unit{unit}
-		for next := 0; next < len(units) && len(units) < maxIncluded; next++ {
-			for _, i := range units[next].Outline.Imports {
-				if i.Name != outline.Include {
+// A view is a file and all that it includes. The first of them are included whatever the build.
+type view struct {
+	units  []*outline.Unit
+	always int
+}
+
+func (g *Graph) visible(unit *outline.Unit) []*outline.Unit { return g.view(unit).units }
+
+func (g *Graph) view(unit *outline.Unit) view {
+	v, known := g.includes[unit]
+	if known {
+		return v
+	}
+	v.units = []*outline.Unit{unit}
+	for _, guessed := range []bool{false, true} {
+		v.always = len(v.units)
+		for next := 0; next < len(v.units) && len(v.units) < maxIncluded; next++ {
+			for _, i := range v.units[next].Outline.Imports {
+				if i.Name != outline.Include || i.Guessed && !guessed {
 					continue
 				}
-				if path, ok := unit.Project.Import(units[next].Path, i.Path); ok {
-					if header := g.Unit(path); header != nil && header.Family == unit.Family && !slices.Contains(units, header) {
-						units = append(units, header)
+				if path, ok := unit.Project.Import(v.units[next].Path, i.Path); ok {
+					if header := g.Unit(path); header != nil && header.Family == unit.Family && !slices.Contains(v.units, header) {
+						v.units = append(v.units, header)
 					}
 				}
 			}
 		}
-		g.includes[unit] = units
 	}
-	return units
+	g.includes[unit] = v
+	return v
 }
 
 // included returns what a file and its headers have under a name in one namespace.
@@ -165,13 +176,16 @@ func (g *Graph) link(found *members, use Node) {
 		}
 		found.unsure = found.unsure || !sure
 	}
-	// What is declared only on a condition may be a dependency's where that does not hold.
+	// What is declared or included only on a condition may be a dependency's where that does not hold.
 	here := ""
 	if site := use.Within(); site.Decl != nil {
 		here = site.Build
 	}
 	always := func(def Node) bool {
-		class := g.container(def)
+		class, v := g.container(def), g.view(use.Unit)
+		if slices.Contains(v.units[v.always:], def.Unit) {
+			return false
+		}
 		return def.Site().Decl == nil || strings.HasPrefix(here, def.Site().Build) || use.Op() != outline.Name && g.isMember(def) && class.Site().Decl != nil
 	}
 	found.unsure = found.unsure || len(all.defs) > 0 && !slices.ContainsFunc(all.defs, always)

@@ -41,6 +41,7 @@ type Import struct {
 	// own names are brought into scope.
 	Name string
 	// Guessed is set when Name was inferred from Path, and the package may declare another.
+	// On an [Include], it says that the build may not include the repository's file.
 	Guessed bool
 	// Path is empty where a file exports its own declaration under another name.
 	Path string

@@ -91,7 +91,7 @@ def declare(cursor: Cursor, kind: K, at: Spot, inner: bool) -> None:
     name = name_of(cursor)
     if not name or word(at) != name.split(" ")[0] and not (name.startswith("operator") and word(at) == "operator"):
         return  # a macro makes it, or it has no name
-    identity[at] = cursor.get_usr()
+    identity[at] = cursor.canonical.get_usr() or cursor.get_usr()  # that of the first declaration, since a const parameter changes it
     if kind in ALIASES:  # a structure that is given its own name is one declaration
         meant = cursor.underlying_typedef_type.get_declaration()
         if meant.spelling == name and kind_of(meant) in CLASSES:
@@ -177,7 +177,7 @@ def print_uses() -> None:
                 print("unresolved", name, path, number, sep="\t")
     for path, line in silent:
         for name in set(WORD.findall(text(path).split(b"\n")[line - 1])):
-            print("unresolved", name.decode(), path, line, sep="\t")
+            print("unresolved", name.decode().lstrip("~"), path, line, sep="\t")
 
 
 def print_declarations() -> None:

@@ -102,13 +102,21 @@ func (s *shaper) finish(r *reader) {
 	for _, span := range s.skipped {
 		skipped[span.End+1] = true
 	}
+	headings := map[int]int{} // by the end of a declaration, the start of any macros before it
+	for _, p := range s.pieces {
+		headings[p.end] = p.start
+	}
 	for at, marks := range r.marks {
 		for _, m := range marks {
 			d, code, said := &r.file.Decls[m.decl], r.lowered[m.decl], s.notes[at.kind]
 			end := min(at.start+at.length, len(s.source))
 			d.Start, d.End, d.Lead, d.Build = r.line(at.start), r.line(max(at.start, end-1)), 0, s.conditionAt(at.start)
+			start, ok := headings[end]
+			if !ok || start > at.start {
+				start = at.start
+			}
 			sum := digest.New("tokens").Text(d.Build, d.Owner)
-			for _, token := range lex(s.source[at.start:end], 0, true) {
+			for _, token := range lex(s.source[start:end], 0, true) {
 				if token.isDirective() {
 					token.text = spelt(lex(token.text, 0, false))
 				}

@@ -41,7 +41,9 @@ type standpoint struct {
 func (s *shaper) reshape(r *reader) {
 	s.reader, s.source = r, r.source
 	for _, header := range s.includes {
-		r.file.Imports = append(r.file.Imports, outline.Import{Name: outline.Include, Path: strings.TrimSuffix(strings.Trim(header, `"`), ">"), Local: true})
+		path := strings.TrimSuffix(strings.Trim(header.text, `"`), ">")
+		unsure := s.conditionAt(header.start) != "" || path != "" && path[0] == '<' && r.has("system-headers", strings.TrimSuffix(path[1:], ".h"))
+		r.file.Imports = append(r.file.Imports, outline.Import{Name: outline.Include, Path: path, Local: true, Guessed: unsure})
 	}
 	items := []*node{r.root}
 	if r.root.name != "ERROR" {
@@ -360,7 +362,7 @@ func (s *shaper) declaration(n *node, in standpoint) []*node {
 	declarators, offered := n.all("declarator"), ""
 	isAlias, written := n.name == "type_definition", n.part("type")
 	if len(declarators) > 0 && written.part("name") == nil && written.part("body") != nil {
-		if offered = label("type of", declarators[0].text); isAlias && declarators[0].is(aName) {
+		if offered = label("", strings.Trim(declarators[0].text, "*& ")); isAlias && declarators[0].is(aName) {
 			offered = declarators[0].text
 		}
 	} else if isAlias {
@@ -386,6 +388,7 @@ func (s *shaper) declaration(n *node, in standpoint) []*node {
 			shaped = append(shaped, s.made("alias", at, as("name", s.made("identifier", d.name)), playing("type", d.typ), s.sizes(d, n)))
 		case d.function != nil && in.local && n.name != "function_definition":
 			shaped = append(shaped, s.constructed(n, d))
+		case d.function != nil && n.name != "function_definition" && s.renamed[d.name.text]: // a macro gives it another name
 		case d.function != nil:
 			shaped = append(shaped, s.function(n, d, in))
 		case n.name == "function_definition": // a macro has hidden what it is

@@ -15,7 +15,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 // A judge is a validator with a repository.
@@ -31,7 +31,7 @@ func newJudge(t *testing.T, archive string) judge {
 	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, tree.Close()) })
-	return judge{certificate.New(treesitter.All()...), repo, tree}
+	return judge{certificate.New(all.Languages()...), repo, tree}
 }
 
 // load returns a judge of an archive, and the lines above its files.

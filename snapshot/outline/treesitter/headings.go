@@ -18,6 +18,9 @@ const (
 	typeKeys   = "struct class union enum"
 )
 
+// maxTerms bounds the names in one heading.
+const maxTerms = 128
+
 // A piece is one declaration that has no others in it.
 type piece struct {
 	start, end int
@@ -62,6 +65,10 @@ func (t *translation) declaration(first, end int, class string, depth int) int {
 	onlyMacros := !slices.ContainsFunc(terms, term.isPlain)
 	next := t.word(stop)
 	switch {
+	case len(terms) == maxTerms:
+		last := min(t.until(stop, end, ";"), end-1)
+		t.skip(t.code[first].start, t.code[last].end())
+		return last + 1
 	case words.In(next, "public private protected signals slots Q_SIGNALS Q_SLOTS") && onlyMacros:
 		t.hide(terms...)
 		for i := stop; i < end && i < stop+3; i++ {
@@ -171,6 +178,9 @@ func (t *translation) piece(first, last, body int, class string) int {
 // terms splits a heading, and returns the index of the token that ends it.
 func (t *translation) terms(i, end int, class string) (terms []term, stop int) {
 	for i < end {
+		if len(terms) == maxTerms {
+			return terms, i
+		}
 		switch word := t.word(i); {
 		case word == "template" && t.word(i+1) == "<":
 			t.hide(terms...)
@@ -333,7 +343,7 @@ func (t *translation) tidy(terms []term, next, class string) (isFunction bool) {
 	default:
 		name = len(terms) - 1
 		for i := name; i > 0 && terms[i].macro; i-- {
-			if before := terms[i-1]; before.isPlain() && !words.In(before.word, primitives) && !words.In(before.word, typeKeys) &&
+			if before := terms[i-1]; before.isPlain() && !words.In(before.word, primitives) && !words.In(before.word, typeKeys) && !strings.HasSuffix(before.word, "_t") &&
 				slices.ContainsFunc(terms[:i-1], func(t term) bool { return t.isPlain() && !words.In(t.word, typeKeys) || terms[i].group > 0 && t.macro }) {
 				name = i - 1
 			}
@@ -403,6 +413,9 @@ func (t *translation) keepOneType(terms []term, none bool) {
 func (t *translation) tidyParameters(open int) {
 	for i, end := open+1, t.closers[open]; open > 0 && i < end; {
 		terms, stop := t.terms(i, end, "")
+		if last := len(terms) - 1; last > 1 && len(terms[last].word) > 2 && looksLikeMacro(terms[last].word[:2]) {
+			terms[last].macro = true // no parameter starts with two capitals
+		}
 		if count := len(slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return words.In(t.word, qualifiers) })); count > 2 && t.word(stop) != "(" &&
 			slices.ContainsFunc(terms, func(t term) bool { return t.macro }) && t.declared(terms) < 0 {
 			t.tidy(terms, ",", "")

@@ -161,6 +161,10 @@ func (l *language) Outline(source []byte) *outline.File {
 	}
 	for i := 0; i < len(l.grammars) && !hasLoneCR(source); i++ {
 		g, text := l.grammars[i](), source
+		if len(g.respellings["always"]) > 0 {
+			text = bytes.Clone(source)
+			g.respell(text, "always")
+		}
 		root := try(g, text)
 		for _, widely := range []bool{false, true} {
 			if mended := g.repaired(text, root, widely); !bytes.Equal(mended, text) {

@@ -26,7 +26,7 @@ func (l lexeme) isWord() bool {
 	return l.text != "" && isWordByte(l.text[0]) && (l.text[0] < '0' || l.text[0] > '9') && isWordByte(l.text[len(l.text)-1])
 }
 
-func (l lexeme) isDirective() bool { return len(l.text) > 2 && l.text[0] == '#' }
+func (l lexeme) isDirective() bool { return l.text[0] == '#' }
 
 // lex splits source, which starts at an offset in its file, and leaves out the comments. With
 // directives, each of those is one lexeme.
@@ -113,9 +113,10 @@ type translation struct {
 	text []byte
 	code []lexeme
 	// includes has the paths, and macros the words of each #define.
-	includes  []string
-	macros    [][]lexeme
-	undefined map[string]bool
+	includes []lexeme
+	macros   [][]lexeme
+	// renamed has the macros that take no arguments.
+	renamed, undefined map[string]bool
 	// regions gives the conditions on which the code from each offset on is compiled.
 	regions []region
 	// hidden has the conditions, and the macros that stand among the words of declarations. Each of
@@ -148,7 +149,7 @@ const maxConditionals = 64
 
 // translate applies the directives. It returns nil if they nest too deep.
 func translate(source string) *translation {
-	t := &translation{source: source, text: []byte(source), undefined: map[string]bool{}, headed: map[int][]lexeme{}, regions: []region{{}}}
+	t := &translation{source: source, text: []byte(source), renamed: map[string]bool{}, undefined: map[string]bool{}, headed: map[int][]lexeme{}, regions: []region{{}}}
 	var open []conditional
 	all := lex(source, 0, true)
 	for i, token := range all {
@@ -178,10 +179,11 @@ func translate(source string) *translation {
 		case off || len(operands) == 0:
 		case verb == "define" && operands[0].isWord():
 			t.macros = append(t.macros, append([]lexeme{{"#", token.start}}, operands...))
+			t.renamed[operands[0].text] = len(operands) > 1 && operands[1].start > operands[0].end() && operands[1].text != operands[0].text
 		case verb == "undef":
 			t.undefined[operands[0].text] = true
 		case verb == "include" || verb == "import":
-			t.includes = append(t.includes, source[operands[0].start:token.end()])
+			t.includes = append(t.includes, lexeme{source[operands[0].start:token.end()], token.start})
 		}
 	}
 	return t

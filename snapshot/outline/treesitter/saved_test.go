@@ -15,12 +15,12 @@ import (
 
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/golang"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 // languageOf returns the language that reads a file, or nil.
 func languageOf(file string) outline.Language {
-	for _, language := range append(treesitter.All(), golang.Language{}) {
+	for _, language := range append(all.Languages(), golang.Language{}) {
 		if language.Reads(file) {
 			return language
 		}

@@ -125,6 +125,8 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 	if answered(s.found) {
 		// Source that stops short of the deciding line costs the reader another call, which is dearer than the bytes.
 		text.cite(&result.Findings[0], s.leads, min(limit/2, limit-2*result.Findings[0].size()))
+	} else if len(result.Findings) > 0 {
+		text.cite(&result.Findings[0], s.leads, limit/5)
 	}
 
 	result.Leads = slices.Clone(s.leads)

@@ -64,7 +64,7 @@ func (g *Graph) hiding(n, variable Node) (found members) {
 	return found
 }
 
-// bare resolves a name that no function binds: in each type and namespace round it, and then in the file.
+// bare resolves a name that no function binds.
 func (g *Graph) bare(n Node) *meaning {
 	unit, name := n.Unit, n.Text()
 	if n.Has(outline.Builtin) {
@@ -80,8 +80,18 @@ func (g *Graph) bare(n Node) *meaning {
 	if label := n.Parent().Parent(); unit.ImplicitSelf && label.Op() == outline.Case && n.Parent().IsFirst() {
 		if found := g.member(g.context(n), name, n); len(found.defs) > 0 && found.defs[0].Has(outline.Variant) || found.open && g.context(n) == nil {
 			return g.found(found, n) // a case names a variant without its type
+		} else if g.context(n).is(foreign) {
+			m := *g.inScopes(n)
+			m.unsure = true // it may be a variant of a dependency's
+			return &m
 		}
 	}
+	return g.inScopes(n)
+}
+
+// inScopes resolves a name in the types and namespaces round it, and then in its file.
+func (g *Graph) inScopes(n Node) *meaning {
+	unit, name := n.Unit, n.Text()
 	inFunction, below := false, n
 	for above := range n.Ancestors() {
 		inBody := below.IsLast()
@@ -504,6 +514,9 @@ func (g *Graph) chosen(entries []entry, use Node) *meaning {
 	case use.Unit.Structural || use.Unit.SealedNamespaces:
 		entries = prefer(entries, func(e entry) bool { return !e.def.Has(outline.Abstract|outline.Alias) || e.def.Op() != outline.Class })
 	}
+	if use.Unit.Structural && len(entries) > 1 && (use.Parent().Op() != outline.Select || !use.IsFirst()) { // a namespace only adds to a class of its name
+		entries = prefer(entries, func(e entry) bool { return !e.def.Has(outline.Scope) })
+	}
 	var found members
 	var others []*typ
 	for _, e := range entries {
@@ -534,7 +547,12 @@ func (g *Graph) selected(of *typ, use Node) *meaning {
 	if of.is(module) || of.is(foreign) && of.standard() && !of.bound && len(of.args) == 0 {
 		return g.chosen(fitting(g.within(entry{typ: of}, use.Text(), use.Unit), use), use)
 	}
-	return g.found(g.member(of, use.Text(), use), use)
+	found := g.member(of, use.Text(), use)
+	if use.Unit.Structural && !use.Has(outline.Implicit) && use.Kid(0).Op() == outline.Self && !CallOf(use).Exists() &&
+		len(found.defs) > 0 && found.defs[0].Has(outline.Constructor) {
+		return &meaning{} // that member of an object is its class, and not the method
+	}
+	return g.found(found, use)
 }
 
 // isMap reports whether the keys of a Record are values, in a language that writes those as it does members.

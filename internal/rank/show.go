@@ -183,6 +183,10 @@ func (w window) leadWithin(source *outline.Source, u *query, room int) (lead cla
 	}
 	focus := w.focus(u)
 	lead = w.locate(source, w.block, focus)
+	if w.first+1 < lead.StartLine-nearLines || w.end > lead.EndLine+nearLines { // the focus is in a nested declaration, and the lines are not
+		around := w.locate(source, w.block, w.head)
+		lead.Symbol, lead.StartLine, lead.EndLine = around.Symbol, min(around.StartLine, lead.Line), max(around.EndLine, lead.Line)
+	}
 	lead.Why = w.kind.explain(w.why(u))
 	for fewest := min(fewestLines, w.end-w.first); w.end-w.first >= fewest; {
 		lead.Excerpt, lead.ExcerptLine = w.excerpt(w.first, w.end, func(line int) int32 { return w.matchIn(u, line) }), w.first+1

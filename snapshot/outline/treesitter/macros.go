@@ -115,7 +115,7 @@ func (r *reader) macro(it item, run []*node) *outline.Syntax {
 	}
 	call.Kids = append(call.Kids, r.arguments(run)...)
 	if position, _ := strconv.Atoi(r.lookup("format-positions", name)); position+1 < len(call.Kids) {
-		addHoles(call.Kids[position+1], call.Kids[position+1:])
+		r.addHoles(call.Kids[position+1], call.Kids[position+1:], run[len(run)-1].end())
 	}
 	return call
 }
@@ -135,16 +135,20 @@ func word(s *outline.Syntax) *outline.Syntax {
 	return s
 }
 
-// addHoles gives a format string the names in its braces, but for those of keyword arguments.
-func addHoles(format *outline.Syntax, arguments []*outline.Syntax) {
+// addHoles gives a format string the names in its braces, but for those of keyword arguments. The macro stops at end.
+func (r *reader) addHoles(format *outline.Syntax, arguments []*outline.Syntax, end int) {
 	if opOf(format) != outline.String {
 		return
 	}
+	line, rest := format.Line, r.source[min(r.lines[format.Line-1], end):end]
 	for _, hole := range strings.Split(strings.ReplaceAll(format.Text, "{{", ""), "{")[1:] {
 		name := hole[:max(0, strings.IndexAny(hole, ":}"))]
+		if before, after, found := strings.Cut(rest, "{"+name); found { // the text has lost which line ends were escapes
+			line, rest = line+strings.Count(before, "\n"), after
+		}
 		if token.IsIdentifier(name+"_") && name != "" &&
 			!slices.ContainsFunc(arguments, func(s *outline.Syntax) bool { return opOf(s) == outline.Pair && s.Text == name }) {
-			format.Kids = append(format.Kids, &outline.Syntax{Op: outline.Name, Line: format.Line, Text: name})
+			format.Kids = append(format.Kids, &outline.Syntax{Op: outline.Name, Line: line, Text: name})
 		}
 	}
 }

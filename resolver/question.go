@@ -113,7 +113,10 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 		others = besideAnswer
 	}
 	d.findings = nil
-	for _, r := range filter(s.found, func(r *recalled) bool { return r.fresh() && (!brief || r.close || r.Finding.Answer != "") }) {
+	// One with no answer only points at code, as leads do better, so it is shown only if it fits best.
+	for _, r := range filter(s.found, func(r *recalled) bool {
+		return r.fresh() && (r.close || r.Finding.Answer != "" || !brief && r == s.found[0])
+	}) {
 		finding := r.report()
 		if text.cite(&finding, s.leads, 0); len(result.Findings) > 0 && (len(result.Findings) == maxShownFindings || finding.size() > others) {
 			result.omit("findings", 1)
@@ -125,7 +128,7 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 	if answered(s.found) {
 		// Source that stops short of the deciding line costs the reader another call, which is dearer than the bytes.
 		text.cite(&result.Findings[0], s.leads, min(limit/2, limit-2*result.Findings[0].size()))
-	} else if len(result.Findings) > 0 {
+	} else if len(result.Findings) > 0 && result.Findings[0].Answer != "" {
 		text.cite(&result.Findings[0], s.leads, limit/5)
 	}
 

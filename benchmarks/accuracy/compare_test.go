@@ -146,7 +146,7 @@ func main() { flag.Parse() }
 	require.NoError(t, err)
 	assert.Regexp(t, `proved +1 of 1`, out)
 	out, err = compareWith("7")
-	require.ErrorContains(t, err, "1 proved uses or settings are false")
+	require.ErrorContains(t, err, "1 proved uses, declarations or settings are false")
 	assert.Contains(t, out, "FALSE\t--retries\tmain.go:5")
 }
 

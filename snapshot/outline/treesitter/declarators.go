@@ -499,6 +499,9 @@ func (s *shaper) function(n *node, d declarator, in standpoint) *node {
 		return s.headedBy(s.headed[body.start], at, s.code(body, inner))
 	}
 	owner, name := splitName(d.name)
+	if d.typ.is(aMember) && d.typ.lastName() == "operator" { // the grammar takes the start of a conversion's name for a type
+		owner, name, d.typ = d.typ.part("object"), s.leaf("identifier", "operator "+name.text, name), nil
+	}
 	_, class := splitName(owner)
 	kind, said := "function", note{}
 	if s.plus {

@@ -39,6 +39,7 @@ func TestDeclarationsAmongMacrosAndErrors(t *testing.T) {
 		{"a.c", "int a() { + * ; }\ntypedef struct { int x; } T;\nenum { A, B };\n", "a:1-1 T:2-2 T.x:2-2 A:3-3 B:3-3 ? + * ; "},
 		{"a.cc", "BEGIN_NAMESPACE\nnamespace a::b {\nclass API C final {\n  Q_OBJECT\n public:\n  ~C();\n};\nC::~C() {}\n}\nTEST(S, T) {}\n",
 			"a:2-9 a.b:2-9 a.b.C:3-7 a.b.C.~C:6-6 a.b.C.~C:8-8 S.T:10-10"},
+		{"a.cc", "inline A::operator bool() const { return 1; }\n", "A.operator bool:1-1"},
 		{"a.rb", "class A::B\n  attr_reader :c\n  def self.d; end\nend\n", "A.B:1-4 A.B.c:2-2 A.B.d:3-3"},
 		{"a.php", "<?php\nnamespace A { class B { const C = 1; } }\nnamespace D { function e() {} }\n", "A:2-2 A.B:2-2 A.B.C:2-2 D:3-3 D.e:3-3"},
 		{"a.kt", "class A(val b: Int) { fun c() {} }\n", "A:1-1 A.b:1-1 A.c:1-1"},

@@ -1,0 +1,148 @@
+package flow
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+func (s *search) assigned(f *fact, let node) {
+	switch {
+	case let.Kid(outline.LetValue) != f.at:
+	case let.Text() != "" && !let.Kid(outline.LetPattern).Exists():
+		s.keep(f, let, node{})
+	default:
+		s.store(f, let.Kid(outline.LetPattern))
+		if let.IsFirst() && let.Parent().Op() != outline.Block {
+			s.decide(f.to(let), let.Parent())
+		}
+	}
+}
+
+// store gives the value to a pattern, or to what is assigned to.
+func (s *search) store(f *fact, target node) {
+	first, rest, _ := strings.Cut(f.key, "/")
+	switch target.Op() {
+	case outline.Bind, outline.Name:
+		if variable := target.Binding(); variable.Op() == outline.Bind {
+			s.storeLocal(f, target, variable)
+		} else if def := s.Target(target); def.Site().Decl != nil && def.Op() != outline.Class {
+			s.keep(f, def, target)
+		}
+	case outline.Select:
+		if def := s.resolve(target); def.Has(outline.Setter) {
+			s.enter(f, target, def, append(graph.Parameters(def), node{})[0])
+		} else if def.Site().Decl != nil {
+			s.keep(f, def, target)
+		} else {
+			s.storeIn(f.to(f.at).keyed(target.Text()+"/"+f.key), target.Kid(0))
+		}
+	case outline.Index:
+		key := constantKey(target.Kid(1)) + "/" + f.key
+		if key == "*/" {
+			key = ""
+		}
+		s.storeIn(f.to(f.at).keyed(key), target.Kid(0))
+	case outline.Tuple, outline.List:
+		for i, part := range target.Kids() {
+			// What a dependency gives beside its result, such as an error, is not the value.
+			if first == strconv.Itoa(i) || first == "*" || f.key == "" && (i == 0 || !part.IsLast() || !target.Unit.PackageTypes || f.at.Has(outline.Implicit)) {
+				s.store(f.to(f.at).keyed(rest), part)
+			}
+		}
+	case outline.Record, outline.Call:
+		for _, part := range target.From(1) {
+			if part.Op() == outline.Pair && (f.key == "" || first == part.Text()) {
+				s.store(f.to(f.at).keyed(rest), part.Kid(1))
+			} else if part.Op() != outline.Pair {
+				s.store(f, part)
+			}
+		}
+	case outline.Unary, outline.Cast, outline.Spread, outline.Binary:
+		s.store(f, target.Kid(0))
+	case outline.Union, outline.Block:
+		for _, part := range target.Kids() {
+			s.store(f, part)
+		}
+	}
+}
+
+// storeIn adds the value to the object that an expression stands for.
+func (s *search) storeIn(f *fact, object node) {
+	if op := object.Op(); op == outline.Name || op == outline.Select || op == outline.Index || op == outline.Unary {
+		s.store(f, object)
+	}
+}
+
+func (s *search) storeLocal(f *fact, write, variable node) {
+	kept := f.to(write).settled()
+	if write.Op() == outline.Bind {
+		s.add(kept)
+	}
+	replaces := write.Op() == outline.Bind || write.IsTarget()
+	for _, use := range s.Mentions(variable) {
+		revises := use.IsTarget() && use.Parent().Text() != ""
+		if use.Op() == outline.Name && (!use.IsTarget() || revises) && (replaces && slices.Contains(s.Reaching(use), write) || !replaces && write.Before(use)) {
+			s.add(kept.to(use))
+		}
+	}
+	// What is stored in a parameter's object is in the caller's too.
+	if function := graph.FunctionOf(variable.Parent()); !replaces && f.key != "" && function.Exists() && !s.seenAt(kept, variable) {
+		calls, _, _ := s.callersOf(function, f.call)
+		for _, call := range calls {
+			back := kept.to(write).named(function.Text())
+			back.call = nil
+			s.storeIn(back, s.argument(call, function, variable.Parent()))
+		}
+	}
+}
+
+// seenAt reports whether a fact's key has been stored in a variable before, and notes that it now has.
+func (s *search) seenAt(f *fact, variable node) bool {
+	key := state{at: variable, call: variable, key: f.key}
+	_, seen := s.seen[key]
+	s.seen[key] = 0
+	return seen || strings.Count(f.key, "/") > maxKeys
+}
+
+// keep puts the value in a field or a module's variable, by a write that may be missing.
+func (s *search) keep(f *fact, def, write node) {
+	s.carriers[def] = true
+	kept := f.to(def).settled().named(def.Text())
+	kept.call, kept.Carriers = nil, []node{def}
+	if s.stepAt(def) >= 0 {
+		s.add(kept)
+	}
+	pending := *kept
+	pending.write = &write
+	s.queues[min(kept.uncited, maxUncited)] = append(s.queues[min(kept.uncited, maxUncited)], &pending)
+}
+
+// read follows the value from a field or a module's variable to what reads it.
+func (s *search) read(kept *fact, write node) {
+	def := kept.at
+	var written *sources
+	for _, use := range s.Uses(def) {
+		reads := !graph.Writes(use.Name) || !use.Name.IsTarget() && use.Name.Op() != outline.Pair && use.Name != write || use.Name.Parent().Text() != "" && use.Name.IsTarget()
+		if !reads || !s.counts(use.From) || !use.Certain() && (!use.Name.Exists() || s.Target(use.Name).Exists() || s.resolve(use.Name) != def) {
+			continue
+		}
+		read := kept.to(use.Name).named(def.Text())
+		if call := graph.CallOf(use.Name); s.Target(use.Name).Has(outline.Implicit) && call.Exists() {
+			read.at = call // of an accessor that the compiler makes
+		}
+		// Tracing an object reads more of the program, so it is done only for a read that matters.
+		if object, has := s.objectOf(use.Name, def); has && s.stepAt(use.Name) >= 0 {
+			if holder, has := s.objectOf(write, def); has && written == nil {
+				written = s.trace(holder, def.Text(), kept.from.call)
+			}
+			if read.Ways, has = s.joins(written, s.trace(object, def.Text(), nil), def); !has {
+				continue
+			}
+		}
+		s.add(read)
+	}
+}

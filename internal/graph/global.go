@@ -171,6 +171,10 @@ func (g *Graph) inTypes(n Node, s *sight) (scope string, done bool) {
 	var innermost Node
 	for at, below := n.Parent(), n; at.Exists(); at, below = at.Parent(), at {
 		var self *typ
+		// The type of what is defined outside its class is sought in that class only if it is written after the name.
+		outside := at.Op() == outline.Impl && slices.ContainsFunc(written(at), func(def Node) bool {
+			return def.Op() == outline.Func && def.Kid(outline.FuncResult).Contains(n) || def.Op() == outline.Let && def.Kid(outline.LetType).Contains(n)
+		})
 		switch op := at.Op(); {
 		case op == outline.Func && unit.ImplicitSelf && below == at.Kid(outline.FuncBody) && Receiver(at).Exists():
 			self = g.declared(Receiver(at).Kid(outline.LetType))
@@ -204,7 +208,7 @@ func (g *Graph) inTypes(n Node, s *sight) (scope string, done bool) {
 			s.others = append(s.others, entry{typ: &typ{kind: foreign, vague: true, bound: true}})
 			return "", true
 		}
-		if len(found.defs) > 0 && s.see(n, found) {
+		if len(found.defs) > 0 && s.see(n, found) && !outside {
 			return "", true
 		}
 		// A type or a constant has a capital, and is taken to be no member of what is not read.

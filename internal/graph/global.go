@@ -234,10 +234,10 @@ func (g *Graph) inPackages(n Node, scope string, s *sight) {
 	unit, name := n.Unit, n.Text()
 	var byName, whole []entry
 	for _, i := range unit.Outline.Imports {
-		switch path := join(i.Path, i.Member); {
-		case i.Name == name:
+		switch path := join(i.Path, i.Member); i.Name {
+		case name:
 			byName = append(byName, g.reach(unit, path)...)
-		case i.Name == "":
+		case "":
 			whole = append(whole, g.scoped(unit, path, name)...)
 		}
 	}

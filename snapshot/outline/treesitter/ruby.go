@@ -267,15 +267,17 @@ func (s rubyShaper) target(n *node, in *frame) *node {
 
 func (s rubyShaper) parameters(list *node, in *frame) {
 	for _, parameter := range list.operands() {
-		if parameter.name == "identifier" {
+		switch parameter.name {
+		case "identifier":
 			in.locals[parameter.text] = true
-		} else if parameter.name == "destructured_parameter" {
+		case "destructured_parameter":
 			s.parameters(parameter, in)
 		}
 		for i, part := range parameter.children {
-			if part.field == "name" {
+			switch part.field {
+			case "name":
 				in.locals[part.text] = true
-			} else if part.field == "value" {
+			case "value":
 				parameter.children[i] = s.code(part, in)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/worker/command"
 )
@@ -160,7 +161,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	t.Setenv("PATH", bin)
 	p.expect("go", expectation{goTest(".", "TestA"), claim.Inconclusive, "go is not installed"})
 	findings := command.New(p.opts).Diagnose(t.Context())
-	require.Len(t, findings, 11)
+	require.Len(t, findings, 1+len(runner.All()))
 	assert.True(t, findings[0].OK, findings[0].Detail)
 	assert.Contains(t, findings[1].Fix, "install Go")
 

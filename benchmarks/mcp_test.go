@@ -17,7 +17,7 @@ import (
 func BenchmarkMCPHit(b *testing.B) {
 	eachTree(b, func(b *testing.B, t *tree) {
 		request := mcpServer(b, t.dir(b), b.TempDir())
-		call := fmt.Sprintf(`{"name":"need_context","arguments":{"subject":%q}}`, t.symbol)
+		call := fmt.Sprintf(`{"name":"need_context","arguments":{"subject":%q,"want":["location"]}}`, t.symbol)
 		request("tools/call", call, "missing: none")
 
 		var hits, pings []time.Duration

@@ -3,6 +3,7 @@ package certificate
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
@@ -31,7 +32,7 @@ func (s *shower) text(unit *outline.Unit, line int) []byte {
 func (s *shower) line(in outline.Site, line int, why string) claim.Lead {
 	lead := claim.Lead{Path: in.Unit.Path, StartLine: line, EndLine: line, Line: line, Why: why, Excerpt: excerpt(s.text(in.Unit, line), 1, 1)}
 	if in.Decl != nil {
-		lead.Symbol, lead.StartLine, lead.EndLine = in.FullName(), min(in.Start, line), max(in.End, line)
+		lead.Symbol, lead.StartLine, lead.EndLine = strings.Clone(in.FullName()), min(in.Start, line), max(in.End, line)
 	}
 	return lead
 }

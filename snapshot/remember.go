@@ -3,6 +3,7 @@ package snapshot
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -59,7 +60,9 @@ func (r *recorder) note(questions ...question) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, q := range questions {
-		r.asked[q] = struct{}{}
+		if _, known := r.asked[q]; !known { // its texts may be parts of something large, which the memo would keep in memory
+			r.asked[question{q.Kind, strings.Clone(q.Path), strings.Clone(q.Words)}] = struct{}{}
+		}
 	}
 }
 

@@ -110,8 +110,14 @@ func compare(repository, symbol, question, edit string) error {
 		return edited(theirs, func() cost { return peer("sync")().plus(measure()) })
 	}
 	grep := median(func() cost { return ours.run("git", "grep", "-nF", symbol) })
+	if ours.err != nil {
+		return fmt.Errorf("the symbol must be as the source spells it: %w", ours.err)
+	}
 	fmt.Printf("git grep: %v\n\n| Operation | Needle | Times `git grep` | CodeGraph | Times faster |\n|---|---|---|---|---|\n", grep)
 	row := func(name string, mine, other cost) {
+		if ours.err != nil {
+			return
+		}
 		fmt.Printf("| %s | %v | %.1f | ", name, mine, float64(mine.time)/float64(grep.time))
 		if installed {
 			fmt.Printf("%v | %.1f |\n", other, float64(other.time)/float64(mine.time))

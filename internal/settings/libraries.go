@@ -159,6 +159,8 @@ func origin(g *graph.Graph, n node, depth int) (path string, known bool) {
 	switch path, names := g.Library(n); {
 	case target.Exists() && !target.Unit.Builtin && vendoredPath(target.Unit.Path) != "":
 		return dotted(strings.TrimSuffix(vendoredPath(target.Unit.Path), ".py"), target.Site().Describe()), true
+	case libraryImport(n.Unit, target) != "":
+		return dotted(libraryImport(n.Unit, target), target.Site().Describe()), true
 	case target.Op() == outline.Func && !target.Unit.Builtin:
 		return "", true
 	case target.Op() == outline.Class && !target.Unit.Builtin:
@@ -187,6 +189,22 @@ func origin(g *graph.Graph, n node, depth int) (path string, known bool) {
 		}
 	}
 	return n.Text(), g.Class(n).Exists()
+}
+
+// libraryImport returns the path by which a file imports a definition's package, if the repository has the source of a known library there.
+func libraryImport(from *outline.Unit, def node) string {
+	if !def.Exists() || def.Unit.Builtin || !from.PackageTypes || def.Unit.Package == from.Package {
+		return ""
+	}
+	for _, i := range from.Outline.Imports {
+		if pkg, ok := from.Project.Import(from.Path, i.Path); ok && pkg == def.Unit.Package &&
+			slices.ContainsFunc(rows(), func(r *row) bool {
+				return r.family == from.Family && r.path.matches(dotted(i.Path, def.Site().Describe()))
+			}) {
+			return i.Path
+		}
+	}
+	return ""
 }
 
 // maxChain bounds the calls in a row that are followed back to a library. A step through a variable counts as an eighth of it.

@@ -144,7 +144,7 @@ func (d *Decl) FullName() string {
 // Symbol returns a name that no other declaration in the file has.
 func (d *Decl) Symbol() string {
 	if d.Repeat == 0 {
-		return d.FullName()
+		return strings.Clone(d.FullName()) // results keep it, and a Name would hold on to the file's whole outline
 	}
 	return d.FullName() + "#" + strconv.Itoa(d.Repeat)
 }

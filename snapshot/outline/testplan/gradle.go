@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 )
 
 // gradleScript returns a folder's build or settings script, without its comments.
@@ -22,13 +23,13 @@ func (j *Java) gradleScript(folder, name string) (text string, exists bool) {
 
 // gradle returns the command for the project that has a file, in the folder of its settings. Nearest has the first script above the file.
 func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
-	found := regexp.MustCompile(`^(?:(.*)/)?src/(\w+)/(?:java|kotlin)/`).FindStringSubmatch(below(nearest, file))
+	found := regexp.MustCompile(`^(?:(.*)/)?src/(\w+)/(?:java|kotlin)/`).FindStringSubmatch(folders.Below(nearest, file))
 	if found == nil || found[2] == "main" || found[2] == "testFixtures" {
 		return claim.TestPlan{}, errors.New("it is not in a folder of tests, such as src/test/java")
 	}
 	module, task := path.Join(nearest, found[1]), found[2]
 	root, settings := nearest, ""
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		if text, exists := j.gradleScript(folder, "settings"); exists {
 			root, settings = folder, text
 			break
@@ -51,7 +52,7 @@ func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 	if j.project.existing(root, "gradlew") != "" {
 		plan.Argv[0] = "./gradlew"
 	}
-	name := strings.ReplaceAll(below(root, module), "/", ":")
+	name := strings.ReplaceAll(folders.Below(root, module), "/", ":")
 	renames := strings.Count(settings, ".name") > strings.Count(settings, "rootProject.name")
 	switch {
 	case module == root:
@@ -59,7 +60,7 @@ func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 	case matchRegexp(`["']:?`+regexp.QuoteMeta(name)+`["']`, settings) == yes && !renames || !own:
 		plan.Argv = append(plan.Argv, ":"+name+":"+task)
 	default: // the settings compute its name, so it is named by its folder
-		plan.Argv = append(plan.Argv, "-p", operand(below(root, module)), task)
+		plan.Argv = append(plan.Argv, "-p", operand(folders.Below(root, module)), task)
 	}
 	if !own && module != root && !strings.Contains(settings, name) {
 		return claim.TestPlan{}, fmt.Errorf("%s is no project of the Gradle build", module)

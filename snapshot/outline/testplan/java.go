@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -81,7 +82,7 @@ func selecting(start claim.TestPlan, names []string) []string {
 // start returns the command of the nearest build, with no test selected, if that build runs a class.
 func (j *Java) start(file, class string) (claim.TestPlan, error) {
 	outer, _, _ := strings.Cut(class, "$")
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		maven := j.project.existing(folder, "pom.xml") != ""
 		if !maven && j.project.existing(folder, "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts") == "" {
 			continue

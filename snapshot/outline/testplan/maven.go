@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 )
 
 // maxParents bounds a chain of parent poms, which may be a circle.
@@ -58,7 +59,7 @@ func (j *Java) pom(folder string) pom {
 // The class is a slash path without an ending.
 func (j *Java) maven(module, class string) (claim.TestPlan, error) {
 	reactor := module
-	for folder := range foldersAbove(module) {
+	for folder := range folders.Above(module) {
 		if slices.ContainsFunc(j.pom(folder).Modules, func(name string) bool {
 			return path.Join(folder, strings.TrimSuffix(strings.TrimSpace(name), "pom.xml")) == reactor
 		}) {
@@ -67,7 +68,7 @@ func (j *Java) maven(module, class string) (claim.TestPlan, error) {
 	}
 	argv := []string{"mvn", "test"}
 	if module != reactor {
-		argv = append(argv, "-pl", operand(below(reactor, module)), "-am", "-Dsurefire.failIfNoSpecifiedTests=false")
+		argv = append(argv, "-pl", operand(folders.Below(reactor, module)), "-am", "-Dsurefire.failIfNoSpecifiedTests=false")
 	}
 	settings, executions := j.surefire(module)
 	err := settings.collects(class)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -38,9 +39,9 @@ func (s setup) start() claim.TestPlan {
 
 func (s setup) operand(file string) string {
 	if s.name == "bun" { // it takes anything else for a part of a path
-		return "./" + below(s.root, file)
+		return "./" + folders.Below(s.root, file)
 	}
-	return operand(below(s.root, file))
+	return operand(folders.Below(s.root, file))
 }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
@@ -76,10 +77,10 @@ func (n *Node) SuitePlans(paths []string) []claim.TestPlan {
 // setupOf returns the first way to run a file that the nearest package with a runner has.
 func (n *Node) setupOf(file string) (setup, error) {
 	imported := n.importedBy(file)
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		var refusal error
 		for _, s := range n.setups(folder, imported) {
-			takes, why := s.collects(n.project, s, below(folder, file))
+			takes, why := s.collects(n.project, s, folders.Below(folder, file))
 			if takes == yes || takes == unknown && n.looksLikeTest(file) {
 				return s, nil
 			}
@@ -194,7 +195,7 @@ func (n *Node) twinElsewhere(s setup, test outline.Site) error {
 		return nil
 	}
 	for _, file := range n.project.files.Holding(s.root, strings.Fields(test.Titles[len(test.Titles)-1])...) {
-		if file.Path == test.Unit.Path || !s.alsoLoads(n.project, s, below(s.root, test.Unit.Path), below(s.root, file.Path)) {
+		if file.Path == test.Unit.Path || !s.alsoLoads(n.project, s, folders.Below(s.root, test.Unit.Path), folders.Below(s.root, file.Path)) {
 			continue
 		}
 		if unit := n.project.files.Unit(file.Path); unit != nil && unit.Outline != nil &&

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/needle/needle/internal/folders"
 )
 
 // A nodeRunner is one runner of JavaScript.
@@ -128,7 +130,7 @@ func vitestCollects(p project, s setup, file string) (match, string) {
 	const endings = "ts mts cts js mjs cjs"
 	names := append(withEndings("vitest.config", endings), withEndings("vite.config", endings)...)
 	name := s.settingsFile(p, names...)
-	for above := range foldersAbove(s.root) {
+	for above := range folders.Above(s.root) {
 		if name == "" && p.existing(above, names...) != "" {
 			return unknown, "" // only some versions look there
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -50,16 +51,16 @@ func (p *PHPUnit) SuitePlans(paths []string) (plans []claim.TestPlan) {
 // start returns the command for a whole file, in the nearest folder with settings. It is the project's own PHPUnit if Composer installs one.
 func (p *PHPUnit) start(file string) claim.TestPlan {
 	plan := claim.TestPlan{Runner: "phpunit", Argv: []string{"phpunit"}}
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		if plan.Cwd == "" && (folder == "." || p.project.existing(folder, "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml", "composer.json") != "") {
 			plan.Cwd = folder
 		}
 		if plan.Cwd != "" && bytes.Contains(p.project.text(path.Join(folder, "composer.json")), []byte(`"phpunit/phpunit"`)) {
-			up := strings.Count(below(folder, path.Join(plan.Cwd, "x")), "/")
+			up := strings.Count(folders.Below(folder, path.Join(plan.Cwd, "x")), "/")
 			plan.Argv[0] = strings.Repeat("../", up) + "vendor/bin/phpunit"
 			break
 		}
 	}
-	plan.Argv = append(plan.Argv, operand(below(plan.Cwd, file)))
+	plan.Argv = append(plan.Argv, operand(folders.Below(plan.Cwd, file)))
 	return plan
 }

@@ -69,25 +69,6 @@ func parse[T any](p project, name string, read func(text []byte) T) T {
 	return value
 }
 
-// foldersAbove yields a file's folder and each above it, ending with ".".
-func foldersAbove(file string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for file != "." && file != "/" {
-			if file = path.Dir(file); !yield(file) {
-				return
-			}
-		}
-	}
-}
-
-// below returns the path of a file from a folder above it.
-func below(folder, file string) string {
-	if folder == "." {
-		return file
-	}
-	return strings.TrimPrefix(file, folder+"/")
-}
-
 // operand keeps a path from being taken for an option.
 func operand(file string) string {
 	if strings.HasPrefix(file, "-") || strings.HasPrefix(file, "@") {

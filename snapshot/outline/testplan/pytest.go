@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -49,7 +50,7 @@ func (p *Pytest) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	}
 	names := "::" + strings.ReplaceAll(test.FullName(), ".", "::")
 	for _, prefix := range settings.option("--deselect").list {
-		if strings.HasPrefix(below(root, test.Unit.Path)+names, prefix) {
+		if strings.HasPrefix(folders.Below(root, test.Unit.Path)+names, prefix) {
 			return claim.TestPlan{}, errors.New("pytest's addopts deselects it")
 		}
 	}
@@ -70,7 +71,7 @@ func (p *Pytest) start(file string) (claim.TestPlan, string, error) {
 	if slices.ContainsFunc(settings["addopts"], func(word string) bool { return strings.HasPrefix(word, "--cov") }) {
 		plan.Argv = append(plan.Argv, "--no-cov")
 	}
-	return plan, operand(below(root, file)), cmp.Or(settings.collects(below(root, file)), p.ignoredByConftest(root, file))
+	return plan, operand(folders.Below(root, file)), cmp.Or(settings.collects(folders.Below(root, file)), p.ignoredByConftest(root, file))
 }
 
 // takes says why pytest would not take a declaration for a test. An outline marks tests by the default names.
@@ -134,7 +135,7 @@ func (s pytestSettings) collects(file string) error {
 		return fmt.Errorf("it is outside pytest's testpaths, %s", strings.Join(tops.list, " "))
 	}
 	skipped := s.list("norecursedirs").or("*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", `\{arch\}`)
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		if folder == "." || tops.match(func(top, name string) match { return matchGlob(path.Clean(top), name) }, folder) == yes {
 			break
 		}
@@ -167,9 +168,9 @@ func matchFnmatch(pattern, name string) (m match) {
 
 // ignoredByConftest reads the lists that a conftest.py assigns at its top level, and so whatever the platform.
 func (p *Pytest) ignoredByConftest(root, file string) error {
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		conftest := path.Join(folder, "conftest.py")
-		lists, name := parse(p.project, conftest, readConftest), below(folder, file)
+		lists, name := parse(p.project, conftest, readConftest), folders.Below(folder, file)
 		if max(lists.list("collect_ignore").match(matchTree, name), lists.list("collect_ignore_glob").match(matchFnmatch, name)) == yes {
 			return fmt.Errorf("the collect_ignore of %s leaves its file out", conftest)
 		}
@@ -196,7 +197,7 @@ func readConftest(text []byte) pytestSettings {
 // rootdir returns the nearest folder that configures pytest, or else that has a project's manifest.
 func (p *Pytest) rootdir(file string) (string, pytestSettings) {
 	var manifest string
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		for _, name := range []string{"pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"} {
 			if settings := parse(p.project, path.Join(folder, name), func(text []byte) pytestSettings { return readPytest(name, text) }); settings != nil {
 				return folder, settings

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -89,7 +90,7 @@ func (r *Ruby) SuitePlans(paths []string) []claim.TestPlan {
 func (r *Ruby) start(file string) (plan claim.TestPlan, name string, err error) {
 	plan.Cwd = "."
 	tests := "test"
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		if base := path.Base(folder); base == "test" || base == "tests" || base == "spec" {
 			plan.Cwd, tests = path.Dir(folder), base
 		} else if r.project.existing(folder, "Gemfile", ".rspec") != "" {
@@ -97,14 +98,14 @@ func (r *Ruby) start(file string) (plan claim.TestPlan, name string, err error) 
 			break
 		}
 	}
-	for folder := range foldersAbove(path.Join(plan.Cwd, "x")) {
+	for folder := range folders.Above(path.Join(plan.Cwd, "x")) {
 		if r.project.existing(folder, "Gemfile") != "" {
 			plan.Argv = []string{"bundle", "exec"}
 			break
 		}
 	}
 	// The nearest file that names a runner decides.
-	for _, source := range []string{below(plan.Cwd, file), tests + "/" + tests + "_helper.rb", tests + "/helper.rb", ".rspec", "Gemfile"} {
+	for _, source := range []string{folders.Below(plan.Cwd, file), tests + "/" + tests + "_helper.rb", tests + "/helper.rb", ".rspec", "Gemfile"} {
 		text := bytes.ToLower(r.project.text(path.Join(plan.Cwd, source)))
 		switch isSpec := strings.HasSuffix(file, "_spec.rb"); {
 		case isSpec && (bytes.Contains(text, []byte("rspec")) || source == ".rspec" && r.project.existing(plan.Cwd, source) != ""):
@@ -114,7 +115,7 @@ func (r *Ruby) start(file string) (plan claim.TestPlan, name string, err error) 
 		default:
 			continue
 		}
-		return plan, operand(below(plan.Cwd, file)), nil
+		return plan, operand(folders.Below(plan.Cwd, file)), nil
 	}
 	return claim.TestPlan{}, "", errors.New("neither it, its helper nor its Gemfile names RSpec or Minitest, which are the Ruby runners that Needle knows")
 }

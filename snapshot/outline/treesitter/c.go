@@ -12,6 +12,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -322,7 +323,7 @@ func (h headers) Import(from, header string) (string, bool) {
 			found = append(found, file.Path)
 		}
 	}
-	for folder := range foldersAbove(from) {
+	for folder := range folders.Above(from) {
 		near := slices.DeleteFunc(slices.Clone(found), func(file string) bool { return folder != "." && !strings.HasPrefix(file, folder+"/") })
 		if len(near) > 0 {
 			return near[0], len(near) == 1

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -88,7 +89,7 @@ func (c *cargo) Child(pkg, name string) (string, bool) {
 	case name == "crate" && m != nil:
 		return m.target.Path, true
 	case name == "crate":
-		for folder := range foldersAbove(pkg) {
+		for folder := range folders.Above(pkg) {
 			if root, ok := c.existing(folder+"/lib.rs", folder+"/main.rs"); ok {
 				return root, true
 			}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/internal/folders"
 )
 
 // A crate is a Cargo package.
@@ -34,7 +36,7 @@ type target struct {
 
 // crateOf returns the nearest package above a file, which has no targets if there is none.
 func (c *cargo) crateOf(file string) *crate {
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		k, known := c.crates[folder]
 		if !known {
 			k = &crate{folder: folder}
@@ -80,9 +82,9 @@ func (c *cargo) complete(k *crate) {
 	}
 	discover := func(kind, folder string) {
 		for _, file := range c.files.Holding(path.Join(k.folder, folder)) {
-			name := strings.TrimSuffix(strings.TrimSuffix(below(path.Join(k.folder, folder), file.Path), "/main.rs"), ".rs")
+			name := strings.TrimSuffix(strings.TrimSuffix(folders.Below(path.Join(k.folder, folder), file.Path), "/main.rs"), ".rs")
 			if path.Ext(file.Path) == ".rs" && !strings.Contains(name, "/") {
-				add(kind, target{Name: name}, below(k.folder, file.Path))
+				add(kind, target{Name: name}, folders.Below(k.folder, file.Path))
 			}
 		}
 	}

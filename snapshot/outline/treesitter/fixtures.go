@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -82,7 +83,7 @@ func (*maven) SetUp(test outline.Site) (methods []outline.Node) {
 // fixtureScopes returns the code in which pytest seeks a fixture, the nearest first.
 func (p pythonProject) fixtureScopes(n outline.Node) []outline.Node {
 	scopes := withBases(bodiesRound(n))
-	for folder := range foldersAbove(n.Unit.Path) {
+	for folder := range folders.Above(n.Unit.Path) {
 		if conftest := p.files.Unit(path.Join(folder, "conftest.py")).Root(); conftest.Exists() && conftest.Unit != n.Unit {
 			scopes = append(scopes, conftest)
 		}

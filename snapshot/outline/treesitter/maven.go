@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/testplan"
 )
@@ -59,7 +60,7 @@ func (m *maven) Folders(from, name string) (nearest []string) {
 	if slices.ContainsFunc(found, unusual) { // such as a folder of templates
 		found = slices.Concat(slices.DeleteFunc(slices.Clone(found), unusual), found)
 	}
-	for above := range foldersAbove(from) {
+	for above := range folders.Above(from) {
 		for _, folder := range found {
 			if (above == "." || strings.HasPrefix(folder+"/", above+"/")) && !slices.Contains(nearest, folder) {
 				nearest = append(nearest, folder)

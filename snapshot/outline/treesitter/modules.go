@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -22,7 +23,7 @@ func (p *packages) Import(from, specifier string) (string, bool) {
 	if strings.HasPrefix(specifier, ".") {
 		return p.module(path.Join(path.Dir(from), specifier))
 	}
-	for folder := range foldersAbove(from) {
+	for folder := range folders.Above(from) {
 		for _, a := range p.aliasesIn(folder) {
 			if match := a.pattern.FindStringSubmatchIndex(specifier); match != nil {
 				if file, ok := p.module(path.Join(a.folder, string(a.pattern.ExpandString(nil, a.target, specifier, match)))); ok {
@@ -33,7 +34,7 @@ func (p *packages) Import(from, specifier string) (string, bool) {
 	}
 	// Frameworks give a package's source folder these two names, in files that are not tracked.
 	if first, rest, _ := strings.Cut(specifier, "/"); first == "@" || first == "~" || strings.HasPrefix(first, "#") {
-		for folder := range foldersAbove(from) {
+		for folder := range folders.Above(from) {
 			if m, ok := p.manifest(folder); ok && first[0] == '#' {
 				return p.mapped(folder, m.Imports, specifier)
 			} else if ok {

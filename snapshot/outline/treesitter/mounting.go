@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -38,7 +39,7 @@ func (c *cargo) mounting(file string) *mounting {
 			parents = append(parents, t.Path)
 		}
 	}
-	for folder := range foldersAbove(file) {
+	for folder := range folders.Above(file) {
 		parents = slices.Insert(parents, 0, folder+".rs", folder+"/mod.rs")
 	}
 	if c.mount(file, parents); c.mountings[file] == nil && k.Package != nil {
@@ -107,7 +108,7 @@ func (c *cargo) isRoot(file string) bool {
 	}
 	manifest, _ := c.text(path.Join(k.folder, "Cargo.toml"))
 	return words.In(stem(file), "lib main build") || words.In(path.Base(path.Dir(file)), "examples benches tests bin") ||
-		bytes.Contains(manifest, []byte(below(k.folder, file)))
+		bytes.Contains(manifest, []byte(folders.Below(k.folder, file)))
 }
 
 // isNamed reports whether a file that is loaded names another.

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -56,25 +55,6 @@ func (p project) existing(candidates ...string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// foldersAbove yields a file's folder and each above it, ending with ".".
-func foldersAbove(file string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for file != "." && file != "/" {
-			if file = path.Dir(file); !yield(file) {
-				return
-			}
-		}
-	}
-}
-
-// below returns the path of a file from a folder above it.
-func below(folder, file string) string {
-	if folder == "." {
-		return file
-	}
-	return strings.TrimPrefix(file, folder+"/")
 }
 
 func inFolder(file, names string) bool {

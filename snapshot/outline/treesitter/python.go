@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/testplan"
@@ -63,7 +64,7 @@ func (p pythonProject) Import(from, module string) (string, bool) {
 	if dots := len(module) - len(name); dots > 0 {
 		return p.module(path.Join(path.Dir(from), strings.Repeat("../", dots-1), relative))
 	}
-	for folder := range foldersAbove(from) {
+	for folder := range folders.Above(from) {
 		if _, isPackage := p.existing(folder + "/__init__.py"); isPackage && folder != "." {
 			continue
 		}

@@ -31,7 +31,7 @@ func goList(t *testing.T, arguments ...string) []string {
 }
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
-	layers := []string{"benchmarks", "examples", "needletest", "", "resolver", "worker", "store", "approval",
+	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "resolver", "worker", "store", "approval",
 		"certificate", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)

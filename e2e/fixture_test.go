@@ -1,4 +1,4 @@
-package needle_test
+package e2e_test
 
 import (
 	"os"
@@ -31,7 +31,7 @@ type project struct {
 
 func fetcherSource(t testing.TB) string {
 	t.Helper()
-	archive, err := os.ReadFile("testdata/fetcher.txtar")
+	archive, err := os.ReadFile("../testdata/fetcher.txtar")
 	require.NoError(t, err)
 	return string(archive)
 }

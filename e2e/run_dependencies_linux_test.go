@@ -1,6 +1,6 @@
 //go:build cgo
 
-package needle_test
+package e2e_test
 
 import (
 	"os"

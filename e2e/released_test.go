@@ -1,4 +1,4 @@
-package needle_test
+package e2e_test
 
 import (
 	"flag"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package needle_test
+package e2e_test
 
 import (
 	"encoding/json"

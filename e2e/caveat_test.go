@@ -1,4 +1,4 @@
-package needle_test
+package e2e_test
 
 import (
 	"os"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestAStepThatIsNotHandedTheSettingSaysSo(t *testing.T) {
-	archive, err := os.ReadFile("certificate/testdata/loose.txtar")
+	archive, err := os.ReadFile("../certificate/testdata/loose.txtar")
 	require.NoError(t, err)
 	for _, c := range []struct{ option, field, last, caveat string }{
 		{"--reverse", "Reverse", "flip", "is tied to --reverse only by a condition on its call"},

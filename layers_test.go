@@ -1,6 +1,7 @@
 package needle_test
 
 import (
+	"cmp"
 	"os/exec"
 	"slices"
 	"strings"
@@ -12,15 +13,23 @@ import (
 
 const module = "github.com/needle/needle"
 
-// family returns the top folder of one of the module's packages, or its own
-// folder if it is one of the internal packages that build on snapshot.
+// families has the internal packages that belong to a layer above the rest of internal, with that layer.
+var families = map[string]string{
+	"internal/changetest": "needletest",
+	"internal/rank":       "internal/rank",
+	"internal/flow":       "internal/flow",
+	"internal/settings":   "internal/settings",
+	"internal/graph":      "internal/graph",
+	"internal/facts":      "snapshot",
+	"internal/golang":     "snapshot",
+}
+
+// family returns the layer of one of the module's packages: by default, its top folder.
 func family(importPath string) (string, bool) {
 	rest, ok := strings.CutPrefix(importPath+"/", module+"/")
 	top, below, _ := strings.Cut(rest, "/")
-	if name, _, _ := strings.Cut(below, "/"); top == "internal" && slices.Contains([]string{"rank", "flow", "settings", "graph"}, name) {
-		top += "/" + name
-	}
-	return top, ok
+	name, _, _ := strings.Cut(below, "/")
+	return cmp.Or(families[top+"/"+name], top), ok
 }
 
 func goList(t *testing.T, arguments ...string) []string {

@@ -1,11 +1,13 @@
 package benchmarks
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,12 +19,11 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/examples/needle/console"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/store/storetest"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 // Target: each page in under 50 ms, over HTTP, with 100,000 artifacts stored. The latest of them are real,
@@ -34,7 +35,7 @@ func BenchmarkConsole(b *testing.B) {
 		artifact := fillState(b, t, options.StateDir)
 		n := needletest.Open(b, t.dir(b), options)
 		change := model.Verified(n, map[string]string{"notes.txt": strings.Repeat("One of the 500 lines of a change.\n", 500)})
-		get := serveConsole(b, n)
+		get := serveConsole(b, t.dir(b), options.StateDir)
 		for _, page := range [][3]string{
 			{"overview", "/?days=90", "Lookups a day"}, {"evidence", "/evidence", "fresh"},
 			{"search", "/evidence?q=handshake", "fresh"}, {"search-no-match", "/evidence?q=absent", "No evidence matches"},
@@ -89,18 +90,18 @@ func fillState(b *testing.B, t *tree, state string) string {
 }
 
 // serveConsole returns a function that times one page, which must hold some text.
-func serveConsole(b *testing.B, n *needle.Needle) func(b *testing.B, path, want string) time.Duration {
-	ctx, stop := context.WithCancel(context.Background())
-	links, ended := make(chan string, 1), make(chan error, 1)
-	go func() {
-		defer close(links)
-		ended <- console.Server{Needle: n}.Serve(ctx, func(link string) error { links <- link; return nil })
-	}()
+func serveConsole(b *testing.B, dir, state string) func(b *testing.B, path, want string) time.Duration {
+	server := exec.Command(cli(b), "serve", "--json", "--state", state, "-C", dir)
+	stdout, err := server.StdoutPipe()
+	require.NoError(b, err)
+	require.NoError(b, server.Start())
 	b.Cleanup(func() {
-		stop()
-		require.NoError(b, <-ended)
+		require.NoError(b, server.Process.Signal(os.Interrupt))
+		require.NoError(b, server.Wait())
 	})
-	origin, token, _ := strings.Cut(<-links, "/?")
+	var link struct{ URL string }
+	require.NoError(b, json.NewDecoder(stdout).Decode(&link))
+	origin, token, _ := strings.Cut(link.URL, "/?")
 	jar, err := cookiejar.New(nil)
 	require.NoError(b, err)
 	client := &http.Client{Jar: jar}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
@@ -76,7 +77,7 @@ func (v *Structural) Affected(ctx context.Context, snap *snapshot.Snapshot, worl
 // compare notes what differs between two versions of a file, of which the present one may be missing. It reports whether that tells the change's effect.
 func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 	if !was.Parsed() {
-		return was.Prose() && !was.Test && !a.isNamed(was.Path)
+		return facts.IsProse(was) && !was.Test && !a.isNamed(was.Path)
 	}
 	if was.Test && was.Foreign {
 		return false // it is a test's data
@@ -90,7 +91,7 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 			old, existed := earlier[site.Symbol()]
 			if delete(earlier, site.Symbol()); site.Kind != outline.Module && (!existed || a.differs(old, site)) {
 				edge := graph.Edge{From: site, Line: site.Start}
-				if existed && old.Digest == site.Digest && old.Meaning() != site.Meaning() {
+				if existed && old.Digest == site.Digest && facts.Digest(old) != facts.Digest(site) {
 					edge.Doubt = "an import or a build constraint of its file changed"
 				}
 				a.changed = append(a.changed, edge)
@@ -123,10 +124,10 @@ func (a *impact) differs(was, now outline.Site) bool {
 		return all[min(site.Start-1, len(all)):min(site.End, len(all))]
 	}
 	switch {
-	case was.Meaning() == now.Meaning():
+	case facts.Digest(was) == facts.Digest(now):
 		return now.Test && !slices.EqualFunc(lines(was), lines(now), bytes.Equal)
 	case now.Kind == outline.Type || now.Kind == outline.Namespace:
-		return was.Heading() != now.Heading()
+		return facts.HeaderDigest(was) != facts.HeaderDigest(now)
 	}
 	return true
 }
@@ -171,7 +172,7 @@ func (a *impact) loads(unit *outline.Unit, why string) {
 
 // below adds the tests in a folder, and reports whether it has any.
 func (a *impact) below(folder, why string) (has bool) {
-	for unit := range a.Search(outline.Query{Within: folder, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}) {
+	for unit := range a.Search(facts.Query{Within: folder, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}) {
 		a.addAll(unit, why)
 		has = has || slices.Contains(a.files, unit)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
@@ -20,13 +21,13 @@ const topLevelNames = "<module> module __main__ <top-level> top-level <script>"
 
 // cite finds what a citation points at. A line may lie in several declarations,
 // one inside another: they are all returned, the innermost first.
-func cite(source *outline.Source, file, symbol string, line int) ([]place, error) {
+func cite(source *facts.Source, file, symbol string, line int) ([]place, error) {
 	unit, at, err := citedFile(source, file)
 	line = cmp.Or(line, at)
 	switch {
 	case err != nil:
 		return nil, err
-	case unit.Prose():
+	case facts.IsProse(unit):
 		return nil, fmt.Errorf("%s is prose, which is no evidence of what code does; cite the code", file)
 	case !unit.Builds():
 		return nil, fmt.Errorf("%s is not built for this platform and these tags", file)
@@ -34,8 +35,8 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 		return citeSymbol(source, unit, symbol, line)
 	case line == 0 && unit.Parsed():
 		return nil, fmt.Errorf(`give the "symbol" of a declaration in %s, or a "line" inside one`, file)
-	case line == 0 && unit.Unread() != "":
-		return nil, fmt.Errorf(`%s is read as plain text, so cite it by "line"; %s`, file, unit.Unread())
+	case line == 0 && facts.MissingParser(unit) != "":
+		return nil, fmt.Errorf(`%s is read as plain text, so cite it by "line"; %s`, file, facts.MissingParser(unit))
 	case line == 0:
 		return nil, fmt.Errorf(`%s is read as plain text, which has no declarations; cite it by "line"`, file)
 	}
@@ -53,7 +54,7 @@ func cite(source *outline.Source, file, symbol string, line int) ([]place, error
 }
 
 // citedFile returns the file that a path as it was typed means, and any line that is written after it.
-func citedFile(source *outline.Source, typed string) (*outline.Unit, int, error) {
+func citedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
 	meant, err := source.FindPath(typed)
 	switch unit := source.Unit(meant.Path); {
 	case err != nil:
@@ -67,7 +68,7 @@ func citedFile(source *outline.Source, typed string) (*outline.Unit, int, error)
 	}
 }
 
-func citeSymbol(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
 	sites := graph.DeclaredIn(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
 	if len(sites) == 0 {
 		sites = graph.DeclaredIn(unit, symbol, nil)
@@ -102,7 +103,7 @@ func isValue(site outline.Site) bool {
 }
 
 // whereInstead says what the proposer may have meant by a symbol that a file lacks.
-func whereInstead(source *outline.Source, unit *outline.Unit, symbol string) string {
+func whereInstead(source *facts.Source, unit *outline.Unit, symbol string) string {
 	subject := claim.Subject{Kind: claim.Symbol, Name: symbol, Within: unit.Package}
 	if len(graph.UnparsedLines(source, unit, subject.Word())) > 0 {
 		return ", outside code that does not parse"
@@ -123,7 +124,7 @@ func whereInstead(source *outline.Source, unit *outline.Unit, symbol string) str
 	return "; it declares " + some(names)
 }
 
-func citeText(source *outline.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
 	text := source.Text(unit.File)
 	content := lineAt(text, line)
 	inUnparsed := func(span outline.Span) bool {
@@ -143,7 +144,7 @@ func citeText(source *outline.Source, unit *outline.Unit, symbol string, line in
 }
 
 // find returns the place that an artifact names.
-func find(source *outline.Source, ref claim.Ref) (place, error) {
+func find(source *facts.Source, ref claim.Ref) (place, error) {
 	unit := source.Unit(ref.Path)
 	if unit == nil {
 		return place{}, errors.New(ref.Path + " is gone")

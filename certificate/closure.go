@@ -6,6 +6,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -52,7 +53,7 @@ type Fact struct {
 	Digest digest.ID[Fact] `json:"digest"`
 }
 
-func factOf(site outline.Site) Fact { return Fact{Ref: site.Ref(), Digest: site.Meaning()} }
+func factOf(site outline.Site) Fact { return Fact{Ref: site.Ref(), Digest: facts.Digest(site)} }
 
 // sorted returns the dependency with each fact once, in order.
 func (d Dependency) sorted() Dependency {

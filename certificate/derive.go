@@ -9,10 +9,10 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // A derivation is what the source says of an artifact. It goes on past a part
@@ -51,7 +51,7 @@ type deriver struct {
 }
 
 func (v *Structural) derive(ctx context.Context, snap *snapshot.Snapshot, a claim.Artifact) (*derivation, error) {
-	return remember(ctx, v, snap, a.World, digest.New("derive").ID(a.ID()), func(source *outline.Source) *derivation {
+	return remember(ctx, v, snap, a.World, digest.New("derive").ID(a.ID()), func(source *facts.Source) *derivation {
 		g := graph.New(source)
 		d := &deriver{source: g, artifact: a, meaning: identify(g, a.Subject)}
 		d.Parts = make([]derivedPart, len(a.Parts))
@@ -139,7 +139,7 @@ func (d *deriver) detachments() {
 	for part := range d.Parts {
 		for _, i := range d.Parts[part].Closure {
 			for _, fact := range d.Closure[i].Answer {
-				if file, ok := d.source.File(fact.Ref.Path); ok && d.Closure[i].Question != Primaries && d.source.Describe(file).Detached() {
+				if file, ok := d.source.File(fact.Ref.Path); ok && d.Closure[i].Question != Primaries && facts.IsDetached(d.source.Describe(file)) {
 					d.depend(part, Dependency{Question: Detached, About: file.Path})
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -141,7 +142,7 @@ func sortParts(parts []draftPart) error {
 	return nil
 }
 
-func draftLocation(source *outline.Source, m *meaning, c claim.Citation) (draftPart, error) {
+func draftLocation(source *facts.Source, m *meaning, c claim.Citation) (draftPart, error) {
 	part := draftPart{Part: claim.Part{Role: c.Role}, note: c.Note}
 	if c.Role == claim.Primary && (m.Subject.Kind == claim.File || m.Subject.Kind == claim.Module) {
 		unit, _, err := citedFile(source, c.Path)
@@ -164,7 +165,7 @@ func draftLocation(source *outline.Source, m *meaning, c claim.Citation) (draftP
 	return part, nil
 }
 
-func draftStep(source *outline.Source, m *meaning, c claim.Citation) (draftPart, error) {
+func draftStep(source *facts.Source, m *meaning, c claim.Citation) (draftPart, error) {
 	places, err := cite(source, c.Path, c.Symbol, c.Line)
 	if err != nil {
 		return draftPart{}, err
@@ -179,12 +180,12 @@ func draftStep(source *outline.Source, m *meaning, c claim.Citation) (draftPart,
 	}
 	part := draftPart{Part: claim.Part{Role: c.Role, Ref: places[0].ref(), Via: via}, at: places[0], note: c.Note}
 	if places[0].Decl == nil {
-		part.doubt = fmt.Errorf("%s is read as plain text, in which no value can be followed%s", part.Ref, because(places[0].Unit.Unread()))
+		part.doubt = fmt.Errorf("%s is read as plain text, in which no value can be followed%s", part.Ref, because(facts.MissingParser(places[0].Unit)))
 	}
 	return part, nil
 }
 
-func draftTest(source *outline.Source, c claim.TestCitation) (draftPart, error) {
+func draftTest(source *facts.Source, c claim.TestCitation) (draftPart, error) {
 	places, err := cite(source, c.Path, c.Name, c.Line)
 	outer, subtest, nested := strings.Cut(c.Name, "/")
 	if err != nil && nested {
@@ -208,7 +209,7 @@ func draftTest(source *outline.Source, c claim.TestCitation) (draftPart, error) 
 }
 
 // choosePrimary returns the holder that the proposal rests on. Tests need no choice.
-func choosePrimary(source *outline.Source, m *meaning, asked claim.Subject, locations, steps []draftPart) (claim.Ref, error) {
+func choosePrimary(source *facts.Source, m *meaning, asked claim.Subject, locations, steps []draftPart) (claim.Ref, error) {
 	if len(locations) > 0 && m.isHolder(locations[0].at) || len(locations) > 0 && m.Known() && !isSetting(m.Subject.Kind) {
 		return locations[0].Ref, nil
 	}
@@ -248,7 +249,7 @@ func choosePrimary(source *outline.Source, m *meaning, asked claim.Subject, loca
 }
 
 // mentionsKey reports whether a name that nothing declares is a string in some code, as a key that is given no kind is.
-func mentionsKey(source *outline.Source, at place, key claim.Subject) bool {
+func mentionsKey(source *facts.Source, at place, key claim.Subject) bool {
 	for n := range at.Node().Walk() {
 		if n.Op() == outline.String && strings.Contains(n.Text(), key.Name[strings.LastIndexByte(key.Name, '.')+1:]) {
 			return mentions(source, at, key)

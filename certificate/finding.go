@@ -10,6 +10,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -103,7 +104,7 @@ func (v *Structural) Pin(ctx context.Context, snap *snapshot.Snapshot, p claim.P
 }
 
 // pin is more lenient than cite, since a finding may rest on prose, a comment or another platform's code.
-func pin(source *outline.Source, c claim.Citation) ([]Pin, error) {
+func pin(source *facts.Source, c claim.Citation) ([]Pin, error) {
 	places, refused := cite(source, c.Path, c.Symbol, c.Line)
 	if refused == nil && places[0].ref().Symbol != "" {
 		return []Pin{pinDeclaration(places[0], c.Line)}, nil
@@ -235,7 +236,7 @@ func (v *Structural) Recheck(ctx context.Context, snap *snapshot.Snapshot, f *Fi
 	for _, p := range f.Pins {
 		key = p.Ref.Fields(key).ID(p.Digest).ID(p.Context).Int(int(p.Extent)).Int(p.Offset).Int(p.Copies).Int(p.Ordinal)
 	}
-	return remember(ctx, v, snap, f.World, key, func(source *outline.Source) (now []Pinned) {
+	return remember(ctx, v, snap, f.World, key, func(source *facts.Source) (now []Pinned) {
 		for _, p := range f.Pins {
 			now = append(now, p.recheck(source))
 		}
@@ -243,7 +244,7 @@ func (v *Structural) Recheck(ctx context.Context, snap *snapshot.Snapshot, f *Fi
 	})
 }
 
-func (p Pin) recheck(source *outline.Source) Pinned {
+func (p Pin) recheck(source *facts.Source) Pinned {
 	now := Pinned{Anchor: Anchor{Path: p.Ref.Path, Symbol: p.Ref.Symbol}}
 	file, ok := source.File(p.Ref.Path)
 	if !ok {

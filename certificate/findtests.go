@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
@@ -111,7 +112,7 @@ func (j testJudge) follow(edges []graph.Edge) (found []foundTest) {
 			seen[test] = true
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.subject.Name))
-			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || path.Next.From.Unit.Helps()) {
+			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit)) {
 				if at, _, err := j.exercises(test, code); err == nil {
 					c.proved, line, direct = true, at, direct+1
 				} else if path.Next == nil {
@@ -135,7 +136,7 @@ func (j testJudge) givers() (edges []graph.Edge) {
 		return nil
 	}
 	word := j.subject.Word()
-	query := outline.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}
+	query := facts.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}
 	for unit := range j.Search(query) {
 		for site := range unit.Sites() {
 			for _, d := range j.chosen[0].definitions {
@@ -161,8 +162,8 @@ func testsAt(site outline.Site) (tests []outline.Site) {
 	if _, _, err := testPlan(place{Site: site}, ""); site.Test || err == nil {
 		return []outline.Site{site}
 	}
-	fixtures, _ := site.Unit.Project.(outline.Fixtures)
-	injector, _ := site.Unit.Project.(outline.Injector)
+	fixtures, _ := site.Unit.Project.(facts.Fixtures)
+	injector, _ := site.Unit.Project.(facts.Injector)
 	for test := range site.Unit.Sites() {
 		if !test.Test {
 			continue

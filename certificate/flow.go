@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
@@ -211,7 +212,7 @@ func (d *deriver) overwrites(e graph.Edge) bool {
 func (d *deriver) key(part int, access graph.Node) {
 	name := flow.KeyOf(access)
 	writers := Dependency{Question: Writers, About: "the member " + name}
-	for unit := range d.source.Search(outline.Query{Words: []string{name}, Keep: func(u *outline.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
+	for unit := range d.source.Search(facts.Query{Words: []string{name}, Keep: func(u *outline.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
 		for n := range unit.Root().Spelling(name) {
 			if n.Op() == outline.String {
 				n = n.Parent()

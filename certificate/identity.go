@@ -7,10 +7,10 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // maxCandidates bounds the names that an ambiguous subject lists.
@@ -59,7 +59,7 @@ func (id *Identity) Conflict(a, b claim.Ref) bool {
 // Identify finds what a subject means.
 func (v *Structural) Identify(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Identity, error) {
 	key := world.Fields(subject.Fields(digest.New("identify")))
-	return remember(ctx, v, snap, world, key, func(source *outline.Source) *Identity {
+	return remember(ctx, v, snap, world, key, func(source *facts.Source) *Identity {
 		return new(identify(graph.New(source), subject).Identity) // a copy, which does not keep the source alive
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -73,7 +74,7 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *meaning {
 }
 
 // packageClauses returns a holder for each file, with any that introduces the package first.
-func packageClauses(source *outline.Source, units []*outline.Unit) []holder {
+func packageClauses(source *facts.Source, units []*outline.Unit) []holder {
 	var first, rest []holder
 	for _, described := range units {
 		unit := source.Unit(described.Path)

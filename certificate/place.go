@@ -7,6 +7,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -44,7 +45,7 @@ func (p place) content() Dependency {
 	fact := Fact{Ref: p.ref(), Digest: digest.ID[Fact](p.Unit.Digest)}
 	switch {
 	case p.Decl != nil:
-		fact.Digest = p.Meaning()
+		fact.Digest = facts.Digest(p.Site)
 	case p.line == 0 && p.Unit.Outline != nil && len(p.Unit.Outline.Unparsed) == 0:
 		f := digest.New("needle file 1").Text(p.Unit.Parser, p.Unit.Outline.Build)
 		for _, imported := range p.Unit.Outline.Imports {
@@ -62,7 +63,7 @@ func (p place) content() Dependency {
 }
 
 // anchor locates the place, with an excerpt of some lines from focus, or from its start.
-func (p place) anchor(source *outline.Source, focus, lines int) Anchor {
+func (p place) anchor(source *facts.Source, focus, lines int) Anchor {
 	a := Anchor{Path: p.Unit.Path, Start: p.line, End: p.line, Line: p.line}
 	switch {
 	case p.Decl == nil && p.line == 0:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -15,16 +16,16 @@ import (
 // A proposer guesses, from what the source has in it, so that many of its guesses are nearly true.
 type proposer struct {
 	*rand.Rand
-	source *outline.Source
+	source *facts.Source
 	sites  []outline.Site
 	// users has the declarations that use each name.
 	users    map[string][]outline.Site
 	literals []string
 }
 
-func newProposer(source *outline.Source, random *rand.Rand) *proposer {
+func newProposer(source *facts.Source, random *rand.Rand) *proposer {
 	p := &proposer{Rand: random, source: source, users: map[string][]outline.Site{}}
-	for unit := range source.Search(outline.Query{Words: []string{""}}) {
+	for unit := range source.Search(facts.Query{Words: []string{""}}) {
 		for site := range unit.Sites() {
 			p.sites = append(p.sites, site)
 			for use := range site.Node().Walk() {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Verdict says whether a certificate still holds. Its zero value says that nothing does.
@@ -115,7 +115,7 @@ func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 }
 
 // again asks a question about one declaration.
-func (d Dependency) again(source *outline.Source) Dependency {
+func (d Dependency) again(source *facts.Source) Dependency {
 	at, err := find(source, d.Answer[0].Ref)
 	switch {
 	case err != nil:
@@ -127,11 +127,11 @@ func (d Dependency) again(source *outline.Source) Dependency {
 }
 
 // meant reports whether a declaration is as a released certificate recorded it.
-func (f Fact) meant(source *outline.Source) bool {
+func (f Fact) meant(source *facts.Source) bool {
 	at, err := find(source, f.Ref)
 	if err != nil || at.Decl == nil {
 		return false
 	}
 	lines := slices.Collect(bytes.Lines(source.Text(at.Unit.File)))
-	return at.Meant(f.Digest, bytes.Join(lines[min(len(lines), max(0, at.Start-at.Lead-1)):min(len(lines), at.End)], nil))
+	return facts.MatchesReleasedDigest(at.Site, f.Digest, bytes.Join(lines[min(len(lines), max(0, at.Start-at.Lead-1)):min(len(lines), at.End)], nil))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/words"
@@ -87,7 +88,7 @@ func unreadRival(g *graph.Graph, subject claim.Subject, defining *outline.Unit) 
 		})
 	}
 	keep := func(u *outline.Unit) bool { return u.Family == defining.Family && !u.Aside() }
-	for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
+	for unit := range g.Search(facts.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
 		for _, line := range graph.UnparsedLines(g.Source, unit, word) {
 			if quotes(show.text(unit, line)) {
 				return show.line(unit.At(line), line, "may define it, in code that does not parse")
@@ -103,13 +104,13 @@ func unreadRival(g *graph.Graph, subject claim.Subject, defining *outline.Unit) 
 }
 
 // mentions reports whether the code at a place has a subject's name, other than inside a message or a longer name.
-func mentions(source *outline.Source, at place, subject claim.Subject) bool {
+func mentions(source *facts.Source, at place, subject claim.Subject) bool {
 	word := subject.Word()
 	if subject.Kind == claim.ConfigurationKey {
 		word = word[strings.LastIndexByte(word, '.')+1:]
 	}
 	if at.Decl == nil {
-		return !at.Unit.Completes() && words.Occurs(lineAt(source.Text(at.Unit.File), at.line), word)
+		return !facts.IsCompletion(at.Unit) && words.Occurs(lineAt(source.Text(at.Unit.File), at.line), word)
 	}
 	folded := words.Fold(word)
 	for n := range at.Node().Walk() {

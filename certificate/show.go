@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // A shower makes leads. It keeps the lines of the last file, since places come by path.
 type shower struct {
-	source *outline.Source
+	source *facts.Source
 	unit   *outline.Unit
 	lines  [][]byte
 }
 
-func newShower(source *outline.Source) *shower { return &shower{source: source} }
+func newShower(source *facts.Source) *shower { return &shower{source: source} }
 
 func (s *shower) text(unit *outline.Unit, line int) []byte {
 	if s.unit != unit {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -77,9 +78,9 @@ func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads
 }
 
 // unreadHolder names a file of code that has the subject's word and that no language reads, or gives "".
-func unreadHolder(source *outline.Source, subject claim.Subject) string {
+func unreadHolder(source *facts.Source, subject claim.Subject) string {
 	for _, file := range source.Holding(subject.Within, subject.Word()) {
-		if why := source.Describe(file).Unread(); why != "" && words.Occurs(source.Text(file), subject.Word()) {
+		if why := facts.MissingParser(source.Describe(file)); why != "" && words.Occurs(source.Text(file), subject.Word()) {
 			return file.Path + " has the word, but " + why
 		}
 	}

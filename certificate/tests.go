@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
@@ -55,9 +56,9 @@ func (d *deriver) tests() {
 // testPlan returns the code of a test or of one of its subtests, and the command that runs only that.
 func testPlan(test place, subtest string) (code graph.Node, plan claim.TestPlan, err error) {
 	if test.Decl == nil {
-		return code, plan, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(test.Unit.Unread()))
+		return code, plan, errors.New(test.ref().String() + " is read as plain text, in which no test can be found" + because(facts.MissingParser(test.Unit)))
 	}
-	if nesting, ok := test.Unit.Project.(outline.Subtests); subtest != "" && ok {
+	if nesting, ok := test.Unit.Project.(facts.Subtests); subtest != "" && ok {
 		return nesting.Subtest(test.Site, subtest)
 	}
 	if plan, err = test.Unit.Project.TestPlan(test.Site); err != nil || subtest != "" {
@@ -118,12 +119,12 @@ type helper struct {
 func (j testJudge) helpers(test outline.Site, code graph.Node) (helpers []helper) {
 	add := func(def graph.Node, line int) {
 		site := def.Within()
-		if site.Decl != nil && !code.Contains(def) && !def.Unit.Builtin && (site.InTests() || site.Unit.Helps()) &&
+		if site.Decl != nil && !code.Contains(def) && !def.Unit.Builtin && (site.InTests() || facts.IsTestSupport(site.Unit)) &&
 			!slices.ContainsFunc(helpers, func(h helper) bool { return h.code == def }) {
 			helpers = append(helpers, helper{def, line})
 		}
 	}
-	injector, injects := test.Unit.Project.(outline.Injector)
+	injector, injects := test.Unit.Project.(facts.Injector)
 	for n := range code.Walk() {
 		switch op := n.Op(); {
 		case op == outline.Call:
@@ -138,7 +139,7 @@ func (j testJudge) helpers(test outline.Site, code graph.Node) (helpers []helper
 			}
 		}
 	}
-	if fixtures, ok := test.Unit.Project.(outline.Fixtures); ok {
+	if fixtures, ok := test.Unit.Project.(facts.Fixtures); ok {
 		for _, def := range fixtures.SetUp(test) {
 			add(def, test.Start)
 		}

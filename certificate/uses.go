@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -28,7 +29,7 @@ const MaxUses = 20_000
 
 // query works out something about what a subject means, unless that is remembered.
 func query[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, name string, subject claim.Subject, world claim.World, work func(*graph.Graph, *meaning) T) (T, error) {
-	return remember(ctx, v, snap, world, world.Fields(subject.Fields(digest.New(name))), func(source *outline.Source) T {
+	return remember(ctx, v, snap, world, world.Fields(subject.Fields(digest.New(name))), func(source *facts.Source) T {
 		g := graph.New(source)
 		return work(g, identify(g, subject))
 	})

@@ -8,12 +8,12 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/builtin"
 )
 
 // A Validator certifies proposals, and checks certificates again. It must be
@@ -43,14 +43,14 @@ var code embed.FS
 // Structural is the built-in [Validator]. It judges by syntax alone, so it
 // needs no compiler and works on code that does not build.
 type Structural struct {
-	library *outline.Library
+	library *facts.Library
 	// build stands for all the code that a remembered result depends on.
 	build func() [32]byte
 }
 
 // New returns a validator that reads the built-in language and any others given.
 func New(languages ...outline.Language) *Structural {
-	library := builtin.Library(languages...)
+	library := facts.NewLibrary(languages...)
 	return &Structural{library: library, build: sync.OnceValue(func() [32]byte {
 		return digest.New("needle rules").Text(digest.Code(code, graph.Code, settings.Code, flow.Code)).ID(library.Revision()).Sum()
 	})}
@@ -65,7 +65,7 @@ func (v *Structural) Edition() string { build := v.build(); return hex.EncodeToS
 
 // remember runs a piece of work on the source, unless its result is known.
 func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, world claim.World,
-	key digest.Fields, work func(*outline.Source) T,
+	key digest.Fields, work func(*facts.Source) T,
 ) (T, error) {
 	return snapshot.Remember(snap, key.ID(v.build()).Sum(), func(recorded *snapshot.Snapshot) (T, error) {
 		source := v.Source(ctx, recorded, world)
@@ -78,7 +78,7 @@ func remember[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot
 func (v *Structural) Parsers() []string { return v.library.Parsers() }
 
 // Source returns a snapshot as the validator reads it, and shares its outlines.
-func (v *Structural) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *outline.Source {
+func (v *Structural) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *facts.Source {
 	return v.library.Source(ctx, snap, world)
 }
 

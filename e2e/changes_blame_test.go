@@ -9,9 +9,9 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 // trustedBench is a Go package with some code and tests, which may be run.

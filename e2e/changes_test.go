@@ -18,12 +18,12 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/changetest"
 	script "github.com/needle/needle/internal/scripted"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 	"github.com/needle/needle/worker/command"
 )
 

@@ -14,11 +14,11 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 var writeStore = flag.String("write-store", "", "write a sample store to this `file`, for testdata/stores")

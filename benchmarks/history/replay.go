@@ -13,9 +13,9 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -78,7 +78,7 @@ func replay(ctx context.Context, repository string, s settings) (tallies []*tall
 type judge struct {
 	*snapshot.Snapshot
 	validator certificate.Validator
-	source    *outline.Source
+	source    *facts.Source
 }
 
 func withJudge(ctx context.Context, dir string, f func(judge) error) (err error) {

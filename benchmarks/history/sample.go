@@ -6,6 +6,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -16,9 +17,9 @@ const tries = 6
 // sample draws questions about functions outside tests, with a fixed seed. No
 // model writes the flows: each runs from a function that writes a field to
 // another that reads it.
-func sample(source *outline.Source, limit int) map[claim.Predicate][]*question {
+func sample(source *facts.Source, limit int) map[claim.Predicate][]*question {
 	var functions []outline.Site
-	for unit := range source.Search(outline.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
+	for unit := range source.Search(facts.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
 		for site := range unit.Sites() {
 			if site.Kind == outline.Function && !site.Node().Has(outline.Abstract) && !site.Test {
 				functions = append(functions, site)
@@ -39,7 +40,7 @@ func sample(source *outline.Source, limit int) map[claim.Predicate][]*question {
 	return questions
 }
 
-func flows(source *outline.Source, functions []outline.Site, limit int) []*question {
+func flows(source *facts.Source, functions []outline.Site, limit int) []*question {
 	var fields []claim.Ref
 	g := graph.New(source)
 	writers, readers := map[claim.Ref]claim.Ref{}, map[claim.Ref]claim.Ref{}

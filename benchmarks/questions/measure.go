@@ -11,10 +11,9 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -55,7 +54,7 @@ func measure(ctx context.Context, out io.Writer, dir string, questions []questio
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	library := outline.NewLibrary(append([]outline.Language{golang.Language{}}, treesitter.All()...)...)
+	library := facts.NewLibrary(treesitter.All()...)
 
 	var alone, helped tally
 	var snap *snapshot.Snapshot

@@ -6,7 +6,7 @@ package main
 import (
 	"os"
 
-	"github.com/needle/needle/examples/needle/cli"
+	"github.com/needle/needle/examples/needle/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

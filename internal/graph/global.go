@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -31,7 +32,7 @@ func namespace(path string, like *outline.Unit) *typ {
 
 // named returns the declarations of a name, in any file and scope, that a file can be linked with.
 func (g *Graph) named(from *outline.Unit, name string) []Node {
-	all := g.search(lookup{"", "*", name}, from, outline.Query{Words: []string{name}, Declares: name})
+	all := g.search(lookup{"", "*", name}, from, facts.Query{Words: []string{name}, Declares: name})
 	return slices.DeleteFunc(slices.Clone(all), func(def Node) bool {
 		site := def.Site()
 		return site.Decl == nil || site.Inner || site.Kind == outline.Statements || len(site.Titles) > 0 ||

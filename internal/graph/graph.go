@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -32,9 +33,9 @@ const (
 	maxSteps = 1 << 16
 )
 
-// A Graph is the references of one [outline.Source]. Like that, it is for one goroutine.
+// A Graph is the references of one [facts.Source]. Like that, it is for one goroutine.
 type Graph struct {
-	*outline.Source
+	*facts.Source
 
 	types     map[Node]*typ
 	meanings  map[Node]*meaning
@@ -54,7 +55,7 @@ type Graph struct {
 type lookup struct{ place, owner, name string }
 
 // New returns the graph of a source.
-func New(source *outline.Source) *Graph {
+func New(source *facts.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, meanings: map[Node]*meaning{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
 		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*outline.Unit]view{}}

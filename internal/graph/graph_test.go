@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline/builtin"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
@@ -30,7 +30,7 @@ func open(t *testing.T, archive string) *graph.Graph {
 	require.NoError(t, err)
 	world, err := claim.World{}.Normalize()
 	require.NoError(t, err)
-	return graph.New(builtin.Library(all.Languages()...).Source(t.Context(), snap, world))
+	return graph.New(facts.NewLibrary(all.Languages()...).Source(t.Context(), snap, world))
 }
 
 // Each line that uses a subject is marked <call Subject>, with its role, or <may Subject>. No other line may be a use of it.

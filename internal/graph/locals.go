@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -326,7 +327,7 @@ func (g *Graph) letType(let Node) *typ {
 	case let.Has(outline.Receiver):
 		return g.receiver(let)
 	}
-	if injector, ok := let.Unit.Project.(outline.Injector); ok {
+	if injector, ok := let.Unit.Project.(facts.Injector); ok {
 		if provider := injector.Provider(let); provider.Exists() {
 			return g.resultOf(g.typeOf(provider))
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -481,7 +482,7 @@ func (g *Graph) added(t *typ, name string, use Node, static bool) (found members
 		consider(site.Node())
 	}
 	if unit.OpenTypes && !unit.Builtin && !slices.ContainsFunc(found.defs, isOwn) {
-		q := outline.Query{Words: []string{name, class}, Declares: name, Owner: class}
+		q := facts.Query{Words: []string{name, class}, Declares: name, Owner: class}
 		if unit.PackageTypes {
 			q.Within, q.Keep = unit.Package, func(u *outline.Unit) bool { return u.Package == unit.Package }
 		}
@@ -555,7 +556,7 @@ func (g *Graph) dereferenced(at Node, wrapper *typ) *typ {
 func (g *Graph) provided(t, receiver *typ, name string, use Node) (found members) {
 	defs := mapped(g.Builtins(t.node.Unit).Named(name), outline.Site.Node)
 	if !t.node.Unit.Builtin && use.Exists() && !use.Has(outline.Implicit) {
-		defs = append(defs, g.search(lookup{"", "interface", name}, t.node.Unit, outline.Query{Words: []string{name, t.node.Unit.Interface}, Declares: name})...)
+		defs = append(defs, g.search(lookup{"", "interface", name}, t.node.Unit, facts.Query{Words: []string{name, t.node.Unit.Interface}, Declares: name})...)
 	}
 	for _, def := range defs {
 		if iface := g.container(def); iface.Has(outline.Abstract) && iface.Op() == outline.Class && fits(def, use) {

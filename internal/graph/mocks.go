@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -65,7 +66,7 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 			nodes = append(nodes, other)
 		}
 	}
-	for unit := range g.Search(outline.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {
+	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {
 		for n := range unit.Root().Walk() {
 			call := n.Parent().Parent()
 			switch target := call.Kid(1); {

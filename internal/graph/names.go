@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -101,7 +102,7 @@ func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.
 	name, _, _ = strings.Cut(name, "#")
 	parts := strings.Split(strings.TrimSuffix(name, "!"), ".")
 	last, seen := parts[len(parts)-1], map[*outline.Unit]bool{}
-	search := func(q outline.Query, wants func(*outline.Unit) bool) {
+	search := func(q facts.Query, wants func(*outline.Unit) bool) {
 		q.Within, q.AnyWorld = subject.Within, true
 		q.Keep = func(u *outline.Unit) bool {
 			return u.Aside() == aside && (u.MayTest() || subject.Kind != claim.Test) && wants(u)
@@ -114,23 +115,23 @@ func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.
 	}
 	switch {
 	case isMadeName(last):
-		search(outline.Query{}, func(u *outline.Unit) bool { return !u.PackageTypes })
+		search(facts.Query{}, func(u *outline.Unit) bool { return !u.PackageTypes })
 	case len(parts) == 1:
-		search(outline.Query{Words: parts, Declares: last}, (*outline.Unit).Parsed)
+		search(facts.Query{Words: parts, Declares: last}, (*outline.Unit).Parsed)
 	default:
 		// What stands before the name is its owner, or a module, which a file need not spell.
 		before := parts[len(parts)-2]
 		if isMadeName(before) {
 			before = ""
 		}
-		search(outline.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*outline.Unit).Parsed)
-		search(outline.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
+		search(facts.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*outline.Unit).Parsed)
+		search(facts.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
 			return parts[0] == "crate" || strings.Contains(strings.ReplaceAll(u.Path, "-", "_"), before) || len(parts) == 2 && !isCapital(before) && u.Package != u.Path ||
 				len(parts) == 2 && !isCapital(before) && matchModule(u, before) != noMatch
 		})
 	}
 	if subject.Kind == claim.Test {
-		search(outline.Query{Words: []string{strings.TrimRight(subject.Name, "#0123456789")}, Folded: true}, func(u *outline.Unit) bool { return u.Untyped })
+		search(facts.Query{Words: []string{strings.TrimRight(subject.Name, "#0123456789")}, Folded: true}, func(u *outline.Unit) bool { return u.Untyped })
 	}
 	slices.SortFunc(units, func(a, b *outline.Unit) int { return strings.Compare(a.Path, b.Path) })
 	return units
@@ -163,7 +164,7 @@ func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
 	keep := func(u *outline.Unit) bool {
 		return !u.Aside() && !u.PackageTypes && (subject.Name == name || matchModule(u, subject.Name) != noMatch)
 	}
-	for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
+	for unit := range g.Search(facts.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
 		for _, e := range g.imported(unit, word, func(i outline.Import) bool { return !i.Local && i.End == 0 }) {
 			add(e.def)
 		}
@@ -183,7 +184,7 @@ func (g *Graph) unparsedRivals(unit *outline.Unit, word string) (rivals []Unread
 	for _, number := range numbers {
 		in := unit.At(number)
 		local := in.Decl != nil && in.Kind == outline.Function && (number == in.Start || indent(number) > indent(in.Start))
-		if !local && unit.MayDeclare(lines[number-1], word) {
+		if !local && unit.Language.MayDeclare(lines[number-1], "", word) {
 			rivals = append(rivals, Unread{unit, number, "may declare it, in code that does not parse"})
 		}
 	}
@@ -227,7 +228,7 @@ func (g *Graph) Packages(subject claim.Subject) (units []*outline.Unit) {
 		}
 	}
 	if len(units) == 0 && !strings.Contains(subject.Name, "/") {
-		for unit := range g.Search(outline.Query{Within: subject.Within, Words: []string{subject.Name}}) {
+		for unit := range g.Search(facts.Query{Within: subject.Within, Words: []string{subject.Name}}) {
 			if unit.Outline.Package == subject.Name {
 				units = append(units, unit)
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -185,7 +186,7 @@ func (q *paths) Pop() any {
 
 // Mentioning returns the places that may have used a declaration which is gone: those that have its name, and are not seen to mean another.
 func (g *Graph) Mentioning(gone outline.Site) (edges []Edge) {
-	for unit := range g.Search(outline.Query{Words: []string{gone.Name}, Keep: func(u *outline.Unit) bool { return u.Family == gone.Unit.Family }}) {
+	for unit := range g.Search(facts.Query{Words: []string{gone.Name}, Keep: func(u *outline.Unit) bool { return u.Family == gone.Unit.Family }}) {
 		for n := range unit.Root().Spelling(gone.Name) {
 			target := g.Target(n)
 			// A member that is gone may have overridden the one that is now found.
@@ -220,9 +221,9 @@ func (g *Graph) Importers(loaded *outline.Unit) []*outline.Unit {
 		packages[unit.Package] = true
 		// A module is imported by the last part of its name. One that stands for its folder may be imported by a dot alone.
 		name := unit.Project.Name(unit.Path)
-		queries := []outline.Query{{Words: []string{name[strings.LastIndexByte(name, '.')+1:]}, Folded: true}}
+		queries := []facts.Query{{Words: []string{name[strings.LastIndexByte(name, '.')+1:]}, Folded: true}}
 		if unit.Package != unit.Path || !strings.HasSuffix(name, strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))) {
-			queries = append(queries, outline.Query{Within: strings.TrimSuffix(path.Dir(unit.Path), ".")})
+			queries = append(queries, facts.Query{Within: strings.TrimSuffix(path.Dir(unit.Path), ".")})
 		}
 		for _, q := range queries {
 			q.Keep = func(u *outline.Unit) bool { return u.Family == unit.Family && !u.Foreign }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -132,7 +133,7 @@ func (g *Graph) inScopes(n Node) *meaning {
 // outsideModules resolves a name that no scope of the program has.
 func (g *Graph) outsideModules(n Node) *meaning {
 	unit := n.Unit
-	if macros, ok := unit.Project.(outline.Macros); ok && CallOf(n).Has(outline.Macro) && !unit.Builtin {
+	if macros, ok := unit.Project.(facts.Macros); ok && CallOf(n).Has(outline.Macro) && !unit.Builtin {
 		if file, ok := macros.Macro(unit.Path, n.Text()); ok {
 			return g.chosen(fitting(g.declaredIn(g.Unit(file), n.Text()), n), n)
 		}
@@ -243,7 +244,7 @@ func (g *Graph) inNamespace(namespace Node, name string) []entry {
 
 // inPackage returns what the files of a folder declare at their top. Tests are seen only from inside.
 func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (entries []entry) {
-	for _, def := range g.search(lookup{pkg, "", name}, from, outline.Query{Within: pkg, Words: []string{name}, Declares: name,
+	for _, def := range g.search(lookup{pkg, "", name}, from, facts.Query{Within: pkg, Words: []string{name}, Declares: name,
 		Keep: func(u *outline.Unit) bool { return u.Package == pkg }}) {
 		unit := def.Unit
 		switch {
@@ -259,7 +260,7 @@ func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (en
 }
 
 // search returns the definitions of a name in the files of one family that a query selects.
-func (g *Graph) search(key lookup, like *outline.Unit, q outline.Query) []Node {
+func (g *Graph) search(key lookup, like *outline.Unit, q facts.Query) []Node {
 	key.place = like.Family + " " + key.place
 	defs, known := g.searches[key]
 	if !known {
@@ -389,7 +390,7 @@ func (g *Graph) start(unit *outline.Unit, i outline.Import) []entry {
 			return entries
 		}
 	}
-	if splitter, ok := unit.Project.(outline.Splitter); ok && i.Name == "" && i.Member == "" {
+	if splitter, ok := unit.Project.(facts.Splitter); ok && i.Name == "" && i.Member == "" {
 		if folders := splitter.Folders(unit.Path, i.Path); len(folders) > 0 {
 			return mapped(folders, func(pkg string) entry { return entry{typ: &typ{kind: module, path: pkg, like: unit}} })
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -127,15 +128,15 @@ func (s *useSearch) search(word string) {
 		s.alsoImporters(home)
 		return
 	}
-	q := outline.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *outline.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
+	q := facts.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *outline.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
 	if site := s.def.Site(); site.Decl != nil && site.Inner && !s.container(s.def).Exists() {
 		q.Within = home.Path
 	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) && !home.Global {
 		q.Within = home.Package
 	}
-	queries := []outline.Query{q}
+	queries := []facts.Query{q}
 	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or passes the type on
-		queries = []outline.Query{q, q}
+		queries = []facts.Query{q, q}
 		queries[0].Words, queries[1].Renames = []string{word, s.def.Text()}, true
 		queries[0].Selects = home.SealedNamespaces && home.Renaming != ""
 	}
@@ -261,7 +262,7 @@ func (s *useSearch) consider(n Node) {
 }
 
 // UnparsedLines returns the lines at which a word is in the code of a file that did not parse.
-func UnparsedLines(source *outline.Source, unit *outline.Unit, word string) (lines []int) {
+func UnparsedLines(source *facts.Source, unit *outline.Unit, word string) (lines []int) {
 	if unit.Outline == nil || len(unit.Outline.Unparsed) == 0 {
 		return nil
 	}
@@ -291,5 +292,5 @@ func (g *Graph) Overriders(member Node) []Node {
 // Namesakes returns every declaration that has a definition's name, in its family of languages.
 func (g *Graph) Namesakes(def Node) []Node {
 	name := def.Text()
-	return g.search(lookup{"", "*", name}, def.Unit, outline.Query{Words: []string{name}, Declares: name})
+	return g.search(lookup{"", "*", name}, def.Unit, facts.Query{Words: []string{name}, Declares: name})
 }

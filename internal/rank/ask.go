@@ -19,8 +19,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // DefaultBudget is the size of a reply, in bytes, when the question gives none.
@@ -50,7 +50,7 @@ func (q Question) Check() error {
 
 // Ask returns the leads for a question, best first. Tests, examples,
 // documentation, and generated and vendored code come after the rest.
-func Ask(ctx context.Context, source *outline.Source, q Question) ([]claim.Lead, error) {
+func Ask(ctx context.Context, source *facts.Source, q Question) ([]claim.Lead, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 const (
@@ -57,7 +57,7 @@ type occurrence struct {
 // The name may be in any style: roundPrice finds round_price. Only if the
 // program's own code has no such name is every file read, for longer names
 // that contain it and for slips of the hand.
-func Name(ctx context.Context, source *outline.Source, subject claim.Subject, limit int) (leads []claim.Lead, total int, near []string, err error) {
+func Name(ctx context.Context, source *facts.Source, subject claim.Subject, limit int) (leads []claim.Lead, total int, near []string, err error) {
 	s := newSpelling(subject)
 	within := strings.TrimSuffix(subject.Within, "/")
 	var found []occurrence
@@ -305,7 +305,7 @@ func (o occurrence) why() string {
 	return o.kind.explain(why)
 }
 
-func showOccurrences(source *outline.Source, found []occurrence) ([]claim.Lead, error) {
+func showOccurrences(source *facts.Source, found []occurrence) ([]claim.Lead, error) {
 	documents := map[string]*document{}
 	var paths []string
 	for _, o := range found {

@@ -13,11 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 )
 
 const shop = `
@@ -101,19 +100,19 @@ func hardcodedSecret(name string) bool {
 }
 `
 
-func open(t *testing.T, repo *testrepo.Repo) func() *outline.Source {
+func open(t *testing.T, repo *testrepo.Repo) func() *facts.Source {
 	t.Helper()
 	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{CacheDir: t.TempDir(), Sweep: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, tree.Close()) })
-	return func() *outline.Source {
+	return func() *facts.Source {
 		snap, err := tree.Snapshot(t.Context())
 		require.NoError(t, err)
-		return outline.NewLibrary(golang.Language{}).Source(t.Context(), snap, claim.World{})
+		return facts.NewLibrary().Source(t.Context(), snap, claim.World{})
 	}
 }
 
-func ask(t *testing.T, source *outline.Source, q rank.Question) []claim.Lead {
+func ask(t *testing.T, source *facts.Source, q rank.Question) []claim.Lead {
 	t.Helper()
 	leads, err := rank.Ask(t.Context(), source, q)
 	require.NoError(t, err)

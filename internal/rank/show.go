@@ -11,6 +11,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -45,7 +46,7 @@ type window struct {
 }
 
 // show spends a budget on the lines of some candidates.
-func show(source *outline.Source, u *query, candidates []*candidate, budget int) []claim.Lead {
+func show(source *facts.Source, u *query, candidates []*candidate, budget int) []claim.Lead {
 	candidates = candidates[:min(len(candidates), maxLikely)]
 	for _, c := range candidates {
 		c.shareAmongLines(u)
@@ -173,7 +174,7 @@ func (o offer) appendWindows(windows []window, size int, price float64) ([]windo
 }
 
 // leadWithin returns the window as a lead, less the lines at its ends that do not fit.
-func (w window) leadWithin(source *outline.Source, u *query, room int) (lead claim.Lead, fits bool) {
+func (w window) leadWithin(source *facts.Source, u *query, room int) (lead claim.Lead, fits bool) {
 	const fewestLines = 3
 	for w.end-w.first > 1 && w.lines[w.first].kind == blankLine {
 		w.first++
@@ -263,7 +264,7 @@ func (w window) why(u *query) string {
 }
 
 // locate returns a lead for a line of a block, in the declaration that the parser finds there, if any.
-func (d *document) locate(source *outline.Source, b block, line int) claim.Lead {
+func (d *document) locate(source *facts.Source, b block, line int) claim.Lead {
 	lead := claim.Lead{Path: d.file.Path, StartLine: b.first + 1, EndLine: b.end, Line: line + 1}
 	var unit *outline.Unit
 	if d.file.Size <= maxParsed {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -13,7 +14,7 @@ func (s *search) inNestedTables() (found []occurrence) {
 		if i > 0 && name[i-1] != '_' && name[i-1] != '-' {
 			continue
 		}
-		q := outline.Query{Within: s.subject.Within, Words: []string{name[i:]}, Keep: func(u *outline.Unit) bool {
+		q := facts.Query{Within: s.subject.Within, Words: []string{name[i:]}, Keep: func(u *outline.Unit) bool {
 			return !seen[u] && tierOf(u, s.subject.Within) == own && s.merit(u, "") >= 2
 		}}
 		for unit := range s.Search(q) {

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -216,16 +217,16 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 // occurrences judges each node that has the name. Unless all are wanted, as they are for want
 // of a definition, it reads only the program's own files, and only those that could have one.
 func (s *search) occurrences(all bool) (found []occurrence) {
-	queries := []outline.Query{{Words: []string{s.folded}, Folded: true}}
+	queries := []facts.Query{{Words: []string{s.folded}, Folded: true}}
 	spellings := []string{s.subject.Word()}
 	if s.subject.Kind != claim.CLIOption {
-		queries, spellings = append(queries, outline.Query{Words: []string{"set" + s.folded}, Folded: true}), append(spellings, kebab(s.word))
+		queries, spellings = append(queries, facts.Query{Words: []string{"set" + s.folded}, Folded: true}), append(spellings, kebab(s.word))
 	} else if !all {
 		spellings = []string{"-" + s.word, `"` + s.word, "'" + s.word, s.word + `"`, "=" + s.word, "]" + s.word}
 		queries[0].Keep = s.derivesNames()
 	}
 	for _, spelling := range spellings {
-		queries = append(queries, outline.Query{Words: []string{spelling}})
+		queries = append(queries, facts.Query{Words: []string{spelling}})
 	}
 	seen := map[*outline.Unit]bool{}
 	for _, q := range queries {

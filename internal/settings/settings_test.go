@@ -12,12 +12,12 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
@@ -74,19 +74,19 @@ func open(t *testing.T, archive string) *graph.Graph {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return graph.New(outline.NewLibrary(append(all.Languages(), golang.Language{})...).Source(t.Context(), snap, world))
+	return graph.New(facts.NewLibrary(all.Languages()...).Source(t.Context(), snap, world))
 }
 
-type facts map[string][]string
+type observed map[string][]string
 
-func expectations(archive []byte) map[string]facts {
-	marked := map[string]facts{}
+func expectations(archive []byte) map[string]observed {
+	marked := map[string]observed{}
 	for _, file := range txtar.Parse(archive).Files {
 		for i, line := range strings.Split(string(file.Data), "\n") {
 			_, comment, _ := strings.Cut(strings.ReplaceAll(line, " # ", " // "), " // ")
 			for _, m := range marker.FindAllStringSubmatch(comment, -1) {
 				if marked[m[2]] == nil {
-					marked[m[2]] = facts{}
+					marked[m[2]] = observed{}
 				}
 				if m[3] == "" {
 					m[3] = fmt.Sprintf("%s:%d", file.Name, i+1)
@@ -98,7 +98,7 @@ func expectations(archive []byte) map[string]facts {
 	return marked
 }
 
-func observe(g *graph.Graph, name string, want facts) facts {
+func observe(g *graph.Graph, name string, want observed) observed {
 	subject := claim.Subject{Kind: claim.ConfigurationKey, Name: name}
 	if within, name, ok := strings.Cut(name, ":"); ok {
 		subject.Within, subject.Name = within, name
@@ -106,7 +106,7 @@ func observe(g *graph.Graph, name string, want facts) facts {
 	if strings.HasPrefix(subject.Name, "-") {
 		subject.Kind = claim.CLIOption
 	}
-	got := facts{}
+	got := observed{}
 	note := func(fact string, site outline.Site, line int) {
 		got[fact] = append(got[fact], fmt.Sprintf("%s:%d", site.Unit.Path, line))
 	}
@@ -129,7 +129,7 @@ func observe(g *graph.Graph, name string, want facts) facts {
 				note("use", edge.From, edge.Line)
 			}
 		}
-		for unit := range g.Search(outline.Query{Keep: func(u *outline.Unit) bool { return u.MayTest() && want["sets"] != nil }}) {
+		for unit := range g.Search(facts.Query{Keep: func(u *outline.Unit) bool { return u.MayTest() && want["sets"] != nil }}) {
 			for site := range unit.Sites() {
 				if line, c := d.SetBy(g, site.Node()); site.Test && c == graph.Certain {
 					note("sets", site, line)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -219,7 +220,7 @@ func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string
 			continue
 		}
 		for _, name := range r.spelt {
-			for unit := range g.Search(outline.Query{Words: []string{name}, Keep: keep}) {
+			for unit := range g.Search(facts.Query{Words: []string{name}, Keep: keep}) {
 				for n := range unit.Root().Spelling(name) {
 					value := firstOf(graph.CallOf(n), n)
 					if value.Op() != outline.Name && value.Op() != outline.String && !slices.Contains(results, value) &&
@@ -271,7 +272,7 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 		}
 	}
 	for _, id := range slices.Concat(d.ids, d.boundKeys(g, d.At), []string{d.subject.Word()}) {
-		for _, q := range []outline.Query{{Words: []string{id}}, {Words: []string{words.Fold(id)}, Folded: true}} {
+		for _, q := range []facts.Query{{Words: []string{id}}, {Words: []string{words.Fold(id)}, Folded: true}} {
 			q.Keep = func(u *outline.Unit) bool {
 				return (u.Family == d.At.Unit.Family || d.kind == env) && (!u.Foreign || d.At.Unit.Foreign)
 			}

@@ -1,27 +1,55 @@
 package outline
 
 import (
+	"embed"
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/needle/needle/internal/digest"
 )
+
+//go:embed *.go
+var code embed.FS
+
+// Revision changes whenever what [Encode] writes for some File may.
+func Revision() string { return digest.Code(code) }
+
+// Encode parses a file, and returns its outline in the form in which it is cached.
+// A file that is too large, or on which the language panics, is one unparsed span.
+func Encode(language Language, source []byte) []byte {
+	f := parse(language, source)
+	c := coder{data: make([]byte, 0, len(f.tree)*3/2)}
+	c.file(f)
+	return c.data
+}
+
+// Decode reads, in place, what [Encode] of the same [Revision] wrote.
+func Decode(data []byte) *File {
+	f := new(File)
+	(&coder{data: data, reading: true}).file(f)
+	return f
+}
+
+// parse recovers from a panic, which on a goroutine of ours no host could survive.
+func parse(language Language, source []byte) (file *File) {
+	defer func() {
+		if recover() != nil || file == nil {
+			file = PlainText(source)
+			file.complete()
+		}
+	}()
+	if len(source) <= MaxParsed {
+		file = language.Outline(source)
+		file.complete()
+	}
+	return file
+}
 
 // A coder writes an outline or reads one, so that its fields are listed once. What it reads
 // has passed the cache's checksum, and is not copied.
 type coder struct {
 	data    []byte
 	reading bool
-}
-
-func encode(f *File) []byte {
-	c := coder{data: make([]byte, 0, f.size())}
-	c.file(f)
-	return c.data
-}
-
-func decode(data []byte) *File {
-	f := new(File)
-	(&coder{data: data, reading: true}).file(f)
-	return f
 }
 
 func (c *coder) file(f *File) {

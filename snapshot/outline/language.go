@@ -47,40 +47,11 @@ type Project interface {
 	TestPlan(test Site) (claim.TestPlan, error)
 }
 
-// An Injector is a [Project] whose test runner hands values to a function by its parameters' names.
-type Injector interface {
-	// Provider returns the function whose result a parameter is given, or the zero Node.
-	Provider(parameter Node) Node
-}
-
-// A Fixtures is a [Project] whose test runner runs other functions for a test, which the test does not name.
-type Fixtures interface {
-	// SetUp returns the functions that run before or after a test.
-	SetUp(test Site) []Node
-}
-
-// A Subtests is a [Project] in which a test can run others that are no declarations.
-type Subtests interface {
-	// Subtest returns the code of one, by its name after the test's and a slash, and the command that runs it.
-	Subtest(test Site, name string) (Node, claim.TestPlan, error)
-}
-
-// A Splitter is a [Project] in which one package may be in several folders.
-type Splitter interface {
-	// Folders returns all that an import path names, in the order in which they are searched.
-	Folders(from, path string) []string
-}
-
-// A Macros is a [Project] in which a macro can be in scope with no import.
-type Macros interface {
-	// Macro returns the file that defines the macro which another file means by a name.
-	Macro(from, name string) (path string, ok bool)
-}
-
-// A Loader is a [Project] in which a file is compiled only if another names it.
-type Loader interface {
-	// Loads reports whether a file is a root of the program, or can be reached from one.
-	Loads(path string) bool
+// Suites is a [Project] that can run whole files of tests.
+type Suites interface {
+	// SuitePlans returns a few commands that together run every test in some files, and perhaps others
+	// of the same package or target. It passes over the files from which no runner collects tests.
+	SuitePlans(paths []string) []claim.TestPlan
 }
 
 // Traits are a language's rules of scope and of types, as data.

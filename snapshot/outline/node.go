@@ -36,7 +36,7 @@ func (t tree) end(node int32) int32 {
 	return t.word(node, wordEnd)
 }
 
-// A Node is one node of a file's [Syntax], in its place in a [Source]. Nodes of one Source can be
+// A Node is one node of a file's [Syntax], in its place in a [Unit]. Nodes can be
 // compared. The zero Node is a part that is left out, and every method takes it.
 type Node struct {
 	Unit *Unit

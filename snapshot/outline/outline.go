@@ -1,9 +1,9 @@
-// Package outline reads each source file's facts: its declarations, its imports,
-// and its code as a tree that has the same form in every language.
+// Package outline is what a language plug-in implements. It defines a source file's facts: its
+// declarations, its imports, and its code as a tree that has the same form in every language.
 //
-// A [Language] turns the bytes of one file into a [File], from syntax alone. A
-// [Source] has the files of one snapshot, and keeps their facts on disk by
-// content. Nothing here resolves a name that a function does not itself bind.
+// A [Language] turns the bytes of one file into a [File], from syntax alone. Its [Project] says how
+// files fit together, and reads them as a [Unit] each. Nothing here resolves a name that a function
+// does not itself bind.
 package outline
 
 import (
@@ -55,12 +55,24 @@ type Import struct {
 	Local bool
 }
 
-// Default is the member that a module gives to an import which names none.
-const Default = "default"
+// Names that have a meaning of their own.
+const (
+	// Default is the member that a module gives to an import which names none.
+	Default = "default"
+	// Include is the name of an Import that puts a whole file in its place. Where files do that, an Import
+	// with another name and neither Path nor Member announces a type that is defined elsewhere.
+	Include = "#include"
+	// TitleSeparator stands between the titles in the name of a test that has them.
+	TitleSeparator = " > "
+)
 
-// Include is the name of an Import that puts a whole file in its place. Where files do that, an Import
-// with another name and neither Path nor Member announces a type that is defined elsewhere.
-const Include = "#include"
+// Limits, in bytes.
+const (
+	// MaxParsed is the size of the largest file that is parsed. A larger one is one unparsed span.
+	MaxParsed = 8 << 20
+	// MaxString is the length of the longest string whose text an outline keeps.
+	MaxString = 16 << 10
+)
 
 // A Submodule is a module that one file declares and another holds.
 type Submodule struct {
@@ -92,9 +104,6 @@ const (
 	// Statements is code outside any function, under a name that is made for it.
 	Statements
 )
-
-// TitleSeparator stands between the titles in the name of a test that has them.
-const TitleSeparator = " > "
 
 // A Decl is one declaration.
 type Decl struct {
@@ -181,6 +190,3 @@ func (f *File) complete() {
 
 // PlainText returns the outline of a file of which nothing could be read.
 func PlainText(source []byte) *File { return &File{Unparsed: []Span{{End: len(source)}}} }
-
-// MaxString is the length of the longest string whose text an outline keeps.
-const MaxString = 16 << 10

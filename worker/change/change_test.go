@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/internal/scripted"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 const (

@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/patch"
@@ -23,7 +24,7 @@ const maxTests = 8
 type selection struct {
 	*Desk
 	patch *patch.Patch
-	after *outline.Source
+	after *facts.Source
 
 	tests   []Test
 	seen    map[claim.TestCitation]bool

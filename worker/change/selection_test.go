@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/internal/scripted"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 // tenOf has more of something than a change has room for tests.

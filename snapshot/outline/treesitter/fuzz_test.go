@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -66,7 +67,7 @@ func checkSyntax(t *testing.T, language outline.Language, source []byte, file *o
 
 // edited is a snapshot in which every file of one name has another text.
 type edited struct {
-	*outline.Source
+	*facts.Source
 	name string
 	text []byte
 }
@@ -94,7 +95,7 @@ func FuzzManifests(f *testing.F) {
 	snap, err := tree.Snapshot(f.Context())
 	require.NoError(f, err)
 	languages, world := append(treesitter.All(), golang.Language{}), claim.World{OS: "linux", Arch: "amd64"}
-	source := outline.NewLibrary(languages...).Source(f.Context(), snap, world)
+	source := facts.NewLibrary(languages...).Source(f.Context(), snap, world)
 
 	f.Fuzz(func(t *testing.T, manifest uint8, text []byte) {
 		for _, language := range languages {

@@ -12,8 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -84,7 +85,7 @@ func TestTheWorkOnAManifestIsBounded(t *testing.T) {
 	j := newJudge(t, "-- src/lib.rs --\n-- b.ts --\n")
 	j.repo.Write("Cargo.toml", string(expand("[package]\nname = 'a'\n[features]\n«a¤ = []\n»", 30_000)))
 	j.repo.Write("tsconfig.json", string(expand(`{"extends": "./tsconfig", "compilerOptions": {"baseUrl": "."}}«/* */»`, 100_000)))
-	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), j.snapshot(t), claim.World{})
+	source := facts.NewLibrary(treesitter.All()...).Source(t.Context(), j.snapshot(t), claim.World{})
 	_, found := source.Unit("src/lib.rs").Project.Import("src/lib.rs", "a")
 	assert.False(t, found, "the package of a manifest that is too large")
 	module, _ := source.Unit("b.ts").Project.Import("b.ts", "b")
@@ -93,11 +94,13 @@ func TestTheWorkOnAManifestIsBounded(t *testing.T) {
 
 type faulty struct{ golang.Language }
 
+func (faulty) Reads(path string) bool { return path == "a.faulty" }
+
 func (faulty) Outline([]byte) *outline.File { panic("a fault in a parser") }
 
 func TestAFileThatALanguagePanicsOnIsPlainText(t *testing.T) {
-	snap := newJudge(t, "-- a.go --\npackage a\n").snapshot(t)
-	units := slices.Collect(outline.NewLibrary(faulty{}).Source(t.Context(), snap, claim.World{}).Search(outline.Query{}))
+	snap := newJudge(t, "-- a.faulty --\npackage a\n").snapshot(t)
+	units := slices.Collect(facts.NewLibrary(faulty{}).Source(t.Context(), snap, claim.World{}).Search(facts.Query{}))
 	require.Len(t, units, 1)
 	assert.Equal(t, []outline.Span{{End: len("package a\n")}}, units[0].Outline.Unparsed)
 }

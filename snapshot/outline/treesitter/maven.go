@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/testplan"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 type maven struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
@@ -109,7 +110,7 @@ func TestFilesThatOnlyUseANameAreSpared(t *testing.T) {
 }
 
 func TestWhatRunsRoundATestIsKnown(t *testing.T) {
-	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), newJudge(t, `
+	source := facts.NewLibrary(treesitter.All()...).Source(t.Context(), newJudge(t, `
 -- conftest.py --
 @fixture(autouse=True)
 def always(): ...
@@ -149,7 +150,7 @@ class ATest {
 			if !site.Test {
 				continue
 			}
-			for _, code := range site.Unit.Project.(outline.Fixtures).SetUp(site) {
+			for _, code := range site.Unit.Project.(facts.Fixtures).SetUp(site) {
 				got = append(got, fmt.Sprintf("%s:%d", code.Unit.Path, code.Line()))
 			}
 		}
@@ -158,7 +159,7 @@ class ATest {
 }
 
 func TestTestFilesAreKnownByTheirPaths(t *testing.T) {
-	source := outline.NewLibrary(treesitter.All()...).Source(t.Context(), newJudge(t, `
+	source := facts.NewLibrary(treesitter.All()...).Source(t.Context(), newJudge(t, `
 -- site/pytest.ini --
 [pytest]
 python_files = tests.py

@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/testplan"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 const scriptEndings = ".ts .tsx .js .jsx .mts .mjs .cts .cjs"

@@ -14,7 +14,7 @@ import (
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/testplan"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 func pythonImports(r *reader, n *node, in *scope) bool {

@@ -12,7 +12,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/testplan"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 type gems struct {

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 const confirm = `{"confirm": true}`

@@ -1,4 +1,4 @@
-package outline
+package facts
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // interpreter finds the program that a script's first line names, directly or through env.
@@ -19,7 +20,7 @@ var endings = map[string]string{
 // language returns the index of the language that reads a file, or -1 for plain text. A file with no ending may say in its first line.
 func (s *Source) language(file snapshot.File) int {
 	i := s.library.language(file)
-	if i >= 0 || path.Ext(file.Path) != "" || file.Mode == snapshot.Symlink || file.Size > MaxParsed {
+	if i >= 0 || path.Ext(file.Path) != "" || file.Mode == snapshot.Symlink || file.Size > outline.MaxParsed {
 		return i
 	}
 	ending, known := s.library.scripts.Load(file.Digest)

@@ -79,7 +79,7 @@ func TestTheProgram(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "needle.exe")
 	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "..").CombinedOutput()
 	require.NoError(t, err, string(output))
-	archive, err := os.ReadFile("../../../testdata/fetcher.txtar")
+	archive, err := os.ReadFile("../../../../testdata/fetcher.txtar")
 	require.NoError(t, err)
 
 	for name, test := range map[string]func(*testing.T, installation){

@@ -1,4 +1,4 @@
-package outline
+package facts
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Source is one snapshot, seen as declarations in one world. It is for one
@@ -22,25 +23,25 @@ type Source struct {
 	*snapshot.Snapshot
 	ctx      context.Context
 	library  *Library
-	projects []Project
-	traits   []Traits
+	projects []outline.Project
+	traits   []outline.Traits
 	err      error
 
 	loaded   atomic.Int64
-	units    map[string]*Unit
-	builtins map[string]*Unit // by family
+	units    map[string]*outline.Unit
+	builtins map[string]*outline.Unit // by family
 	// given has the content of the units that are not the snapshot's.
 	given map[snapshot.Digest][]byte
 }
 
 // Source returns a view of a snapshot.
 func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
-	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*Unit{}, builtins: map[string]*Unit{}, given: map[snapshot.Digest][]byte{}}
+	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*outline.Unit{}, builtins: map[string]*outline.Unit{}, given: map[snapshot.Digest][]byte{}}
 	for _, language := range l.languages {
 		project := language.Project(s, world)
 		s.projects, s.traits = append(s.projects, project), append(s.traits, project.Traits())
 	}
-	s.traits = append(s.traits, Traits{}) // those of plain text
+	s.traits = append(s.traits, outline.Traits{}) // those of plain text
 	return s
 }
 
@@ -61,7 +62,7 @@ func (s *Source) Text(file snapshot.File) []byte {
 }
 
 // Unit returns the file at a path, parsed if a language reads it, or nil if there is none.
-func (s *Source) Unit(path string) *Unit {
+func (s *Source) Unit(path string) *outline.Unit {
 	if unit, ok := s.units[path]; ok {
 		return unit
 	}
@@ -72,7 +73,7 @@ func (s *Source) Unit(path string) *Unit {
 	unit := s.Describe(file)
 	if unit.Parsed() {
 		s.err = cmp.Or(s.err, s.load(unit))
-		unit.Outline = cmp.Or(unit.Outline, &File{})
+		unit.Outline = cmp.Or(unit.Outline, &outline.File{})
 	}
 	s.units[path] = unit
 	return unit
@@ -83,13 +84,13 @@ func (s *Source) Loaded() int64 { return s.loaded.Load() }
 
 // Preload parses some files side by side, for later calls of Unit.
 func (s *Source) Preload(paths ...string) {
-	var units []*Unit
+	var units []*outline.Unit
 	for _, path := range paths {
 		if file, ok := s.File(path); ok && s.units[path] == nil && s.language(file) >= 0 {
 			units = append(units, s.Describe(file))
 		}
 	}
-	if s.each(units, func(_ int, unit *Unit) error { return s.load(unit) }); s.Err() == nil {
+	if s.each(units, func(_ int, unit *outline.Unit) error { return s.load(unit) }); s.Err() == nil {
 		for _, unit := range units {
 			s.units[unit.Path] = unit
 		}
@@ -97,7 +98,7 @@ func (s *Source) Preload(paths ...string) {
 }
 
 // Parse returns a unit for content that is not in the snapshot, such as what a file had before an edit.
-func (s *Source) Parse(path string, content []byte) *Unit {
+func (s *Source) Parse(path string, content []byte) *outline.Unit {
 	return s.parse(s.Describe(s.give(path, content)), content)
 }
 
@@ -107,16 +108,16 @@ func (s *Source) give(path string, content []byte) snapshot.File {
 	return file
 }
 
-func (s *Source) parse(unit *Unit, content []byte) *Unit {
+func (s *Source) parse(unit *outline.Unit, content []byte) *outline.Unit {
 	if unit.Parsed() {
-		unit.Outline, _ = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return content, nil })
+		unit.Outline, _ = s.library.outline(s.Snapshot, s.languageOf(unit), unit.Digest, func() ([]byte, error) { return content, nil })
 	}
 	return unit
 }
 
 // Unchecked returns the tracked files in a scope that a sparse checkout leaves off the disk, and that may
 // have a word. One that git has not fetched has no Outline and no text.
-func (s *Source) Unchecked(within, word string) (units []*Unit) {
+func (s *Source) Unchecked(within, word string) (units []*outline.Unit) {
 	files, err := s.Absent(s.ctx, word)
 	files = slices.DeleteFunc(files, func(f snapshot.File) bool { return !claim.Subject{Within: within}.Covers(f.Path) })
 	if s.err = cmp.Or(s.err, err); len(files) == 0 {
@@ -135,7 +136,7 @@ func (s *Source) Unchecked(within, word string) (units []*Unit) {
 }
 
 // Builtins returns the declarations of the standard library of a file's language.
-func (s *Source) Builtins(like *Unit) *Unit {
+func (s *Source) Builtins(like *outline.Unit) *outline.Unit {
 	family := like.Family
 	if like.Builtins == "" { // another of its family may have some, which this language cannot read
 		family += " without"
@@ -143,7 +144,7 @@ func (s *Source) Builtins(like *Unit) *Unit {
 	unit := s.builtins[family]
 	if unit == nil {
 		content := []byte(like.Builtins)
-		unit = s.parse(s.describe(s.give(like.Path, content), like.language), content)
+		unit = s.parse(s.describe(s.give(like.Path, content), s.languageOf(like)), content)
 		unit.Path, unit.Package, unit.Builtin, unit.Test, unit.Foreign = "", "", true, false, true
 		s.builtins[family] = unit
 	}
@@ -151,24 +152,34 @@ func (s *Source) Builtins(like *Unit) *Unit {
 }
 
 // Describe returns what a file's path tells, without reading it.
-func (s *Source) Describe(file snapshot.File) *Unit { return s.describe(file, s.language(file)) }
+func (s *Source) Describe(file snapshot.File) *outline.Unit {
+	return s.describe(file, s.language(file))
+}
 
-func (s *Source) describe(file snapshot.File, language int) *Unit {
-	unit := &Unit{File: file, Package: folder(file.Path), language: language, Traits: &s.traits[len(s.projects)]}
-	if unit.language >= 0 {
-		unit.Project, unit.Traits = s.projects[unit.language], &s.traits[unit.language]
-		unit.reader = s.library.languages[unit.language]
-		unit.Parser = unit.reader.ID()
+func (s *Source) describe(file snapshot.File, language int) *outline.Unit {
+	unit := &outline.Unit{File: file, Package: folder(file.Path), Traits: &s.traits[len(s.projects)]}
+	if language >= 0 {
+		unit.Language, unit.Project, unit.Traits = s.library.languages[language], s.projects[language], &s.traits[language]
+		unit.Parser = unit.Language.ID()
 		unit.Package, unit.Test = unit.Project.Package(file.Path), unit.Project.IsTest(file.Path)
 	}
-	unit.place()
+	place(unit)
 	return unit
 }
 
-func (s *Source) load(unit *Unit) (err error) {
+func (s *Source) load(unit *outline.Unit) (err error) {
 	s.loaded.Add(unit.Size)
-	unit.Outline, err = s.library.outline(s.Snapshot, unit.language, unit.Digest, func() ([]byte, error) { return s.Read(unit.File) })
+	unit.Outline, err = s.library.outline(s.Snapshot, s.languageOf(unit), unit.Digest, func() ([]byte, error) { return s.Read(unit.File) })
 	return err
+}
+
+// languageOf returns the index of a parsed unit's language.
+func (s *Source) languageOf(unit *outline.Unit) int {
+	i := 0
+	for &s.traits[i] != unit.Traits {
+		i++
+	}
+	return i
 }
 
 // folder returns the folder of a path, with "" for the root.

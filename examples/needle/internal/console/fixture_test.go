@@ -20,10 +20,10 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/internal/scripted"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/worker/change/changetest"
 )
 
 // program is the built command. The tests use it as a person would.
@@ -61,7 +61,7 @@ func newProject(t *testing.T) *project {
 	if runtime.GOOS == "windows" {
 		t.Skip("the tests stop the console with a signal")
 	}
-	archive, err := os.ReadFile("../../../testdata/fetcher.txtar")
+	archive, err := os.ReadFile("../../../../testdata/fetcher.txtar")
 	require.NoError(t, err)
 	return &project{needletest.FromTxtar(t, string(archive)), t, t.TempDir()}
 }

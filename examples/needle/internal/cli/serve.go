@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/examples/needle/console"
+	"github.com/needle/needle/examples/needle/internal/console"
 	"github.com/needle/needle/worker/change"
 	"github.com/needle/needle/worker/codex"
 )

@@ -14,7 +14,7 @@ import (
 )
 
 // clone is the root of this repository.
-const clone = "../../.."
+const clone = "../../../.."
 
 // A manualPage is the README or a page of docs/.
 type manualPage struct {

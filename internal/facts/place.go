@@ -1,4 +1,4 @@
-package outline
+package facts
 
 import (
 	"bytes"
@@ -7,10 +7,11 @@ import (
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // place marks the files that are not the program's own source, by where they are kept.
-func (u *Unit) place() {
+func place(u *outline.Unit) {
 	// Declarations of what another file defines, and bundles of it, count only where nothing else does.
 	for _, ending := range [...]string{".d.ts", ".pyi", ".min.js"} {
 		u.Foreign = u.Foreign || strings.HasSuffix(u.Path, ending)
@@ -27,7 +28,7 @@ func (u *Unit) place() {
 
 // Derived reports whether a file is generated, built or vendored, so that the program's own source wins over it.
 // What the repository's attributes say of it comes first.
-func (s *Source) Derived(unit *Unit) bool {
+func (s *Source) Derived(unit *outline.Unit) bool {
 	said, err := s.Linguist(unit.Path)
 	if s.err == nil {
 		s.err = err
@@ -44,14 +45,14 @@ func (s *Source) Derived(unit *Unit) bool {
 		bytes.Contains(head, []byte("generated")) && bytes.Contains(head, []byte("do not edit"))
 }
 
-// Helps reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
-func (u *Unit) Helps() bool {
+// IsTestSupport reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
+func IsTestSupport(u *outline.Unit) bool {
 	name := path.Base(folder(u.Path))
 	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
 }
 
-// Prose reports whether the file talks about code, and so can be no evidence of it.
-func (u *Unit) Prose() bool {
+// IsProse reports whether the file talks about code, and so can be no evidence of it.
+func IsProse(u *outline.Unit) bool {
 	name := strings.ToLower(path.Base(u.Path))
 	ending := strings.TrimPrefix(path.Ext(name), ".")
 	if name == "cmakelists.txt" || strings.HasPrefix(name, "requirements") {
@@ -61,19 +62,19 @@ func (u *Unit) Prose() bool {
 		ending == "" && words.In(name, "readme changelog changes news license copying notice authors contributing todo history")
 }
 
-// Completes reports whether the file lists options for a shell to complete.
-func (u *Unit) Completes() bool {
+// IsCompletion reports whether the file lists options for a shell to complete.
+func IsCompletion(u *outline.Unit) bool {
 	file := strings.ToLower(u.Path)
 	name := path.Base(file)
-	return !u.Parsed() && u.Unread() == "" && (strings.Contains(file, "complet") || path.Ext(name) == ".fish" ||
+	return !u.Parsed() && MissingParser(u) == "" && (strings.Contains(file, "complet") || path.Ext(name) == ".fish" ||
 		strings.HasPrefix(name, "_") && words.In(path.Ext(name)+".", ". .zsh. .ps1."))
 }
 
 // optionalCode has the endings of the files that package treesitter and those below it read.
 const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .c .h .cc .cpp .cxx .hh .hpp .hxx .kt .rb .php"
 
-// Unread says that no language reads a file of code, and how to get one that does. It is "" for any other file.
-func (u *Unit) Unread() string {
+// MissingParser says that no language reads a file of code, and how to get one that does. It is "" for any other file.
+func MissingParser(u *outline.Unit) string {
 	switch ending := path.Ext(u.Path); {
 	case u.Parsed():
 	case words.In(ending, optionalCode):

@@ -1,4 +1,4 @@
-package outline
+package facts
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Query selects parsed files.
@@ -33,15 +34,15 @@ type Query struct {
 	// Selects wants only the files in which the second word may be selected from the first.
 	Selects bool
 	// Keep, if set, chooses among units before they are read.
-	Keep func(*Unit) bool
+	Keep func(*outline.Unit) bool
 	// AnyWorld also selects files that are not built in this world.
 	AnyWorld bool
 }
 
 // Search yields, in order of path, every parsed file that a query selects, and perhaps some others.
-func (s *Source) Search(q Query) iter.Seq[*Unit] {
-	return func(yield func(*Unit) bool) {
-		var units []*Unit
+func (s *Source) Search(q Query) iter.Seq[*outline.Unit] {
+	return func(yield func(*outline.Unit) bool) {
+		var units []*outline.Unit
 		for _, file := range s.Holding(q.Within, q.Words...) {
 			if unit := s.units[file.Path]; unit != nil {
 				units = append(units, unit)
@@ -49,9 +50,9 @@ func (s *Source) Search(q Query) iter.Seq[*Unit] {
 				units = append(units, s.Describe(file))
 			}
 		}
-		units = slices.DeleteFunc(units, func(u *Unit) bool { return !u.Parsed() || q.Keep != nil && !q.Keep(u) })
+		units = slices.DeleteFunc(units, func(u *outline.Unit) bool { return !u.Parsed() || q.Keep != nil && !q.Keep(u) })
 		for batch := range slices.Chunk(s.sift(units, q), 16*runtime.GOMAXPROCS(0)) {
-			s.each(batch, func(_ int, unit *Unit) error {
+			s.each(batch, func(_ int, unit *outline.Unit) error {
 				if unit.Outline != nil {
 					return nil
 				}
@@ -75,7 +76,7 @@ const minSifted = 16
 
 // sift drops the units whose text shows that a query does not want them. What each content showed
 // is kept, so that asking again after an edit reads only the edited file.
-func (s *Source) sift(units []*Unit, q Query) []*Unit {
+func (s *Source) sift(units []*outline.Unit, q Query) []*outline.Unit {
 	if q.Folded || len(q.Words) == 0 {
 		return units
 	}
@@ -88,8 +89,8 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 			known[snapshot.Digest(record[1:])] = record[0] == 1
 		}
 	}
-	records, news := make([]byte, entry*len(units)), slices.ContainsFunc(units, func(u *Unit) bool { _, ok := known[u.Digest]; return !ok })
-	s.each(units, func(i int, unit *Unit) error {
+	records, news := make([]byte, entry*len(units)), slices.ContainsFunc(units, func(u *outline.Unit) bool { _, ok := known[u.Digest]; return !ok })
+	s.each(units, func(i int, unit *outline.Unit) error {
 		wanted, ok := known[unit.Digest]
 		if !ok {
 			text, err := s.Read(unit.File)
@@ -97,8 +98,8 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 				return err
 			}
 			wanted = !slices.ContainsFunc(q.Words, func(word string) bool { return !bytes.Contains(text, []byte(word)) }) &&
-				(q.Declares == "" || unit.reader.MayDeclare(text, q.Owner, q.Declares)) &&
-				(!q.Renames || unit.mayRename(text, q.Words[0])) && (!q.Selects || maySelect(text, q.Words[0], q.Words[1]))
+				(q.Declares == "" || unit.Language.MayDeclare(text, q.Owner, q.Declares)) &&
+				(!q.Renames || mayRename(unit, text, q.Words[0])) && (!q.Selects || maySelect(text, q.Words[0], q.Words[1]))
 		}
 		if copy(records[entry*i+1:], unit.Digest[:]); wanted {
 			records[entry*i] = 1
@@ -108,7 +109,7 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 	if s.Err() == nil && news && len(units) >= minSifted {
 		s.Keep(key, records)
 	}
-	var wanted []*Unit
+	var wanted []*outline.Unit
 	for i, unit := range units {
 		if records[entry*i] == 1 {
 			wanted = append(wanted, unit)
@@ -117,7 +118,7 @@ func (s *Source) sift(units []*Unit, q Query) []*Unit {
 	return wanted
 }
 
-func (u *Unit) mayRename(text []byte, name string) bool {
+func mayRename(u *outline.Unit, text []byte, name string) bool {
 	return u.Renaming == "" || words.Find(text, name, func(before, after []byte) bool {
 		start := bytes.LastIndexByte(before[:max(0, bytes.LastIndexByte(before, '\n'))], '\n') + 1
 		line, _, _ := bytes.Cut(after, []byte("\n"))
@@ -139,7 +140,7 @@ func maySelect(text []byte, owner, member string) bool {
 }
 
 // each works on some units side by side.
-func (s *Source) each(units []*Unit, work func(int, *Unit) error) {
+func (s *Source) each(units []*outline.Unit, work func(int, *outline.Unit) error) {
 	if s.Err() != nil {
 		return
 	}

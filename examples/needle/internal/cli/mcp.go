@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/examples/needle/mcp"
+	"github.com/needle/needle/examples/needle/internal/mcp"
 )
 
 func (a *app) mcp() *cobra.Command {

@@ -70,7 +70,7 @@ func TestReadingAndForgettingEvidenceByKeyboard(t *testing.T) {
 
 func TestAStepShowsItsCaveat(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
-	archive, err := os.ReadFile("../../../certificate/testdata/loose.txtar")
+	archive, err := os.ReadFile("../../../../certificate/testdata/loose.txtar")
 	require.NoError(t, err)
 	p.Repo = needletest.FromTxtar(t, string(archive))
 	flow := p.submit("--reverse",

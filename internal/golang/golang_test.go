@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 )
 
 func read(source string) *outline.File { return golang.Language{}.Outline([]byte(source)) }

@@ -1,4 +1,4 @@
-package outline
+package facts
 
 import (
 	"bytes"
@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/words"
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // Origin returns the file that a generated declaration's header names as its source, and the first
 // line there that has the declaration's name in any style. The line is 0 if there is none.
-func (s *Source) Origin(site Site) (*Unit, int) {
+func (s *Source) Origin(site outline.Site) (*outline.Unit, int) {
 	if !s.Derived(site.Unit) {
 		return nil, 0
 	}

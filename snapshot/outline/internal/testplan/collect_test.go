@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -164,7 +164,7 @@ func (l layout) checkSuites(t *testing.T, settings string) {
 }
 
 // compareSuites returns the files that the project's own command runs, which the commands for all the files must too.
-func (l layout) compareSuites(t *testing.T, repo *testrepo.Repo, source *outline.Source) []string {
+func (l layout) compareSuites(t *testing.T, repo *testrepo.Repo, source *facts.Source) []string {
 	files := strings.Fields(l.files)
 	suites := source.Unit(files[0]).Project.(outline.Suites).SuitePlans(files)
 	collected := marks(t, repo, claim.TestPlan{Argv: strings.Fields(l.whole), Cwd: "."})
@@ -174,7 +174,7 @@ func (l layout) compareSuites(t *testing.T, repo *testrepo.Repo, source *outline
 	return collected
 }
 
-func (l layout) write(t *testing.T, settings string) (*testrepo.Repo, *outline.Source) {
+func (l layout) write(t *testing.T, settings string) (*testrepo.Repo, *facts.Source) {
 	repo := testrepo.Plain(t, settings)
 	for file := range strings.FieldsSeq(l.files) {
 		repo.Write(file, l.source(file))
@@ -182,7 +182,7 @@ func (l layout) write(t *testing.T, settings string) (*testrepo.Repo, *outline.S
 	return repo, sourceOf(t, repo)
 }
 
-func sourceOf(t *testing.T, repo *testrepo.Repo) *outline.Source {
+func sourceOf(t *testing.T, repo *testrepo.Repo) *facts.Source {
 	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, tree.Close()) })
@@ -190,7 +190,7 @@ func sourceOf(t *testing.T, repo *testrepo.Repo) *outline.Source {
 	require.NoError(t, err)
 	world, err := claim.World{}.Normalize()
 	require.NoError(t, err)
-	return outline.NewLibrary(append(treesitter.All(), golang.Language{})...).Source(t.Context(), snap, world)
+	return facts.NewLibrary(treesitter.All()...).Source(t.Context(), snap, world)
 }
 
 // marks runs some commands, and returns the sorted marks that their tests made.

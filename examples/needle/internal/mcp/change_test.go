@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/worker/change/changetest"
+	"github.com/needle/needle/internal/changetest"
 )
 
 func TestAChangeIsVerifiedAndNotApplied(t *testing.T) {

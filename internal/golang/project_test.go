@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/golang"
 )
 
 const twoModules = `
@@ -44,14 +44,14 @@ func Example() {
 }
 `
 
-func open(t *testing.T, repo *testrepo.Repo, world claim.World) *outline.Source {
+func open(t *testing.T, repo *testrepo.Repo, world claim.World) *facts.Source {
 	t.Helper()
 	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, tree.Close()) })
 	snap, err := tree.Snapshot(t.Context())
 	require.NoError(t, err)
-	return outline.NewLibrary(golang.Language{}).Source(t.Context(), snap, world)
+	return facts.NewLibrary().Source(t.Context(), snap, world)
 }
 
 func TestBuildConstraints(t *testing.T) {

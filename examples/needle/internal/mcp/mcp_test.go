@@ -18,7 +18,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/examples/needle/mcp"
+	"github.com/needle/needle/examples/needle/internal/mcp"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/worker"
 )

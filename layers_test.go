@@ -16,6 +16,8 @@ const module = "github.com/needle/needle"
 // families has the internal packages that belong to a layer above the rest of internal, with that layer.
 var families = map[string]string{
 	"internal/changetest": "needletest",
+	"internal/storecache": "store",
+	"internal/permit":     "approval",
 	"internal/rank":       "internal/rank",
 	"internal/flow":       "internal/flow",
 	"internal/settings":   "internal/settings",

@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/needle/needle/internal/storecache"
+
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
@@ -87,7 +89,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	}
 	n := &Needle{
 		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		tree: tree, store: wrap(opts.Wrap.Store, store.Cache(claims)),
+		tree: tree, store: wrap(opts.Wrap.Store, storecache.Claims(claims)),
 	}
 	n.inbox = newLiveInbox(wrapped[approval.Inbox](n.store, local), filepath.Join(stateDir, lockFolder), tree.Root())
 	runs := wrapped[store.Runs](n.store, local)

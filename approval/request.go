@@ -1,12 +1,15 @@
-// Package approval decides whether a command may run.
+// Package approval is how a person decides whether a command may run.
 //
-// A [Policy] parses a command line to one argv, and classifies it. A [Gate]
-// decides: by the policy where that suffices, and else by asking a person,
-// through an [Approver] or an [Inbox]. A decision covers one run of one
-// [Payload]. Nothing is approved for a session, and no answer changes the policy.
+// Needle's policy accepts or forbids what it can. For the rest it asks, through
+// an [Approver] or an [Inbox]. A decision covers one run of one [Payload].
+// Nothing is approved for a session, and no answer changes the policy.
 package approval
 
 import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
 	"time"
 
 	"github.com/needle/needle/internal/digest"
@@ -52,6 +55,16 @@ type Digest = digest.ID[Payload]
 // Sum returns the payload's digest.
 func (p Payload) Sum() Digest {
 	return digest.New("needle approval 1").List(p.Argv).Text(p.Cwd, string(p.Permissions)).Sum()
+}
+
+// Line returns the argv as a line that a shell reads back as it.
+func (p Payload) Line() string {
+	quoted := make([]string, len(p.Argv))
+	for i, word := range p.Argv {
+		// Quoting fails only for a NUL, which no argument can hold.
+		quoted[i], _ = syntax.Quote(word, syntax.LangBash)
+	}
+	return strings.Join(quoted, " ")
 }
 
 // A Decision answers one request.

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
@@ -76,7 +78,7 @@ func fillState(b *testing.B, t *tree, state string) string {
 		counters := map[string]int64{"ExactHit": 900, "Miss": 100, "tokens saved": 1e6}
 		require.NoError(b, database.Count(ctx, store.Tally{Repository: stats.Repository, At: time.Now().AddDate(0, 0, -i), Counters: counters}))
 		request := approval.Request{Repository: stats.Repository, Payload: approval.Payload{Argv: []string{"make"}}, Class: approval.Unrecognized}
-		_, err := approval.Gate{Inbox: database}.Decide(ctx, request, true)
+		_, err := permit.Gate{Inbox: database}.Decide(ctx, request, true)
 		require.NoError(b, err)
 	}
 	stored := 0

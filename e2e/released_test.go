@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/ncruces/go-sqlite3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -121,7 +123,7 @@ func TestWriteSampleStore(t *testing.T) {
 	require.NoError(t, database.Promote(ctx, store.Promotion{Repository: released, Kind: claim.RuntimeFlow, Expires: time.Now()}))
 	require.NoError(t, database.PutRuns(ctx, released, []claim.TestRun{{Plan: releasedPlan(), Snapshot: [32]byte{1}, Status: claim.Passed, Started: time.Now()}}))
 	request := approval.Request{Repository: released, Payload: approval.Payload{Argv: []string{"make"}}, Class: approval.Unrecognized}
-	_, err := approval.Gate{Inbox: database}.Decide(ctx, request, true)
+	_, err := permit.Gate{Inbox: database}.Decide(ctx, request, true)
 	require.NoError(t, err)
 	patcher := attach(t, p.Repo, needle.Options{Repository: released, Worker: model.Worker})
 	model.Verified(patcher.resident, map[string]string{"NOTES": "To do.\n"})

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/needle/needle/internal/storecache"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
@@ -99,7 +101,7 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 		o.Now = time.Now
 	}
 	if o.Runs != nil {
-		o.Runs = store.CacheRuns(o.Runs)
+		o.Runs = storecache.Runs(o.Runs)
 	}
 	r := &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),

@@ -9,7 +9,7 @@ import (
 
 // An Archive is a store that a person can look through. Resolving does not need one.
 type Archive interface {
-	// Search is [Evidence.List], a page at a time.
+	// Search is [ClaimStore.List], a page at a time.
 	Search(ctx context.Context, repository string, query Query) ([]*Entry, error)
 	// Artifact returns the latest entry of the artifact whose ID starts with a hexadecimal prefix.
 	Artifact(ctx context.Context, repository, prefix string) (*Entry, error)

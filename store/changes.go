@@ -2,12 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 )
-
-// ErrOvertaken means that a change was written by somebody else since it was read.
-var ErrOvertaken = errors.New("the change was updated by another call meanwhile")
 
 // A ChangeRecord is a change as it is kept. Package worker/change gives its bytes their meaning.
 type ChangeRecord struct {

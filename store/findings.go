@@ -29,9 +29,6 @@ type Findings interface {
 	ForgetFinding(ctx context.Context, id certificate.FindingID) error
 }
 
-// MaxAbout bounds [Findings.FindingsAbout].
-const MaxAbout = 64
-
 // A FindingEntry is a stored finding and its provenance.
 type FindingEntry struct {
 	ID      certificate.FindingID

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/needle/needle/approval"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 )
@@ -17,22 +19,26 @@ import (
 // Errors that a caller can act on.
 var (
 	ErrNotFound    = errors.New("not found")
-	ErrAmbiguousID = errors.New("more than one ID starts so")
+	ErrAmbiguousID = errors.New("more than one ID has that prefix")
+	// ErrOvertaken means that a change was written by somebody else since it was read.
+	ErrOvertaken = errors.New("the change was updated by another call meanwhile")
+	// ErrReadOnly is wrapped by the error of a team's store that may be read, but not written.
+	ErrReadOnly = errors.New("it may only be read")
+)
+
+// Values that every store shares.
+const (
+	// MaxAbout bounds [Findings.FindingsAbout].
+	MaxAbout = 64
+	// TeamWorker is the worker of an attempt that carries evidence between stores, either way.
+	TeamWorker = "team"
 )
 
 // A ClaimStore is the authority on what is known. It is safe for concurrent use,
 // and a write that has returned is seen by every later call, in any process.
 type ClaimStore interface {
-	Evidence
 	Findings
-	Proofs
-	Promotions
-	Ledger
-	Close() error
-}
 
-// Evidence keeps certificates, and the attempts that did or did not produce them.
-type Evidence interface {
 	// Version differs from every earlier one once anything has changed, by
 	// any process, that Candidates, FindingsAbout, Promotions or Proof would report.
 	Version(ctx context.Context) (uint64, error)
@@ -51,6 +57,42 @@ type Evidence interface {
 	// Forget removes the artifact whose ID starts with a hexadecimal prefix,
 	// and its certificates and claims. It returns the whole ID.
 	Forget(ctx context.Context, repository, prefix string) (claim.ArtifactID, error)
+
+	// PutProof stores a sufficiency certificate, so that it can be replayed.
+	// Storing one that is there already writes nothing.
+	PutProof(ctx context.Context, proof *certificate.Proof) error
+	// Proof returns the proof whose ID starts with a hexadecimal prefix.
+	Proof(ctx context.Context, repository, prefix string) (*certificate.Proof, error)
+
+	// Promote replaces any promotion of the same repository and kind.
+	Promote(ctx context.Context, promotion Promotion) error
+	// Demote ends a promotion, if there is one.
+	Demote(ctx context.Context, repository string, kind claim.Predicate) error
+	// Promotions lists a repository's promotions by kind, expired ones too.
+	Promotions(ctx context.Context, repository string) ([]Promotion, error)
+
+	// Count adds to the counters, and marks certificates, findings and proofs as used.
+	// Like PutProof, it is part of a hit, and should not wait for another writer.
+	Count(ctx context.Context, tally Tally) error
+	// Stats sums up a repository.
+	Stats(ctx context.Context, repository string) (Stats, error)
+	// Collect removes, in every repository, the certificates, findings and proofs that
+	// were neither put nor used since a time, the failed attempts from before
+	// it, and the promotions that expired before it. An attempt whose
+	// certificates are all gone goes as a failed one does.
+	Collect(ctx context.Context, unusedSince time.Time) (Collected, error)
+
+	Close() error
+}
+
+// Local is all that can be kept on one machine. A store that is one replaces SQLite altogether.
+type Local interface {
+	ClaimStore
+	Archive
+	Sharing
+	Runs
+	Changes
+	approval.Inbox
 }
 
 // An Entry is a stored certificate and its provenance.
@@ -74,44 +116,12 @@ type Origin struct {
 	At       time.Time
 }
 
-// Proofs keeps sufficiency certificates, so that they can be replayed.
-type Proofs interface {
-	// PutProof stores a proof. Storing one that is there already writes nothing.
-	PutProof(ctx context.Context, proof *certificate.Proof) error
-	// Proof returns the proof whose ID starts with a hexadecimal prefix.
-	Proof(ctx context.Context, repository, prefix string) (*certificate.Proof, error)
-}
-
-// Promotions keeps the grants that let claims be served.
-type Promotions interface {
-	// Promote replaces any promotion of the same repository and kind.
-	Promote(ctx context.Context, promotion Promotion) error
-	// Demote ends a promotion, if there is one.
-	Demote(ctx context.Context, repository string, kind claim.Predicate) error
-	// Promotions lists a repository's promotions by kind, expired ones too.
-	Promotions(ctx context.Context, repository string) ([]Promotion, error)
-}
-
 // A Promotion takes one kind of claim out of Shadow mode, within bounds.
 type Promotion struct {
 	Repository string           `json:"-"`
 	Kind       claim.Predicate  `json:"kind"`
 	Validator  claim.Definition `json:"validator"`
 	Expires    time.Time        `json:"expires"`
-}
-
-// A Ledger counts what happened, and removes what has fallen out of use.
-type Ledger interface {
-	// Count adds to the counters, and marks certificates, findings and proofs as used.
-	// Like PutProof, it is part of a hit, and should not wait for another writer.
-	Count(ctx context.Context, tally Tally) error
-	// Stats sums up a repository.
-	Stats(ctx context.Context, repository string) (Stats, error)
-	// Collect removes, in every repository, the certificates, findings and proofs that
-	// were neither put nor used since a time, the failed attempts from before
-	// it, and the promotions that expired before it. An attempt whose
-	// certificates are all gone goes as a failed one does.
-	Collect(ctx context.Context, unusedSince time.Time) (Collected, error)
 }
 
 // A Tally is a batch of counts. Counters are kept by day, in UTC.

@@ -2,17 +2,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/needle/needle/claim"
 )
-
-// ErrReadOnly is wrapped by the error of a team's store that may be read, but not written.
-var ErrReadOnly = errors.New("it may only be read")
-
-// TeamWorker is the worker of an attempt that carries evidence between stores, either way.
-const TeamWorker = "team"
 
 // A Finder is a store that can answer a narrower question than Candidates, at
 // a cost that no content can raise. A team's store should be one.

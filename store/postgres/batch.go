@@ -42,7 +42,7 @@ func (b *batch) each(into []any, visit func(), name string, args ...any) {
 }
 
 // sealed runs a statement that returns sealed rows.
-func (s *Store) sealed(ctx context.Context, name string, args ...any) (rows []record.Row, err error) {
+func (s *database) sealed(ctx context.Context, name string, args ...any) (rows []record.Row, err error) {
 	var row record.Row
 	err = s.run(ctx, func(b *batch) {
 		b.each([]any{&row.Key, &row.Checksum, &row.Body}, func() { rows = append(rows, row) }, name, args...)
@@ -51,7 +51,7 @@ func (s *Store) sealed(ctx context.Context, name string, args ...any) (rows []re
 }
 
 // run sends a batch that fails, before it does anything, if the schema has another version.
-func (s *Store) run(ctx context.Context, fill func(*batch)) error {
+func (s *database) run(ctx context.Context, fill func(*batch)) error {
 	return s.use(ctx, func(conn *pgx.Conn) error {
 		var b batch
 		b.add("expect schema", schemaVersion)
@@ -66,7 +66,7 @@ func (b *batch) send(ctx context.Context, conn *pgx.Conn) error {
 
 // use lends do a connection, and again after a migration if that is what it lacked.
 // The pool discards a connection that is left in a transaction.
-func (s *Store) use(ctx context.Context, do func(*pgx.Conn) error) error {
+func (s *database) use(ctx context.Context, do func(*pgx.Conn) error) error {
 	const noSchema, noFunction, noTable, olderSchema = "3F000", "42883", "42P01", "ND001"
 	const notPermitted, readOnly = "42501", "25006"
 	conn, err := s.acquire(ctx)

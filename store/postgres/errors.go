@@ -20,7 +20,7 @@ func hasCode(err error, codes ...string) bool {
 	return ok && slices.Contains(codes, failure.Code)
 }
 
-func (s *Store) fault(err error) error {
+func (s *database) fault(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -16,19 +16,19 @@ const (
 	maxFoundBytes = 4 << 20
 )
 
-// Version implements [store.Evidence].
-func (s *Store) Version(ctx context.Context) (version uint64, err error) {
+// Version implements [store.ClaimStore].
+func (s *database) Version(ctx context.Context) (version uint64, err error) {
 	err = s.run(ctx, func(b *batch) { b.scan([]any{&version}, "version") })
 	return version, err
 }
 
-// Candidates implements [store.Evidence].
-func (s *Store) Candidates(ctx context.Context, repository, word string) ([]*store.Entry, error) {
+// Candidates implements [store.ClaimStore].
+func (s *database) Candidates(ctx context.Context, repository, word string) ([]*store.Entry, error) {
 	return s.entries(ctx, repository, "candidates", key(repository, word))
 }
 
 // Find implements [store.Finder]. It reads the latest 1,024 rows of up to 256 KB each, and 4 MB in all.
-func (s *Store) Find(ctx context.Context, repository string, subject claim.Subject, world claim.World) ([]*store.Entry, error) {
+func (s *database) Find(ctx context.Context, repository string, subject claim.Subject, world claim.World) ([]*store.Entry, error) {
 	return s.entries(ctx, repository, "find", topic(repository, subject, world), maxBody, maxFound, maxFoundBytes)
 }
 
@@ -37,8 +37,8 @@ func topic(repository string, subject claim.Subject, world claim.World) []byte {
 	return sum[:]
 }
 
-// List implements [store.Evidence].
-func (s *Store) List(ctx context.Context, repository string, words []string, limit int) ([]*store.Entry, error) {
+// List implements [store.ClaimStore].
+func (s *database) List(ctx context.Context, repository string, words []string, limit int) ([]*store.Entry, error) {
 	folded := make([][]byte, len(words))
 	for i, word := range words {
 		folded[i] = record.Fold(word)
@@ -47,7 +47,7 @@ func (s *Store) List(ctx context.Context, repository string, words []string, lim
 }
 
 // entries returns those that a statement finds, less any that was filed under the wrong repository.
-func (s *Store) entries(ctx context.Context, repository, name string, args ...any) (entries []*store.Entry, err error) {
+func (s *database) entries(ctx context.Context, repository, name string, args ...any) (entries []*store.Entry, err error) {
 	err = s.run(ctx, func(b *batch) {
 		b.entries(func(entry *store.Entry) {
 			if entry.Certificate.Artifact.Repository == repository {
@@ -69,8 +69,8 @@ func (b *batch) entries(visit func(*store.Entry), name string, args ...any) {
 	}, name, args...)
 }
 
-// Failure implements [store.Evidence].
-func (s *Store) Failure(ctx context.Context, key claim.AttemptKey) (claim.Attempt, error) {
+// Failure implements [store.ClaimStore].
+func (s *database) Failure(ctx context.Context, key claim.AttemptKey) (claim.Attempt, error) {
 	rows, err := s.sealed(ctx, "failure", key[:])
 	if err != nil {
 		return claim.Attempt{}, err

@@ -16,7 +16,7 @@ const maxFindingBody = 64 << 10
 
 // PutFinding implements [store.Findings]. A finding that was kept later than this one stays,
 // since a client may send what it has had for long.
-func (s *Store) PutFinding(ctx context.Context, entry store.FindingEntry) error {
+func (s *database) PutFinding(ctx context.Context, entry store.FindingEntry) error {
 	row, err := record.SealFinding(entry)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (b *batch) putFinding(entry store.FindingEntry, row record.Row) {
 }
 
 // findings returns those that a statement finds, less any that is damaged or was filed under the wrong repository.
-func (s *Store) findings(ctx context.Context, repository, name string, args ...any) (entries []*store.FindingEntry, err error) {
+func (s *database) findings(ctx context.Context, repository, name string, args ...any) (entries []*store.FindingEntry, err error) {
 	var row record.Row
 	var revision int64
 	err = s.run(ctx, func(b *batch) {
@@ -52,17 +52,17 @@ func (s *Store) findings(ctx context.Context, repository, name string, args ...a
 }
 
 // FindingsAbout implements [store.Findings].
-func (s *Store) FindingsAbout(ctx context.Context, repository, key string) ([]*store.FindingEntry, error) {
+func (s *database) FindingsAbout(ctx context.Context, repository, key string) ([]*store.FindingEntry, error) {
 	return s.findings(ctx, repository, "findings with key", []int64{record.AboutKey(repository, key)}, store.MaxAbout)
 }
 
 // FindingsLike implements [store.Findings].
-func (s *Store) FindingsLike(ctx context.Context, repository, text string, paths []string, limit int) ([]*store.FindingEntry, error) {
+func (s *database) FindingsLike(ctx context.Context, repository, text string, paths []string, limit int) ([]*store.FindingEntry, error) {
 	return s.findings(ctx, repository, "findings like", record.LikeKeys(repository, text, paths), max(limit, 0))
 }
 
 // ListFindings implements [store.Findings].
-func (s *Store) ListFindings(ctx context.Context, repository string, query store.Query) (page []*store.FindingEntry, total int, err error) {
+func (s *database) ListFindings(ctx context.Context, repository string, query store.Query) (page []*store.FindingEntry, total int, err error) {
 	folded := make([][]byte, len(query.Words))
 	for i, word := range query.Words {
 		folded[i] = record.Fold(word)
@@ -76,7 +76,7 @@ func (s *Store) ListFindings(ctx context.Context, repository string, query store
 }
 
 // Finding implements [store.Findings]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Finding(ctx context.Context, repository, prefix string) (*store.FindingEntry, error) {
+func (s *database) Finding(ctx context.Context, repository, prefix string) (*store.FindingEntry, error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (s *Store) Finding(ctx context.Context, repository, prefix string) (*store.
 }
 
 // ForgetFinding implements [store.Findings].
-func (s *Store) ForgetFinding(ctx context.Context, id certificate.FindingID) error {
+func (s *database) ForgetFinding(ctx context.Context, id certificate.FindingID) error {
 	return s.run(ctx, func(b *batch) {
 		b.add("forget finding", id[:])
 		b.add("tick")

@@ -11,9 +11,9 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Count implements [store.Ledger]. A tally without a time counts as of now.
+// Count implements [store.ClaimStore]. A tally without a time counts as of now.
 // It does not wait to mark a row that another client is writing.
-func (s *Store) Count(ctx context.Context, tally store.Tally) error {
+func (s *database) Count(ctx context.Context, tally store.Tally) error {
 	at := cmp.Or(tally.At, time.Now())
 	return s.run(ctx, func(b *batch) {
 		// In order, so that two tallies cannot deadlock.
@@ -26,8 +26,8 @@ func (s *Store) Count(ctx context.Context, tally store.Tally) error {
 	})
 }
 
-// Stats implements [store.Ledger].
-func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, error) {
+// Stats implements [store.ClaimStore].
+func (s *database) Stats(ctx context.Context, repository string) (store.Stats, error) {
 	stats := store.Stats{Counters: map[string]int64{}}
 	var name []byte
 	var total int64
@@ -39,8 +39,8 @@ func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, erro
 	return stats, err
 }
 
-// Collect implements [store.Ledger].
-func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (collected store.Collected, err error) {
+// Collect implements [store.ClaimStore].
+func (s *database) Collect(ctx context.Context, unusedSince time.Time) (collected store.Collected, err error) {
 	since := unusedSince.UnixMicro()
 	err = s.run(ctx, func(b *batch) {
 		b.scan([]any{&collected.Certificates, &collected.Artifacts}, "collect certificates", since)

@@ -33,8 +33,16 @@ const (
 	farewell = 100 * time.Millisecond
 )
 
-// A Store is a handle on a database. It is safe for concurrent use.
+// A Store is a handle on a database, with the methods of a store and of a [store.Finder]. It is safe for concurrent use.
+// Its String names the user, the server and the database. Its Close does not wait long for a server that is silent.
 type Store struct {
+	store.ClaimStore
+	store.Finder
+	fmt.Stringer
+}
+
+// database implements what a [Store] has.
+type database struct {
 	config *pgxpool.Config
 	// sever closes every socket.
 	sever context.CancelFunc
@@ -43,11 +51,6 @@ type Store struct {
 	pool     *pgxpool.Pool
 	err      error // why there is no pool
 }
-
-var (
-	_ store.ClaimStore = (*Store)(nil)
-	_ store.Finder     = (*Store)(nil)
-)
 
 // Open returns a handle on the database at a postgres:// URL, and connects to
 // nothing yet. What the URL leaves out comes from PostgreSQL's usual sources,
@@ -68,16 +71,17 @@ func Open(url string) (*Store, error) {
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "needle")
 	life, sever := context.WithCancel(context.Background())
 	conn.DialFunc = dialDuring(life, conn.DialFunc)
-	return &Store{config: config, sever: sever}, nil
+	db := &database{config: config, sever: sever}
+	return &Store{db, db, db}, nil
 }
 
 // String names the user, the server and the database.
-func (s *Store) String() string {
+func (s *database) String() string {
 	c := s.config.ConnConfig
 	return fmt.Sprintf("%s@%s/%s", c.User, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), cmp.Or(c.Database, c.User))
 }
 
-func (s *Store) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+func (s *database) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	s.starting.Do(func() { s.pool, s.err = pgxpool.NewWithConfig(context.Background(), s.config) })
 	if s.err != nil {
 		return nil, s.err
@@ -86,7 +90,7 @@ func (s *Store) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 }
 
 // Close ends the connections, and does not wait long for a server that is silent. Later calls fail.
-func (s *Store) Close() error {
+func (s *database) Close() error {
 	defer s.sever()
 	s.starting.Do(func() { s.err = errors.New("it is closed") })
 	if s.pool != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Promote implements [store.Promotions].
-func (s *Store) Promote(ctx context.Context, p store.Promotion) error {
+// Promote implements [store.ClaimStore].
+func (s *database) Promote(ctx context.Context, p store.Promotion) error {
 	row, err := record.SealPromotion(p)
 	if err != nil {
 		return err
@@ -20,16 +20,16 @@ func (s *Store) Promote(ctx context.Context, p store.Promotion) error {
 	})
 }
 
-// Demote implements [store.Promotions].
-func (s *Store) Demote(ctx context.Context, repository string, kind claim.Predicate) error {
+// Demote implements [store.ClaimStore].
+func (s *database) Demote(ctx context.Context, repository string, kind claim.Predicate) error {
 	return s.run(ctx, func(b *batch) {
 		b.add("demote", key(repository), []byte(kind))
 		b.add("tick")
 	})
 }
 
-// Promotions implements [store.Promotions].
-func (s *Store) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
+// Promotions implements [store.ClaimStore].
+func (s *database) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
 	rows, err := s.sealed(ctx, "promotions", key(repository))
 	if err != nil {
 		return nil, err

@@ -8,8 +8,8 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// PutProof implements [store.Proofs].
-func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
+// PutProof implements [store.ClaimStore].
+func (s *database) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	id := proof.ID()
 	row, err := record.Seal(id[:], proof)
 	if err != nil {
@@ -20,8 +20,8 @@ func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	})
 }
 
-// Proof implements [store.Proofs]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Proof(ctx context.Context, repository, prefix string) (*certificate.Proof, error) {
+// Proof implements [store.ClaimStore]. The prefix has at least 4 digits, in any letter case.
+func (s *database) Proof(ctx context.Context, repository, prefix string) (*certificate.Proof, error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err

@@ -14,9 +14,9 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Put implements [store.Evidence], in two round trips. An artifact keeps the
+// Put implements [store.ClaimStore], in two round trips. An artifact keeps the
 // 256 certificates that were most recently put or used.
-func (s *Store) Put(ctx context.Context, attempt claim.Attempt, certificates []*certificate.Certificate) error {
+func (s *database) Put(ctx context.Context, attempt claim.Attempt, certificates []*certificate.Certificate) error {
 	ids, artifacts := make([]certificate.ID, len(certificates)), make([]claim.ArtifactID, len(certificates))
 	for i, cert := range certificates {
 		ids[i], artifacts[i] = cert.ID(), cert.Artifact.ID()
@@ -80,8 +80,8 @@ func (b *batch) putEntry(id certificate.ID, entry record.Entry) error {
 	return nil
 }
 
-// Forget implements [store.Evidence]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Forget(ctx context.Context, repository, prefix string) (id claim.ArtifactID, err error) {
+// Forget implements [store.ClaimStore]. The prefix has at least 4 digits, in any letter case.
+func (s *database) Forget(ctx context.Context, repository, prefix string) (id claim.ArtifactID, err error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return id, err

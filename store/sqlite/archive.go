@@ -10,10 +10,8 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-var _ store.Archive = (*Store)(nil)
-
 // Artifact implements [store.Archive]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Artifact(ctx context.Context, repository, prefix string) (entry *store.Entry, err error) {
+func (s *database) Artifact(ctx context.Context, repository, prefix string) (entry *store.Entry, err error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err
@@ -32,7 +30,7 @@ func (s *Store) Artifact(ctx context.Context, repository, prefix string) (entry 
 }
 
 // Days implements [store.Archive].
-func (s *Store) Days(ctx context.Context, repository string, since time.Time) (days []store.Day, err error) {
+func (s *database) Days(ctx context.Context, repository string, since time.Time) (days []store.Day, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		return c.scan("days", func(row *sqlite3.Stmt) error {
 			start := record.DayStart(row.ColumnInt64(0))

@@ -28,8 +28,8 @@ func (c *conn) putAttempt(attempt claim.Attempt, failed bool) (int64, error) {
 	return c.number("put attempt", key, failed, attempt.Repository, attempt.Started, attempt.Usage.Tokens(), row.Checksum, row.Body)
 }
 
-// Failure implements [store.Evidence].
-func (s *Store) Failure(ctx context.Context, key claim.AttemptKey) (attempt claim.Attempt, err error) {
+// Failure implements [store.ClaimStore].
+func (s *database) Failure(ctx context.Context, key claim.AttemptKey) (attempt claim.Attempt, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		found, err := collect(c, "failure", decodeAttempt, key[:])
 		switch {

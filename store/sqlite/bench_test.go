@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/storecache"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
@@ -52,14 +54,14 @@ func BenchmarkStore(b *testing.B) {
 			if err != nil {
 				return err
 			}
-			if err := hit(ctx, store.Cache(s), word); err != nil {
+			if err := hit(ctx, storecache.Claims(s), word); err != nil {
 				return err
 			}
 			return s.Close()
 		})
 	}
 
-	s, proof := store.Cache(open(b, path)), storetest.Proof(storetest.Certificate(repository, "Edited", 99))
+	s, proof := storecache.Claims(open(b, path)), storetest.Proof(storetest.Certificate(repository, "Edited", 99))
 	warm := func() error {
 		if _, err := s.Candidates(ctx, repository, "Edited"); err != nil {
 			return err

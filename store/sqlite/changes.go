@@ -13,8 +13,6 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-var _ store.Changes = (*Store)(nil)
-
 type changeRecord struct {
 	Worktree string
 	Serial   int
@@ -40,7 +38,7 @@ func decodeChange(row *sqlite3.Stmt) (store.ChangeRecord, error) {
 }
 
 // PutChange implements [store.Changes].
-func (s *Store) PutChange(ctx context.Context, r store.ChangeRecord) error {
+func (s *database) PutChange(ctx context.Context, r store.ChangeRecord) error {
 	checksum, body, err := seal([]byte(r.ID), changeRecord{r.Worktree, r.Serial, record.InstantOf(r.Updated), r.Head, sha256.Sum256(r.Body)})
 	if err != nil {
 		return err
@@ -61,7 +59,7 @@ func (s *Store) PutChange(ctx context.Context, r store.ChangeRecord) error {
 }
 
 // Change implements [store.Changes].
-func (s *Store) Change(ctx context.Context, worktree, prefix string) (store.ChangeRecord, error) {
+func (s *database) Change(ctx context.Context, worktree, prefix string) (store.ChangeRecord, error) {
 	if _, err := record.ParsePrefix(prefix); err != nil {
 		return store.ChangeRecord{}, fmt.Errorf("change %w: %w", store.ErrNotFound, err)
 	}
@@ -79,12 +77,12 @@ func (s *Store) Change(ctx context.Context, worktree, prefix string) (store.Chan
 }
 
 // Changes implements [store.Changes].
-func (s *Store) Changes(ctx context.Context, worktree string, limit int) ([]store.ChangeRecord, error) {
+func (s *database) Changes(ctx context.Context, worktree string, limit int) ([]store.ChangeRecord, error) {
 	return readAll(ctx, s, "changes", decodeChange, worktree, max(limit, 0))
 }
 
 // CollectChanges implements [store.Changes].
-func (s *Store) CollectChanges(ctx context.Context, before time.Time, spare []string) (removed int, err error) {
+func (s *database) CollectChanges(ctx context.Context, before time.Time, spare []string) (removed int, err error) {
 	err = s.write(ctx, func(c *conn) error {
 		if err := c.exec("collect changes", before, " "+strings.Join(spare, " ")); err != nil {
 			return err

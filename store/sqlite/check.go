@@ -8,7 +8,9 @@ import (
 
 // Check reads the whole database and makes one write. It reports the first
 // fault in SQLite's own structures, in any row's ID or checksum, or in writing.
-func (s *Store) Check(ctx context.Context) error {
+func (s *Store) Check(ctx context.Context) error { return s.db.check(ctx) }
+
+func (s *database) check(ctx context.Context) error {
 	checks := []struct {
 		query string
 		row   func(*sqlite3.Stmt) error

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/storecache"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -182,7 +184,7 @@ func TestRefusedFiles(t *testing.T) {
 
 func TestUpgradedWhileOpen(t *testing.T) {
 	path := newPath(t)
-	s := store.Cache(open(t, path))
+	s := storecache.Claims(open(t, path))
 	put(t, s, revisions("Run", 1)...)
 	require.NoError(t, hit(t.Context(), s, "Run"))
 	tamper(t, path, "PRAGMA user_version = 99")

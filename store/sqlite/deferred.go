@@ -39,10 +39,10 @@ func (w deferredWrite) apply(c *conn) error {
 	return nil
 }
 
-func (s *Store) deferredDir() string { return s.path + "-deferred" }
+func (s *database) deferredDir() string { return s.path + "-deferred" }
 
 // writeOrDefer makes a write now if it can without waiting, and else leaves it for later.
-func (s *Store) writeOrDefer(ctx context.Context, w deferredWrite) error {
+func (s *database) writeOrDefer(ctx context.Context, w deferredWrite) error {
 	select {
 	case s.writing <- struct{}{}:
 		err := s.useLocked(ctx, func(c *conn) error {
@@ -77,7 +77,7 @@ func (s *Store) writeOrDefer(ctx context.Context, w deferredWrite) error {
 
 const deferredEnding = ".write"
 
-func (s *Store) deferredFiles() (names []string) {
+func (s *database) deferredFiles() (names []string) {
 	files, _ := os.ReadDir(s.deferredDir()) // there is seldom such a folder
 	for _, file := range files {
 		if filepath.Ext(file.Name()) == deferredEnding {
@@ -88,7 +88,7 @@ func (s *Store) deferredFiles() (names []string) {
 }
 
 // catchUp waits, if any write was deferred, until it has been made.
-func (s *Store) catchUp(ctx context.Context) error {
+func (s *database) catchUp(ctx context.Context) error {
 	if s.deferredFiles() == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *Store) catchUp(ctx context.Context) error {
 }
 
 // takeDeferred needs the write lock. A file goes before the commit, so a crash may lose a count but never doubles one.
-func (s *Store) takeDeferred(c *conn) error {
+func (s *database) takeDeferred(c *conn) error {
 	for _, name := range s.deferredFiles() {
 		data, err := os.ReadFile(name)
 		if err == nil {

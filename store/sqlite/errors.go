@@ -34,7 +34,7 @@ type damage string
 func (d damage) Error() string { return string(d) }
 
 // explain adds to a fault its likely cause, and the way out.
-func (s *Store) explain(ctx context.Context, err error) error {
+func (s *database) explain(ctx context.Context, err error) error {
 	_, refused := errors.AsType[refusal](err)
 	_, damaged := errors.AsType[damage](err)
 	_, unusable := errors.AsType[*fs.PathError](err)

@@ -12,9 +12,9 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Put implements [store.Evidence]. An artifact keeps the 256 certificates that
+// Put implements [store.ClaimStore]. An artifact keeps the 256 certificates that
 // were most recently put or used.
-func (s *Store) Put(ctx context.Context, attempt claim.Attempt, certificates []*certificate.Certificate) error {
+func (s *database) Put(ctx context.Context, attempt claim.Attempt, certificates []*certificate.Certificate) error {
 	return s.writeEvidence(ctx, func(c *conn) error {
 		attemptRow, err := c.putAttempt(attempt, len(certificates) == 0)
 		if err != nil {
@@ -87,13 +87,18 @@ func (c *conn) putArtifact(artifact claim.Artifact, revision int64) (int64, erro
 	return row, nil
 }
 
-// Candidates implements [store.Evidence].
-func (s *Store) Candidates(ctx context.Context, repository, word string) ([]*store.Entry, error) {
-	return s.Refresh(ctx, repository, word, nil)
+// Candidates implements [store.ClaimStore].
+func (s *database) Candidates(ctx context.Context, repository, word string) ([]*store.Entry, error) {
+	return s.candidates(ctx, repository, word, nil)
 }
 
-// Refresh implements [store.Refresher].
-func (s *Store) Refresh(ctx context.Context, repository, word string, held []*store.Entry) (entries []*store.Entry, err error) {
+// Refresh returns what Candidates would. It takes from held, an earlier answer to the same
+// question, each entry that has not changed since, which spares a cache their decoding.
+func (s *Store) Refresh(ctx context.Context, repository, word string, held []*store.Entry) ([]*store.Entry, error) {
+	return s.db.candidates(ctx, repository, word, held)
+}
+
+func (s *database) candidates(ctx context.Context, repository, word string, held []*store.Entry) (entries []*store.Entry, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		entries, err = collect(c, "candidates", func(row *sqlite3.Stmt) (*store.Entry, error) {
 			// Both lists fall by revision, and no two puts share one.
@@ -115,8 +120,8 @@ func (s *Store) Refresh(ctx context.Context, repository, word string, held []*st
 	return entries, err
 }
 
-// Forget implements [store.Evidence]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Forget(ctx context.Context, repository, prefix string) (claim.ArtifactID, error) {
+// Forget implements [store.ClaimStore]. The prefix has at least 4 digits, in any letter case.
+func (s *database) Forget(ctx context.Context, repository, prefix string) (claim.ArtifactID, error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return claim.ArtifactID{}, err

@@ -27,7 +27,7 @@ func decodeFinding(row *sqlite3.Stmt) (*store.FindingEntry, error) {
 func firstNumber(row *sqlite3.Stmt) (int64, error) { return row.ColumnInt64(0), nil }
 
 // PutFinding implements [store.Findings].
-func (s *Store) PutFinding(ctx context.Context, entry store.FindingEntry) error {
+func (s *database) PutFinding(ctx context.Context, entry store.FindingEntry) error {
 	return s.write(ctx, func(c *conn) error {
 		if entry.Worker == store.TeamWorker {
 			if unwanted, err := c.unwanted(entry.Finding.ID()); err != nil || unwanted {
@@ -100,7 +100,7 @@ func (c *conn) findings(repository string, revisions []int64) (entries []*store.
 }
 
 // FindingsAbout implements [store.Findings].
-func (s *Store) FindingsAbout(ctx context.Context, repository, key string) (entries []*store.FindingEntry, err error) {
+func (s *database) FindingsAbout(ctx context.Context, repository, key string) (entries []*store.FindingEntry, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		revisions, err := collect(c, "findings with key", firstNumber, record.AboutKey(repository, key), store.MaxAbout)
 		if err == nil {
@@ -112,7 +112,7 @@ func (s *Store) FindingsAbout(ctx context.Context, repository, key string) (entr
 }
 
 // FindingsLike implements [store.Findings].
-func (s *Store) FindingsLike(ctx context.Context, repository, text string, paths []string, limit int) (entries []*store.FindingEntry, err error) {
+func (s *database) FindingsLike(ctx context.Context, repository, text string, paths []string, limit int) (entries []*store.FindingEntry, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		latest, err := collect(c, "latest findings", firstNumber, repository, limit+1)
 		if err != nil || len(latest) == 0 {
@@ -140,7 +140,7 @@ func (s *Store) FindingsLike(ctx context.Context, repository, text string, paths
 }
 
 // ListFindings implements [store.Findings].
-func (s *Store) ListFindings(ctx context.Context, repository string, query store.Query) (page []*store.FindingEntry, total int, err error) {
+func (s *database) ListFindings(ctx context.Context, repository string, query store.Query) (page []*store.FindingEntry, total int, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		var revisions []int64
 		err := c.scan("finding texts", func(row *sqlite3.Stmt) error {
@@ -161,7 +161,7 @@ func (s *Store) ListFindings(ctx context.Context, repository string, query store
 }
 
 // Finding implements [store.Findings]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Finding(ctx context.Context, repository, prefix string) (entry *store.FindingEntry, err error) {
+func (s *database) Finding(ctx context.Context, repository, prefix string) (entry *store.FindingEntry, err error) {
 	start, err := record.ParsePrefix(prefix)
 	if err != nil {
 		return nil, err
@@ -185,7 +185,7 @@ func (s *Store) Finding(ctx context.Context, repository, prefix string) (entry *
 }
 
 // ForgetFinding implements [store.Findings].
-func (s *Store) ForgetFinding(ctx context.Context, id certificate.FindingID) error {
+func (s *database) ForgetFinding(ctx context.Context, id certificate.FindingID) error {
 	return s.write(ctx, func(c *conn) error {
 		if removed, err := c.removeFindings("finding by id", id[:]); err != nil || removed == 0 {
 			return err
@@ -198,7 +198,7 @@ func (s *Store) ForgetFinding(ctx context.Context, id certificate.FindingID) err
 }
 
 // UnsentFindings implements [store.Sharing].
-func (s *Store) UnsentFindings(ctx context.Context, team, repository string, limit int) (entries []*store.FindingEntry, err error) {
+func (s *database) UnsentFindings(ctx context.Context, team, repository string, limit int) (entries []*store.FindingEntry, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		sent, err := c.number("sent revision", team, repository)
 		if err == nil {

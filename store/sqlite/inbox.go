@@ -10,8 +10,6 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-var _ approval.Inbox = (*Store)(nil)
-
 type requestRecord struct {
 	Request        approval.Request
 	Asked, Expires record.Instant
@@ -49,12 +47,12 @@ func (c *conn) request(id string) (approval.Request, error) {
 }
 
 // PutRequest implements [approval.Inbox].
-func (s *Store) PutRequest(ctx context.Context, request approval.Request) error {
+func (s *database) PutRequest(ctx context.Context, request approval.Request) error {
 	return s.write(ctx, func(c *conn) error { return c.saveRequest("put request", request) })
 }
 
 // Request implements [approval.Inbox].
-func (s *Store) Request(ctx context.Context, id string) (request approval.Request, err error) {
+func (s *database) Request(ctx context.Context, id string) (request approval.Request, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		request, err = c.request(id)
 		return err
@@ -63,12 +61,12 @@ func (s *Store) Request(ctx context.Context, id string) (request approval.Reques
 }
 
 // Requests implements [approval.Inbox].
-func (s *Store) Requests(ctx context.Context, repository string, limit int) ([]approval.Request, error) {
+func (s *database) Requests(ctx context.Context, repository string, limit int) ([]approval.Request, error) {
 	return readAll(ctx, s, "requests", decodeRequest, repository, time.Now(), max(limit, 0))
 }
 
 // Answer implements [approval.Inbox].
-func (s *Store) Answer(ctx context.Context, id string, digest approval.Digest, decision approval.Decision, source approval.Source) error {
+func (s *database) Answer(ctx context.Context, id string, digest approval.Digest, decision approval.Decision, source approval.Source) error {
 	var refusal error // it is no fault of the database
 	err := s.write(ctx, func(c *conn) error {
 		request, err := c.request(id)
@@ -87,7 +85,7 @@ func (s *Store) Answer(ctx context.Context, id string, digest approval.Digest, d
 }
 
 // PutWatcher implements [approval.Inbox].
-func (s *Store) PutWatcher(ctx context.Context, repository, watcher string, until time.Time) error {
+func (s *database) PutWatcher(ctx context.Context, repository, watcher string, until time.Time) error {
 	return s.write(ctx, func(c *conn) error {
 		if err := c.exec("put watcher", repository, watcher, until); err != nil {
 			return err
@@ -97,7 +95,7 @@ func (s *Store) PutWatcher(ctx context.Context, repository, watcher string, unti
 }
 
 // Watched implements [approval.Inbox].
-func (s *Store) Watched(ctx context.Context, repository string) (watched bool, err error) {
+func (s *database) Watched(ctx context.Context, repository string) (watched bool, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		count, err := c.number("watchers", repository, time.Now())
 		watched = count > 0

@@ -17,11 +17,11 @@ import (
 	"github.com/needle/needle/store/storetest"
 )
 
-func newStore(t *testing.T) *Store {
+func newStore(t *testing.T) *database {
 	s, err := Open(t.Context(), filepath.Join(t.TempDir(), "needle.db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
-	return s
+	return s.db
 }
 
 func TestUpgrade(t *testing.T) {
@@ -61,7 +61,7 @@ func TestFullDisk(t *testing.T) {
 
 	limit(10000)
 	assert.NoError(t, put())
-	assert.NoError(t, s.Check(ctx))
+	assert.NoError(t, s.check(ctx))
 }
 
 // A checksum shows that a row is as it was written, and an ID that it was written right.
@@ -78,7 +78,7 @@ func TestSealedUnderTheWrongID(t *testing.T) {
 
 func TestConnectionsAreLazyAndCapped(t *testing.T) {
 	s := newStore(t)
-	require.NoError(t, s.Check(t.Context()))
+	require.NoError(t, s.check(t.Context()))
 	assert.Len(t, s.idle, 1)
 
 	var group sync.WaitGroup
@@ -112,7 +112,7 @@ func TestOutOfMemoryIsAnError(t *testing.T) {
 		})
 		assert.ErrorContains(t, err, "out of memory")
 	}
-	assert.NoError(t, s.Check(t.Context()))
+	assert.NoError(t, s.check(t.Context()))
 }
 
 // A lookup must cost the same in a full store as in an empty one.

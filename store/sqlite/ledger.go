@@ -11,8 +11,8 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// Count implements [store.Ledger]. A tally without a time counts as of now. It waits for no writer.
-func (s *Store) Count(ctx context.Context, tally store.Tally) error {
+// Count implements [store.ClaimStore]. A tally without a time counts as of now. It waits for no writer.
+func (s *database) Count(ctx context.Context, tally store.Tally) error {
 	if len(tally.Counters)+len(tally.Used)+len(tally.Proofs)+len(tally.Findings) == 0 {
 		return ctx.Err()
 	}
@@ -41,8 +41,8 @@ func markUsed[ID ~[32]byte](c *conn, query string, ids []ID, at time.Time) error
 	return nil
 }
 
-// Stats implements [store.Ledger].
-func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, error) {
+// Stats implements [store.ClaimStore].
+func (s *database) Stats(ctx context.Context, repository string) (store.Stats, error) {
 	if err := s.catchUp(ctx); err != nil {
 		return store.Stats{}, err
 	}
@@ -71,8 +71,8 @@ func (s *Store) Stats(ctx context.Context, repository string) (store.Stats, erro
 	return stats, nil
 }
 
-// Collect implements [store.Ledger]. It gives the space back to the file system.
-func (s *Store) Collect(ctx context.Context, unusedSince time.Time) (store.Collected, error) {
+// Collect implements [store.ClaimStore]. It gives the space back to the file system.
+func (s *database) Collect(ctx context.Context, unusedSince time.Time) (store.Collected, error) {
 	var collected store.Collected
 	since := []any{unusedSince}
 	steps := []struct {

@@ -13,13 +13,13 @@ import (
 	"github.com/needle/needle/store/internal/record"
 )
 
-// List implements [store.Evidence].
-func (s *Store) List(ctx context.Context, repository string, words []string, limit int) ([]*store.Entry, error) {
+// List implements [store.ClaimStore].
+func (s *database) List(ctx context.Context, repository string, words []string, limit int) ([]*store.Entry, error) {
 	return s.Search(ctx, repository, store.Query{Words: words, Limit: limit})
 }
 
 // Search implements [store.Archive].
-func (s *Store) Search(ctx context.Context, repository string, query store.Query) ([]*store.Entry, error) {
+func (s *database) Search(ctx context.Context, repository string, query store.Query) ([]*store.Entry, error) {
 	search := newSearch(repository, query)
 	err := s.read(ctx, func(c *conn) error {
 		return c.scan("shelves", func(shelf *sqlite3.Stmt) error {

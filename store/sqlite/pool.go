@@ -12,12 +12,12 @@ import (
 const maxConns = 4
 
 // read runs do on one consistent state of the database.
-func (s *Store) read(ctx context.Context, do func(*conn) error) error {
+func (s *database) read(ctx context.Context, do func(*conn) error) error {
 	return s.use(ctx, func(c *conn) error { return c.read(do) })
 }
 
 // readAll returns what decode makes of each row of one query.
-func readAll[T any](ctx context.Context, s *Store, query string, decode func(*sqlite3.Stmt) (T, error), args ...any) (all []T, err error) {
+func readAll[T any](ctx context.Context, s *database, query string, decode func(*sqlite3.Stmt) (T, error), args ...any) (all []T, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		all, err = collect(c, query, decode, args...)
 		return err
@@ -26,12 +26,12 @@ func readAll[T any](ctx context.Context, s *Store, query string, decode func(*sq
 }
 
 // write runs do with the write lock, and keeps all of its changes or none.
-func (s *Store) write(ctx context.Context, do func(*conn) error) error {
+func (s *database) write(ctx context.Context, do func(*conn) error) error {
 	return s.useToWrite(ctx, func(c *conn) error { return c.write(do) })
 }
 
 // writeSynced is a write that is on the disk when it returns.
-func (s *Store) writeSynced(ctx context.Context, do func(*conn) error) error {
+func (s *database) writeSynced(ctx context.Context, do func(*conn) error) error {
 	return s.useToWrite(ctx, func(c *conn) error {
 		// The level cannot be set inside a transaction.
 		if err := c.exec("sync at commits"); err != nil {
@@ -44,7 +44,7 @@ func (s *Store) writeSynced(ctx context.Context, do func(*conn) error) error {
 }
 
 // useToWrite is use, for one writer at a time.
-func (s *Store) useToWrite(ctx context.Context, do func(*conn) error) error {
+func (s *database) useToWrite(ctx context.Context, do func(*conn) error) error {
 	select {
 	case s.writing <- struct{}{}:
 		return s.useLocked(ctx, do)
@@ -54,7 +54,7 @@ func (s *Store) useToWrite(ctx context.Context, do func(*conn) error) error {
 }
 
 // useLocked ends the turn to write, which its caller has taken.
-func (s *Store) useLocked(ctx context.Context, do func(*conn) error) error {
+func (s *database) useLocked(ctx context.Context, do func(*conn) error) error {
 	defer func() { <-s.writing }()
 	return s.use(ctx, func(c *conn) error {
 		if err := s.checkFile(); err != nil {
@@ -67,7 +67,7 @@ func (s *Store) useLocked(ctx context.Context, do func(*conn) error) error {
 }
 
 // use lends do a connection, which ctx interrupts, and explains any fault.
-func (s *Store) use(ctx context.Context, do func(*conn) error) (err error) {
+func (s *database) use(ctx context.Context, do func(*conn) error) (err error) {
 	c, err := s.acquire(ctx)
 	if err != nil {
 		return s.explain(ctx, err)
@@ -101,7 +101,7 @@ func (s *Store) use(ctx context.Context, do func(*conn) error) (err error) {
 }
 
 // acquire returns an idle connection, or nil as leave to open one.
-func (s *Store) acquire(ctx context.Context) (*conn, error) {
+func (s *database) acquire(ctx context.Context) (*conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func driverFailure(failure any) error {
 }
 
 // Close waits for the calls in progress, and releases the database. Later calls fail.
-func (s *Store) Close() (err error) {
+func (s *database) Close() (err error) {
 	s.closing.Do(func() {
 		s.writing <- struct{}{}
 		defer func() { <-s.writing }()

@@ -16,8 +16,8 @@ func decodePromotion(row *sqlite3.Stmt) (store.Promotion, error) {
 	return promotion, asDamage(err)
 }
 
-// Promote implements [store.Promotions].
-func (s *Store) Promote(ctx context.Context, p store.Promotion) error {
+// Promote implements [store.ClaimStore].
+func (s *database) Promote(ctx context.Context, p store.Promotion) error {
 	return s.write(ctx, func(c *conn) error {
 		row, err := record.SealPromotion(p)
 		if err != nil {
@@ -27,12 +27,12 @@ func (s *Store) Promote(ctx context.Context, p store.Promotion) error {
 	})
 }
 
-// Demote implements [store.Promotions].
-func (s *Store) Demote(ctx context.Context, repository string, kind claim.Predicate) error {
+// Demote implements [store.ClaimStore].
+func (s *database) Demote(ctx context.Context, repository string, kind claim.Predicate) error {
 	return s.write(ctx, func(c *conn) error { return c.change("demote", repository, string(kind)) })
 }
 
-// Promotions implements [store.Promotions].
-func (s *Store) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
+// Promotions implements [store.ClaimStore].
+func (s *database) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
 	return readAll(ctx, s, "promotions", decodePromotion, repository)
 }

@@ -15,8 +15,8 @@ func decodeProof(row *sqlite3.Stmt) (*certificate.Proof, error) {
 	return proof, asDamage(err)
 }
 
-// PutProof implements [store.Proofs]. It waits for no writer.
-func (s *Store) PutProof(ctx context.Context, proof *certificate.Proof) error {
+// PutProof implements [store.ClaimStore]. It waits for no writer.
+func (s *database) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	id := proof.ID()
 	var stored int64
 	err := s.read(ctx, func(c *conn) (err error) {
@@ -38,8 +38,8 @@ func (c *conn) putProof(proof *certificate.Proof) error {
 	return c.change("put proof", id[:], proof.Repository, time.Now(), checksum, body)
 }
 
-// Proof implements [store.Proofs]. The prefix has at least 4 digits, in any letter case.
-func (s *Store) Proof(ctx context.Context, repository, prefix string) (proof *certificate.Proof, err error) {
+// Proof implements [store.ClaimStore]. The prefix has at least 4 digits, in any letter case.
+func (s *database) Proof(ctx context.Context, repository, prefix string) (proof *certificate.Proof, err error) {
 	start, err := record.ParsePrefix(prefix)
 	if err == nil {
 		err = s.catchUp(ctx)

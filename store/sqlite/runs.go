@@ -7,11 +7,8 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/internal/record"
 )
-
-var _ store.Runs = (*Store)(nil)
 
 type runRecord struct {
 	Run     claim.TestRun
@@ -30,7 +27,7 @@ func planKey(repository string, plan claim.PlanID) [32]byte {
 }
 
 // PutRuns implements [store.Runs].
-func (s *Store) PutRuns(ctx context.Context, repository string, runs []claim.TestRun) error {
+func (s *database) PutRuns(ctx context.Context, repository string, runs []claim.TestRun) error {
 	return s.write(ctx, func(c *conn) error {
 		for _, run := range runs {
 			if run.Status == claim.Located {
@@ -54,7 +51,7 @@ func (s *Store) PutRuns(ctx context.Context, repository string, runs []claim.Tes
 }
 
 // Runs implements [store.Runs].
-func (s *Store) Runs(ctx context.Context, repository string, plans []claim.PlanID) (runs []claim.TestRun, err error) {
+func (s *database) Runs(ctx context.Context, repository string, plans []claim.PlanID) (runs []claim.TestRun, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		for _, plan := range plans {
 			key := planKey(repository, plan)

@@ -23,8 +23,14 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// A Store is a handle on a database. It is safe for concurrent use.
+// A Store is a handle on a database, with the methods of [store.Local]. It is safe for concurrent use.
 type Store struct {
+	store.Local
+	db *database
+}
+
+// database implements [store.Local].
+type database struct {
 	path string
 	wal  string      // empty until the database is known to be Needle's
 	file fs.FileInfo // tells the database from a later one at the same path
@@ -36,11 +42,6 @@ type Store struct {
 	closing sync.Once
 }
 
-var (
-	_ store.ClaimStore = (*Store)(nil)
-	_ store.Refresher  = (*Store)(nil)
-)
-
 // Open opens the database at path. It creates one that is missing, with its
 // folder, for the user alone, and upgrades one that an earlier version wrote.
 // It refuses a database of a later version, or of another program.
@@ -49,7 +50,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("locating the store: %w", err)
 	}
-	s := &Store{
+	s := &database{
 		path:    path,
 		idle:    make(chan *conn, maxConns),
 		spare:   make(chan struct{}, maxConns),
@@ -73,7 +74,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	return s, nil
+	return &Store{s, s}, nil
 }
 
 // create makes sure of a file at path, and that it can be written: SQLite
@@ -109,7 +110,7 @@ func keepPrivate(names ...string) error {
 
 // checkFile fails if the database is no longer at its path, where no other
 // process could see what this one writes.
-func (s *Store) checkFile() error {
+func (s *database) checkFile() error {
 	info, err := os.Stat(s.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(info, s.file) {
 		return errReplaced
@@ -117,9 +118,9 @@ func (s *Store) checkFile() error {
 	return err
 }
 
-// Version implements [store.Evidence]. All handles on a database agree on it,
+// Version implements [store.ClaimStore]. All handles on a database agree on it,
 // and counting, marking as used and recording a failure leave it as it is.
-func (s *Store) Version(ctx context.Context) (version uint64, err error) {
+func (s *database) Version(ctx context.Context) (version uint64, err error) {
 	err = s.use(ctx, func(c *conn) error {
 		version, err = c.currentVersion()
 		return err

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/storecache"
+
 	"github.com/ncruces/go-sqlite3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,7 +90,7 @@ func TestConformance(t *testing.T) {
 func TestConformanceBehindCache(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) func() store.ClaimStore {
 		path := newPath(t)
-		return func() store.ClaimStore { return store.Cache(open(t, path)) }
+		return func() store.ClaimStore { return storecache.Claims(open(t, path)) }
 	})
 }
 

@@ -9,10 +9,8 @@ import (
 	"github.com/needle/needle/store"
 )
 
-var _ store.Sharing = (*Store)(nil)
-
 // Unsent implements [store.Sharing].
-func (s *Store) Unsent(ctx context.Context, team, repository string, limit int) (entries []*store.Entry, err error) {
+func (s *database) Unsent(ctx context.Context, team, repository string, limit int) (entries []*store.Entry, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		sent, err := c.number("sent revision", team, repository)
 		if err != nil {
@@ -27,12 +25,12 @@ func (s *Store) Unsent(ctx context.Context, team, repository string, limit int) 
 }
 
 // MarkSent implements [store.Sharing].
-func (s *Store) MarkSent(ctx context.Context, team, repository string, revision uint64) error {
+func (s *database) MarkSent(ctx context.Context, team, repository string, revision uint64) error {
 	return s.write(ctx, func(c *conn) error { return c.exec("mark sent", team, repository, int64(revision)) })
 }
 
 // Refuse implements [store.Sharing].
-func (s *Store) Refuse(ctx context.Context, keys [][32]byte) error {
+func (s *database) Refuse(ctx context.Context, keys [][32]byte) error {
 	if len(keys) == 0 {
 		return ctx.Err()
 	}
@@ -47,7 +45,7 @@ func (s *Store) Refuse(ctx context.Context, keys [][32]byte) error {
 }
 
 // Unwanted implements [store.Sharing].
-func (s *Store) Unwanted(ctx context.Context, keys [][32]byte) (map[[32]byte]bool, error) {
+func (s *database) Unwanted(ctx context.Context, keys [][32]byte) (map[[32]byte]bool, error) {
 	unwanted := map[[32]byte]bool{}
 	return unwanted, s.read(ctx, func(c *conn) error {
 		for _, key := range keys {
@@ -70,7 +68,7 @@ func (c *conn) unwanted(key [32]byte) (found bool, err error) {
 }
 
 // Pause implements [store.Sharing].
-func (s *Store) Pause(ctx context.Context, team string, until time.Time) (replaced time.Time, err error) {
+func (s *database) Pause(ctx context.Context, team string, until time.Time) (replaced time.Time, err error) {
 	err = s.write(ctx, func(c *conn) error {
 		if replaced, err = c.pausedUntil(team); err != nil {
 			return err
@@ -81,7 +79,7 @@ func (s *Store) Pause(ctx context.Context, team string, until time.Time) (replac
 }
 
 // PausedUntil implements [store.Sharing].
-func (s *Store) PausedUntil(ctx context.Context, team string) (until time.Time, err error) {
+func (s *database) PausedUntil(ctx context.Context, team string) (until time.Time, err error) {
 	err = s.read(ctx, func(c *conn) error {
 		until, err = c.pausedUntil(team)
 		return err

@@ -9,7 +9,7 @@ import (
 var triggers string
 
 // writeEvidence is write, for a change to artifacts, certificates, claims or attempts.
-func (s *Store) writeEvidence(ctx context.Context, do func(*conn) error) error {
+func (s *database) writeEvidence(ctx context.Context, do func(*conn) error) error {
 	return s.write(ctx, func(c *conn) error {
 		if err := c.makeTriggers(); err != nil {
 			return err

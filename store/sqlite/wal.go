@@ -29,7 +29,7 @@ func stopCheckpoints(db *sqlite3.Conn) error {
 
 // trimWAL moves a WAL of more than limit bytes into the database, if it can.
 // A failure loses nothing: the pages stay in the WAL until the next try.
-func (s *Store) trimWAL(c *conn, limit int64) {
+func (s *database) trimWAL(c *conn, limit int64) {
 	if info, err := os.Stat(s.wal); err != nil || info.Size() <= limit {
 		return
 	}

@@ -24,7 +24,7 @@ type Options struct {
 	Repository string
 	Changes    store.Changes
 	// Attempts records what each conversation spent.
-	Attempts store.Evidence
+	Attempts store.ClaimStore
 	// Rules finds the tests that an edit reaches, and Validator derives the plan of each.
 	Rules     *certificate.Structural
 	Validator certificate.Validator

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
@@ -67,7 +69,7 @@ type Options struct {
 // A Runner runs commands for one worktree. It is safe for concurrent use.
 type Runner struct {
 	opts Options
-	gate approval.Gate
+	gate permit.Gate
 
 	probing sync.Mutex
 	probed  bool // the sandbox has been seen to work
@@ -80,7 +82,7 @@ func New(opts Options) *Runner {
 	}
 	opts.CacheLimit = cmp.Or(opts.CacheLimit, defaultCacheLimit)
 	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	return &Runner{opts: opts, gate: approval.Gate{
+	return &Runner{opts: opts, gate: permit.Gate{
 		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,
 	}}
 }

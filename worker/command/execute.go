@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
 )
 
 // command runs an accepted request that is no test, and returns the text for the model.
-func (s *Session) command(ctx context.Context, ruling *approval.Ruling, request approval.Request) (text string, ran bool, err error) {
+func (s *Session) command(ctx context.Context, ruling *permit.Ruling, request approval.Request) (text string, ran bool, err error) {
 	if err := ruling.Use(request.Payload); err != nil {
 		return "", false, err
 	}

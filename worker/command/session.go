@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
@@ -69,7 +71,7 @@ type Outcome struct {
 func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	policy := approval.Policy{Dir: s.checkout.Dir, Tests: s.scope.Tests}
+	policy := permit.Policy{Dir: s.checkout.Dir, Tests: s.scope.Tests}
 	request := policy.Classify(asked.Command, asked.Cwd)
 	request.Protocol, request.Thread, request.Turn, request.Item = brief(asked.Protocol), brief(asked.Thread), brief(asked.Turn), brief(asked.Item)
 	request.Reason = brief(asked.Reason)
@@ -87,7 +89,7 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	}
 	if request.Class == approval.Test {
 		plan, _ := policy.Declared(request.Payload)
-		if err := ruling.Use(approval.ForTest(plan).Payload); err != nil {
+		if err := ruling.Use(permit.ForTest(plan).Payload); err != nil {
 			return Outcome{}, err
 		}
 		run := claim.TestRun{Plan: plan, Status: claim.Inconclusive}
@@ -100,7 +102,7 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 }
 
 // decide charges a budget for each command that runs, and each that a person was asked about.
-func (s *Session) decide(ctx context.Context, request approval.Request) (*approval.Ruling, error) {
+func (s *Session) decide(ctx context.Context, request approval.Request) (*permit.Ruling, error) {
 	request.Repository, request.Route = s.scope.Repository, s.scope.Route
 	request.Task, request.Change = brief(s.scope.Task), s.scope.Change
 	if s.cancelled {

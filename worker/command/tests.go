@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/needle/needle/internal/permit"
+
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/installed"
@@ -77,7 +79,7 @@ func together(a, b claim.TestPlan) bool {
 
 // allow returns a run that is [claim.Inconclusive] so far, or [claim.Located] if it may not be made.
 func (s *Session) allow(ctx context.Context, plan claim.TestPlan) (claim.TestRun, error) {
-	request := approval.ForTest(plan)
+	request := permit.ForTest(plan)
 	request.Protocol = "needle"
 	if len(plan.Argv) == 0 {
 		request.Class, request.Why = approval.Forbidden, "its plan has no command"

@@ -1,4 +1,4 @@
-package approval_test
+package permit_test
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/needle/needle/internal/permit"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,21 +46,21 @@ func TestWhoDecides(t *testing.T) {
 		return approval.Accept, nil
 	})
 	for _, c := range []struct {
-		gate     approval.Gate
+		gate     permit.Gate
 		class    approval.Class
 		spent    bool
 		decision approval.Decision
 		source   approval.Source
 	}{
-		{approval.Gate{}, approval.Inspection, false, approval.Accept, approval.ByPolicy},
-		{approval.Gate{}, approval.Test, false, approval.Decline, approval.ByAbsence},
-		{approval.Gate{TrustTests: true}, approval.Test, false, approval.Accept, approval.ByTrust},
-		{approval.Gate{TrustTests: true}, approval.Test, true, approval.Decline, approval.ByBudget},
-		{approval.Gate{TrustTests: true}, approval.Unrecognized, false, approval.Decline, approval.ByAbsence},
-		{approval.Gate{Approver: answering(approval.Accept, nil)}, approval.Forbidden, false, approval.Decline, approval.ByPolicy},
-		{approval.Gate{Approver: answering(approval.Accept, nil)}, approval.Unrecognized, false, approval.Accept, approval.ByApprover},
-		{approval.Gate{Approver: answering(approval.Cancel, nil)}, approval.Test, false, approval.Cancel, approval.ByApprover},
-		{approval.Gate{Approver: stuck, Patience: time.Millisecond}, approval.Test, false, approval.Decline, approval.ByExpiry},
+		{permit.Gate{}, approval.Inspection, false, approval.Accept, approval.ByPolicy},
+		{permit.Gate{}, approval.Test, false, approval.Decline, approval.ByAbsence},
+		{permit.Gate{TrustTests: true}, approval.Test, false, approval.Accept, approval.ByTrust},
+		{permit.Gate{TrustTests: true}, approval.Test, true, approval.Decline, approval.ByBudget},
+		{permit.Gate{TrustTests: true}, approval.Unrecognized, false, approval.Decline, approval.ByAbsence},
+		{permit.Gate{Approver: answering(approval.Accept, nil)}, approval.Forbidden, false, approval.Decline, approval.ByPolicy},
+		{permit.Gate{Approver: answering(approval.Accept, nil)}, approval.Unrecognized, false, approval.Accept, approval.ByApprover},
+		{permit.Gate{Approver: answering(approval.Cancel, nil)}, approval.Test, false, approval.Cancel, approval.ByApprover},
+		{permit.Gate{Approver: stuck, Patience: time.Millisecond}, approval.Test, false, approval.Decline, approval.ByExpiry},
 	} {
 		c.gate.Inbox = inbox
 		ruling, err := c.gate.Decide(t.Context(), request(c.class), !c.spent)
@@ -77,14 +79,14 @@ func TestWhoDecides(t *testing.T) {
 
 func TestABrokenApproverAcceptsNothing(t *testing.T) {
 	for _, approver := range []approval.Approver{answering("acceptForSession", nil), answering(approval.Accept, errors.New("gone"))} {
-		_, err := approval.Gate{Approver: approver}.Decide(t.Context(), request(approval.Test), true)
+		_, err := permit.Gate{Approver: approver}.Decide(t.Context(), request(approval.Test), true)
 		assert.Error(t, err)
 	}
 }
 
 func TestADecisionCoversOneRunOfOnePayload(t *testing.T) {
 	asked := request(approval.Unrecognized)
-	ruling, err := approval.Gate{Approver: answering(approval.Accept, nil)}.Decide(t.Context(), asked, true)
+	ruling, err := permit.Gate{Approver: answering(approval.Accept, nil)}.Decide(t.Context(), asked, true)
 	require.NoError(t, err)
 	for _, changed := range []approval.Payload{
 		{Argv: []string{"make \xff"}, Cwd: ".", Permissions: approval.ReadOnly},
@@ -94,11 +96,11 @@ func TestADecisionCoversOneRunOfOnePayload(t *testing.T) {
 		assert.ErrorIs(t, ruling.Use(changed), approval.ErrMismatch)
 	}
 	require.NoError(t, ruling.Use(asked.Payload))
-	assert.ErrorIs(t, ruling.Use(asked.Payload), approval.ErrUsed)
+	assert.ErrorIs(t, ruling.Use(asked.Payload), permit.ErrUsed)
 
-	declined, err := approval.Gate{}.Decide(t.Context(), asked, true)
+	declined, err := permit.Gate{}.Decide(t.Context(), asked, true)
 	require.NoError(t, err)
-	assert.ErrorIs(t, declined.Use(asked.Payload), approval.ErrRefused)
+	assert.ErrorIs(t, declined.Use(asked.Payload), permit.ErrRefused)
 }
 
 func TestAWatcherAnswersFromTheInbox(t *testing.T) {
@@ -110,10 +112,10 @@ func TestAWatcherAnswersFromTheInbox(t *testing.T) {
 	go func() { left <- approval.Watch(watching, console, "repo") }()
 	require.Eventually(t, func() bool { watched, _ := asker.Watched(ctx, "repo"); return watched }, time.Minute, time.Millisecond)
 
-	ask := func(ctx context.Context) (pending approval.Request, ruled <-chan *approval.Ruling) {
-		rulings := make(chan *approval.Ruling, 1)
+	ask := func(ctx context.Context) (pending approval.Request, ruled <-chan *permit.Ruling) {
+		rulings := make(chan *permit.Ruling, 1)
 		go func() {
-			ruling, _ := approval.Gate{Inbox: asker}.Decide(ctx, request(approval.Unrecognized), true)
+			ruling, _ := permit.Gate{Inbox: asker}.Decide(ctx, request(approval.Unrecognized), true)
 			rulings <- ruling
 		}()
 		require.Eventually(t, func() bool {
@@ -136,7 +138,7 @@ func TestAWatcherAnswersFromTheInbox(t *testing.T) {
 
 	elsewhere := request(approval.Unrecognized)
 	elsewhere.Repository = "unwatched"
-	ruling, err := approval.Gate{Inbox: asker}.Decide(ctx, elsewhere, true)
+	ruling, err := permit.Gate{Inbox: asker}.Decide(ctx, elsewhere, true)
 	require.NoError(t, err)
 	assert.Equal(t, approval.ByAbsence, ruling.Request().Source)
 

@@ -1,4 +1,4 @@
-package store
+package storecache
 
 import "reflect"
 

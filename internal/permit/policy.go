@@ -1,4 +1,4 @@
-package approval
+package permit
 
 import (
 	"errors"
@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/needle/needle/approval"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
@@ -23,21 +25,21 @@ type Policy struct {
 }
 
 // ForTest returns the request to run a validated plan.
-func ForTest(plan claim.TestPlan) Request {
-	payload := Payload{Argv: plan.Argv, Cwd: plan.Cwd, Permissions: Disposable}
-	return Request{Command: payload.Line(), Payload: payload, Class: Test}
+func ForTest(plan claim.TestPlan) approval.Request {
+	payload := approval.Payload{Argv: plan.Argv, Cwd: plan.Cwd, Permissions: approval.Disposable}
+	return approval.Request{Command: payload.Line(), Payload: payload, Class: approval.Test}
 }
 
 // Classify returns the request to run a command line in a folder of the checkout.
-func (p Policy) Classify(line, cwd string) Request {
-	r := Request{Command: line[:min(len(line), maxCommand)], Payload: Payload{Permissions: ReadOnly}, Class: Forbidden}
+func (p Policy) Classify(line, cwd string) approval.Request {
+	r := approval.Request{Command: line[:min(len(line), maxCommand)], Payload: approval.Payload{Permissions: approval.ReadOnly}, Class: approval.Forbidden}
 	var err error
 	if r.Argv, err = normalize(line); err == nil {
 		r.Cwd, err = p.folder(cwd)
 	}
 	if err == nil {
 		if plan, ok := p.Declared(r.Payload); ok {
-			r.Payload, r.Class = ForTest(plan).Payload, Test
+			r.Payload, r.Class = ForTest(plan).Payload, approval.Test
 			return r
 		}
 		r.Class, err = p.inspect(r.Argv, r.Cwd)
@@ -45,15 +47,15 @@ func (p Policy) Classify(line, cwd string) Request {
 	if err != nil {
 		r.Why = err.Error()
 	}
-	if r.Class == Unrecognized {
-		r.Permissions = Disposable
+	if r.Class == approval.Unrecognized {
+		r.Permissions = approval.Disposable
 	}
 	return r
 }
 
 // Declared returns the plan whose command a payload is. The arguments that
 // follow "cargo test" may also stand alone, as a model may give them so.
-func (p Policy) Declared(payload Payload) (claim.TestPlan, bool) {
+func (p Policy) Declared(payload approval.Payload) (claim.TestPlan, bool) {
 	for _, plan := range p.Tests {
 		relative := plan.Runner == "cargo" && len(plan.Argv) > 1 && slices.Equal(plan.Argv[1:], payload.Argv)
 		if plan.Cwd == payload.Cwd && (relative || slices.Equal(plan.Argv, payload.Argv)) {
@@ -63,20 +65,20 @@ func (p Policy) Declared(payload Payload) (claim.TestPlan, bool) {
 	return claim.TestPlan{}, false
 }
 
-func (p Policy) inspect(argv []string, cwd string) (Class, error) {
+func (p Policy) inspect(argv []string, cwd string) (approval.Class, error) {
 	if why := barred(argv); why != "" {
-		return Forbidden, errors.New(why)
+		return approval.Forbidden, errors.New(why)
 	}
 	paths, unsupported := inspection(argv)
 	for _, name := range paths {
 		if _, err := p.inside(cwd, name); err != nil {
-			return Forbidden, err
+			return approval.Forbidden, err
 		}
 	}
 	if unsupported != nil {
-		return Unrecognized, unsupported
+		return approval.Unrecognized, unsupported
 	}
-	return Inspection, nil
+	return approval.Inspection, nil
 }
 
 // barred says why a program is never run. The sandbox would stop it anyway, so nobody is asked.

@@ -1,9 +1,11 @@
-package approval_test
+package permit_test
 
 import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/needle/needle/internal/permit"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,11 +16,11 @@ import (
 	"github.com/needle/needle/internal/testrepo"
 )
 
-func newPolicy(t *testing.T) approval.Policy {
+func newPolicy(t *testing.T) permit.Policy {
 	repo := testrepo.Plain(t, "-- a --\n-- src/b --\n-- x/y_test.go --\n")
 	require.NoError(t, os.Symlink(t.TempDir(), repo.Path("away")))
 	require.NoError(t, os.Symlink("..", repo.Path("src/up")))
-	return approval.Policy{Dir: repo.Dir, Tests: []claim.TestPlan{
+	return permit.Policy{Dir: repo.Dir, Tests: []claim.TestPlan{
 		{Runner: "go", Argv: []string{"go", "test", "./x", "-run", "^TestY$"}, Cwd: "."},
 		{Runner: "cargo", Argv: []string{"cargo", "test", "--lib", "--", "--exact", "a::b"}, Cwd: "src"},
 	}}
@@ -62,7 +64,7 @@ func TestTheWorkingFolder(t *testing.T) {
 	for _, cwd := range []string{"src", "./src/", policy.Dir + "/src"} {
 		assert.Equal(t, approval.Inspection, policy.Classify("cat ../a", cwd).Class, cwd)
 		assert.Equal(t, approval.Unrecognized, policy.Classify("go test ./x -run ^TestY$", cwd).Class, cwd)
-		assert.Equal(t, approval.ForTest(policy.Tests[1]).Payload, policy.Classify("test --lib -- --exact a::b", cwd).Payload, cwd)
+		assert.Equal(t, permit.ForTest(policy.Tests[1]).Payload, policy.Classify("test --lib -- --exact a::b", cwd).Payload, cwd)
 	}
 	for _, cwd := range []string{"..", "/", "away", "a", "missing"} {
 		assert.Equal(t, approval.Forbidden, policy.Classify("ls", cwd).Class, cwd)
@@ -83,7 +85,7 @@ func FuzzClassify(f *testing.F) {
 	for _, line := range []string{`bash -lc "rg -n 'a|b' src"`, `cat a\ b`, "go test ./x -run ^TestY$ # x", `a $'b' "c$d" <(e)`} {
 		f.Add(line)
 	}
-	policy := approval.Policy{Dir: f.TempDir()}
+	policy := permit.Policy{Dir: f.TempDir()}
 	f.Fuzz(func(t *testing.T, line string) {
 		request := policy.Classify(line, ".")
 		if request.Class == approval.Forbidden {

@@ -1,4 +1,4 @@
-package store_test
+package storecache_test
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/needle/needle/internal/storecache"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,7 +38,7 @@ func candidates(t *testing.T, s store.ClaimStore, word string) []*store.Entry {
 	return entries
 }
 
-// A spy counts the calls that get past a cache. It is no Refresher.
+// A spy counts the calls that get past a cache. It is no refresher.
 type spy struct {
 	store.ClaimStore
 	calls int
@@ -64,13 +66,13 @@ func (s *spy) PutProof(ctx context.Context, proof *certificate.Proof) error {
 func TestCacheInFrontOfAPlainStore(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) func() store.ClaimStore {
 		path := newPath(t)
-		return func() store.ClaimStore { return store.Cache(struct{ store.ClaimStore }{open(t, path)}) }
+		return func() store.ClaimStore { return storecache.Claims(struct{ store.ClaimStore }{open(t, path)}) }
 	})
 }
 
 func TestAWarmHitAsksOnlyForTheVersion(t *testing.T) {
 	inner, cert := &spy{ClaimStore: open(t, newPath(t))}, storetest.Certificate("r", "Run", 1)
-	cache := store.Cache(inner)
+	cache := storecache.Claims(inner)
 	put(t, cache, cert)
 	hit := func() {
 		require.Len(t, candidates(t, cache, "Run"), 1)
@@ -89,13 +91,13 @@ func TestAWarmHitAsksOnlyForTheVersion(t *testing.T) {
 func TestAWriteDuringALoadIsNotHidden(t *testing.T) {
 	inner := &spy{ClaimStore: open(t, newPath(t))}
 	inner.after = func() { put(t, inner, storetest.Certificate("r", "Run", 1)) }
-	cache := store.Cache(inner)
+	cache := storecache.Claims(inner)
 	assert.Empty(t, candidates(t, cache, "Run"))
 	assert.Len(t, candidates(t, cache, "Run"), 1)
 }
 
 func TestUnchangedEntriesOutliveAVersion(t *testing.T) {
-	cache := store.Cache(open(t, newPath(t)))
+	cache := storecache.Claims(open(t, newPath(t)))
 	put(t, cache, storetest.Certificate("r", "Run", 1))
 	before := candidates(t, cache, "Run")
 	put(t, cache, storetest.Certificate("r", "Run", 2))
@@ -126,7 +128,7 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 	for note, words := range map[int]int{0: 30_000, 100 << 10: 300} {
 		before := heap()
 		inner := &spy{ClaimStore: inventor{note: note}}
-		cache := store.Cache(inner)
+		cache := storecache.Claims(inner)
 		for i := range words {
 			candidates(t, cache, fmt.Sprint("F", i))
 			candidates(t, cache, "Favourite")
@@ -139,5 +141,5 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 }
 
 func TestAnAnswerLargerThanTheCacheIsStillServed(t *testing.T) {
-	assert.Len(t, candidates(t, store.Cache(inventor{note: 9 << 20}), "Run"), 1)
+	assert.Len(t, candidates(t, storecache.Claims(inventor{note: 9 << 20}), "Run"), 1)
 }

@@ -1,11 +1,13 @@
-package approval
+package permit
 
 import (
 	"errors"
 	"sync/atomic"
+
+	"github.com/needle/needle/approval"
 )
 
-// Errors that the use of a decision can meet, besides [ErrMismatch].
+// Errors that the use of a decision can meet, besides [approval.ErrMismatch].
 var (
 	ErrUsed    = errors.New("the decision has been used")
 	ErrRefused = errors.New("the command was not accepted")
@@ -13,20 +15,20 @@ var (
 
 // A Ruling is a decided request.
 type Ruling struct {
-	request Request
+	request approval.Request
 	used    atomic.Bool
 }
 
 // Request returns the record, with its decision and source.
-func (r *Ruling) Request() Request { return r.request }
+func (r *Ruling) Request() approval.Request { return r.request }
 
 // Use spends an acceptance on the payload that is about to run.
-func (r *Ruling) Use(payload Payload) error {
+func (r *Ruling) Use(payload approval.Payload) error {
 	switch {
-	case r.request.Decision != Accept:
+	case r.request.Decision != approval.Accept:
 		return ErrRefused
 	case payload.Sum() != r.request.Digest:
-		return ErrMismatch
+		return approval.ErrMismatch
 	case r.used.Swap(true):
 		return ErrUsed
 	}

@@ -1,9 +1,12 @@
-package store
+// Package storecache keeps what a store has answered in memory, for as long as its version stays the same.
+package storecache
 
 import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/needle/needle/store"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/internal/lru"
@@ -12,24 +15,24 @@ import (
 // cacheBytes bounds the memory that a cache keeps alive.
 const cacheBytes = 8 << 20
 
-// A Refresher is a store that can spare a [Cache] the decoding of entries that it holds.
-type Refresher interface {
+// A refresher is a store that can spare the cache the decoding of entries that it holds.
+type refresher interface {
 	// Refresh returns what Candidates would. It takes from held, an earlier
 	// answer to the same question, each entry that has not changed since.
-	Refresh(ctx context.Context, repository, word string, held []*Entry) ([]*Entry, error)
+	Refresh(ctx context.Context, repository, word string, held []*store.Entry) ([]*store.Entry, error)
 }
 
-// Cache puts an LRU of about 8 MB in front of a store, and closes the store when it is closed.
+// Claims puts an LRU of about 8 MB in front of a store, and closes the store when it is closed.
 //
 // Candidates and Promotions ask the store for its Version on every call, so a
 // write by another process counts at once. PutProof does not ask: it skips a
 // proof that was there at the version that the latest read saw. FindingsAbout goes by that version too.
-func Cache(inner ClaimStore) ClaimStore {
+func Claims(inner store.ClaimStore) store.ClaimStore {
 	return &cache{ClaimStore: inner, items: lru.New[cacheKey, cacheItem](cacheBytes)}
 }
 
 type cache struct {
-	ClaimStore
+	store.ClaimStore
 	// seen is the version that the latest read saw, or nil if that may be out of date.
 	seen  atomic.Pointer[uint64]
 	items *lru.Cache[cacheKey, cacheItem]
@@ -54,9 +57,9 @@ const (
 // is read first, so a write in between can only cause a needless reload.
 type cacheItem struct {
 	version    uint64
-	entries    []*Entry
-	promotions []Promotion
-	findings   []*FindingEntry
+	entries    []*store.Entry
+	promotions []store.Promotion
+	findings   []*store.FindingEntry
 }
 
 func (c *cache) Version(ctx context.Context) (uint64, error) {
@@ -70,9 +73,9 @@ func (c *cache) Version(ctx context.Context) (uint64, error) {
 	return version, nil
 }
 
-func (c *cache) Candidates(ctx context.Context, repository, word string) ([]*Entry, error) {
+func (c *cache) Candidates(ctx context.Context, repository, word string) ([]*store.Entry, error) {
 	item, err := c.current(ctx, cacheKey{ofCandidates, repository, word}, func(item *cacheItem) (err error) {
-		if refresher, ok := c.ClaimStore.(Refresher); ok {
+		if refresher, ok := c.ClaimStore.(refresher); ok {
 			item.entries, err = refresher.Refresh(ctx, repository, word, item.entries)
 		} else {
 			item.entries, err = c.ClaimStore.Candidates(ctx, repository, word)
@@ -82,7 +85,7 @@ func (c *cache) Candidates(ctx context.Context, repository, word string) ([]*Ent
 	return item.entries, err
 }
 
-func (c *cache) Promotions(ctx context.Context, repository string) ([]Promotion, error) {
+func (c *cache) Promotions(ctx context.Context, repository string) ([]store.Promotion, error) {
 	item, err := c.current(ctx, cacheKey{of: ofPromotions, repository: repository}, func(item *cacheItem) (err error) {
 		item.promotions, err = c.ClaimStore.Promotions(ctx, repository)
 		return err
@@ -107,7 +110,7 @@ func (c *cache) PutProof(ctx context.Context, proof *certificate.Proof) error {
 	return nil
 }
 
-func (c *cache) FindingsAbout(ctx context.Context, repository, key string) ([]*FindingEntry, error) {
+func (c *cache) FindingsAbout(ctx context.Context, repository, key string) ([]*store.FindingEntry, error) {
 	under := cacheKey{ofFindings, repository, key}
 	if seen := c.seen.Load(); seen != nil {
 		if item, ok := c.items.Get(under); ok && item.version == *seen {
@@ -121,7 +124,7 @@ func (c *cache) FindingsAbout(ctx context.Context, repository, key string) ([]*F
 	return item.findings, err
 }
 
-func (c *cache) PutFinding(ctx context.Context, entry FindingEntry) error {
+func (c *cache) PutFinding(ctx context.Context, entry store.FindingEntry) error {
 	defer c.seen.Store(nil)
 	return c.ClaimStore.PutFinding(ctx, entry)
 }
@@ -139,7 +142,7 @@ func (c *cache) Proof(ctx context.Context, repository, prefix string) (*certific
 	return c.ClaimStore.Proof(ctx, repository, prefix)
 }
 
-func (c *cache) Collect(ctx context.Context, unusedSince time.Time) (Collected, error) {
+func (c *cache) Collect(ctx context.Context, unusedSince time.Time) (store.Collected, error) {
 	defer c.seen.Store(nil)
 	return c.ClaimStore.Collect(ctx, unusedSince)
 }

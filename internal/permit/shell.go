@@ -1,4 +1,4 @@
-package approval
+package permit
 
 import (
 	"errors"
@@ -119,14 +119,4 @@ func unescape(text *strings.Builder, source, escapable string) (glob bool) {
 		text.WriteByte(source[i])
 	}
 	return glob
-}
-
-// Line returns the argv as a line that a shell, or a [Policy], reads back as it.
-func (p Payload) Line() string {
-	quoted := make([]string, len(p.Argv))
-	for i, word := range p.Argv {
-		// Quoting fails only for a NUL, which no argument can hold.
-		quoted[i], _ = syntax.Quote(word, syntax.LangBash)
-	}
-	return strings.Join(quoted, " ")
 }

@@ -1,4 +1,6 @@
-package approval
+// Package permit decides whether a command may run. A [Policy] parses a command line to one argv, and
+// classifies it. A [Gate] decides: by the policy where that suffices, and else by asking a person.
+package permit
 
 import (
 	"cmp"
@@ -8,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/needle/needle/approval"
 )
 
 const defaultPatience = 120 * time.Second
@@ -15,24 +19,10 @@ const defaultPatience = 120 * time.Second
 // pollInterval is how often the inbox is read for another process's answer.
 const pollInterval = 100 * time.Millisecond
 
-// An Approver asks a person about a request. Its context ends when the request
-// expires, or is answered elsewhere. It must be safe for concurrent use.
-type Approver interface {
-	Approve(ctx context.Context, request Request) (Decision, error)
-}
-
-// ApproverFunc makes a function an [Approver].
-type ApproverFunc func(ctx context.Context, request Request) (Decision, error)
-
-// Approve calls f.
-func (f ApproverFunc) Approve(ctx context.Context, request Request) (Decision, error) {
-	return f(ctx, request)
-}
-
 // A Gate decides requests. The zero value accepts inspections, and declines the rest.
 type Gate struct {
-	Approver Approver
-	Inbox    Inbox
+	Approver approval.Approver
+	Inbox    approval.Inbox
 	// TrustTests accepts declared tests without asking.
 	TrustTests bool
 	// Patience is how long a person has to answer. It defaults to 120 seconds.
@@ -41,7 +31,7 @@ type Gate struct {
 
 // Decide records and decides a request that a [Policy] classified. One that is
 // not within its asker's budget is declined.
-func (g Gate) Decide(ctx context.Context, r Request, withinBudget bool) (*Ruling, error) {
+func (g Gate) Decide(ctx context.Context, r approval.Request, withinBudget bool) (*Ruling, error) {
 	r.ID, r.Digest, r.Asked = rand.Text(), r.Sum(), time.Now()
 	r.Expires = r.Asked.Add(cmp.Or(g.Patience, defaultPatience))
 	r.Decision, r.Source = g.byRule(r.Class, withinBudget)
@@ -51,7 +41,7 @@ func (g Gate) Decide(ctx context.Context, r Request, withinBudget bool) (*Ruling
 			return nil, err
 		}
 		if !attended {
-			r.Decision, r.Source = Decline, ByAbsence
+			r.Decision, r.Source = approval.Decline, approval.ByAbsence
 		}
 	}
 	if g.Inbox != nil {
@@ -71,16 +61,16 @@ func (g Gate) Decide(ctx context.Context, r Request, withinBudget bool) (*Ruling
 }
 
 // byRule returns no decision where a person has to make it.
-func (g Gate) byRule(class Class, withinBudget bool) (Decision, Source) {
+func (g Gate) byRule(class approval.Class, withinBudget bool) (approval.Decision, approval.Source) {
 	switch {
-	case class != Inspection && class != Test && class != Unrecognized:
-		return Decline, ByPolicy
+	case class != approval.Inspection && class != approval.Test && class != approval.Unrecognized:
+		return approval.Decline, approval.ByPolicy
 	case !withinBudget:
-		return Decline, ByBudget
-	case class == Inspection:
-		return Accept, ByPolicy
-	case class == Test && g.TrustTests:
-		return Accept, ByTrust
+		return approval.Decline, approval.ByBudget
+	case class == approval.Inspection:
+		return approval.Accept, approval.ByPolicy
+	case class == approval.Test && g.TrustTests:
+		return approval.Accept, approval.ByTrust
 	default:
 		return "", ""
 	}
@@ -94,7 +84,7 @@ func (g Gate) attended(ctx context.Context, repository string) (bool, error) {
 }
 
 // await returns the first answer. With a fault it still returns a decision to record.
-func (g Gate) await(ctx context.Context, r Request) (Decision, Source, error) {
+func (g Gate) await(ctx context.Context, r approval.Request) (approval.Decision, approval.Source, error) {
 	asking, stop := context.WithDeadline(ctx, r.Expires)
 	defer stop()
 	replies := g.ask(asking, r)
@@ -105,7 +95,7 @@ func (g Gate) await(ctx context.Context, r Request) (Decision, Source, error) {
 		case <-asking.Done():
 		case reply := <-replies:
 			if asking.Err() == nil {
-				return reply.decision, ByApprover, reply.err
+				return reply.decision, approval.ByApprover, reply.err
 			}
 		case <-poll.C:
 			if decision, source, err := g.look(context.WithoutCancel(ctx), r); decision != "" {
@@ -114,18 +104,18 @@ func (g Gate) await(ctx context.Context, r Request) (Decision, Source, error) {
 		}
 	}
 	if ctx.Err() != nil {
-		return Cancel, ByCaller, context.Cause(ctx)
+		return approval.Cancel, approval.ByCaller, context.Cause(ctx)
 	}
-	return Decline, ByExpiry, nil
+	return approval.Decline, approval.ByExpiry, nil
 }
 
 type reply struct {
-	decision Decision
+	decision approval.Decision
 	err      error
 }
 
 // ask runs the approver aside, so that one which ignores its context cannot hold off the expiry.
-func (g Gate) ask(ctx context.Context, r Request) <-chan reply {
+func (g Gate) ask(ctx context.Context, r approval.Request) <-chan reply {
 	if g.Approver == nil {
 		return nil
 	}
@@ -134,9 +124,9 @@ func (g Gate) ask(ctx context.Context, r Request) <-chan reply {
 	go func() {
 		switch decision, err := g.Approver.Approve(ctx, r); {
 		case err != nil:
-			replies <- reply{Decline, fmt.Errorf("asking for approval: %w", err)}
+			replies <- reply{approval.Decline, fmt.Errorf("asking for approval: %w", err)}
 		case !decision.Valid():
-			replies <- reply{Decline, fmt.Errorf("the approver answered %q; a decision is accept, decline or cancel", decision)}
+			replies <- reply{approval.Decline, fmt.Errorf("the approver answered %q; a decision is accept, decline or cancel", decision)}
 		default:
 			replies <- reply{decision, nil}
 		}
@@ -145,32 +135,32 @@ func (g Gate) ask(ctx context.Context, r Request) <-chan reply {
 }
 
 // look returns the inbox's answer, or a decline if its last watcher has gone.
-func (g Gate) look(ctx context.Context, r Request) (Decision, Source, error) {
+func (g Gate) look(ctx context.Context, r approval.Request) (approval.Decision, approval.Source, error) {
 	if g.Inbox == nil {
 		return "", "", nil
 	}
 	stored, err := g.Inbox.Request(ctx, r.ID)
 	if err != nil {
-		return Decline, ByInbox, err
+		return approval.Decline, approval.ByInbox, err
 	}
 	if stored.Decision != "" {
 		return stored.Decision, stored.Source, nil
 	}
 	if attended, err := g.attended(ctx, r.Repository); !attended {
-		return Decline, ByAbsence, err
+		return approval.Decline, approval.ByAbsence, err
 	}
 	return "", "", nil
 }
 
 // settle records a decision. An answer that reached the inbox first stands.
-func (g Gate) settle(ctx context.Context, r Request, decision Decision, source Source) (Request, error) {
+func (g Gate) settle(ctx context.Context, r approval.Request, decision approval.Decision, source approval.Source) (approval.Request, error) {
 	r.Decision, r.Source = decision, source
 	if g.Inbox == nil {
 		return r, nil
 	}
 	err := g.Inbox.Answer(ctx, r.ID, r.Digest, decision, source)
-	if errors.Is(err, ErrSettled) {
-		var first Request
+	if errors.Is(err, approval.ErrSettled) {
+		var first approval.Request
 		first, err = g.Inbox.Request(ctx, r.ID)
 		r.Decision, r.Source = first.Decision, first.Source
 	}

@@ -17,17 +17,18 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/needle/needle/internal/desk"
+
 	"github.com/needle/needle/internal/storecache"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
-	"github.com/needle/needle/worker/change"
-	"github.com/needle/needle/worker/command"
 	"github.com/needle/needle/worker/static"
 )
 
@@ -61,7 +62,7 @@ type Needle struct {
 	inbox    approval.Inbox
 	standard *resolver.Standard
 	resolver resolver.Resolver
-	changes  *change.Desk
+	changes  *desk.Desk
 	commands *command.Runner
 	// worktrees is shared with the Needles of the repository's other worktrees.
 	worktrees *worktrees
@@ -123,7 +124,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	if opts.Verify {
 		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
 	}
-	n.changes = change.New(tree, change.Options{
+	n.changes = desk.New(tree, desk.Options{
 		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Rules: rules, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})

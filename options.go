@@ -13,6 +13,7 @@ import (
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
+	icommand "github.com/needle/needle/internal/command"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -144,12 +145,12 @@ func (o *Options) openStores(ctx context.Context, stateDir string) (_ store.Clai
 	return cmp.Or[store.ClaimStore](o.Store, database), database, database.Close, nil
 }
 
-func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *command.Runner {
+func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *icommand.Runner {
 	trusted := o.TrustTests || slices.ContainsFunc(o.TrustedRoots, func(path string) bool {
 		resolved, err := filepath.EvalSymlinks(path)
 		return err == nil && resolved == root
 	})
-	return command.New(command.Options{
+	return icommand.New(icommand.Options{
 		Approver: o.Approver, Inbox: inbox, TrustTests: trusted, Sandbox: o.Sandbox,
 		Root: root, RunsDir: filepath.Join(stateDir, runsFolder), Logger: o.Logger,
 	})

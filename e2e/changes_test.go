@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/needle/needle/internal/patchset"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -152,7 +154,7 @@ func TestEachRefusedChangeHasItsReason(t *testing.T) {
 	b := newBench(t, needle.Options{})
 	require.NoError(t, os.Symlink("main.go", b.Path("link.go")))
 	many := map[string]string{}
-	for i := range patch.MaxFiles + 1 {
+	for i := range patchset.MaxFiles + 1 {
 		many[fmt.Sprint("new/", i)] = "text"
 	}
 	writes := func(path, content string) []script.Step { return changetest.Writing(map[string]string{path: content}) }
@@ -161,8 +163,8 @@ func TestEachRefusedChangeHasItsReason(t *testing.T) {
 		patch.Protected:       writes("new/.Git/config", "x"),
 		patch.Binary:          writes("new/a", "\x00"),
 		patch.Symlink:         writes("link.go", "x"),
-		patch.ContentTooLarge: writes("new/a", strings.Repeat("x", patch.MaxContent+1)),
-		patch.DiffTooLarge:    writes("new/a", strings.Repeat("line\n", patch.MaxDiff/5)),
+		patch.ContentTooLarge: writes("new/a", strings.Repeat("x", patchset.MaxContent+1)),
+		patch.DiffTooLarge:    writes("new/a", strings.Repeat("line\n", patchset.MaxDiff/5)),
 		patch.TooManyFiles:    changetest.Writing(many),
 		patch.Rename:          changetest.Writing(map[string]string{"stats.go": "", "new/stats.go": b.files()["stats.go"]}),
 		patch.Empty:           {handingIn()},

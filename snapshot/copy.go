@@ -11,7 +11,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/needle/needle/snapshot/internal/nofollow"
+	"github.com/needle/needle/internal/nofollow"
 )
 
 // copyBuffer is a worker's scratch space.

@@ -10,7 +10,7 @@ import (
 	"path"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/snapshot/internal/nofollow"
+	"github.com/needle/needle/internal/nofollow"
 )
 
 // binaryPrefix is how much of a file is searched for a NUL, as by git.

@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/needle/needle/snapshot/internal/nofollow"
+	"github.com/needle/needle/internal/nofollow"
 )
 
 // MaxRead is the size of the largest file that [Snapshot.Read] returns. Larger

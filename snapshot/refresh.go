@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/needle/needle/snapshot/internal/nofollow"
+	"github.com/needle/needle/internal/nofollow"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"path"
 
-	"github.com/needle/needle/snapshot/internal/nofollow"
+	"github.com/needle/needle/internal/nofollow"
 )
 
 // maxLoose bounds the bytes of filters that the stat cache carries itself. The

@@ -10,9 +10,9 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/worker/command"
 )
 
 //go:embed evidence.txt

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/worker/command"
+	"github.com/needle/needle/internal/command"
 )
 
 // A RunRecorder is told what came of the declared tests that a model ran. Any store.Runs is one.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/worker/command"
 )
 
 // A Role is one job for a [Model], such as finding evidence.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/worker/command"
 )
 
 // A Supervisor gets one task done. It must be safe for concurrent use.

@@ -1,3 +1,4 @@
+// Package patch says why a patch was not admitted, or not applied.
 package patch
 
 import (
@@ -8,8 +9,10 @@ import (
 // Reason is why something was refused. Its values are stable, and can be stored.
 type Reason string
 
-// The reasons for which a path cannot be changed.
+// The reasons.
 const (
+	// A path cannot be changed.
+
 	BadPath       Reason = "bad_path" // not a clean, relative path of printable UTF-8
 	OutOfScope    Reason = "out_of_scope"
 	Protected     Reason = "protected"    // in .git, .needle or .codegraph
@@ -21,10 +24,9 @@ const (
 	Submodule     Reason = "submodule" // or a nested repository
 	CaseCollision Reason = "case_collision"
 	PathConflict  Reason = "path_conflict" // something else is in its place, or in that of its folder
-)
 
-// The reasons for which an edit or a patch is not admitted.
-const (
+	// An edit or a patch is not admitted.
+
 	NoMatch         Reason = "no_match" // the file to edit is not there, or does not hold the old text exactly once
 	Empty           Reason = "empty"
 	TooManyFiles    Reason = "too_many_files"
@@ -34,15 +36,14 @@ const (
 	ModeChange      Reason = "mode_change"
 	Rename          Reason = "rename"
 	AccountDiffers  Reason = "account_differs"
-)
 
-// The further reasons for which a patch is not applied.
-const (
+	// A patch is not applied.
+
 	Damaged   Reason = "damaged"
 	Drift     Reason = "drift"
 	Replay    Reason = "replay"
 	Ambiguous Reason = "recovery_ambiguous"
-	// Unverified is for callers, who know whether the latest revision of a patch has been verified.
+	// Unverified: the latest revision has not been verified.
 	Unverified Reason = "stale_verification"
 )
 
@@ -68,8 +69,4 @@ func ReasonOf(err error) Reason {
 		return refusal.Reason
 	}
 	return ""
-}
-
-func refuse(reason Reason, path, format string, arguments ...any) error {
-	return &Refusal{Reason: reason, Path: path, Detail: fmt.Sprintf(format, arguments...)}
 }

@@ -1,18 +1,13 @@
 package change
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/snapshot"
 )
 
 // Affected is the tests that some edits can reach. It errs towards more, and is no evidence.
@@ -36,62 +31,13 @@ type Command struct {
 	// FailedTests names the first tests that failed, and Failure has a few lines of one's assertion.
 	FailedTests []string `json:"failed_tests,omitempty"`
 	Failure     []string `json:"failure,omitempty"`
-
-	skipped bool
-}
-
-// Affected finds the tests that the worktree's edits since a git revision can
-// reach, and with run has their commands run where that is allowed.
-func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*Affected, error) {
-	snap, err := d.tree.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	before, err := snap.ChangedSince(ctx, revision)
-	if errors.Is(err, snapshot.ErrRevision) {
-		return nil, badRequest{err}
-	} else if err != nil {
-		return nil, err
-	}
-	found, err := d.reached(ctx, snap, before)
-	if err != nil {
-		return nil, err
-	}
-	a := &Affected{
-		Changed: len(before), Tests: append([]claim.Lead{}, found.Tests...),
-		Commands: make([]Command, len(found.Commands)), Unmapped: append([]string{}, found.Unmapped...),
-	}
-	if commands := d.opts.Supervision.Commands; run && commands != nil {
-		runs, err := commands.RunTests(ctx, snap, d.opts.Repository, found.Commands)
-		if err != nil {
-			return nil, err
-		}
-		for i, r := range runs {
-			a.Commands[i] = Command{Status: r.Status, Reason: r.Reason, FailedTests: r.FailedTests, Failure: r.Failure, skipped: r.Skipped}
-		}
-	}
-	for i, plan := range found.Commands {
-		plan.Argv = runner.Local(d.tree.Root(), plan.Cwd, plan.Argv)
-		a.Commands[i].TestPlan = plan
-	}
-	for i, test := range a.Tests {
-		a.Tests[i].Argv = runner.Local(d.tree.Root(), test.Cwd, test.Argv)
-	}
-	return a, nil
-}
-
-// reached chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
-func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*certificate.Affected, error) {
-	world, err := claim.World{}.Normalize()
-	if err != nil {
-		return nil, err
-	}
-	return d.opts.Rules.Affected(ctx, now, world, before)
+	// Skipped marks an inconclusive run whose tests themselves chose to give no result.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // Sound reports whether each command that was asked to be run did run, and had no test fail.
 func (a *Affected) Sound() bool {
-	return !slices.ContainsFunc(a.Commands, func(c Command) bool { return c.Status != "" && c.Status != claim.Passed && !c.skipped })
+	return !slices.ContainsFunc(a.Commands, func(c Command) bool { return c.Status != "" && c.Status != claim.Passed && !c.Skipped })
 }
 
 // View returns a bounded text for a person or a model. No foreign text can start a line.
@@ -116,7 +62,7 @@ func (a *Affected) View() string {
 	}
 	// What did not pass must not be cut.
 	commands := slices.Clone(a.Commands)
-	slices.SortStableFunc(commands, func(a, b Command) int { return a.calm() - b.calm() })
+	slices.SortStableFunc(commands, func(a, b Command) int { return a.order() - b.order() })
 	heading("Commands", mostOthers, len(commands))
 	for _, c := range commands[:min(mostOthers, len(commands))] {
 		line("  run in %s: %s", c.Cwd, approval.Payload{Argv: c.Argv}.Line())
@@ -138,7 +84,8 @@ func (a *Affected) View() string {
 	return view.String()
 }
 
-func (c Command) calm() int {
+// order puts what passed last.
+func (c Command) order() int {
 	if c.Status == claim.Passed {
 		return 1
 	}

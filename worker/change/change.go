@@ -1,10 +1,8 @@
-// Package change has one model write a bounded patch, and another conversation
-// judge it, so that a person can apply it.
+// Package change describes a bounded patch that one model has written and another conversation
+// has judged, so that a person can apply it. Package needle has the calls.
 //
-// A [Desk] prepares, verifies, repairs, refreshes and applies the changes of one worktree.
 // A refusal and a verdict are part of the [Change] that is returned; an error
-// is a malformed request or a fault. Only [Desk.Apply] writes to the worktree.
-// [Desk.Affected] chooses tests for the user's own edits as it does for a patch.
+// is a malformed request or a fault.
 package change
 
 import (
@@ -14,13 +12,12 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 )
 
-// Errors that a caller can act on. What [Desk.Apply] declines is a [*patch.Refusal].
+// Errors that a caller can act on. What an apply declines is a [*patch.Refusal].
 var (
 	// ErrNotFound means that this worktree has no change with that ID.
 	ErrNotFound = store.ErrNotFound
@@ -31,6 +28,16 @@ var (
 	// ErrNoModel means that the worker cannot hold a conversation.
 	ErrNoModel = errors.New("a change needs a worker that asks a model, such as codex or chat")
 )
+
+// A Request asks for a change.
+type Request struct {
+	// Task has at most 16 KiB.
+	Task string `json:"task"`
+	// Scopes are the files that may be changed, from the worktree's root. One that ends in a slash is a subtree.
+	Scopes []string `json:"scopes"`
+	// Criteria are what the verifier holds the patch to, beside the task: at most 8, of 2 KiB each.
+	Criteria []string `json:"criteria"`
+}
 
 // A Verdict is what came of verifying one revision.
 type Verdict string
@@ -82,7 +89,7 @@ type Change struct {
 	TestsLeftOut int `json:"tests_left_out,omitempty"`
 	// Diff is unified, in a form that git apply takes. A listing leaves it out.
 	Diff string `json:"diff,omitempty"`
-	// Refreshes counts the revisions that [Desk.Refresh] made.
+	// Refreshes counts the revisions that a refresh made.
 	Refreshes int `json:"refreshes,omitempty"`
 	// Outdated means that the worktree is no longer the patch's base, so the
 	// change must be refreshed before it is verified, repaired or applied.
@@ -97,21 +104,9 @@ type Change struct {
 	Tokens  int       `json:"tokens"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
-
-	serial int
-	base   snapshot.ID
-	// A listing has neither of these. The manifest is the base's, and nil for a change that was stored without one.
-	patch    *patch.Patch
-	manifest manifest
+	// Serial counts the updates, from 1.
+	Serial int `json:"-"`
 }
-
-// open reports whether the change has a patch that may yet be applied.
-func (c *Change) open() bool {
-	return c.State != Refused && c.State != Applied && c.State != State(Rejected)
-}
-
-// repaired reports whether the one repair has been used.
-func (c *Change) repaired() bool { return c.Revision-c.Refreshes > 1 }
 
 // Tested reports whether a test of the revision really ran and passed.
 func (c *Change) Tested() bool {
@@ -119,7 +114,7 @@ func (c *Change) Tested() bool {
 }
 
 // ETag returns a strong entity tag, with its quotes. Every update changes it.
-func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revision, c.serial) }
+func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revision, c.Serial) }
 
 // Applicable reports whether the latest revision is verified, and has not been applied.
 func (c *Change) Applicable() bool { return c.State == State(Verified) }

@@ -30,7 +30,7 @@ func (c *Change) View() []string {
 	section("Summary, by the patch worker (unverified)", c.Summary)
 	section("Findings that this revision answers", c.Repaired...)
 	section("Findings, by the verifier", c.Findings...)
-	section("Tests", c.testLines(Test.outcome)...)
+	section("Tests", c.TestLines(Test.String)...)
 	if c.Verdict == Verified && !c.Tested() {
 		lines = append(lines, "", "No test ran, so the verdict is the model's reading alone.")
 	}
@@ -57,7 +57,8 @@ func (c *Change) differences() (lines []string) {
 	return lines
 }
 
-func (c *Change) testLines(describe func(Test) string) (lines []string) {
+// TestLines returns a line for each test, with its failure below it, and says how many were left out. No foreign text can start a line.
+func (c *Change) TestLines(describe func(Test) string) (lines []string) {
 	for _, t := range c.Tests {
 		lines = append(lines, display.Text(describe(t)))
 		for _, line := range t.Failure {
@@ -75,7 +76,7 @@ func (c *Change) LeftOut() string {
 	if c.TestsLeftOut == 0 {
 		return ""
 	}
-	said := fmt.Sprintf("%d more left out, being past the limit of %d", c.TestsLeftOut, maxTests)
+	said := fmt.Sprintf("%d more left out, as a change lists only the first few", c.TestsLeftOut)
 	if slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Source == Suite }) {
 		return said + "; the commands for whole files run those of them that are in their files"
 	}

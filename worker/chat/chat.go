@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/needle/needle/worker/internal/endpoint"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker"
 )
@@ -43,7 +45,7 @@ func New(opts Options) (*Worker, error) {
 	if opts.BaseURL == "" || opts.Model == "" {
 		return nil, errors.New("the chat worker has no default address or model: give it a base URL and a model")
 	}
-	address, err := worker.ParseAddress(opts.BaseURL)
+	address, err := endpoint.ParseAddress(opts.BaseURL)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/internal/endpoint"
 )
 
 const (
@@ -111,7 +111,7 @@ func (p *provider) statusError(response *http.Response, body []byte) error {
 	var reply completion
 	_ = json.Unmarshal(body, &reply) // a body in another form is quoted whole
 	status, said := response.StatusCode, cmp.Or(errorText(reply.Error), strings.TrimSpace(string(body)), "it said no more")
-	advice := cmp.Or(toolAdvice(status, said), worker.StatusAdvice(status))
+	advice := cmp.Or(toolAdvice(status, said), endpoint.StatusAdvice(status))
 	err := fmt.Errorf("%s answered %d %s%s: %s", p.address.Host, status, http.StatusText(status), advice, said)
 	switch {
 	case bytes.Contains(body, []byte("insufficient_quota")): // waiting does not refill an account

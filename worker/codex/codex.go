@@ -14,6 +14,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/needle/needle/worker/internal/endpoint"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/proctree"
 	"github.com/needle/needle/snapshot"
@@ -54,7 +56,7 @@ type Worker struct {
 func New(opts Options) (w *Worker, err error) {
 	w = &Worker{opts: opts}
 	if opts.BaseURL != "" {
-		if w.address, err = worker.ParseAddress(opts.BaseURL); err != nil {
+		if w.address, err = endpoint.ParseAddress(opts.BaseURL); err != nil {
 			return nil, err
 		}
 	}

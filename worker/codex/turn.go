@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/internal/endpoint"
 )
 
 // settle is how long the response that ended the conversation has to report its usage.
@@ -80,14 +80,14 @@ func (t turn) failure() error {
 	cause := "the turn ended as " + t.Status
 	for _, kind := range kinds {
 		if status := kind.HTTPStatusCode; status != 0 {
-			cause = fmt.Sprintf("the provider answered %d%s", status, worker.StatusAdvice(status))
+			cause = fmt.Sprintf("the provider answered %d%s", status, endpoint.StatusAdvice(status))
 		} else {
 			cause = "the connection to the provider failed"
 		}
 	}
 	switch string(t.Error.CodexErrorInfo) {
 	case `"unauthorized"`:
-		cause = "the provider answered 401" + worker.StatusAdvice(401)
+		cause = "the provider answered 401" + endpoint.StatusAdvice(401)
 	case `"internalServerError"`: // Codex's message for it speaks only of high demand
 		cause = "the provider answered 500, a server error"
 	}

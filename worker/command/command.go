@@ -1,25 +1,7 @@
-// Package command runs the commands that a worker or a caller asks for. Each is
-// parsed, classified and decided by package approval, and then runs in a sandbox.
-//
-// No command can change the checkout or the worktree. An inspection sees the
-// checkout read-only; anything else gets a throwaway copy of it.
+// Package command has what a host implements to confine commands with something other than bubblewrap.
 package command
 
-import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"log/slog"
-	"sync"
-	"time"
-
-	"github.com/needle/needle/internal/permit"
-
-	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/internal/sandbox"
-)
+import "github.com/needle/needle/internal/sandbox"
 
 type (
 	// A Sandbox confines commands. Its one method is
@@ -30,79 +12,3 @@ type (
 	// A Mount is a file or folder that a [Spec] shows.
 	Mount = sandbox.Mount
 )
-
-// The budgets of one [Session], and the time that one command may take.
-const (
-	maxCommands = 16
-	maxTests    = 2
-
-	defaultTimeout    = 10 * time.Minute
-	inspectionTimeout = 30 * time.Second
-)
-
-// Options adjusts a [Runner].
-type Options struct {
-	// Approver asks a person. It may be nil.
-	Approver approval.Approver
-	// Inbox records every request. It may be nil.
-	Inbox approval.Inbox
-	// TrustTests runs validated tests without asking.
-	TrustTests bool
-	// Sandbox defaults to bubblewrap.
-	Sandbox Sandbox
-	// Root is the real path of the user's worktree, where installed dependencies are looked for.
-	Root string
-	// RunsDir holds the checkouts that the runner makes itself. The build caches are in "builds", beside it.
-	RunsDir string
-	// CacheLimit bounds the build caches of all repositories, in bytes. It defaults to 10 GiB.
-	CacheLimit int64
-	// Memory and Disk bound one command, in bytes. Bubblewrap's defaults are 2 GiB of memory for each
-	// processor and 8 GiB of disk, and at most half of the machine's memory and of the free space.
-	Memory, Disk int64
-	// Timeout bounds one command, with its build. It defaults to 10 minutes.
-	Timeout time.Duration
-	// Patience is how long a person has to answer. It defaults to 120 seconds.
-	Patience time.Duration
-	Logger   *slog.Logger
-}
-
-// A Runner runs commands for one worktree. It is safe for concurrent use.
-type Runner struct {
-	opts Options
-	gate permit.Gate
-
-	probing sync.Mutex
-	probed  bool // the sandbox has been seen to work
-}
-
-// New returns a runner. It does no I/O: the sandbox is probed on first use.
-func New(opts Options) *Runner {
-	if opts.Sandbox == nil {
-		opts.Sandbox = sandbox.Bubblewrap{}
-	}
-	opts.CacheLimit = cmp.Or(opts.CacheLimit, defaultCacheLimit)
-	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	return &Runner{opts: opts, gate: permit.Gate{
-		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,
-	}}
-}
-
-// probe says why commands are off, if they are. A failure is not kept, so a resident process sees a repair.
-func (r *Runner) probe(ctx context.Context) error {
-	r.probing.Lock()
-	defer r.probing.Unlock()
-	if r.probed {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
-	defer cancel()
-	output := &capture{limit: maxText, full: func(error) {}}
-	status, err := r.opts.Sandbox.Run(ctx, Spec{Argv: []string{"true"}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, Stdout: output, Stderr: output})
-	if r.probed = err == nil && status == 0; r.probed {
-		return nil
-	}
-	if err == nil || errors.Is(err, sandbox.ErrNotStarted) {
-		err = errors.New(cmp.Or(runner.Complaint(nil, output.kept), "its probe failed"))
-	}
-	return fmt.Errorf("commands are off, as there is no working sandbox: %w", err)
-}

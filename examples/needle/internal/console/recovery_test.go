@@ -6,11 +6,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/needle/needle/internal/patchset"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/patch"
 )
 
 // An interruption fails an apply at its last step, once the user has edited the file that it wrote.
@@ -33,11 +34,11 @@ func (p *project) leaveAnApplyHalfDone() {
 	checkout, err := base.Checkout(ctx, p.t.TempDir())
 	require.NoError(p.t, err)
 	defer checkout.Close()
-	draft := patch.NewDraft(checkout, patch.Scopes{"README.md"})
+	draft := patchset.NewDraft(checkout, patchset.Scopes{"README.md"})
 	require.NoError(p.t, draft.Write(ctx, "README.md", "patched\n"))
 	admitted, err := draft.Admit(ctx, []string{"README.md"})
 	require.NoError(p.t, err)
-	require.Error(p.t, patch.NewWorktree(tree, filepath.Join(p.state, "changes"), interruption{p}).Apply(ctx, "abcdef", admitted))
+	require.Error(p.t, patchset.NewWorktree(tree, filepath.Join(p.state, "changes"), interruption{p}).Apply(ctx, "abcdef", admitted))
 }
 
 func TestDismissingAStoppedRecovery(t *testing.T) {

@@ -1,0 +1,62 @@
+package desk
+
+import (
+	"context"
+	"errors"
+
+	"github.com/needle/needle/worker/change"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/runner"
+	"github.com/needle/needle/snapshot"
+)
+
+// Affected finds the tests that the worktree's edits since a git revision can
+// reach, and with run has their commands run where that is allowed.
+func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change.Affected, error) {
+	snap, err := d.tree.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	before, err := snap.ChangedSince(ctx, revision)
+	if errors.Is(err, snapshot.ErrRevision) {
+		return nil, badRequest{err}
+	} else if err != nil {
+		return nil, err
+	}
+	found, err := d.reached(ctx, snap, before)
+	if err != nil {
+		return nil, err
+	}
+	a := &change.Affected{
+		Changed: len(before), Tests: append([]claim.Lead{}, found.Tests...),
+		Commands: make([]change.Command, len(found.Commands)), Unmapped: append([]string{}, found.Unmapped...),
+	}
+	if commands := d.opts.Supervision.Commands; run && commands != nil {
+		runs, err := commands.RunTests(ctx, snap, d.opts.Repository, found.Commands)
+		if err != nil {
+			return nil, err
+		}
+		for i, r := range runs {
+			a.Commands[i] = change.Command{Status: r.Status, Reason: r.Reason, FailedTests: r.FailedTests, Failure: r.Failure, Skipped: r.Skipped}
+		}
+	}
+	for i, plan := range found.Commands {
+		plan.Argv = runner.Local(d.tree.Root(), plan.Cwd, plan.Argv)
+		a.Commands[i].TestPlan = plan
+	}
+	for i, test := range a.Tests {
+		a.Tests[i].Argv = runner.Local(d.tree.Root(), test.Cwd, test.Argv)
+	}
+	return a, nil
+}
+
+// reached chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
+func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*certificate.Affected, error) {
+	world, err := claim.World{}.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	return d.opts.Rules.Affected(ctx, now, world, before)
+}

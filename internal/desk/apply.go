@@ -1,0 +1,85 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/needle/needle/worker/change"
+
+	"github.com/needle/needle/snapshot/patch"
+)
+
+// Apply writes a verified change to the worktree, once. It is for a person's
+// decision: etag is that of the change as they were shown it.
+//
+// It fails with [change.ErrNotFound], [change.ErrWrongETag], or a [*patch.Refusal] such as
+// [patch.Replay], [patch.Unverified], [patch.Drift], [patch.PathConflict] or
+// [patch.Ambiguous]. The worktree is then as it was.
+func (d *Desk) Apply(ctx context.Context, id, etag string) (*change.Change, error) {
+	c, err := d.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Applying changes the tag, and a second click is better told that it is one.
+	if c.State != change.Applied && strings.Trim(etag, `"`) != strings.Trim(c.ETag(), `"`) {
+		return nil, change.ErrWrongETag
+	}
+	if err := c.checkApplicable(); err != nil {
+		return nil, err
+	}
+	// A verified revision is final, so its ID names it.
+	if err := d.worktree.Apply(ctx, c.ID, c.patch); err != nil {
+		return nil, err
+	}
+	return public(d.load(context.WithoutCancel(ctx), c.ID))
+}
+
+func (c *revision) checkApplicable() error {
+	switch {
+	case c.Applicable():
+		return nil
+	case c.State == change.Applied:
+		return &patch.Refusal{Reason: patch.Replay, Detail: "the change has already been applied"}
+	default:
+		return &patch.Refusal{Reason: patch.Unverified, Detail: fmt.Sprintf("revision %d is %s, and only a verified one can be applied", c.Revision, c.State)}
+	}
+}
+
+// A ledger keeps the mark of an apply in the state of its change.
+type ledger struct{ *Desk }
+
+func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
+	c, err := l.load(ctx, id)
+	if errors.Is(err, change.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && c.State == change.Applied, err
+}
+
+func (l ledger) MarkApplied(ctx context.Context, id string) error {
+	c, err := l.load(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := c.checkApplicable(); err != nil {
+		return err
+	}
+	c.State = change.Applied
+	return l.save(ctx, c)
+}
+
+// Recover settles an apply that a crash cut short: all of it stays, or none.
+// With nothing to do it costs one stat. If one of the files was edited since,
+// it changes nothing, and returns a [*patch.Refusal] that names the file.
+func (d *Desk) Recover(ctx context.Context) error { return d.worktree.Recover(ctx) }
+
+// Dismiss gives up an apply whose recovery has stopped. The files stay as they are.
+func (d *Desk) Dismiss(ctx context.Context) error {
+	// One that can be recovered must not be left half done.
+	if err := d.Recover(ctx); patch.ReasonOf(err) != patch.Ambiguous {
+		return err
+	}
+	return d.worktree.Dismiss(ctx)
+}

@@ -1,0 +1,139 @@
+// Package desk prepares, verifies, repairs, refreshes and applies the changes of one worktree.
+// Only [Desk.Apply] writes to the worktree. [Desk.Affected] chooses tests for the user's own edits as it does for a patch.
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/needle/needle/internal/patchset"
+	"github.com/needle/needle/worker/change"
+
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/lockfile"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/store"
+	"github.com/needle/needle/worker"
+)
+
+// route names the attempts and the commands of changes.
+const route = "change"
+
+// Options has the parts that a [Desk] works with. Rules, Worker and Evidence may be nil.
+type Options struct {
+	Repository string
+	Changes    store.Changes
+	// Attempts records what each conversation spent.
+	Attempts store.ClaimStore
+	// Rules finds the tests that an edit reaches, and Validator derives the plan of each.
+	Rules     *certificate.Structural
+	Validator certificate.Validator
+	// Worker must be a [worker.Model] for a change to be prepared or verified.
+	Worker worker.Worker
+	// Supervision bounds each conversation, and runs tests. It needs a RunsDir.
+	Supervision worker.Options
+	// Evidence returns what is certified about a request.
+	Evidence func(context.Context, change.Request) (Briefing, error)
+	// Dir holds journals and locks. It must not be cleaned like a cache.
+	Dir string
+}
+
+// Briefing is what is certified, and fresh, about a request.
+type Briefing struct {
+	// View is bounded text for the patch worker.
+	View  string
+	Tests []change.Test
+}
+
+// A Desk handles the changes of one worktree. It is safe for concurrent use, by any number of processes.
+type Desk struct {
+	opts     Options
+	tree     *snapshot.Tree
+	worktree *patchset.Worktree
+	model    worker.Model
+}
+
+// New returns a desk. It does no I/O.
+func New(tree *snapshot.Tree, opts Options) *Desk {
+	if opts.Rules == nil {
+		opts.Rules = certificate.New(opts.Supervision.Languages...)
+	}
+	d := &Desk{opts: opts, tree: tree}
+	d.worktree = patchset.NewWorktree(tree, opts.Dir, ledger{d})
+	d.model, _ = opts.Worker.(worker.Model)
+	return d
+}
+
+// HasModel reports whether changes can be prepared and verified.
+func (d *Desk) HasModel() bool { return d.model != nil }
+
+// alone runs work on a change as it is once no other verification, repair or refresh of it is running.
+func (d *Desk) alone(ctx context.Context, id string, work func(*revision) error) (*change.Change, error) {
+	c, err := d.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Changes share 256 lock files, which then never need to be removed.
+	lock, err := lockfile.Wait(ctx, filepath.Join(d.opts.Dir, "change-"+c.ID[:2]+".lock"))
+	if err != nil {
+		return nil, fmt.Errorf("waiting for other work on change %s: %w", c.ID, err)
+	}
+	defer func() { _ = lock.Unlock() }()
+	if c, err = d.load(ctx, c.ID); err == nil {
+		err = work(c)
+	}
+	if err == nil {
+		err = d.compare(context.WithoutCancel(ctx), c)
+	}
+	return public(c, err)
+}
+
+// perform holds one conversation about a change, and records what it spent.
+func (d *Desk) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
+	role.Scope = d.scope(c, role.Scope.Tests)
+	attempt, err := worker.Perform(ctx, d.model, snap, role, &opts)
+	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
+	if c.Tokens += attempt.Usage.Tokens(); err == nil {
+		attempt.Outcome = outcome()
+	}
+	return errors.Join(err, d.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
+}
+
+// scope says that some commands are run for a change.
+func (d *Desk) scope(c *revision, tests []claim.TestPlan) command.Scope {
+	return command.Scope{Repository: d.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: tests}
+}
+
+// base returns the snapshot that a change's patch was made for. Only the
+// worktree has its bytes, so the error is [snapshot.ErrChanged] if that has moved on.
+func (d *Desk) base(ctx context.Context, c *revision) (*snapshot.Snapshot, error) {
+	snap, err := d.tree.Snapshot(ctx)
+	if err == nil && snap.ID() != c.patch.Base {
+		return nil, snapshot.ErrChanged
+	}
+	return snap, err
+}
+
+const drifted = "the worktree has changed since the patch was made, so its base cannot be reproduced: " +
+	"refresh the change, or undo those edits and ask again"
+
+// withPatched calls use with a base that has a patch applied. That snapshot lasts until use returns.
+func (d *Desk) withPatched(ctx context.Context, base *snapshot.Snapshot, p *patchset.Patch, use func(*snapshot.Snapshot) error) (err error) {
+	checkout, err := base.Checkout(ctx, d.opts.Supervision.RunsDir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, checkout.Close()) }()
+	if err := p.ApplyTo(ctx, checkout); err != nil {
+		return err
+	}
+	patched, err := checkout.Edited(ctx)
+	if err != nil {
+		return err
+	}
+	return use(patched)
+}

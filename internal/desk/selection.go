@@ -1,0 +1,142 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/internal/patchset"
+	"github.com/needle/needle/worker/change"
+
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// maxTests bounds the tests of a change from each [change.TestSource], as a person may be asked about each.
+const maxTests = 8
+
+// A selection chooses the tests to hold a patch to.
+type selection struct {
+	*Desk
+	patch *patchset.Patch
+	after *facts.Source
+
+	tests   []change.Test
+	seen    map[claim.TestCitation]bool
+	leftOut int
+}
+
+// testsOf returns the tests of a patch, given the source that has it. Those that failed on an
+// earlier revision come first, then those that reach what it edits, and then the rest of what is certified.
+func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patchset.Patch, certified []change.Test) (tests []change.Test, leftOut int, err error) {
+	before := map[string][]byte{}
+	for _, f := range p.Files {
+		if before[f.Path] = nil; f.Operation != patchset.Create {
+			before[f.Path] = []byte(f.Before)
+		}
+	}
+	affected, err := d.reached(ctx, patched, before)
+	if err != nil {
+		return nil, 0, err
+	}
+	s := &selection{Desk: d, patch: p, after: d.opts.Rules.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
+	for _, t := range certified {
+		if t.Status == claim.Failed {
+			s.addCertified(t)
+		}
+	}
+	for _, t := range affected.Tests {
+		if err := s.addAffected(ctx, t); err != nil {
+			return nil, 0, err
+		}
+	}
+	overflows := s.leftOut > 0
+	for _, t := range certified {
+		s.addCertified(t)
+	}
+	slices.SortStableFunc(s.tests, func(a, b change.Test) int { return cmp.Compare(a.Source, b.Source) })
+	// A few commands run those that have no place of their own.
+	for i := 0; overflows && i < min(len(affected.Commands), maxTests); i++ {
+		plan := affected.Commands[i]
+		name := display.Clip(approval.Payload{Argv: plan.Argv}.Line(), 200)
+		s.tests = append(s.tests, change.Test{Path: plan.Cwd, Name: name, TestPlan: plan, Source: change.Suite, Status: claim.Located})
+	}
+	return s.tests, s.leftOut, s.after.Err()
+}
+
+// admits reports whether a test is new to the selection and has a place in it. One that has none is counted.
+func (s *selection) admits(test claim.TestCitation, source change.TestSource) bool {
+	if s.seen[test] {
+		return false
+	}
+	s.seen[test] = true
+	taken := 0
+	for _, t := range s.tests {
+		if t.Source == source {
+			taken++
+		}
+	}
+	if taken == maxTests {
+		s.leftOut++
+	}
+	return taken < maxTests
+}
+
+func (s *selection) addCertified(t change.Test) {
+	t = change.Test{Path: t.Path, Name: t.Name, TestPlan: t.TestPlan, Source: change.Certified, Status: claim.Located}
+	if (slices.Contains(s.patch.Paths(), t.Path) || s.after.Unit(t.Path) == nil) && lacks(s.after.Unit(t.Path), t.Name) {
+		t.Source, t.Reason = change.Removed, "the patch removes it"
+	}
+	if s.admits(claim.TestCitation{Path: t.Path, Name: t.Name}, t.Source) {
+		s.tests = append(s.tests, t)
+	}
+}
+
+// lacks reports whether a file surely does not declare a symbol. One that does not parse still may.
+func lacks(unit *outline.Unit, symbol string) bool {
+	return unit == nil || unit.Parsed() && len(unit.Outline.Unparsed) == 0 &&
+		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site outline.Site) bool { return site.Symbol() == symbol })
+}
+
+// addAffected adds a test, if the validator derives a plan for it.
+func (s *selection) addAffected(ctx context.Context, lead claim.Lead) error {
+	t, source := claim.TestCitation{Path: lead.Path, Name: lead.Symbol}, s.sourceOf(lead)
+	if !s.admits(t, source) {
+		return nil
+	}
+	certificates, err := s.opts.Validator.Validate(ctx, s.after.Snapshot, s.opts.Repository, claim.Proposal{
+		Subject: claim.Subject{Kind: claim.Test, Name: t.Name, Within: t.Path},
+		Tests:   []claim.TestCitation{t},
+	})
+	_, rejected := errors.AsType[*certificate.Rejection](err)
+	if _, unproved := errors.AsType[*certificate.Unproved](err); rejected || unproved {
+		s.leftOut++
+		return nil
+	}
+	for _, c := range certificates {
+		if c.Artifact.Type == claim.FocusedTests {
+			s.tests = append(s.tests, change.Test{Path: t.Path, Name: t.Name, TestPlan: c.Artifact.Parts[0].Plan, Source: source, Status: claim.Located})
+		}
+	}
+	return err
+}
+
+// sourceOf is [change.Patched] for a test whose own lines the patch writes, or whose helpers beside it it may.
+func (s *selection) sourceOf(test claim.Lead) change.TestSource {
+	i := slices.Index(s.patch.Paths(), test.Path)
+	if i < 0 {
+		return change.Certified
+	}
+	lines := slices.Collect(strings.Lines(s.patch.Files[i].After))
+	if own := strings.Join(lines[min(test.StartLine-1, len(lines)):min(test.EndLine, len(lines))], ""); !s.after.Unit(test.Path).Test && strings.Contains(s.patch.Files[i].Before, own) {
+		return change.Certified
+	}
+	return change.Patched
+}

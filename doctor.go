@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
@@ -54,7 +54,7 @@ func Doctor(ctx context.Context, dir string, opts *Options) []Check {
 	if o.Team != nil {
 		checks = append(checks, checkTeam(ctx, dir, stateDir, &o))
 	}
-	parsers := strings.Join(certificate.New(o.Languages...).Parsers(), ", ")
+	parsers := strings.Join(checker.New(o.Validator, "", o.Languages...).Index.Parsers(), ", ")
 	checks = append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
 	for _, finding := range o.commands(root, stateDir, nil).Diagnose(ctx) {
 		check := Check{Name: finding.Name, Health: Healthy, Detail: finding.Detail, Fix: finding.Fix}

@@ -21,6 +21,8 @@ var families = map[string]string{
 	"internal/desk":       "worker",
 	"internal/command":    "worker",
 	"internal/patchset":   "snapshot",
+	"internal/checker":    "internal/checker",
+	"internal/query":      "internal/query",
 	"internal/rank":       "internal/rank",
 	"internal/flow":       "internal/flow",
 	"internal/settings":   "internal/settings",
@@ -46,7 +48,7 @@ func goList(t *testing.T, arguments ...string) []string {
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
 	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "resolver", "worker", "store", "approval",
-		"certificate", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "claim", "internal"}
+		"internal/checker", "certificate", "internal/query", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
 		own, _ := family(paths[0])

@@ -17,12 +17,12 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/desk"
 
 	"github.com/needle/needle/internal/storecache"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/resolver"
@@ -105,27 +105,23 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		return errors.Join(n.standard.Counters().Flush(ctx), tree.Close(), closeStore())
 	})
 
-	rules, replaced := opts.Validator.(*certificate.Structural)
-	if !replaced {
-		rules = certificate.New(opts.Languages...)
-	}
-	validator := opts.validator(rules)
+	validator := checker.New(opts.Validator, cmp.Or(opts.Repository, tree.Repository()), opts.Languages...).Wrapped(opts.Wrap.Validator)
 	n.commands = opts.commands(tree.Root(), stateDir, n.inbox)
 	supervision := worker.Options{
-		Timeout: opts.Timeout, Budget: opts.Budget, Languages: opts.Languages, Progress: opts.Activity,
+		Timeout: opts.Timeout, Budget: opts.Budget, Languages: validator.Index.Languages(), Progress: opts.Activity,
 		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: runs,
 	}
-	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(rules)), &supervision))
+	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(validator)), &supervision))
 	n.standard = resolver.New(tree, n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Rules: rules, Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: runs, Team: opts.team(wrapped[store.Sharing](n.store, claims)),
+		Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: runs, Team: opts.team(wrapped[store.Sharing](n.store, claims)),
 	})
 	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
 	if opts.Verify {
 		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
 	}
 	n.changes = desk.New(tree, desk.Options{
-		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Rules: rules, Validator: validator, Evidence: n.evidenceFor,
+		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})
 	// Evidence is true of the files whatever a crash has left, so neither of these stops Open.

@@ -111,11 +111,6 @@ func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot
 	})
 }
 
-// validator returns the validator that the options choose, where rules are the built-in one.
-func (o *Options) validator(rules *certificate.Structural) certificate.Validator {
-	return wrap(o.Wrap.Validator, cmp.Or[certificate.Validator](o.Validator, rules))
-}
-
 // wrapped returns the wrapper of the store if that is a T, and else what stands behind it. A
 // wrapper thus sees the calls of the optional methods that it has, and loses none of the others.
 func wrapped[T any](wrapper store.ClaimStore, behind any) T {

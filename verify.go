@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
 )
@@ -51,7 +51,7 @@ func (v verifier) audit(ctx context.Context, need claim.Need, result *resolver.R
 	}
 	snap, err := tree.Snapshot(ctx)
 	if err == nil {
-		err = resolver.Audit(ctx, v.options.validator(certificate.New(v.options.Languages...)), snap, need, result)
+		err = resolver.Audit(ctx, checker.New(v.options.Validator, "", v.options.Languages...).Wrapped(v.options.Wrap.Validator), snap, need, result)
 	}
 	return errors.Join(err, tree.Close())
 }

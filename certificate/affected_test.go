@@ -110,7 +110,7 @@ func TestAffectedTests(t *testing.T) {
 
 func TestTestsThatOnlyReachOrNameASubjectAreLeads(t *testing.T) {
 	j, subject := newJudge(t, shop), claim.Subject{Kind: claim.Symbol, Name: "Tax"}
-	tests, err := j.TestLeads(t.Context(), j.snap, subject, claim.World{OS: "linux", Arch: "amd64"})
+	tests, err := j.Index.Tests(t.Context(), j.snap, subject, claim.World{OS: "linux", Arch: "amd64"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"TestTax", "TestTable"}, symbolsOf(tests.Proved))
 	require.Equal(t, []string{"TestTotal", "TestNames"}, symbolsOf(tests.Leads))

@@ -17,7 +17,7 @@ func coldAndWarm(t *testing.T, archive string) (cold, warm judge) {
 	t.Helper()
 	dir := testrepo.Plain(t, archive).Dir
 	cold, warm = openJudge(t, dir, treesitter.All()...), openJudge(t, dir, treesitter.All()...)
-	source := warm.Source(t.Context(), warm.snap, claim.World{})
+	source := warm.Index.Source(t.Context(), warm.snap, claim.World{})
 	for _, file := range warm.snap.Holding("") {
 		source.Unit(file.Path)
 	}

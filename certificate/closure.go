@@ -7,6 +7,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -152,4 +153,24 @@ func (d Dependency) change(today Dependency, excused func(Fact) bool) string {
 		}
 	}
 	return ""
+}
+
+// contentOf returns the dependency on what stands at a place.
+func contentOf(p query.Place) Dependency {
+	return Dependency{Question: Content, About: p.Ref().String(), Answer: []Fact{{Ref: p.Ref(), Digest: p.ContentDigest()}}}
+}
+
+// primariesOf returns the dependency on the set of a subject's possible primaries.
+func primariesOf(m *query.Meaning) Dependency {
+	d := Dependency{Question: Primaries, About: m.Subject.Name}
+	if m.Subject.Kind == claim.Module {
+		return d // its files are all one primary, and it stays the same package as they come and go
+	}
+	for _, h := range m.Primaries {
+		if !h.Container {
+			d.Answer = append(d.Answer, Fact{Ref: h.Ref()})
+		}
+	}
+	slices.SortFunc(d.Answer, Fact.compare)
+	return d
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 )
@@ -45,15 +47,15 @@ type deriver struct {
 	derivation
 	source   *graph.Graph
 	artifact claim.Artifact
-	*meaning
+	*query.Meaning
 	// chosen is the artifact's primary, or every possible one if it names none.
-	chosen []holder
+	chosen []query.Primary
 }
 
-func (v *Structural) derive(ctx context.Context, snap *snapshot.Snapshot, a claim.Artifact) (*derivation, error) {
+func (v *structural) derive(ctx context.Context, snap *snapshot.Snapshot, a claim.Artifact) (*derivation, error) {
 	return remember(ctx, v, snap, a.World, digest.New("derive").ID(a.ID()), func(source *facts.Source) *derivation {
 		g := graph.New(source)
-		d := &deriver{source: g, artifact: a, meaning: identify(g, a.Subject)}
+		d := &deriver{source: g, artifact: a, Meaning: query.Identify(g, a.Subject)}
 		d.Parts = make([]derivedPart, len(a.Parts))
 		d.run()
 		return new(d.derivation) // a copy, which does not keep the source alive
@@ -87,20 +89,20 @@ func (d *deriver) primary() error {
 	if !d.Known() || a.Subject.Kind == claim.Behavior {
 		return errors.New(cmp.Or(d.Reason, "free text is kept as a finding, and is no evidence"))
 	}
-	d.dependAll(d.primaries())
-	h, ok := d.holder(a.Primary)
+	d.dependAll(primariesOf(d.Meaning))
+	h, ok := d.Primary(a.Primary)
 	switch {
 	case !sameSubject(a.Subject, d.Subject):
 		return fmt.Errorf("%s now means %s", a.Subject, d.Subject)
 	case a.Primary == claim.Ref{}:
-		d.chosen = slices.DeleteFunc(slices.Clone(d.holders), func(h holder) bool { return h.container })
+		d.chosen = slices.DeleteFunc(slices.Clone(d.Primaries), func(h query.Primary) bool { return h.Container })
 	case !ok:
-		return fmt.Errorf("%s is not the primary of %s, which is at %s", a.Primary, a.Subject.Name, d.holderNames())
+		return fmt.Errorf("%s is not the primary of %s, which is at %s", a.Primary, a.Subject.Name, d.PrimaryNames())
 	default:
-		d.chosen = []holder{h}
+		d.chosen = []query.Primary{h}
 	}
 	for _, h := range d.chosen {
-		d.dependAll(h.content())
+		d.dependAll(contentOf(h.Place))
 	}
 	return nil
 }
@@ -110,26 +112,26 @@ func (d *deriver) locations() {
 		if part.Role == claim.Primary && part.Ref == d.artifact.Primary {
 			h := d.chosen[0]
 			lines := 3
-			if h.Decl != nil && h.focus != h.Start {
+			if h.Decl != nil && h.Focus != h.Start {
 				lines = 1 // those after it are about other settings
 			}
-			d.Parts[i].Anchor, d.Parts[i].Facets = h.anchor(d.source.Source, h.focus, lines), claim.ExactPrimary
+			d.Parts[i].Anchor, d.Parts[i].Facets = d.anchor(h.Place, h.Focus, lines), claim.ExactPrimary
 			continue
 		}
 		if at, ok := d.place(i); ok {
-			d.Parts[i].Anchor, d.Parts[i].Facets = at.anchor(d.source.Source, 0, 1), claim.WithSupport
+			d.Parts[i].Anchor, d.Parts[i].Facets = d.anchor(at, 0, 1), claim.WithSupport
 		}
 	}
 }
 
 // place finds a part's citation, and depends on it.
-func (d *deriver) place(part int) (place, bool) {
-	at, err := find(d.source.Source, d.artifact.Parts[part].Ref)
+func (d *deriver) place(part int) (query.Place, bool) {
+	at, err := query.Find(d.source.Source, d.artifact.Parts[part].Ref)
 	if err != nil {
 		d.fail(part, err)
 		return at, false
 	}
-	d.depend(part, at.content())
+	d.depend(part, contentOf(at))
 	return at, true
 }
 
@@ -178,7 +180,7 @@ func (d *deriver) doubt(part int, err error) {
 
 // sameSubject reports whether a stored subject is today's, whose smallest scope may have narrowed since.
 func sameSubject(stored, today claim.Subject) bool {
-	return stored == today || isSetting(stored.Kind) && stored.Kind == today.Kind && stored.Name == today.Name && stored.Covers(today.Within)
+	return stored == today || query.IsSetting(stored.Kind) && stored.Kind == today.Kind && stored.Name == today.Name && stored.Covers(today.Within)
 }
 
 func (d *deriver) add(dependency Dependency) int {
@@ -190,7 +192,7 @@ func (d *deriver) add(dependency Dependency) int {
 }
 
 func (d *deriver) depend(part int, dependency Dependency) {
-	d.Parts[part].Closure = appendNew(d.Parts[part].Closure, d.add(dependency))
+	d.Parts[part].Closure = lists.AppendNew(d.Parts[part].Closure, d.add(dependency))
 }
 
 func (d *deriver) dependAll(dependency Dependency) {

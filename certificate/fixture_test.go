@@ -10,6 +10,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -17,7 +18,7 @@ import (
 
 // A judge is a validator with one snapshot.
 type judge struct {
-	*certificate.Structural
+	*checker.Checker
 	tree *snapshot.Tree
 	snap *snapshot.Snapshot
 }
@@ -35,7 +36,7 @@ func openJudge(t *testing.T, dir string, languages ...outline.Language) judge {
 	t.Cleanup(func() { require.NoError(t, tree.Close()) })
 	snap, err := tree.Snapshot(t.Context())
 	require.NoError(t, err)
-	return judge{certificate.New(languages...), tree, snap}
+	return judge{checker.New(nil, "", languages...), tree, snap}
 }
 
 func programs(t *testing.T) judge {
@@ -48,7 +49,7 @@ func programs(t *testing.T) judge {
 // provedTests returns the first few tests that are proved to use a subject.
 func (j judge) provedTests(t *testing.T, subject claim.Subject, world claim.World, limit int) (cited []claim.TestCitation) {
 	t.Helper()
-	tests, err := j.TestLeads(t.Context(), j.snap, subject, world)
+	tests, err := j.Index.Tests(t.Context(), j.snap, subject, world)
 	require.NoError(t, err)
 	for _, test := range tests.Proved[:min(len(tests.Proved), limit)] {
 		cited = append(cited, claim.TestCitation{Path: test.Path, Name: test.Symbol})

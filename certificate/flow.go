@@ -1,7 +1,6 @@
 package certificate
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,48 +9,10 @@ import (
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/snapshot/outline"
 )
-
-// origin returns where the value of what a holder defines is first had.
-func origin(g *graph.Graph, subject claim.Subject, h holder) flow.Origin {
-	o := flow.Origin{Name: subject.Name, Site: h.Site, At: h.Node()}
-	switch {
-	case len(h.definitions) > 0:
-		o.At = h.definitions[0].At
-	case isValue(h.Site):
-		o.Storage, o.Plain = []graph.Node{o.At}, true
-	default:
-		if o.Whole = true; !o.At.Exists() {
-			o.At = h.Unit.Root()
-		}
-	}
-	for _, d := range h.definitions {
-		o.Storage = append(o.Storage, d.Storage...)
-		for n := range d.Site.Node().Walk() {
-			if (n.Op() == outline.Call || n.Op() == outline.Index || n.Op() == outline.Select || n.Op() == outline.Pair) && n.Contains(d.At) && d.Value(g, n) == graph.Certain {
-				o.Values = append(o.Values, n)
-			}
-		}
-		for _, use := range d.Uses(g) {
-			if !use.Certain() || use.Role == claim.Write || slices.Contains(d.Storage, g.Target(use.Name)) {
-				continue
-			}
-			// A lookup is a use of its string, and it is the whole of it that has the value.
-			for n, up := use.Name, 0; n.Exists() && up < 4; n, up = n.Parent(), up+1 {
-				if d.Value(g, n) == graph.Certain {
-					o.Values = append(o.Values, n)
-					break
-				}
-			}
-		}
-		results, member := d.Results(g)
-		o.Handlers, o.Results, o.Member = append(o.Handlers, d.Handler), append(o.Results, results...), member
-		o.Decodes = func(code graph.Node) graph.Node { return d.Decodes(g, code) }
-	}
-	return o
-}
 
 // maxSetters is how many of a field's writers have their callers in a closure.
 const maxSetters = 64
@@ -88,7 +49,7 @@ func (d *flowDeriver) prove() {
 		return
 	}
 	var ways []graph.Node
-	o := origin(d.source, d.Subject, d.chosen[0])
+	o := query.Origin(d.source, d.Subject, d.chosen[0])
 	for i, link := range flow.Prove(d.source, o, steps) {
 		switch {
 		case link.Disproved:
@@ -102,7 +63,7 @@ func (d *flowDeriver) prove() {
 	}
 	d.callers(steps)
 	// A definition that is kept in a variable counts only where that is used.
-	if isValue(o.Site) && len(o.Storage) == 0 {
+	if query.IsValue(o.Site) && len(o.Storage) == 0 {
 		for _, use := range d.source.Uses(o.Site.Node()) {
 			if use.Certain() && d.inProgram(use.From) {
 				ways = append(ways, use.Name)
@@ -118,7 +79,7 @@ func (d *flowDeriver) step(i int, site outline.Site, link flow.Link) {
 	if derived.Via = link.Via; i > 0 {
 		derived.After = []int{link.After}
 	}
-	derived.Anchor = place{Site: site}.anchor(d.source.Source, link.Line, 1)
+	derived.Anchor = d.anchor(query.Place{Site: site}, link.Line, 1)
 	derived.Anchor.Caveat = link.Caveat
 	derived.Facets = claim.ContractComplete | map[claim.Role]claim.Facets{
 		claim.Carrier: claim.WithCarrier, claim.Transformation: claim.WithTransformation, claim.Precedence: claim.WithPrecedence,
@@ -126,7 +87,7 @@ func (d *flowDeriver) step(i int, site outline.Site, link flow.Link) {
 	d.replacements(i, site)
 	for _, between := range link.Between {
 		derived.Between = append(derived.Between, between.Ref())
-		d.depend(i, place{Site: between}.content())
+		d.depend(i, contentOf(query.Place{Site: between}))
 		d.replacements(i, between)
 	}
 	for _, carrier := range link.Carriers {
@@ -166,7 +127,7 @@ func (d *flowDeriver) carrier(carrier outline.Site) []Dependency {
 	}
 	list := func(others *[]Anchor, e graph.Edge) {
 		if e.From.Decl != nil && e.From != carrier && !d.listed[listing{others, e.From}] && !d.cites(e.From) {
-			d.listed[listing{others, e.From}], *others = true, append(*others, place{Site: e.From}.anchor(d.source.Source, e.Line, 0))
+			d.listed[listing{others, e.From}], *others = true, append(*others, d.anchor(query.Place{Site: e.From}, e.Line, 0))
 		}
 	}
 	for _, e := range d.source.Uses(carrier.Node()) {
@@ -188,7 +149,7 @@ func (d *flowDeriver) carrier(carrier outline.Site) []Dependency {
 			}
 		}
 	}
-	d.carriers[carrier] = []Dependency{place{Site: carrier}.content(), writers.sorted(), callers.sorted()}
+	d.carriers[carrier] = []Dependency{contentOf(query.Place{Site: carrier}), writers.sorted(), callers.sorted()}
 	return d.carriers[carrier]
 }
 
@@ -227,7 +188,7 @@ func (d *deriver) key(part int, access graph.Node) {
 
 // replacements makes a step rest on whatever assigns to a function or a type, where that can be done.
 func (d *deriver) replacements(part int, site outline.Site) {
-	if !site.Unit.Untyped || isValue(site) {
+	if !site.Unit.Untyped || query.IsValue(site) {
 		return
 	}
 	replacements := Dependency{Question: Replacements, About: site.Ref().String()}
@@ -277,11 +238,11 @@ func (d *deriver) ways(nodes []graph.Node) {
 	wanted := map[graph.Node]bool{}
 	for _, n := range nodes {
 		if site := n.Within(); site.Decl != nil && !d.cites(site) && !site.Unit.Builtin && site.Node() != n {
-			sites, wanted[n] = appendNew(sites, site), true
+			sites, wanted[n] = lists.AppendNew(sites, site), true
 		}
 		if op := n.Op(); op == outline.Select || op == outline.Name {
-			if holder := d.source.Target(n).Site(); isValue(holder) && !holder.Unit.Builtin {
-				holders = appendNew(holders, holder)
+			if holder := d.source.Target(n).Site(); query.IsValue(holder) && !holder.Unit.Builtin {
+				holders = lists.AppendNew(holders, holder)
 			}
 		}
 	}
@@ -330,35 +291,4 @@ func (d *deriver) callers(steps []flow.Step) {
 		}
 	}
 	d.dependAll(calls.sorted())
-}
-
-// FindFlow returns the steps by which certain references take a normalised subject's value from its
-// definition to the nearest code that acts on it, or none. It proposes only what [Structural.Validate] judges by.
-func (v *Structural) FindFlow(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (steps []claim.Citation, _ error) {
-	g := graph.New(v.Source(ctx, snap, world))
-	m := identify(g, subject)
-	if _, one := m.Only(); !one || !isSetting(m.Subject.Kind) && !isValue(m.holders[0].Site) {
-		return nil, g.Err()
-	}
-	o := origin(g, m.Subject, m.holders[0])
-	found := flow.Find(g, o)
-	// It ends at the last consumer before any step that is not proved.
-	for found = found[:min(len(found), claim.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {
-		if found[len(found)-1].Consumer && !slices.ContainsFunc(flow.Prove(g, o, found), func(link flow.Link) bool { return link.Failure != "" }) {
-			break
-		}
-	}
-	if len(found) < 2 {
-		return nil, g.Err()
-	}
-	for i, step := range found {
-		role := claim.Carrier
-		if i == 0 {
-			role = claim.Producer
-		} else if step.Consumer {
-			role = claim.Consumer
-		}
-		steps = append(steps, claim.Citation{Role: role, Path: step.Site.Unit.Path, Symbol: step.Site.Symbol()})
-	}
-	return steps, g.Err()
 }

@@ -50,7 +50,7 @@ func FuzzValidator(f *testing.F) {
 		warm := openJudge(t, repo.Dir, treesitter.All()...)
 		world, err := claim.World{}.Normalize()
 		require.NoError(t, err)
-		p := newProposer(warm.Source(t.Context(), warm.snap, world), random)
+		p := newProposer(warm.Index.Source(t.Context(), warm.snap, world), random)
 		if len(p.sites) == 0 {
 			return // this build reads none of the program
 		}

@@ -108,7 +108,7 @@ func TestSpellingsOfASymbol(t *testing.T) {
 		assert.Equal(t, want, got, typed)
 	}
 
-	tests, err := j.TestLeads(t.Context(), j.snap, claim.Subject{Kind: claim.Symbol, Name: "lines"}, world)
+	tests, err := j.Index.Tests(t.Context(), j.snap, claim.Subject{Kind: claim.Symbol, Name: "lines"}, world)
 	require.NoError(t, err)
 	assert.Empty(t, tests.Proved)
 	assert.Equal(t, []string{"test_lines"}, symbolsOf(tests.Leads), "a test that asks for a handler's route")

@@ -26,28 +26,4 @@ func reject(format string, arguments ...any) error {
 	return &Rejection{fmt.Sprintf(format, arguments...)}
 }
 
-// some lists the first few names, for a message.
-func some(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", claim.Join(names[:most]), len(names)-most)
-	}
-	return claim.Join(names)
-}
-
-// because adds a cause to a message, if there is one.
-func because(cause string) string {
-	if cause == "" {
-		return ""
-	}
-	return "; " + cause
-}
-
-func inScope(subject claim.Subject) string {
-	if subject.Within == "" {
-		return ""
-	}
-	return " in " + subject.Within
-}
-
 func (u *Unproved) note(label, why string) { u.Links = append(u.Links, label+": "+why) }

@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -31,7 +32,7 @@ type Verdict struct {
 }
 
 // Replay derives the certificate's artifact from the snapshot, and asks each question of its closure again.
-func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error) {
+func (v *structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error) {
 	if len(c.Claims) != len(c.Artifact.Parts) || len(c.Claims) == 0 {
 		return Verdict{Reason: "the certificate does not match its artifact"}, nil
 	}
@@ -86,7 +87,7 @@ func (v *Structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 
 // changed says how the answer to one of a certificate's questions differs now, or "" if it does not.
 // One that today's derivation did not need is asked by itself, if it is about one declaration.
-func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Certificate, stored Dependency, today []Dependency) (change string, err error) {
+func (v *structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Certificate, stored Dependency, today []Dependency) (change string, err error) {
 	i := slices.IndexFunc(today, stored.sameQuestion)
 	if i >= 0 && slices.Equal(stored.Answer, today[i].Answer) {
 		return "", nil
@@ -116,19 +117,19 @@ func (v *Structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 
 // again asks a question about one declaration.
 func (d Dependency) again(source *facts.Source) Dependency {
-	at, err := find(source, d.Answer[0].Ref)
+	at, err := query.Find(source, d.Answer[0].Ref)
 	switch {
 	case err != nil:
 		return Dependency{}
 	case d.Question == Way:
 		return d.remaining(graph.New(source), at.Site)
 	}
-	return at.content()
+	return contentOf(at)
 }
 
 // meant reports whether a declaration is as a released certificate recorded it.
 func (f Fact) meant(source *facts.Source) bool {
-	at, err := find(source, f.Ref)
+	at, err := query.Find(source, f.Ref)
 	if err != nil || at.Decl == nil {
 		return false
 	}

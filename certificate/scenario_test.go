@@ -15,6 +15,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
@@ -33,14 +34,14 @@ func TestScenarios(t *testing.T) {
 	archives, err := filepath.Glob("testdata/scenarios/*.txtar")
 	require.NoError(t, err)
 	require.NotEmpty(t, archives)
-	validator := certificate.New(treesitter.All()...)
+	validator := checker.New(nil, "", treesitter.All()...)
 	for _, archive := range archives {
 		t.Run(strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			text, err := os.ReadFile(archive)
 			require.NoError(t, err)
 			s := scenario{repo: testrepo.Plain(t, string(text))}
 			s.judge = openJudge(t, s.repo.Dir)
-			s.Structural = validator
+			s.Checker = validator
 			cases, _, _ := strings.Cut(string(text), "\n-- ")
 			for line := range strings.SplitSeq(cases, "\n") {
 				if line != "" && line[0] != '#' {
@@ -85,7 +86,7 @@ func (s *scenario) play(t *testing.T, line string) {
 	require.NoError(t, err, line)
 	s.proposal, s.certified = p, nil
 	if verb == "found" {
-		found, err := s.FindFlow(t.Context(), s.snap, p.Subject, p.World)
+		found, err := s.Index.FindFlow(t.Context(), s.snap, p.Subject, p.World)
 		require.NoError(t, err, line)
 		assert.True(t, slices.EqualFunc(p.Flow, found, func(a, b claim.Citation) bool { return a.Path == b.Path && a.Symbol == b.Symbol }), "%s: %v", line, found)
 		return

@@ -11,13 +11,13 @@ import (
 )
 
 // Validate certifies each type of evidence in a proposal, or none.
-func (v *Structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*Certificate, error) {
+func (v *structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*Certificate, error) {
 	p, err := p.Normalize()
 	if err != nil {
 		return nil, &Rejection{err.Error()}
 	}
-	g := graph.New(v.Source(ctx, snap, p.World))
-	drafts, unproved, err := draftArtifacts(g, repository, &p)
+	g := graph.New(v.index.Source(ctx, snap, p.World))
+	drafts, unproved, err := proposeArtifacts(g, repository, &p)
 	if err := cmp.Or(g.Err(), err); err != nil {
 		return nil, err
 	}
@@ -48,17 +48,17 @@ func (v *Structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repo
 
 // complete gives a flow that is proved the vias that were found, and the steps that only pass the value on.
 // It reports whether that changed it.
-func (d *draft) complete(derived *derivation) (changed bool) {
+func (d *proposed) complete(derived *derivation) (changed bool) {
 	if d.Type != claim.RuntimeFlow || slices.ContainsFunc(derived.Parts, func(p derivedPart) bool { return p.Failure != "" }) {
 		return false
 	}
-	var parts []draftPart
+	var parts []proposedPart
 	room := claim.MaxSteps - len(d.parts)
 	for i, part := range d.parts {
 		for _, ref := range derived.Parts[i].Between {
-			cites := func(other draftPart) bool { return other.Ref == ref }
+			cites := func(other proposedPart) bool { return other.Ref == ref }
 			if i > 0 && room > 0 && !slices.ContainsFunc(d.parts, cites) && !slices.ContainsFunc(parts, cites) {
-				parts, room, changed = append(parts, draftPart{Part: claim.Part{Role: claim.Carrier, Ref: ref}, label: part.label}), room-1, true
+				parts, room, changed = append(parts, proposedPart{Part: claim.Part{Role: claim.Carrier, Ref: ref}, label: part.label}), room-1, true
 			}
 		}
 		if i > 0 && part.Via != derived.Parts[i].Via {
@@ -71,7 +71,7 @@ func (d *draft) complete(derived *derivation) (changed bool) {
 }
 
 // judge rejects a draft of which any part is false, and notes the parts that are only not proved.
-func (d *draft) judge(derived *derivation, unproved *Unproved) error {
+func (d *proposed) judge(derived *derivation, unproved *Unproved) error {
 	for i, part := range derived.Parts {
 		switch {
 		case part.Failure == "":
@@ -91,12 +91,12 @@ func (d *draft) judge(derived *derivation, unproved *Unproved) error {
 	return nil
 }
 
-func (v *Structural) certify(snap *snapshot.Snapshot, subject *Identity, p claim.Proposal, d *draft, derived *derivation) *Certificate {
+func (v *structural) certify(snap *snapshot.Snapshot, subject *Identity, p claim.Proposal, d *proposed, derived *derivation) *Certificate {
 	c := &Certificate{Artifact: d.Artifact, Validator: v.Definition(), Freshness: WorktreeSemantic, Gaps: p.Gaps}
 	if len(p.Gaps) > 0 {
 		c.Freshness = SnapshotExact
 	}
-	if slices.ContainsFunc(d.parts, func(part draftPart) bool { return part.note != "" }) {
+	if slices.ContainsFunc(d.parts, func(part proposedPart) bool { return part.note != "" }) {
 		for _, part := range d.parts {
 			c.Notes = append(c.Notes, part.note)
 		}

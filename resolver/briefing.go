@@ -104,7 +104,7 @@ func (b briefer) evidence(ctx context.Context, task string, inScope func(path st
 
 // resolveFresh asks only for the types of evidence that are fresh, so that the view says nothing of the rest.
 func (b briefer) resolveFresh(ctx context.Context, need claim.Need) (*Result, error) {
-	explained, err := b.gate.Browser().explainArtifacts(ctx, query{need: need.With(claim.ImplementationLocation)})
+	explained, err := b.gate.Browser().explainArtifacts(ctx, request{need: need.With(claim.ImplementationLocation)})
 	if err != nil {
 		return nil, err
 	}

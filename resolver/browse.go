@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
@@ -96,7 +97,7 @@ func (b *Browser) examine(ctx context.Context, snap *snapshot.Snapshot, entry *s
 // blameSteps narrows a stale flow's changes down to the steps whose own code changed, if any
 // did. A validator stops at the first broken link, and so vouches for none of the others.
 func (b *Browser) blameSteps(ctx context.Context, snap *snapshot.Snapshot, c *certificate.Certificate, flow *Inspection) error {
-	cited, dependencies := &certificate.Finding{World: c.Artifact.World}, []int(nil)
+	cited, dependencies := &certificate.FindingRecord{World: c.Artifact.World}, []int(nil)
 	for i, dependency := range c.Closure {
 		if dependency.Question == certificate.Content && len(dependency.Answer) == 1 && dependency.Answer[0].Ref.Symbol != "" {
 			cited.Pins = append(cited.Pins, certificate.Pin{Ref: dependency.Answer[0].Ref, Digest: dependency.Answer[0].Digest})
@@ -107,7 +108,7 @@ func (b *Browser) blameSteps(ctx context.Context, snap *snapshot.Snapshot, c *ce
 	if err != nil {
 		return err
 	}
-	byRef := map[claim.Ref]certificate.Pinned{}
+	byRef := map[claim.Ref]checker.Pinned{}
 	for i, pin := range cited.Pins {
 		byRef[pin.Ref], flow.Dependencies[dependencies[i]].Change = now[i], now[i].Change
 	}
@@ -121,7 +122,7 @@ func (b *Browser) blameSteps(ctx context.Context, snap *snapshot.Snapshot, c *ce
 			flow.Parts[i].Changes = []string{at.Change}
 		default:
 			part := &flow.Parts[i]
-			part.Untouched, part.Changes, part.StartLine, part.EndLine, part.Line = true, nil, at.Start, at.End, at.Line
+			part.Untouched, part.Changes, part.StartLine, part.EndLine, part.Line = true, nil, at.StartLine, at.EndLine, at.Line
 		}
 	}
 	return nil

@@ -180,7 +180,7 @@ func contradictions(identity *certificate.Identity, offers []*offer) (ids []stri
 	for i, a := range offers {
 		for _, b := range offers[:i] {
 			first, second := a.Certificate.Artifact.Primary, b.Certificate.Artifact.Primary
-			if identity.Conflict(first, second) {
+			if conflict(identity, first, second) {
 				ids = append(ids, a.Artifact.Short(), b.Artifact.Short())
 				reason = fmt.Sprintf("%s puts %s at %s, and %s puts it at %s; forget the wrong one, or narrow the scope to one file",
 					a.Artifact.Short(), identity.Subject.Name, first, b.Artifact.Short(), second)
@@ -204,4 +204,11 @@ func names(obligations []claim.Obligation) []string {
 		words[i] = o.String()
 	}
 	return words
+}
+
+// conflict reports whether two primaries are different definitions of a subject.
+func conflict(id *certificate.Identity, a, b claim.Ref) bool {
+	i := slices.IndexFunc(id.Holders, func(h certificate.Holder) bool { return h.Ref == a })
+	j := slices.IndexFunc(id.Holders, func(h certificate.Holder) bool { return h.Ref == b })
+	return i >= 0 && j >= 0 && id.Holders[i].Group != id.Holders[j].Group
 }

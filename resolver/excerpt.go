@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/snapshot"
 )
@@ -82,18 +82,18 @@ func dedent(lines [][]byte) []string {
 }
 
 // cited returns the first part of each citation's source, with the comment above it.
-func (e *excerpts) cited(citations []certificate.Pinned) (source []byte) {
+func (e *excerpts) cited(citations []checker.Pinned) (source []byte) {
 	const above, most = 12, 120
 	for _, at := range citations {
 		lines := e.lines(at.Path)
-		if at.Start < 1 || at.End > len(lines) {
+		if at.StartLine < 1 || at.EndLine > len(lines) {
 			continue
 		}
-		first := at.Start - 1
-		for at.Symbol != "" && first > max(0, at.Start-above) && len(bytes.TrimSpace(lines[first-1])) > 0 {
+		first := at.StartLine - 1
+		for at.Symbol != "" && first > max(0, at.StartLine-above) && len(bytes.TrimSpace(lines[first-1])) > 0 {
 			first--
 		}
-		for _, line := range lines[first:min(at.End, at.Start+most)] {
+		for _, line := range lines[first:min(at.EndLine, at.StartLine+most)] {
 			source = append(source, line[:min(len(line), maxLine)]...)
 		}
 	}

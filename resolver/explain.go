@@ -48,7 +48,7 @@ type Dependency struct {
 }
 
 // explainArtifacts reports on each stored artifact about a query's subject, of whatever type.
-func (b *Browser) explainArtifacts(ctx context.Context, q query) (*Explanation, error) {
+func (b *Browser) explainArtifacts(ctx context.Context, q request) (*Explanation, error) {
 	d, err := b.gate.subjects.decide(ctx, q)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
@@ -26,13 +27,13 @@ type findings struct {
 	tree       *snapshot.Tree
 	store      store.ClaimStore
 	repository string
-	rules      *certificate.Structural
+	rules      *checker.Checker
 }
 
 // A recalled is a stored finding, with its citations as they are now.
 type recalled struct {
 	*store.FindingEntry
-	now []certificate.Pinned
+	now []checker.Pinned
 	// change is the first change to what it cites. With any, the answer is withheld.
 	change string
 	// close is set if it very likely answers what was asked.
@@ -42,7 +43,7 @@ type recalled struct {
 func (r *recalled) fresh() bool { return r.change == "" }
 
 // keep stores a finding, if there is one.
-func (f *findings) keep(ctx context.Context, finding *certificate.Finding, attempt claim.Attempt) (*store.FindingEntry, error) {
+func (f *findings) keep(ctx context.Context, finding *certificate.FindingRecord, attempt claim.Attempt) (*store.FindingEntry, error) {
 	if finding == nil {
 		return nil, nil
 	}
@@ -115,18 +116,18 @@ func (f *findings) about(ctx context.Context, snap *snapshot.Snapshot, asked cla
 }
 
 // isAbout reports whether a finding was given under a name, with any kind or scope, or under another name for the same thing.
-func isAbout(f *certificate.Finding, asked, meant claim.Subject) bool {
+func isAbout(f *certificate.FindingRecord, asked, meant claim.Subject) bool {
 	if f.About.Name != "" && f.About.Kind == meant.Kind && f.About.Name == meant.Name {
 		return f.About.Covers(meant.Within) || meant.Covers(f.About.Within)
 	}
 	return strings.EqualFold(strings.TrimLeft(f.Subject.Name, "-"), strings.TrimLeft(asked.Name, "-")) && citesWithin(f, asked)
 }
 
-func citesWithin(f *certificate.Finding, scope claim.Subject) bool {
+func citesWithin(f *certificate.FindingRecord, scope claim.Subject) bool {
 	return f.Subject.Within == scope.Within || slices.ContainsFunc(f.Pins, func(p certificate.Pin) bool { return scope.Covers(p.Ref.Path) })
 }
 
-func citesAny(f *certificate.Finding, holders []certificate.Holder) bool {
+func citesAny(f *certificate.FindingRecord, holders []certificate.Holder) bool {
 	return slices.ContainsFunc(f.Pins, func(p certificate.Pin) bool {
 		return slices.ContainsFunc(holders, func(h certificate.Holder) bool { return h.Ref == p.Ref })
 	})
@@ -204,7 +205,7 @@ func (f *findings) choose(ctx context.Context, snap *snapshot.Snapshot, q rank.Q
 	return found, nil
 }
 
-func rankable(f *certificate.Finding) rank.Finding {
+func rankable(f *certificate.FindingRecord) rank.Finding {
 	text := rank.Finding{Question: f.Subject.Name, Answer: f.Answer}
 	for _, pin := range f.Pins {
 		if pin.Note != "" {
@@ -228,7 +229,7 @@ func (r *recalled) report() Finding {
 	for i, pin := range f.Pins {
 		at := r.now[i]
 		report.Citations = append(report.Citations, Citation{
-			Path: at.Path, Symbol: at.Symbol, StartLine: at.Start, EndLine: at.End, Line: at.Line, Role: pin.Role, Via: pin.Via, Note: pin.Note,
+			Path: at.Path, Symbol: at.Symbol, StartLine: at.StartLine, EndLine: at.EndLine, Line: at.Line, Role: pin.Role, Via: pin.Via, Note: pin.Note,
 		})
 	}
 	return report
@@ -238,12 +239,12 @@ func (r *recalled) report() Finding {
 func (r *recalled) leads() (leads []claim.Lead) {
 	for _, changed := range []bool{true, false} {
 		for _, at := range r.now {
-			if at.Start > 0 && changed == (at.Change != "") {
+			if at.StartLine > 0 && changed == (at.Change != "") {
 				why := "cited by a withheld answer"
 				if changed {
 					why += ", and changed since"
 				}
-				leads = append(leads, claim.Lead{Path: at.Path, Symbol: at.Symbol, StartLine: at.Start, EndLine: at.End, Line: at.Line, Why: why})
+				leads = append(leads, claim.Lead{Path: at.Path, Symbol: at.Symbol, StartLine: at.StartLine, EndLine: at.EndLine, Line: at.Line, Why: why})
 			}
 		}
 	}

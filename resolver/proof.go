@@ -49,7 +49,7 @@ func (r *Standard) Replay(ctx context.Context, id string) (*Result, error) {
 		return bypass(proof.Need, err)
 	}
 	if d.refused() || d.proof(r.repository).ID() == proof.ID() {
-		return r.reply(ctx, query{need: d.need}, d)
+		return r.reply(ctx, request{need: d.need}, d)
 	}
 	reason := "what it selected was forgotten, is no longer promoted, or answered a constraint on another snapshot"
 	for _, c := range d.candidates {

@@ -82,7 +82,7 @@ func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need cl
 		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within,
 		Budget: max(cmp.Or(need.Budget, claim.DefaultBudget)-slack-heading, claim.MinBudget),
 	}}
-	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Source(ctx, snap, need.World), s.question); err == nil {
+	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Index.Source(ctx, snap, need.World), s.question); err == nil {
 		s.found, err = qs.gate.findings.fitting(ctx, snap, s.question, s.leads)
 	}
 	return s, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
 )
@@ -27,7 +28,7 @@ type reply struct {
 	*Result
 	ctx  context.Context
 	gate *Standard
-	q    query
+	q    request
 	d    *decision
 	text excerpts
 	// limit is the size of the view.
@@ -81,7 +82,7 @@ func wants(obligations []claim.Obligation, p claim.Predicate) bool {
 func (r *reply) roomFor(few int) int {
 	switch need := r.d.need; {
 	case need.All:
-		return certificate.MaxUses
+		return query.MaxUses
 	case need.Budget > 0:
 		return max(few, few*need.Budget/claim.DefaultBudget, need.Budget/bytesPerLead*bit(need.Route != claim.ContextRoute))
 	default:
@@ -100,6 +101,14 @@ func bit(set bool) int {
 func (r *reply) addLeads(leads []claim.Lead, most int) {
 	r.omit("leads", len(leads)-most)
 	r.Leads = append(r.Leads, cloneLeads(leads[:min(len(leads), most)])...)
+}
+
+// prepend puts some leads before others, and allocates only if there are any.
+func prepend(first, rest []claim.Lead) []claim.Lead {
+	if len(first) == 0 {
+		return rest
+	}
+	return slices.Concat(first, rest)
 }
 
 func cloneLeads(leads []claim.Lead) []claim.Lead {
@@ -197,7 +206,7 @@ func (r *reply) addFindings(found []*recalled) {
 func (r *reply) occurrences() error {
 	d := r.d
 	most := r.roomFor(r.limit / bytesPerLead / 2)
-	leads, total, near, err := rank.Name(r.ctx, r.gate.rules.Source(r.ctx, d.snap, d.need.World), d.need.Subject, most)
+	leads, total, near, err := rank.Name(r.ctx, r.gate.rules.Index.Source(r.ctx, d.snap, d.need.World), d.need.Subject, most)
 	if !d.identity.Known() {
 		r.Near = near
 	}
@@ -227,7 +236,7 @@ func (r *reply) asQuestion() error {
 func (r *reply) towardsMissing() error {
 	d := r.d
 	if wants(d.plan.missing(), claim.RuntimeFlow) && !r.q.uses && len(r.Findings) == 0 {
-		uses, err := r.gate.rules.Uses(r.ctx, d.snap, d.identity.Subject, d.need.World)
+		uses, err := r.gate.rules.Index.Uses(r.ctx, d.snap, d.identity.Subject, d.need.World)
 		if err != nil {
 			return err
 		}
@@ -316,7 +325,7 @@ func (r *Standard) withAllTests(ctx context.Context, d *decision) error {
 	if !d.identity.Known() || d.refused() {
 		return nil
 	}
-	all, err := r.rules.TestLeads(ctx, d.snap, d.identity.Subject, d.need.World)
+	all, err := r.rules.Index.Tests(ctx, d.snap, d.identity.Subject, d.need.World)
 	if err != nil {
 		return err
 	}
@@ -351,7 +360,7 @@ func (r *Result) lacksTest(test claim.Lead) bool {
 // tests counts the proved tests that are not stored, or lists them, and gives the tests that only reach the subject as leads.
 func (r *reply) tests() error {
 	d, asked := r.d, r.wants(claim.FocusedTests)
-	all, err := r.gate.rules.TestLeads(r.ctx, d.snap, d.identity.Subject, d.need.World)
+	all, err := r.gate.rules.Index.Tests(r.ctx, d.snap, d.identity.Subject, d.need.World)
 	if err != nil {
 		return err
 	}
@@ -360,17 +369,22 @@ func (r *reply) tests() error {
 	}
 	shown := r.count(claim.FocusedTests)
 	proved, leads := filter(all.Proved, r.lacksTest), filter(all.Leads, r.lacksTest)
-	// What the gate has not served is no answer to an obligation, and another validator may not agree with it.
-	if asked && shown == 0 || !r.gate.ownRules() {
+	// A test that is not stored satisfies no obligation.
+	if asked && shown == 0 {
 		proved, leads = nil, slices.Concat(proved, leads)
 	}
 	room := max(0, r.roomFor(fewTests*bit(!asked))-shown)
-	for _, test := range proved[:min(len(proved), room)] {
+	accepted, refused, err := r.gate.rules.AcceptedTests(r.ctx, d.snap, d.identity.Subject, d.need.World, proved, room)
+	if err != nil {
+		return err
+	}
+	leads = prepend(refused, leads)
+	for _, test := range accepted {
 		e := evidenceOf(test, claim.FocusedTests)
 		e.Role, e.Status = "", Located
 		r.Evidence, shown = append(r.Evidence, e), shown+1
 	}
-	r.omit("tests", len(proved)-room)
+	r.omit("tests", len(proved)-len(accepted)-len(refused))
 	if !asked {
 		r.addLeads(leads[:len(leads)*bit(shown < fewTests)], max(0, fewTests-shown))
 		return nil
@@ -383,9 +397,6 @@ func (r *reply) tests() error {
 	return nil
 }
 
-// ownRules reports whether the validator is the built-in one, or wraps it and leaves its rules as they are.
-func (r *Standard) ownRules() bool { return r.validator.Definition() == r.rules.Definition() }
-
 func evidenceOf(lead claim.Lead, p claim.Predicate) Evidence {
 	return Evidence{Type: p, Role: lead.Role, Path: lead.Path, Symbol: lead.Symbol, StartLine: lead.StartLine, EndLine: lead.EndLine,
 		Line: lead.Line, Excerpt: slices.Clone(lead.Excerpt), ExcerptLine: lead.ExcerptLine, Argv: slices.Clone(lead.Argv), Cwd: lead.Cwd}
@@ -395,14 +406,15 @@ func evidenceOf(lead claim.Lead, p claim.Predicate) Evidence {
 func (r *reply) uses() error {
 	const fewPossible = 3
 	d := r.d
-	uses, err := r.gate.rules.Uses(r.ctx, d.snap, d.identity.Subject, d.need.World)
+	uses, err := r.gate.rules.Index.Uses(r.ctx, d.snap, d.identity.Subject, d.need.World)
 	if err != nil {
 		return err
 	}
-	certain, possible, total, totalPossible := uses.Certain, uses.Possible, uses.Total, uses.TotalPossible
-	if !r.gate.ownRules() {
-		certain, possible, total, totalPossible = nil, slices.Concat(certain, possible), 0, total+totalPossible
+	certain, refused, err := r.gate.rules.Accepted(r.ctx, d.snap, d.need.World, uses.Certain, len(uses.Certain))
+	if err != nil {
+		return err
 	}
+	possible, total, totalPossible := prepend(refused, uses.Possible), uses.Total-len(refused), uses.TotalPossible+len(refused)
 	if r.q.uses {
 		r.Satisfied = append(r.Satisfied, string(claim.Uses))
 	} else {
@@ -416,14 +428,14 @@ func (r *reply) uses() error {
 	r.addLeads(possible, len(possible))
 	r.omit("uses", total-len(certain))
 	r.omit("leads", totalPossible-len(possible))
-	r.usesListed, r.open = true, r.open || !uses.Complete
+	r.usesListed, r.open = true, r.open || !uses.Complete || len(refused) > 0
 	return nil
 }
 
 // mainFirst returns uses with the program's own before those of tests and vendored code, and the first of each file before its others.
 func (r *reply) mainFirst(uses []claim.Lead) []claim.Lead {
 	const perFile, tiers = 3, 4
-	source := r.gate.rules.Source(r.ctx, r.d.snap, r.d.need.World)
+	source := r.gate.rules.Index.Source(r.ctx, r.d.snap, r.d.need.World)
 	var byTier [tiers][]claim.Lead
 	inFile, aside := 0, false
 	for i, use := range uses {
@@ -441,13 +453,16 @@ func (r *reply) mainFirst(uses []claim.Lead) []claim.Lead {
 }
 
 func (r *reply) callees() error {
-	if r.Subject.Kind != claim.Symbol && r.Subject.Kind != claim.Test || !r.gate.ownRules() {
+	if r.Subject.Kind != claim.Symbol && r.Subject.Kind != claim.Test {
 		return nil
 	}
-	callees, err := r.gate.rules.Callees(r.ctx, r.d.snap, r.d.identity.Subject, r.d.need.World)
-	most := r.roomFor(mainCallees)
-	r.Callees = cloneLeads(callees[:min(len(callees), most)])
-	r.omit("callees", len(callees)-most)
+	callees, err := r.gate.rules.Index.Callees(r.ctx, r.d.snap, r.d.identity.Subject, r.d.need.World)
+	if err != nil {
+		return err
+	}
+	accepted, refused, err := r.gate.rules.Accepted(r.ctx, r.d.snap, r.d.need.World, callees, r.roomFor(mainCallees))
+	r.Callees = cloneLeads(accepted)
+	r.omit("callees", len(callees)-len(accepted)-len(refused))
 	return err
 }
 

@@ -24,7 +24,7 @@ func refusal(need claim.Need, resolution Resolution, reason string) *Result {
 }
 
 // reply reports a decision, and decides again if a file is edited as the reply is read from it.
-func (r *Standard) reply(ctx context.Context, q query, d *decision) (*Result, error) {
+func (r *Standard) reply(ctx context.Context, q request, d *decision) (*Result, error) {
 	for tries := 1; ; tries++ {
 		result, err := r.result(ctx, q, d)
 		if !changedUnder(err, tries) {
@@ -40,7 +40,7 @@ func (r *Standard) reply(ctx context.Context, q query, d *decision) (*Result, er
 }
 
 // viewLimit returns the size of the view of a name's result.
-func viewLimit(q query) int {
+func viewLimit(q request) int {
 	switch need := q.need; {
 	case need.Budget > 0:
 		return need.Budget - slack
@@ -54,7 +54,7 @@ func viewLimit(q query) int {
 }
 
 // result reports a decision, and stores its proof.
-func (r *Standard) result(ctx context.Context, q query, d *decision) (*Result, error) {
+func (r *Standard) result(ctx context.Context, q request, d *decision) (*Result, error) {
 	result := newResult(cmp.Or(d.identity.Subject, d.need.Subject), d.resolution, d.reason)
 	result.WorkerRuns, result.route, result.kept = d.workerRuns, d.need.Route, q.submitted
 	result.Candidates, result.Conflicts, result.Shadow = slices.Clone(d.identity.Candidates), d.conflicts, d.shadow

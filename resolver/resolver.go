@@ -16,7 +16,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/snapshot/outline"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
@@ -39,11 +41,10 @@ type Resolver interface {
 type Options struct {
 	// Repository names the repository in the store, in place of the tree's own name for it.
 	Repository string
-	// Rules reads the source for uses, leads and the citations of findings. It defaults
-	// to Validator, if that is a [*certificate.Structural], and else to one that reads Go.
-	Rules *certificate.Structural
-	// Validator defaults to Rules. Under another definition than theirs, uses and further tests are only leads.
+	// Validator defaults to the built-in one.
 	Validator certificate.Validator
+	// Languages are read in addition to Go, unless Validator is the built-in one, which has its own.
+	Languages []outline.Language
 	// Supervisor finds what is missing. With none, only stored evidence is served.
 	Supervisor worker.Supervisor
 	// Tests runs the tests of a need made by [claim.Need.Run]. With none, they stay located.
@@ -66,7 +67,7 @@ type Standard struct {
 	tree       *snapshot.Tree
 	store      store.ClaimStore
 	repository string
-	rules      *certificate.Structural
+	rules      *checker.Checker
 	validator  certificate.Validator
 	policy     Policy
 	logger     *slog.Logger
@@ -86,14 +87,7 @@ type Standard struct {
 // New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
 func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
 	o := *cmp.Or(opts, &Options{})
-	if o.Rules == nil {
-		if o.Rules, _ = o.Validator.(*certificate.Structural); o.Rules == nil {
-			o.Rules = certificate.New()
-		}
-	}
-	if o.Validator == nil {
-		o.Validator = o.Rules
-	}
+	rules := checker.New(o.Validator, cmp.Or(o.Repository, tree.Repository()), o.Languages...)
 	if o.Policy == nil {
 		o.Policy = NetValue
 	}
@@ -105,7 +99,7 @@ func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard 
 	}
 	r := &Standard{
 		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
-		validator: o.Validator, rules: o.Rules, policy: o.Policy, now: o.Now,
+		validator: rules.Validator, rules: rules, policy: o.Policy, now: o.Now,
 
 		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 	}
@@ -126,8 +120,8 @@ func (r *Standard) Repository() string { return r.repository }
 // Counters returns what counts the resolver's work.
 func (r *Standard) Counters() *Counters { return r.counters }
 
-// A query is a normalised need, less what no certificate covers.
-type query struct {
+// A request is a normalised need, less what no certificate covers.
+type request struct {
 	need claim.Need
 	// uses and run are set if the need asked for uses, and for its tests to be run.
 	uses, run bool
@@ -137,7 +131,7 @@ type query struct {
 	submitted bool
 }
 
-func (r *Standard) prepare(need claim.Need) (q query, err error) {
+func (r *Standard) prepare(need claim.Need) (q request, err error) {
 	need.Subject, q.anyKind = need.Subject.Under(r.tree.Root()), need.Subject.Kind == ""
 	need, q.run = withoutRun(need)
 	if q.need, err = need.Normalize(); err == nil && !q.need.IsQuestion() && wants(q.need.Obligations, claim.Uses) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
@@ -18,7 +19,7 @@ import (
 type subjects struct{ gate *Standard }
 
 // decide takes a query through the gate: as it was typed, then with its paths respelled, then as another kind.
-func (ss subjects) decide(ctx context.Context, q query) (*decision, error) {
+func (ss subjects) decide(ctx context.Context, q request) (*decision, error) {
 	d, err := ss.gate.decide(ctx, q.need, nil)
 	if err != nil || d.refused() {
 		return d, err
@@ -58,7 +59,7 @@ func (ss subjects) respell(ctx context.Context, snap *snapshot.Snapshot, s claim
 	if err == nil && pins[0].Ref.Symbol != "" {
 		return claim.Subject{Kind: claim.Symbol, Name: pins[0].Ref.Symbol, Within: at.Path}, nil
 	}
-	if notProved(err) {
+	if checker.IsRefusal(err) {
 		err = nil // no declaration is there, so the file is meant
 	}
 	return s, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/snapshot"
 )
@@ -22,7 +23,7 @@ type intake struct{ gate *Standard }
 // and a finding if it has an answer, or links that are neither proved nor disproved.
 type assessment struct {
 	certificates []*certificate.Certificate
-	finding      *certificate.Finding
+	finding      *certificate.FindingRecord
 }
 
 // Submit validates and stores a proposal.
@@ -59,7 +60,7 @@ func (in intake) rejected(ctx context.Context, snap *snapshot.Snapshot, p claim.
 			return nil, err
 		}
 		if d.resolution == Ambiguous && strings.Contains(rejection.Reason, d.identity.Reason) {
-			return in.gate.reply(ctx, query{need: need}, d)
+			return in.gate.reply(ctx, request{need: need}, d)
 		}
 	}
 	return refusal(p.Need(), Rejected, rejection.Reason), nil
@@ -102,7 +103,7 @@ func (in intake) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Prop
 	if entry != nil && len(entry.Finding.Unproved) > len(p.Gaps) && !d.resolution.Hit() {
 		d.reason = "what was neither proved nor disproved is kept as a finding"
 	}
-	return in.gate.reply(ctx, query{need: need, submitted: true}, d)
+	return in.gate.reply(ctx, request{need: need, submitted: true}, d)
 }
 
 func isLocation(c *certificate.Certificate) bool {
@@ -122,7 +123,7 @@ func (in intake) assess(ctx context.Context, snap *snapshot.Snapshot, proposal c
 	if subject, err := in.gate.subjects.respell(ctx, snap, p.Subject, p.World); err == nil {
 		p.Subject = subject
 	}
-	finding := &certificate.Finding{Repository: in.gate.repository, Subject: p.Subject, World: p.World,
+	finding := &certificate.FindingRecord{Repository: in.gate.repository, Subject: p.Subject, World: p.World,
 		Answer: strings.ReplaceAll(p.Answer, in.gate.tree.Root()+"/", "")}
 	if p.Subject.Kind == claim.Behavior {
 		if err := (rank.Question{Text: p.Subject.Name}).Check(); err != nil {
@@ -192,17 +193,10 @@ func (in intake) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p c
 		return nil, nil
 	}
 	certificates, err := in.gate.validator.Validate(ctx, snap, in.gate.repository, p)
-	if notProved(err) {
+	if checker.IsRefusal(err) {
 		return nil, nil
 	}
 	return certificates, err
-}
-
-// notProved reports whether an error of the validator is an outcome, and no fault.
-func notProved(err error) bool {
-	_, rejected := errors.AsType[*certificate.Rejection](err)
-	_, unproved := errors.AsType[*certificate.Unproved](err)
-	return rejected || unproved
 }
 
 func (in intake) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
@@ -102,7 +103,7 @@ func (t *teamSync) take(ctx context.Context, d *decision, entries []*store.Entry
 
 // wanted returns, by artifact, the entries that say they give something missing, and were neither forgotten nor refused.
 func (t *teamSync) wanted(ctx context.Context, d *decision, entries []*store.Entry) ([][]foreignCertificate, error) {
-	judge := digest.New("needle refusal 1").ID(d.snap.ID()).ID(d.request).Text(string(t.gate.edition()))
+	judge := digest.New("needle refusal 1").ID(d.snap.ID()).ID(d.request).Text(string(t.gate.rules.Version()))
 	var all []foreignCertificate
 	var keys [][32]byte
 	missing := d.plan.missing()
@@ -167,7 +168,7 @@ func (t *teamSync) propose(ctx context.Context, d *decision, l foreignCertificat
 			p.Subject.Within = l.Artifact.AbsentWithin
 		}
 		made, err := t.gate.validator.Validate(ctx, d.snap, t.gate.repository, p)
-		if notProved(err) || errors.Is(err, snapshot.ErrTooLarge) {
+		if checker.IsRefusal(err) || errors.Is(err, snapshot.ErrTooLarge) {
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("checking the team's evidence: %w", err)

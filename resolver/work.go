@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
@@ -138,7 +139,7 @@ func (w *dispatcher) answer(ctx context.Context, s search, d *decision) error {
 func (w *dispatcher) run(ctx context.Context, task worker.Task) (_ claim.Attempt, ran bool, _ error) {
 	gate := w.gate
 	request := task.Need.ID(gate.repository)
-	key := claim.NewAttemptKey(request, task.Missing, task.Snapshot.ID(), w.supervisor.Describe().Profile, gate.edition())
+	key := claim.NewAttemptKey(request, task.Missing, task.Snapshot.ID(), w.supervisor.Describe().Profile, gate.rules.Version())
 	attempt, err := gate.store.Failure(ctx, key)
 	if !errors.Is(err, store.ErrNotFound) {
 		return attempt, false, err
@@ -209,7 +210,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 func (w *dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapshot, p claim.Proposal) (assessment, error) {
 	return onSnapshot(ctx, w.gate.tree, func(now *snapshot.Snapshot) (assessment, error) {
 		a, err := w.gate.intake.assess(ctx, now, p)
-		if notProved(err) {
+		if checker.IsRefusal(err) {
 			return assessment{}, nil // it may have been true when it was made
 		}
 		a.certificates = slices.DeleteFunc(a.certificates, func(c *certificate.Certificate) bool { return !c.Untouched(start, now) })
@@ -258,15 +259,6 @@ func (w *dispatcher) staticFlow(ctx context.Context, d *decision) (claim.Proposa
 	report, err := static.New(w.gate.rules).Work(ctx, worker.Task{Repository: w.gate.repository, Need: d.need, Identity: d.identity,
 		Missing: []claim.Obligation{claim.RuntimeFlow.Obligation()}, Snapshot: d.snap, Root: w.gate.tree.Root()})
 	return report.Proposal, err
-}
-
-// edition names the rules more closely than their definition does, since later ones may accept what these refuse.
-func (r *Standard) edition() claim.Definition {
-	edition := r.rules.Edition()
-	if v, ok := r.validator.(interface{ Edition() string }); ok {
-		edition = v.Edition()
-	}
-	return r.validator.Definition() + " " + claim.Definition(edition)
 }
 
 // after keeps the resolution that the cache gave before a worker ran, with the evidence that there is now.

@@ -11,7 +11,7 @@ import (
 // Findings keeps answers that are tied to code. A store only narrows them down: the resolver
 // decides which fit a question, and checks their citations.
 type Findings interface {
-	// PutFinding replaces any finding of the same [certificate.Finding.Topic]. It ignores the entry's ID and Revision.
+	// PutFinding replaces any finding of the same [certificate.FindingRecord.Topic]. It ignores the entry's ID and Revision.
 	PutFinding(ctx context.Context, entry FindingEntry) error
 	// FindingsAbout returns up to [MaxAbout] findings whose subject or one of whose cited declarations
 	// has this [claim.Subject.Key], the latest first. So that a hit reads the store's version only once, the
@@ -32,7 +32,7 @@ type Findings interface {
 // A FindingEntry is a stored finding and its provenance.
 type FindingEntry struct {
 	ID      certificate.FindingID
-	Finding *certificate.Finding
+	Finding *certificate.FindingRecord
 	// Request is the need to which it was a worker's best answer, if any. That worker is not asked again while it lasts.
 	Request claim.RequestID
 	Worker  string

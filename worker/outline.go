@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-func (f *files) outlineTool(rules *certificate.Structural) Tool {
+func (f *files) outlineTool(library *facts.Library) Tool {
 	return NewTool("outline", "A file's declarations with their lines, or a folder's entries.",
 		`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`,
 		func(_ context.Context, _ Call, a struct{ Path string }) (string, error) {
 			return f.show(a.Path, func(name string, content []byte) (string, error) {
-				if file := rules.Outline(name, content); file != nil {
+				if file := library.Outline(name, content); file != nil {
 					return declarations(file), nil
 				}
 				return name + " is plain text to the validator: read it, and cite it by line.", nil

@@ -10,10 +10,10 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -87,12 +87,12 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 
 func (s *Session) converse(ctx context.Context, m Model, role Role, opts *Options) error {
 	c := s.conversation
-	rules := certificate.New(opts.Languages...)
+	library := facts.NewLibrary(opts.Languages...)
 	if opts.Commands != nil {
 		s.Commands = opts.Commands.Begin(s.Checkout, role.Scope)
 	}
 	c.Tools = append([]Tool{
-		s.files.searchTool(), s.files.outlineTool(rules), s.files.readTool(), s.runTool(opts.Runs, role.Scope.Repository),
+		s.files.searchTool(), s.files.outlineTool(library), s.files.readTool(), s.runTool(opts.Runs, role.Scope.Repository),
 	}, role.Tools(s)...)
 	switch err := m.Converse(ctx, c); {
 	case errors.Is(err, ErrLeftBehind):

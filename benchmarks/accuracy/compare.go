@@ -14,8 +14,8 @@ import (
 	"unicode"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -52,7 +52,7 @@ func compare(ctx context.Context, out io.Writer, c clone, t truth, s sampling, v
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, tree.Close()) }()
-	j := newJudge(library{n, tree, certificate.New(all.Languages()...)}, checkout, s, misses)
+	j := newJudge(library{n, tree, checker.New(nil, "", all.Languages()...)}, checkout, s, misses)
 	if t.Uses != nil {
 		score, err := j.uses(ctx, t.Uses)
 		if err != nil {
@@ -96,7 +96,7 @@ type contestant interface {
 type library struct {
 	*needle.Needle
 	tree  *snapshot.Tree
-	rules *certificate.Structural
+	rules *checker.Checker
 }
 
 func (l library) affected(ctx context.Context, path string, before []byte) ([]claim.Lead, error) {
@@ -122,7 +122,7 @@ type judge struct {
 	sampling sampling
 	misses   io.Writer
 	// rules only spells subjects as Needle does. It has no say in what is true.
-	rules   *certificate.Structural
+	rules   *checker.Checker
 	sources map[string]*source
 }
 
@@ -132,7 +132,7 @@ type source struct {
 }
 
 func newJudge(n contestant, checkout clone, s sampling, misses io.Writer) *judge {
-	return &judge{n, checkout, s, misses, certificate.New(all.Languages()...), map[string]*source{}}
+	return &judge{n, checkout, s, misses, checker.New(nil, "", all.Languages()...), map[string]*source{}}
 }
 
 // source returns a file of the checkout. One that cannot be read is empty, so all that is in it is missed.
@@ -140,7 +140,7 @@ func (j *judge) source(path string) *source {
 	if j.sources[path] == nil {
 		content, _ := os.ReadFile(j.checkout.path(path))
 		j.sources[path] = &source{lines: strings.Split(string(content), "\n")}
-		if file := j.rules.Outline(path, content); file != nil {
+		if file := j.rules.Index.Outline(path, content); file != nil {
 			j.sources[path].decls = file.Decls
 		}
 	}

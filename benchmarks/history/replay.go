@@ -13,6 +13,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
@@ -95,8 +96,8 @@ func withJudge(ctx context.Context, dir string, f func(judge) error) (err error)
 	if err != nil {
 		return err
 	}
-	validator := certificate.New(treesitter.All()...)
-	source := validator.Source(ctx, snap, world)
+	validator := checker.New(nil, "", treesitter.All()...)
+	source := validator.Index.Source(ctx, snap, world)
 	return errors.Join(f(judge{snap, validator, source}), source.Err())
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/needle/needle/worker/change"
 
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/snapshot"
 )
@@ -53,10 +53,10 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 }
 
 // reached chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
-func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*certificate.Affected, error) {
+func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*query.Affected, error) {
 	world, err := claim.World{}.Normalize()
 	if err != nil {
 		return nil, err
 	}
-	return d.opts.Rules.Affected(ctx, now, world, before)
+	return d.opts.Validator.Affected(ctx, now, world, before)
 }

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/patchset"
 	"github.com/needle/needle/worker/change"
 
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/lockfile"
@@ -23,15 +23,14 @@ import (
 // route names the attempts and the commands of changes.
 const route = "change"
 
-// Options has the parts that a [Desk] works with. Rules, Worker and Evidence may be nil.
+// Options has the parts that a [Desk] works with. Worker and Evidence may be nil.
 type Options struct {
 	Repository string
 	Changes    store.Changes
 	// Attempts records what each conversation spent.
 	Attempts store.ClaimStore
-	// Rules finds the tests that an edit reaches, and Validator derives the plan of each.
-	Rules     *certificate.Structural
-	Validator certificate.Validator
+	// Validator finds the tests that an edit reaches, and derives the plan of each.
+	Validator *checker.Checker
 	// Worker must be a [worker.Model] for a change to be prepared or verified.
 	Worker worker.Worker
 	// Supervision bounds each conversation, and runs tests. It needs a RunsDir.
@@ -59,9 +58,6 @@ type Desk struct {
 
 // New returns a desk. It does no I/O.
 func New(tree *snapshot.Tree, opts Options) *Desk {
-	if opts.Rules == nil {
-		opts.Rules = certificate.New(opts.Supervision.Languages...)
-	}
 	d := &Desk{opts: opts, tree: tree}
 	d.worktree = patchset.NewWorktree(tree, opts.Dir, ledger{d})
 	d.model, _ = opts.Worker.(worker.Model)

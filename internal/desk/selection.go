@@ -46,7 +46,7 @@ func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patch
 	if err != nil {
 		return nil, 0, err
 	}
-	s := &selection{Desk: d, patch: p, after: d.opts.Rules.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
+	s := &selection{Desk: d, patch: p, after: d.opts.Validator.Index.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
 	for _, t := range certified {
 		if t.Status == claim.Failed {
 			s.addCertified(t)

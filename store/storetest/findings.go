@@ -10,7 +10,7 @@ import (
 
 // finding returns an answer that cites one declaration of a file that is named after it.
 func finding(repository, question, answer, symbol string) store.FindingEntry {
-	f := &certificate.Finding{
+	f := &certificate.FindingRecord{
 		Repository: repository, Subject: claim.Subject{Kind: claim.Behavior, Name: question}, Answer: answer,
 		Pins:     []certificate.Pin{{Ref: claim.Ref{Path: symbol + ".go", Symbol: symbol}, Digest: sum(symbol), Offset: 2, Note: "a note"}},
 		Unproved: []string{"flow[1]: a link"},

@@ -5,6 +5,7 @@ package treesitter_test
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ import (
 
 // A judge is a validator with a repository.
 type judge struct {
-	*certificate.Structural
+	certificate.Validator
 	repo *testrepo.Repo
 	tree *snapshot.Tree
 }
@@ -98,8 +99,8 @@ func TestLocations(t *testing.T) {
 			subject, want, _ := strings.Cut(strings.TrimPrefix(line, "locate "), " | ")
 			t.Run(language+"/"+line, func(t *testing.T) {
 				identity := j.identify(t, subjectOf(subject), claim.World{OS: "linux"})
-				if only, ok := identity.Only(); ok {
-					assert.Equal(t, want, only.Ref.String())
+				if all := identity.Holders; len(all) > 0 && !slices.ContainsFunc(all, func(h certificate.Holder) bool { return h.Group != all[0].Group }) {
+					assert.Equal(t, want, all[0].Ref.String())
 				} else {
 					assert.Contains(t, identity.Reason, want, identity.Holders)
 				}
@@ -110,7 +111,7 @@ func TestLocations(t *testing.T) {
 
 func TestAMissingLanguageSaysHowToGetIt(t *testing.T) {
 	j, _ := load(t, "python")
-	j.Structural = certificate.New()
+	j.Validator = certificate.New()
 	const remedy = "build needle with cgo"
 	assert.Contains(t, j.identify(t, subjectOf("Client"), claim.World{}).Reason, remedy)
 	for _, p := range []claim.Proposal{

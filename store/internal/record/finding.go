@@ -15,7 +15,7 @@ import (
 )
 
 type finding struct {
-	Finding *certificate.Finding
+	Finding *certificate.FindingRecord
 	Request claim.RequestID
 	Worker  string
 	Tokens  int
@@ -48,9 +48,9 @@ func (r Row) Finding(revision int64) (*store.FindingEntry, error) {
 }
 
 // FindingText is what a person's search looks through.
-func FindingText(f *certificate.Finding) []byte { return Fold(textOf(f)) }
+func FindingText(f *certificate.FindingRecord) []byte { return Fold(textOf(f)) }
 
-func textOf(f *certificate.Finding) string {
+func textOf(f *certificate.FindingRecord) string {
 	texts := []string{f.Subject.String(), f.Answer}
 	for _, pin := range f.Pins {
 		texts = append(texts, pin.Ref.String(), pin.Note)
@@ -60,7 +60,7 @@ func textOf(f *certificate.Finding) string {
 
 // FindingKeys returns the keys under which a finding is indexed. They are stored, so they
 // must never change, and are coarser than the stems by which findings are ranked.
-func FindingKeys(f *certificate.Finding) []int64 {
+func FindingKeys(f *certificate.FindingRecord) []int64 {
 	var paths []string
 	keys := []int64{AboutKey(f.Repository, f.Subject.Key()), AboutKey(f.Repository, cmp.Or(f.About, f.Subject).Key())}
 	for _, pin := range f.Pins {
@@ -108,7 +108,7 @@ func FindingsOf(entries []*store.Entry) (findings []store.FindingEntry) {
 	groups := map[[32]byte]group{}
 	for _, entry := range entries {
 		c, a := entry.Certificate, entry.Certificate.Artifact
-		made := &certificate.Finding{Repository: a.Repository, Subject: a.Subject, World: a.World}
+		made := &certificate.FindingRecord{Repository: a.Repository, Subject: a.Subject, World: a.World}
 		snapshot, _ := factAbout(c, certificate.Everything, claim.Ref{})
 		g, seen := groups[made.Topic()]
 		if !seen {
@@ -126,7 +126,7 @@ func FindingsOf(entries []*store.Entry) (findings []store.FindingEntry) {
 }
 
 // addCitations puts a certificate's parts before those that a finding has, which were put later.
-func addCitations(f *certificate.Finding, c *certificate.Certificate) {
+func addCitations(f *certificate.FindingRecord, c *certificate.Certificate) {
 	var pins []certificate.Pin
 	for i, part := range c.Artifact.Parts {
 		fact, ok := factAbout(c, certificate.Content, part.Ref)

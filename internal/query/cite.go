@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -19,10 +20,10 @@ import (
 // topLevelNames are what a proposer may call code outside any function. Its line says which is meant.
 const topLevelNames = "<module> module __main__ <top-level> top-level <script>"
 
-// cite finds what a citation points at. A line may lie in several declarations,
+// Cite finds what a citation points at. A line may lie in several declarations,
 // one inside another: they are all returned, the innermost first.
-func cite(source *facts.Source, file, symbol string, line int) ([]place, error) {
-	unit, at, err := citedFile(source, file)
+func Cite(source *facts.Source, file, symbol string, line int) ([]Place, error) {
+	unit, at, err := CitedFile(source, file)
 	line = cmp.Or(line, at)
 	switch {
 	case err != nil:
@@ -40,21 +41,21 @@ func cite(source *facts.Source, file, symbol string, line int) ([]place, error) 
 	case line == 0:
 		return nil, fmt.Errorf(`%s is read as plain text, which has no declarations; cite it by "line"`, file)
 	}
-	var places []place
+	var places []Place
 	for site := range unit.Sites() {
 		if site.Covers(line) {
-			places = append(places, place{Site: site})
+			places = append(places, Place{Site: site})
 		}
 	}
 	if len(places) > 0 {
-		slices.SortStableFunc(places, func(a, b place) int { return len(b.Owner) - len(a.Owner) })
+		slices.SortStableFunc(places, func(a, b Place) int { return len(b.Owner) - len(a.Owner) })
 		return places, nil
 	}
 	return citeText(source, unit, symbol, line)
 }
 
-// citedFile returns the file that a path as it was typed means, and any line that is written after it.
-func citedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
+// CitedFile returns the file that a path as it was typed means, and any line that is written after it.
+func CitedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
 	meant, err := source.FindPath(typed)
 	switch unit := source.Unit(meant.Path); {
 	case err != nil:
@@ -68,7 +69,7 @@ func citedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
 	}
 }
 
-func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]Place, error) {
 	sites := graph.DeclaredIn(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
 	if len(sites) == 0 {
 		sites = graph.DeclaredIn(unit, symbol, nil)
@@ -77,28 +78,28 @@ func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line in
 				line, unit.Path, other.FullName(), symbol, sites[0].Start)
 		}
 	}
-	sites = prefer(sites, func(site outline.Site) bool { return !site.Assigned })
+	sites = lists.Prefer(sites, func(site outline.Site) bool { return !site.Assigned })
 	if len(sites) == 1 {
-		return []place{{Site: sites[0]}}, nil
+		return []Place{{Site: sites[0]}}, nil
 	}
-	if len(sites) == 2 && sites[0].FullName() == sites[1].FullName() && isValue(sites[0]) != isValue(sites[1]) {
+	if len(sites) == 2 && sites[0].FullName() == sites[1].FullName() && IsValue(sites[0]) != IsValue(sites[1]) {
 		// A field and its accessor: the method does the work, unless only the field can be meant.
-		if isValue(sites[0]) {
+		if IsValue(sites[0]) {
 			slices.Reverse(sites)
 		}
-		return []place{{Site: sites[0]}, {Site: sites[1]}}, nil
+		return []Place{{Site: sites[0]}, {Site: sites[1]}}, nil
 	}
 	if len(sites) > 1 {
 		var names []string
 		for _, site := range sites {
 			names = append(names, site.Symbol())
 		}
-		return nil, fmt.Errorf(`%s declares %s more than once; give a "line", or one of %s`, unit.Path, symbol, some(names))
+		return nil, fmt.Errorf(`%s declares %s more than once; give a "line", or one of %s`, unit.Path, symbol, lists.Abridge(names))
 	}
 	return nil, fmt.Errorf("%s does not declare %s%s", unit.Path, symbol, whereInstead(source, unit, symbol))
 }
 
-func isValue(site outline.Site) bool {
+func IsValue(site outline.Site) bool {
 	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
 }
 
@@ -120,11 +121,11 @@ func whereInstead(source *facts.Source, unit *outline.Unit, symbol string) strin
 	if len(names) == 0 {
 		return ""
 	}
-	names = prefer(names, func(name string) bool { return strings.HasSuffix(words.Fold(name), words.Fold(subject.Word())) })
-	return "; it declares " + some(names)
+	names = lists.Prefer(names, func(name string) bool { return strings.HasSuffix(words.Fold(name), words.Fold(subject.Word())) })
+	return "; it declares " + lists.Abridge(names)
 }
 
-func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]place, error) {
+func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]Place, error) {
 	text := source.Text(unit.File)
 	content := lineAt(text, line)
 	inUnparsed := func(span outline.Span) bool {
@@ -140,29 +141,29 @@ func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int)
 	case symbol != "" && !words.Occurs(content, symbol):
 		return nil, fmt.Errorf("line %d of %s does not hold %s", line, unit.Path, symbol)
 	}
-	return []place{{Site: outline.Site{Unit: unit}, line: line}}, nil
+	return []Place{{Site: outline.Site{Unit: unit}, line: line}}, nil
 }
 
-// find returns the place that an artifact names.
-func find(source *facts.Source, ref claim.Ref) (place, error) {
+// Find returns the place that an artifact names.
+func Find(source *facts.Source, ref claim.Ref) (Place, error) {
 	unit := source.Unit(ref.Path)
 	if unit == nil {
-		return place{}, errors.New(ref.Path + " is gone")
+		return Place{}, errors.New(ref.Path + " is gone")
 	}
 	if ref.Symbol == "" {
-		places, err := cite(source, ref.Path, "", ref.Line)
+		places, err := Cite(source, ref.Path, "", ref.Line)
 		if err != nil {
-			return place{}, err
+			return Place{}, err
 		}
 		return places[0], nil
 	}
 	if !unit.Builds() {
-		return place{}, errors.New(ref.Path + " is no longer built for this platform and these tags")
+		return Place{}, errors.New(ref.Path + " is no longer built for this platform and these tags")
 	}
 	for site := range unit.Sites() {
 		if site.Kind != outline.Module && strings.Contains(ref.Symbol, site.Name) && site.Symbol() == ref.Symbol {
-			return place{Site: site}, nil
+			return Place{Site: site}, nil
 		}
 	}
-	return place{}, fmt.Errorf("%s no longer declares %s", ref.Path, ref.Symbol)
+	return Place{}, fmt.Errorf("%s no longer declares %s", ref.Path, ref.Symbol)
 }

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
@@ -30,8 +31,9 @@ const maxAffected = 5000
 type impact struct {
 	*graph.Graph
 	Affected
-	seen  map[outline.Site]bool
-	files []*outline.Unit
+	wanted func(testFile string) bool
+	seen   map[outline.Site]bool
+	files  []*outline.Unit
 	// changed has an edge from each edited declaration, and from each use of one that is gone.
 	changed []graph.Edge
 	loaded  map[*outline.Unit]bool
@@ -39,9 +41,9 @@ type impact struct {
 
 // Affected finds the tests that can reach what differs from some files' earlier content, which is nil for a new file.
 // It follows possible edges too, and errs towards more. The nearest come first.
-func (v *Structural) Affected(ctx context.Context, snap *snapshot.Snapshot, world claim.World, before map[string][]byte) (*Affected, error) {
-	g := graph.New(v.Source(ctx, snap, world))
-	a := &impact{Graph: g, seen: map[outline.Site]bool{}, loaded: map[*outline.Unit]bool{}}
+func (x *Index) Affected(ctx context.Context, snap *snapshot.Snapshot, world claim.World, before map[string][]byte, wanted func(testFile string) bool) (*Affected, error) {
+	g := graph.New(x.Source(ctx, snap, world))
+	a := &impact{Graph: g, wanted: wanted, seen: map[outline.Site]bool{}, loaded: map[*outline.Unit]bool{}}
 	var whole []*outline.Unit
 	for _, file := range slices.Sorted(maps.Keys(before)) {
 		if was, now := g.Parse(file, before[file]), g.Unit(file); !a.compare(was, now, before[file] == nil) {
@@ -140,12 +142,12 @@ func (a *impact) isNamed(file string) bool {
 }
 
 func (a *impact) add(test outline.Site, why string) {
-	_, plan, err := testPlan(place{Site: test}, "")
-	if a.seen[test] || err != nil {
+	_, plan, err := TestPlan(Place{Site: test}, "")
+	if a.seen[test] || err != nil || !a.wanted(test.Unit.Path) {
 		return
 	}
 	lead := claim.Lead{Path: test.Unit.Path, Symbol: test.Symbol(), StartLine: test.Start, EndLine: test.End, Line: test.Start, Why: why, Argv: plan.Argv, Cwd: plan.Cwd}
-	a.seen[test], a.Tests, a.files = true, append(a.Tests, lead), appendNew(a.files, test.Unit)
+	a.seen[test], a.Tests, a.files = true, append(a.Tests, lead), lists.AppendNew(a.files, test.Unit)
 }
 
 func (a *impact) addAll(unit *outline.Unit, why string) {

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"cmp"
@@ -27,20 +27,20 @@ type Uses struct {
 // MaxUses is the most uses of each grade that are listed.
 const MaxUses = 20_000
 
-// query works out something about what a subject means, unless that is remembered.
-func query[T any](ctx context.Context, v *Structural, snap *snapshot.Snapshot, name string, subject claim.Subject, world claim.World, work func(*graph.Graph, *meaning) T) (T, error) {
-	return remember(ctx, v, snap, world, world.Fields(subject.Fields(digest.New(name))), func(source *facts.Source) T {
+// ofSubject works out something about what a subject means, unless that is remembered.
+func ofSubject[T any](ctx context.Context, x *Index, snap *snapshot.Snapshot, name string, subject claim.Subject, world claim.World, work func(*graph.Graph, *Meaning) T) (T, error) {
+	return Remember(ctx, x, snap, world, world.Fields(subject.Fields(digest.New(name))).ID(x.Revision()).Sum(), func(source *facts.Source) T {
 		g := graph.New(source)
-		return work(g, identify(g, subject))
+		return work(g, Identify(g, subject))
 	})
 }
 
 // edges returns the uses of what a subject means, by path and line. Those of a file or a package are from outside it.
-func (m *meaning) edges(g *graph.Graph) (edges []graph.Edge) {
-	for _, h := range m.holders {
+func (m *Meaning) edges(g *graph.Graph) (edges []graph.Edge) {
+	for _, h := range m.Primaries {
 		switch {
-		case h.container:
-		case isSetting(m.Subject.Kind):
+		case h.Container:
+		case IsSetting(m.Subject.Kind):
 			for _, d := range h.definitions {
 				edges = append(edges, d.Uses(g)...)
 			}
@@ -68,9 +68,9 @@ func (m *meaning) edges(g *graph.Graph) (edges []graph.Edge) {
 }
 
 // Uses finds the uses of a normalised subject.
-func (v *Structural) Uses(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Uses, error) {
-	return query(ctx, v, snap, "uses", subject, world, func(g *graph.Graph, m *meaning) *Uses {
-		uses, show := &Uses{}, newShower(g.Source)
+func (x *Index) Uses(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Uses, error) {
+	return ofSubject(ctx, x, snap, "uses", subject, world, func(g *graph.Graph, m *Meaning) *Uses {
+		uses, show := &Uses{}, newLeadMaker(g.Source)
 		// A line has one use of each role and grade.
 		edges := slices.CompactFunc(m.edges(g), func(a, b graph.Edge) bool {
 			return a.From == b.From && a.Line == b.Line && a.Role == b.Role && a.Certain() == b.Certain()
@@ -86,18 +86,18 @@ func (v *Structural) Uses(ctx context.Context, snap *snapshot.Snapshot, subject 
 				*list = append(*list, lead)
 			}
 		}
-		uses.Complete = m.Known() && uses.TotalPossible == 0 && uses.Total <= MaxUses && unreadHolder(g.Source, claim.Subject{Kind: m.Subject.Kind, Name: m.Subject.Name}) == ""
+		uses.Complete = m.Known() && uses.TotalPossible == 0 && uses.Total <= MaxUses && unreadFile(g.Source, claim.Subject{Kind: m.Subject.Kind, Name: m.Subject.Name}) == ""
 		return uses
 	})
 }
 
 // Callees finds the declarations that a normalised subject certainly calls, in the order of its code.
-func (v *Structural) Callees(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) ([]claim.Lead, error) {
-	return query(ctx, v, snap, "callees", subject, world, func(g *graph.Graph, m *meaning) (leads []claim.Lead) {
+func (x *Index) Callees(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) ([]claim.Lead, error) {
+	return ofSubject(ctx, x, snap, "callees", subject, world, func(g *graph.Graph, m *Meaning) (leads []claim.Lead) {
 		if m.Subject.Kind != claim.Symbol && m.Subject.Kind != claim.Test {
 			return nil
 		}
-		code, show := m.holders[0].Node(), newShower(g.Source)
+		code, show := m.Primaries[0].Node(), newLeadMaker(g.Source)
 		var seen []outline.Site
 		for n := range code.Walk() {
 			if n.Op() != outline.Call || n.Has(outline.Implicit) {

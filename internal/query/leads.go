@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"bytes"
@@ -10,16 +10,16 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A shower makes leads. It keeps the lines of the last file, since places come by path.
-type shower struct {
+// A leadMaker makes leads. It keeps the lines of the last file, since places come by path.
+type leadMaker struct {
 	source *facts.Source
 	unit   *outline.Unit
 	lines  [][]byte
 }
 
-func newShower(source *facts.Source) *shower { return &shower{source: source} }
+func newLeadMaker(source *facts.Source) *leadMaker { return &leadMaker{source: source} }
 
-func (s *shower) text(unit *outline.Unit, line int) []byte {
+func (s *leadMaker) text(unit *outline.Unit, line int) []byte {
 	if s.unit != unit {
 		s.unit, s.lines = unit, slices.Collect(bytes.Lines(s.source.Text(unit.File)))
 	}
@@ -30,7 +30,7 @@ func (s *shower) text(unit *outline.Unit, line int) []byte {
 }
 
 // line returns the lead for a line, in a declaration or in none.
-func (s *shower) line(in outline.Site, line int, why string) claim.Lead {
+func (s *leadMaker) line(in outline.Site, line int, why string) claim.Lead {
 	lead := claim.Lead{Path: in.Unit.Path, StartLine: line, EndLine: line, Line: line, Why: why, Excerpt: excerpt(s.text(in.Unit, line), 1, 1)}
 	if in.Decl != nil {
 		lead.Symbol, lead.StartLine, lead.EndLine = strings.Clone(in.FullName()), min(in.Start, line), max(in.End, line)
@@ -39,7 +39,7 @@ func (s *shower) line(in outline.Site, line int, why string) claim.Lead {
 }
 
 // declaration returns the lead for a declaration, under a name that tells it from any other in its file.
-func (s *shower) declaration(site outline.Site, why string) claim.Lead {
+func (s *leadMaker) declaration(site outline.Site, why string) claim.Lead {
 	lead := s.line(site, site.Start, why)
 	lead.Symbol = site.Symbol()
 	return lead

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"cmp"
@@ -42,13 +42,13 @@ type foundTest struct {
 	cost   int
 }
 
-// TestLeads finds the tests of a normalised subject. It proves them by the rule that [Structural.Validate] judges by.
-func (v *Structural) TestLeads(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Tests, error) {
-	return query(ctx, v, snap, "tests", subject, world, func(g *graph.Graph, m *meaning) *Tests {
-		if len(m.holders) == 0 {
+// Tests finds the tests of a normalised subject. It proves them by the rule that the validator judges by.
+func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Tests, error) {
+	return ofSubject(ctx, x, snap, "tests", subject, world, func(g *graph.Graph, m *Meaning) *Tests {
+		if len(m.Primaries) == 0 {
 			return &Tests{}
 		}
-		judge := testJudge{g, m.Subject, slices.DeleteFunc(slices.Clone(m.holders), func(h holder) bool { return h.container })}
+		judge := TestProver{g, m.Subject, slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
 		found := judge.search(m)
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), a.site.Ref().Compare(b.site.Ref()))
@@ -68,9 +68,9 @@ func (v *Structural) TestLeads(ctx context.Context, snap *snapshot.Snapshot, sub
 }
 
 // search returns the tests that lead to a subject, and that have a command.
-func (j testJudge) search(m *meaning) []foundTest {
+func (j TestProver) search(m *Meaning) []foundTest {
 	// What much of a large repository names is first sought in its tests alone.
-	if def := j.chosen[0].Node(); j.subject.Kind == claim.Symbol && j.Cost(def) > maxSearched/2 {
+	if def := j.Chosen[0].Node(); j.Subject.Kind == claim.Symbol && j.Cost(def) > maxSearched/2 {
 		testing := map[string]bool{}
 		for _, file := range j.Holding("", def.Text(), "test") {
 			testing[file.Path] = true
@@ -80,22 +80,22 @@ func (j testJudge) search(m *meaning) []foundTest {
 			return found
 		}
 	}
-	edges := append(m.edges(j.Graph), j.givers()...)
-	if h := j.chosen[0]; h.Decl != nil && h.Kind == outline.Type {
+	edges := append(m.edges(j.Graph), j.setters()...)
+	if h := j.Chosen[0]; h.Decl != nil && h.Kind == outline.Type {
 		for _, member := range j.Members(h.Node()) {
 			edges = append(edges, j.Uses(member)...)
 		}
-	} else if h.Decl != nil && j.subject.Kind == claim.Test {
+	} else if h.Decl != nil && j.Subject.Kind == claim.Test {
 		edges = append(edges, graph.Edge{From: h.Site, Line: h.Start})
-	} else if h.Decl != nil && h.Kind == outline.Function && !isSetting(j.subject.Kind) {
+	} else if h.Decl != nil && h.Kind == outline.Function && !IsSetting(j.Subject.Kind) {
 		edges = append(edges, j.Implied(h.Site)...)
 	}
 	return j.follow(edges)
 }
 
 // follow goes back from some uses of the subject to tests.
-func (j testJudge) follow(edges []graph.Edge) (found []foundTest) {
-	show, seen := newShower(j.Source), map[outline.Site]bool{}
+func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
+	show, seen := newLeadMaker(j.Source), map[outline.Site]bool{}
 	direct, reached, before := 0, 0, j.Loaded()
 	for path := range j.Reach(edges, func(p *graph.Path) bool {
 		helps := p.From.InTests() && p.Next == nil
@@ -105,15 +105,15 @@ func (j testJudge) follow(edges []graph.Edge) (found []foundTest) {
 		return j.Loaded()-before+j.Cost(p.From.Node()) <= maxSearched
 	}) {
 		for _, test := range testsAt(path.From) {
-			code, plan, err := testPlan(place{Site: test}, "")
+			code, plan, err := TestPlan(Place{Site: test}, "")
 			if seen[test] || err != nil || len(found) >= maxTests {
 				continue
 			}
 			seen[test] = true
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
-			line, why := path.Line, chain(path, append(path.Names(), j.subject.Name))
+			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
 			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit)) {
-				if at, _, err := j.exercises(test, code); err == nil {
+				if at, _, err := j.Exercises(test, code); err == nil {
 					c.proved, line, direct = true, at, direct+1
 				} else if path.Next == nil {
 					c.cost, why = c.cost+8, cmp.Or(path.Doubt, strings.TrimPrefix(err.Error(), "is "))
@@ -130,23 +130,23 @@ func (j testJudge) follow(edges []graph.Edge) (found []foundTest) {
 	return found
 }
 
-// givers returns the places where test code may give a setting a value by its name.
-func (j testJudge) givers() (edges []graph.Edge) {
-	if !isSetting(j.subject.Kind) {
+// setters returns the places where test code may give a setting a value by its name.
+func (j TestProver) setters() (edges []graph.Edge) {
+	if !IsSetting(j.Subject.Kind) {
 		return nil
 	}
-	word := j.subject.Word()
+	word := j.Subject.Word()
 	query := facts.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}
 	for unit := range j.Search(query) {
 		for site := range unit.Sites() {
-			for _, d := range j.chosen[0].definitions {
+			for _, d := range j.Chosen[0].definitions {
 				if !site.InTests() || site.Kind == outline.Type || site.Kind == outline.Namespace {
 					continue
 				}
 				if line, certainty := d.SetBy(j.Graph, site.Node()); certainty == graph.Certain {
 					edges = append(edges, graph.Edge{From: site, Line: line})
 				} else if certainty == graph.Possible {
-					edges = append(edges, graph.Edge{From: site, Line: line, Doubt: "it may give " + j.subject.Name})
+					edges = append(edges, graph.Edge{From: site, Line: line, Doubt: "it may give " + j.Subject.Name})
 				}
 			}
 		}
@@ -159,7 +159,7 @@ func testsAt(site outline.Site) (tests []outline.Site) {
 	if site.Decl == nil || !site.InTests() {
 		return nil
 	}
-	if _, _, err := testPlan(place{Site: site}, ""); site.Test || err == nil {
+	if _, _, err := TestPlan(Place{Site: site}, ""); site.Test || err == nil {
 		return []outline.Site{site}
 	}
 	fixtures, _ := site.Unit.Project.(facts.Fixtures)
@@ -178,8 +178,8 @@ func testsAt(site outline.Site) (tests []outline.Site) {
 }
 
 // focus is higher the more a test seems to be about the subject, or about the code on the way to it. It only orders tests.
-func (j testJudge) focus(test outline.Site, path *graph.Path) (focus int) {
-	word, _, _ := strings.Cut(j.subject.Word(), ".")
+func (j TestProver) focus(test outline.Site, path *graph.Path) (focus int) {
+	word, _, _ := strings.Cut(j.Subject.Word(), ".")
 	if name := words.Fold(test.FullName()); strings.HasSuffix(name, words.Fold(word)) {
 		focus += 4
 	}
@@ -210,7 +210,7 @@ func (j testJudge) focus(test outline.Site, path *graph.Path) (focus int) {
 			focus += weight
 		}
 	}
-	home := j.chosen[0].Unit
+	home := j.Chosen[0].Unit
 	if stem, _, _ := strings.Cut(home.Path[strings.LastIndexByte(home.Path, '/')+1:], "."); strings.Contains(test.Unit.Path[strings.LastIndexByte(test.Unit.Path, '/')+1:], strings.Trim(stem, "_")) {
 		focus += 2
 	}
@@ -218,7 +218,7 @@ func (j testJudge) focus(test outline.Site, path *graph.Path) (focus int) {
 		focus++
 	}
 	// A test that only parses a setting goes no further than its definition.
-	if isSetting(j.subject.Kind) && !slices.ContainsFunc(slices.Collect(test.Node().Spelling(j.chosen[0].Name)), graph.Node.Exists) {
+	if IsSetting(j.Subject.Kind) && !slices.ContainsFunc(slices.Collect(test.Node().Spelling(j.Chosen[0].Name)), graph.Node.Exists) {
 		focus++
 	}
 	return focus

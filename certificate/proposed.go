@@ -10,18 +10,19 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/query"
 )
 
-// A draft is an artifact whose citations have been found, but not yet judged.
-type draft struct {
+// A proposed is an artifact whose citations have been found, but not yet judged.
+type proposed struct {
 	claim.Artifact
-	parts []draftPart
+	parts []proposedPart
 }
 
-type draftPart struct {
+type proposedPart struct {
 	claim.Part
-	at place
+	at query.Place
 	// label and index say where in the proposal it came from.
 	label, note string
 	index       int
@@ -29,22 +30,22 @@ type draftPart struct {
 	doubt error
 }
 
-func (d *draft) set(parts []draftPart) {
+func (d *proposed) set(parts []proposedPart) {
 	d.parts, d.Parts = parts, nil
 	for _, part := range parts {
 		d.Parts = append(d.Parts, part.Part)
 	}
 }
 
-// draftArtifacts spells a proposal canonically, so that proposers who cite the same declarations
+// proposeArtifacts spells a proposal canonically, so that proposers who cite the same declarations
 // make the same artifacts. If a citation settles what the subject means, that becomes the proposal's.
-func draftArtifacts(g *graph.Graph, repository string, p *claim.Proposal) (drafts []*draft, _ *Unproved, _ error) {
-	m := settle(g, p)
-	locations, err := draftList("locations", p.Locations, func(c claim.Citation) (draftPart, error) { return draftLocation(g.Source, m, c) })
-	steps, stepsErr := draftList("flow", p.Flow, func(c claim.Citation) (draftPart, error) { return draftStep(g.Source, m, c) })
-	tests, testsErr := draftList("tests", p.Tests, func(c claim.TestCitation) (draftPart, error) { return draftTest(g.Source, c) })
+func proposeArtifacts(g *graph.Graph, repository string, p *claim.Proposal) (drafts []*proposed, _ *Unproved, _ error) {
+	m := identifyCited(g, p)
+	locations, err := proposeList("locations", p.Locations, func(c claim.Citation) (proposedPart, error) { return proposeLocation(g.Source, m, c) })
+	steps, stepsErr := proposeList("flow", p.Flow, func(c claim.Citation) (proposedPart, error) { return proposeStep(g.Source, m, c) })
+	tests, testsErr := proposeList("tests", p.Tests, func(c claim.TestCitation) (proposedPart, error) { return proposeTest(g.Source, c) })
 	if err := cmp.Or(err, stepsErr, testsErr); err != nil {
-		if !m.Known() && m.Leads == nil && !isSetting(p.Subject.Kind) {
+		if !m.Known() && m.Leads == nil && !query.IsSetting(p.Subject.Kind) {
 			return nil, nil, &Rejection{m.Reason}
 		}
 		return nil, nil, err
@@ -77,17 +78,17 @@ func draftArtifacts(g *graph.Graph, repository string, p *claim.Proposal) (draft
 			unproved.note(part.label, part.doubt.Error())
 		}
 	}
-	if slices.ContainsFunc(steps, func(part draftPart) bool { return part.doubt != nil }) {
+	if slices.ContainsFunc(steps, func(part proposedPart) bool { return part.doubt != nil }) {
 		steps, unproved.Proved.Flow = nil, nil
 	}
-	tests = slices.DeleteFunc(tests, func(part draftPart) bool {
+	tests = slices.DeleteFunc(tests, func(part proposedPart) bool {
 		if part.doubt != nil {
 			unproved.Proved.Tests[part.index] = claim.TestCitation{}
 		}
 		return part.doubt != nil
 	})
-	for i, parts := range [][]draftPart{locations, steps, tests} {
-		if d := (&draft{Artifact: base}); len(parts) > 0 {
+	for i, parts := range [][]proposedPart{locations, steps, tests} {
+		if d := (&proposed{Artifact: base}); len(parts) > 0 {
 			d.Type = claim.Predicates()[i]
 			d.set(parts)
 			drafts = append(drafts, d)
@@ -96,11 +97,11 @@ func draftArtifacts(g *graph.Graph, repository string, p *claim.Proposal) (draft
 	return drafts, unproved, nil
 }
 
-// settle identifies a proposal's subject. Of several meanings, it takes the one that the proposal cites.
-func settle(g *graph.Graph, p *claim.Proposal) *meaning {
-	m := identify(g, p.Subject)
+// identifyCited identifies a proposal's subject. Of several meanings, it takes the one that the proposal cites.
+func identifyCited(g *graph.Graph, p *claim.Proposal) *query.Meaning {
+	m := query.Identify(g, p.Subject)
 	for _, c := range slices.Concat(p.Locations, p.Flow) {
-		places, err := cite(g.Source, c.Path, c.Symbol, c.Line)
+		places, err := query.Cite(g.Source, c.Path, c.Symbol, c.Line)
 		if m.Candidates == nil || err != nil || c.Role == claim.Supporting {
 			continue
 		}
@@ -108,7 +109,7 @@ func settle(g *graph.Graph, p *claim.Proposal) *meaning {
 		if narrowed.Within = places[0].Unit.Path; narrowed.Kind == claim.Symbol && places[0].Decl != nil && places[0].Name == narrowed.Word() {
 			narrowed.Name = places[0].Symbol()
 		}
-		if one := identify(g, narrowed); one.Known() && p.Subject.Covers(narrowed.Within) {
+		if one := query.Identify(g, narrowed); one.Known() && p.Subject.Covers(narrowed.Within) {
 			p.Subject = narrowed
 			return one
 		}
@@ -116,8 +117,8 @@ func settle(g *graph.Graph, p *claim.Proposal) *meaning {
 	return m
 }
 
-func draftList[T any](field string, citations []T, one func(T) (draftPart, error)) ([]draftPart, error) {
-	var parts []draftPart
+func proposeList[T any](field string, citations []T, one func(T) (proposedPart, error)) ([]proposedPart, error) {
+	var parts []proposedPart
 	for i, citation := range citations {
 		part, err := one(citation)
 		if err != nil {
@@ -130,7 +131,7 @@ func draftList[T any](field string, citations []T, one func(T) (draftPart, error
 }
 
 // sortParts orders a list whose order means nothing, with any primary first.
-func sortParts(parts []draftPart) error {
+func sortParts(parts []proposedPart) error {
 	for i, part := range parts {
 		for _, earlier := range parts[:i] {
 			if earlier.Ref == part.Ref {
@@ -138,122 +139,112 @@ func sortParts(parts []draftPart) error {
 			}
 		}
 	}
-	slices.SortFunc(parts, func(a, b draftPart) int { return cmp.Or(cmp.Compare(a.Role, b.Role), a.Ref.Compare(b.Ref)) })
+	slices.SortFunc(parts, func(a, b proposedPart) int { return cmp.Or(cmp.Compare(a.Role, b.Role), a.Ref.Compare(b.Ref)) })
 	return nil
 }
 
-func draftLocation(source *facts.Source, m *meaning, c claim.Citation) (draftPart, error) {
-	part := draftPart{Part: claim.Part{Role: c.Role}, note: c.Note}
+func proposeLocation(source *facts.Source, m *query.Meaning, c claim.Citation) (proposedPart, error) {
+	part := proposedPart{Part: claim.Part{Role: c.Role}, note: c.Note}
 	if c.Role == claim.Primary && (m.Subject.Kind == claim.File || m.Subject.Kind == claim.Module) {
-		unit, _, err := citedFile(source, c.Path)
+		unit, _, err := query.CitedFile(source, c.Path)
 		if err != nil {
 			return part, err
 		}
 		if part.Ref.Path, part.at.Unit = unit.Path, unit; c.Symbol != "" && (!unit.Parsed() || c.Symbol != unit.Outline.Package) {
-			_, err = cite(source, c.Path, c.Symbol, c.Line)
+			_, err = query.Cite(source, c.Path, c.Symbol, c.Line)
 		}
 		return part, err
 	}
-	places, err := cite(source, c.Path, c.Symbol, c.Line)
+	places, err := query.Cite(source, c.Path, c.Symbol, c.Line)
 	if err != nil {
 		return part, err
 	}
 	if c.Role == claim.Primary {
-		places = prefer(places, m.isHolder)
+		places = lists.Prefer(places, m.IsPrimary)
 	}
-	part.Ref, part.at = places[0].ref(), places[0]
+	part.Ref, part.at = places[0].Ref(), places[0]
 	return part, nil
 }
 
-func draftStep(source *facts.Source, m *meaning, c claim.Citation) (draftPart, error) {
-	places, err := cite(source, c.Path, c.Symbol, c.Line)
+func proposeStep(source *facts.Source, m *query.Meaning, c claim.Citation) (proposedPart, error) {
+	places, err := query.Cite(source, c.Path, c.Symbol, c.Line)
 	if err != nil {
-		return draftPart{}, err
+		return proposedPart{}, err
 	}
-	places = prefer(places, func(p place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
+	places = lists.Prefer(places, func(p query.Place) bool { return p.Decl == nil || !p.Assigned || c.Symbol != "" })
 	if c.Role == claim.Producer && c.Symbol != "" {
-		places = prefer(places, m.isHolder)
+		places = lists.Prefer(places, m.IsPrimary)
 	}
 	via := strings.TrimLeft(strings.Trim(c.Via, `"'`+"`"), "&*-")
 	if via != m.Subject.Word() {
 		via = claim.Subject{Kind: claim.Symbol, Name: claim.SymbolName(via)}.Word()
 	}
-	part := draftPart{Part: claim.Part{Role: c.Role, Ref: places[0].ref(), Via: via}, at: places[0], note: c.Note}
+	part := proposedPart{Part: claim.Part{Role: c.Role, Ref: places[0].Ref(), Via: via}, at: places[0], note: c.Note}
 	if places[0].Decl == nil {
-		part.doubt = fmt.Errorf("%s is read as plain text, in which no value can be followed%s", part.Ref, because(facts.MissingParser(places[0].Unit)))
+		part.doubt = fmt.Errorf("%s is read as plain text, in which no value can be followed%s", part.Ref, query.Because(facts.MissingParser(places[0].Unit)))
 	}
 	return part, nil
 }
 
-func draftTest(source *facts.Source, c claim.TestCitation) (draftPart, error) {
-	places, err := cite(source, c.Path, c.Name, c.Line)
+func proposeTest(source *facts.Source, c claim.TestCitation) (proposedPart, error) {
+	places, err := query.Cite(source, c.Path, c.Name, c.Line)
 	outer, subtest, nested := strings.Cut(c.Name, "/")
 	if err != nil && nested {
-		places, err = cite(source, c.Path, outer, c.Line)
+		places, err = query.Cite(source, c.Path, outer, c.Line)
 	} else {
 		subtest = ""
 	}
 	if err != nil {
-		return draftPart{}, err
+		return proposedPart{}, err
 	}
-	at := prefer(places, func(p place) bool { return p.Decl != nil && p.Test })[0]
-	part := draftPart{Part: claim.Part{Ref: at.ref()}, note: c.Note}
+	at := lists.Prefer(places, func(p query.Place) bool { return p.Decl != nil && p.Test })[0]
+	part := proposedPart{Part: claim.Part{Ref: at.Ref()}, note: c.Note}
 	if subtest != "" {
 		part.Ref.Symbol += "/" + strings.ReplaceAll(subtest, " ", "_")
 	}
 	// What has a test's shape exists, though no command is known to run it.
-	if _, part.Plan, err = testPlan(at, subtest); err != nil && (at.Decl == nil && !at.Unit.Parsed() || at.Decl != nil && at.Test && subtest == "") {
+	if _, part.Plan, err = query.TestPlan(at, subtest); err != nil && (at.Decl == nil && !at.Unit.Parsed() || at.Decl != nil && at.Test && subtest == "") {
 		part.doubt, err = err, nil
 	}
 	return part, err
 }
 
 // choosePrimary returns the holder that the proposal rests on. Tests need no choice.
-func choosePrimary(source *facts.Source, m *meaning, asked claim.Subject, locations, steps []draftPart) (claim.Ref, error) {
-	if len(locations) > 0 && m.isHolder(locations[0].at) || len(locations) > 0 && m.Known() && !isSetting(m.Subject.Kind) {
+func choosePrimary(source *facts.Source, m *query.Meaning, asked claim.Subject, locations, steps []proposedPart) (claim.Ref, error) {
+	if len(locations) > 0 && m.IsPrimary(locations[0].at) || len(locations) > 0 && m.Known() && !query.IsSetting(m.Subject.Kind) {
 		return locations[0].Ref, nil
 	}
 	// A definition that is not recognised may still be one. Its own package's recognised one shows that it is not.
 	cited := slices.Concat(locations[:min(1, len(locations))], steps)
 	if !m.Known() || len(locations) > 0 {
 		key := asked
-		if !isSetting(key.Kind) {
+		if !query.IsSetting(key.Kind) {
 			key.Kind = claim.ConfigurationKey
 		}
 		switch {
-		case len(locations) > 0 && m.Known() && (locations[0].at.Unit.Package == m.holders[0].Unit.Package || !mentions(source, locations[0].at, key)):
-			return claim.Ref{}, reject("%s: %s is not the primary of %s, which is at %s", cited[0].label, cited[0].Ref, asked.Name, m.holderNames())
-		case len(locations) > 0 && isSetting(asked.Kind) && !mentions(source, locations[0].at, key):
+		case len(locations) > 0 && m.Known() && (locations[0].at.Unit.Package == m.Primaries[0].Unit.Package || !query.Mentions(source, locations[0].at, key)):
+			return claim.Ref{}, reject("%s: %s is not the primary of %s, which is at %s", cited[0].label, cited[0].Ref, asked.Name, m.PrimaryNames())
+		case len(locations) > 0 && query.IsSetting(asked.Kind) && !query.Mentions(source, locations[0].at, key):
 			return claim.Ref{}, reject("%s: %s is not the primary of %s: its code does not have that name, other than in a message or a list of completions", cited[0].label, cited[0].Ref, asked.Name)
-		case !isSetting(asked.Kind) && m.Leads == nil && (len(cited) == 0 || cited[0].at.Decl != nil && !mentionsKey(source, cited[0].at, key)):
+		case !query.IsSetting(asked.Kind) && m.Leads == nil && (len(cited) == 0 || cited[0].at.Decl != nil && !query.MentionsKey(source, cited[0].at, key)):
 			return claim.Ref{}, &Rejection{m.Reason}
 		}
 		unproved := &Unproved{Proved: claim.Proposal{Subject: asked}}
-		unproved.note("subject", cmp.Or(m.Reason, "the definition of "+asked.Name+" that is recognised is at "+m.holderNames()))
+		unproved.note("subject", cmp.Or(m.Reason, "the definition of "+asked.Name+" that is recognised is at "+m.PrimaryNames()))
 		return claim.Ref{}, unproved
 	}
 	for _, step := range steps {
-		if m.isHolder(step.at) {
+		if m.IsPrimary(step.at) {
 			return step.Ref, nil
 		}
 	}
 	if only, one := m.Only(); one {
-		return only.Ref, nil
+		return only.Ref(), nil
 	}
 	if len(steps) > 0 {
 		unproved := &Unproved{Proved: claim.Proposal{Subject: asked}}
-		unproved.note("flow[0]", asked.Name+" has several definitions, and no step is one of them: "+m.holderNames())
+		unproved.note("flow[0]", asked.Name+" has several definitions, and no step is one of them: "+m.PrimaryNames())
 		return claim.Ref{}, unproved
 	}
 	return claim.Ref{}, nil
-}
-
-// mentionsKey reports whether a name that nothing declares is a string in some code, as a key that is given no kind is.
-func mentionsKey(source *facts.Source, at place, key claim.Subject) bool {
-	for n := range at.Node().Walk() {
-		if n.Op() == outline.String && strings.Contains(n.Text(), key.Name[strings.LastIndexByte(key.Name, '.')+1:]) {
-			return mentions(source, at, key)
-		}
-	}
-	return strings.ContainsAny(key.Name, "._-") && mentions(source, at, key)
 }

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"fmt"
@@ -8,13 +8,14 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
+func identifySymbol(g *graph.Graph, subject claim.Subject) *Meaning {
 	found := g.Declarations(subject)
-	show := newShower(g.Source)
+	show := newLeadMaker(g.Source)
 	var names []string
 	var leads []claim.Lead
 	for _, site := range found.Sites {
@@ -22,14 +23,14 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
 			leads = append(leads, show.declaration(site, "declares "+site.Name))
 		}
 	}
-	var unparsed []Fact
+	var unparsed []string
 	for _, rival := range found.Unread {
 		if len(leads) < maxCandidates {
 			leads = append(leads, show.line(outline.Site{Unit: rival.Unit}, max(1, rival.Line), rival.Why))
 		}
 		// To name the file is to choose the declaration that is read in it.
 		if len(found.Sites) == 1 && subject.Within == found.Sites[0].Unit.Path {
-			unparsed = appendNew(unparsed, Fact{Ref: claim.Ref{Path: rival.Unit.Path}})
+			unparsed = lists.AppendNew(unparsed, rival.Unit.Path)
 		} else if len(found.Sites) > 0 {
 			names = append(names, claim.Ref{Path: rival.Unit.Path, Line: rival.Line}.String())
 		}
@@ -45,7 +46,7 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
 		return ambiguous(subject, "declarations", names, leads)
 	}
 	site := found.Sites[0]
-	m := known(claim.Subject{Kind: subject.Kind, Name: site.Symbol(), Within: site.Unit.Path}, holder{place: place{Site: site}, focus: site.Start})
+	m := known(claim.Subject{Kind: subject.Kind, Name: site.Symbol(), Within: site.Unit.Path}, Primary{Place: Place{Site: site}, Focus: site.Start})
 	m.Unparsed, m.Leads = unparsed, append(m.Leads, leads[1:]...)
 	for _, other := range found.Namesakes[:min(len(found.Namesakes), maxCandidates)] {
 		m.Leads = append(m.Leads, show.declaration(other, "is also named "+other.Name))
@@ -60,7 +61,7 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *meaning {
 }
 
 // noSymbol takes a name that nothing declares for a key, or else gives the likeliest cause of its not being found.
-func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads []claim.Lead) (m *meaning) {
+func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads []claim.Lead) (m *Meaning) {
 	defer func() { m.Leads = append(leads, m.Leads...) }()
 	switch {
 	case found.Unbuilt != nil:
@@ -74,11 +75,11 @@ func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads
 			return key
 		}
 	}
-	return nothing("nothing%s declares the %s %s%s", inScope(subject), subject.Kind, subject.Name, because(unreadHolder(g.Source, subject)))
+	return nothing("nothing%s declares the %s %s%s", inScope(subject), subject.Kind, subject.Name, Because(unreadFile(g.Source, subject)))
 }
 
-// unreadHolder names a file of code that has the subject's word and that no language reads, or gives "".
-func unreadHolder(source *facts.Source, subject claim.Subject) string {
+// unreadFile names a file of code that has the subject's word and that no language reads, or gives "".
+func unreadFile(source *facts.Source, subject claim.Subject) string {
 	for _, file := range source.Holding(subject.Within, subject.Word()) {
 		if why := facts.MissingParser(source.Describe(file)); why != "" && words.Occurs(source.Text(file), subject.Word()) {
 			return file.Path + " has the word, but " + why

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"bytes"
@@ -14,38 +14,24 @@ import (
 // maxExcerptLine is the most bytes of one line that an excerpt shows.
 const maxExcerptLine = 140
 
-// An Anchor is where a piece of evidence stands today. It is outside every identity.
-type Anchor struct {
-	Path       string
-	Symbol     string
-	Start, End int
-	// Line is the one that matters most, and the first of the excerpt.
-	Line int
-	// Caveat says, of a step that is never handed the subject itself, what ties it to the flow.
-	Caveat string
-	// Excerpt is empty for plain text.
-	Excerpt []string
-}
-
-// A place is a declaration, a whole file, or a line of plain text.
-type place struct {
+// A Place is a declaration, a whole file, or a line of plain text.
+type Place struct {
 	outline.Site // with no Decl for the last two
 	line         int
 }
 
-func (p place) ref() claim.Ref {
+func (p Place) Ref() claim.Ref {
 	if p.Decl == nil || p.Kind == outline.Module {
 		return claim.Ref{Path: p.Unit.Path, Line: p.line}
 	}
-	return p.Ref()
+	return p.Site.Ref()
 }
 
-// content returns the dependency on what stands at the place.
-func (p place) content() Dependency {
-	fact := Fact{Ref: p.ref(), Digest: digest.ID[Fact](p.Unit.Digest)}
+// ContentDigest differs whenever what stands at the place does, other than in comments and layout.
+func (p Place) ContentDigest() [32]byte {
 	switch {
 	case p.Decl != nil:
-		fact.Digest = facts.Digest(p.Site)
+		return facts.Digest(p.Site)
 	case p.line == 0 && p.Unit.Outline != nil && len(p.Unit.Outline.Unparsed) == 0:
 		f := digest.New("needle file 1").Text(p.Unit.Parser, p.Unit.Outline.Build)
 		for _, imported := range p.Unit.Outline.Imports {
@@ -57,25 +43,26 @@ func (p place) content() Dependency {
 		for site := range p.Unit.Sites() {
 			f = f.ID(site.Digest)
 		}
-		fact.Digest = f.Sum()
+		return f.Sum()
+	default:
+		return p.Unit.Digest
 	}
-	return Dependency{Question: Content, About: fact.Ref.String(), Answer: []Fact{fact}}
 }
 
-// anchor locates the place, with an excerpt of some lines from focus, or from its start.
-func (p place) anchor(source *facts.Source, focus, lines int) Anchor {
-	a := Anchor{Path: p.Unit.Path, Start: p.line, End: p.line, Line: p.line}
+// Locate returns the lines of the place, with an excerpt of some lines from focus, or from its start.
+func (p Place) Locate(source *facts.Source, focus, lines int) claim.Lead {
+	at := claim.Lead{Path: p.Unit.Path, StartLine: p.line, EndLine: p.line, Line: p.line}
 	switch {
 	case p.Decl == nil && p.line == 0:
-		a.Start, a.End, a.Line = 1, max(1, countLines(source.Text(p.Unit.File))), 1
+		at.StartLine, at.EndLine, at.Line = 1, max(1, countLines(source.Text(p.Unit.File))), 1
 	case p.Decl != nil:
-		a.Symbol, a.Start, a.End, a.Line = p.FullName(), p.Start, p.End, cmp.Or(focus, p.Start)
-		a.Start = min(a.Start, a.Line) // a decorator may be what matters
+		at.Symbol, at.EndLine, at.Line = p.FullName(), p.End, cmp.Or(focus, p.Start)
+		at.StartLine = min(p.Start, at.Line) // a decorator may be what matters
 		if lines > 0 {
-			a.Excerpt = excerpt(source.Text(p.Unit.File), a.Line, min(a.Line+lines-1, a.End))
+			at.Excerpt = excerpt(source.Text(p.Unit.File), at.Line, min(at.Line+lines-1, at.EndLine))
 		}
 	}
-	return a
+	return at
 }
 
 func countLines(text []byte) int {

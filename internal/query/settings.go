@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"fmt"
@@ -8,23 +8,24 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // identifySetting finds the definitions of an option or a key. Where one package has several, a proposer may choose.
-func identifySetting(g *graph.Graph, subject claim.Subject) *meaning {
+func identifySetting(g *graph.Graph, subject claim.Subject) *Meaning {
 	definitions, guesses := settings.Find(g, subject)
-	show := newShower(g.Source)
+	show := newLeadMaker(g.Source)
 	var names []string
 	var leads []claim.Lead
 	for _, d := range definitions {
-		names = appendNew(names, claim.Subject{Name: subject.Name, Within: d.Site.Unit.Path}.String())
+		names = lists.AppendNew(names, claim.Subject{Name: subject.Name, Within: d.Site.Unit.Path}.String())
 		leads = append(leads, show.line(d.Site, d.Line, "defines "+subject.Name))
 	}
 	if len(definitions) == 0 {
-		m := nothing("nothing%s is recognised as the definition of %s%s", inScope(subject), subject.Name, because(unreadHolder(g.Source, subject)))
+		m := nothing("nothing%s is recognised as the definition of %s%s", inScope(subject), subject.Name, Because(unreadFile(g.Source, subject)))
 		for _, guess := range guesses[:min(len(guesses), maxCandidates)] {
 			m.Leads = append(m.Leads, show.line(guess.Site, guess.Line, guess.Why))
 		}
@@ -34,7 +35,7 @@ func identifySetting(g *graph.Graph, subject claim.Subject) *meaning {
 	if slices.ContainsFunc(definitions, func(d settings.Definition) bool { return d.Site.Unit.Package != first.Package }) {
 		return ambiguous(subject, "definitions in several packages", names, leads[:min(len(leads), maxCandidates)])
 	}
-	if rival := unreadRival(g, subject, first); rival.Path != "" && subject.Within != first.Path {
+	if rival := unreadDefinition(g, subject, first); rival.Path != "" && subject.Within != first.Path {
 		m := ambiguous(subject, "possible definitions", append(names, claim.Ref{Path: rival.Path, Line: rival.Line}.String()), append(leads, rival))
 		m.Reason = fmt.Sprintf("%s is defined in %s, but %s %s; name the file that you mean", subject, first.Path, rival.Path, rival.Why)
 		return m
@@ -42,28 +43,28 @@ func identifySetting(g *graph.Graph, subject claim.Subject) *meaning {
 	if subject.Within = first.Path; len(names) > 1 {
 		subject.Within = first.Package
 	}
-	m := known(subject, settingHolders(g, definitions)...)
+	m := known(subject, settingPrimaries(g, definitions)...)
 	if _, one := m.Only(); !one {
 		m.Leads, m.Meanings = leads[:min(len(leads), maxCandidates)], len(leads)
 	}
 	return m
 }
 
-// settingHolders returns the declarations that have definitions, and then the types that those are written in.
-func settingHolders(g *graph.Graph, definitions []settings.Definition) (holders []holder) {
-	add := func(h holder) {
-		if i := slices.IndexFunc(holders, func(other holder) bool { return other.Site == h.Site }); i < 0 {
+// settingPrimaries returns the declarations that have definitions, and then the types that those are written in.
+func settingPrimaries(g *graph.Graph, definitions []settings.Definition) (holders []Primary) {
+	add := func(h Primary) {
+		if i := slices.IndexFunc(holders, func(other Primary) bool { return other.Site == h.Site }); i < 0 {
 			holders = append(holders, h)
-		} else if !h.container {
+		} else if !h.Container {
 			holders[i].definitions = append(holders[i].definitions, h.definitions...)
 		}
 	}
 	for _, d := range definitions {
-		h := holder{place: place{Site: d.Site}, focus: d.Line, group: len(holders), definitions: []settings.Definition{d}}
+		h := Primary{Place: Place{Site: d.Site}, Focus: d.Line, Group: len(holders), definitions: []settings.Definition{d}}
 		// Definitions that fill one field or variable define one setting.
 		for _, other := range holders {
 			if slices.ContainsFunc(other.definitions[0].Storage, func(def graph.Node) bool { return slices.Contains(d.Storage, def) }) {
-				h.group = other.group
+				h.Group = other.Group
 			}
 		}
 		add(h)
@@ -71,16 +72,16 @@ func settingHolders(g *graph.Graph, definitions []settings.Definition) (holders 
 	for i := 0; i < len(holders); i++ {
 		h := holders[i]
 		if owner := g.Owner(h.Node()).Site(); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Holds(h.Site) {
-			h.Site, h.container = owner, true
+			h.Site, h.Container = owner, true
 			add(h)
 		}
 	}
 	return holders
 }
 
-// unreadRival returns a place where code that is not read has a setting's name as a whole string, or the zero Lead.
-func unreadRival(g *graph.Graph, subject claim.Subject, defining *outline.Unit) claim.Lead {
-	show, word := newShower(g.Source), subject.Word()
+// unreadDefinition returns a place where code that is not read has a setting's name as a whole string, or the zero Lead.
+func unreadDefinition(g *graph.Graph, subject claim.Subject, defining *outline.Unit) claim.Lead {
+	show, word := newLeadMaker(g.Source), subject.Word()
 	quotes := func(text []byte) bool {
 		return words.Find(text, word, func(before, after []byte) bool {
 			before = []byte(strings.TrimRight(string(before[max(0, len(before)-3):]), "-"))
@@ -103,8 +104,8 @@ func unreadRival(g *graph.Graph, subject claim.Subject, defining *outline.Unit) 
 	return claim.Lead{}
 }
 
-// mentions reports whether the code at a place has a subject's name, other than inside a message or a longer name.
-func mentions(source *facts.Source, at place, subject claim.Subject) bool {
+// Mentions reports whether the code at a place has a subject's name, other than inside a message or a longer name.
+func Mentions(source *facts.Source, at Place, subject claim.Subject) bool {
 	word := subject.Word()
 	if subject.Kind == claim.ConfigurationKey {
 		word = word[strings.LastIndexByte(word, '.')+1:]
@@ -116,7 +117,7 @@ func mentions(source *facts.Source, at place, subject claim.Subject) bool {
 	for n := range at.Node().Walk() {
 		text := n.Text()
 		switch {
-		case n.Op() == outline.String && isSetting(subject.Kind):
+		case n.Op() == outline.String && IsSetting(subject.Kind):
 			// It may be a declaration such as "-r, --retries <n>", or a tag's value.
 			parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,|=<>[]${}:/", r) })
 			if len(parts) <= 4 && slices.ContainsFunc(parts, func(part string) bool {
@@ -125,9 +126,19 @@ func mentions(source *facts.Source, at place, subject claim.Subject) bool {
 				(len(parts) == 1 || strings.ContainsAny(text[:1], "-$") || !strings.Contains(text, " ")) {
 				return true
 			}
-		case isSetting(subject.Kind) && text != "" && strings.HasSuffix(words.Fold(text), folded):
+		case IsSetting(subject.Kind) && text != "" && strings.HasSuffix(words.Fold(text), folded):
 			return true
 		}
 	}
 	return false
+}
+
+// MentionsKey reports whether a name that nothing declares is a string in some code, as a key that is given no kind is.
+func MentionsKey(source *facts.Source, at Place, key claim.Subject) bool {
+	for n := range at.Node().Walk() {
+		if n.Op() == outline.String && strings.Contains(n.Text(), key.Name[strings.LastIndexByte(key.Name, '.')+1:]) {
+			return Mentions(source, at, key)
+		}
+	}
+	return strings.ContainsAny(key.Name, "._-") && Mentions(source, at, key)
 }

@@ -1,4 +1,4 @@
-package certificate
+package query
 
 import (
 	"path"
@@ -8,20 +8,21 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // identifyFile finds a file by its path, or by the end of it. A folder is taken as a module.
-func identifyFile(g *graph.Graph, subject claim.Subject) *meaning {
+func identifyFile(g *graph.Graph, subject claim.Subject) *Meaning {
 	var units []*outline.Unit
 	for _, file := range g.Named(subject.Word()) {
 		if subject.Covers(file.Path) && strings.HasSuffix("/"+file.Path, "/"+subject.Name) {
 			units = append(units, g.Describe(file))
 		}
 	}
-	units = prefer(units, func(u *outline.Unit) bool { return u.Path == subject.Name })
-	units = prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
+	units = lists.Prefer(units, func(u *outline.Unit) bool { return u.Path == subject.Name })
+	units = lists.Prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
 	switch {
 	case len(units) > 1:
 		var names []string
@@ -47,12 +48,12 @@ func identifyFile(g *graph.Graph, subject claim.Subject) *meaning {
 	}
 	unit := g.Unit(units[0].Path)
 	canonical := claim.Subject{Kind: claim.File, Name: unit.Path, Within: unit.Path}
-	return known(canonical, holder{place: place{Site: outline.Site{Unit: unit}}, focus: 1})
+	return known(canonical, Primary{Place: Place{Site: outline.Site{Unit: unit}}, Focus: 1})
 }
 
 // identifyModule finds a package by its folder, its import path or its name.
 // Each of its files declares it, and they count as one.
-func identifyModule(g *graph.Graph, subject claim.Subject) *meaning {
+func identifyModule(g *graph.Graph, subject claim.Subject) *Meaning {
 	units := g.Packages(subject)
 	var packages []string
 	for _, unit := range units {
@@ -60,7 +61,7 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *meaning {
 		if unit.Package == unit.Path {
 			name = "./" + unit.Path
 		}
-		packages = appendNew(packages, name)
+		packages = lists.AppendNew(packages, name)
 	}
 	if len(packages) > 1 {
 		return ambiguous(subject, "packages", packages, nil)
@@ -74,15 +75,15 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *meaning {
 }
 
 // packageClauses returns a holder for each file, with any that introduces the package first.
-func packageClauses(source *facts.Source, units []*outline.Unit) []holder {
-	var first, rest []holder
+func packageClauses(source *facts.Source, units []*outline.Unit) []Primary {
+	var first, rest []Primary
 	for _, described := range units {
 		unit := source.Unit(described.Path)
 		for site := range unit.Sites() {
 			if site.Kind != outline.Module || !unit.Builds() {
 				continue
 			}
-			h := holder{place: place{Site: site}, focus: site.Start}
+			h := Primary{Place: Place{Site: site}, Focus: site.Start}
 			if stem, _, _ := strings.Cut(path.Base(unit.Path), "."); stem == "doc" || stem == site.Name {
 				first = append(first, h)
 			} else {

@@ -1,0 +1,82 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/flow"
+	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+// Origin returns where the value of what a holder defines is first had.
+func Origin(g *graph.Graph, subject claim.Subject, h Primary) flow.Origin {
+	o := flow.Origin{Name: subject.Name, Site: h.Site, At: h.Node()}
+	switch {
+	case len(h.definitions) > 0:
+		o.At = h.definitions[0].At
+	case IsValue(h.Site):
+		o.Storage, o.Plain = []graph.Node{o.At}, true
+	default:
+		if o.Whole = true; !o.At.Exists() {
+			o.At = h.Unit.Root()
+		}
+	}
+	for _, d := range h.definitions {
+		o.Storage = append(o.Storage, d.Storage...)
+		for n := range d.Site.Node().Walk() {
+			if (n.Op() == outline.Call || n.Op() == outline.Index || n.Op() == outline.Select || n.Op() == outline.Pair) && n.Contains(d.At) && d.Value(g, n) == graph.Certain {
+				o.Values = append(o.Values, n)
+			}
+		}
+		for _, use := range d.Uses(g) {
+			if !use.Certain() || use.Role == claim.Write || slices.Contains(d.Storage, g.Target(use.Name)) {
+				continue
+			}
+			// A lookup is a use of its string, and it is the whole of it that has the value.
+			for n, up := use.Name, 0; n.Exists() && up < 4; n, up = n.Parent(), up+1 {
+				if d.Value(g, n) == graph.Certain {
+					o.Values = append(o.Values, n)
+					break
+				}
+			}
+		}
+		results, member := d.Results(g)
+		o.Handlers, o.Results, o.Member = append(o.Handlers, d.Handler), append(o.Results, results...), member
+		o.Decodes = func(code graph.Node) graph.Node { return d.Decodes(g, code) }
+	}
+	return o
+}
+
+// FindFlow returns the steps by which certain references take a normalised subject's value from its
+// definition to the nearest code that acts on it, or none. It proposes only what the validator judges by.
+func (x *Index) FindFlow(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (steps []claim.Citation, _ error) {
+	g := graph.New(x.Source(ctx, snap, world))
+	m := Identify(g, subject)
+	if _, one := m.Only(); !one || !IsSetting(m.Subject.Kind) && !IsValue(m.Primaries[0].Site) {
+		return nil, g.Err()
+	}
+	o := Origin(g, m.Subject, m.Primaries[0])
+	found := flow.Find(g, o)
+	// It ends at the last consumer before any step that is not proved.
+	for found = found[:min(len(found), claim.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {
+		if found[len(found)-1].Consumer && !slices.ContainsFunc(flow.Prove(g, o, found), func(link flow.Link) bool { return link.Failure != "" }) {
+			break
+		}
+	}
+	if len(found) < 2 {
+		return nil, g.Err()
+	}
+	for i, step := range found {
+		role := claim.Carrier
+		if i == 0 {
+			role = claim.Producer
+		} else if step.Consumer {
+			role = claim.Consumer
+		}
+		steps = append(steps, claim.Citation{Role: role, Path: step.Site.Unit.Path, Symbol: step.Site.Symbol()})
+	}
+	return steps, g.Err()
+}

@@ -23,6 +23,7 @@ var families = map[string]string{
 	"internal/patchset":   "snapshot",
 	"internal/checker":    "internal/checker",
 	"internal/query":      "internal/query",
+	"internal/parsed":     "snapshot",
 	"internal/rank":       "internal/rank",
 	"internal/flow":       "internal/flow",
 	"internal/settings":   "internal/settings",

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/query"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Question is a kind of thing that a closure asks of the source.
@@ -54,7 +55,7 @@ type Fact struct {
 	Digest digest.ID[Fact] `json:"digest"`
 }
 
-func factOf(site outline.Site) Fact { return Fact{Ref: site.Ref(), Digest: facts.Digest(site)} }
+func factOf(site parsed.Site) Fact { return Fact{Ref: site.Ref(), Digest: facts.Digest(site)} }
 
 // sorted returns the dependency with each fact once, in order.
 func (d Dependency) sorted() Dependency {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
@@ -20,17 +22,17 @@ const maxSetters = 64
 // A flowDeriver remembers what several steps share.
 type flowDeriver struct {
 	*deriver
-	carriers map[outline.Site][]Dependency
+	carriers map[parsed.Site][]Dependency
 	listed   map[listing]bool
 }
 
 type listing struct {
 	in   *[]Anchor
-	site outline.Site
+	site parsed.Site
 }
 
 func (d *deriver) flow() {
-	(&flowDeriver{d, map[outline.Site][]Dependency{}, map[listing]bool{}}).prove()
+	(&flowDeriver{d, map[parsed.Site][]Dependency{}, map[listing]bool{}}).prove()
 }
 
 func (d *flowDeriver) prove() {
@@ -74,7 +76,7 @@ func (d *flowDeriver) prove() {
 }
 
 // step records a link, and all that it rests on.
-func (d *flowDeriver) step(i int, site outline.Site, link flow.Link) {
+func (d *flowDeriver) step(i int, site parsed.Site, link flow.Link) {
 	derived := &d.Parts[i]
 	if derived.Via = link.Via; i > 0 {
 		derived.After = []int{link.After}
@@ -104,11 +106,11 @@ func (d *flowDeriver) step(i int, site outline.Site, link flow.Link) {
 }
 
 // inProgram reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
-func (d *deriver) inProgram(site outline.Site) bool {
+func (d *deriver) inProgram(site parsed.Site) bool {
 	return !site.InTests() || d.chosen[0].InTests() && site.Unit.Package == d.chosen[0].Unit.Package
 }
 
-func (d *deriver) cites(site outline.Site) bool {
+func (d *deriver) cites(site parsed.Site) bool {
 	return site.Decl != nil && slices.ContainsFunc(d.artifact.Parts, func(p claim.Part) bool { return p.Ref == site.Ref() })
 }
 
@@ -121,7 +123,7 @@ func factAt(e graph.Edge) Fact {
 }
 
 // carrier returns what rests on a field or a variable: itself, all that writes it, and all that calls a function which does so for others.
-func (d *flowDeriver) carrier(carrier outline.Site) []Dependency {
+func (d *flowDeriver) carrier(carrier parsed.Site) []Dependency {
 	if known, ok := d.carriers[carrier]; ok {
 		return known
 	}
@@ -173,7 +175,7 @@ func (d *deriver) overwrites(e graph.Edge) bool {
 func (d *deriver) key(part int, access graph.Node) {
 	name := flow.KeyOf(access)
 	writers := Dependency{Question: Writers, About: "the member " + name}
-	for unit := range d.source.Search(facts.Query{Words: []string{name}, Keep: func(u *outline.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
+	for unit := range d.source.Search(facts.Query{Words: []string{name}, Keep: func(u *parsed.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
 		for n := range unit.Root().Spelling(name) {
 			if n.Op() == outline.String {
 				n = n.Parent()
@@ -187,7 +189,7 @@ func (d *deriver) key(part int, access graph.Node) {
 }
 
 // replacements makes a step rest on whatever assigns to a function or a type, where that can be done.
-func (d *deriver) replacements(part int, site outline.Site) {
+func (d *deriver) replacements(part int, site parsed.Site) {
 	if !site.Unit.Untyped || query.IsValue(site) {
 		return
 	}
@@ -234,7 +236,7 @@ func (d *deriver) implementations(part int, method graph.Node) {
 
 // ways makes a flow rest on how the declarations that it does not cite come to some nodes, and on what assigns to the fields among those.
 func (d *deriver) ways(nodes []graph.Node) {
-	var sites, holders []outline.Site
+	var sites, holders []parsed.Site
 	wanted := map[graph.Node]bool{}
 	for _, n := range nodes {
 		if site := n.Within(); site.Decl != nil && !d.cites(site) && !site.Unit.Builtin && site.Node() != n {
@@ -266,7 +268,7 @@ func (d *deriver) ways(nodes []graph.Node) {
 }
 
 // remaining returns as much of a stored way as a declaration still has, in its order.
-func (d Dependency) remaining(g *graph.Graph, site outline.Site) Dependency {
+func (d Dependency) remaining(g *graph.Graph, site parsed.Site) Dependency {
 	kept := 0
 	for _, mark := range flow.Marks(g, site.Node(), graph.Node.Exists) {
 		if kept < len(d.Answer) && d.Answer[kept].Digest == mark {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -17,14 +19,14 @@ import (
 type proposer struct {
 	*rand.Rand
 	source *facts.Source
-	sites  []outline.Site
+	sites  []parsed.Site
 	// users has the declarations that use each name.
-	users    map[string][]outline.Site
+	users    map[string][]parsed.Site
 	literals []string
 }
 
 func newProposer(source *facts.Source, random *rand.Rand) *proposer {
-	p := &proposer{Rand: random, source: source, users: map[string][]outline.Site{}}
+	p := &proposer{Rand: random, source: source, users: map[string][]parsed.Site{}}
 	for unit := range source.Search(facts.Query{Words: []string{""}}) {
 		for site := range unit.Sites() {
 			p.sites = append(p.sites, site)
@@ -68,9 +70,9 @@ func (p *proposer) subject() claim.Subject {
 }
 
 // near returns a declaration that may have to do with a cited one, and a name that may link them.
-func (p *proposer) near(c claim.Citation) (outline.Site, string) {
+func (p *proposer) near(c claim.Citation) (parsed.Site, string) {
 	from := pick(p.Rand, p.sites)
-	if i := slices.IndexFunc(p.sites, func(s outline.Site) bool { return s.Unit.Path == c.Path && s.Symbol() == c.Symbol }); i >= 0 {
+	if i := slices.IndexFunc(p.sites, func(s parsed.Site) bool { return s.Unit.Path == c.Path && s.Symbol() == c.Symbol }); i >= 0 {
 		from = p.sites[i]
 	}
 	use := pick(p.Rand, slices.Collect(from.Node().Walk()))
@@ -90,7 +92,7 @@ func (p *proposer) near(c claim.Citation) (outline.Site, string) {
 	return site, via
 }
 
-func (p *proposer) cite(role claim.Role, site outline.Site) claim.Citation {
+func (p *proposer) cite(role claim.Role, site parsed.Site) claim.Citation {
 	if p.IntN(8) == 0 {
 		return claim.Citation{Role: role, Path: site.Unit.Path, Line: site.Start + p.IntN(3) - 1}
 	}

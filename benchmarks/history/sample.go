@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
@@ -18,8 +20,8 @@ const tries = 6
 // model writes the flows: each runs from a function that writes a field to
 // another that reads it.
 func sample(source *facts.Source, limit int) map[claim.Predicate][]*question {
-	var functions []outline.Site
-	for unit := range source.Search(facts.Query{Keep: func(u *outline.Unit) bool { return !u.Aside() }}) {
+	var functions []parsed.Site
+	for unit := range source.Search(facts.Query{Keep: func(u *parsed.Unit) bool { return !u.Aside() }}) {
 		for site := range unit.Sites() {
 			if site.Kind == outline.Function && !site.Node().Has(outline.Abstract) && !site.Test {
 				functions = append(functions, site)
@@ -40,7 +42,7 @@ func sample(source *facts.Source, limit int) map[claim.Predicate][]*question {
 	return questions
 }
 
-func flows(source *facts.Source, functions []outline.Site, limit int) []*question {
+func flows(source *facts.Source, functions []parsed.Site, limit int) []*question {
 	var fields []claim.Ref
 	g := graph.New(source)
 	writers, readers := map[claim.Ref]claim.Ref{}, map[claim.Ref]claim.Ref{}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
@@ -17,7 +19,6 @@ import (
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 //go:embed pins.go
@@ -106,7 +107,7 @@ func pinDeclaration(at query.Place, line int) certificate.Pin {
 }
 
 // pinOverloads pins each of a few declarations that share a whole name.
-func pinOverloads(unit *outline.Unit, symbol string, refused error) (pins []certificate.Pin, _ error) {
+func pinOverloads(unit *parsed.Unit, symbol string, refused error) (pins []certificate.Pin, _ error) {
 	const most = 8
 	for site := range unit.Sites() {
 		if strings.HasSuffix("."+site.FullName(), "."+symbol) {

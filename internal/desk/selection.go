@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/patchset"
 	"github.com/needle/needle/worker/change"
 
@@ -16,7 +18,6 @@ import (
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // maxTests bounds the tests of a change from each [change.TestSource], as a person may be asked about each.
@@ -100,9 +101,9 @@ func (s *selection) addCertified(t change.Test) {
 }
 
 // lacks reports whether a file surely does not declare a symbol. One that does not parse still may.
-func lacks(unit *outline.Unit, symbol string) bool {
+func lacks(unit *parsed.Unit, symbol string) bool {
 	return unit == nil || unit.Parsed() && len(unit.Outline.Unparsed) == 0 &&
-		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site outline.Site) bool { return site.Symbol() == symbol })
+		!slices.ContainsFunc(slices.Collect(unit.Sites()), func(site parsed.Site) bool { return site.Symbol() == symbol })
 }
 
 // addAffected adds a test, if the validator derives a plan for it.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -11,7 +13,7 @@ import (
 
 // Digest digests the declaration with all in its file that gives its tokens
 // their sense: the parser, the build constraints and the imports that it uses.
-func Digest(s outline.Site) [32]byte {
+func Digest(s parsed.Site) [32]byte {
 	used := map[string]bool{"": true}
 	for n := range s.Node().Walk() {
 		if n.Op() == outline.Name && !n.Has(outline.Implicit) && !n.Binding().Exists() {
@@ -23,7 +25,7 @@ func Digest(s outline.Site) [32]byte {
 
 // MatchesReleasedDigest reports whether a digest is the declaration's Meaning under any choice of the imports that some
 // text names. The first released version counted other names as used, and its certificates are still read.
-func MatchesReleasedDigest(s outline.Site, meaning [32]byte, text []byte) bool {
+func MatchesReleasedDigest(s parsed.Site, meaning [32]byte, text []byte) bool {
 	imports := importsOf(s, func(name string) bool { return name == "" || words.Occurs(text, name) })
 	tries := 1 << 12
 	var without func(imports []string, from, count int) bool
@@ -47,7 +49,7 @@ func MatchesReleasedDigest(s outline.Site, meaning [32]byte, text []byte) bool {
 	return false
 }
 
-func importsOf(s outline.Site, used func(name string) bool) (imports []string) {
+func importsOf(s parsed.Site, used func(name string) bool) (imports []string) {
 	for _, imported := range s.Unit.Outline.Imports {
 		if used(imported.Name) && underImport(s, imported) {
 			imports = append(imports, strings.TrimSuffix(imported.Name+" "+imported.Path+" "+imported.Member, " "))
@@ -57,19 +59,19 @@ func importsOf(s outline.Site, used func(name string) bool) (imports []string) {
 	return imports
 }
 
-func digestWith(s outline.Site, imports []string) [32]byte {
+func digestWith(s parsed.Site, imports []string) [32]byte {
 	file := s.Unit.Outline
 	return digest.New("needle declaration 1").Text(s.Unit.Parser, file.Package, file.Build).Int(int(s.Kind)).ID(s.Digest).List(imports).Sum()
 }
 
 // underImport reports whether an import is in scope anywhere in a declaration.
-func underImport(s outline.Site, i outline.Import) bool {
+func underImport(s parsed.Site, i outline.Import) bool {
 	name, within := s.FullName()+".", i.Within+"."
 	return i.Within == "" || strings.HasPrefix(name, within) || strings.HasPrefix(within, name)
 }
 
 // HeaderDigest digests a type or a namespace without the declarations that are written in it, but for their order and names.
-func HeaderDigest(s outline.Site) [32]byte {
+func HeaderDigest(s parsed.Site) [32]byte {
 	f, code := digest.New("needle heading"), s.Node()
 	for n := range code.Walk() {
 		if within := n.Within(); within == s || n.Op() == outline.Let && n.Site().Decl != nil && n.Parent().Within() == s {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/internal/lru"
@@ -27,7 +29,7 @@ type Library struct {
 	languages []outline.Language
 	// revisions stands, for each language, for all the code that makes its outlines.
 	revisions []func() [32]byte
-	recent    *lru.Cache[[32]byte, *outline.File]
+	recent    *lru.Cache[[32]byte, *parsed.Outline]
 	// scripts has, by the digest of a file with no ending, the one that its first line stands for.
 	scripts sync.Map
 }
@@ -35,8 +37,8 @@ type Library struct {
 // NewLibrary returns a library of Go and some other languages. The first that reads a path parses it.
 func NewLibrary(others ...outline.Language) *Library {
 	languages := append([]outline.Language{golang.Language{}}, others...)
-	l := &Library{languages: languages, recent: lru.New[[32]byte, *outline.File](libraryBytes)}
-	own := sync.OnceValue(func() string { return digest.Code(code) + outline.Revision() })
+	l := &Library{languages: languages, recent: lru.New[[32]byte, *parsed.Outline](libraryBytes)}
+	own := sync.OnceValue(func() string { return digest.Code(code) + parsed.Revision() })
 	for _, language := range languages {
 		l.revisions = append(l.revisions, sync.OnceValue(func() [32]byte {
 			return digest.New("needle outline").Text(own(), language.ID(), language.Revision()).Sum()
@@ -73,13 +75,13 @@ func (l *Library) language(file snapshot.File) int {
 // Outline parses a file that need be in no snapshot, and keeps nothing. It returns nil for plain text.
 func (l *Library) Outline(path string, source []byte) *outline.File {
 	if i := l.language(snapshot.File{Path: path}); i >= 0 && len(source) <= outline.MaxParsed {
-		return outline.Decode(outline.Encode(l.languages[i], source))
+		return &parsed.Decode(parsed.Encode(l.languages[i], source)).File
 	}
 	return nil
 }
 
 // outline returns the outline of some content, which it reads only if none is kept.
-func (l *Library) outline(snap *snapshot.Snapshot, language int, content snapshot.Digest, read func() ([]byte, error)) (*outline.File, error) {
+func (l *Library) outline(snap *snapshot.Snapshot, language int, content snapshot.Digest, read func() ([]byte, error)) (*parsed.Outline, error) {
 	key := digest.New("outline").ID(l.revisions[language]()).ID(content).Sum()
 	if file, ok := l.recent.Get(key); ok {
 		return file, nil
@@ -90,10 +92,10 @@ func (l *Library) outline(snap *snapshot.Snapshot, language int, content snapsho
 		if err != nil {
 			return nil, err
 		}
-		data = outline.Encode(l.languages[language], source)
+		data = parsed.Encode(l.languages[language], source)
 		snap.Keep(key, data)
 	}
-	file := outline.Decode(data)
+	file := parsed.Decode(data)
 	// One that is larger than the cache has it to itself, being the costliest to load again.
 	l.recent.Add(key, file, min(len(data)+len(file.Decls)*int(unsafe.Sizeof(outline.Decl{})), libraryBytes))
 	return file, nil

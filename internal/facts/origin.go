@@ -5,13 +5,14 @@ import (
 	"path"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // Origin returns the file that a generated declaration's header names as its source, and the first
 // line there that has the declaration's name in any style. The line is 0 if there is none.
-func (s *Source) Origin(site outline.Site) (*outline.Unit, int) {
+func (s *Source) Origin(site parsed.Site) (*parsed.Unit, int) {
 	if !s.Derived(site.Unit) {
 		return nil, 0
 	}

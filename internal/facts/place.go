@@ -5,13 +5,14 @@ import (
 	"path"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // place marks the files that are not the program's own source, by where they are kept.
-func place(u *outline.Unit) {
+func place(u *parsed.Unit) {
 	// Declarations of what another file defines, and bundles of it, count only where nothing else does.
 	for _, ending := range [...]string{".d.ts", ".pyi", ".min.js"} {
 		u.Foreign = u.Foreign || strings.HasSuffix(u.Path, ending)
@@ -28,7 +29,7 @@ func place(u *outline.Unit) {
 
 // Derived reports whether a file is generated, built or vendored, so that the program's own source wins over it.
 // What the repository's attributes say of it comes first.
-func (s *Source) Derived(unit *outline.Unit) bool {
+func (s *Source) Derived(unit *parsed.Unit) bool {
 	said, err := s.Linguist(unit.Path)
 	if s.err == nil {
 		s.err = err
@@ -46,13 +47,13 @@ func (s *Source) Derived(unit *outline.Unit) bool {
 }
 
 // IsTestSupport reports whether the file is a test, or is in a package of helpers for tests, such as testutil or httptest.
-func IsTestSupport(u *outline.Unit) bool {
+func IsTestSupport(u *parsed.Unit) bool {
 	name := path.Base(folder(u.Path))
 	return u.Test || strings.HasPrefix(name, "test") || strings.HasSuffix(name, "test") && name != "latest"
 }
 
 // IsProse reports whether the file talks about code, and so can be no evidence of it.
-func IsProse(u *outline.Unit) bool {
+func IsProse(u *parsed.Unit) bool {
 	name := strings.ToLower(path.Base(u.Path))
 	ending := strings.TrimPrefix(path.Ext(name), ".")
 	if name == "cmakelists.txt" || strings.HasPrefix(name, "requirements") {
@@ -63,7 +64,7 @@ func IsProse(u *outline.Unit) bool {
 }
 
 // IsCompletion reports whether the file lists options for a shell to complete.
-func IsCompletion(u *outline.Unit) bool {
+func IsCompletion(u *parsed.Unit) bool {
 	file := strings.ToLower(u.Path)
 	name := path.Base(file)
 	return !u.Parsed() && MissingParser(u) == "" && (strings.Contains(file, "complet") || path.Ext(name) == ".fish" ||
@@ -74,7 +75,7 @@ func IsCompletion(u *outline.Unit) bool {
 const optionalCode = ".rs .py .pyi .ts .tsx .mts .cts .js .jsx .mjs .cjs .java .c .h .cc .cpp .cxx .hh .hpp .hxx .kt .rb .php"
 
 // MissingParser says that no language reads a file of code, and how to get one that does. It is "" for any other file.
-func MissingParser(u *outline.Unit) string {
+func MissingParser(u *parsed.Unit) string {
 	switch ending := path.Ext(u.Path); {
 	case u.Parsed():
 	case words.In(ending, optionalCode):

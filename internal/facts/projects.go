@@ -2,7 +2,7 @@ package facts
 
 import (
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/internal/parsed"
 )
 
 // These are further things that the built-in languages know of their projects.
@@ -10,19 +10,19 @@ import (
 // An Injector is a project whose test runner hands values to a function by its parameters' names.
 type Injector interface {
 	// Provider returns the function whose result a parameter is given, or the zero Node.
-	Provider(parameter outline.Node) outline.Node
+	Provider(parameter parsed.Node) parsed.Node
 }
 
 // A Fixtures is a project whose test runner runs other functions for a test, which the test does not name.
 type Fixtures interface {
 	// SetUp returns the functions that run before or after a test.
-	SetUp(test outline.Site) []outline.Node
+	SetUp(test parsed.Site) []parsed.Node
 }
 
 // A Subtests is a project in which a test can run others that are no declarations.
 type Subtests interface {
 	// Subtest returns the code of one, by its name after the test's and a slash, and the command that runs it.
-	Subtest(test outline.Site, name string) (outline.Node, claim.TestPlan, error)
+	Subtest(test parsed.Site, name string) (parsed.Node, claim.TestPlan, error)
 }
 
 // A Splitter is a project in which one package may be in several folders.
@@ -44,7 +44,7 @@ type Loader interface {
 }
 
 // IsDetached reports whether nothing is seen to make the file part of a program.
-func IsDetached(u *outline.Unit) bool {
+func IsDetached(u *parsed.Unit) bool {
 	loader, ok := u.Project.(Loader)
 	return ok && !loader.Loads(u.Path)
 }

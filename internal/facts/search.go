@@ -10,12 +10,13 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // A Query selects parsed files.
@@ -34,15 +35,15 @@ type Query struct {
 	// Selects wants only the files in which the second word may be selected from the first.
 	Selects bool
 	// Keep, if set, chooses among units before they are read.
-	Keep func(*outline.Unit) bool
+	Keep func(*parsed.Unit) bool
 	// AnyWorld also selects files that are not built in this world.
 	AnyWorld bool
 }
 
 // Search yields, in order of path, every parsed file that a query selects, and perhaps some others.
-func (s *Source) Search(q Query) iter.Seq[*outline.Unit] {
-	return func(yield func(*outline.Unit) bool) {
-		var units []*outline.Unit
+func (s *Source) Search(q Query) iter.Seq[*parsed.Unit] {
+	return func(yield func(*parsed.Unit) bool) {
+		var units []*parsed.Unit
 		for _, file := range s.Holding(q.Within, q.Words...) {
 			if unit := s.units[file.Path]; unit != nil {
 				units = append(units, unit)
@@ -50,9 +51,9 @@ func (s *Source) Search(q Query) iter.Seq[*outline.Unit] {
 				units = append(units, s.Describe(file))
 			}
 		}
-		units = slices.DeleteFunc(units, func(u *outline.Unit) bool { return !u.Parsed() || q.Keep != nil && !q.Keep(u) })
+		units = slices.DeleteFunc(units, func(u *parsed.Unit) bool { return !u.Parsed() || q.Keep != nil && !q.Keep(u) })
 		for batch := range slices.Chunk(s.sift(units, q), 16*runtime.GOMAXPROCS(0)) {
-			s.each(batch, func(_ int, unit *outline.Unit) error {
+			s.each(batch, func(_ int, unit *parsed.Unit) error {
 				if unit.Outline != nil {
 					return nil
 				}
@@ -76,7 +77,7 @@ const minSifted = 16
 
 // sift drops the units whose text shows that a query does not want them. What each content showed
 // is kept, so that asking again after an edit reads only the edited file.
-func (s *Source) sift(units []*outline.Unit, q Query) []*outline.Unit {
+func (s *Source) sift(units []*parsed.Unit, q Query) []*parsed.Unit {
 	if q.Folded || len(q.Words) == 0 {
 		return units
 	}
@@ -89,8 +90,8 @@ func (s *Source) sift(units []*outline.Unit, q Query) []*outline.Unit {
 			known[snapshot.Digest(record[1:])] = record[0] == 1
 		}
 	}
-	records, news := make([]byte, entry*len(units)), slices.ContainsFunc(units, func(u *outline.Unit) bool { _, ok := known[u.Digest]; return !ok })
-	s.each(units, func(i int, unit *outline.Unit) error {
+	records, news := make([]byte, entry*len(units)), slices.ContainsFunc(units, func(u *parsed.Unit) bool { _, ok := known[u.Digest]; return !ok })
+	s.each(units, func(i int, unit *parsed.Unit) error {
 		wanted, ok := known[unit.Digest]
 		if !ok {
 			text, err := s.Read(unit.File)
@@ -109,7 +110,7 @@ func (s *Source) sift(units []*outline.Unit, q Query) []*outline.Unit {
 	if s.Err() == nil && news && len(units) >= minSifted {
 		s.Keep(key, records)
 	}
-	var wanted []*outline.Unit
+	var wanted []*parsed.Unit
 	for i, unit := range units {
 		if records[entry*i] == 1 {
 			wanted = append(wanted, unit)
@@ -118,7 +119,7 @@ func (s *Source) sift(units []*outline.Unit, q Query) []*outline.Unit {
 	return wanted
 }
 
-func mayRename(u *outline.Unit, text []byte, name string) bool {
+func mayRename(u *parsed.Unit, text []byte, name string) bool {
 	return u.Renaming == "" || words.Find(text, name, func(before, after []byte) bool {
 		start := bytes.LastIndexByte(before[:max(0, bytes.LastIndexByte(before, '\n'))], '\n') + 1
 		line, _, _ := bytes.Cut(after, []byte("\n"))
@@ -140,7 +141,7 @@ func maySelect(text []byte, owner, member string) bool {
 }
 
 // each works on some units side by side.
-func (s *Source) each(units []*outline.Unit, work func(int, *outline.Unit) error) {
+func (s *Source) each(units []*parsed.Unit, work func(int, *parsed.Unit) error) {
 	if s.Err() != nil {
 		return
 	}

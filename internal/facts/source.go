@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot"
@@ -28,15 +30,15 @@ type Source struct {
 	err      error
 
 	loaded   atomic.Int64
-	units    map[string]*outline.Unit
-	builtins map[string]*outline.Unit // by family
+	units    map[string]*parsed.Unit
+	builtins map[string]*parsed.Unit // by family
 	// given has the content of the units that are not the snapshot's.
 	given map[snapshot.Digest][]byte
 }
 
 // Source returns a view of a snapshot.
 func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
-	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*outline.Unit{}, builtins: map[string]*outline.Unit{}, given: map[snapshot.Digest][]byte{}}
+	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*parsed.Unit{}, builtins: map[string]*parsed.Unit{}, given: map[snapshot.Digest][]byte{}}
 	for _, language := range l.languages {
 		project := language.Project(s, world)
 		s.projects, s.traits = append(s.projects, project), append(s.traits, project.Traits())
@@ -62,7 +64,7 @@ func (s *Source) Text(file snapshot.File) []byte {
 }
 
 // Unit returns the file at a path, parsed if a language reads it, or nil if there is none.
-func (s *Source) Unit(path string) *outline.Unit {
+func (s *Source) Unit(path string) *parsed.Unit {
 	if unit, ok := s.units[path]; ok {
 		return unit
 	}
@@ -73,10 +75,18 @@ func (s *Source) Unit(path string) *outline.Unit {
 	unit := s.Describe(file)
 	if unit.Parsed() {
 		s.err = cmp.Or(s.err, s.load(unit))
-		unit.Outline = cmp.Or(unit.Outline, &outline.File{})
+		unit.Outline = cmp.Or(unit.Outline, &parsed.Outline{})
 	}
 	s.units[path] = unit
 	return unit
+}
+
+// Outline returns the outline of the file at a path, or nil if it has none.
+func (s *Source) Outline(path string) *outline.File {
+	if unit := s.Unit(path); unit != nil && unit.Outline != nil {
+		return &unit.Outline.File
+	}
+	return nil
 }
 
 // Loaded returns the bytes of the files whose outlines have been asked for. It does not depend on what is cached.
@@ -84,13 +94,13 @@ func (s *Source) Loaded() int64 { return s.loaded.Load() }
 
 // Preload parses some files side by side, for later calls of Unit.
 func (s *Source) Preload(paths ...string) {
-	var units []*outline.Unit
+	var units []*parsed.Unit
 	for _, path := range paths {
 		if file, ok := s.File(path); ok && s.units[path] == nil && s.language(file) >= 0 {
 			units = append(units, s.Describe(file))
 		}
 	}
-	if s.each(units, func(_ int, unit *outline.Unit) error { return s.load(unit) }); s.Err() == nil {
+	if s.each(units, func(_ int, unit *parsed.Unit) error { return s.load(unit) }); s.Err() == nil {
 		for _, unit := range units {
 			s.units[unit.Path] = unit
 		}
@@ -98,7 +108,7 @@ func (s *Source) Preload(paths ...string) {
 }
 
 // Parse returns a unit for content that is not in the snapshot, such as what a file had before an edit.
-func (s *Source) Parse(path string, content []byte) *outline.Unit {
+func (s *Source) Parse(path string, content []byte) *parsed.Unit {
 	return s.parse(s.Describe(s.give(path, content)), content)
 }
 
@@ -108,7 +118,7 @@ func (s *Source) give(path string, content []byte) snapshot.File {
 	return file
 }
 
-func (s *Source) parse(unit *outline.Unit, content []byte) *outline.Unit {
+func (s *Source) parse(unit *parsed.Unit, content []byte) *parsed.Unit {
 	if unit.Parsed() {
 		unit.Outline, _ = s.library.outline(s.Snapshot, s.languageOf(unit), unit.Digest, func() ([]byte, error) { return content, nil })
 	}
@@ -117,7 +127,7 @@ func (s *Source) parse(unit *outline.Unit, content []byte) *outline.Unit {
 
 // Unchecked returns the tracked files in a scope that a sparse checkout leaves off the disk, and that may
 // have a word. One that git has not fetched has no Outline and no text.
-func (s *Source) Unchecked(within, word string) (units []*outline.Unit) {
+func (s *Source) Unchecked(within, word string) (units []*parsed.Unit) {
 	files, err := s.Absent(s.ctx, word)
 	files = slices.DeleteFunc(files, func(f snapshot.File) bool { return !claim.Subject{Within: within}.Covers(f.Path) })
 	if s.err = cmp.Or(s.err, err); len(files) == 0 {
@@ -136,7 +146,7 @@ func (s *Source) Unchecked(within, word string) (units []*outline.Unit) {
 }
 
 // Builtins returns the declarations of the standard library of a file's language.
-func (s *Source) Builtins(like *outline.Unit) *outline.Unit {
+func (s *Source) Builtins(like *parsed.Unit) *parsed.Unit {
 	family := like.Family
 	if like.Builtins == "" { // another of its family may have some, which this language cannot read
 		family += " without"
@@ -152,12 +162,12 @@ func (s *Source) Builtins(like *outline.Unit) *outline.Unit {
 }
 
 // Describe returns what a file's path tells, without reading it.
-func (s *Source) Describe(file snapshot.File) *outline.Unit {
+func (s *Source) Describe(file snapshot.File) *parsed.Unit {
 	return s.describe(file, s.language(file))
 }
 
-func (s *Source) describe(file snapshot.File, language int) *outline.Unit {
-	unit := &outline.Unit{File: file, Package: folder(file.Path), Traits: &s.traits[len(s.projects)]}
+func (s *Source) describe(file snapshot.File, language int) *parsed.Unit {
+	unit := &parsed.Unit{File: file, Package: folder(file.Path), Traits: &s.traits[len(s.projects)]}
 	if language >= 0 {
 		unit.Language, unit.Project, unit.Traits = s.library.languages[language], s.projects[language], &s.traits[language]
 		unit.Parser = unit.Language.ID()
@@ -167,14 +177,14 @@ func (s *Source) describe(file snapshot.File, language int) *outline.Unit {
 	return unit
 }
 
-func (s *Source) load(unit *outline.Unit) (err error) {
+func (s *Source) load(unit *parsed.Unit) (err error) {
 	s.loaded.Add(unit.Size)
 	unit.Outline, err = s.library.outline(s.Snapshot, s.languageOf(unit), unit.Digest, func() ([]byte, error) { return s.Read(unit.File) })
 	return err
 }
 
 // languageOf returns the index of a parsed unit's language.
-func (s *Source) languageOf(unit *outline.Unit) int {
+func (s *Source) languageOf(unit *parsed.Unit) int {
 	i := 0
 	for &s.traits[i] != unit.Traits {
 		i++

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -28,7 +30,7 @@ type node = graph.Node
 type Origin struct {
 	Name string
 	// Site is the declaration that defines the subject, at a node of it.
-	Site outline.Site
+	Site parsed.Site
 	At   node
 	// Storage has the fields, variables and parameters that contain the value, and Values the other expressions that give it.
 	Storage, Values []node
@@ -45,7 +47,7 @@ type Origin struct {
 
 // A Step is a declaration that is said to have a part in a flow.
 type Step struct {
-	Site outline.Site
+	Site parsed.Site
 	// Via is the name that is said to tie it to an earlier step. It may be empty, or mistaken.
 	Via string
 	// Consumer marks a step that must read the value itself.
@@ -64,7 +66,7 @@ type Link struct {
 	// Caveat says, of a step that is never handed the value itself, what ties it to the flow.
 	Caveat string
 	// Between has the declarations that pass the value on from that step to this.
-	Between []outline.Site
+	Between []parsed.Site
 	Trace
 }
 
@@ -157,7 +159,7 @@ func (s *search) stored() []node {
 }
 
 // produces returns the node at which a declaration defines the subject or gives it a value, or the zero Node.
-func (s *search) produces(site outline.Site) node {
+func (s *search) produces(site parsed.Site) node {
 	code := site.Node()
 	if code.Contains(s.origin.At) {
 		return s.origin.At
@@ -211,7 +213,7 @@ func (s *search) reconsider(i int, links []Link) {
 
 // assists returns the node at which a declaration takes part in a flow without reading the value: it passes
 // on an object that has it, overwrites it, declares the member that it is read by, or takes its definition to a library.
-func (s *search) assists(site outline.Site, links []Link) node {
+func (s *search) assists(site parsed.Site, links []Link) node {
 	code := site.Node()
 	for _, l := range links {
 		if i := slices.IndexFunc(l.Ways, code.Contains); i >= 0 {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -208,7 +210,7 @@ func (s *search) stepAt(n node) int {
 }
 
 // counts reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
-func (s *search) counts(site outline.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
+func (s *search) counts(site parsed.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
 
 func (s *search) add(f *fact) {
 	site, step := f.at.Within(), s.stepAt(f.at)

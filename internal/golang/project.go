@@ -14,12 +14,13 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // project applies the go command's conventions to one snapshot.
 type project struct {
-	files   outline.Files
+	files   parsed.Files
 	context build.Context
 	modules []module // read when first needed
 	listed  bool
@@ -35,7 +36,7 @@ type module struct {
 // Project returns Go's conventions. Every world has cgo, and the release tags of the Go
 // version that a file's go.mod asks for, so that none depends on the environment.
 func (Language) Project(files outline.Files, world claim.World) outline.Project {
-	return &project{files: files, context: build.Context{
+	return &project{files: parsed.FilesOf(files), context: build.Context{
 		GOOS: world.OS, GOARCH: world.Arch, BuildTags: world.Tags,
 		Compiler: "gc", CgoEnabled: true,
 	}}

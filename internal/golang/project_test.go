@@ -91,7 +91,7 @@ func TestEachPlanRunsOneTest(t *testing.T) {
 	unit := open(t, repo, claim.World{}).Unit("tools/gen/gen_test.go")
 	var planned []string
 	for site := range unit.Sites() {
-		plan, err := unit.Project.TestPlan(site)
+		plan, err := unit.Project.TestPlan(site.Unit.Path, site.Decl)
 		if err != nil {
 			continue
 		}

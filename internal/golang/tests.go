@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -49,7 +51,8 @@ func (r *reader) isCheckedExample(decl *ast.FuncDecl) bool {
 }
 
 // TestPlan returns the go test command for one test, to be run in its module's folder.
-func (p *project) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (p *project) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(p.files, in, decl)
 	if !p.IsTest(test.Unit.Path) {
 		return claim.TestPlan{}, errors.New("go test runs only what is in a _test.go file")
 	}
@@ -73,7 +76,7 @@ func (p *project) TestPlan(test outline.Site) (claim.TestPlan, error) {
 }
 
 // suiteOf returns the test in a method's file of which testify makes that method a subtest, or "".
-func suiteOf(method outline.Site) string {
+func suiteOf(method parsed.Site) string {
 	imports := method.Unit.Outline.Imports
 	i := slices.IndexFunc(imports, func(i outline.Import) bool { return i.Path == "github.com/stretchr/testify/suite" })
 	if i < 0 || method.Kind != outline.Function || method.Owner == "" || method.Node().Kid(outline.FuncParams).Kid(1).Exists() || !strings.HasPrefix(method.Name, "Test") {
@@ -89,8 +92,8 @@ func suiteOf(method outline.Site) string {
 
 // suiteRunBy returns the type in a test's suite.Run(t, new(T)) or suite.Run(t, &T{}).
 // With a second Run, or one in a loop or a closure, its subtests have other names.
-func suiteRunBy(test outline.Node, suite string) string {
-	runs := slices.DeleteFunc(slices.Collect(test.Spelling("Run")), func(n outline.Node) bool { return n.Kid(0).Text() != suite })
+func suiteRunBy(test parsed.Node, suite string) string {
+	runs := slices.DeleteFunc(slices.Collect(test.Spelling("Run")), func(n parsed.Node) bool { return n.Kid(0).Text() != suite })
 	if len(runs) != 1 || runs[0].Parent().Parent() != test.Kid(outline.FuncBody) {
 		return ""
 	}
@@ -104,7 +107,7 @@ func suiteRunBy(test outline.Node, suite string) string {
 }
 
 // SetUp returns a package's TestMain, and the methods that testify runs round those of a suite.
-func (p *project) SetUp(test outline.Site) (functions []outline.Node) {
+func (p *project) SetUp(test parsed.Site) (functions []parsed.Node) {
 	names := []string{"TestMain"}
 	if test.Owner != "" {
 		names = append(names, "SetupSuite", "SetupTest", "BeforeTest", "AfterTest", "TearDownTest", "TearDownSuite")
@@ -125,21 +128,21 @@ func (p *project) SetUp(test outline.Site) (functions []outline.Node) {
 
 // Subtest finds what t.Run("name", ...) runs inside a test, by a path of such names as go test prints them.
 // A name may also be the one string of a table's row, in a test that runs a subtest for each.
-func (p *project) Subtest(test outline.Site, name string) (outline.Node, claim.TestPlan, error) {
-	plan, err := p.TestPlan(test)
+func (p *project) Subtest(test parsed.Site, name string) (parsed.Node, claim.TestPlan, error) {
+	plan, err := p.TestPlan(test.Unit.Path, test.Decl)
 	if err != nil {
-		return outline.Node{}, plan, err
+		return parsed.Node{}, plan, err
 	}
 	code := test.Node()
 	for title := range strings.SplitSeq(strings.ReplaceAll(name, " ", "_"), "/") {
-		var found []outline.Node
+		var found []parsed.Node
 		for n := range code.Walk() {
 			if n.Op() == outline.String && strings.ReplaceAll(n.Text(), " ", "_") == title && n.Above(outline.Func) == code {
 				found = append(found, subtestsNamed(n, code)...)
 			}
 		}
 		if len(found) != 1 {
-			return outline.Node{}, plan, fmt.Errorf("%s has %d subtests that are seen to be named %s", test.Name, len(found), title)
+			return parsed.Node{}, plan, fmt.Errorf("%s has %d subtests that are seen to be named %s", test.Name, len(found), title)
 		}
 		code = found[0]
 		plan.Argv[len(plan.Argv)-1] += "/^" + regexp.QuoteMeta(title) + "$"
@@ -148,7 +151,7 @@ func (p *project) Subtest(test outline.Site, name string) (outline.Node, claim.T
 }
 
 // subtestsNamed returns the closures of a function that are run under a string.
-func subtestsNamed(title, function outline.Node) (closures []outline.Node) {
+func subtestsNamed(title, function parsed.Node) (closures []parsed.Node) {
 	for run := range function.Spelling("Run") {
 		call := run.Parent()
 		name, closure := call.Kid(1), call.Kid(2)

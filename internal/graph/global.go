@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -26,12 +28,12 @@ func scopeOf(def Node) string {
 
 func pathOf(def Node) string { return join(scopeOf(def), def.Text()) }
 
-func namespace(path string, like *outline.Unit) *typ {
+func namespace(path string, like *parsed.Unit) *typ {
 	return &typ{kind: module, path: path, like: like}
 }
 
 // named returns the declarations of a name, in any file and scope, that a file can be linked with.
-func (g *Graph) named(from *outline.Unit, name string) []Node {
+func (g *Graph) named(from *parsed.Unit, name string) []Node {
 	all := g.search(lookup{"", "*", name}, from, facts.Query{Words: []string{name}, Declares: name})
 	return slices.DeleteFunc(slices.Clone(all), func(def Node) bool {
 		site := def.Site()
@@ -46,12 +48,12 @@ func (g *Graph) isMember(def Node) bool {
 }
 
 // declaredAt returns the declarations that have a name in a scope, in any file.
-func (g *Graph) declaredAt(from *outline.Unit, scope, name string) []Node {
+func (g *Graph) declaredAt(from *parsed.Unit, scope, name string) []Node {
 	return slices.DeleteFunc(g.named(from, name), func(def Node) bool { return scopeOf(def) != scope })
 }
 
 // scoped returns what a file sees under a name in a namespace or a package.
-func (g *Graph) scoped(from *outline.Unit, scope, name string) []entry {
+func (g *Graph) scoped(from *parsed.Unit, scope, name string) []entry {
 	return g.lookUp(lookup{from.Path, "scope " + scope, name}, func() (entries []entry) {
 		if from.Includes {
 			return g.included(from, scope, name)
@@ -66,7 +68,7 @@ func (g *Graph) scoped(from *outline.Unit, scope, name string) []entry {
 }
 
 // qualified returns what a namespace has under a name. What the program does not declare there is a dependency's.
-func (g *Graph) qualified(from *outline.Unit, scope, name string) []entry {
+func (g *Graph) qualified(from *parsed.Unit, scope, name string) []entry {
 	if entries := g.scoped(from, scope, name); len(entries) > 0 {
 		return entries
 	}
@@ -74,7 +76,7 @@ func (g *Graph) qualified(from *outline.Unit, scope, name string) []entry {
 }
 
 // reach follows a dotted path, of which any first part may be the name of a package.
-func (g *Graph) reach(from *outline.Unit, path string) []entry {
+func (g *Graph) reach(from *parsed.Unit, path string) []entry {
 	names := strings.Split(path, ".")
 	for i := len(names) - 1; i >= 0; i-- {
 		if entries := g.scoped(from, strings.Join(names[:i], "."), names[i]); len(entries) > 0 {
@@ -84,7 +86,7 @@ func (g *Graph) reach(from *outline.Unit, path string) []entry {
 	return g.qualified(from, outer(path), names[len(names)-1])
 }
 
-func (g *Graph) descend(from *outline.Unit, entries []entry, names []string) []entry {
+func (g *Graph) descend(from *parsed.Unit, entries []entry, names []string) []entry {
 	for _, name := range names {
 		var inner []entry
 		for _, e := range containers(entries) {

@@ -13,6 +13,8 @@ import (
 	"embed"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
@@ -25,7 +27,7 @@ var Code embed.FS
 
 // Node is a definition or a use. A definition is a Func, a Class, a Let of a field or a
 // module's variable, the Bind of a local, or whatever else declares a member.
-type Node = outline.Node
+type Node = parsed.Node
 
 // Bounds on one question, since types may be defined in circles.
 const (
@@ -46,7 +48,7 @@ type Graph struct {
 	searches  map[lookup][]Node
 	uses      map[Node][]Edge
 	inherits  map[[2]Node]bool
-	includes  map[*outline.Unit]view
+	includes  map[*parsed.Unit]view
 	importing []lookup
 
 	depth, steps int
@@ -58,7 +60,7 @@ type lookup struct{ place, owner, name string }
 func New(source *facts.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, meanings: map[Node]*meaning{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
-		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*outline.Unit]view{}}
+		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}}
 }
 
 // enter reports whether the work may go a level deeper. If so, leave must follow.

@@ -3,6 +3,8 @@ package graph
 import (
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -47,9 +49,9 @@ func (g *Graph) interfaces(t *typ, iface Node) (bases []*typ) {
 	key := lookup{unit.Path, t.node.Text(), " " + iface.Text()}
 	impls, known := g.searches[key]
 	if !known {
-		units := []*outline.Unit{unit}
+		units := []*parsed.Unit{unit}
 		if !iface.Unit.Builtin { // an Impl of a built-in interface is nearly always beside its type
-			units = slices.AppendSeq(units, g.Search(facts.Query{Words: []string{t.node.Text(), iface.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == unit.Family && u != unit }}))
+			units = slices.AppendSeq(units, g.Search(facts.Query{Words: []string{t.node.Text(), iface.Text()}, Keep: func(u *parsed.Unit) bool { return u.Family == unit.Family && u != unit }}))
 		}
 		for _, other := range units {
 			for n := range other.Root().Spelling(t.node.Text()) {

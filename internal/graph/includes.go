@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -15,18 +17,18 @@ const maxIncluded = 2048
 
 // A view is a file and all that it includes. The first of them are included whatever the build.
 type view struct {
-	units  []*outline.Unit
+	units  []*parsed.Unit
 	always int
 }
 
-func (g *Graph) visible(unit *outline.Unit) []*outline.Unit { return g.view(unit).units }
+func (g *Graph) visible(unit *parsed.Unit) []*parsed.Unit { return g.view(unit).units }
 
-func (g *Graph) view(unit *outline.Unit) view {
+func (g *Graph) view(unit *parsed.Unit) view {
 	v, known := g.includes[unit]
 	if known {
 		return v
 	}
-	v.units = []*outline.Unit{unit}
+	v.units = []*parsed.Unit{unit}
 	for _, guessed := range []bool{false, true} {
 		v.always = len(v.units)
 		for next := 0; next < len(v.units) && len(v.units) < maxIncluded; next++ {
@@ -47,7 +49,7 @@ func (g *Graph) view(unit *outline.Unit) view {
 }
 
 // included returns what a file and its headers have under a name in one namespace.
-func (g *Graph) included(from *outline.Unit, scope, name string) (entries []entry) {
+func (g *Graph) included(from *parsed.Unit, scope, name string) (entries []entry) {
 	add := func(more ...entry) {
 		for _, e := range more {
 			if !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
@@ -84,7 +86,7 @@ func (g *Graph) included(from *outline.Unit, scope, name string) (entries []entr
 }
 
 // lookUpPath follows a dotted name that is written in a namespace.
-func (g *Graph) lookUpPath(from *outline.Unit, scope, path string) []entry {
+func (g *Graph) lookUpPath(from *parsed.Unit, scope, path string) []entry {
 	names := strings.Split(path, ".")
 	if names[0] == "" {
 		return g.descend(from, []entry{{typ: namespace("", from)}}, names[1:])
@@ -114,7 +116,7 @@ func (g *Graph) inNamespaces(n Node, scope string, s *sight) {
 }
 
 // usedIn returns the program's namespaces whose names are brought into one.
-func (g *Graph) usedIn(from *outline.Unit, scope string) []entry {
+func (g *Graph) usedIn(from *parsed.Unit, scope string) []entry {
 	return g.lookUp(lookup{from.Path, "used in", scope}, func() (used []entry) {
 		for _, unit := range g.visible(from) {
 			for _, i := range unit.Outline.Imports {
@@ -133,7 +135,7 @@ func announces(def Node) bool {
 }
 
 // definitions returns those that a prototype may stand for in a file, and whether it is surely one of them.
-func (g *Graph) definitions(prototype Node, from *outline.Unit) (defs []Node, sure bool) {
+func (g *Graph) definitions(prototype Node, from *parsed.Unit) (defs []Node, sure bool) {
 	if !announces(prototype) {
 		return []Node{prototype}, true
 	}
@@ -145,7 +147,7 @@ func (g *Graph) definitions(prototype Node, from *outline.Unit) (defs []Node, su
 		return scopeOf(def) == scopeOf(prototype) || class.Exists() && g.container(def).Op() == outline.Impl && g.Owner(def) == class
 	}
 	for _, unit := range g.visible(from) {
-		defs = append(defs, mapped(unit.Named(prototype.Text()), outline.Site.Node)...)
+		defs = append(defs, mapped(unit.Named(prototype.Text()), parsed.Site.Node)...)
 	}
 	signature := prototype.Site().Selector
 	matches := func(def Node) bool {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -20,7 +22,7 @@ const (
 	wholeMatch
 )
 
-func matchName(site outline.Site, name string) match {
+func matchName(site parsed.Site, name string) match {
 	if len(site.Titles) > 0 {
 		return matchTitles(site, name)
 	}
@@ -53,7 +55,7 @@ func matchName(site outline.Site, name string) match {
 }
 
 // matchModule judges what stands before a declaration's name. A module above the file's may export it again.
-func matchModule(unit *outline.Unit, qualifier string) match {
+func matchModule(unit *parsed.Unit, qualifier string) match {
 	module := "." + unit.Project.Name(unit.Path) + "."
 	if rest, ok := strings.CutPrefix(qualifier+".", "crate."); ok {
 		crate, _, _ := strings.Cut(module[1:], ".")
@@ -70,7 +72,7 @@ func matchModule(unit *outline.Unit, qualifier string) match {
 }
 
 // matchTitles takes a test's own title, with any of its suites' before it, as any runner prints them.
-func matchTitles(test outline.Site, name string) match {
+func matchTitles(test parsed.Site, name string) match {
 	if name == test.Symbol() {
 		return wholeMatch
 	}
@@ -91,16 +93,16 @@ func matchTitles(test outline.Site, name string) match {
 // bestMatches gathers the declarations that match a name best, and those that only end in it.
 type bestMatches struct {
 	match        match
-	sites, worse []outline.Site
+	sites, worse []parsed.Site
 }
 
-func (b *bestMatches) offer(site outline.Site, m match) {
+func (b *bestMatches) offer(site parsed.Site, m match) {
 	switch {
 	case m > b.match:
 		if b.match > innerMatch {
 			b.worse = append(b.worse, b.sites...)
 		}
-		b.match, b.sites = m, []outline.Site{site}
+		b.match, b.sites = m, []parsed.Site{site}
 	case m == b.match:
 		b.sites = append(b.sites, site)
 	case m > innerMatch:
@@ -109,7 +111,7 @@ func (b *bestMatches) offer(site outline.Site, m match) {
 }
 
 // overloadsNamed keeps the declarations whose parameters' types, or whose interface, a typed name gives. If none has those it keeps all.
-func overloadsNamed(sites []outline.Site, name string) []outline.Site {
+func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 	_, qualifier, _ := strings.Cut(claim.SymbolName(name), claim.Qualifier)
 	given := strings.Split(qualifier, ",")
 	names := func(typ Node, typed string) bool {
@@ -125,7 +127,7 @@ func overloadsNamed(sites []outline.Site, name string) []outline.Site {
 		}
 		return slices.Contains(parts, typ.Text()) && !slices.Contains(parts, "array")
 	}
-	return prefer(sites, func(site outline.Site) bool {
+	return prefer(sites, func(site parsed.Site) bool {
 		impl := site.Node().Above(outline.Impl, outline.Class)
 		return qualifier != "" && (impl.Op() == outline.Impl && names(impl.Kid(outline.ClassBases).Kid(0), qualifier) ||
 			slices.EqualFunc(Parameters(site.Node()), given, func(param Node, typed string) bool { return names(param.Kid(outline.LetType), typed) }))
@@ -133,9 +135,9 @@ func overloadsNamed(sites []outline.Site, name string) []outline.Site {
 }
 
 // onePerProperty makes one declaration of a property: the half that gives its value.
-func onePerProperty(sites []outline.Site) []outline.Site {
-	return slices.DeleteFunc(slices.Clone(sites), func(setter outline.Site) bool {
-		return setter.Node().Has(outline.Setter) && slices.ContainsFunc(sites, func(getter outline.Site) bool {
+func onePerProperty(sites []parsed.Site) []parsed.Site {
+	return slices.DeleteFunc(slices.Clone(sites), func(setter parsed.Site) bool {
+		return setter.Node().Has(outline.Setter) && slices.ContainsFunc(sites, func(getter parsed.Site) bool {
 			return !getter.Node().Has(outline.Setter) && getter.Unit == setter.Unit && getter.FullName() == setter.FullName()
 		})
 	})

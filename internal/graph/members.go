@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -484,7 +486,7 @@ func (g *Graph) added(t *typ, name string, use Node, static bool) (found members
 	if unit.OpenTypes && !unit.Builtin && !slices.ContainsFunc(found.defs, isOwn) {
 		q := facts.Query{Words: []string{name, class}, Declares: name, Owner: class}
 		if unit.PackageTypes {
-			q.Within, q.Keep = unit.Package, func(u *outline.Unit) bool { return u.Package == unit.Package }
+			q.Within, q.Keep = unit.Package, func(u *parsed.Unit) bool { return u.Package == unit.Package }
 		}
 		for _, def := range g.search(lookup{q.Within, class, name}, unit, q) {
 			consider(def)
@@ -554,7 +556,7 @@ func (g *Graph) dereferenced(at Node, wrapper *typ) *typ {
 
 // provided finds a method that an interface gives to each type for which some Impl implements it.
 func (g *Graph) provided(t, receiver *typ, name string, use Node) (found members) {
-	defs := mapped(g.Builtins(t.node.Unit).Named(name), outline.Site.Node)
+	defs := mapped(g.Builtins(t.node.Unit).Named(name), parsed.Site.Node)
 	if !t.node.Unit.Builtin && use.Exists() && !use.Has(outline.Implicit) {
 		defs = append(defs, g.search(lookup{"", "interface", name}, t.node.Unit, facts.Query{Words: []string{name, t.node.Unit.Interface}, Declares: name})...)
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -66,7 +68,7 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 			nodes = append(nodes, other)
 		}
 	}
-	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {
+	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *parsed.Unit) bool { return u.Family == def.Unit.Family && !u.Test }}) {
 		for n := range unit.Root().Walk() {
 			call := n.Parent().Parent()
 			switch target := call.Kid(1); {
@@ -122,7 +124,7 @@ func (g *Graph) Mocked(member Node) bool {
 		return slices.ContainsFunc(g.Reaching(object), func(write Node) bool { return isMock(valueOf(write)) || markedAsMock(write.Parent()) })
 	case def.Op() == outline.Let && def.Within().InTests() && !object.Unit.OpenTypes:
 		return markedAsMock(def) || isMock(def.Kid(outline.LetValue)) ||
-			slices.ContainsFunc(g.UsesIn(def, func(u *outline.Unit) bool { return u == def.Unit }), func(e Edge) bool { return isMock(valueOf(e.Name)) })
+			slices.ContainsFunc(g.UsesIn(def, func(u *parsed.Unit) bool { return u == def.Unit }), func(e Edge) bool { return isMock(valueOf(e.Name)) })
 	}
 	return object.Op() == outline.Cast && isMock(object)
 }

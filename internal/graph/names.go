@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
@@ -16,16 +18,16 @@ import (
 // Declared is what a typed name of a symbol or a test can mean.
 type Declared struct {
 	// Sites match the name best, and Namesakes less well: they have it as a member's name, or are not the program's own.
-	Sites, Namesakes []outline.Site
+	Sites, Namesakes []parsed.Site
 	// Unbuilt is a file that declares it only for another world.
-	Unbuilt *outline.Unit
+	Unbuilt *parsed.Unit
 	// Unread has the places that may declare it and are not read: code that does not parse, and files that are not on disk.
 	Unread []Unread
 }
 
 // An Unread is a place that may declare a name. Its line is 0 if that is not known.
 type Unread struct {
-	Unit *outline.Unit
+	Unit *parsed.Unit
 	Line int
 	Why  string
 }
@@ -34,7 +36,7 @@ type Unread struct {
 func (g *Graph) Declarations(subject claim.Subject) Declared {
 	var d Declared
 	var own, aside bestMatches
-	isKind := func(site outline.Site) bool {
+	isKind := func(site parsed.Site) bool {
 		if subject.Kind == claim.Test {
 			return site.Test && site.InTests()
 		}
@@ -43,7 +45,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 	for _, isAside := range []bool{false, true} {
 		for _, unit := range g.mayDeclare(subject, isAside) {
 			for i := range unit.Outline.Decls {
-				site := outline.Site{Unit: unit, Decl: &unit.Outline.Decls[i]}
+				site := parsed.Site{Unit: unit, Decl: &unit.Outline.Decls[i]}
 				switch m := matchName(site, subject.Name); {
 				case m == noMatch || !isKind(site):
 				case !unit.Builds() || !site.Builds():
@@ -66,8 +68,8 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 		own = aside
 	}
 	d.Sites, d.Namesakes = overloadsNamed(onePerProperty(own.sites), subject.Name), own.worse
-	if source := prefer(d.Sites, func(site outline.Site) bool { return !g.Derived(site.Unit) }); len(source) < len(d.Sites) {
-		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site outline.Site) bool { return slices.Contains(source, site) })...)
+	if source := prefer(d.Sites, func(site parsed.Site) bool { return !g.Derived(site.Unit) }); len(source) < len(d.Sites) {
+		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site parsed.Site) bool { return slices.Contains(source, site) })...)
 		d.Sites = source
 	}
 	d.Sites = g.defined(d.Sites)
@@ -79,7 +81,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 }
 
 // defined puts in the place of each site the one that stands for it.
-func (g *Graph) defined(sites []outline.Site) (distinct []outline.Site) {
+func (g *Graph) defined(sites []parsed.Site) (distinct []parsed.Site) {
 	for _, site := range sites {
 		if def := g.Definition(site.Node()); def != site.Node() {
 			site = def.Site()
@@ -88,7 +90,7 @@ func (g *Graph) defined(sites []outline.Site) (distinct []outline.Site) {
 			distinct = append(distinct, site)
 		}
 	}
-	return prefer(distinct, func(site outline.Site) bool { return !announces(site.Node()) })
+	return prefer(distinct, func(site parsed.Site) bool { return !announces(site.Node()) })
 }
 
 // isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.
@@ -97,14 +99,14 @@ func isMadeName(name string) bool {
 }
 
 // mayDeclare returns, once each, the files that could declare a symbol or a test.
-func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.Unit) {
+func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*parsed.Unit) {
 	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), claim.Qualifier)
 	name, _, _ = strings.Cut(name, "#")
 	parts := strings.Split(strings.TrimSuffix(name, "!"), ".")
-	last, seen := parts[len(parts)-1], map[*outline.Unit]bool{}
-	search := func(q facts.Query, wants func(*outline.Unit) bool) {
+	last, seen := parts[len(parts)-1], map[*parsed.Unit]bool{}
+	search := func(q facts.Query, wants func(*parsed.Unit) bool) {
 		q.Within, q.AnyWorld = subject.Within, true
-		q.Keep = func(u *outline.Unit) bool {
+		q.Keep = func(u *parsed.Unit) bool {
 			return u.Aside() == aside && (u.MayTest() || subject.Kind != claim.Test) && wants(u)
 		}
 		for unit := range g.Search(q) {
@@ -115,32 +117,32 @@ func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*outline.
 	}
 	switch {
 	case isMadeName(last):
-		search(facts.Query{}, func(u *outline.Unit) bool { return !u.PackageTypes })
+		search(facts.Query{}, func(u *parsed.Unit) bool { return !u.PackageTypes })
 	case len(parts) == 1:
-		search(facts.Query{Words: parts, Declares: last}, (*outline.Unit).Parsed)
+		search(facts.Query{Words: parts, Declares: last}, (*parsed.Unit).Parsed)
 	default:
 		// What stands before the name is its owner, or a module, which a file need not spell.
 		before := parts[len(parts)-2]
 		if isMadeName(before) {
 			before = ""
 		}
-		search(facts.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*outline.Unit).Parsed)
-		search(facts.Query{Words: []string{last}, Declares: last}, func(u *outline.Unit) bool {
+		search(facts.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*parsed.Unit).Parsed)
+		search(facts.Query{Words: []string{last}, Declares: last}, func(u *parsed.Unit) bool {
 			return parts[0] == "crate" || strings.Contains(strings.ReplaceAll(u.Path, "-", "_"), before) || len(parts) == 2 && !isCapital(before) && u.Package != u.Path ||
 				len(parts) == 2 && !isCapital(before) && matchModule(u, before) != noMatch
 		})
 	}
 	if subject.Kind == claim.Test {
-		search(facts.Query{Words: []string{strings.TrimRight(subject.Name, "#0123456789")}, Folded: true}, func(u *outline.Unit) bool { return u.Untyped })
+		search(facts.Query{Words: []string{strings.TrimRight(subject.Name, "#0123456789")}, Folded: true}, func(u *parsed.Unit) bool { return u.Untyped })
 	}
-	slices.SortFunc(units, func(a, b *outline.Unit) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(units, func(a, b *parsed.Unit) int { return strings.Compare(a.Path, b.Path) })
 	return units
 }
 
 func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0] <= 'Z' }
 
 // indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
-func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
+func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
 	name, _, _ := strings.Cut(subject.Name, claim.Qualifier)
 	word := subject.Word()
 	add := func(def Node) {
@@ -161,7 +163,7 @@ func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
 			return onePerProperty(sites)
 		}
 	}
-	keep := func(u *outline.Unit) bool {
+	keep := func(u *parsed.Unit) bool {
 		return !u.Aside() && !u.PackageTypes && (subject.Name == name || matchModule(u, subject.Name) != noMatch)
 	}
 	for unit := range g.Search(facts.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
@@ -174,7 +176,7 @@ func (g *Graph) indirect(subject claim.Subject) (sites []outline.Site) {
 
 // unparsedRivals returns the lines of a file's unparsed code that may declare a name. What is
 // indented inside a function whose body is broken can be only that function's own.
-func (g *Graph) unparsedRivals(unit *outline.Unit, word string) (rivals []Unread) {
+func (g *Graph) unparsedRivals(unit *parsed.Unit, word string) (rivals []Unread) {
 	numbers := UnparsedLines(g.Source, unit, word)
 	if len(numbers) == 0 {
 		return nil
@@ -210,7 +212,7 @@ func (g *Graph) absentRivals(subject claim.Subject, best match) (rivals []Unread
 }
 
 // DeclaredIn returns the declarations of a file that pass a test and match a typed name best.
-func DeclaredIn(unit *outline.Unit, name string, keep func(outline.Site) bool) []outline.Site {
+func DeclaredIn(unit *parsed.Unit, name string, keep func(parsed.Site) bool) []parsed.Site {
 	var best bestMatches
 	for site := range unit.Sites() {
 		if m := matchName(site, name); m != noMatch && (keep == nil || keep(site)) {
@@ -221,7 +223,7 @@ func DeclaredIn(unit *outline.Unit, name string, keep func(outline.Site) bool) [
 }
 
 // Packages returns the files of each package that has a folder, an import path or a name.
-func (g *Graph) Packages(subject claim.Subject) (units []*outline.Unit) {
+func (g *Graph) Packages(subject claim.Subject) (units []*parsed.Unit) {
 	for _, file := range g.Holding(subject.Within) {
 		if unit := g.Describe(file); unit.Parsed() && namesPackage(subject.Name, unit) {
 			units = append(units, unit)
@@ -234,11 +236,11 @@ func (g *Graph) Packages(subject claim.Subject) (units []*outline.Unit) {
 			}
 		}
 	}
-	units = prefer(units, func(u *outline.Unit) bool { return path.Clean(u.Package) == subject.Name })
-	return prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
+	units = prefer(units, func(u *parsed.Unit) bool { return path.Clean(u.Package) == subject.Name })
+	return prefer(units, func(u *parsed.Unit) bool { return !u.Aside() })
 }
 
-func namesPackage(name string, unit *outline.Unit) bool {
+func namesPackage(name string, unit *parsed.Unit) bool {
 	if !unit.PackageTypes {
 		dotted := strings.ReplaceAll(claim.SymbolName(name), "/", ".")
 		isIndex := words.In(strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path)), "__init__ index mod lib") || unit.Package != unit.Path

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
@@ -81,7 +83,7 @@ func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
 		for _, e := range edges {
 			push(e, nil, 0)
 		}
-		seen := map[outline.Site]bool{}
+		seen := map[parsed.Site]bool{}
 		for len(queue) > 0 && g.Err() == nil {
 			p, _ := heap.Pop(&queue).(*Path)
 			if p.From = outermostTest(p.From); seen[p.From] || p.From.Unit.Foreign {
@@ -103,7 +105,7 @@ func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
 }
 
 // outermostTest returns the test that a declaration is written in, or else the declaration.
-func outermostTest(site outline.Site) outline.Site {
+func outermostTest(site parsed.Site) parsed.Site {
 	for above := range site.Node().Ancestors() {
 		if outer := above.Site(); outer.Decl != nil && outer.Test {
 			site = outer
@@ -113,7 +115,7 @@ func outermostTest(site outline.Site) outline.Site {
 }
 
 // Implied returns the possible edges to a declaration that are no uses of its name, such as from the type whose method a dependency calls.
-func (g *Graph) Implied(site outline.Site) []Edge {
+func (g *Graph) Implied(site parsed.Site) []Edge {
 	edges, _ := g.users(site)
 	return edges[min(len(edges), len(g.Uses(site.Node()))):]
 }
@@ -129,10 +131,10 @@ func (g *Graph) Members(class Node) (members []Node) {
 }
 
 // users returns the edges by which a declaration's code comes to run. It is unseen if it may also run without one.
-func (g *Graph) users(site outline.Site) (edges []Edge, unseen bool) {
+func (g *Graph) users(site parsed.Site) (edges []Edge, unseen bool) {
 	def := site.Node()
 	outer := def.Parent().Within()
-	implied := func(from outline.Site, doubt string) Edge {
+	implied := func(from parsed.Site, doubt string) Edge {
 		return Edge{From: from, Line: site.Start, Role: claim.Reference, Doubt: doubt}
 	}
 	if site.Decl == nil || site.Kind == outline.Statements || site.Kind == outline.Namespace {
@@ -185,8 +187,8 @@ func (q *paths) Pop() any {
 }
 
 // Mentioning returns the places that may have used a declaration which is gone: those that have its name, and are not seen to mean another.
-func (g *Graph) Mentioning(gone outline.Site) (edges []Edge) {
-	for unit := range g.Search(facts.Query{Words: []string{gone.Name}, Keep: func(u *outline.Unit) bool { return u.Family == gone.Unit.Family }}) {
+func (g *Graph) Mentioning(gone parsed.Site) (edges []Edge) {
+	for unit := range g.Search(facts.Query{Words: []string{gone.Name}, Keep: func(u *parsed.Unit) bool { return u.Family == gone.Unit.Family }}) {
 		for n := range unit.Root().Spelling(gone.Name) {
 			target := g.Target(n)
 			// A member that is gone may have overridden the one that is now found.
@@ -199,7 +201,7 @@ func (g *Graph) Mentioning(gone outline.Site) (edges []Edge) {
 }
 
 // Imports reports whether a file imports a package, or anything that it declares.
-func (g *Graph) Imports(unit *outline.Unit, pkg string) bool {
+func (g *Graph) Imports(unit *parsed.Unit, pkg string) bool {
 	return slices.ContainsFunc(unit.Outline.Imports, func(i outline.Import) bool {
 		if direct, ok := unit.Project.Import(unit.Path, i.Path); ok && i.Path != "" && direct == pkg {
 			return true
@@ -211,8 +213,8 @@ func (g *Graph) Imports(unit *outline.Unit, pkg string) bool {
 }
 
 // Importers returns the files that are loaded only after one is: those of its package, and those that import it, at any remove.
-func (g *Graph) Importers(loaded *outline.Unit) []*outline.Unit {
-	units, packages := []*outline.Unit{loaded}, map[string]bool{}
+func (g *Graph) Importers(loaded *parsed.Unit) []*parsed.Unit {
+	units, packages := []*parsed.Unit{loaded}, map[string]bool{}
 	for i := 0; i < len(units); i++ {
 		unit := units[i]
 		if packages[unit.Package] || unit.Test && unit.PackageTypes && i > 0 {
@@ -226,7 +228,7 @@ func (g *Graph) Importers(loaded *outline.Unit) []*outline.Unit {
 			queries = append(queries, facts.Query{Within: strings.TrimSuffix(path.Dir(unit.Path), ".")})
 		}
 		for _, q := range queries {
-			q.Keep = func(u *outline.Unit) bool { return u.Family == unit.Family && !u.Foreign }
+			q.Keep = func(u *parsed.Unit) bool { return u.Family == unit.Family && !u.Foreign }
 			for other := range g.Search(q) {
 				if !slices.Contains(units, other) && (other.Package == unit.Package || g.Imports(other, unit.Package)) {
 					units = append(units, other)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
@@ -28,7 +30,7 @@ func (g *Graph) requests(function Node) (edges []Edge) {
 			if len(literals) == 0 {
 				continue
 			}
-			for unit := range g.Search(facts.Query{Words: literals, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}) {
+			for unit := range g.Search(facts.Query{Words: literals, Keep: func(u *parsed.Unit) bool { return u.MayTest() && !u.Foreign }}) {
 				for n := range unit.Root().Walk() {
 					// The route may be mounted under a prefix.
 					if path := segments(n); len(path) >= len(pattern) && n.Within().InTests() && slices.EqualFunc(pattern, path[len(path)-len(pattern):],

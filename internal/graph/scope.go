@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -167,7 +169,7 @@ func (g *Graph) builtinNamed(n Node) *meaning {
 }
 
 // declaredIn returns what a file itself declares at its top.
-func (g *Graph) declaredIn(unit *outline.Unit, name string) (entries []entry) {
+func (g *Graph) declaredIn(unit *parsed.Unit, name string) (entries []entry) {
 	for _, site := range unit.Named(name) {
 		if def := site.Node(); site.Owner == "" && !site.Inner && !site.Assigned && len(site.Titles) == 0 && site.Kind != outline.Statements &&
 			def.Exists() && !def.Above(outline.Record, outline.Func).Exists() {
@@ -178,7 +180,7 @@ func (g *Graph) declaredIn(unit *outline.Unit, name string) (entries []entry) {
 }
 
 // inFile returns what a name stands for at the top of a file, as its own code sees it or as an importer does.
-func (g *Graph) inFile(unit *outline.Unit, name string, inside bool) []entry {
+func (g *Graph) inFile(unit *parsed.Unit, name string, inside bool) []entry {
 	key := lookup{unit.Path, "importer", name}
 	if inside {
 		key.owner = ""
@@ -243,9 +245,9 @@ func (g *Graph) inNamespace(namespace Node, name string) []entry {
 }
 
 // inPackage returns what the files of a folder declare at their top. Tests are seen only from inside.
-func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (entries []entry) {
+func (g *Graph) inPackage(from *parsed.Unit, pkg, name string, inside bool) (entries []entry) {
 	for _, def := range g.search(lookup{pkg, "", name}, from, facts.Query{Within: pkg, Words: []string{name}, Declares: name,
-		Keep: func(u *outline.Unit) bool { return u.Package == pkg }}) {
+		Keep: func(u *parsed.Unit) bool { return u.Package == pkg }}) {
 		unit := def.Unit
 		switch {
 		case !slices.Contains(g.declaredIn(unit, name), entry{def: def}):
@@ -260,14 +262,14 @@ func (g *Graph) inPackage(from *outline.Unit, pkg, name string, inside bool) (en
 }
 
 // search returns the definitions of a name in the files of one family that a query selects.
-func (g *Graph) search(key lookup, like *outline.Unit, q facts.Query) []Node {
+func (g *Graph) search(key lookup, like *parsed.Unit, q facts.Query) []Node {
 	key.place = like.Family + " " + key.place
 	defs, known := g.searches[key]
 	if !known {
 		keep := q.Keep
-		q.Keep = func(u *outline.Unit) bool { return u.Family == like.Family && (keep == nil || keep(u)) }
+		q.Keep = func(u *parsed.Unit) bool { return u.Family == like.Family && (keep == nil || keep(u)) }
 		for unit := range g.Search(q) {
-			defs = append(defs, mapped(unit.Named(q.Declares), outline.Site.Node)...)
+			defs = append(defs, mapped(unit.Named(q.Declares), parsed.Site.Node)...)
 		}
 		g.searches[key] = defs
 	}
@@ -275,7 +277,7 @@ func (g *Graph) search(key lookup, like *outline.Unit, q facts.Query) []Node {
 }
 
 // imported returns what the imports that bind a name stand for.
-func (g *Graph) imported(unit *outline.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
+func (g *Graph) imported(unit *parsed.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
 	for _, i := range unit.Outline.Imports {
 		if visible(i) && (i.Name == name && !i.Guessed || i.Guessed && g.importedAs(unit, i, name)) {
 			for _, e := range g.follow(unit, i) {
@@ -289,7 +291,7 @@ func (g *Graph) imported(unit *outline.Unit, name string, visible func(outline.I
 }
 
 // importedAs reports whether an import that gives no name binds one: that which its package declares.
-func (g *Graph) importedAs(unit *outline.Unit, i outline.Import, name string) bool {
+func (g *Graph) importedAs(unit *parsed.Unit, i outline.Import, name string) bool {
 	key := lookup{unit.Family, "package", i.Path}
 	if _, known := g.lookups[key]; !known {
 		g.lookups[key] = []entry{{typ: &typ{name: i.Name}}}
@@ -301,14 +303,14 @@ func (g *Graph) importedAs(unit *outline.Unit, i outline.Import, name string) bo
 }
 
 // packageName returns the name that a package declares. Its smallest file is the quickest to ask.
-func (g *Graph) packageName(like *outline.Unit, pkg, likely string) string {
-	var units []*outline.Unit
+func (g *Graph) packageName(like *parsed.Unit, pkg, likely string) string {
+	var units []*parsed.Unit
 	for _, file := range g.Holding(pkg) {
 		if unit := g.Describe(file); unit.Family == like.Family && unit.Package == pkg && !unit.Test {
 			units = append(units, unit)
 		}
 	}
-	slices.SortStableFunc(units, func(a, b *outline.Unit) int { return int(a.Size - b.Size) })
+	slices.SortStableFunc(units, func(a, b *parsed.Unit) int { return int(a.Size - b.Size) })
 	for _, described := range units {
 		if unit := g.Unit(described.Path); unit.Outline.Package != "" && unit.Builds() {
 			return unit.Outline.Package
@@ -318,7 +320,7 @@ func (g *Graph) packageName(like *outline.Unit, pkg, likely string) string {
 }
 
 // wildcards returns what the imports that bring in every name have under one.
-func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
+func (g *Graph) wildcards(unit *parsed.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
 	for _, i := range unit.Outline.Imports {
 		if i.Name != "" || !visible(i) || name == outline.Default {
 			continue
@@ -344,7 +346,7 @@ func (g *Graph) wildcards(unit *outline.Unit, name string, visible func(outline.
 }
 
 // follow returns what an import stands for.
-func (g *Graph) follow(unit *outline.Unit, i outline.Import) []entry {
+func (g *Graph) follow(unit *parsed.Unit, i outline.Import) []entry {
 	if unit.Includes {
 		return g.lookUpPath(unit, i.Within, i.Member)
 	} else if unit.Global {
@@ -378,7 +380,7 @@ func (g *Graph) follow(unit *outline.Unit, i outline.Import) []entry {
 }
 
 // start resolves the path of an import.
-func (g *Graph) start(unit *outline.Unit, i outline.Import) []entry {
+func (g *Graph) start(unit *parsed.Unit, i outline.Import) []entry {
 	if unit.SealedNamespaces { // the path may start at any name that is in scope
 		var entries []entry
 		if namespaces := unit.Named(i.Within[strings.LastIndexByte(i.Within, '.')+1:]); i.Within == "" {
@@ -422,7 +424,7 @@ func (g *Graph) typeOfEntry(e entry) *typ {
 }
 
 // within returns what a module, a type or a value has under a name.
-func (g *Graph) within(e entry, name string, from *outline.Unit) []entry {
+func (g *Graph) within(e entry, name string, from *parsed.Unit) []entry {
 	switch t := g.typeOfEntry(e); {
 	case t == nil:
 		return []entry{{}}
@@ -450,7 +452,7 @@ func (g *Graph) within(e entry, name string, from *outline.Unit) []entry {
 	}
 }
 
-func (g *Graph) inModule(t *typ, name string, from *outline.Unit) (entries []entry) {
+func (g *Graph) inModule(t *typ, name string, from *parsed.Unit) (entries []entry) {
 	if unit := g.Unit(t.path); unit != nil && unit.Parsed() {
 		entries = g.inFile(unit, name, unit == from)
 		// What a module assigns as its whole value has the members that an importer asks for.

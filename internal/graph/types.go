@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -20,7 +22,7 @@ type typ struct {
 	// path is a module's package, or the import path that something foreign comes from, and name leads on from there.
 	path, name string
 	// like is a file of the module's language, or the one that imports something foreign.
-	like *outline.Unit
+	like *parsed.Unit
 	// bound marks a method that has its receiver, and what is foreign and certainly no module.
 	bound bool
 	// vague marks what a dependency gave after it was shown something of ours, which it may have handed back.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/words"
@@ -16,7 +18,7 @@ import (
 // An Edge is a use of a definition.
 type Edge struct {
 	// From is the declaration that has the use. It has no Decl for code outside any, or that did not parse.
-	From outline.Site
+	From parsed.Site
 	// Name is the zero Node in code that did not parse.
 	Name Node
 	Line int
@@ -39,7 +41,7 @@ func (g *Graph) Uses(def Node) []Edge {
 }
 
 // UsesIn is Uses, in the files that pass a test. A name that only the others pass on is missed.
-func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
+func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 	def = g.Definition(def)
 	s := &useSearch{Graph: g, def: def, named: def, keep: keep, scanned: map[scan]bool{}}
 	switch owner := g.Owner(def); {
@@ -68,10 +70,10 @@ func (g *Graph) UsesIn(def Node, keep func(*outline.Unit) bool) []Edge {
 }
 
 // unchecked adds the places where a file that is not on disk has the name.
-func (s *useSearch) unchecked(unit *outline.Unit) {
+func (s *useSearch) unchecked(unit *parsed.Unit) {
 	const doubt = "it is outside the sparse checkout"
 	if unit.Outline == nil {
-		s.edges = append(s.edges, Edge{From: outline.Site{Unit: unit}, Line: 1, Role: claim.Reference, Doubt: doubt})
+		s.edges = append(s.edges, Edge{From: parsed.Site{Unit: unit}, Line: 1, Role: claim.Reference, Doubt: doubt})
 	}
 	for n := range unit.Root().Spelling(s.def.Text()) {
 		if n.Op() == outline.Name || n.Op() == outline.Select || n.Op() == outline.Pair {
@@ -101,7 +103,7 @@ func (s *useSearch) throughAccessors() {
 type useSearch struct {
 	*Graph
 	def, named Node
-	keep       func(*outline.Unit) bool
+	keep       func(*parsed.Unit) bool
 	// words has those that a file must have one of.
 	words   []string
 	scanned map[scan]bool
@@ -109,7 +111,7 @@ type useSearch struct {
 }
 
 type scan struct {
-	unit *outline.Unit
+	unit *parsed.Unit
 	name string
 }
 
@@ -128,7 +130,7 @@ func (s *useSearch) search(word string) {
 		s.alsoImporters(home)
 		return
 	}
-	q := facts.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *outline.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
+	q := facts.Query{Words: []string{word}, AnyWorld: true, Keep: func(u *parsed.Unit) bool { return u.Family == home.Family && (s.keep == nil || s.keep(u)) }}
 	if site := s.def.Site(); site.Decl != nil && site.Inner && !s.container(s.def).Exists() {
 		q.Within = home.Path
 	} else if s.def.Has(outline.Private) && (home.PackageTypes || home.ImplicitSelf) && !home.Global {
@@ -170,7 +172,7 @@ func (g *Graph) Cost(def Node) (size int64) {
 }
 
 // alsoImporters searches the files that may import a module, for what it gives without a name.
-func (s *useSearch) alsoImporters(unit *outline.Unit) {
+func (s *useSearch) alsoImporters(unit *parsed.Unit) {
 	name := strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))
 	if s.also(name); unit.Project.Name(unit.Path) == strings.ReplaceAll(path.Dir(unit.Path), "/", ".") || name == "index" {
 		s.also(path.Base(path.Dir(unit.Path)))
@@ -180,7 +182,7 @@ func (s *useSearch) alsoImporters(unit *outline.Unit) {
 }
 
 // imports follows the other names that a file gives to what is sought.
-func (s *useSearch) imports(unit *outline.Unit) {
+func (s *useSearch) imports(unit *parsed.Unit) {
 	if s.scanned[scan{unit, ""}] && len(s.words) == 1 {
 		return
 	}
@@ -204,7 +206,7 @@ func (s *useSearch) imports(unit *outline.Unit) {
 }
 
 // subtypes follows a type into those that extend it or are another name for it, and notes where it is called.
-func (s *useSearch) subtypes(unit *outline.Unit, word string) {
+func (s *useSearch) subtypes(unit *parsed.Unit, word string) {
 	for n := range unit.Root().Spelling(word) {
 		above := n.Above(outline.Class, outline.Let)
 		heads := above.Op() == outline.Class && (above.Kid(outline.ClassBases).Contains(n) || above.Kid(outline.ClassType).Contains(n))
@@ -225,7 +227,7 @@ func (s *useSearch) subtypes(unit *outline.Unit, word string) {
 	}
 }
 
-func (s *useSearch) scan(unit *outline.Unit, name string) {
+func (s *useSearch) scan(unit *parsed.Unit, name string) {
 	if s.scanned[scan{unit, name}] || name == "" {
 		return
 	}
@@ -262,7 +264,7 @@ func (s *useSearch) consider(n Node) {
 }
 
 // UnparsedLines returns the lines at which a word is in the code of a file that did not parse.
-func UnparsedLines(source *facts.Source, unit *outline.Unit, word string) (lines []int) {
+func UnparsedLines(source *facts.Source, unit *parsed.Unit, word string) (lines []int) {
 	if unit.Outline == nil || len(unit.Outline.Unparsed) == 0 {
 		return nil
 	}

@@ -3,6 +3,8 @@ package graph
 import (
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/snapshot/outline"
@@ -44,7 +46,7 @@ func (g *Graph) Writers(def Node) []Edge {
 			}
 		}
 	}
-	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *outline.Unit) bool { return u.Family == def.Unit.Family }}) {
+	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *parsed.Unit) bool { return u.Family == def.Unit.Family }}) {
 		for n := range unit.Root().Spelling(def.Text()) {
 			if !def.Unit.Untyped {
 				// What nothing declares or imports may be generated, and give any type.

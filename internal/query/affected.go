@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -32,19 +34,19 @@ type impact struct {
 	*graph.Graph
 	Affected
 	wanted func(testFile string) bool
-	seen   map[outline.Site]bool
-	files  []*outline.Unit
+	seen   map[parsed.Site]bool
+	files  []*parsed.Unit
 	// changed has an edge from each edited declaration, and from each use of one that is gone.
 	changed []graph.Edge
-	loaded  map[*outline.Unit]bool
+	loaded  map[*parsed.Unit]bool
 }
 
 // Affected finds the tests that can reach what differs from some files' earlier content, which is nil for a new file.
 // It follows possible edges too, and errs towards more. The nearest come first.
 func (x *Index) Affected(ctx context.Context, snap *snapshot.Snapshot, world claim.World, before map[string][]byte, wanted func(testFile string) bool) (*Affected, error) {
 	g := graph.New(x.Source(ctx, snap, world))
-	a := &impact{Graph: g, wanted: wanted, seen: map[outline.Site]bool{}, loaded: map[*outline.Unit]bool{}}
-	var whole []*outline.Unit
+	a := &impact{Graph: g, wanted: wanted, seen: map[parsed.Site]bool{}, loaded: map[*parsed.Unit]bool{}}
+	var whole []*parsed.Unit
 	for _, file := range slices.Sorted(maps.Keys(before)) {
 		if was, now := g.Parse(file, before[file]), g.Unit(file); !a.compare(was, now, before[file] == nil) {
 			whole = append(whole, was)
@@ -77,14 +79,14 @@ func (x *Index) Affected(ctx context.Context, snap *snapshot.Snapshot, world cla
 }
 
 // compare notes what differs between two versions of a file, of which the present one may be missing. It reports whether that tells the change's effect.
-func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
+func (a *impact) compare(was, now *parsed.Unit, isNew bool) bool {
 	if !was.Parsed() {
 		return facts.IsProse(was) && !was.Test && !a.isNamed(was.Path)
 	}
 	if was.Test && was.Foreign {
 		return false // it is a test's data
 	}
-	earlier := map[string]outline.Site{}
+	earlier := map[string]parsed.Site{}
 	for site := range was.Sites() {
 		earlier[site.Symbol()] = site
 	}
@@ -99,19 +101,19 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 				a.changed = append(a.changed, edge)
 			}
 		}
-		unused := func(u *outline.Unit) []outline.Import {
+		unused := func(u *parsed.Unit) []outline.Import {
 			return slices.DeleteFunc(slices.Clone(u.Outline.Imports), func(i outline.Import) bool {
 				return i.Name != "" && slices.ContainsFunc(slices.Collect(u.Root().Spelling(i.Name)), graph.Node.Exists)
 			})
 		}
 		if sameImport := func(a, b outline.Import) bool { return a.Name == b.Name && a.Path == b.Path && a.Member == b.Member }; !isNew &&
 			(!slices.EqualFunc(unused(was), unused(now), sameImport) || !slices.Equal(was.Outline.Submodules, now.Outline.Submodules)) {
-			a.changed = append(a.changed, graph.Edge{From: outline.Site{Unit: now}, Line: 1})
+			a.changed = append(a.changed, graph.Edge{From: parsed.Site{Unit: now}, Line: 1})
 		}
 	}
 	for _, symbol := range slices.Sorted(maps.Keys(earlier)) {
 		if gone := earlier[symbol]; gone.Kind == outline.Statements && now != nil {
-			a.changed = append(a.changed, graph.Edge{From: outline.Site{Unit: now}, Line: 1})
+			a.changed = append(a.changed, graph.Edge{From: parsed.Site{Unit: now}, Line: 1})
 		} else if gone.Kind != outline.Module && !gone.Test {
 			a.changed = append(a.changed, a.Mentioning(gone)...)
 		}
@@ -120,8 +122,8 @@ func (a *impact) compare(was, now *outline.Unit, isNew bool) bool {
 }
 
 // differs reports whether a declaration itself was edited. A test's comments count, since a runner may read its expected output from one.
-func (a *impact) differs(was, now outline.Site) bool {
-	lines := func(site outline.Site) [][]byte {
+func (a *impact) differs(was, now parsed.Site) bool {
+	lines := func(site parsed.Site) [][]byte {
 		all := slices.Collect(bytes.Lines(a.Text(site.Unit.File)))
 		return all[min(site.Start-1, len(all)):min(site.End, len(all))]
 	}
@@ -141,7 +143,7 @@ func (a *impact) isNamed(file string) bool {
 	})
 }
 
-func (a *impact) add(test outline.Site, why string) {
+func (a *impact) add(test parsed.Site, why string) {
 	_, plan, err := TestPlan(Place{Site: test}, "")
 	if a.seen[test] || err != nil || !a.wanted(test.Unit.Path) {
 		return
@@ -150,7 +152,7 @@ func (a *impact) add(test outline.Site, why string) {
 	a.seen[test], a.Tests, a.files = true, append(a.Tests, lead), lists.AppendNew(a.files, test.Unit)
 }
 
-func (a *impact) addAll(unit *outline.Unit, why string) {
+func (a *impact) addAll(unit *parsed.Unit, why string) {
 	for site := range unit.Sites() {
 		if site.Kind == outline.Function && site.InTests() || site.Test {
 			a.add(site, why)
@@ -159,7 +161,7 @@ func (a *impact) addAll(unit *outline.Unit, why string) {
 }
 
 // loads adds the tests of all that is loaded after a file. Test code that no test names may be a fixture for any beside or below it.
-func (a *impact) loads(unit *outline.Unit, why string) {
+func (a *impact) loads(unit *parsed.Unit, why string) {
 	if a.loaded[unit] || unit.Outline == nil {
 		return
 	}
@@ -174,7 +176,7 @@ func (a *impact) loads(unit *outline.Unit, why string) {
 
 // below adds the tests in a folder, and reports whether it has any.
 func (a *impact) below(folder, why string) (has bool) {
-	for unit := range a.Search(facts.Query{Within: folder, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}) {
+	for unit := range a.Search(facts.Query{Within: folder, Keep: func(u *parsed.Unit) bool { return u.MayTest() && !u.Foreign }}) {
 		a.addAll(unit, why)
 		has = has || slices.Contains(a.files, unit)
 	}
@@ -182,7 +184,7 @@ func (a *impact) below(folder, why string) (has bool) {
 }
 
 // unmapped adds the tests of the nearest folder above a file that has any, and for code those that load it.
-func (a *impact) unmapped(unit *outline.Unit) {
+func (a *impact) unmapped(unit *parsed.Unit) {
 	a.Unmapped = append(a.Unmapped, unit.Path)
 	why := "the effect of " + unit.Path + " is not known"
 	if now := a.Unit(unit.Path); now != nil && now.Parsed() {

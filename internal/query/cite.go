@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -55,7 +57,7 @@ func Cite(source *facts.Source, file, symbol string, line int) ([]Place, error) 
 }
 
 // CitedFile returns the file that a path as it was typed means, and any line that is written after it.
-func CitedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
+func CitedFile(source *facts.Source, typed string) (*parsed.Unit, int, error) {
 	meant, err := source.FindPath(typed)
 	switch unit := source.Unit(meant.Path); {
 	case err != nil:
@@ -69,8 +71,8 @@ func CitedFile(source *facts.Source, typed string) (*outline.Unit, int, error) {
 	}
 }
 
-func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]Place, error) {
-	sites := graph.DeclaredIn(unit, symbol, func(site outline.Site) bool { return site.Covers(line) })
+func citeSymbol(source *facts.Source, unit *parsed.Unit, symbol string, line int) ([]Place, error) {
+	sites := graph.DeclaredIn(unit, symbol, func(site parsed.Site) bool { return site.Covers(line) })
 	if len(sites) == 0 {
 		sites = graph.DeclaredIn(unit, symbol, nil)
 		if other := unit.At(line); len(sites) == 1 && other.Decl != nil && !other.Holds(sites[0]) {
@@ -78,7 +80,7 @@ func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line in
 				line, unit.Path, other.FullName(), symbol, sites[0].Start)
 		}
 	}
-	sites = lists.Prefer(sites, func(site outline.Site) bool { return !site.Assigned })
+	sites = lists.Prefer(sites, func(site parsed.Site) bool { return !site.Assigned })
 	if len(sites) == 1 {
 		return []Place{{Site: sites[0]}}, nil
 	}
@@ -99,12 +101,12 @@ func citeSymbol(source *facts.Source, unit *outline.Unit, symbol string, line in
 	return nil, fmt.Errorf("%s does not declare %s%s", unit.Path, symbol, whereInstead(source, unit, symbol))
 }
 
-func IsValue(site outline.Site) bool {
+func IsValue(site parsed.Site) bool {
 	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
 }
 
 // whereInstead says what the proposer may have meant by a symbol that a file lacks.
-func whereInstead(source *facts.Source, unit *outline.Unit, symbol string) string {
+func whereInstead(source *facts.Source, unit *parsed.Unit, symbol string) string {
 	subject := claim.Subject{Kind: claim.Symbol, Name: symbol, Within: unit.Package}
 	if len(graph.UnparsedLines(source, unit, subject.Word())) > 0 {
 		return ", outside code that does not parse"
@@ -125,7 +127,7 @@ func whereInstead(source *facts.Source, unit *outline.Unit, symbol string) strin
 	return "; it declares " + lists.Abridge(names)
 }
 
-func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int) ([]Place, error) {
+func citeText(source *facts.Source, unit *parsed.Unit, symbol string, line int) ([]Place, error) {
 	text := source.Text(unit.File)
 	content := lineAt(text, line)
 	inUnparsed := func(span outline.Span) bool {
@@ -141,7 +143,7 @@ func citeText(source *facts.Source, unit *outline.Unit, symbol string, line int)
 	case symbol != "" && !words.Occurs(content, symbol):
 		return nil, fmt.Errorf("line %d of %s does not hold %s", line, unit.Path, symbol)
 	}
-	return []Place{{Site: outline.Site{Unit: unit}, line: line}}, nil
+	return []Place{{Site: parsed.Site{Unit: unit}, line: line}}, nil
 }
 
 // Find returns the place that an artifact names.

@@ -5,21 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 // A leadMaker makes leads. It keeps the lines of the last file, since places come by path.
 type leadMaker struct {
 	source *facts.Source
-	unit   *outline.Unit
+	unit   *parsed.Unit
 	lines  [][]byte
 }
 
 func newLeadMaker(source *facts.Source) *leadMaker { return &leadMaker{source: source} }
 
-func (s *leadMaker) text(unit *outline.Unit, line int) []byte {
+func (s *leadMaker) text(unit *parsed.Unit, line int) []byte {
 	if s.unit != unit {
 		s.unit, s.lines = unit, slices.Collect(bytes.Lines(s.source.Text(unit.File)))
 	}
@@ -30,7 +31,7 @@ func (s *leadMaker) text(unit *outline.Unit, line int) []byte {
 }
 
 // line returns the lead for a line, in a declaration or in none.
-func (s *leadMaker) line(in outline.Site, line int, why string) claim.Lead {
+func (s *leadMaker) line(in parsed.Site, line int, why string) claim.Lead {
 	lead := claim.Lead{Path: in.Unit.Path, StartLine: line, EndLine: line, Line: line, Why: why, Excerpt: excerpt(s.text(in.Unit, line), 1, 1)}
 	if in.Decl != nil {
 		lead.Symbol, lead.StartLine, lead.EndLine = strings.Clone(in.FullName()), min(in.Start, line), max(in.End, line)
@@ -39,7 +40,7 @@ func (s *leadMaker) line(in outline.Site, line int, why string) claim.Lead {
 }
 
 // declaration returns the lead for a declaration, under a name that tells it from any other in its file.
-func (s *leadMaker) declaration(site outline.Site, why string) claim.Lead {
+func (s *leadMaker) declaration(site parsed.Site, why string) claim.Lead {
 	lead := s.line(site, site.Start, why)
 	lead.Symbol = site.Symbol()
 	return lead

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -15,14 +17,14 @@ import (
 
 // identifyFile finds a file by its path, or by the end of it. A folder is taken as a module.
 func identifyFile(g *graph.Graph, subject claim.Subject) *Meaning {
-	var units []*outline.Unit
+	var units []*parsed.Unit
 	for _, file := range g.Named(subject.Word()) {
 		if subject.Covers(file.Path) && strings.HasSuffix("/"+file.Path, "/"+subject.Name) {
 			units = append(units, g.Describe(file))
 		}
 	}
-	units = lists.Prefer(units, func(u *outline.Unit) bool { return u.Path == subject.Name })
-	units = lists.Prefer(units, func(u *outline.Unit) bool { return !u.Aside() })
+	units = lists.Prefer(units, func(u *parsed.Unit) bool { return u.Path == subject.Name })
+	units = lists.Prefer(units, func(u *parsed.Unit) bool { return !u.Aside() })
 	switch {
 	case len(units) > 1:
 		var names []string
@@ -48,7 +50,7 @@ func identifyFile(g *graph.Graph, subject claim.Subject) *Meaning {
 	}
 	unit := g.Unit(units[0].Path)
 	canonical := claim.Subject{Kind: claim.File, Name: unit.Path, Within: unit.Path}
-	return known(canonical, Primary{Place: Place{Site: outline.Site{Unit: unit}}, Focus: 1})
+	return known(canonical, Primary{Place: Place{Site: parsed.Site{Unit: unit}}, Focus: 1})
 }
 
 // identifyModule finds a package by its folder, its import path or its name.
@@ -75,7 +77,7 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *Meaning {
 }
 
 // packageClauses returns a holder for each file, with any that introduces the package first.
-func packageClauses(source *facts.Source, units []*outline.Unit) []Primary {
+func packageClauses(source *facts.Source, units []*parsed.Unit) []Primary {
 	var first, rest []Primary
 	for _, described := range units {
 		unit := source.Unit(described.Path)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/display"
@@ -16,8 +18,8 @@ const maxExcerptLine = 140
 
 // A Place is a declaration, a whole file, or a line of plain text.
 type Place struct {
-	outline.Site // with no Decl for the last two
-	line         int
+	parsed.Site // with no Decl for the last two
+	line        int
 }
 
 func (p Place) Ref() claim.Ref {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -80,7 +82,7 @@ func settingPrimaries(g *graph.Graph, definitions []settings.Definition) (holder
 }
 
 // unreadDefinition returns a place where code that is not read has a setting's name as a whole string, or the zero Lead.
-func unreadDefinition(g *graph.Graph, subject claim.Subject, defining *outline.Unit) claim.Lead {
+func unreadDefinition(g *graph.Graph, subject claim.Subject, defining *parsed.Unit) claim.Lead {
 	show, word := newLeadMaker(g.Source), subject.Word()
 	quotes := func(text []byte) bool {
 		return words.Find(text, word, func(before, after []byte) bool {
@@ -88,7 +90,7 @@ func unreadDefinition(g *graph.Graph, subject claim.Subject, defining *outline.U
 			return len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[0] && (after[0] == '"' || after[0] == '\'')
 		})
 	}
-	keep := func(u *outline.Unit) bool { return u.Family == defining.Family && !u.Aside() }
+	keep := func(u *parsed.Unit) bool { return u.Family == defining.Family && !u.Aside() }
 	for unit := range g.Search(facts.Query{Within: subject.Within, Words: []string{word}, Keep: keep}) {
 		for _, line := range graph.UnparsedLines(g.Source, unit, word) {
 			if quotes(show.text(unit, line)) {
@@ -98,7 +100,7 @@ func unreadDefinition(g *graph.Graph, subject claim.Subject, defining *outline.U
 	}
 	for _, unit := range g.Unchecked(subject.Within, word) {
 		if keep(unit) && (unit.Outline == nil || quotes(g.Text(unit.File))) {
-			return show.line(outline.Site{Unit: unit}, 1, "may define it, and is outside the sparse checkout")
+			return show.line(parsed.Site{Unit: unit}, 1, "may define it, and is outside the sparse checkout")
 		}
 	}
 	return claim.Lead{}

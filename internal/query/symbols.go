@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot/outline"
 )
 
 func identifySymbol(g *graph.Graph, subject claim.Subject) *Meaning {
@@ -26,7 +27,7 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *Meaning {
 	var unparsed []string
 	for _, rival := range found.Unread {
 		if len(leads) < maxCandidates {
-			leads = append(leads, show.line(outline.Site{Unit: rival.Unit}, max(1, rival.Line), rival.Why))
+			leads = append(leads, show.line(parsed.Site{Unit: rival.Unit}, max(1, rival.Line), rival.Why))
 		}
 		// To name the file is to choose the declaration that is read in it.
 		if len(found.Sites) == 1 && subject.Within == found.Sites[0].Unit.Path {
@@ -55,7 +56,7 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *Meaning {
 		m.Meanings = len(leads) + len(found.Namesakes)
 	}
 	if origin, line := g.Origin(site); line > 0 {
-		m.Leads = append(m.Leads, show.line(outline.Site{Unit: origin}, line, "is the source that "+site.Unit.Path+" is generated from"))
+		m.Leads = append(m.Leads, show.line(parsed.Site{Unit: origin}, line, "is the source that "+site.Unit.Path+" is generated from"))
 	}
 	return m
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -36,7 +38,7 @@ const (
 )
 
 type foundTest struct {
-	site   outline.Site
+	site   parsed.Site
 	lead   claim.Lead
 	proved bool
 	cost   int
@@ -53,7 +55,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), a.site.Ref().Compare(b.site.Ref()))
 		})
-		tests, files := &Tests{}, map[*outline.Unit]int{}
+		tests, files := &Tests{}, map[*parsed.Unit]int{}
 		for _, test := range found {
 			if files[test.site.Unit]++; test.proved {
 				tests.Proved = append(tests.Proved, test.lead)
@@ -61,7 +63,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 				tests.Leads = append(tests.Leads, test.lead)
 			}
 		}
-		maps.DeleteFunc(files, func(_ *outline.Unit, count int) bool { return count < manyTests })
+		maps.DeleteFunc(files, func(_ *parsed.Unit, count int) bool { return count < manyTests })
 		tests.Commands = suitePlans(slices.Collect(maps.Keys(files)))
 		return tests
 	})
@@ -75,7 +77,7 @@ func (j TestProver) search(m *Meaning) []foundTest {
 		for _, file := range j.Holding("", def.Text(), "test") {
 			testing[file.Path] = true
 		}
-		edges := j.UsesIn(def, func(u *outline.Unit) bool { return u.Test || u.InlineTests && testing[u.Path] })
+		edges := j.UsesIn(def, func(u *parsed.Unit) bool { return u.Test || u.InlineTests && testing[u.Path] })
 		if found := j.follow(slices.DeleteFunc(edges, func(e graph.Edge) bool { return !e.From.InTests() })); len(found) > 0 {
 			return found
 		}
@@ -95,7 +97,7 @@ func (j TestProver) search(m *Meaning) []foundTest {
 
 // follow goes back from some uses of the subject to tests.
 func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
-	show, seen := newLeadMaker(j.Source), map[outline.Site]bool{}
+	show, seen := newLeadMaker(j.Source), map[parsed.Site]bool{}
 	direct, reached, before := 0, 0, j.Loaded()
 	for path := range j.Reach(edges, func(p *graph.Path) bool {
 		helps := p.From.InTests() && p.Next == nil
@@ -136,7 +138,7 @@ func (j TestProver) setters() (edges []graph.Edge) {
 		return nil
 	}
 	word := j.Subject.Word()
-	query := facts.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *outline.Unit) bool { return u.MayTest() && !u.Foreign }}
+	query := facts.Query{Words: []string{word[strings.LastIndexByte(word, '.')+1:]}, Folded: true, Keep: func(u *parsed.Unit) bool { return u.MayTest() && !u.Foreign }}
 	for unit := range j.Search(query) {
 		for site := range unit.Sites() {
 			for _, d := range j.Chosen[0].definitions {
@@ -155,12 +157,12 @@ func (j TestProver) setters() (edges []graph.Edge) {
 }
 
 // testsAt returns the tests that run some code: itself if it is one, or else those that it is the set-up or the suite of.
-func testsAt(site outline.Site) (tests []outline.Site) {
+func testsAt(site parsed.Site) (tests []parsed.Site) {
 	if site.Decl == nil || !site.InTests() {
 		return nil
 	}
 	if _, _, err := TestPlan(Place{Site: site}, ""); site.Test || err == nil {
-		return []outline.Site{site}
+		return []parsed.Site{site}
 	}
 	fixtures, _ := site.Unit.Project.(facts.Fixtures)
 	injector, _ := site.Unit.Project.(facts.Injector)
@@ -178,7 +180,7 @@ func testsAt(site outline.Site) (tests []outline.Site) {
 }
 
 // focus is higher the more a test seems to be about the subject, or about the code on the way to it. It only orders tests.
-func (j TestProver) focus(test outline.Site, path *graph.Path) (focus int) {
+func (j TestProver) focus(test parsed.Site, path *graph.Path) (focus int) {
 	word, _, _ := strings.Cut(j.Subject.Word(), ".")
 	if name := words.Fold(test.FullName()); strings.HasSuffix(name, words.Fold(word)) {
 		focus += 4
@@ -236,8 +238,8 @@ func chain(path *graph.Path, names []string) string {
 }
 
 // suitePlans returns a few commands that run all the tests of some files.
-func suitePlans(units []*outline.Unit) (plans []claim.TestPlan) {
-	slices.SortFunc(units, func(a, b *outline.Unit) int {
+func suitePlans(units []*parsed.Unit) (plans []claim.TestPlan) {
+	slices.SortFunc(units, func(a, b *parsed.Unit) int {
 		return cmp.Or(strings.Compare(a.Family, b.Family), strings.Compare(a.Path, b.Path))
 	})
 	var paths []string

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/flow"
@@ -20,7 +22,7 @@ func TestPlan(test Place, subtest string) (code graph.Node, plan claim.TestPlan,
 	if nesting, ok := test.Unit.Project.(facts.Subtests); subtest != "" && ok {
 		return nesting.Subtest(test.Site, subtest)
 	}
-	if plan, err = test.Unit.Project.TestPlan(test.Site); err != nil || subtest != "" {
+	if plan, err = test.Unit.Project.TestPlan(test.Unit.Path, test.Decl); err != nil || subtest != "" {
 		return code, plan, fmt.Errorf("%s is not a test: %w", test.Ref(), errors.Join(err))
 	}
 	return test.Node(), plan, nil
@@ -34,7 +36,7 @@ type TestProver struct {
 }
 
 // Exercises returns the line at which a test certainly exercises the subject, and any helper, table or fixture that it does so through.
-func (j TestProver) Exercises(test outline.Site, code graph.Node) (line int, helper outline.Site, _ error) {
+func (j TestProver) Exercises(test parsed.Site, code graph.Node) (line int, helper parsed.Site, _ error) {
 	if j.Subject.Kind != claim.Symbol && j.isSubject(code) {
 		return test.Start, helper, nil
 	}
@@ -54,7 +56,7 @@ func (j TestProver) Exercises(test outline.Site, code graph.Node) (line int, hel
 }
 
 // around returns a test's code, and all that runs round it: its set-up, its suites' attributes and its file's own statements.
-func (j TestProver) around(test outline.Site, code graph.Node) []graph.Node {
+func (j TestProver) around(test parsed.Site, code graph.Node) []graph.Node {
 	nodes := []graph.Node{code}
 	for _, h := range j.helpers(test, code) {
 		nodes = append(nodes, h.code)
@@ -75,7 +77,7 @@ type helper struct {
 }
 
 // helpers returns the test code that a test certainly runs or reads.
-func (j TestProver) helpers(test outline.Site, code graph.Node) (helpers []helper) {
+func (j TestProver) helpers(test parsed.Site, code graph.Node) (helpers []helper) {
 	add := func(def graph.Node, line int) {
 		site := def.Within()
 		if site.Decl != nil && !code.Contains(def) && !def.Unit.Builtin && (site.InTests() || facts.IsTestSupport(site.Unit)) &&

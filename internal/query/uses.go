@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
@@ -98,7 +100,7 @@ func (x *Index) Callees(ctx context.Context, snap *snapshot.Snapshot, subject cl
 			return nil
 		}
 		code, show := m.Primaries[0].Node(), newLeadMaker(g.Source)
-		var seen []outline.Site
+		var seen []parsed.Site
 		for n := range code.Walk() {
 			if n.Op() != outline.Call || n.Has(outline.Implicit) {
 				continue

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/internal/facts"
@@ -266,7 +268,7 @@ func (w window) why(u *query) string {
 // locate returns a lead for a line of a block, in the declaration that the parser finds there, if any.
 func (d *document) locate(source *facts.Source, b block, line int) claim.Lead {
 	lead := claim.Lead{Path: d.file.Path, StartLine: b.first + 1, EndLine: b.end, Line: line + 1}
-	var unit *outline.Unit
+	var unit *parsed.Unit
 	if d.file.Size <= maxParsed {
 		unit = source.Unit(d.file.Path)
 	}

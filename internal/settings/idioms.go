@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
@@ -19,7 +21,7 @@ const (
 
 // A shape is one slot of the entries that are like one another.
 type shape struct {
-	unit       *outline.Unit
+	unit       *parsed.Unit
 	form, slot string
 	dashed     bool
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -100,7 +102,7 @@ func (s *search) inDocuments() (found []occurrence) {
 		}
 		unit := s.Describe(file)
 		if line := lineGiving(string(s.Text(file)), s.subject.Name); line > 0 {
-			found = append(found, occurrence{Definition: Definition{Site: outline.Site{Unit: unit}, Line: line}, strength: spelt, merit: 4,
+			found = append(found, occurrence{Definition: Definition{Site: parsed.Site{Unit: unit}, Line: line}, strength: spelt, merit: 4,
 				why: "it gives the key a value in a file of data", tier: tierOf(unit, s.subject.Within)})
 		}
 	}
@@ -168,7 +170,7 @@ func (s *search) tableEntry(entry node) occurrence {
 }
 
 // merit says how much some names, and the file that they are in, sound like settings.
-func (s *search) merit(u *outline.Unit, names string) (merit int) {
+func (s *search) merit(u *parsed.Unit, names string) (merit int) {
 	for _, hint := range []struct {
 		text, words string
 		weight      int
@@ -446,7 +448,7 @@ func (s *search) workingWith(use node) []node {
 	def := use.Within().Node()
 	found := []node{def}
 	if def.Op() == outline.Let || def.Op() == outline.Func && def.Kid(outline.FuncResult).Contains(use) {
-		for _, edge := range s.UsesIn(def, func(u *outline.Unit) bool { return u.Package == def.Unit.Package && !u.Test }) {
+		for _, edge := range s.UsesIn(def, func(u *parsed.Unit) bool { return u.Package == def.Unit.Package && !u.Test }) {
 			found = append(found, edge.From.Node())
 		}
 	}

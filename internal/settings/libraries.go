@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -136,7 +138,7 @@ func is(g *graph.Graph, name node, roles ...string) bool {
 	return len(rowsFor(g, name, false, roles...)) > 0
 }
 
-func imports(unit *outline.Unit, l *library) bool {
+func imports(unit *parsed.Unit, l *library) bool {
 	return slices.ContainsFunc(unit.Outline.Imports, func(i outline.Import) bool { return l.path.matches(dotted(i.Path, i.Member)) })
 }
 
@@ -192,7 +194,7 @@ func origin(g *graph.Graph, n node, depth int) (path string, known bool) {
 }
 
 // libraryImport returns the path by which a file imports a definition's package, if the repository has the source of a known library there.
-func libraryImport(from *outline.Unit, def node) string {
+func libraryImport(from *parsed.Unit, def node) string {
 	if !def.Exists() || def.Unit.Builtin || !from.PackageTypes || def.Unit.Package == from.Package {
 		return ""
 	}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -9,12 +10,12 @@ import (
 // inNestedTables returns the entries whose key, after the keys of the entries round it, spells the name, as
 // broker=Group(url=Setting()) does broker_url. Only the program could tell how it joins them, so they are leads.
 func (s *search) inNestedTables() (found []occurrence) {
-	name, seen := s.subject.Name, map[*outline.Unit]bool{}
+	name, seen := s.subject.Name, map[*parsed.Unit]bool{}
 	for i := range name {
 		if i > 0 && name[i-1] != '_' && name[i-1] != '-' {
 			continue
 		}
-		q := facts.Query{Within: s.subject.Within, Words: []string{name[i:]}, Keep: func(u *outline.Unit) bool {
+		q := facts.Query{Within: s.subject.Within, Words: []string{name[i:]}, Keep: func(u *parsed.Unit) bool {
 			return !seen[u] && tierOf(u, s.subject.Within) == own && s.merit(u, "") >= 2
 		}}
 		for unit := range s.Search(q) {

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -34,7 +36,7 @@ type Definition struct {
 	// At is the string that has the name, or the field or parameter that the name is made from.
 	At graph.Node
 	// Site is the declaration that is the setting's primary.
-	Site outline.Site
+	Site parsed.Site
 	Line int
 	// Default is the value that it has when it is not given, if the definition says.
 	Default graph.Node
@@ -64,7 +66,7 @@ type Definition struct {
 
 // A Lead is an occurrence of a setting's name that is not proved to define it.
 type Lead struct {
-	Site outline.Site
+	Site parsed.Site
 	Line int
 	Why  string
 	// Unread marks code that did not parse, and so may have another definition.
@@ -139,10 +141,10 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 		return all
 	}
 	type line struct {
-		unit *outline.Unit
+		unit *parsed.Unit
 		line int
 	}
-	seen, bySite := map[line]bool{}, map[outline.Site][]int{}
+	seen, bySite := map[line]bool{}, map[parsed.Site][]int{}
 	for _, o := range found {
 		if seen[line{o.Site.Unit, o.Line}] {
 			continue
@@ -228,10 +230,10 @@ func (s *search) occurrences(all bool) (found []occurrence) {
 	for _, spelling := range spellings {
 		queries = append(queries, facts.Query{Words: []string{spelling}})
 	}
-	seen := map[*outline.Unit]bool{}
+	seen := map[*parsed.Unit]bool{}
 	for _, q := range queries {
 		keep := q.Keep
-		q.Within, q.Keep = s.subject.Within, func(u *outline.Unit) bool {
+		q.Within, q.Keep = s.subject.Within, func(u *parsed.Unit) bool {
 			return (all || tierOf(u, s.subject.Within) == own) && (keep == nil || keep(u))
 		}
 		for unit := range s.Search(q) {
@@ -248,17 +250,17 @@ func (s *search) occurrences(all bool) (found []occurrence) {
 }
 
 // derivesNames returns a test of whether a file may define an option without a string: as a field, a parameter or a key.
-func (s *search) derivesNames() func(*outline.Unit) bool {
+func (s *search) derivesNames() func(*parsed.Unit) bool {
 	families := map[string]bool{}
 	for _, r := range rows() {
 		if r.kind == option && !families[r.family] && (r.has("derive") || r.has("folded")) {
 			families[r.family] = r.needs == "" || len(s.Holding("", r.needs)) > 0
 		}
 	}
-	return func(u *outline.Unit) bool { return families[u.Family] }
+	return func(u *parsed.Unit) bool { return families[u.Family] }
 }
 
-func (s *search) occurrencesIn(unit *outline.Unit) (found []occurrence) {
+func (s *search) occurrencesIn(unit *parsed.Unit) (found []occurrence) {
 	judge := s.key
 	if s.subject.Kind == claim.CLIOption {
 		judge = s.option
@@ -355,7 +357,7 @@ func (t tier) String() string {
 
 // tierOf judges a file by its path. The folders that lead to the subject's scope do not count,
 // nor do those inside a tree of source, where "tools" or "example" is the name of a package.
-func tierOf(unit *outline.Unit, within string) tier {
+func tierOf(unit *parsed.Unit, within string) tier {
 	rest := strings.TrimPrefix(unit.Path, within+"/")
 	folders := strings.Split(strings.ToLower(path.Dir(rest)), "/")
 	if i := slices.IndexFunc(folders, func(name string) bool { return words.In(name, "src lib pkg internal cmd") }); i >= 0 {

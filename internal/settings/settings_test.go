@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"golang.org/x/tools/txtar"
 
 	"github.com/needle/needle/claim"
@@ -17,7 +19,6 @@ import (
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot"
-	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
@@ -107,7 +108,7 @@ func observe(g *graph.Graph, name string, want observed) observed {
 		subject.Kind = claim.CLIOption
 	}
 	got := observed{}
-	note := func(fact string, site outline.Site, line int) {
+	note := func(fact string, site parsed.Site, line int) {
 		got[fact] = append(got[fact], fmt.Sprintf("%s:%d", site.Unit.Path, line))
 	}
 	defs, leads := settings.Find(g, subject)
@@ -129,7 +130,7 @@ func observe(g *graph.Graph, name string, want observed) observed {
 				note("use", edge.From, edge.Line)
 			}
 		}
-		for unit := range g.Search(facts.Query{Keep: func(u *outline.Unit) bool { return u.MayTest() && want["sets"] != nil }}) {
+		for unit := range g.Search(facts.Query{Keep: func(u *parsed.Unit) bool { return u.MayTest() && want["sets"] != nil }}) {
 			for site := range unit.Sites() {
 				if line, c := d.SetBy(g, site.Node()); site.Test && c == graph.Certain {
 					note("sets", site, line)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -100,8 +102,8 @@ func arguments(g *graph.Graph, parameter node) (values []node, open bool) {
 	return values, open
 }
 
-func notAside(like node) func(*outline.Unit) bool {
-	return func(u *outline.Unit) bool { return !u.Aside() || like.Unit.Aside() }
+func notAside(like node) func(*parsed.Unit) bool {
+	return func(u *parsed.Unit) bool { return !u.Aside() || like.Unit.Aside() }
 }
 
 func unpaired(n node) node {
@@ -140,7 +142,7 @@ func variableOf(g *graph.Graph, value node) node {
 }
 
 // reads returns the names that certainly read a variable, in the files that pass a test.
-func reads(g *graph.Graph, variable node, keep func(*outline.Unit) bool) (names []node) {
+func reads(g *graph.Graph, variable node, keep func(*parsed.Unit) bool) (names []node) {
 	if variable.Exists() {
 		for _, edge := range g.UsesIn(variable, keep) {
 			if edge.Certain() && !graph.Writes(edge.Name) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
@@ -214,7 +216,7 @@ func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string
 	if d.kind != option || len(d.Storage) > 0 || len(d.ids) == 0 || !d.At.Unit.Untyped {
 		return nil, ""
 	}
-	keep := func(u *outline.Unit) bool { return u.Family == d.At.Unit.Family && (u == d.At.Unit || !u.Aside()) }
+	keep := func(u *parsed.Unit) bool { return u.Family == d.At.Unit.Family && (u == d.At.Unit || !u.Aside()) }
 	for _, r := range rows() {
 		if r.role != "result" || r.family != d.At.Unit.Family || d.library != nil && r.library != d.library {
 			continue
@@ -273,7 +275,7 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 	}
 	for _, id := range slices.Concat(d.ids, d.boundKeys(g, d.At), []string{d.subject.Word()}) {
 		for _, q := range []facts.Query{{Words: []string{id}}, {Words: []string{words.Fold(id)}, Folded: true}} {
-			q.Keep = func(u *outline.Unit) bool {
+			q.Keep = func(u *parsed.Unit) bool {
 				return (u.Family == d.At.Unit.Family || d.kind == env) && (!u.Foreign || d.At.Unit.Foreign)
 			}
 			for unit := range g.Search(q) {
@@ -372,7 +374,7 @@ func (d Definition) isGivenIn(text string) bool {
 func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 	whole := n.Parent()
 	through := func(variable node) (c graph.Certainty) {
-		for _, read := range reads(g, variable, func(u *outline.Unit) bool { return u == n.Unit || u == variable.Unit }) {
+		for _, read := range reads(g, variable, func(u *parsed.Unit) bool { return u == n.Unit || u == variable.Unit }) {
 			if c = max(c, isFed(g, read, hops+1)); c == graph.Certain {
 				break
 			}

@@ -21,6 +21,7 @@ type Language interface {
 	// owner if that is given. It spares the parsing of files that only use one. True is always safe.
 	MayDeclare(source []byte, owner, name string) bool
 	// Project returns the language's conventions, applied to one snapshot and world.
+	// A language that wraps another must pass files on as it is.
 	Project(files Files, world claim.World) Project
 }
 
@@ -44,7 +45,7 @@ type Project interface {
 	// Prelude returns the package that a file can name without an import.
 	Prelude(from, name string) (string, bool)
 	// TestPlan returns the command that runs one test and no other, or says why there is none.
-	TestPlan(test Site) (claim.TestPlan, error)
+	TestPlan(path string, test *Decl) (claim.TestPlan, error)
 }
 
 // Suites is a [Project] that can run whole files of tests.
@@ -108,8 +109,8 @@ type Traits struct {
 // Files is what a [Project] may ask of a snapshot.
 type Files interface {
 	File(path string) (snapshot.File, bool)
-	// Unit returns a file with its outline, or nil if there is none.
-	Unit(path string) *Unit
+	// Outline returns nil for plain text, and for a file that is not there.
+	Outline(path string) *File
 	Named(base string) []snapshot.File
 	Holding(within string, words ...string) []snapshot.File
 	// Text returns a file's content, or nil if it cannot be read.

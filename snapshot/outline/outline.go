@@ -2,8 +2,7 @@
 // declarations, its imports, and its code as a tree that has the same form in every language.
 //
 // A [Language] turns the bytes of one file into a [File], from syntax alone. Its [Project] says how
-// files fit together, and reads them as a [Unit] each. Nothing here resolves a name that a function
-// does not itself bind.
+// files fit together. Neither resolves a name: Needle does that, in the same way for every language.
 package outline
 
 import (
@@ -27,12 +26,9 @@ type File struct {
 	Decls []Decl
 	// Unparsed lists the spans with syntax errors. One may be the body of a [Broken] declaration.
 	Unparsed []Span
-	// Syntax is a Block of all the file's code, in which each declaration but the Module is one node. A
-	// language sets it. Those who read an outline find it nil, and start from [Unit.Root] or [Site.Node].
+	// Syntax is a Block of all the file's code, in which each declaration but the Module is one node.
+	// A language sets it. It is nil in the outlines that a [Project] is given.
 	Syntax *Syntax
-
-	tree    tree
-	strings []string // sorted
 }
 
 // An Import binds a name to a package.
@@ -110,9 +106,9 @@ type Decl struct {
 	Kind  Kind
 	Owner string // dotted, where it is nested
 	Name  string
-	// Repeat tells apart declarations of one name in one file: 0 when there is
-	// just one, and else 1, 2 and so on.
-	Repeat int
+	// Needle sets these two. Index is the position in the file's Decls. Repeat tells apart
+	// declarations of one name in one file: 0 when there is just one, and else 1, 2 and so on.
+	Index, Repeat int
 	// Start and End are lines, counted from 1, without any leading comment.
 	Start, End int
 	// Lead is the number of lines above Start that hold its attributes or signatures.
@@ -137,9 +133,6 @@ type Decl struct {
 	Selector string
 	// Skipped is the mark that keeps a test from running.
 	Skipped string
-
-	position int   // in the file's Decls
-	node     int32 // in its tree
 }
 
 // FullName returns the declaration's name after its owner's.
@@ -161,31 +154,6 @@ func (d *Decl) Symbol() string {
 // Covers reports whether a line is the declaration's, or that of one of its attributes.
 func (d *Decl) Covers(line int) bool {
 	return d.Kind != Module && d.Start-d.Lead <= line && line <= d.End
-}
-
-// contains reports whether other, of the same file, is d or is written inside it.
-func (d *Decl) contains(other *Decl) bool {
-	return d == other || d.Start <= other.Start && other.End <= d.End && strings.HasPrefix(other.Owner+".", d.FullName()+".")
-}
-
-// complete sets all that follows from the rest of an outline, so that no language has to.
-func (f *File) complete() {
-	type name struct {
-		module      bool
-		owner, name string
-	}
-	latest := make(map[name]*Decl, len(f.Decls))
-	for i := range f.Decls {
-		d := &f.Decls[i]
-		d.position = i
-		key := name{d.Kind == Module, d.Owner, d.Name}
-		if earlier := latest[key]; earlier != nil {
-			earlier.Repeat = max(earlier.Repeat, 1)
-			d.Repeat = earlier.Repeat + 1
-		}
-		latest[key] = d
-	}
-	f.flatten()
 }
 
 // PlainText returns the outline of a file of which nothing could be read.

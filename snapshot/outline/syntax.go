@@ -1,5 +1,11 @@
 package outline
 
+import (
+	"embed"
+
+	"github.com/needle/needle/internal/digest"
+)
+
 // Syntax is a file's code as a [Language] hands it over: a tree in one small
 // vocabulary, which is the same for every language. A nil child stands for a
 // part that is left out.
@@ -21,8 +27,10 @@ type Syntax struct {
 // Op says what a node is. The comment on each lists its children.
 type Op uint8
 
-// Names and values. Types are written with the same nodes as values.
+// The kinds of node.
 const (
+	// Names and values. Types are written with the same nodes as values.
+
 	// Empty is a part that is left out.
 	Empty Op = iota
 	// Other (parts...) has no rule. Its type is not known, and its value depends on every part.
@@ -70,12 +78,11 @@ const (
 	Cast
 	// Is (value, type) tests a value's type. As a function's result, it says that the function tests a parameter's.
 	Is
-)
 
-// Statements. If, Switch and Block have a value where they stand for one.
-const (
+	// Statements. If, Switch and Block have a value where they stand for one.
+
 	// Block (statements...) is a scope, unless it is [Flat]. With [Valued] its last statement gives its value.
-	Block Op = iota + Is + 1
+	Block
 	// Assign (target, value) stores a value. Text is the operator, if the old value has a part in the new.
 	Assign
 	// If (condition, then, else). What a Let in the condition binds is seen by the branches.
@@ -94,14 +101,13 @@ const (
 	Jump
 	// Assert (condition) goes on only if the condition is true.
 	Assert
-)
 
-// Definitions. The first child of each is a flat Block of its attributes, annotations, decorators or
-// tags. Each of those is a Name, a Select or a Call, and a struct tag is a Call of its key with its value.
-const (
+	// Definitions. The first child of each is a flat Block of its attributes, annotations, decorators or
+	// tags. Each of those is a Name, a Select or a Call, and a struct tag is a Call of its key with its value.
+
 	// Let (attributes, pattern, type, value, else) is a variable, a parameter, a type parameter or a field.
 	// A field or a module's variable has its name in Text, and no pattern. A type parameter's type is its bound.
-	Let Op = iota + Assert + 1
+	Let
 	// Func (attributes, type parameters, parameters, result, body) is a function, a closure or a function's type.
 	// Both kinds of parameter are flat Blocks of Let. A body that is no Block, or is a Valued one, gives the result.
 	Func
@@ -197,11 +203,14 @@ const (
 	// Unsure marks a name that may not mean what it seems to, as in the body of a macro, a definition
 	// that may not be in force where it seems to be, and a Class that has members which are not read.
 	Unsure
-	// Reassigned is set by this package, on the first Bind of a variable that is written again.
+	// Reassigned is set by Needle, on the first Bind of a variable that is written again.
 	Reassigned
-	// Tested is set by this package, on the first Bind of a variable that a condition may narrow.
+	// Tested is set by Needle, on the first Bind of a variable that a condition may narrow.
 	Tested
-
-	// declares marks a stored node whose text is the index of a declaration.
-	declares
 )
+
+//go:embed *.go
+var code embed.FS
+
+// Revision changes whenever these definitions do, so that no outline is read from a cache in another sense than it was written.
+func Revision() string { return digest.Code(code) }

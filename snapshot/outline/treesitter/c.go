@@ -13,6 +13,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -282,8 +283,8 @@ type headers struct {
 	plus bool
 }
 
-func newHeaders(plus bool) func(outline.Files, claim.World) outline.Project {
-	return func(files outline.Files, world claim.World) outline.Project {
+func newHeaders(plus bool) func(parsed.Files, claim.World) outline.Project {
+	return func(files parsed.Files, world claim.World) outline.Project {
 		return headers{project{files, world}, plus}
 	}
 }
@@ -332,6 +333,6 @@ func (h headers) Import(from, header string) (string, bool) {
 	return "", false
 }
 
-func (headers) TestPlan(outline.Site) (claim.TestPlan, error) {
+func (headers) TestPlan(string, *outline.Decl) (claim.TestPlan, error) {
 	return claim.TestPlan{}, errors.New("a test in C or C++ is run by a program that its build makes, and Needle does not read builds")
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
@@ -21,7 +23,7 @@ type cargo struct {
 	loaded    map[string]bool
 }
 
-func newCargo(files outline.Files, world claim.World) outline.Project {
+func newCargo(files parsed.Files, world claim.World) outline.Project {
 	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}, loaded: map[string]bool{}}
 }
 
@@ -105,7 +107,8 @@ func (c *cargo) Child(pkg, name string) (string, bool) {
 	return "", false
 }
 
-func (c *cargo) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(c.files, in, decl)
 	if err := runs(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
 		return claim.TestPlan{}, err
 	}
@@ -141,12 +144,12 @@ func (c *cargo) TestPlan(test outline.Site) (claim.TestPlan, error) {
 	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", filter), Cwd: k.folder}, nil
 }
 
-func (m *mounting) pathOf(test outline.Site) string {
+func (m *mounting) pathOf(test parsed.Site) string {
 	return strings.Join(slices.Concat(m.module, strings.Split(test.FullName(), ".")), "::")
 }
 
 // sparesTests refuses a filter for a test's cases, which is any part of a path, if it also takes another test in a file.
-func (c *cargo) sparesTests(file string, test outline.Site, filter string) error {
+func (c *cargo) sparesTests(file string, test parsed.Site, filter string) error {
 	if path.Ext(file) != ".rs" {
 		return nil
 	}

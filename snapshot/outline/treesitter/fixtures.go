@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
 
 // calledName returns the last name of an attribute or of what a call calls.
-func calledName(n outline.Node) string {
+func calledName(n parsed.Node) string {
 	for n.Op() == outline.Call {
 		n = n.Kid(0)
 	}
@@ -21,7 +23,7 @@ func calledName(n outline.Node) string {
 }
 
 // marks returns those of a definition's attributes that have one of some names.
-func marks(def outline.Node, names string) (found []outline.Node) {
+func marks(def parsed.Node, names string) (found []parsed.Node) {
 	for attribute := range def.Kid(outline.Attributes).Items() {
 		if def.Op() >= outline.Let && words.In(calledName(attribute), names) {
 			found = append(found, attribute)
@@ -31,7 +33,7 @@ func marks(def outline.Node, names string) (found []outline.Node) {
 }
 
 // bodiesRound returns the members of each class or suite round a node, the nearest first, and then its file's code.
-func bodiesRound(n outline.Node) (bodies []outline.Node) {
+func bodiesRound(n parsed.Node) (bodies []parsed.Node) {
 	for above := range n.Ancestors() {
 		if above.Op() == outline.Class {
 			bodies = append(bodies, above.Kid(outline.ClassMembers))
@@ -41,7 +43,7 @@ func bodiesRound(n outline.Node) (bodies []outline.Node) {
 }
 
 // withBases adds to the members of some classes those of their bases in the same file.
-func withBases(bodies []outline.Node) []outline.Node {
+func withBases(bodies []parsed.Node) []parsed.Node {
 	for i := 0; i < len(bodies); i++ {
 		for base := range bodies[i].Parent().Kid(outline.ClassBases).Items() {
 			for _, site := range base.Unit.Named(base.Text()) {
@@ -55,7 +57,7 @@ func withBases(bodies []outline.Node) []outline.Node {
 }
 
 // SetUp returns the hooks of the suites round a test.
-func (*packages) SetUp(test outline.Site) (hooks []outline.Node) {
+func (*packages) SetUp(test parsed.Site) (hooks []parsed.Node) {
 	for _, body := range bodiesRound(test.Node()) {
 		for statement := range body.Items() {
 			if call := statement.Kid(0); call.Op() == outline.Call && call.Kid(0).Op() == outline.Name &&
@@ -68,7 +70,7 @@ func (*packages) SetUp(test outline.Site) (hooks []outline.Node) {
 }
 
 // SetUp returns the methods that JUnit runs round a test, from its own file.
-func (*maven) SetUp(test outline.Site) (methods []outline.Node) {
+func (*maven) SetUp(test parsed.Site) (methods []parsed.Node) {
 	for _, body := range withBases(bodiesRound(test.Node())) {
 		for member := range body.Items() {
 			if member.Op() == outline.Func && (member.Has(outline.Constructor) || words.In(member.Text(), "setUp tearDown") && len(marks(member, "Override")) > 0 ||
@@ -81,7 +83,7 @@ func (*maven) SetUp(test outline.Site) (methods []outline.Node) {
 }
 
 // fixtureScopes returns the code in which pytest seeks a fixture, the nearest first.
-func (p pythonProject) fixtureScopes(n outline.Node) []outline.Node {
+func (p pythonProject) fixtureScopes(n parsed.Node) []parsed.Node {
 	scopes := withBases(bodiesRound(n))
 	for folder := range folders.Above(n.Unit.Path) {
 		if conftest := p.files.Unit(path.Join(folder, "conftest.py")).Root(); conftest.Exists() && conftest.Unit != n.Unit {
@@ -92,7 +94,7 @@ func (p pythonProject) fixtureScopes(n outline.Node) []outline.Node {
 }
 
 // fixtureOption returns what a fixture's decorator gives for a keyword.
-func fixtureOption(function outline.Node, keyword string) string {
+func fixtureOption(function parsed.Node, keyword string) string {
 	for _, decorator := range marks(function, "fixture") {
 		for _, argument := range decorator.From(1) {
 			if argument.Op() == outline.Pair && argument.Text() == keyword {
@@ -104,7 +106,7 @@ func fixtureOption(function outline.Node, keyword string) string {
 }
 
 // fixture finds what a name stands for in a function's request. A fixture that asks for its own name gets the one that it overrides.
-func (p pythonProject) fixture(function outline.Node, name string) (found outline.Node) {
+func (p pythonProject) fixture(function parsed.Node, name string) (found parsed.Node) {
 	for _, scope := range p.fixtureScopes(function) {
 		for def := range scope.Items() {
 			if given := fixtureOption(def, "name"); def != function && len(marks(def, "fixture")) > 0 && (given == name || given == "" && def.Text() == name) {
@@ -120,7 +122,7 @@ func (p pythonProject) fixture(function outline.Node, name string) (found outlin
 }
 
 // markedWith returns the strings that a mark is given first, on a test, on the classes round it, or for its whole file.
-func markedWith(function outline.Node, mark string) (texts []string) {
+func markedWith(function parsed.Node, mark string) (texts []string) {
 	calls := marks(function, mark)
 	for class := range function.Ancestors() {
 		calls = append(calls, marks(class, mark)...)
@@ -143,7 +145,7 @@ func markedWith(function outline.Node, mark string) (texts []string) {
 }
 
 // Provider returns the fixture that a parameter of a test or of another fixture asks for.
-func (p pythonProject) Provider(parameter outline.Node) outline.Node {
+func (p pythonProject) Provider(parameter parsed.Node) parsed.Node {
 	function, name := parameter.Parent().Parent(), parameter.Kid(outline.LetPattern).Text()
 	site := function.Site()
 	switch {
@@ -153,11 +155,11 @@ func (p pythonProject) Provider(parameter outline.Node) outline.Node {
 	case !slices.Contains(markedWith(function, "parametrize"), name):
 		return p.fixture(function, name)
 	}
-	return outline.Node{}
+	return parsed.Node{}
 }
 
 // SetUp returns the fixtures that a test uses without a parameter, and the hooks of unittest and pytest.
-func (p pythonProject) SetUp(test outline.Site) (functions []outline.Node) {
+func (p pythonProject) SetUp(test parsed.Site) (functions []parsed.Node) {
 	code := test.Node()
 	for _, name := range markedWith(code, "usefixtures") {
 		if fixture := p.fixture(code, name); fixture.Exists() {
@@ -172,7 +174,7 @@ func (p pythonProject) SetUp(test outline.Site) (functions []outline.Node) {
 			}
 		}
 		for def := range scope.Items() {
-			overridden := slices.ContainsFunc(functions, func(nearer outline.Node) bool { return nearer.Text() == def.Text() })
+			overridden := slices.ContainsFunc(functions, func(nearer parsed.Node) bool { return nearer.Text() == def.Text() })
 			if def.Op() == outline.Func && !overridden && (fixtureOption(def, "autouse") == "True" || def.Unit == code.Unit && words.In(def.Text(), hooks)) {
 				functions = append(functions, def)
 			}

@@ -105,13 +105,13 @@ func FuzzManifests(f *testing.F) {
 					continue
 				}
 				unit := source.Unit(file.Name)
-				project.Builds(file.Name, unit.Outline)
+				project.Builds(file.Name, &unit.Outline.File)
 				for _, imported := range unit.Outline.Imports {
 					pkg, _ := project.Import(file.Name, imported.Path)
 					require.NotRegexp(t, `^(/|\.\.(/|$))`, pkg)
 				}
 				for site := range unit.Sites() {
-					plan, _ := project.TestPlan(site)
+					plan, _ := project.TestPlan(site.Unit.Path, site.Decl)
 					require.NotRegexp(t, `^(/|\.\.(/|$))`, plan.Cwd)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
@@ -18,7 +19,7 @@ type kotlinProject struct {
 	*testplan.Java
 }
 
-func newKotlin(files outline.Files, world claim.World) outline.Project {
+func newKotlin(files parsed.Files, world claim.World) outline.Project {
 	return kotlinProject{project{files, world}, testplan.NewJava(files)}
 }
 

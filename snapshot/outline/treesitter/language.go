@@ -20,6 +20,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -90,14 +91,14 @@ type dialect struct {
 type language struct {
 	dialect
 	id, endings string
-	project     func(outline.Files, claim.World) outline.Project
+	project     func(parsed.Files, claim.World) outline.Project
 	table       func() *table
 	revision    func() string
 	// grammars are tried in turn, until one reads a file without error.
 	grammars []func() *grammar
 }
 
-func newLanguage(name, endings, tableName string, d dialect, project func(outline.Files, claim.World) outline.Project,
+func newLanguage(name, endings, tableName string, d dialect, project func(parsed.Files, claim.World) outline.Project,
 	grammars ...func() unsafe.Pointer,
 ) *language {
 	l := &language{dialect: d, id: name + "/" + version, endings: endings, project: project}
@@ -133,7 +134,7 @@ func (l *language) MayDeclare(source []byte, owner, name string) bool {
 }
 
 func (l *language) Project(files outline.Files, world claim.World) outline.Project {
-	return l.project(files, world)
+	return l.project(parsed.FilesOf(files), world)
 }
 
 func (l *language) Outline(source []byte) *outline.File {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
@@ -20,7 +21,7 @@ type maven struct {
 	folders []string
 }
 
-func newMaven(files outline.Files, world claim.World) outline.Project {
+func newMaven(files parsed.Files, world claim.World) outline.Project {
 	return &maven{project: project{files, world}, Java: testplan.NewJava(files)}
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/tailscale/hujson"
 
 	"github.com/needle/needle/internal/folders"
@@ -209,17 +211,17 @@ func (p *packages) aliasesIn(folder string) []alias {
 	return aliases
 }
 
-func setting(record outline.Node, key string) outline.Node {
+func setting(record parsed.Node, key string) parsed.Node {
 	for pair := range record.Spelling(key) {
 		if pair.Op() == outline.Pair {
 			return pair.Kid(1)
 		}
 	}
-	return outline.Node{}
+	return parsed.Node{}
 }
 
 // plainPath returns the path that some code joins from strings and the configuration's own place, or "".
-func plainPath(code outline.Node) string {
+func plainPath(code parsed.Node) string {
 	var parts []string
 	for n := range code.Walk() {
 		switch {

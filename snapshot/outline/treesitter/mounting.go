@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -153,7 +155,7 @@ func (c *cargo) Macro(from, name string) (string, bool) {
 			return "", false
 		}
 		seen[file] = true
-		if slices.ContainsFunc(c.files.Unit(file).Named(name), func(s outline.Site) bool { return s.Owner == "" && s.Node().Has(outline.Macro) }) {
+		if slices.ContainsFunc(c.files.Unit(file).Named(name), func(s parsed.Site) bool { return s.Owner == "" && s.Node().Has(outline.Macro) }) {
 			return file, true
 		}
 		for _, sub := range slices.Backward(c.submodules(file)) {

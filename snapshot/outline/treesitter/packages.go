@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
@@ -29,7 +30,7 @@ type packageJSON struct {
 	Jest, Exports, Imports any
 }
 
-func newPackages(files outline.Files, world claim.World) outline.Project {
+func newPackages(files parsed.Files, world claim.World) outline.Project {
 	return &packages{project: project{files, world}, Node: testplan.NewNode(files), aliases: map[string][]alias{}}
 }
 

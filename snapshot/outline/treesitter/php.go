@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
@@ -19,7 +20,7 @@ type composer struct {
 	*testplan.PHPUnit
 }
 
-func newComposer(files outline.Files, world claim.World) outline.Project {
+func newComposer(files parsed.Files, world claim.World) outline.Project {
 	return composer{project{files, world}, testplan.NewPHPUnit(files)}
 }
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/needle/needle/claim"
@@ -19,7 +21,7 @@ import (
 
 // A project has the conventions that most languages share: each file is a module, and is always built.
 type project struct {
-	files outline.Files
+	files parsed.Files
 	world claim.World
 }
 
@@ -73,7 +75,7 @@ func dotted(file, indexes string) string {
 }
 
 // runs says why a runner would not run a declaration, given what it looks for.
-func runs(test outline.Site, shape string) error {
+func runs(test parsed.Site, shape string) error {
 	switch {
 	case !test.Test:
 		return errors.New(shape)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
@@ -44,7 +45,7 @@ type pythonProject struct {
 	*testplan.Pytest
 }
 
-func newPython(files outline.Files, world claim.World) outline.Project {
+func newPython(files parsed.Files, world claim.World) outline.Project {
 	return pythonProject{project{files, world}, testplan.NewPytest(files, world)}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"
@@ -20,7 +21,7 @@ type gems struct {
 	*testplan.Ruby
 }
 
-func newGems(files outline.Files, world claim.World) outline.Project {
+func newGems(files parsed.Files, world claim.World) outline.Project {
 	return gems{project{files, world}, testplan.NewRuby(files)}
 }
 

@@ -150,7 +150,7 @@ func (l layout) check(t *testing.T, settings string, install func(*testrepo.Repo
 	var planned []string
 	for file := range strings.FieldsSeq(l.files) {
 		for site := range source.Unit(file).Sites() {
-			if _, err := site.Unit.Project.TestPlan(site); err == nil {
+			if _, err := site.Unit.Project.TestPlan(site.Unit.Path, site.Decl); err == nil {
 				planned = append(planned, file)
 			}
 		}
@@ -231,7 +231,7 @@ class Old(unittest.TestCase):
 `)
 		var planned []string
 		for site := range sourceOf(t, repo).Unit("test_a.py").Sites() {
-			if _, err := site.Unit.Project.TestPlan(site); err == nil {
+			if _, err := site.Unit.Project.TestPlan(site.Unit.Path, site.Decl); err == nil {
 				planned = append(planned, site.Name)
 			}
 		}

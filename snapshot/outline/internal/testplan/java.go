@@ -11,6 +11,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -18,10 +19,11 @@ import (
 type Java struct{ project project }
 
 // NewJava returns the planner for some files.
-func NewJava(files outline.Files) *Java { return &Java{newProject(files)} }
+func NewJava(files parsed.Files) *Java { return &Java{newProject(files)} }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
-func (j *Java) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (j *Java) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(j.project.files, in, decl)
 	if err := runnable(test, "JUnit runs only @Test methods that are neither private nor static, in a concrete class that is static or @Nested if it is inside another"); err != nil {
 		return claim.TestPlan{}, err
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
@@ -22,7 +24,7 @@ type Node struct {
 }
 
 // NewNode returns the planner for some files.
-func NewNode(files outline.Files) *Node { return &Node{newProject(files), nodeRunners()} }
+func NewNode(files parsed.Files) *Node { return &Node{newProject(files), nodeRunners()} }
 
 // A setup is how a project runs one file.
 type setup struct {
@@ -45,7 +47,8 @@ func (s setup) operand(file string) string {
 }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
-func (n *Node) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (n *Node) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(n.project.files, in, decl)
 	err := runnable(test, `the runners of JavaScript run only test("title", ...) and it("title", ...), at the top of a file or in a describe`)
 	if err != nil {
 		return claim.TestPlan{}, err
@@ -190,7 +193,7 @@ func (s setup) confuses(test, other *outline.Decl) bool {
 }
 
 // twinElsewhere refuses a test that has a twin in another file which its command loads too.
-func (n *Node) twinElsewhere(s setup, test outline.Site) error {
+func (n *Node) twinElsewhere(s setup, test parsed.Site) error {
 	if s.alsoLoads == nil {
 		return nil
 	}

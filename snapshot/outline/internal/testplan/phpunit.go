@@ -12,6 +12,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -19,10 +20,11 @@ import (
 type PHPUnit struct{ project project }
 
 // NewPHPUnit returns the planner for some files.
-func NewPHPUnit(files outline.Files) *PHPUnit { return &PHPUnit{newProject(files)} }
+func NewPHPUnit(files parsed.Files) *PHPUnit { return &PHPUnit{newProject(files)} }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
-func (p *PHPUnit) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(p.project.files, in, decl)
 	if err := runnable(test, "PHPUnit runs only public methods that start with test or are marked as tests, in a concrete class that extends another"); err != nil {
 		return claim.TestPlan{}, err
 	}

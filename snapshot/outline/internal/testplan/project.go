@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -25,8 +27,8 @@ const (
 
 // A project reads the settings of one snapshot.
 type project struct {
-	files  outline.Files
-	parsed map[reading]any
+	files  parsed.Files
+	cached map[reading]any
 }
 
 // A reading is a file, and the type of what was made of it.
@@ -35,7 +37,7 @@ type reading struct {
 	as   reflect.Type
 }
 
-func newProject(files outline.Files) project { return project{files, map[reading]any{}} }
+func newProject(files parsed.Files) project { return project{files, map[reading]any{}} }
 
 // existing returns the path of the first of some files that a folder has, or "".
 func (p project) existing(folder string, names ...string) string {
@@ -61,10 +63,10 @@ func (p project) text(name string) []byte {
 func parse[T any](p project, name string, read func(text []byte) T) T {
 	file, exists := p.files.File(name)
 	key := reading{name, reflect.TypeFor[T]()}
-	value, known := p.parsed[key].(T)
+	value, known := p.cached[key].(T)
 	if exists && !known && file.Size <= maxSettings {
 		value = read(p.text(name))
-		p.parsed[key] = value
+		p.cached[key] = value
 	}
 	return value
 }
@@ -78,7 +80,7 @@ func operand(file string) string {
 }
 
 // runnable says why a runner would not run a declaration, given what it looks for.
-func runnable(test outline.Site, shape string) error {
+func runnable(test parsed.Site, shape string) error {
 	switch {
 	case !test.Test:
 		return errors.New(shape)
@@ -89,7 +91,7 @@ func runnable(test outline.Site, shape string) error {
 }
 
 // others yields the declarations of a test's file, but for the test itself.
-func others(test outline.Site) iter.Seq[*outline.Decl] {
+func others(test parsed.Site) iter.Seq[*outline.Decl] {
 	return func(yield func(*outline.Decl) bool) {
 		for i := range test.Unit.Outline.Decls {
 			if d := &test.Unit.Outline.Decls[i]; d.Kind != outline.Module && d.Symbol() != test.Symbol() && !yield(d) {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/needle/needle/claim"
@@ -26,7 +28,7 @@ type Pytest struct {
 }
 
 // NewPytest returns the planner for some files.
-func NewPytest(files outline.Files, world claim.World) *Pytest {
+func NewPytest(files parsed.Files, world claim.World) *Pytest {
 	if world.OS == "windows" {
 		return &Pytest{newProject(files), "python"}
 	}
@@ -34,7 +36,8 @@ func NewPytest(files outline.Files, world claim.World) *Pytest {
 }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
-func (p *Pytest) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (p *Pytest) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(p.project.files, in, decl)
 	root, settings := p.rootdir(test.Unit.Path)
 	if err := p.takes(test, settings); err != nil {
 		return claim.TestPlan{}, err
@@ -75,7 +78,7 @@ func (p *Pytest) start(file string) (claim.TestPlan, string, error) {
 }
 
 // takes says why pytest would not take a declaration for a test. An outline marks tests by the default names.
-func (p *Pytest) takes(test outline.Site, settings pytestSettings) error {
+func (p *Pytest) takes(test parsed.Site, settings pytestSettings) error {
 	functions, classes := settings.list("python_functions"), settings.list("python_classes")
 	if !functions.set() && !classes.set() || test.Skipped != "" {
 		return runnable(test, "pytest runs only functions named test*, at the top of a file or in a class named Test* or a TestCase")

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/parsed"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/snapshot/outline"
@@ -19,10 +21,11 @@ import (
 type Ruby struct{ project project }
 
 // NewRuby returns the planner for some files.
-func NewRuby(files outline.Files) *Ruby { return &Ruby{newProject(files)} }
+func NewRuby(files parsed.Files) *Ruby { return &Ruby{newProject(files)} }
 
 // TestPlan returns the command that runs one test and no other, or says why there is none.
-func (r *Ruby) TestPlan(test outline.Site) (claim.TestPlan, error) {
+func (r *Ruby) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(r.project.files, in, decl)
 	if err := runnable(test, "a test is an example of RSpec or Minitest, or a method that starts with test_ in a class that extends another"); err != nil {
 		return claim.TestPlan{}, err
 	}
@@ -35,7 +38,7 @@ func (r *Ruby) TestPlan(test outline.Site) (claim.TestPlan, error) {
 		return claim.TestPlan{}, err
 	}
 	for other := range others(test) {
-		if same, _ := rubyPattern(outline.Site{Unit: test.Unit, Decl: other}, plan.Runner); other.Test && same == pattern {
+		if same, _ := rubyPattern(parsed.Site{Unit: test.Unit, Decl: other}, plan.Runner); other.Test && same == pattern {
 			return claim.TestPlan{}, errors.New("another test in its file has the same name")
 		}
 	}
@@ -48,7 +51,7 @@ func (r *Ruby) TestPlan(test outline.Site) (claim.TestPlan, error) {
 }
 
 // rubyPattern matches the whole name by which a runner knows a test. No line is in it, so that an edit above the test leaves it true.
-func rubyPattern(test outline.Site, runner string) (string, error) {
+func rubyPattern(test parsed.Site, runner string) (string, error) {
 	const inModules = `\A(\w+::)*`
 	quote := func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), "#", `\#`) }
 	if len(test.Titles) == 0 {

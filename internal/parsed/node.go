@@ -1,9 +1,11 @@
-package outline
+package parsed
 
 import (
 	"encoding/binary"
 	"iter"
 	"sort"
+
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // A tree is stored in preorder, as records of 32-bit words, and is read in place.
@@ -27,16 +29,16 @@ func (t tree) set(node int32, word int, value int32) {
 	binary.LittleEndian.PutUint32(t[int(node)*nodeBytes+4*word:], uint32(value))
 }
 
-func (t tree) op(node int32) Op { return Op(t[int(node)*nodeBytes]) }
+func (t tree) op(node int32) outline.Op { return outline.Op(t[int(node)*nodeBytes]) }
 
 func (t tree) end(node int32) int32 {
-	if op := t.op(node); op == Name || op == Bind {
+	if op := t.op(node); op == outline.Name || op == outline.Bind {
 		return node + 1
 	}
 	return t.word(node, wordEnd)
 }
 
-// A Node is one node of a file's [Syntax], in its place in a [Unit]. Nodes can be
+// A Node is one node of a file's [outline.Syntax], in its place in a [Unit]. Nodes can be
 // compared. The zero Node is a part that is left out, and every method takes it.
 type Node struct {
 	Unit *Unit
@@ -57,7 +59,7 @@ func (n Node) end() int32 { return n.Unit.Outline.tree.end(n.at) }
 
 // to returns another node of the same file.
 func (n Node) to(at int32) Node {
-	if n.Unit.Outline.tree.op(at) == Empty {
+	if n.Unit.Outline.tree.op(at) == outline.Empty {
 		return Node{}
 	}
 	return Node{n.Unit, at}
@@ -67,15 +69,17 @@ func (n Node) to(at int32) Node {
 func (n Node) Exists() bool { return n.Unit != nil }
 
 // Op returns what the node is.
-func (n Node) Op() Op {
+func (n Node) Op() outline.Op {
 	if n.Unit == nil {
-		return Empty
+		return outline.Empty
 	}
 	return n.Unit.Outline.tree.op(n.at)
 }
 
 // Has reports whether the node has any of some flags.
-func (n Node) Has(flags Flags) bool { return n.Unit != nil && Flags(n.word(wordFlags))&flags != 0 }
+func (n Node) Has(flags outline.Flags) bool {
+	return n.Unit != nil && outline.Flags(n.word(wordFlags))&flags != 0
+}
 
 // Line returns the node's line, counted from 1.
 func (n Node) Line() int {
@@ -196,7 +200,7 @@ func (n Node) Ancestors() iter.Seq[Node] {
 }
 
 // Above returns the nearest ancestor that is one of some ops.
-func (n Node) Above(ops ...Op) Node {
+func (n Node) Above(ops ...outline.Op) Node {
 	for above := range n.Ancestors() {
 		for _, op := range ops {
 			if above.Op() == op {
@@ -218,7 +222,7 @@ func (n Node) Before(other Node) bool { return n.at < other.at }
 // Binding returns what a Name or a Bind stands for inside the functions round it: the first Bind of a
 // variable, or a Func or a Class. It returns the zero Node for a name that none of them binds.
 func (n Node) Binding() Node {
-	if op := n.Op(); op != Name && op != Bind || n.word(wordEnd) == 0 {
+	if op := n.Op(); op != outline.Name && op != outline.Bind || n.word(wordEnd) == 0 {
 		return Node{}
 	}
 	return Node{n.Unit, n.word(wordEnd)}
@@ -250,7 +254,7 @@ func (n Node) Items() iter.Seq[Node] {
 
 func (n Node) items(yield func(Node) bool) bool {
 	for _, kid := range n.Kids() {
-		if kid.Op() == Block && kid.Has(Flat) && !kid.Has(declares) {
+		if kid.Op() == outline.Block && kid.Has(outline.Flat) && !kid.Has(declares) {
 			if !kid.items(yield) {
 				return false
 			}

@@ -1,19 +1,21 @@
-package outline
+package parsed
 
 import (
 	"maps"
 	"slices"
+
+	"github.com/needle/needle/snapshot/outline"
 )
 
 // flatten turns the file's Syntax into its stored tree, and binds the local names in it.
-func (f *File) flatten() {
+func (f *Outline) flatten() {
 	root := f.Syntax
 	if f.Syntax = nil; root == nil {
-		root = &Syntax{Op: Block}
+		root = &outline.Syntax{Op: outline.Block}
 	}
 	texts, count := map[string]int32{"": 0}, 0
-	var gather func(*Syntax)
-	gather = func(s *Syntax) {
+	var gather func(*outline.Syntax)
+	gather = func(s *outline.Syntax) {
 		if count++; s == nil {
 			return
 		}
@@ -29,22 +31,22 @@ func (f *File) flatten() {
 	for i, text := range f.strings {
 		texts[text] = int32(i)
 	}
-	f.tree = make(tree, count*nodeBytes)
+	f.tree, f.nodes = make(tree, count*nodeBytes), make([]int, len(f.Decls))
 	next := int32(0)
-	var store func(*Syntax, int32)
-	store = func(s *Syntax, parent int32) {
+	var store func(*outline.Syntax, int32)
+	store = func(s *outline.Syntax, parent int32) {
 		at := next
 		next++
 		f.tree.set(at, wordParent, parent)
 		if s != nil {
 			flags, text := s.Flags, texts[s.Text]
 			if s.Decl > 0 {
-				flags, text, f.Decls[s.Decl-1].node = flags|declares, int32(s.Decl-1), at
+				flags, text, f.nodes[s.Decl-1] = flags|declares, int32(s.Decl-1), int(at)
 			}
 			f.tree.set(at, wordOp, int32(s.Op)|int32(s.Line)<<8)
 			f.tree.set(at, wordFlags, int32(flags))
 			f.tree.set(at, wordText, text)
-			if s.Op == Name || s.Op == Bind {
+			if s.Op == outline.Name || s.Op == outline.Bind {
 				return
 			}
 			for _, kid := range s.Kids {

@@ -1,9 +1,11 @@
-package outline
+package parsed
 
 import (
 	"embed"
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/needle/needle/snapshot/outline"
 
 	"github.com/needle/needle/internal/digest"
 )
@@ -11,12 +13,12 @@ import (
 //go:embed *.go
 var code embed.FS
 
-// Revision changes whenever what [Encode] writes for some File may.
-func Revision() string { return digest.Code(code) }
+// Revision changes whenever what [Encode] writes for some file may.
+func Revision() string { return digest.Code(code) + outline.Revision() }
 
 // Encode parses a file, and returns its outline in the form in which it is cached.
 // A file that is too large, or on which the language panics, is one unparsed span.
-func Encode(language Language, source []byte) []byte {
+func Encode(language outline.Language, source []byte) []byte {
 	f := parse(language, source)
 	c := coder{data: make([]byte, 0, len(f.tree)*3/2)}
 	c.file(f)
@@ -24,22 +26,22 @@ func Encode(language Language, source []byte) []byte {
 }
 
 // Decode reads, in place, what [Encode] of the same [Revision] wrote.
-func Decode(data []byte) *File {
-	f := new(File)
+func Decode(data []byte) *Outline {
+	f := new(Outline)
 	(&coder{data: data, reading: true}).file(f)
 	return f
 }
 
 // parse recovers from a panic, which on a goroutine of ours no host could survive.
-func parse(language Language, source []byte) (file *File) {
+func parse(language outline.Language, source []byte) (file *Outline) {
 	defer func() {
 		if recover() != nil || file == nil {
-			file = PlainText(source)
+			file = &Outline{File: *outline.PlainText(source)}
 			file.complete()
 		}
 	}()
-	if len(source) <= MaxParsed {
-		file = language.Outline(source)
+	if len(source) <= outline.MaxParsed {
+		file = &Outline{File: *language.Outline(source)}
 		file.complete()
 	}
 	return file
@@ -52,31 +54,32 @@ type coder struct {
 	reading bool
 }
 
-func (c *coder) file(f *File) {
+func (c *coder) file(f *Outline) {
 	c.texts(&f.Package, &f.Build)
-	list(c, &f.Imports, func(i *Import) {
+	list(c, &f.Imports, func(i *outline.Import) {
 		c.texts(&i.Name, &i.Path, &i.Member, &i.Within)
 		c.ints(&i.Start, &i.End)
 		c.bools(&i.Guessed, &i.Local)
 	})
-	list(c, &f.Submodules, func(s *Submodule) {
+	list(c, &f.Submodules, func(s *outline.Submodule) {
 		c.texts(&s.Name, &s.Path, &s.Build)
 		c.bools(&s.Macros)
 	})
-	list(c, &f.Unparsed, func(s *Span) { c.ints(&s.Start, &s.End) })
+	list(c, &f.Unparsed, func(s *outline.Span) { c.ints(&s.Start, &s.End) })
 	list(c, &f.Decls, c.decl)
+	list(c, &f.nodes, func(at *int) { c.ints(at) })
 	list(c, &f.strings, func(s *string) { c.texts(s) })
 	c.bytes((*[]byte)(&f.tree))
 }
 
-func (c *coder) decl(d *Decl) {
-	kind, node, sum := int(d.Kind), int(d.node), d.Digest[:]
-	c.ints(&kind, &node, &d.position, &d.Repeat, &d.Start, &d.End, &d.Lead)
+func (c *coder) decl(d *outline.Decl) {
+	kind, sum := int(d.Kind), d.Digest[:]
+	c.ints(&kind, &d.Index, &d.Repeat, &d.Start, &d.End, &d.Lead)
 	c.texts(&d.Owner, &d.Name, &d.Build, &d.Selector, &d.Skipped)
 	c.bools(&d.Test, &d.Testing, &d.Inner, &d.Assigned)
 	list(c, &d.Titles, func(s *string) { c.texts(s) })
 	if c.bytes(&sum); c.reading {
-		d.Kind, d.node, d.Digest = Kind(kind), int32(node), [32]byte(sum)
+		d.Kind, d.Digest = outline.Kind(kind), [32]byte(sum)
 	}
 }
 

@@ -1,7 +1,9 @@
-package outline
+package parsed
 
 import (
 	"iter"
+
+	"github.com/needle/needle/snapshot/outline"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot"
@@ -11,17 +13,17 @@ import (
 type Unit struct {
 	snapshot.File
 	// Outline, Language and Project are nil, and Parser is empty, for plain text.
-	Outline  *File
-	Language Language
-	Project  Project
+	Outline  *Outline
+	Language outline.Language
+	Project  outline.Project
 	Parser   string
 	Package  string
-	*Traits
+	*outline.Traits
 	// Test marks tests and test data.
 	Test bool
 	// Foreign marks test data and vendored code, which the project does not itself run.
 	Foreign bool
-	// Builtin marks the declarations of [Traits.Builtins], which are in no file.
+	// Builtin marks the declarations of [outline.Traits.Builtins], which are in no file.
 	Builtin bool
 
 	byName map[string][]Site // made when first needed
@@ -37,7 +39,7 @@ func (u *Unit) Aside() bool { return u.Test || u.Foreign }
 func (u *Unit) MayTest() bool { return u.Test || u.InlineTests }
 
 // Builds reports whether the file is part of the program in this world.
-func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, u.Outline) }
+func (u *Unit) Builds() bool { return !u.Parsed() || u.Project.Builds(u.Path, &u.Outline.File) }
 
 // Sites yields the file's declarations that are built in this world.
 func (u *Unit) Sites() iter.Seq[Site] {
@@ -55,7 +57,7 @@ func (u *Unit) Named(name string) []Site {
 	if u.byName == nil {
 		u.byName = map[string][]Site{}
 		for site := range u.Sites() {
-			if site.Kind != Module {
+			if site.Kind != outline.Module {
 				u.byName[site.Name] = append(u.byName[site.Name], site)
 			}
 		}
@@ -66,18 +68,21 @@ func (u *Unit) Named(name string) []Site {
 // A Site is a declaration in its file.
 type Site struct {
 	Unit *Unit
-	*Decl
+	*outline.Decl
 }
+
+// SiteOf returns a declaration of one of a snapshot's files.
+func SiteOf(files Files, path string, decl *outline.Decl) Site { return Site{files.Unit(path), decl} }
 
 // Builds reports whether the declaration's own condition holds in this world.
 func (s Site) Builds() bool { return s.Build == "" || s.Unit.Project.Enabled(s.Unit.Path, s.Build) }
 
 // Node returns the declaration's code. A Module has none.
 func (s Site) Node() Node {
-	if s.Decl == nil || s.node == 0 {
+	if s.Decl == nil || s.Unit.Outline.nodes[s.Index] == 0 {
 		return Node{}
 	}
-	return Node{s.Unit, s.node}
+	return Node{s.Unit, int32(s.Unit.Outline.nodes[s.Index])}
 }
 
 // InTests reports whether the declaration is test code.
@@ -94,14 +99,14 @@ func (s Site) Same(other Site) bool {
 
 // Holds reports whether other is this declaration, or is written inside it.
 func (s Site) Holds(other Site) bool {
-	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && s.contains(other.Decl)
+	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && contains(s.Decl, other.Decl)
 }
 
 // Nested yields the declaration, and then all that are written inside it.
 func (s Site) Nested() iter.Seq[Site] {
 	return func(yield func(Site) bool) {
 		decls := s.Unit.Outline.Decls
-		for i := s.position; i < len(decls) && s.contains(&decls[i]); i++ {
+		for i := s.Index; i < len(decls) && contains(s.Decl, &decls[i]); i++ {
 			if site := (Site{s.Unit, &decls[i]}); site.Builds() && !yield(site) {
 				return
 			}

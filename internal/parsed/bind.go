@@ -1,4 +1,6 @@
-package outline
+package parsed
+
+import "github.com/needle/needle/snapshot/outline"
 
 // A binder links each local name to what declares it. Names that a module or a
 // type declares are left to the reference graph, which knows the other files.
@@ -20,30 +22,30 @@ type binding struct {
 
 func (b *binder) visit(n Node) {
 	switch n.Op() {
-	case Empty:
-	case Name:
+	case outline.Empty:
+	case outline.Name:
 		b.refer(n)
-	case Bind:
+	case outline.Bind:
 		b.declare(n)
-	case Block:
+	case outline.Block:
 		b.block(n)
-	case Let:
-		b.inOrder(n, Attributes, LetType, LetValue, LetElse, LetPattern)
-	case Assign:
+	case outline.Let:
+		b.inOrder(n, outline.Attributes, outline.LetType, outline.LetValue, outline.LetElse, outline.LetPattern)
+	case outline.Assign:
 		b.inOrder(n, 1, 0)
-	case Each:
+	case outline.Each:
 		b.scope(func() { b.inOrder(n, 1, 0, 2) })
-	case If, Loop, Switch, Case:
+	case outline.If, outline.Loop, outline.Switch, outline.Case:
 		b.scope(func() { b.kids(n) })
-	case Func:
-		b.visit(n.Kid(Attributes))
+	case outline.Func:
+		b.visit(n.Kid(outline.Attributes))
 		b.scope(func() { b.signature(n) })
-	case Class, Impl:
-		b.visit(n.Kid(Attributes))
+	case outline.Class, outline.Impl:
+		b.visit(n.Kid(outline.Attributes))
 		b.scope(func() {
 			b.typeParams(n)
-			b.inOrder(n, ClassBases, ClassType)
-			b.kids(n.Kid(ClassMembers))
+			b.inOrder(n, outline.ClassBases, outline.ClassType)
+			b.kids(n.Kid(outline.ClassMembers))
 		})
 	default:
 		b.kids(n)
@@ -82,16 +84,16 @@ func (b *binder) block(n Node) {
 	if !n.Parent().Exists() {
 		b.hoist(n)
 	}
-	if n.Has(Flat) || !n.Parent().Exists() {
+	if n.Has(outline.Flat) || !n.Parent().Exists() {
 		b.kids(n)
 		return
 	}
 	b.scope(func() {
 		for item := range n.Items() { // a function or a type may be named above its definition
-			if op := item.Op(); (op == Func || op == Class || op == Let) && item.Text() != "" {
+			if op := item.Op(); (op == outline.Func || op == outline.Class || op == outline.Let) && item.Text() != "" {
 				b.add(item.Text(), item)
-			} else if op == Let && item.Has(Hoisted) {
-				b.variables(item.Kid(LetPattern))
+			} else if op == outline.Let && item.Has(outline.Hoisted) {
+				b.variables(item.Kid(outline.LetPattern))
 			}
 		}
 		b.kids(n)
@@ -100,9 +102,9 @@ func (b *binder) block(n Node) {
 
 // variables binds those of a pattern ahead of their definition, where a closure above it can name them.
 func (b *binder) variables(pattern Node) {
-	if pattern.Op() == Bind && !pattern.Has(Hoisted) {
+	if pattern.Op() == outline.Bind && !pattern.Has(outline.Hoisted) {
 		b.add(pattern.Text(), pattern)
-	} else if pattern.Op() != Func && pattern.Op() != Class {
+	} else if pattern.Op() != outline.Func && pattern.Op() != outline.Class {
 		for _, kid := range pattern.Kids() {
 			b.variables(kid)
 		}
@@ -111,11 +113,11 @@ func (b *binder) variables(pattern Node) {
 
 // typeParams binds all the names first, since a bound may name any of them.
 func (b *binder) typeParams(n Node) {
-	for param := range n.Kid(TypeParams).Items() {
-		b.visit(param.Kid(LetPattern))
+	for param := range n.Kid(outline.TypeParams).Items() {
+		b.visit(param.Kid(outline.LetPattern))
 	}
-	for param := range n.Kid(TypeParams).Items() {
-		b.inOrder(param, LetType, LetValue)
+	for param := range n.Kid(outline.TypeParams).Items() {
+		b.inOrder(param, outline.LetType, outline.LetValue)
 	}
 }
 
@@ -124,32 +126,32 @@ func (b *binder) signature(n Node) {
 	b.function = b.depth
 	b.typeParams(n)
 	// A parameter may hide the name of its own type, or of the result's.
-	for param := range n.Kid(FuncParams).Items() {
-		b.inOrder(param, Attributes, LetType)
+	for param := range n.Kid(outline.FuncParams).Items() {
+		b.inOrder(param, outline.Attributes, outline.LetType)
 	}
-	if n.Kid(FuncResult).Op() != Is {
-		b.visit(n.Kid(FuncResult))
+	if n.Kid(outline.FuncResult).Op() != outline.Is {
+		b.visit(n.Kid(outline.FuncResult))
 	}
-	for param := range n.Kid(FuncParams).Items() {
-		b.inOrder(param, LetValue, LetPattern)
+	for param := range n.Kid(outline.FuncParams).Items() {
+		b.inOrder(param, outline.LetValue, outline.LetPattern)
 	}
-	if n.Kid(FuncResult).Op() == Is {
-		b.visit(n.Kid(FuncResult))
+	if n.Kid(outline.FuncResult).Op() == outline.Is {
+		b.visit(n.Kid(outline.FuncResult))
 	}
-	b.hoist(n.Kid(FuncBody))
-	b.visit(n.Kid(FuncBody))
+	b.hoist(n.Kid(outline.FuncBody))
+	b.visit(n.Kid(outline.FuncBody))
 	b.function = outer
 }
 
 // hoist binds the names whose scope is the whole of the function that a node is in.
 func (b *binder) hoist(n Node) {
 	op := n.Op()
-	if n.Has(Hoisted) && (op == Bind || op == Func || op == Class) {
+	if n.Has(outline.Hoisted) && (op == outline.Bind || op == outline.Func || op == outline.Class) {
 		if known := b.visible[n.Text()]; known == nil || known.depth < b.function {
 			b.add(n.Text(), n)
 		}
 	}
-	if op != Func && op != Class && op != Impl {
+	if op != outline.Func && op != outline.Class && op != outline.Impl {
 		for _, kid := range n.Kids() {
 			b.hoist(kid)
 		}
@@ -159,51 +161,53 @@ func (b *binder) hoist(n Node) {
 func (b *binder) declare(n Node) {
 	known := b.visible[n.Text()]
 	// The alternatives of one case bind one variable.
-	again := known != nil && (n.Has(Hoisted) && known.depth >= b.function || known.depth == b.depth && known.node.Above(Case, Let, Each).Op() == Case)
+	again := known != nil && (n.Has(outline.Hoisted) && known.depth >= b.function || known.depth == b.depth && known.node.Above(outline.Case, outline.Let, outline.Each).Op() == outline.Case)
 	if !again {
 		b.add(n.Text(), n)
 		known = b.visible[n.Text()]
 	}
 	if b.tree.set(n.at, wordEnd, known.node.at); known.node != n {
-		b.mark(known.node, Reassigned)
+		b.mark(known.node, outline.Reassigned)
 	}
 }
 
 func (b *binder) refer(n Node) {
 	known := b.visible[n.Text()]
-	for n.Has(Typed) && known != nil && known.node.Op() == Bind && !known.node.IsTypeParam() {
+	for n.Has(outline.Typed) && known != nil && known.node.Op() == outline.Bind && !known.node.IsTypeParam() {
 		known = known.hides
 	}
-	if known == nil || n.Has(Builtin) || n.Has(Called) && known.node.Op() == Bind {
+	if known == nil || n.Has(outline.Builtin) || n.Has(outline.Called) && known.node.Op() == outline.Bind {
 		return
 	}
 	b.tree.set(n.at, wordEnd, known.node.at)
 	switch parent := n.Parent(); {
 	case n.IsTarget():
-		b.mark(known.node, Reassigned)
-	case parent.Op() == Is && n.IsFirst(), parent.Op() == Call && !n.IsFirst() && parent.inCondition():
-		b.mark(known.node, Tested)
+		b.mark(known.node, outline.Reassigned)
+	case parent.Op() == outline.Is && n.IsFirst(), parent.Op() == outline.Call && !n.IsFirst() && parent.inCondition():
+		b.mark(known.node, outline.Tested)
 	}
 }
 
-func (b *binder) mark(n Node, flag Flags) { b.tree.set(n.at, wordFlags, n.word(wordFlags)|int32(flag)) }
+func (b *binder) mark(n Node, flag outline.Flags) {
+	b.tree.set(n.at, wordFlags, n.word(wordFlags)|int32(flag))
+}
 
 func (n Node) inCondition() bool {
-	for n.Parent().Op() == Unary || n.Parent().Op() == Binary {
+	for n.Parent().Op() == outline.Unary || n.Parent().Op() == outline.Binary {
 		n = n.Parent()
 	}
 	op := n.Parent().Op()
-	return n.IsFirst() && (op == If || op == Loop || op == Assert) || n.Op() == Binary
+	return n.IsFirst() && (op == outline.If || op == outline.Loop || op == outline.Assert) || n.Op() == outline.Binary
 }
 
 // IsTarget reports whether the node is what an Assign writes, or a part of a pattern that one does.
 func (n Node) IsTarget() bool {
 	for {
 		switch parent := n.Parent(); parent.Op() {
-		case Assign:
+		case outline.Assign:
 			return n.IsFirst()
-		case Tuple, List, Spread:
-		case Pair, Record:
+		case outline.Tuple, outline.List, outline.Spread:
+		case outline.Pair, outline.Record:
 			if n.IsFirst() {
 				return false
 			}
@@ -218,5 +222,5 @@ func (n Node) IsTarget() bool {
 func (n Node) IsTypeParam() bool {
 	list := n.Parent().Parent()
 	op := list.Parent().Op()
-	return n.Op() == Bind && (op == Func || op == Class || op == Impl) && list.Parent().Kid(TypeParams) == list
+	return n.Op() == outline.Bind && (op == outline.Func || op == outline.Class || op == outline.Impl) && list.Parent().Kid(outline.TypeParams) == list
 }

@@ -48,9 +48,9 @@ func TestUsesAreMarked(t *testing.T) {
 		Files:      []string{"shop.go", "shop_test.go"},
 		Unresolved: map[string][]place{"Price": {at(20), at(21)}},
 		Declarations: []declaration{
-			{"shop.go", "Price", kindFunction, []int{9}, []place{at(1), at(2), at(3)}},
-			{"shop.go", "Total", kindFunction, []int{7}, []place{at(4)}},
-			{"other.go", "Price", kindField, []int{1}, []place{at(7)}},
+			{"shop.go", "Price", kindFunction, []int{9}, []place{at(1), at(2), at(3)}, nil},
+			{"shop.go", "Total", kindFunction, []int{7}, []place{at(4)}, nil},
+			{"other.go", "Price", kindField, []int{1}, []place{at(7)}, nil},
 		},
 	}
 	var misses strings.Builder

@@ -65,7 +65,7 @@ func (d declaration) label() string { return d.Path + ":" + d.Name }
 func (t *usesTruth) silent(d declaration, at place) bool {
 	_, covered := slices.BinarySearch(t.Files, at.path)
 	initialises := (d.Kind == kindField || d.Kind == kindVariable) && at.path == d.Path && slices.Contains(d.Lines, at.line)
-	return !covered || initialises || has(t.Unresolved[d.Name], at) || (d.Kind == kindType && has(t.Unresolved[anyType], at))
+	return !covered || initialises || has(d.Possible, at) || has(t.Unresolved[d.Name], at) || (d.Kind == kindType && has(t.Unresolved[anyType], at))
 }
 
 // meaning says which other declaration of the same name is used at a place.

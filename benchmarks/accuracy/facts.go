@@ -24,6 +24,9 @@ func oracles() map[string]oracle {
 		"rust":       {[]string{"*.rs"}, readRust},
 		"clang":      {clangPathspecs(), script("clang_facts.py", clangPython)},
 		"java":       {[]string{"*.java"}, script("JavacUses.java", "java")},
+		"kotlin":     {[]string{"*.kt", "*.java"}, script("KotlinUses.java", "java")},
+		"ruby":       {[]string{"*.rb"}, script("ruby_uses.rb", "ruby", "-W0")},
+		"php":        {[]string{"*.php"}, script("php_uses.php", "php", "-d", "memory_limit=-1")},
 		"python":     {[]string{"*.py"}, script("pyright_uses.py", "python3")},
 		"typescript": {[]string{"*.ts", "*.tsx", "*.mts", "*.cts", "*.js", "*.jsx", "*.mjs", "*.cjs"}, script("typescript.ts", "node", "-e", transpile)},
 	}
@@ -58,11 +61,12 @@ type facts struct {
 	files        map[string]bool
 	declarations map[string]*declaration
 	uses         map[string][]place
+	possible     map[string][]place
 	unresolved   map[string][]place
 }
 
 func newFacts() *facts {
-	return &facts{map[string]bool{}, map[string]*declaration{}, map[string][]place{}, map[string][]place{}}
+	return &facts{map[string]bool{}, map[string]*declaration{}, map[string][]place{}, map[string][]place{}, map[string][]place{}}
 }
 
 func (f *facts) declare(key string, at place, name, kind string) {
@@ -100,7 +104,7 @@ func (f *facts) truth(oracle string, tracked []string) *usesTruth {
 	keep(anyType)
 	for key, d := range f.declarations {
 		if covered[d.Path] {
-			d.Uses = tidy(f.uses[key])
+			d.Uses, d.Possible = tidy(f.uses[key]), tidy(f.possible[key])
 			t.Declarations = append(t.Declarations, *d)
 			keep(d.Name)
 		}
@@ -117,6 +121,7 @@ func (f *facts) truth(oracle string, tracked []string) *usesTruth {
 //	file         -     PATH  1
 //	declaration  KEY   PATH  LINE  NAME  KIND
 //	use          KEY   PATH  LINE
+//	possible     KEY   PATH  LINE
 //	unresolved   NAME  PATH  LINE
 func script(name string, interpreter ...string) func(context.Context, clone, []string, *facts) error {
 	return func(ctx context.Context, c clone, files []string, f *facts) error {
@@ -147,6 +152,8 @@ func (f *facts) add(fields []string) bool {
 		f.declare(key, at, fields[4], fields[5])
 	case fields[0] == "use":
 		f.use(key, at)
+	case fields[0] == "possible":
+		f.possible[key] = append(f.possible[key], at)
 	case fields[0] == "unresolved":
 		f.unknown(key, at)
 	default:

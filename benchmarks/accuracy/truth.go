@@ -53,6 +53,8 @@ type declaration struct {
 	// Lines has the line of the name, and more where signatures or accessors are one declaration.
 	Lines []int   `json:"lines"`
 	Uses  []place `json:"uses"`
+	// Possible has the places that may be said to use it or not, as where a run reached a method that overrides it.
+	Possible []place `json:"possible,omitempty"`
 }
 
 // coverage says which tests ran each function that is not itself test code.

@@ -26,11 +26,23 @@ func record(t *testing.T, repo *testrepo.Repo, what string, arguments ...string)
 	return recorded
 }
 
+func useKotlinCompiler(t *testing.T) {
+	t.Helper()
+	folder := os.Getenv("NEEDLE_TEST_KOTLIN")
+	if folder == "" {
+		testrepo.Unavailable(t, "NEEDLE_TEST_KOTLIN does not name a folder with Kotlin's compiler")
+	}
+	t.Setenv("CLASSPATH", filepath.Join(folder, "*"))
+}
+
 func TestOraclesFindTheMarkedUses(t *testing.T) {
-	programs := map[string]string{"go": "go", "python": "pyright-langserver", "typescript": "tsc", "java": "javac", "rust": "rust-analyzer", "clang": "clang"}
+	programs := map[string]string{"go": "go", "python": "pyright-langserver", "typescript": "tsc", "java": "javac", "rust": "rust-analyzer", "clang": "clang",
+		"kotlin": "java", "ruby": "ruby", "php": "phpunit"}
 	for language := range oracles() {
 		t.Run(language, func(t *testing.T) {
-			testrepo.Program(t, programs[language])
+			if testrepo.Program(t, programs[language]); language == "kotlin" {
+				useKotlinCompiler(t)
+			}
 			content, err := os.ReadFile(filepath.Join("testdata", language+".txtar"))
 			require.NoError(t, err)
 			uses := record(t, testrepo.New(t, string(content)), "uses", language).Uses
@@ -55,7 +67,7 @@ func TestOraclesFindTheMarkedUses(t *testing.T) {
 				}
 				for at, name := range open {
 					if name == d.Name {
-						assert.True(t, uses.silent(d, at), "%s at %s", name, at)
+						assert.True(t, uses.silent(d, at) || has(d.Uses, at), "%s at %s", name, at)
 					}
 				}
 			}

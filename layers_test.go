@@ -24,6 +24,7 @@ var families = map[string]string{
 	"internal/checker":    "internal/checker",
 	"internal/query":      "internal/query",
 	"internal/parsed":     "snapshot",
+	"internal/snapshot":   "snapshot",
 	"internal/rank":       "internal/rank",
 	"internal/flow":       "internal/flow",
 	"internal/settings":   "internal/settings",

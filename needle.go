@@ -17,6 +17,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/desk"
 
@@ -25,8 +27,8 @@ import (
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/static"
@@ -112,7 +114,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: runs,
 	}
 	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(validator)), &supervision))
-	n.standard = resolver.New(tree, n.store, &resolver.Options{
+	n.standard = resolver.New(public.TreeOf(tree), n.store, &resolver.Options{
 		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
 		Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: runs, Team: opts.team(wrapped[store.Sharing](n.store, claims)),
 	})

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 )
 

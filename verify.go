@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 )
 
 // ErrVerify is wrapped by the error of a call, under [Options.Verify], whose evidence is not what deriving it again gives.
@@ -51,7 +53,7 @@ func (v verifier) audit(ctx context.Context, need claim.Need, result *resolver.R
 	}
 	snap, err := tree.Snapshot(ctx)
 	if err == nil {
-		err = resolver.Audit(ctx, checker.New(v.options.Validator, "", v.options.Languages...).Wrapped(v.options.Wrap.Validator), snap, need, result)
+		err = resolver.Audit(ctx, checker.New(v.options.Validator, "", v.options.Languages...).Wrapped(v.options.Wrap.Validator), public.Of(snap), need, result)
 	}
 	return errors.Join(err, tree.Close())
 }

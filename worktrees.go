@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // ErrOtherRepository is returned by [Needle.Worktree] for a folder that is in no worktree of the repository.

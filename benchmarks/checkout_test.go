@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Target: twice as fast as git worktree add on the large tree.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -127,7 +129,7 @@ func TestSubtests(t *testing.T) {
 	j.requireVerdict(t, cite("TestTable/without"), unproved+"is not seen to use Tax")
 	j.requireVerdict(t, cite("TestTable/invented"), "0 subtests")
 
-	certificates, err := j.Validate(t.Context(), j.snap, "repository", cite("TestTable/with_tax"))
+	certificates, err := j.Validate(t.Context(), public.Of(j.snap), "repository", cite("TestTable/with_tax"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"go", "test", "./price", "-run", "^TestTable$/^with_tax$"}, certificates[0].Artifact.Parts[0].Plan.Argv)
 }

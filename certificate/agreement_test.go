@@ -3,6 +3,8 @@ package certificate_test
 import (
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -45,7 +47,7 @@ describe("Client", () => {
 });
 `)
 		for _, j := range []judge{warm, cold} {
-			identity, err := j.Identify(t.Context(), j.snap, claim.Subject{Kind: claim.Symbol, Name: name}, claim.World{})
+			identity, err := j.Identify(t.Context(), public.Of(j.snap), claim.Subject{Kind: claim.Symbol, Name: name}, claim.World{})
 			require.NoError(t, err)
 			assert.True(t, identity.Known(), identity.Reason)
 		}
@@ -118,7 +120,7 @@ func requireOneClosure(t *testing.T, p claim.Proposal, cold, warm judge) {
 	t.Helper()
 	var closures [][]certificate.Dependency
 	for _, j := range []judge{cold, warm} {
-		certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+		certificates, err := j.Validate(t.Context(), public.Of(j.snap), "repository", p)
 		require.NoError(t, err)
 		closures = append(closures, certificates[0].Closure)
 	}

@@ -7,8 +7,8 @@
 //
 // There is no second set of rules for freshness. To replay a certificate, the
 // validator derives the artifact again and asks its questions again, so whatever
-// is fresh would also be accepted from scratch. Derivations are remembered with
-// [snapshot.Remember], and are repeated only when a file that they read changes.
+// is fresh would also be accepted from scratch. Derivations are remembered,
+// and are repeated only when a file that they read changes.
 //
 // A certificate proves structure and freshness. It does not prove that code is
 // reached, or that a test asserts anything.

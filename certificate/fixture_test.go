@@ -6,13 +6,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -63,7 +65,7 @@ const unproved = "unproved: "
 // requireVerdict wants a refusal that has some words or, if there are none, certificates that replay as fresh.
 func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 	t.Helper()
-	certificates, err := j.Validate(t.Context(), j.snap, "repository", p)
+	certificates, err := j.Validate(t.Context(), public.Of(j.snap), "repository", p)
 	if words, ok := strings.CutPrefix(refusal, unproved); ok {
 		require.ErrorAs(t, err, new(*certificate.Unproved))
 		require.ErrorContains(t, err, words)
@@ -78,7 +80,7 @@ func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 	p, err = p.Normalize()
 	require.NoError(t, err)
 	for _, c := range certificates {
-		identity, err := j.Identify(t.Context(), j.snap, p.Subject, p.World)
+		identity, err := j.Identify(t.Context(), public.Of(j.snap), p.Subject, p.World)
 		require.NoError(t, err)
 		if identity.Candidates != nil { // the citation has settled it
 			p.Subject = c.Artifact.Subject
@@ -96,9 +98,9 @@ type evidence struct {
 
 func (j judge) replay(t *testing.T, e evidence) certificate.Verdict {
 	t.Helper()
-	identity, err := j.Identify(t.Context(), j.snap, e.asked, e.Artifact.World)
+	identity, err := j.Identify(t.Context(), public.Of(j.snap), e.asked, e.Artifact.World)
 	require.NoError(t, err)
-	verdict, err := j.Replay(t.Context(), j.snap, identity, e.Certificate)
+	verdict, err := j.Replay(t.Context(), public.Of(j.snap), identity, e.Certificate)
 	require.NoError(t, err)
 	return verdict
 }

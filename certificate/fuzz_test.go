@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
@@ -102,7 +104,7 @@ func (j judge) guess(t *testing.T, p *proposer) (certified []evidence) {
 	}
 	world, err := claim.World{}.Normalize()
 	require.NoError(t, err)
-	identity, err := j.Identify(ctx, j.snap, subject, world)
+	identity, err := j.Identify(ctx, public.Of(j.snap), subject, world)
 	require.NoError(t, err)
 	if !identity.Known() {
 		require.NotEmpty(t, identity.Reason)
@@ -116,7 +118,7 @@ func (j judge) guess(t *testing.T, p *proposer) (certified []evidence) {
 	accepted.Tests = j.provedTests(t, subject, world, p.IntN(2))
 	for range 24 {
 		proposal := p.extend(accepted, primary)
-		certificates, err := j.Validate(ctx, j.snap, "repository", proposal)
+		certificates, err := j.Validate(ctx, public.Of(j.snap), "repository", proposal)
 		if err != nil {
 			require.True(t, errors.As(err, new(*certificate.Rejection)) || errors.As(err, new(*certificate.Unproved)), err)
 			continue

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -98,7 +100,7 @@ func TestSpellingsOfASymbol(t *testing.T) {
 	} {
 		subject, err := claim.Subject{Name: typed}.Normalize()
 		require.NoError(t, err)
-		identity, err := j.Identify(t.Context(), j.snap, subject, world)
+		identity, err := j.Identify(t.Context(), public.Of(j.snap), subject, world)
 		require.NoError(t, err)
 		require.True(t, identity.Known(), "%s: %s", typed, identity.Reason)
 		got := fmt.Sprintf("%s:%d", identity.Holders[0].Ref.Path, identity.Holders[0].Line)

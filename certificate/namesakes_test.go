@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -38,7 +40,7 @@ func TestNamesakes(t *testing.T) {
 
 	j := namesakes(t, "")
 	for _, option := range []string{"--port", "--wait"} { // each is defined again, through a constant
-		identity, err := j.Identify(t.Context(), j.snap, claim.Subject{Kind: claim.CLIOption, Name: option}, claim.World{})
+		identity, err := j.Identify(t.Context(), public.Of(j.snap), claim.Subject{Kind: claim.CLIOption, Name: option}, claim.World{})
 		require.NoError(t, err)
 		assert.Len(t, identity.Candidates, 2, option)
 	}
@@ -72,7 +74,7 @@ func TestWritersThatDoNotNameTheField(t *testing.T) {
 	before := namesakes(t, "")
 	p, err := claim.Proposal{Subject: setting("max_conns"), Flow: steps("conf/conf.go:File > Conns N")}.Normalize()
 	require.NoError(t, err)
-	certificates, err := before.Validate(t.Context(), before.snap, "repository", p)
+	certificates, err := before.Validate(t.Context(), public.Of(before.snap), "repository", p)
 	require.NoError(t, err)
 	for path, source := range map[string]string{
 		"use/list.go":       "var added = conf.Files{{9, 1}}",
@@ -80,9 +82,9 @@ func TestWritersThatDoNotNameTheField(t *testing.T) {
 		"third_party/in.go": "func added() { conf.Current.N = 1 }",
 	} {
 		after := namesakes(t, "-- "+path+" --\npackage p\nimport \"example.com/app/conf\"\n"+source+"\n")
-		identity, err := after.Identify(t.Context(), after.snap, p.Subject, p.World)
+		identity, err := after.Identify(t.Context(), public.Of(after.snap), p.Subject, p.World)
 		require.NoError(t, err)
-		verdict, err := after.Replay(t.Context(), after.snap, identity, certificates[0])
+		verdict, err := after.Replay(t.Context(), public.Of(after.snap), identity, certificates[0])
 		require.NoError(t, err)
 		assert.Contains(t, verdict.Reason, path+":added is new")
 	}

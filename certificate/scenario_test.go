@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -91,7 +93,7 @@ func (s *scenario) play(t *testing.T, line string) {
 		assert.True(t, slices.EqualFunc(p.Flow, found, func(a, b claim.Citation) bool { return a.Path == b.Path && a.Symbol == b.Symbol }), "%s: %v", line, found)
 		return
 	}
-	certificates, err := s.Validate(t.Context(), s.snap, "repository", p)
+	certificates, err := s.Validate(t.Context(), public.Of(s.snap), "repository", p)
 	switch verb {
 	case "unproved", "untested":
 		// It must be the link that fails, and not the subject.
@@ -115,7 +117,7 @@ func (s *scenario) edit(t *testing.T, verb string, fields []string, line string)
 	assert.True(t, verdict.Fresh == (verb == "fresh") && strings.Contains(verdict.Reason, strings.Join(fields[3:], "")), "%s: %s", line, verdict.Reason)
 	assert.True(t, verdict.Fresh == (verdict.Claims[0] && verdict.Claims[len(verdict.Claims)-1]), "%s: its claims differ", line)
 	if verb == "broken" {
-		_, err := s.Validate(t.Context(), s.snap, "repository", s.proposal)
+		_, err := s.Validate(t.Context(), public.Of(s.snap), "repository", s.proposal)
 		assert.True(t, err != nil, "%s: it is proved again", line)
 	}
 	s.repo.Write(fields[0], string(before))

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -69,7 +71,7 @@ func TestAMethodOfASuiteRunsAlone(t *testing.T) {
 	golang, err := runner.Named("go")
 	require.NoError(t, err)
 	for name, passes := range map[string]bool{"Store.TestGet": true, "Cache.TestGet": false} {
-		certificates, err := j.Validate(t.Context(), j.snap, "repository", cite(name))
+		certificates, err := j.Validate(t.Context(), public.Of(j.snap), "repository", cite(name))
 		require.NoError(t, err)
 		plan := certificates[0].Artifact.Parts[0].Plan
 		command := exec.CommandContext(t.Context(), testrepo.Program(t, "go"), golang.Reporting(runner.Site{}, plan.Argv)[1:]...)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
@@ -16,7 +18,7 @@ func (v *structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repo
 	if err != nil {
 		return nil, &Rejection{err.Error()}
 	}
-	g := graph.New(v.index.Source(ctx, snap, p.World))
+	g := graph.New(v.index.Source(ctx, public.Unwrap(snap), p.World))
 	drafts, unproved, err := proposeArtifacts(g, repository, &p)
 	if err := cmp.Or(g.Err(), err); err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"embed"
 	"sync"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
@@ -65,5 +67,5 @@ func (v *structural) Index() *query.Index { return v.index }
 
 // remember runs a piece of work on the source, unless its result is known.
 func remember[T any](ctx context.Context, v *structural, snap *snapshot.Snapshot, world claim.World, key digest.Fields, work func(*facts.Source) T) (T, error) {
-	return query.Remember(ctx, v.index, snap, world, key.ID(v.revision()).Sum(), work)
+	return query.Remember(ctx, v.index, public.Unwrap(snap), world, key.ID(v.revision()).Sum(), work)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -195,7 +197,7 @@ func TestAnAnswerAboutANameComesBackWithIt(t *testing.T) {
 type doubter struct{ certificate.Validator }
 
 func (d doubter) Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*certificate.Certificate, error) {
-	certificates, err := d.Validator.Validate(ctx, snap, repository, p)
+	certificates, err := d.Validator.Validate(ctx, public.Of(public.Unwrap(snap)), repository, p)
 	if err != nil || len(p.Flow) == 0 {
 		return certificates, err
 	}
@@ -319,7 +321,7 @@ func TestOtherWorktrees(t *testing.T) {
 type misplacer struct{ certificate.Validator }
 
 func (m misplacer) Replay(ctx context.Context, snap *snapshot.Snapshot, id *certificate.Identity, c *certificate.Certificate) (certificate.Verdict, error) {
-	verdict, err := m.Validator.Replay(ctx, snap, id, c)
+	verdict, err := m.Validator.Replay(ctx, public.Of(public.Unwrap(snap)), id, c)
 	verdict.Anchors = []certificate.Anchor{verdict.Anchors[0]}
 	verdict.Anchors[0].End++
 	return verdict, err

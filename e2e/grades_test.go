@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	isnapshot "github.com/needle/needle/internal/snapshot"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -157,7 +159,7 @@ func TestACallerCannotChangeWhatIsRemembered(t *testing.T) {
 // A passer says that every test passed, and counts them.
 type passer struct{ ran int }
 
-func (r *passer) RunTests(_ context.Context, snap *snapshot.Snapshot, _ string, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
+func (r *passer) RunTests(_ context.Context, snap *isnapshot.Snapshot, _ string, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
 	for _, plan := range plans {
 		runs = append(runs, claim.TestRun{Plan: plan, Snapshot: snap.ID(), Status: claim.Passed})
 	}

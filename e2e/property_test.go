@@ -10,14 +10,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 )
 
 // seed fixes the histories that are tried, unless -rapid.seed or -rapid.checks chooses others.
@@ -153,7 +155,7 @@ func (p *project) audit(need claim.Need, served *resolver.Result) error {
 	defer tree.Close()
 	snap, err := tree.Snapshot(p.t.Context())
 	require.NoError(p.t, err)
-	return resolver.Audit(p.t.Context(), certificate.New(), snap, need, served)
+	return resolver.Audit(p.t.Context(), certificate.New(), public.Of(snap), need, served)
 }
 
 func TestAuditCatchesWhatIsNoLongerTrue(t *testing.T) {

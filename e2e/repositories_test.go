@@ -17,9 +17,9 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 )
 
 const twin = "package main\nfunc target() {}\n"

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -288,7 +290,7 @@ type validations struct {
 
 func (v *validations) Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*certificate.Certificate, error) {
 	v.Add(1)
-	return v.Validator.Validate(ctx, snap, repository, p)
+	return v.Validator.Validate(ctx, public.Of(public.Unwrap(snap)), repository, p)
 }
 
 func teamFlood(t *testing.T, c *crew) {

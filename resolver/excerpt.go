@@ -8,7 +8,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/installed"
 	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 
@@ -159,7 +161,7 @@ func (b *Browser) Explain(ctx context.Context, need claim.Need) (*Explanation, e
 			s, err := gate.questions.search(ctx, snap, q.need)
 			return s.found, err
 		}
-		identity, err := gate.validator.Identify(ctx, snap, q.need.Subject, q.need.World)
+		identity, err := gate.validator.Identify(ctx, public.Of(snap), q.need.Subject, q.need.World)
 		if err != nil {
 			return nil, err
 		}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/rank"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // How many of each thing a reply has, unless the need asks for more.
@@ -309,7 +311,7 @@ func (r *Standard) derive(ctx context.Context, d *decision, p claim.Proposal, wa
 		return nil, err
 	}
 	for _, c := range filter(certificates, func(c *certificate.Certificate) bool { return c.Artifact.Type == wanted }) {
-		verdict, err := r.validator.Replay(ctx, d.snap, d.identity, c)
+		verdict, err := r.validator.Replay(ctx, public.Of(d.snap), d.identity, c)
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	isnapshot "github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
@@ -64,7 +65,7 @@ type Options struct {
 
 // Standard is the built-in [Resolver], for one worktree. It is the gate, and each other job is a type of its own.
 type Standard struct {
-	tree       *snapshot.Tree
+	tree       *isnapshot.Tree
 	store      store.ClaimStore
 	repository string
 	rules      *checker.Checker
@@ -85,8 +86,8 @@ type Standard struct {
 }
 
 // New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
-func New(tree *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
-	o := *cmp.Or(opts, &Options{})
+func New(source *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
+	o, tree := *cmp.Or(opts, &Options{}), (*isnapshot.Tree)(source)
 	rules := checker.New(o.Validator, cmp.Or(o.Repository, tree.Repository()), o.Languages...)
 	if o.Policy == nil {
 		o.Policy = NetValue
@@ -178,13 +179,13 @@ func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error
 const maxTries = 5
 
 // onSnapshot runs f on the current snapshot, and again if a file that it read was being edited.
-func onSnapshot[T any](ctx context.Context, tree *snapshot.Tree, f func(*snapshot.Snapshot) (T, error)) (result T, err error) {
+func onSnapshot[T any](ctx context.Context, tree *isnapshot.Tree, f func(*isnapshot.Snapshot) (T, error)) (result T, err error) {
 	for range maxTries {
-		var snap *snapshot.Snapshot
+		var snap *isnapshot.Snapshot
 		if snap, err = tree.Snapshot(ctx); err != nil {
 			break
 		}
-		if result, err = f(snap); !errors.Is(err, snapshot.ErrChanged) {
+		if result, err = f(snap); !errors.Is(err, isnapshot.ErrChanged) {
 			break
 		}
 	}
@@ -194,9 +195,9 @@ func onSnapshot[T any](ctx context.Context, tree *snapshot.Tree, f func(*snapsho
 // bypass turns what keeps the resolver from deciding safely into a result. Anything else is a fault.
 func bypass(need claim.Need, err error) (*Result, error) {
 	switch {
-	case errors.Is(err, snapshot.ErrChanged):
+	case errors.Is(err, isnapshot.ErrChanged):
 		return refusal(need, Bypass, fmt.Sprintf("the source keeps changing (%v); ask again when it is still", err)), nil
-	case errors.Is(err, snapshot.ErrTooLarge):
+	case errors.Is(err, isnapshot.ErrTooLarge):
 		return refusal(need, Bypass, fmt.Sprintf("%v, and it may hold the subject; narrow the scope, or have git ignore the file", err)), nil
 	default:
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 

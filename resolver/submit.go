@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/rank"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // submitter is the worker of what a caller submits.
@@ -137,7 +139,7 @@ func (in intake) assess(ctx context.Context, snap *snapshot.Snapshot, proposal c
 		if a.certificates, finding.Unproved, err = in.certify(ctx, snap, claims); err != nil || p.Answer == "" && finding.Unproved == nil {
 			return a, err
 		}
-		identity, err := in.gate.validator.Identify(ctx, snap, p.Subject, p.World)
+		identity, err := in.gate.validator.Identify(ctx, public.Of(snap), p.Subject, p.World)
 		if err != nil {
 			return a, err
 		}
@@ -162,7 +164,7 @@ func (in intake) certify(ctx context.Context, snap *snapshot.Snapshot, p claim.P
 		certificates, err := in.certifyPrimary(ctx, snap, p, cited)
 		return certificates, nil, err
 	}
-	certificates, err := in.gate.validator.Validate(ctx, snap, in.gate.repository, p)
+	certificates, err := in.gate.validator.Validate(ctx, public.Of(snap), in.gate.repository, p)
 	doubt, ok := errors.AsType[*certificate.Unproved](err)
 	if !ok {
 		return certificates, nil, err
@@ -192,7 +194,7 @@ func (in intake) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p c
 	if len(p.Need().Obligations) == 0 {
 		return nil, nil
 	}
-	certificates, err := in.gate.validator.Validate(ctx, snap, in.gate.repository, p)
+	certificates, err := in.gate.validator.Validate(ctx, public.Of(snap), in.gate.repository, p)
 	if checker.IsRefusal(err) {
 		return nil, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
@@ -20,7 +22,7 @@ type candidate struct {
 // survey identifies the subject, and judges what is stored about it. Of an
 // artifact's certificates, one for each revision, it stops at the first that is fresh.
 func (r *Standard) survey(ctx context.Context, d *decision, proof *certificate.Proof) (err error) {
-	if d.identity, err = r.validator.Identify(ctx, d.snap, d.need.Subject, d.need.World); err != nil {
+	if d.identity, err = r.validator.Identify(ctx, public.Of(d.snap), d.need.Subject, d.need.World); err != nil {
 		return err
 	}
 	word := d.need.Subject.Word()
@@ -75,5 +77,5 @@ func (r *Standard) judge(ctx context.Context, d *decision, c *certificate.Certif
 		return certificate.Verdict{Reason: fmt.Sprintf("it was certified under %s and %s, and the rules are now %s and %s",
 			c.Validator, c.Artifact.Contract, current, claim.Contract)}, nil
 	}
-	return r.validator.Replay(ctx, d.snap, d.identity, c)
+	return r.validator.Replay(ctx, public.Of(d.snap), d.identity, c)
 }

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 
@@ -167,7 +169,7 @@ func (t *teamSync) propose(ctx context.Context, d *decision, l foreignCertificat
 		if p.Subject = subject; len(p.Absent) > 0 {
 			p.Subject.Within = l.Artifact.AbsentWithin
 		}
-		made, err := t.gate.validator.Validate(ctx, d.snap, t.gate.repository, p)
+		made, err := t.gate.validator.Validate(ctx, public.Of(d.snap), t.gate.repository, p)
 		if checker.IsRefusal(err) || errors.Is(err, snapshot.ErrTooLarge) {
 			continue
 		} else if err != nil {
@@ -175,7 +177,7 @@ func (t *teamSync) propose(ctx context.Context, d *decision, l foreignCertificat
 		}
 		if i := slices.IndexFunc(made, func(c *certificate.Certificate) bool { return c.Artifact.ID() == l.artifact }); i >= 0 {
 			// What the gate would not serve is not worth storing.
-			if verdict, err := t.gate.validator.Replay(ctx, d.snap, d.identity, made[i]); err != nil || !verdict.Fresh {
+			if verdict, err := t.gate.validator.Replay(ctx, public.Of(d.snap), d.identity, made[i]); err != nil || !verdict.Fresh {
 				return nil, err
 			}
 			return made[i], nil

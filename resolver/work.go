@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/static"
@@ -127,7 +129,7 @@ func (w *dispatcher) answer(ctx context.Context, s search, d *decision) error {
 			likely = append(likely, file)
 		}
 	}
-	task.Snapshot = s.snap.Retaining(likely...)
+	task.Snapshot = public.Of(s.snap.Retaining(likely...))
 	attempt, ran, err := w.run(ctx, task)
 	if d.workerRuns = bit(ran); attempt.Outcome != claim.Accepted {
 		d.reason = cmp.Or(attempt.Reason, d.reason)
@@ -170,13 +172,13 @@ func (w *dispatcher) run(ctx context.Context, task worker.Task) (_ claim.Attempt
 func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attempt, assessment, error) {
 	var a assessment
 	overtaken := false
-	attempt, err := w.supervisor.Run(ctx, task, func(ctx context.Context, seen *snapshot.Snapshot, p claim.Proposal) (err error) {
+	attempt, err := w.supervisor.Run(ctx, task, func(ctx context.Context, seen *public.Snapshot, p claim.Proposal) (err error) {
 		p = p.Under(w.gate.tree.Root())
 		// A proposal is judged by the source that its worker saw. The gate then
 		// decides whether an edit made since has touched the closure.
-		a, err = w.gate.intake.assess(ctx, seen, p)
+		a, err = w.gate.intake.assess(ctx, public.Unwrap(seen), p)
 		if overtaken = errors.Is(err, snapshot.ErrChanged); overtaken {
-			a, err = w.assessUntouched(ctx, task.Snapshot, p)
+			a, err = w.assessUntouched(ctx, public.Unwrap(task.Snapshot), p)
 		}
 		return err
 	})
@@ -213,7 +215,7 @@ func (w *dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapsh
 		if checker.IsRefusal(err) {
 			return assessment{}, nil // it may have been true when it was made
 		}
-		a.certificates = slices.DeleteFunc(a.certificates, func(c *certificate.Certificate) bool { return !c.Untouched(start, now) })
+		a.certificates = slices.DeleteFunc(a.certificates, func(c *certificate.Certificate) bool { return !c.Untouched(public.Of(start), public.Of(now)) })
 		if a.finding != nil && slices.ContainsFunc(a.finding.Pins, func(pin certificate.Pin) bool {
 			was, _ := start.File(pin.Ref.Path)
 			is, _ := now.File(pin.Ref.Path)
@@ -226,10 +228,10 @@ func (w *dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapsh
 }
 
 func (w *dispatcher) task(d *decision, missing []claim.Obligation) worker.Task {
-	task := worker.Task{Repository: w.gate.repository, Need: d.need, Missing: missing, Identity: d.identity, Snapshot: d.snap, Root: w.gate.tree.Root()}
+	task := worker.Task{Repository: w.gate.repository, Need: d.need, Missing: missing, Identity: d.identity, Snapshot: public.Of(d.snap), Root: w.gate.tree.Root()}
 	if w.supervisor != nil && !w.supervisor.Describe().Mechanical() {
 		// The files that the work is likeliest to rest on are kept, to tell later whether an edit touched it.
-		task.Snapshot = d.snap.Retaining(d.snap.Holding(d.need.Subject.Within, d.identity.Subject.Word())...)
+		task.Snapshot = public.Of(d.snap.Retaining(d.snap.Holding(d.need.Subject.Within, d.identity.Subject.Word())...))
 	}
 	for _, o := range d.plan.offers {
 		covered := o.Certificate.Artifact
@@ -257,7 +259,7 @@ func (w *dispatcher) task(d *decision, missing []claim.Obligation) worker.Task {
 // staticFlow returns the flow that the graph gives for a decision's subject, if any. It runs no model, whatever the worker is.
 func (w *dispatcher) staticFlow(ctx context.Context, d *decision) (claim.Proposal, error) {
 	report, err := static.New(w.gate.rules).Work(ctx, worker.Task{Repository: w.gate.repository, Need: d.need, Identity: d.identity,
-		Missing: []claim.Obligation{claim.RuntimeFlow.Obligation()}, Snapshot: d.snap, Root: w.gate.tree.Root()})
+		Missing: []claim.Obligation{claim.RuntimeFlow.Obligation()}, Snapshot: public.Of(d.snap), Root: w.gate.tree.Root()})
 	return report.Proposal, err
 }
 

@@ -6,205 +6,75 @@
 // that returned before it was asked for. It includes the submodules that are
 // checked out, and no other nested repository.
 //
-// Credential files, tracked or not, are not among its files or in its
-// checkouts, so code that reads through a snapshot cannot show one to anybody.
+// Credential files, tracked or not, are not among its files, so code that
+// reads through a snapshot cannot show one to anybody.
 //
-// Nothing is ever written to the worktree or to git's folders. Caches are
-// disposable: any number of processes may share them, and one that is lost,
-// damaged or unwritable costs only time.
+// Nothing is ever written to the worktree or to git's folders.
 package snapshot
 
 import (
-	"crypto/sha256"
-	"slices"
-	"sort"
-	"strings"
-	"sync"
+	"context"
 
-	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 type (
-	snapshotKind struct{}
-	contentKind  struct{}
+	// An ID names the content of a whole snapshot, wherever its worktree is.
+	ID = snapshot.ID
+	// A File has a Path from the root, with slashes, a Mode, a Size, and the SHA-256 Digest of its bytes.
+	File = snapshot.File
+	// Options adjusts [Open]. The zero value watches the worktree, and caches nothing on disk. CacheDir
+	// names a folder for caches, and Sweep looks at every file for each snapshot in place of watching.
+	Options = snapshot.Options
 )
 
-// ID names the content of a whole snapshot.
-type ID = digest.ID[snapshotKind]
-
-// Digest is the SHA-256 sum of a file's bytes, or of a symlink's target path.
-type Digest = digest.ID[contentKind]
-
-// Mode is the kind of a file.
-type Mode uint8
-
-// The kinds of file. Devices, sockets and FIFOs are not source.
+// The modes of a [File].
 const (
-	Regular Mode = iota
-	Executable
-	Symlink
+	Regular    = snapshot.Regular
+	Executable = snapshot.Executable
+	Symlink    = snapshot.Symlink
 )
 
-// File is one file of a snapshot.
-type File struct {
-	// Path is relative to the root, with slashes. It may hold any bytes.
-	Path   string
-	Mode   Mode
-	Size   int64
-	Digest Digest
+// Errors that a read can meet.
+var (
+	// ErrChanged means that a file is no longer as the snapshot has it. Take a new snapshot.
+	ErrChanged = snapshot.ErrChanged
+	// ErrTooLarge means that a file is past the size that is read.
+	ErrTooLarge = snapshot.ErrTooLarge
+)
+
+// A Tree follows the source of one worktree. It is safe for concurrent use.
+type Tree snapshot.Tree
+
+// Open returns the tree that dir is in: its git worktree, or else dir itself. It scans nothing. Options may be nil.
+func Open(ctx context.Context, dir string, opts *Options) (*Tree, error) {
+	tree, err := snapshot.Open(ctx, dir, opts)
+	return (*Tree)(tree), err
 }
 
-// entry is one version of a file, shared by the snapshots that have it.
-type entry struct {
-	File
-	words filter // valid once Tree.loadWords has returned
+// Snapshot returns the source as it is now.
+func (t *Tree) Snapshot(ctx context.Context) (*Snapshot, error) {
+	snap, err := (*snapshot.Tree)(t).Snapshot(ctx)
+	return (*Snapshot)(snap), err
 }
 
-// Snapshot is the source at one moment. It is immutable, and safe for
-// concurrent use.
-type Snapshot struct {
-	*version
-	recorder *recorder // set on the views that Remember hands out
-	retained *retained // set on those that Retaining does
-	copied   string    // the checkout that holds the bytes, or "" for the worktree
-}
+// Close stops watching, and saves the caches.
+func (t *Tree) Close() error { return (*snapshot.Tree)(t).Close() }
 
-// version is what a snapshot shares with its recording views.
-type version struct {
-	tree *Tree
-	content
-	id func() ID
-	history
-}
+// A Snapshot is the source at one moment. It is immutable, and safe for concurrent use.
+type Snapshot snapshot.Snapshot
 
-// content is the files of a version. Each list is sorted by path.
-type content struct {
-	entries []*entry
-	// credentials are the tracked credential files. They count towards the ID,
-	// and nothing but [Checkout.CopyCredentials] reads them.
-	credentials []*entry
-	absent      *absentSet
-}
+// ID returns the identity of the content.
+func (s *Snapshot) ID() ID { return (*snapshot.Snapshot)(s).ID() }
 
-func newSnapshot(t *Tree, c content, h history) *Snapshot {
-	return &Snapshot{version: &version{tree: t, content: c, id: sync.OnceValue(c.identify), history: h}}
-}
+// File returns the file at a path, if there is one.
+func (s *Snapshot) File(path string) (File, bool) { return (*snapshot.Snapshot)(s).File(path) }
 
-func (c content) identify() ID {
-	all := c.entries
-	if len(c.credentials) > 0 {
-		all = merge(all, c.credentials)
-	}
-	id := fingerprint("needle/snapshot/1", all)
-	if c.absent != nil {
-		return digest.New("needle/sparse/1").ID(id).ID(fingerprint("needle/absent/1", c.absent.list())).Sum()
-	}
-	return id
-}
-
-func byPath(a, b *entry) int { return strings.Compare(a.Path, b.Path) }
-
-// merge joins two lists that are sorted by path.
-func merge(many, few []*entry) []*entry {
-	all := make([]*entry, 0, len(many)+len(few))
-	for _, e := range few {
-		i, _ := slices.BinarySearchFunc(many, e, byPath)
-		all, many = append(append(all, many[:i]...), e), many[i:]
-	}
-	return append(all, many...)
-}
-
-func fingerprint(domain string, entries []*entry) [sha256.Size]byte {
-	sum := sha256.New()
-	fields := digest.New(domain)
-	sum.Write(fields)
-	for _, e := range entries {
-		fields = fields[:0].Text(e.Path).Int(int(e.Mode)).ID(e.Digest)
-		sum.Write(fields)
-	}
-	return [sha256.Size]byte(sum.Sum(nil))
-}
-
-// ID returns the identity of the content. It does not depend on where the
-// worktree is.
-func (s *Snapshot) ID() ID {
-	s.recorder.note(question{Kind: askID})
-	return s.id()
-}
-
-// Len returns the number of files.
-func (s *Snapshot) Len() int {
-	s.recorder.note(question{Kind: askLen})
-	return len(s.entries)
-}
-
-// File returns the file at path, if there is one.
-func (s *Snapshot) File(path string) (File, bool) {
-	s.recorder.note(question{Kind: askFile, Path: path})
-	if found := s.at(path); len(found) > 0 {
-		return found[0].File, true
-	}
-	return File{}, false
-}
-
-// Named returns the files with this base name, sorted by path.
-func (s *Snapshot) Named(base string) []File {
-	return s.ask(question{Kind: askNamed, Path: base})
-}
-
-// Holding returns, sorted by path, the files that may contain all of the words.
-// It looks within one file or folder, or everywhere if within is "". With no
-// words it returns every file there.
-//
-// No file is read. One that contains the words is never missed, and about one in
-// five hundred that does not is returned too, as is any that could not be read.
-// Binary files and symlinks contain no words.
-//
-// Words and text are compared as tokens: runs of ASCII letters, digits and
-// underscores, ignoring case and the underscores. So DryRun finds dry_run,
-// "dry-run" asks for both dry and run, and a word with no token matches every
-// text file.
+// Holding returns, sorted by path, the files that may contain all of some words, without reading any. It looks
+// within one file or folder, or everywhere if within is "". With no words it returns every file there.
 func (s *Snapshot) Holding(within string, words ...string) []File {
-	q := question{Kind: askWithin, Path: strings.TrimSuffix(within, "/")}
-	if q.Path == "." {
-		q.Path = ""
-	}
-	if len(words) > 0 {
-		q.Kind, q.Words = askHolding, strings.Join(words, " ")
-	}
-	return s.ask(q)
+	return (*snapshot.Snapshot)(s).Holding(within, words...)
 }
 
-func (s *Snapshot) ask(q question) []File {
-	s.recorder.note(q)
-	found := s.answer(q)
-	files := slices.Grow([]File(nil), len(found))
-	for _, e := range found {
-		files = append(files, e.File)
-	}
-	return files
-}
-
-// from returns the position of the first entry that is not before path.
-func (v *version) from(path string) int {
-	return sort.Search(len(v.entries), func(i int) bool { return v.entries[i].Path >= path })
-}
-
-// at returns the entry at path, as a list of one or none.
-func (v *version) at(path string) []*entry {
-	if i := v.from(path); i < len(v.entries) && v.entries[i].Path == path {
-		return v.entries[i : i+1]
-	}
-	return nil
-}
-
-// within returns the entries of a file or a folder.
-func (v *version) within(path string) []*entry {
-	if path == "" {
-		return v.entries
-	}
-	if file := v.at(path); file != nil {
-		return file
-	}
-	return v.entries[v.from(path+"/"):v.from(path+string('/'+1))]
-}
+// Read returns a file's bytes, or [ErrChanged] if they are no longer the snapshot's.
+func (s *Snapshot) Read(file File) ([]byte, error) { return (*snapshot.Snapshot)(s).Read(file) }

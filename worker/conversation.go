@@ -25,7 +25,7 @@ const (
 type Conversation struct {
 	Instructions string
 	Tools        []Tool
-	// RunsDir is where to make a folder that commands cannot see, with [snapshot.Scratch].
+	// RunsDir is where to make a folder that commands cannot see.
 	RunsDir string
 	// Server is for the model to set: the version of the program that hosts it.
 	Server string

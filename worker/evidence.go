@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
@@ -82,7 +84,7 @@ func (q *inquiry) judge(ctx context.Context, s *Session, p claim.Proposal) {
 	var err error
 	switch {
 	case useful:
-		err = q.certify(ctx, s.Checkout.Snapshot(), p)
+		err = q.certify(ctx, public.Of(s.Checkout.Snapshot()), p)
 	case len(p.Gaps) > 0:
 		q.outcome, q.reason = claim.Declined, fmt.Sprintf("the model found nothing, and says (unverified): %q", display.Clip(p.Gaps[0], claim.MaxNote))
 		return

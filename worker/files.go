@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // files is all that a model's tools can see. A name is only ever looked up in

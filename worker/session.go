@@ -14,6 +14,8 @@ import (
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
+	isnapshot "github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -31,7 +33,7 @@ type Role struct {
 
 // A Session is one conversation and its checkout, as a role's tools see them.
 type Session struct {
-	Checkout *snapshot.Checkout
+	Checkout *isnapshot.Checkout
 	// Commands is nil if the options have no runner.
 	Commands *command.Session
 
@@ -67,7 +69,7 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 		}
 		attempt.Profile.Prompt = promptName(role.Instructions)
 		c.Notify(fmt.Sprintf("asking %s through %s", attempt.Profile.Model, attempt.Profile.Worker))
-		checkout, err := snap.Checkout(ctx, c.RunsDir)
+		checkout, err := public.Unwrap(snap).Checkout(ctx, c.RunsDir)
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}

@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/worker"
 )
 
@@ -108,7 +110,7 @@ func TestTheReadingTools(t *testing.T) {
 			assert.Regexp(t, c.want, call(c.tool, c.arguments), c.arguments)
 		}
 		return nil
-	}), snapshotOf(t, repo), editor(), &worker.Options{RunsDir: t.TempDir()})
+	}), public.Of(snapshotOf(t, repo)), editor(), &worker.Options{RunsDir: t.TempDir()})
 	require.NoError(t, err)
 }
 
@@ -118,7 +120,7 @@ func TestAnAnswerDoesNotOutweighAFailedCleanup(t *testing.T) {
 		attempt, err := worker.Perform(t.Context(), player(func(call func(string, string) string) error {
 			call("submit", "{}")
 			return after
-		}), snap, editor(), options)
+		}), public.Of(snap), editor(), options)
 		assert.Equal(t, want, attempt.Cleanup)
 		assert.Equal(t, want == claim.LeftBehind, err != nil, err)
 	}
@@ -129,7 +131,7 @@ func TestNoModelIsAskedAboutASnapshotThatIsGone(t *testing.T) {
 	repo.Write("b", "before")
 	snap := snapshotOf(t, repo)
 	repo.Write("b", "after")
-	_, err := worker.Perform(t.Context(), player(nil), snap, editor(), &worker.Options{RunsDir: runs})
+	_, err := worker.Perform(t.Context(), player(nil), public.Of(snap), editor(), &worker.Options{RunsDir: runs})
 	require.ErrorIs(t, err, snapshot.ErrChanged)
 	left, err := os.ReadDir(runs)
 	require.NoError(t, err)

@@ -16,8 +16,8 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )

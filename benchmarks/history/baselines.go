@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // A citation is a declaration as it stood at one commit. It is read from the outline, and no closure has a say in it.

@@ -10,13 +10,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
@@ -205,7 +207,7 @@ func (q *question) ask(ctx context.Context, n *needle.Needle, judge judge) (*res
 	if err != nil {
 		return nil, err
 	}
-	if err := resolver.Audit(ctx, judge.validator, judge.Snapshot, need, result); err != nil {
+	if err := resolver.Audit(ctx, judge.validator, public.Of(judge.Snapshot), need, result); err != nil {
 		q.tally.wrong++
 		q.tally.reasons = append(q.tally.reasons, fmt.Sprintf("%s: WRONG: %v", need.Subject, err))
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/rank"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 

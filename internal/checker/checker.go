@@ -10,11 +10,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/query"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -81,7 +83,7 @@ func (c *Checker) Check(ctx context.Context, snap *snapshot.Snapshot, p claim.Pr
 	if c.builtin {
 		return nil
 	}
-	certificates, err := c.Validate(ctx, snap, c.Repository, p)
+	certificates, err := c.Validate(ctx, public.Of(snap), c.Repository, p)
 	if err != nil {
 		return err
 	}
@@ -89,11 +91,11 @@ func (c *Checker) Check(ctx context.Context, snap *snapshot.Snapshot, p claim.Pr
 		return &certificate.Unproved{Links: []string{"the validator gave no certificate"}}
 	}
 	for _, made := range certificates {
-		identity, err := c.Identify(ctx, snap, made.Artifact.Subject, made.Artifact.World)
+		identity, err := c.Identify(ctx, public.Of(snap), made.Artifact.Subject, made.Artifact.World)
 		if err != nil {
 			return err
 		}
-		if verdict, err := c.Replay(ctx, snap, identity, made); err != nil || !verdict.Fresh {
+		if verdict, err := c.Replay(ctx, public.Of(snap), identity, made); err != nil || !verdict.Fresh {
 			return cmp.Or[error](err, &certificate.Rejection{Reason: verdict.Reason})
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 )
 
 //go:embed pins.go

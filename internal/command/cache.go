@@ -11,7 +11,7 @@ import (
 
 	"github.com/needle/needle/internal/codec"
 	"github.com/needle/needle/internal/leftover"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // A cache is the folder that keeps one runner's builds. A command sees only the

@@ -13,8 +13,8 @@ import (
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 )
 
 // A project is a repository, and a runner for it.

@@ -11,7 +11,7 @@ import (
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // A Scope says whom a session works for.

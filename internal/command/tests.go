@@ -15,7 +15,7 @@ import (
 	"github.com/needle/needle/internal/installed"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // RunTests runs validated plans on a snapshot of the user's worktree, in a checkout that it makes and removes,

@@ -9,7 +9,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Affected finds the tests that the worktree's edits since a git revision can

@@ -33,7 +33,7 @@ func (d *Desk) Apply(ctx context.Context, id, etag string) (*change.Change, erro
 	if err := d.worktree.Apply(ctx, c.ID, c.patch); err != nil {
 		return nil, err
 	}
-	return public(d.load(context.WithoutCancel(ctx), c.ID))
+	return exported(d.load(context.WithoutCancel(ctx), c.ID))
 }
 
 func (c *revision) checkApplicable() error {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/patchset"
 	"github.com/needle/needle/worker/change"
@@ -15,7 +17,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/lockfile"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 )
@@ -85,13 +87,13 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*revision) error)
 	if err == nil {
 		err = d.compare(context.WithoutCancel(ctx), c)
 	}
-	return public(c, err)
+	return exported(c, err)
 }
 
 // perform holds one conversation about a change, and records what it spent.
 func (d *Desk) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
 	role.Scope = d.scope(c, role.Scope.Tests)
-	attempt, err := worker.Perform(ctx, d.model, snap, role, &opts)
+	attempt, err := worker.Perform(ctx, d.model, public.Of(snap), role, &opts)
 	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
 	if c.Tokens += attempt.Usage.Tokens(); err == nil {
 		attempt.Outcome = outcome()

@@ -12,7 +12,7 @@ import (
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker"
 )
@@ -48,7 +48,7 @@ func (d *Desk) Prepare(ctx context.Context, request change.Request) (*change.Cha
 	if err == nil {
 		err = d.save(ctx, c)
 	}
-	return public(c, err)
+	return exported(c, err)
 }
 
 // Repair has the model answer the findings on a [change.Repairable] change. That makes

@@ -8,7 +8,7 @@ import (
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/internal/codec"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 
@@ -47,11 +47,11 @@ func (d *Desk) Change(ctx context.Context, id string) (*change.Change, error) {
 	if err == nil {
 		err = d.compare(ctx, c)
 	}
-	return public(c, err)
+	return exported(c, err)
 }
 
-// public returns what a caller sees of a revision.
-func public(c *revision, err error) (*change.Change, error) {
+// exported returns what a caller sees of a revision.
+func exported(c *revision, err error) (*change.Change, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/needle/needle/worker/change"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 )
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/internal/patchset"
@@ -17,7 +19,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // maxTests bounds the tests of a change from each [change.TestSource], as a person may be asked about each.
@@ -112,7 +114,7 @@ func (s *selection) addAffected(ctx context.Context, lead claim.Lead) error {
 	if !s.admits(t, source) {
 		return nil
 	}
-	certificates, err := s.opts.Validator.Validate(ctx, s.after.Snapshot, s.opts.Repository, claim.Proposal{
+	certificates, err := s.opts.Validator.Validate(ctx, public.Of(s.after.Snapshot), s.opts.Repository, claim.Proposal{
 		Subject: claim.Subject{Kind: claim.Test, Name: t.Name, Within: t.Path},
 		Tests:   []claim.TestCitation{t},
 	})

@@ -13,7 +13,7 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/golang"
 	"github.com/needle/needle/internal/lru"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

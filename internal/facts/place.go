@@ -7,8 +7,8 @@ import (
 
 	"github.com/needle/needle/internal/parsed"
 
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 )
 
 // place marks the files that are not the program's own source, by where they are kept.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 )
 
 // A Query selects parsed files.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"regexp"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // A Unit is a file in its place in a snapshot.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/needle/needle/snapshot/patch"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Admit derives the patch by comparing the checkout's files with the base,

@@ -10,7 +10,7 @@ import (
 
 	"github.com/needle/needle/snapshot/patch"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Draft is a patch in the making: a checkout, and where it may be edited. It is

@@ -17,8 +17,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle/internal/codec"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 )
 

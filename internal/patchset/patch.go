@@ -17,7 +17,7 @@ import (
 	"github.com/needle/needle/snapshot/patch"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // The limits of a patch.

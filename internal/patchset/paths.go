@@ -11,7 +11,7 @@ import (
 
 	"github.com/needle/needle/snapshot/patch"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // The longest path and name, in bytes, that all of the common systems take.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/needle/needle/snapshot/patch"
 
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Conflicts returns those of the patch's own files that a snapshot has otherwise than the base did.

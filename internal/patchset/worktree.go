@@ -11,7 +11,7 @@ import (
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/lockfile"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // Ledger is the caller's durable record of what has been applied. It alone

@@ -13,8 +13,8 @@ import (
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

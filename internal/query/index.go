@@ -14,7 +14,7 @@ import (
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/settings"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 

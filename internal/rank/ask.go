@@ -20,7 +20,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // DefaultBudget is the size of a reply, in bytes, when the question gives none.

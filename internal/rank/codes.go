@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 )
 
 // The most codes of one question that are looked up, and files that are read for each.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
-	"github.com/needle/needle/snapshot"
 )
 
 // The most files, and bytes, that are read for one question.

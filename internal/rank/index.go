@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 )
 
 // maxFile is the size of the largest file that gives leads.

@@ -15,8 +15,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/rank"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 )
 
 const shop = `

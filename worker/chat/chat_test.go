@@ -10,14 +10,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/scripted"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/needletest"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/chat"
 )
@@ -77,7 +79,7 @@ func TestTheCostOfEveryTryIsRecorded(t *testing.T) {
 	role := worker.Role{Tools: func(s *worker.Session) []worker.Tool {
 		return []worker.Tool{{Name: "submit", Use: func(context.Context, worker.Call) (string, error) { s.Finish(); return "", nil }}}
 	}}
-	attempt, err := worker.Perform(t.Context(), w, snap, role, &worker.Options{RunsDir: t.TempDir()})
+	attempt, err := worker.Perform(t.Context(), w, public.Of(snap), role, &worker.Options{RunsDir: t.TempDir()})
 	require.NoError(t, err)
 	assert.Equal(t, claim.Usage{InputTokens: scripted.InputTokens + 7, OutputTokens: scripted.OutputTokens, CostMicros: 1250}, attempt.Usage)
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/proctree"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/worker"
 )
 

@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/worker"
 )
 
@@ -94,7 +96,7 @@ func TestAnAnswerAfterTheLastOfTheBudgetHasTheTasksTime(t *testing.T) {
 	_, err = worker.Perform(t.Context(), playback{output: `{"id":1,"result":{"turn":{"id":"U"}}}
 {"id":0,"method":"item/tool/call","params":{"tool":"read","arguments":{"path":"a"}}}
 {"id":1,"method":"item/tool/call","params":{"tool":"submit"}}`},
-		snap, role, &worker.Options{RunsDir: t.TempDir(), Timeout: 24 * time.Hour, Budget: worker.Budget{Calls: 1}})
+		public.Of(snap), role, &worker.Options{RunsDir: t.TempDir(), Timeout: 24 * time.Hour, Budget: worker.Budget{Calls: 1}})
 	require.NoError(t, err)
 	assert.Greater(t, time.Until(deadline), time.Hour)
 }

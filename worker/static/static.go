@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
@@ -71,11 +73,11 @@ func (w static) flow(ctx context.Context, task worker.Task, p *claim.Proposal) (
 		return why, nil
 	}
 	subject, world := task.Need.Subject, task.Need.World
-	steps, err := w.checker.Index.FindFlow(ctx, task.Snapshot, subject, world)
+	steps, err := w.checker.Index.FindFlow(ctx, public.Unwrap(task.Snapshot), subject, world)
 	if err != nil || len(steps) == 0 {
 		return "no certain references lead from " + subject.Name + " to code that acts on its value", err
 	}
-	err = w.checker.Check(ctx, task.Snapshot, claim.Proposal{Subject: subject, World: world, Flow: steps})
+	err = w.checker.Check(ctx, public.Unwrap(task.Snapshot), claim.Proposal{Subject: subject, World: world, Flow: steps})
 	if checker.IsRefusal(err) {
 		return "the validator refuses the flow that was found: " + err.Error(), nil
 	}
@@ -85,11 +87,11 @@ func (w static) flow(ctx context.Context, task worker.Task, p *claim.Proposal) (
 
 func (w static) tests(ctx context.Context, task worker.Task, p *claim.Proposal) (string, error) {
 	subject, world := task.Need.Subject, task.Need.World
-	found, err := w.checker.Index.Tests(ctx, task.Snapshot, subject, world)
+	found, err := w.checker.Index.Tests(ctx, public.Unwrap(task.Snapshot), subject, world)
 	if err != nil {
 		return "", err
 	}
-	accepted, refused, err := w.checker.AcceptedTests(ctx, task.Snapshot, subject, world, found.Proved, maxTests)
+	accepted, refused, err := w.checker.AcceptedTests(ctx, public.Unwrap(task.Snapshot), subject, world, found.Proved, maxTests)
 	for _, test := range accepted {
 		p.Tests = append(p.Tests, claim.TestCitation{Path: test.Path, Name: test.Symbol})
 	}

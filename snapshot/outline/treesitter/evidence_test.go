@@ -9,13 +9,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/needle/needle/internal/snapshot/public"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
@@ -57,14 +59,14 @@ func (j judge) identify(t *testing.T, subject claim.Subject, world claim.World) 
 	require.NoError(t, err)
 	world, err = world.Normalize()
 	require.NoError(t, err)
-	identity, err := j.Identify(t.Context(), j.snapshot(t), subject, world)
+	identity, err := j.Identify(t.Context(), public.Of(j.snapshot(t)), subject, world)
 	require.NoError(t, err)
 	return identity
 }
 
 func (j judge) validate(t *testing.T, p claim.Proposal) (*certificate.Certificate, error) {
 	t.Helper()
-	certificates, err := j.Validate(t.Context(), j.snapshot(t), "repository", p)
+	certificates, err := j.Validate(t.Context(), public.Of(j.snapshot(t)), "repository", p)
 	if err != nil {
 		require.True(t, errors.As(err, new(*certificate.Rejection)) || errors.As(err, new(*certificate.Unproved)), err)
 		return nil, err
@@ -79,7 +81,7 @@ func (j judge) replayEdited(t *testing.T, p claim.Proposal, file, old, replaceme
 	require.NoError(t, err)
 	defer j.repo.Git("checkout", ".")
 	j.repo.Replace(file, strings.ReplaceAll(old, `\n`, "\n"), strings.ReplaceAll(replacement, `\n`, "\n"))
-	verdict, err := j.Replay(t.Context(), j.snapshot(t), j.identify(t, p.Subject, p.World), c)
+	verdict, err := j.Replay(t.Context(), public.Of(j.snapshot(t)), j.identify(t, p.Subject, p.World), c)
 	require.NoError(t, err)
 	return verdict
 }

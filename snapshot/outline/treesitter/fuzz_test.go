@@ -13,8 +13,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/golang"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )

@@ -90,11 +90,11 @@ func afterChange(c *change.Change) string {
 	switch c.State {
 	case change.Prepared:
 		return "call verify_change with this id"
-	case change.State(change.Verified):
+	case change.Verified:
 		return "leave the repository as it is, and tell the user to apply the change in 'needle serve'"
-	case change.State(change.Repairable):
+	case change.Repairable:
 		return "call verify_change with repair set to true"
-	case change.State(change.Inconclusive):
+	case change.Inconclusive:
 		return "mend the cause, and call verify_change again"
 	case change.Applied:
 		return "nothing: the user has applied it"

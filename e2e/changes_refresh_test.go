@@ -43,7 +43,7 @@ func TestARefreshedChangeOutlivesOtherWork(t *testing.T) {
 
 	asked, fresh := len(b.model.Requests()), b.refresh(c.ID)
 	assert.Len(t, b.model.Requests(), asked)
-	assert.Equal(t, []any{2, change.Prepared, change.Verdict(""), c.Diff, false}, []any{fresh.Revision, fresh.State, fresh.Verdict, fresh.Diff, fresh.Outdated})
+	assert.Equal(t, []any{2, change.Prepared, change.State(""), c.Diff, false}, []any{fresh.Revision, fresh.State, fresh.Verdict, fresh.Diff, fresh.Outdated})
 	_, err = b.n.ApplyChange(t.Context(), c.ID, fresh.ETag())
 	assert.Equal(t, patch.Unverified, patch.ReasonOf(err))
 

@@ -214,7 +214,7 @@ func TestThePatchWorkerGetsFreshEvidenceOnly(t *testing.T) {
 
 func TestAVerdictIsNotDrawnAgain(t *testing.T) {
 	b := newBench(t, needle.Options{})
-	for _, verdict := range []change.Verdict{change.Rejected, change.Repairable, change.Verified} {
+	for _, verdict := range []change.State{change.Rejected, change.Repairable, change.Verified} {
 		id := b.model.Prepare(b.n, change.Request{}, aNote).ID
 		assert.Equal(t, change.Inconclusive, b.model.Verify(b.n, id, change.Inconclusive).Verdict)
 		first, asked := b.model.Verify(b.n, id, verdict, "Because."), len(b.model.Requests())
@@ -262,7 +262,7 @@ func TestOneRepairMakesANewRevision(t *testing.T) {
 	c := b.repair(repairable().ID, mend...)
 	assert.Contains(t, b.lastRequest(), "Spell hello.")
 	assert.Contains(t, b.model.Results()[0], "Bye")
-	assert.Equal(t, []any{2, change.Prepared, change.Verdict(""), []string{"a.md", "b.md"}}, []any{c.Revision, c.State, c.Verdict, c.Files})
+	assert.Equal(t, []any{2, change.Prepared, change.State(""), []string{"a.md", "b.md"}}, []any{c.Revision, c.State, c.Verdict, c.Files})
 	_, err := b.n.ApplyChange(t.Context(), c.ID, c.ETag())
 	assert.Equal(t, patch.Unverified, patch.ReasonOf(err))
 

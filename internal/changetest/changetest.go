@@ -77,7 +77,7 @@ func (m *Model) Prepare(n Needle, request change.Request, files map[string]strin
 }
 
 // Verify has the verifier give a verdict, and returns what comes of that.
-func (m *Model) Verify(n Needle, id string, verdict change.Verdict, findings ...string) *change.Change {
+func (m *Model) Verify(n Needle, id string, verdict change.State, findings ...string) *change.Change {
 	m.t.Helper()
 	m.Play(Call("submit", "verdict", verdict, "findings", findings))
 	c, err := n.VerifyChange(m.t.Context(), id)

@@ -58,7 +58,7 @@ func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
 		return nil, change.ErrNoModel
 	}
 	return d.alone(ctx, id, func(c *revision) error {
-		if c.State != change.State(change.Repairable) {
+		if c.State != change.Repairable {
 			return badf("revision %d of change %s is %s, and only a repairable one can be repaired", c.Revision, c.ID, c.State)
 		}
 		base, err := d.base(ctx, c)

@@ -23,7 +23,7 @@ type revision struct {
 
 // open reports whether the change has a patch that may yet be applied.
 func (c *revision) open() bool {
-	return c.State != change.Refused && c.State != change.Applied && c.State != change.State(change.Rejected)
+	return c.State != change.Refused && c.State != change.Applied && c.State != change.Rejected
 }
 
 // repaired reports whether the one repair has been used.

@@ -18,7 +18,7 @@ const reviewSchema = `{"type":"object","properties":{"verdict":{"type":"string",
 const maxFindings = 32
 
 type review struct {
-	Verdict  change.Verdict
+	Verdict  change.State
 	Findings texts
 }
 
@@ -32,8 +32,8 @@ type verifier struct {
 
 func (v *verifier) tools(s *worker.Session) []worker.Tool {
 	return []worker.Tool{worker.NewTool("submit", "Give your verdict.", reviewSchema, func(_ context.Context, _ worker.Call, r review) (string, error) {
-		verdicts := []change.Verdict{change.Verified, change.Rejected, change.Repairable, change.Inconclusive}
-		if r.Verdict = change.Verdict(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
+		verdicts := []change.State{change.Verified, change.Rejected, change.Repairable, change.Inconclusive}
+		if r.Verdict = change.State(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
 			return "", fmt.Errorf("the verdict must be one of %s", claim.Join(verdicts))
 		}
 		v.review.Verdict = r.Verdict

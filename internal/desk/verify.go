@@ -25,7 +25,7 @@ func (d *Desk) Verify(ctx context.Context, id string) (*change.Change, error) {
 		return nil, change.ErrNoModel
 	}
 	return d.alone(ctx, id, func(c *revision) error {
-		if c.State != change.Prepared && c.State != change.State(change.Inconclusive) {
+		if c.State != change.Prepared && c.State != change.Inconclusive {
 			return nil
 		}
 		v := &verifier{change: c}
@@ -130,5 +130,5 @@ func (c *revision) conclude(r review) {
 	if c.Verdict == change.Repairable && c.repaired() {
 		c.Verdict, c.Reason = change.Rejected, strings.TrimPrefix(c.Reason+"; the one repair has been used", "; ")
 	}
-	c.State = change.State(c.Verdict)
+	c.State = c.Verdict
 }

@@ -39,21 +39,10 @@ type Request struct {
 	Criteria []string `json:"criteria"`
 }
 
-// A Verdict is what came of verifying one revision.
-type Verdict string
-
-// The verdicts. All but Inconclusive are final for their revision.
-const (
-	Verified     Verdict = "verified"
-	Rejected     Verdict = "rejected"
-	Repairable   Verdict = "repairable"
-	Inconclusive Verdict = "inconclusive"
-)
-
-// A State is one of the three below, or else the change's [Verdict].
+// A State says how far a change has come.
 type State string
 
-// The states that are not a verdict.
+// The states.
 const (
 	// Refused: no patch was admitted.
 	Refused State = "refused"
@@ -61,6 +50,13 @@ const (
 	Prepared State = "prepared"
 	// Applied: the patch was written to the worktree.
 	Applied State = "applied"
+
+	// These four are the verdicts of verification. All but Inconclusive are final for their revision.
+
+	Verified     State = "verified"
+	Rejected     State = "rejected"
+	Repairable   State = "repairable"
+	Inconclusive State = "inconclusive"
 )
 
 // A Change is the latest revision of one requested change. Much of its text
@@ -73,7 +69,7 @@ type Change struct {
 	// Files has the sorted paths that the patch changes.
 	Files []string `json:"files"`
 	// Verdict is empty until the revision has been through verification.
-	Verdict Verdict `json:"verdict"`
+	Verdict State `json:"verdict"`
 	Request
 	// Reason is Needle's own word on a refusal, or on a verdict that is not the verifier's.
 	Reason string `json:"reason,omitempty"`
@@ -117,7 +113,7 @@ func (c *Change) Tested() bool {
 func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revision, c.Serial) }
 
 // Applicable reports whether the latest revision is verified, and has not been applied.
-func (c *Change) Applicable() bool { return c.State == State(Verified) }
+func (c *Change) Applicable() bool { return c.State == Verified }
 
 // Sound reports whether nothing speaks against the change so far.
 func (c *Change) Sound() bool { return c.State == Prepared || c.Verdict == Verified }

@@ -90,11 +90,11 @@ func (a *app) afterChange(c *change.Change) []string {
 		return again("refresh")
 	}
 	switch c.State {
-	case change.Prepared, change.State(change.Inconclusive):
+	case change.Prepared, change.Inconclusive:
 		return again("verify")
-	case change.State(change.Repairable):
+	case change.Repairable:
 		return again("repair")
-	case change.State(change.Verified):
+	case change.Verified:
 		return []string{a.suggest("serve", "") + "  # to read it, and apply it"}
 	default:
 		return nil

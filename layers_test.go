@@ -21,6 +21,8 @@ var families = map[string]string{
 	"internal/desk":       "worker",
 	"internal/command":    "worker",
 	"internal/patchset":   "snapshot",
+	"internal/evidence":   "internal/evidence",
+	"internal/ids":        "internal/evidence",
 	"internal/checker":    "internal/checker",
 	"internal/query":      "internal/query",
 	"internal/parsed":     "snapshot",
@@ -50,7 +52,7 @@ func goList(t *testing.T, arguments ...string) []string {
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
 	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "resolver", "worker", "store", "approval",
-		"internal/checker", "certificate", "internal/query", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "claim", "internal"}
+		"internal/checker", "certificate", "internal/query", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "internal/evidence", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
 		own, _ := family(paths[0])

@@ -21,6 +21,7 @@ import (
 
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/desk"
+	"github.com/needle/needle/internal/evidence"
 
 	"github.com/needle/needle/internal/storecache"
 
@@ -35,23 +36,23 @@ import (
 )
 
 // Locate asks where a subject is implemented.
-func Locate(subject string) claim.Need { return claim.LocateRoute.Need(subject) }
+func Locate(subject string) claim.Need { return evidence.NeedFor(claim.LocateRoute, subject) }
 
 // Trace asks where a subject is implemented, and how its value flows.
-func Trace(subject string) claim.Need { return claim.TraceRoute.Need(subject) }
+func Trace(subject string) claim.Need { return evidence.NeedFor(claim.TraceRoute, subject) }
 
 // Tests asks which tests use a subject, and how to run each.
-func Tests(subject string) claim.Need { return claim.TestsRoute.Need(subject) }
+func Tests(subject string) claim.Need { return evidence.NeedFor(claim.TestsRoute, subject) }
 
 // Uses asks for every use of a subject. Certain ones are evidence, and possible ones are leads.
-func Uses(subject string) claim.Need { return claim.UsesRoute.Need(subject) }
+func Uses(subject string) claim.Need { return evidence.NeedFor(claim.UsesRoute, subject) }
 
 // Ask puts a question in free text. It is answered with findings and leads.
-func Ask(question string) claim.Need { return claim.AskRoute.Need(question) }
+func Ask(question string) claim.Need { return evidence.NeedFor(claim.AskRoute, question) }
 
 // Context asks for the whole answer about a name: its source, main uses, tests and
 // findings, and a setting's flow. Free text is taken as [Ask] takes it.
-func Context(subject string) claim.Need { return claim.ContextRoute.Need(subject) }
+func Context(subject string) claim.Need { return evidence.NeedFor(claim.ContextRoute, subject) }
 
 // A Needle serves evidence about one worktree. It is safe for concurrent use.
 type Needle struct {

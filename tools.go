@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/resolver"
 )
 
@@ -113,7 +113,7 @@ func (s *shape) refuse(err error) ToolResult {
 	if len(text) > 2*most {
 		text = strings.ToValidUTF8(text[:most]+"…"+text[len(text)-most:], "")
 	}
-	fields := claim.Join(slices.Sorted(maps.Keys(s.Properties)))
+	fields := lists.Join(slices.Sorted(maps.Keys(s.Properties)))
 	return ToolResult{Text: "Bad arguments: " + display.Text(text) + "\nThe tool takes: " + fields, IsError: true}
 }
 

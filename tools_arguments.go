@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/strictjson"
 )
 
 // arguments are those of one call, by name.
@@ -25,10 +26,10 @@ type shape struct {
 
 // read decodes a call's arguments, and mends the slips that models make and that have one meaning.
 func (s *shape) read(raw json.RawMessage) (arguments, error) {
-	if len(raw) > claim.MaxProposalBytes {
-		return nil, fmt.Errorf("they have %d bytes; the limit is %d", len(raw), claim.MaxProposalBytes)
+	if len(raw) > limits.MaxProposalBytes {
+		return nil, fmt.Errorf("they have %d bytes; the limit is %d", len(raw), limits.MaxProposalBytes)
 	}
-	if err := claim.CheckKeys(raw); err != nil {
+	if err := strictjson.CheckKeys(raw); err != nil {
 		return nil, err
 	}
 	var value any
@@ -94,7 +95,7 @@ func (s *shape) unquote(text string) any {
 	case s.Type != "array" && s.Type != "object":
 	case trimmed[0] == '[' || trimmed[0] == '{':
 		var value any
-		if claim.CheckKeys([]byte(trimmed)) == nil && json.Unmarshal([]byte(trimmed), &value) == nil {
+		if strictjson.CheckKeys([]byte(trimmed)) == nil && json.Unmarshal([]byte(trimmed), &value) == nil {
 			return value
 		}
 	case s.Items != nil && s.Items.Enum != nil:

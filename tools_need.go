@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/worker/change"
 )
@@ -17,7 +18,7 @@ import (
 var needContextDescription string
 
 func (n *Needle) needContext() Tool {
-	tool := n.newTool("need_context", needContextDescription, claim.NeedSchema(), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
+	tool := n.newTool("need_context", needContextDescription, evidence.NeedSchema(), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		wanted, _ := args["want"].([]any)
 		others := slices.DeleteFunc(slices.Clone(wanted), func(want any) bool { return strings.EqualFold(strings.TrimSpace(fmt.Sprint(want)), "affected") })
 		if len(others) == len(wanted) {
@@ -71,11 +72,11 @@ func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	want := make([]claim.Predicate, len(asked.Want))
 	for i, word := range asked.Want {
 		var err error
-		if want[i], err = claim.ParseWant(word); err != nil {
+		if want[i], err = evidence.ParseWant(word); err != nil {
 			return claim.Need{}, err
 		}
 	}
-	need := claim.Need{Route: routeFor(want), Subject: asked.Subject.Under(n.Root()), Constraint: asked.Constraint, Budget: asked.Budget}
+	need := claim.Need{Route: evidence.RouteFor(want), Subject: evidence.SubjectUnder(n.Root(), asked.Subject), Constraint: asked.Constraint, Budget: asked.Budget}
 	for _, words := range asked.Words {
 		need = need.Guessing(strings.Split(words, ",")...)
 	}
@@ -88,21 +89,6 @@ func (n *Needle) readNeed(args arguments) (claim.Need, error) {
 	}
 	_, err := need.Normalize()
 	return need, err
-}
-
-func routeFor(want []claim.Predicate) claim.Route {
-	switch {
-	case len(want) == 0:
-		return claim.ContextRoute
-	case slices.Contains(want, claim.RuntimeFlow):
-		return claim.TraceRoute
-	case slices.Contains(want, claim.ImplementationLocation):
-		return claim.LocateRoute
-	case slices.Contains(want, claim.FocusedTests):
-		return claim.TestsRoute
-	default:
-		return claim.UsesRoute
-	}
 }
 
 // afterNeed says what to do next, where the view does not. What is missing of a known subject is already pending.

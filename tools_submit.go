@@ -5,6 +5,7 @@ import (
 	_ "embed"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 )
 
@@ -12,7 +13,7 @@ import (
 var submitEvidenceDescription string
 
 func (n *Needle) submitEvidence() Tool {
-	return n.newTool("submit_evidence", submitEvidenceDescription, claim.ProposalSchema(true), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
+	return n.newTool("submit_evidence", submitEvidenceDescription, evidence.ProposalSchema(true), func(ctx context.Context, n *Needle, args arguments) (ToolResult, error) {
 		if err := args.nestSubject(); err != nil {
 			return ToolResult{}, badArguments{err}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store/sqlite"
@@ -99,7 +100,7 @@ func prepare(b *testing.B, t *tree, n *needle.Needle) []operation {
 	storeALoneClaim(b, t, n)
 
 	hit := func(name string, route claim.Route, subject string, want resolver.Resolution) operation {
-		need := route.Need(subject)
+		need := evidence.NeedFor(route, subject)
 		var types []claim.Predicate
 		for _, o := range need.Obligations {
 			types = append(types, o.Predicate)

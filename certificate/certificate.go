@@ -5,6 +5,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -85,8 +86,8 @@ type ID = digest.ID[Certificate]
 // ID returns the certificate's identity.
 func (c *Certificate) ID() ID {
 	f := digest.New("needle certificate 1").ID(c.Artifact.ID()).Text(string(c.Validator), string(c.Freshness))
-	inputs := c.Artifact.Inputs()
-	f = c.Coverage.Fields(f).Int(len(inputs))
+	inputs := inputsOf(c.Artifact)
+	f = ids.Obligations(f, c.Coverage).Int(len(inputs))
 	for _, input := range inputs {
 		f = f.ID(input)
 	}
@@ -104,4 +105,14 @@ func (c *Certificate) ID() ID {
 		}
 	}
 	return f.Sum()
+}
+
+// inputsOf returns the artifacts that one is derived from: a flow and tests
+// both rest on the location of the subject's primary.
+func inputsOf(a claim.Artifact) []claim.ArtifactID {
+	if a.Type == claim.ImplementationLocation || a.Primary == (claim.Ref{}) {
+		return nil
+	}
+	a.Type, a.Parts, a.Absent, a.AbsentWithin = claim.ImplementationLocation, []claim.Part{{Role: claim.Primary, Ref: a.Primary}}, nil, ""
+	return []claim.ArtifactID{a.ID()}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/claim"
@@ -19,7 +21,7 @@ type Question string
 const (
 	// Content: what does this declaration or file say?
 	Content Question = "content"
-	// Primaries: what could be the subject's primary?
+	// Primaries: which declarations define the subject?
 	Primaries Question = "primaries"
 	// Writers: what, outside tests, writes this field or variable, or calls this function?
 	Writers Question = "writers"
@@ -27,15 +29,15 @@ const (
 	Calls Question = "calls"
 	// Way: how does this declaration take an object from one step to another, or come to call a step?
 	Way Question = "way"
-	// Implementations: who makes the types that implement this method?
+	// Implementations: who constructs the types that implement this method?
 	Implementations Question = "implementations"
 	// Replacements: what, outside tests, assigns to this function or class? It is asked only if something does.
 	Replacements Question = "replacements"
 	// Detached: is this file left out of its program? It is asked only if it is.
 	Detached Question = "detached"
-	// Unparsed: which spans that did not parse hold this word?
+	// Unparsed: which spans that did not parse contain this word?
 	Unparsed Question = "unparsed"
-	// Absence: which files hold this word? None did.
+	// Absence: which files contain this word? None did.
 	Absence Question = "absence"
 	// Everything: what is the whole snapshot?
 	Everything Question = "snapshot"
@@ -64,7 +66,7 @@ func (d Dependency) sorted() Dependency {
 	return d
 }
 
-func (f Fact) compare(other Fact) int { return f.Ref.Compare(other.Ref) }
+func (f Fact) compare(other Fact) int { return evidence.CompareRefs(f.Ref, other.Ref) }
 
 // String says what is depended on.
 func (d Dependency) String() string {
@@ -72,32 +74,32 @@ func (d Dependency) String() string {
 	case Content:
 		return d.About
 	case Primaries:
-		return "the possible primaries of " + d.About
+		return "the definitions of " + d.About
 	case Writers:
 		return "the writers and callers of " + d.About
 	case Calls:
 		return "the calls of the flow's steps"
 	case Way:
-		return "the way through " + d.About
+		return "the data flow through " + d.About
 	case Implementations:
-		return "the makers of implementations of " + d.About
+		return "the code that constructs implementations of " + d.About
 	case Replacements:
-		return "the replacements of " + d.About
+		return "the assignments to " + d.About
 	case Detached:
-		return "the lack of a declaration that loads " + d.About
+		return "whether the program loads " + d.About
 	case Unparsed:
 		return "the unparsed code that may declare " + d.About
 	case Absence:
 		return "the absence of " + d.About
 	default:
-		return "the whole snapshot"
+		return "the whole worktree"
 	}
 }
 
 func (d Dependency) fields(f digest.Fields) digest.Fields {
 	f = f.Text(string(d.Question), d.About).Int(len(d.Answer))
 	for _, fact := range d.Answer {
-		f = fact.Ref.Fields(f).ID(fact.Digest)
+		f = ids.Ref(f, fact.Ref).ID(fact.Digest)
 	}
 	return f
 }
@@ -106,8 +108,8 @@ func (d Dependency) sameQuestion(other Dependency) bool {
 	return d.Question == other.Question && d.About == other.About
 }
 
-// arrival says what it means that a question is asked today and was not before, or "" if it does not show the cause.
-func (d Dependency) arrival() string {
+// whyNew says what it means that a question is asked today and was not before, or "" if it does not show the cause.
+func (d Dependency) whyNew() string {
 	switch d.Question {
 	case Replacements:
 		return fmt.Sprintf("%s now replaces %s", d.Answer[0].Ref, d.About)
@@ -118,8 +120,8 @@ func (d Dependency) arrival() string {
 	}
 }
 
-// change says how today's answer differs from d's, or "" if d is still true. An excused fact counts as unchanged.
-func (d Dependency) change(today Dependency, excused func(Fact) bool) string {
+// change says how today's answer differs from d's, or "" if d is still true. A fact that is equivalent to today's counts as unchanged.
+func (d Dependency) change(today Dependency, equivalent func(Fact) bool) string {
 	if slices.Equal(d.Answer, today.Answer) {
 		return ""
 	}
@@ -127,7 +129,7 @@ func (d Dependency) change(today Dependency, excused func(Fact) bool) string {
 		return fmt.Sprintf("%q now occurs in %s", d.About, today.Answer[0].Ref)
 	}
 	if d.Question == Content || d.Question == Way || d.Question == Everything {
-		if d.Question == Content && len(d.Answer) == 1 && excused(d.Answer[0]) {
+		if d.Question == Content && len(d.Answer) == 1 && equivalent(d.Answer[0]) {
 			return ""
 		}
 		return d.String() + " changed"
@@ -139,8 +141,8 @@ func (d Dependency) change(today Dependency, excused func(Fact) bool) string {
 	for _, fact := range d.Answer {
 		switch now, ok := unmatched[fact.Ref]; {
 		case d.Question == Unparsed || d.Question == Primaries:
-			// Only a new rival matters.
-		case ok && (now == fact || d.Question == Calls), d.Question == Writers && excused(fact):
+			// Only a new definition matters.
+		case ok && (now == fact || d.Question == Calls), d.Question == Writers && equivalent(fact):
 		case !ok:
 			return fmt.Sprintf("%s is no longer among %s", fact.Ref, d)
 		default:

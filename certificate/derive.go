@@ -69,14 +69,9 @@ func (d *deriver) run() {
 		}
 		return
 	}
-	switch d.artifact.Type {
-	case claim.ImplementationLocation:
-		d.locations()
-	case claim.RuntimeFlow:
-		d.flow()
-	case claim.FocusedTests:
-		d.tests()
-	default:
+	if r := ruleFor(d.artifact.Type); r != nil {
+		r.derive(d)
+	} else {
 		d.Failure = fmt.Sprintf("%q is no type of evidence", d.artifact.Type)
 	}
 	d.detachments()
@@ -97,7 +92,7 @@ func (d *deriver) primary() error {
 	case a.Primary == claim.Ref{}:
 		d.chosen = slices.DeleteFunc(slices.Clone(d.Primaries), func(h query.Primary) bool { return h.Container })
 	case !ok:
-		return fmt.Errorf("%s is not the primary of %s, which is at %s", a.Primary, a.Subject.Name, d.PrimaryNames())
+		return fmt.Errorf("%s is not the definition of %s, which is at %s", a.Primary, a.Subject.Name, d.PrimaryNames())
 	default:
 		d.chosen = []query.Primary{h}
 	}
@@ -105,23 +100,6 @@ func (d *deriver) primary() error {
 		d.dependAll(contentOf(h.Place))
 	}
 	return nil
-}
-
-func (d *deriver) locations() {
-	for i, part := range d.artifact.Parts {
-		if part.Role == claim.Primary && part.Ref == d.artifact.Primary {
-			h := d.chosen[0]
-			lines := 3
-			if h.Decl != nil && h.Focus != h.Start {
-				lines = 1 // those after it are about other settings
-			}
-			d.Parts[i].Anchor, d.Parts[i].Facets = d.anchor(h.Place, h.Focus, lines), claim.ExactPrimary
-			continue
-		}
-		if at, ok := d.place(i); ok {
-			d.Parts[i].Anchor, d.Parts[i].Facets = d.anchor(at, 0, 1), claim.WithSupport
-		}
-	}
 }
 
 // place finds a part's citation, and depends on it.
@@ -160,9 +138,9 @@ func (d *deriver) absences() {
 				break
 			}
 		}
-		if rival := d.source.Unchecked(d.artifact.AbsentWithin, word); len(rival) > 0 && search.Answer == nil {
-			search.Answer = []Fact{{Ref: claim.Ref{Path: rival[0].Path}}}
-			d.Failure = fmt.Sprintf("absent: %q may occur in %s, which is outside the sparse checkout", word, rival[0].Path)
+		if unread := d.source.Unchecked(d.artifact.AbsentWithin, word); len(unread) > 0 && search.Answer == nil {
+			search.Answer = []Fact{{Ref: claim.Ref{Path: unread[0].Path}}}
+			d.Failure = fmt.Sprintf("absent: %q may occur in %s, which is outside the sparse checkout", word, unread[0].Path)
 		}
 		d.add(search)
 	}

@@ -5,9 +5,11 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/words"
 )
 
-// A FindingRecord is somebody's answer, with the code that it cites as that code was.
+// A FindingRecord is a finding as it is stored: somebody's answer, with the code that it cites as that code was.
 // Only that the code exists and is unchanged can be checked, so a finding is never evidence.
 type FindingRecord struct {
 	Repository string
@@ -32,7 +34,7 @@ const (
 	OfFile
 )
 
-// A Pin is one citation of a [Finding], with a digest of what was there. It holds no source text.
+// A Pin is one citation of a [FindingRecord], with a digest of what was there. It holds no source text.
 type Pin struct {
 	Ref    claim.Ref
 	Extent Extent
@@ -55,7 +57,7 @@ type FindingID = digest.ID[FindingRecord]
 func (f *FindingRecord) ID() FindingID {
 	fields := digest.New("needle finding 1").ID(f.Topic()).Text(f.Answer).Int(len(f.Pins))
 	for _, pin := range f.Pins {
-		fields = pin.Ref.Fields(fields).ID(pin.Digest)
+		fields = ids.Ref(fields, pin.Ref).ID(pin.Digest)
 	}
 	return fields.Sum()
 }
@@ -66,10 +68,10 @@ func (f *FindingRecord) Topic() [32]byte {
 	subject := cmp.Or(f.About, f.Subject)
 	fields := digest.New("needle finding topic 1").Text(f.Repository, subject.Within)
 	if subject.Kind == claim.Behavior {
-		return fields.Text(claim.Wording(subject.Name)).Sum()
+		return fields.Text(words.Wording(subject.Name)).Sum()
 	}
 	if fields = fields.Text(subject.Name, string(subject.Kind)); f.Answer == "" && len(f.Pins) > 0 {
-		fields = f.Pins[len(f.Pins)-1].Ref.Fields(fields)
+		fields = ids.Ref(fields, f.Pins[len(f.Pins)-1].Ref)
 	}
 	return fields.Sum()
 }

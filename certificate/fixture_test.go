@@ -13,6 +13,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot/outline"
@@ -77,7 +78,7 @@ func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 		return
 	}
 	require.NoError(t, err)
-	p, err = p.Normalize()
+	p, err = evidence.Normalize(p)
 	require.NoError(t, err)
 	for _, c := range certificates {
 		identity, err := j.Identify(t.Context(), public.Of(j.snap), p.Subject, p.World)
@@ -85,18 +86,18 @@ func (j judge) requireVerdict(t *testing.T, p claim.Proposal, refusal string) {
 		if identity.Candidates != nil { // the citation has settled it
 			p.Subject = c.Artifact.Subject
 		}
-		verdict := j.replay(t, evidence{p.Subject, c})
+		verdict := j.replay(t, certified{p.Subject, c})
 		require.True(t, verdict.Fresh, verdict.Reason)
 	}
 }
 
-// evidence is a certificate, and the subject as it was asked for.
-type evidence struct {
+// certified is a certificate, and the subject as it was asked for.
+type certified struct {
 	asked claim.Subject
 	*certificate.Certificate
 }
 
-func (j judge) replay(t *testing.T, e evidence) certificate.Verdict {
+func (j judge) replay(t *testing.T, e certified) certificate.Verdict {
 	t.Helper()
 	identity, err := j.Identify(t.Context(), public.Of(j.snap), e.asked, e.Artifact.World)
 	require.NoError(t, err)

@@ -57,12 +57,12 @@ func FuzzValidator(f *testing.F) {
 			return // this build reads none of the program
 		}
 		p.literals = append(p.literals, text)
-		var certified []evidence
+		var made []certified
 		for range 24 {
-			certified = append(certified, warm.guess(t, p)...)
+			made = append(made, warm.guess(t, p)...)
 		}
 		cold := openJudge(t, repo.Dir, treesitter.All()...)
-		for _, c := range slices.Backward(certified) {
+		for _, c := range slices.Backward(made) {
 			verdict := cold.replay(t, c)
 			require.True(t, verdict.Fresh, "%s: %s", c.asked, verdict.Reason)
 			require.Equal(t, warm.replay(t, c), verdict)
@@ -71,7 +71,7 @@ func FuzzValidator(f *testing.F) {
 		warm.snap, err = warm.tree.Snapshot(t.Context())
 		require.NoError(t, err)
 		cold = openJudge(t, repo.Dir, treesitter.All()...)
-		for _, c := range certified {
+		for _, c := range made {
 			require.Equal(t, cold.replay(t, c), warm.replay(t, c))
 		}
 	})
@@ -95,7 +95,7 @@ func mutate(random *rand.Rand, source, text string) string {
 }
 
 // guess picks a subject, and builds on each guess about it that is accepted. It returns the certificates.
-func (j judge) guess(t *testing.T, p *proposer) (certified []evidence) {
+func (j judge) guess(t *testing.T, p *proposer) (made []certified) {
 	t.Helper()
 	ctx := t.Context()
 	subject, err := p.subject().Normalize()
@@ -125,8 +125,8 @@ func (j judge) guess(t *testing.T, p *proposer) (certified []evidence) {
 		}
 		accepted = proposal
 		for _, c := range certificates {
-			certified = append(certified, evidence{subject, c})
+			made = append(made, certified{subject, c})
 		}
 	}
-	return certified
+	return made
 }

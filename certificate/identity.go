@@ -7,6 +7,7 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/snapshot"
 )
@@ -31,7 +32,7 @@ type Identity struct {
 	Unparsed []Fact
 }
 
-// A Holder is a possible primary.
+// A Holder is a declaration that defines the subject, and so may be its primary location.
 type Holder struct {
 	Ref  claim.Ref
 	Line int
@@ -46,7 +47,7 @@ func (id *Identity) Known() bool { return id.Subject.Name != "" }
 
 // Identify finds what a subject means.
 func (v *structural) Identify(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Identity, error) {
-	key := world.Fields(subject.Fields(digest.New("identify")))
+	key := ids.World(ids.Subject(digest.New("identify"), subject), world)
 	return remember(ctx, v, snap, world, key, func(source *facts.Source) *Identity {
 		m := query.Identify(graph.New(source), subject)
 		id := &Identity{Subject: m.Subject, Candidates: m.Candidates, Meanings: m.Meanings, Leads: m.Leads, Reason: m.Reason}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 )
 
 func namesakes(t *testing.T, more string) judge {
@@ -50,11 +51,11 @@ func TestNamesakes(t *testing.T) {
 	}{
 		"a parser, not another's argument": {located(setting("--force"), "probe/probe.go:parse"), ""},
 		"another program's constant":       {located(setting("--force"), "git/git.go:force"), unproved + "is at probe/probe.go:parse"},
-		"an error helper":                  {located(limit, "serve/serve.go:check"), "is not the primary"},
-		"an error value":                   {located(limit, "serve/serve.go:fault"), "is not the primary"},
-		"a joined message":                 {located(limit, "serve/serve.go:joined"), "is not the primary"},
-		"a child's argument":               {located(limit, "serve/serve.go:tunnel"), "is not the primary"},
-		"a list of completions":            {located(limit, "serve/serve.go:completions"), "is not the primary"},
+		"an error helper":                  {located(limit, "serve/serve.go:check"), "is not the definition"},
+		"an error value":                   {located(limit, "serve/serve.go:fault"), "is not the definition"},
+		"a joined message":                 {located(limit, "serve/serve.go:joined"), "is not the definition"},
+		"a child's argument":               {located(limit, "serve/serve.go:tunnel"), "is not the definition"},
+		"a list of completions":            {located(limit, "serve/serve.go:completions"), "is not the definition"},
 		"a hidden field":                   {located(setting("password"), "conf/conf.go:Login.Password"), unproved + "nothing is recognised"},
 		"the key's field":                  {flows(setting("max_conns"), "conf/conf.go:File > Conns N"), ""},
 		"a field on the same line":         {flows(setting("max_conns"), "conf/conf.go:File > Other M"), unproved + "flow[1]"},
@@ -72,7 +73,7 @@ func TestNamesakes(t *testing.T) {
 
 func TestWritersThatDoNotNameTheField(t *testing.T) {
 	before := namesakes(t, "")
-	p, err := claim.Proposal{Subject: setting("max_conns"), Flow: steps("conf/conf.go:File > Conns N")}.Normalize()
+	p, err := evidence.Normalize(claim.Proposal{Subject: setting("max_conns"), Flow: steps("conf/conf.go:File > Conns N")})
 	require.NoError(t, err)
 	certificates, err := before.Validate(t.Context(), public.Of(before.snap), "repository", p)
 	require.NoError(t, err)

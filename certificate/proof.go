@@ -3,6 +3,7 @@ package certificate
 import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/ids"
 )
 
 // A Proof is a sufficiency certificate: it says that a plan satisfies a need,
@@ -41,8 +42,8 @@ type ProofID = digest.ID[Proof]
 
 // ID returns the proof's identity.
 func (p *Proof) ID() ProofID {
-	f := digest.New("needle proof 1").Text(string(p.Engine)).ID(p.Need.ID(p.Repository)).ID(p.Snapshot)
-	f = p.Subject.Fields(f).Int(bit(p.Uncontradicted)).Int(bit(p.Residual)).Int(len(p.Selected))
+	f := digest.New("needle proof 1").Text(string(p.Engine)).ID(ids.Request(p.Need, p.Repository)).ID(p.Snapshot)
+	f = ids.Subject(f, p.Subject).Int(bit(p.Uncontradicted)).Int(bit(p.Residual)).Int(len(p.Selected))
 	for _, s := range p.Selected {
 		f = f.ID(s.Certificate).ID(s.Artifact).Text(string(s.Freshness)).Int(len(s.Claims))
 		for _, part := range s.Claims {

@@ -22,8 +22,10 @@ type Unproved struct {
 
 func (u *Unproved) Error() string { return strings.Join(u.Links, "; ") }
 
+func nothingProved(subject claim.Subject, link string) error {
+	return &Unproved{Links: []string{link}, Proved: claim.Proposal{Subject: subject}}
+}
+
 func reject(format string, arguments ...any) error {
 	return &Rejection{fmt.Sprintf(format, arguments...)}
 }
-
-func (u *Unproved) note(label, why string) { u.Links = append(u.Links, label+": "+why) }

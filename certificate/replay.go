@@ -11,17 +11,18 @@ import (
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/snapshot"
 )
 
-// A Verdict says whether a certificate still holds. Its zero value says that nothing does.
+// A Verdict says whether a certificate is still true. Its zero value says that no part of it is.
 type Verdict struct {
 	Fresh bool
 	// Reason says why the certificate is not fresh.
 	Reason string
 	// Changes says, for each dependency of a certificate that is not fresh, how
-	// it changed. It is "" for one that still holds.
+	// it changed. It is "" for one that did not.
 	Changes []string
 	// Claims says whether each of the certificate's claims is fresh by its own closure.
 	Claims []bool
@@ -50,10 +51,10 @@ func (v *structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 			return Verdict{}, err
 		}
 	}
-	var arrived, meaning, weaker string
+	var added, meaning, weaker string
 	for _, dependency := range today {
 		if !slices.ContainsFunc(c.Closure, dependency.sameQuestion) {
-			arrived = cmp.Or(arrived, dependency.arrival())
+			added = cmp.Or(added, dependency.whyNew())
 		}
 	}
 	if !sameSubject(c.Artifact.Subject, subject.Subject) {
@@ -64,21 +65,21 @@ func (v *structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 		stored := c.Claims[i]
 		same := stored.Facets&^part.Facets&^claim.InPackage == 0 &&
 			!slices.ContainsFunc(stored.Closure, func(j int) bool { return j < 0 || j >= len(changes) || changes[j] != "" })
-		if verdict.Claims[i] = same && cmp.Or(part.Failure, meaning, arrived) == ""; verdict.Claims[i] {
+		if verdict.Claims[i] = same && cmp.Or(part.Failure, meaning, added) == ""; verdict.Claims[i] {
 			verdict.Anchors[i] = part.Anchor
 		} else {
-			failure, weaker = cmp.Or(failure, part.Failure), "what "+c.Artifact.Parts[i].Ref.String()+" rests on has changed"
+			failure, weaker = cmp.Or(failure, part.Failure), "code that "+c.Artifact.Parts[i].Ref.String()+" depends on has changed"
 		}
 	}
 	// A certificate of the team's may have left out what it rests on.
 	if c.Coverage != c.CoverageOf(nil) || !slices.ContainsFunc(c.Closure, func(d Dependency) bool { return d.Question == Content }) {
-		weaker = "what it rests on has changed"
+		weaker = "code that it depends on has changed"
 	}
 	// What is gone explains the rest, and a change explains what can no longer be proved.
 	if strings.Contains(failure, "no longer") || strings.HasSuffix(failure, " is gone") {
 		verdict.Reason = failure
 	}
-	verdict.Reason = cmp.Or(verdict.Reason, cmp.Or(changes...), arrived, failure, derived.Failure, meaning, weaker)
+	verdict.Reason = cmp.Or(verdict.Reason, cmp.Or(changes...), added, failure, derived.Failure, meaning, weaker)
 	if verdict.Fresh = verdict.Reason == ""; !verdict.Fresh {
 		verdict.Changes = slices.Clone(changes)
 	}
@@ -99,7 +100,7 @@ func (v *structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 	case stored.Question != Content && stored.Question != Way || len(stored.Answer) == 0:
 		return "", nil
 	default:
-		key := c.Artifact.World.Fields(stored.fields(digest.New("ask again")))
+		key := ids.World(stored.fields(digest.New("ask again")), c.Artifact.World)
 		if now, err = remember(ctx, v, snap, c.Artifact.World, key, stored.again); err != nil {
 			return "", err
 		}
@@ -108,7 +109,7 @@ func (v *structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 	released := slices.ContainsFunc(c.Closure, func(d Dependency) bool { return d.Question == Unparsed && d.About == "the subject" })
 	change = stored.change(now, func(fact Fact) (meant bool) {
 		if released && err == nil {
-			meant, err = remember(ctx, v, snap, c.Artifact.World, c.Artifact.World.Fields(fact.Ref.Fields(digest.New("meant").ID(fact.Digest))), fact.meant)
+			meant, err = remember(ctx, v, snap, c.Artifact.World, ids.World(ids.Ref(digest.New("meant").ID(fact.Digest), fact.Ref), c.Artifact.World), fact.meant)
 		}
 		return meant
 	})

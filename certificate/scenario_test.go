@@ -18,6 +18,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
@@ -84,7 +85,7 @@ func (s *scenario) play(t *testing.T, line string) {
 	default:
 		p.Flow = steps(fields[1])
 	}
-	p, err := p.Normalize()
+	p, err := evidence.Normalize(p)
 	require.NoError(t, err, line)
 	s.proposal, s.certified = p, nil
 	if verb == "found" {
@@ -113,7 +114,7 @@ func (s *scenario) edit(t *testing.T, verb string, fields []string, line string)
 	lines := strings.NewReplacer(`\n`, "\n")
 	s.repo.Replace(fields[0], lines.Replace(fields[1]), lines.Replace(fields[2]))
 	s.refresh(t)
-	verdict := s.replay(t, evidence{s.proposal.Subject, s.certified})
+	verdict := s.replay(t, certified{s.proposal.Subject, s.certified})
 	assert.True(t, verdict.Fresh == (verb == "fresh") && strings.Contains(verdict.Reason, strings.Join(fields[3:], "")), "%s: %s", line, verdict.Reason)
 	assert.True(t, verdict.Fresh == (verdict.Claims[0] && verdict.Claims[len(verdict.Claims)-1]), "%s: its claims differ", line)
 	if verb == "broken" {

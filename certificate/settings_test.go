@@ -10,7 +10,7 @@ func TestThePrimaryOfASetting(t *testing.T) {
 	j := programs(t)
 	for name, c := range map[string]struct{ subject, path, symbol, refusal string }{
 		"a definition":                 {"--label", "bound/main.go", "define", ""},
-		"a lookup yields":              {"--label", "bound/main.go", "title", "is not the primary"},
+		"a lookup yields":              {"--label", "bound/main.go", "title", "is not the definition"},
 		"an environment variable":      {"JOB_ID", "tagged/config.go", "Job", ""},
 		"a JSON field that spells one": {"JOB_ID", "reply/reply.go", "Reply.JobID", unproved + "is at tagged/config.go:Job"},
 		"one of two commands":          {"--force", "push/push.go", "Define", ""},

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/testrepo"
 )
@@ -63,7 +64,7 @@ func TestAMethodOfASuiteRunsAlone(t *testing.T) {
 		j.requireVerdict(t, cite(name), "is not a test")
 	}
 
-	p, err := cite("Store.TestGet").Normalize()
+	p, err := evidence.Normalize(cite("Store.TestGet"))
 	require.NoError(t, err)
 	found := j.provedTests(t, p.Subject, p.World, 8)
 	assert.ElementsMatch(t, append(cite("Cache.TestGet").Tests, p.Tests...), found)

@@ -8,18 +8,20 @@ import (
 	"github.com/needle/needle/internal/snapshot/public"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/snapshot"
 )
 
 // Validate certifies each type of evidence in a proposal, or none.
 func (v *structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repository string, p claim.Proposal) ([]*Certificate, error) {
-	p, err := p.Normalize()
+	p, err := evidence.Normalize(p)
 	if err != nil {
 		return nil, &Rejection{err.Error()}
 	}
 	g := graph.New(v.index.Source(ctx, public.Unwrap(snap), p.World))
-	drafts, unproved, err := proposeArtifacts(g, repository, &p)
+	doubted := &doubts{indexes: map[*rule][]int{}}
+	artifacts, err := proposeArtifacts(g, repository, &p, doubted)
 	if err := cmp.Or(g.Err(), err); err != nil {
 		return nil, err
 	}
@@ -28,63 +30,34 @@ func (v *structural) Validate(ctx context.Context, snap *snapshot.Snapshot, repo
 		return nil, err
 	}
 	var certificates []*Certificate
-	for _, d := range drafts {
+	for _, d := range artifacts {
 		derived, err := v.derive(ctx, snap, d.Artifact)
-		if err == nil && d.complete(derived) {
+		if err == nil && d.rule.complete != nil && d.rule.complete(d, derived) {
 			derived, err = v.derive(ctx, snap, d.Artifact)
 		}
 		if err == nil {
-			err = d.judge(derived, unproved)
+			err = d.check(derived, doubted)
 		}
 		if err != nil {
 			return nil, err
 		}
 		certificates = append(certificates, v.certify(snap, subject, p, d, derived))
 	}
-	if len(unproved.Links) > 0 {
-		unproved.Proved.Tests = slices.DeleteFunc(unproved.Proved.Tests, func(test claim.TestCitation) bool { return test.Path == "" })
-		return nil, unproved
+	if len(doubted.links) > 0 {
+		return nil, doubted.outcome(p)
 	}
 	return certificates, nil
 }
 
-// complete gives a flow that is proved the vias that were found, and the steps that only pass the value on.
-// It reports whether that changed it.
-func (d *proposed) complete(derived *derivation) (changed bool) {
-	if d.Type != claim.RuntimeFlow || slices.ContainsFunc(derived.Parts, func(p derivedPart) bool { return p.Failure != "" }) {
-		return false
-	}
-	var parts []proposedPart
-	room := claim.MaxSteps - len(d.parts)
-	for i, part := range d.parts {
-		for _, ref := range derived.Parts[i].Between {
-			cites := func(other proposedPart) bool { return other.Ref == ref }
-			if i > 0 && room > 0 && !slices.ContainsFunc(d.parts, cites) && !slices.ContainsFunc(parts, cites) {
-				parts, room, changed = append(parts, proposedPart{Part: claim.Part{Role: claim.Carrier, Ref: ref}, label: part.label}), room-1, true
-			}
-		}
-		if i > 0 && part.Via != derived.Parts[i].Via {
-			part.Via, changed = derived.Parts[i].Via, true
-		}
-		parts = append(parts, part)
-	}
-	d.set(parts)
-	return changed
-}
-
-// judge rejects a draft of which any part is false, and notes the parts that are only not proved.
-func (d *proposed) judge(derived *derivation, unproved *Unproved) error {
+// check rejects an artifact of which any part is false, and notes the parts that are only not proved.
+func (d *proposed) check(derived *derivation, doubted *doubts) error {
 	for i, part := range derived.Parts {
 		switch {
 		case part.Failure == "":
-		case !part.Unproved:
-			return reject("%s: %s", d.parts[i].label, part.Failure)
-		case d.Type == claim.FocusedTests:
-			unproved.note(d.parts[i].label, part.Failure)
-			unproved.Proved.Tests[d.parts[i].index] = claim.TestCitation{}
+		case part.Unproved:
+			doubted.add(d.rule, d.parts[i], part.Failure)
 		default:
-			unproved.note(d.parts[i].label, part.Failure)
-			unproved.Proved.Flow = nil // a flow that lacks a step is not a flow
+			return reject("%s: %s", d.parts[i].label, part.Failure)
 		}
 	}
 	if derived.Failure != "" {
@@ -110,7 +83,7 @@ func (v *structural) certify(snap *snapshot.Snapshot, subject *Identity, p claim
 	}
 	for i, made := range d.Claims() {
 		part := derived.Parts[i]
-		c.Claims = append(c.Claims, ClaimCertificate{Claim: made.ID(), Facets: part.Facets, Closure: slices.Concat(part.Closure, shared), After: part.After})
+		c.Claims = append(c.Claims, ClaimCertificate{Claim: made, Facets: part.Facets, Closure: slices.Concat(part.Closure, shared), After: part.After})
 	}
 	c.Coverage = c.CoverageOf(nil)
 	return c

@@ -1,9 +1,7 @@
 package claim
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/needle/needle/internal/digest"
 )
@@ -34,14 +32,6 @@ func (r Ref) String() string {
 	}
 }
 
-// Compare orders refs by path, then symbol, then line.
-func (r Ref) Compare(other Ref) int {
-	return cmp.Or(strings.Compare(r.Path, other.Path), strings.Compare(r.Symbol, other.Symbol), r.Line-other.Line)
-}
-
-// Fields adds the ref to an identity.
-func (r Ref) Fields(f digest.Fields) digest.Fields { return f.Text(r.Path, r.Symbol).Int(r.Line) }
-
 // A Part is one location, one step of a flow or one test, as the validator spelt it.
 type Part struct {
 	Role Role `json:"role,omitempty"`
@@ -53,7 +43,7 @@ type Part struct {
 }
 
 func (p Part) fields(f digest.Fields) digest.Fields {
-	return p.Ref.Fields(f).Text(string(p.Role), p.Via, p.Plan.Runner, p.Plan.Cwd).List(p.Plan.Argv)
+	return p.Ref.fields(f).Text(string(p.Role), p.Via, p.Plan.Runner, p.Plan.Cwd).List(p.Plan.Argv)
 }
 
 // A TestPlan is the command that selects one test and no other. Holding one
@@ -75,8 +65,8 @@ type Artifact struct {
 	Subject Subject   `json:"subject"`
 	World   World     `json:"world"`
 	Type    Predicate `json:"type"`
-	// Primary is the holder of the subject that the evidence rests on. Tests
-	// of an option with several holders may leave it unchosen.
+	// Primary is the definition of the subject that the evidence rests on. Tests
+	// of an option with several definitions may leave it unchosen.
 	Primary Ref    `json:"primary,omitzero"`
 	Parts   []Part `json:"parts"`
 	// Absent lists words that occur nowhere in AbsentWithin.
@@ -90,64 +80,25 @@ type ArtifactID = digest.ID[Artifact]
 // ID returns the artifact's identity.
 func (a Artifact) ID() ArtifactID {
 	f := digest.New("needle artifact 1").Text(string(a.Contract), a.Repository, string(a.Type), a.AbsentWithin)
-	f = a.Primary.Fields(a.World.Fields(a.Subject.Fields(f))).List(a.Absent).Int(len(a.Parts))
+	f = f.Text(string(a.Subject.Kind), a.Subject.Name, a.Subject.Within, a.World.OS, a.World.Arch).List(a.World.Tags)
+	f = a.Primary.fields(f).List(a.Absent).Int(len(a.Parts))
 	for _, part := range a.Parts {
 		f = part.fields(f)
 	}
 	return f.Sum()
 }
 
-// Inputs returns the artifacts that this one is derived from: a flow and tests
-// both rest on the location of the subject's primary.
-func (a Artifact) Inputs() []ArtifactID {
-	if a.Type == ImplementationLocation || a.Primary == (Ref{}) {
-		return nil
-	}
-	a.Type, a.Parts, a.Absent, a.AbsentWithin = ImplementationLocation, []Part{{Role: Primary, Ref: a.Primary}}, nil, ""
-	return []ArtifactID{a.ID()}
-}
+// ID names a claim by its meaning. A claim is one part of an artifact: the smallest evidence that can be
+// reused alone. Its subject, world and origin are in its certificate, outside its identity.
+type ID = digest.ID[Part]
 
-// Claims returns the artifact's claims, one for each part.
-func (a Artifact) Claims() []Claim {
-	claims := make([]Claim, len(a.Parts))
+// Claims returns the identity of each part's claim.
+func (a Artifact) Claims() []ID {
+	claims := make([]ID, len(a.Parts))
 	for i, part := range a.Parts {
-		claims[i] = Claim{Contract: a.Contract, Kind: a.Type, Part: part}
+		claims[i] = part.fields(digest.New("needle claim 1").Text(string(a.Contract), string(a.Type))).Sum()
 	}
 	return claims
 }
 
-// Proposal returns what a proposer would submit to make the artifact again.
-func (a Artifact) Proposal() Proposal {
-	p := Proposal{Subject: a.Subject, World: a.World, Absent: a.Absent}
-	if a.Type != ImplementationLocation && a.Primary != (Ref{}) {
-		p.Locations = []Citation{{Role: Primary, Path: a.Primary.Path, Symbol: a.Primary.Symbol, Line: a.Primary.Line}}
-	}
-	for _, part := range a.Parts {
-		c := Citation{Role: part.Role, Path: part.Ref.Path, Symbol: part.Ref.Symbol, Line: part.Ref.Line, Via: part.Via}
-		switch a.Type {
-		case ImplementationLocation:
-			p.Locations = append(p.Locations, c)
-		case RuntimeFlow:
-			p.Flow = append(p.Flow, c)
-		case FocusedTests:
-			p.Tests = append(p.Tests, TestCitation{Path: c.Path, Name: c.Symbol})
-		}
-	}
-	return p
-}
-
-// A Claim is the smallest evidence that can be reused alone. Its subject, world
-// and origin are in its certificate, outside its identity.
-type Claim struct {
-	Contract Definition
-	Kind     Predicate
-	Part     Part
-}
-
-// ID names a claim by its meaning.
-type ID = digest.ID[Claim]
-
-// ID returns the claim's identity.
-func (c Claim) ID() ID {
-	return c.Part.fields(digest.New("needle claim 1").Text(string(c.Contract), string(c.Kind))).Sum()
-}
+func (r Ref) fields(f digest.Fields) digest.Fields { return f.Text(r.Path, r.Symbol).Int(r.Line) }

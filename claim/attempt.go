@@ -18,9 +18,6 @@ type Profile struct {
 	Provider string `json:"provider,omitempty"`
 }
 
-// IsModel reports whether a worker of this profile, having used so many tokens, is a model.
-func (p Profile) IsModel(tokens int) bool { return p.Model != "" || tokens > 0 }
-
 // Usage is what an attempt consumed, as its worker reported it.
 type Usage struct {
 	InputTokens  int `json:"input_tokens,omitempty"`
@@ -96,13 +93,3 @@ type Attempt struct {
 
 // AttemptKey names one request, on one snapshot, given to one worker profile.
 type AttemptKey = digest.ID[Attempt]
-
-// NewAttemptKey returns the key of an attempt at some of a request's obligations.
-// The validator is part of it, since other rules may accept what these refused.
-func NewAttemptKey(request RequestID, missing []Obligation, snapshot [32]byte, p Profile, validator Definition) AttemptKey {
-	f := digest.New("needle attempt 1").ID(request).ID(snapshot).Text(p.Worker, p.Model, p.Reasoning, p.Prompt, p.Provider, string(validator))
-	for _, o := range missing {
-		f = o.Fields(f)
-	}
-	return f.Sum()
-}

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
 )
 
 func TestSubjectsByShape(t *testing.T) {
@@ -46,9 +48,9 @@ func TestSubjectsByShape(t *testing.T) {
 }
 
 func TestBadNeedsNameTheCause(t *testing.T) {
-	locate := claim.LocateRoute.Need
+	locate := func(subject string) claim.Need { return evidence.NeedFor(claim.LocateRoute, subject) }
 	crowded := locate("x")
-	for facets := range claim.Facets(claim.MaxObligations) {
+	for facets := range claim.Facets(limits.MaxObligations) {
 		crowded.Obligations = append(crowded.Obligations, claim.Obligation{Predicate: claim.FocusedTests, Facets: facets})
 	}
 	elsewhere := locate("x")
@@ -78,7 +80,7 @@ func read(text string) (claim.Proposal, error) {
 	if err != nil {
 		return p, err
 	}
-	return p.Normalize()
+	return evidence.Normalize(p)
 }
 
 func TestProposalsAsPeopleSaveThem(t *testing.T) {
@@ -105,7 +107,7 @@ func TestMalformedProposalsNameTheCause(t *testing.T) {
 		"has 17 citations":                   `{"subject": "why so", "locations": [` + strings.Repeat(`{"path": "a.go"},`, 16) + `{"path": "a.go"}]}`,
 		"must be a JSON object":              "[]",
 		"one JSON object at a time":          proposal + proposal,
-		"larger than the limit":              proposal + strings.Repeat(" ", claim.MaxProposalBytes),
+		"larger than the limit":              proposal + strings.Repeat(" ", limits.MaxProposalBytes),
 		`locations[0]: it has no "path"`:     strings.Replace(proposal, "flags.go", "", 1),
 		"its note is longer":                 strings.Replace(proposal, `"symbol"`, `"note": "`+strings.Repeat("x", 300)+`", "symbol"`, 1),
 	} {
@@ -131,13 +133,12 @@ func TestAClaimIsTheSameFromAnyArtifact(t *testing.T) {
 	flow.Type = claim.RuntimeFlow
 
 	assert.NotEqual(t, alone.ID(), supported.ID())
-	assert.Equal(t, alone.Claims()[0].ID(), supported.Claims()[0].ID())
-	assert.NotEqual(t, alone.Claims()[0].ID(), flow.Claims()[0].ID())
-	assert.Equal(t, []claim.ArtifactID{alone.ID()}, flow.Inputs())
+	assert.Equal(t, alone.Claims()[0], supported.Claims()[0])
+	assert.NotEqual(t, alone.Claims()[0], flow.Claims()[0])
 }
 
 func TestATypeOfEvidenceInAnyCase(t *testing.T) {
-	need, err := claim.LocateRoute.Need("x").With("Location").Normalize()
+	need, err := evidence.NeedFor(claim.LocateRoute, "x").With("Location").Normalize()
 	require.NoError(t, err)
 	assert.Equal(t, []claim.Obligation{claim.ImplementationLocation.Obligation()}, need.Obligations)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 )
 
 // A subject is normalised again whenever it is stored or passed on, so that must change nothing.
@@ -46,7 +47,7 @@ func FuzzProposal(f *testing.F) {
 		if twice, err := read(string(written)); utf8.ValidString(text) {
 			require.NoError(t, err)
 			require.Equal(t, once.Subject, twice.Subject)
-			require.Equal(t, once.Need(), twice.Need())
+			require.Equal(t, evidence.NeedOf(once), evidence.NeedOf(twice))
 		}
 	})
 }

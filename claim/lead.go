@@ -21,11 +21,3 @@ type Lead struct {
 	Argv []string `json:"argv,omitempty"`
 	Cwd  string   `json:"cwd,omitempty"`
 }
-
-// The roles of a use.
-const (
-	Call      Role = "call"
-	Read      Role = "read"
-	Write     Role = "write"
-	Reference Role = "reference"
-)

@@ -8,21 +8,11 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
 )
 
-// The bounds of a need.
-const (
-	MaxObligations = 16
-	// MaxWords bounds [Need.Words].
-	MaxWords = 32
-	// DefaultBudget, MinBudget and MaxBudget are for [Need.Budget], in bytes.
-	DefaultBudget = 8000
-	MinBudget     = 500
-	MaxBudget     = 200_000
-)
-
-// A Route is a kind of question. Its plan has one operator for each obligation,
-// and a worker may run no others.
+// A Route is a kind of question.
 type Route string
 
 // The routes.
@@ -37,23 +27,6 @@ const (
 	// and a setting's flow. Only the location is an obligation. Free text is taken as by [AskRoute].
 	ContextRoute Route = "context"
 )
-
-// Need returns the route's question about a subject, whose kind follows from its shape.
-func (r Route) Need(subject string) Need {
-	need := Need{Route: r, Subject: Subject{Name: subject}}
-	switch r {
-	case LocateRoute, ContextRoute:
-		return need.With(ImplementationLocation)
-	case UsesRoute:
-		return need.With(Uses)
-	case TraceRoute:
-		return need.With(ImplementationLocation, RuntimeFlow)
-	case TestsRoute:
-		return need.With(FocusedTests)
-	default:
-		return need
-	}
-}
 
 // A Need is a question, as a list of obligations about one subject.
 type Need struct {
@@ -72,7 +45,7 @@ type Need struct {
 
 	// Words are the asker's guesses at identifiers. They help to rank findings and leads.
 	Words []string `cbor:"-"`
-	// Budget is about the most bytes that the view may have. Zero means [DefaultBudget].
+	// Budget is about the most bytes that the view may have. Zero means 8,000.
 	Budget int `cbor:"-"`
 	// All lists every test, where a reply would have only the first few.
 	All bool `cbor:"-"`
@@ -122,10 +95,10 @@ func (n Need) Normalize() (Need, error) {
 			return n, errors.New("the question is empty")
 		}
 	}
-	if n.Route == ContextRoute {
-		n.Subject, err = n.Subject.orQuestion()
-	} else {
-		n.Subject, err = n.Subject.Normalize()
+	typed := n.Subject
+	if n.Subject, err = typed.Normalize(); err != nil && n.Route == ContextRoute && typed.Kind == "" {
+		typed.Kind = Behavior // text that can be no name is a question
+		n.Subject, err = typed.Normalize()
 	}
 	if err != nil {
 		return n, err
@@ -139,51 +112,41 @@ func (n Need) Normalize() (Need, error) {
 	if n.World, err = n.World.Normalize(); err != nil {
 		return n, err
 	}
-	if n.Constraint = strings.TrimSpace(n.Constraint); len(n.Constraint) > MaxText {
-		return n, fmt.Errorf("the constraint has %d bytes; the limit is %d", len(n.Constraint), MaxText)
+	if n.Constraint = strings.TrimSpace(n.Constraint); len(n.Constraint) > limits.MaxText {
+		return n, fmt.Errorf("the constraint has %d bytes; the limit is %d", len(n.Constraint), limits.MaxText)
 	}
 	n.Obligations = slices.Clone(n.Obligations)
 	for i := range n.Obligations {
 		o := &n.Obligations[i]
-		if o.Predicate, err = ParseWant(string(o.Predicate)); err != nil {
+		if o.Predicate, err = lists.OneOf("type of evidence", o.Predicate, predicates); err != nil {
 			return n, err
 		}
 		o.Facets |= o.Predicate.Obligation().Facets
 	}
 	slices.SortFunc(n.Obligations, func(a, b Obligation) int {
-		order := Wants()
-		return cmp.Or(slices.Index(order, a.Predicate)-slices.Index(order, b.Predicate), cmp.Compare(a.Facets, b.Facets))
+		return cmp.Or(slices.Index(predicates, a.Predicate)-slices.Index(predicates, b.Predicate), cmp.Compare(a.Facets, b.Facets))
 	})
 	n.Obligations = slices.Compact(n.Obligations)
 	switch count := len(n.Obligations); {
 	case count == 0 && n.Route != AskRoute:
-		return n, errors.New("the need asks for nothing: give it a location, flow, tests or uses obligation")
-	case count > MaxObligations:
-		return n, fmt.Errorf("the need has %d obligations; the limit is %d", count, MaxObligations)
+		return n, errors.New("the need asks for nothing: ask for a location, a flow, tests or uses")
+	case count > limits.MaxObligations:
+		return n, fmt.Errorf("the need has %d obligations; the limit is %d", count, limits.MaxObligations)
 	}
 	return n, nil
 }
 
 func (n Need) checkReply() error {
 	switch {
-	case n.Budget != 0 && (n.Budget < MinBudget || n.Budget > MaxBudget):
-		return fmt.Errorf("a budget is from %d to %d bytes, not %d", MinBudget, MaxBudget, n.Budget)
-	case len(n.Words) > MaxWords:
-		return fmt.Errorf("%d words were given; the limit is %d", len(n.Words), MaxWords)
-	case slices.ContainsFunc(n.Words, func(word string) bool { return len(word) > MaxText }):
-		return fmt.Errorf("one of the words is longer than the limit of %d bytes", MaxText)
+	case n.Budget != 0 && (n.Budget < limits.MinBudget || n.Budget > limits.MaxBudget):
+		return fmt.Errorf("a budget is from %d to %d bytes, not %d", limits.MinBudget, limits.MaxBudget, n.Budget)
+	case len(n.Words) > limits.MaxWords:
+		return fmt.Errorf("%d words were given; the limit is %d", len(n.Words), limits.MaxWords)
+	case slices.ContainsFunc(n.Words, func(word string) bool { return len(word) > limits.MaxText }):
+		return fmt.Errorf("one of the words is longer than the limit of %d bytes", limits.MaxText)
 	}
 	return nil
 }
 
 // RequestID names a need in a repository, as it was asked.
 type RequestID = digest.ID[Need]
-
-// ID returns the identity of a normalised need.
-func (n Need) ID(repository string) RequestID {
-	f := n.World.Fields(n.Subject.Fields(digest.New("needle request 1").Text(repository, n.Constraint)))
-	for _, o := range n.Obligations {
-		f = o.Fields(f)
-	}
-	return f.Sum()
-}

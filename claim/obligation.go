@@ -2,38 +2,28 @@ package claim
 
 import (
 	"strings"
-
-	"github.com/needle/needle/internal/digest"
 )
 
 // A Predicate is a type of evidence. Obligations, artifacts and claims each have one.
 type Predicate string
 
-// The three types of evidence.
+// The types of evidence.
 const (
 	ImplementationLocation Predicate = "location"
 	RuntimeFlow            Predicate = "flow"
 	FocusedTests           Predicate = "tests"
+	// Uses is worked out at each call. It is never proposed or stored.
+	Uses Predicate = "uses"
 )
 
-// Uses is evidence that is worked out at each call. It is never proposed or stored.
-const Uses Predicate = "uses"
+// predicates lists them, in the order in which results show them.
+var predicates = []Predicate{ImplementationLocation, RuntimeFlow, FocusedTests, Uses}
 
-// Predicates lists the types of evidence that are stored, in the order in which results show them.
-func Predicates() []Predicate { return []Predicate{ImplementationLocation, RuntimeFlow, FocusedTests} }
+// least has what evidence of each type must provide.
+var least = map[Predicate]Facets{ImplementationLocation: ExactPrimary, RuntimeFlow: ContractComplete, FocusedTests: Representative}
 
-// ParsePredicate reads location, flow or tests.
-func ParsePredicate(word string) (Predicate, error) {
-	return oneOf("type of evidence", Predicate(word), Predicates())
-}
-
-// Wants lists what a need may ask for: the stored types of evidence, then [Uses].
-func Wants() []Predicate { return []Predicate{ImplementationLocation, RuntimeFlow, FocusedTests, Uses} }
-
-// ParseWant reads one of [Wants].
-func ParseWant(word string) (Predicate, error) {
-	return oneOf("type of evidence", Predicate(word), Wants())
-}
+// Obligation returns the least that evidence of this type must provide.
+func (p Predicate) Obligation() Obligation { return Obligation{p, least[p]} }
 
 // Facets is a set of qualities that an obligation demands, or that a validator found.
 type Facets uint16
@@ -52,7 +42,7 @@ const (
 	WithTransformation
 	// WithPrecedence: a flow has a precedence step.
 	WithPrecedence
-	// Representative: the tests use the subject. The world is open: others may too.
+	// Representative: the tests use the subject. Others may too.
 	Representative
 	// InPackage: each test is in, or imports, the package of the subject.
 	InPackage
@@ -60,8 +50,7 @@ const (
 	Executed
 )
 
-// String names the facets.
-func (f Facets) String() string {
+func (f Facets) names() string {
 	var names []string
 	for i, name := range []string{"exact primary", "support", "contract-complete", "carrier", "transformation",
 		"precedence", "representative", "in package", "executed"} {
@@ -79,20 +68,6 @@ type Obligation struct {
 	Facets    Facets
 }
 
-// Obligation returns the least that evidence of this type must provide.
-func (p Predicate) Obligation() Obligation {
-	switch p {
-	case ImplementationLocation:
-		return Obligation{p, ExactPrimary}
-	case RuntimeFlow:
-		return Obligation{p, ContractComplete}
-	case FocusedTests:
-		return Obligation{p, Representative}
-	default:
-		return Obligation{Predicate: p} // another spelling, which Need.Normalize reads or refuses
-	}
-}
-
 // Satisfies reports whether o, as coverage, provides all that wanted demands.
 func (o Obligation) Satisfies(wanted Obligation) bool {
 	return o.Predicate == wanted.Predicate && wanted.Facets&^o.Facets == 0
@@ -101,12 +76,7 @@ func (o Obligation) Satisfies(wanted Obligation) bool {
 // String returns the predicate, then any facets that a caller added to it.
 func (o Obligation) String() string {
 	if extra := o.Facets &^ (o.Predicate.Obligation().Facets | InPackage); extra != 0 {
-		return string(o.Predicate) + " (" + extra.String() + ")"
+		return string(o.Predicate) + " (" + extra.names() + ")"
 	}
 	return string(o.Predicate)
-}
-
-// Fields adds the obligation to an identity.
-func (o Obligation) Fields(f digest.Fields) digest.Fields {
-	return f.Text(string(o.Predicate)).Int(int(o.Facets))
 }

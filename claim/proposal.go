@@ -6,23 +6,10 @@ import (
 	"iter"
 )
 
-// The bounds of a proposal.
-const (
-	MaxLocations  = 8
-	MaxSteps      = 16
-	MaxTests      = 8
-	MaxStatements = 16 // of absent words, and of gaps
-	MaxNote       = 240
-	// MaxAnswer is in characters, and MaxCitations bounds the locations of a proposal that is only a finding.
-	MaxAnswer        = 1500
-	MaxCitations     = 16
-	MaxProposalBytes = 1 << 20
-)
-
 // A Role is the part that a citation plays.
 type Role string
 
-// The roles of a location, then those of a flow's step.
+// The roles of a location, of a flow's step, and of a use.
 const (
 	Primary    Role = "primary"
 	Supporting Role = "supporting"
@@ -32,6 +19,11 @@ const (
 	Transformation Role = "transformation"
 	Precedence     Role = "precedence"
 	Consumer       Role = "consumer"
+
+	Call      Role = "call"
+	Read      Role = "read"
+	Write     Role = "write"
+	Reference Role = "reference"
 )
 
 // A Proposal is evidence that somebody offers. Nothing in it is believed until
@@ -90,21 +82,4 @@ func (p Proposal) Citations() iter.Seq2[string, Citation] {
 			}
 		}
 	}
-}
-
-// Need returns the question that the proposal answers.
-func (p Proposal) Need() Need {
-	need := Need{Route: TestsRoute, Subject: p.Subject, World: p.World}
-	if len(p.Tests) > 0 {
-		need = need.With(FocusedTests)
-	}
-	if len(p.Locations) > 0 {
-		need = need.With(ImplementationLocation)
-		need.Route = LocateRoute
-	}
-	if len(p.Flow) > 0 {
-		need = need.With(RuntimeFlow)
-		need.Route = TraceRoute
-	}
-	return need
 }

@@ -7,18 +7,21 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/strictjson"
 )
 
 // ReadProposal decodes one proposal from JSON, which may be in a Markdown fence. An unknown
 // or repeated field is an error, since a list would otherwise be dropped in silence.
 func ReadProposal(r io.Reader) (Proposal, error) {
 	var p Proposal
-	data, err := io.ReadAll(io.LimitReader(r, MaxProposalBytes+1))
+	data, err := io.ReadAll(io.LimitReader(r, limits.MaxProposalBytes+1))
 	if err != nil {
 		return p, fmt.Errorf("reading the proposal: %w", err)
 	}
-	if len(data) > MaxProposalBytes {
-		return p, fmt.Errorf("the proposal is larger than the limit of %d bytes", MaxProposalBytes)
+	if len(data) > limits.MaxProposalBytes {
+		return p, fmt.Errorf("the proposal is larger than the limit of %d bytes", limits.MaxProposalBytes)
 	}
 	data = unfenced(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -29,7 +32,7 @@ func ReadProposal(r io.Reader) (Proposal, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return p, errors.New("malformed proposal: more follows the closing brace; submit one JSON object at a time")
 	}
-	if err := CheckKeys(data); err != nil {
+	if err := strictjson.CheckKeys(data); err != nil {
 		return p, fmt.Errorf("malformed proposal: %w", err)
 	}
 	return p, nil
@@ -47,38 +50,6 @@ func unfenced(text []byte) []byte {
 		return append([]byte("\n"), inside...)
 	}
 	return text
-}
-
-// CheckKeys refuses JSON in which one object has a key twice, in any letter case, since
-// decoding would keep only the last. It leaves faults of syntax for the decoder to report.
-func CheckKeys(data []byte) error {
-	type container struct {
-		keys  map[string]bool // nil for an array
-		value bool            // the next token is a key's value
-	}
-	open := []*container{{}}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		inside := open[len(open)-1]
-		if key, ok := token.(string); ok && inside.keys != nil && !inside.value {
-			folded := strings.ToLower(strings.ToUpper(key))
-			if inside.keys[folded] {
-				return fmt.Errorf("the key %.80q is given twice in one object; give it once", key)
-			}
-			inside.keys[folded], inside.value = true, true
-			continue
-		}
-		switch inside.value = false; token {
-		case json.Delim('{'):
-			open = append(open, &container{keys: map[string]bool{}})
-		case json.Delim('['):
-			open = append(open, &container{})
-		case json.Delim('}'), json.Delim(']'):
-			open = open[:len(open)-1]
-		}
-	}
-	return nil
 }
 
 func explainJSON(err error, data []byte) string {

@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"unicode"
+
+	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/symbol"
 )
 
 // Normalize returns the one spelling of s that identities use, or says why s
@@ -13,16 +17,16 @@ import (
 // (*Type).Name and Type::name into Type.Name.
 func (s Subject) Normalize() (Subject, error) {
 	s.Name = strings.TrimSpace(s.Name)
-	if len(s.Name) > MaxText {
-		return s, fmt.Errorf("the subject has %d bytes; the limit is %d", len(s.Name), MaxText)
+	if len(s.Name) > limits.MaxText {
+		return s, fmt.Errorf("the subject has %d bytes; the limit is %d", len(s.Name), limits.MaxText)
 	}
 	var err error
 	if s.Kind != "" {
-		if s.Kind, err = oneOf("subject kind", s.Kind, Kinds()); err != nil {
+		if s.Kind, err = lists.OneOf("subject kind", s.Kind, Kinds()); err != nil {
 			return s, err
 		}
 	}
-	if s.Kind == "" && strings.Contains(s.Name, " ") && !strings.Contains(SymbolName(s.Name), " ") && !strings.Contains(s.Name, "/") && s.Name[0] != '-' {
+	if s.Kind == "" && strings.Contains(s.Name, " ") && !strings.Contains(symbol.Normalize(s.Name), " ") && !strings.Contains(s.Name, "/") && s.Name[0] != '-' {
 		s.Kind = Symbol // its spaces are all inside brackets
 	}
 	if s.Kind == "" && strings.Contains(s.Name, " ") && isProse(s.Name) {
@@ -32,7 +36,7 @@ func (s Subject) Normalize() (Subject, error) {
 		s.Kind = File // PATH:LINE, as compilers print it
 	}
 	s.Within, s.Name = s.splitScope()
-	if s.Within, err = cleanPath(s.Within); err != nil {
+	if s.Within, err = folders.Clean(s.Within); err != nil {
 		return s, err
 	}
 	if s.Kind == "" {
@@ -64,7 +68,7 @@ func normalName(kind Kind, name string) (string, error) {
 		if strings.Trim(name, "0123456789:") == "" {
 			return "", fmt.Errorf("%s is a line, and a subject is a name: give the declaration that is there", name)
 		}
-		return SymbolName(name), nil
+		return symbol.Normalize(name), nil
 	case CLIOption:
 		bare, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "=")
 		if len(bare) > 1 {
@@ -72,61 +76,13 @@ func normalName(kind Kind, name string) (string, error) {
 		}
 		return strings.Repeat("-", len(bare)) + bare, nil
 	case File, Module:
-		clean, err := cleanPath(name)
+		clean, err := folders.Clean(name)
 		return path.Clean(clean), err
 	case Behavior:
 		return strings.Join(strings.Fields(name), " "), nil
 	default:
 		return name, nil
 	}
-}
-
-// Qualifier stands between a symbol's name and what tells it from its overloads: the words of each parameter, or an interface.
-const Qualifier = "@"
-
-// SymbolName rewrites each accepted spelling of a symbol as dotted names, with any [Qualifier] after them.
-func SymbolName(name string) string {
-	if !strings.ContainsAny(name, `(*:[#<\>`) && !strings.Contains(name, ".prototype.") {
-		return name
-	}
-	typed := strings.TrimSpace(name)
-	var qualifiers []string
-	if head, member, ok := strings.Cut(typed, ">::"); ok && strings.HasPrefix(head, "<") && strings.Contains(head, " as ") {
-		typ, iface, _ := strings.Cut(head[1:], " as ")
-		typed, qualifiers = typ+"::"+member, []string{Subject{Kind: Symbol, Name: iface}.Word()}
-	} else if open := strings.LastIndexByte(typed, '('); open > 0 && typed[open-1] != '.' && strings.HasSuffix(typed, ")") {
-		for parameter := range strings.SplitSeq(dottedName("x"+strings.ReplaceAll(typed[open+1:len(typed)-1], "[]", " array"), true)[1:], ",") {
-			qualifiers = append(qualifiers, strings.Join(strings.FieldsFunc(parameter, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "+"))
-		}
-	}
-	dotted := dottedName(typed, false)
-	if strings.Contains(dotted, " ") || strings.HasPrefix(dotted, "<") && strings.Contains(typed, " ") {
-		return name
-	}
-	return strings.TrimSuffix(dotted+Qualifier+strings.Join(qualifiers, ","), Qualifier)
-}
-
-// dottedName drops all that is in brackets after a name. Unless it is a list of types, it also writes each separator as a dot.
-func dottedName(name string, types bool) string {
-	if class, method, ok := strings.Cut(name, "#"); ok && !types && strings.Trim(method, "0123456789") != "" {
-		name = strings.TrimPrefix(strings.TrimSuffix(class, ".")+"."+method, ".")
-	}
-	name = strings.TrimPrefix(name, `\`)
-	name = strings.NewReplacer("::<", "<", "::$", ".", "::", ".", "->", ".", `\`, ".", ".prototype.", ".").Replace(name)
-	var dotted []byte
-	depth := 0 // inside type parameters or a list of parameters
-	for _, b := range []byte(name) {
-		afterName := len(dotted) > 0 && dotted[len(dotted)-1] != '.'
-		switch {
-		case b == '[' || (b == '<' || b == '(') && afterName:
-			depth++
-		case depth > 0 && (b == ']' || b == '>' || b == ')'):
-			depth--
-		case depth == 0 && b != '(' && b != ')' && b != '*':
-			dotted = append(dotted, b)
-		}
-	}
-	return string(dotted)
 }
 
 // splitScope cuts PATH:NAME at the first colon that is not half of "::".
@@ -155,16 +111,6 @@ func isProse(name string) bool {
 		return strings.HasPrefix(name[len(scope):], ": ")
 	}
 	return !strings.Contains(fields[0], "/") || !isFileEnding(path.Ext(name))
-}
-
-// orQuestion is Normalize, except that text which can be no name is taken as a question, unless its kind was stated.
-func (s Subject) orQuestion() (Subject, error) {
-	normal, err := s.Normalize()
-	if err != nil && s.Kind == "" {
-		s.Kind = Behavior
-		return s.Normalize()
-	}
-	return normal, err
 }
 
 func kindOfShape(name string) Kind {

@@ -1,6 +1,6 @@
 // Package claim is Needle's vocabulary: what can be asked (a [Need] about a
 // [Subject] in a [World]), what can be offered (a [Proposal]), what is kept (an
-// [Artifact] and its [Claim] values) and how it came about (an [Attempt]).
+// [Artifact] and its claims) and how it came about (an [Attempt]).
 //
 // Identities depend on meaning alone. Line numbers, notes, models and costs are
 // outside them. The package reads no files.
@@ -12,7 +12,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/symbol"
+	"github.com/needle/needle/internal/words"
 )
 
 // Kind says what sort of thing a subject is.
@@ -35,9 +36,6 @@ func Kinds() []Kind {
 	return []Kind{Symbol, CLIOption, ConfigurationKey, Test, File, Module, Behavior}
 }
 
-// MaxText is the most bytes that a subject's name, a path or a constraint may have.
-const MaxText = 4096
-
 // A Subject is what evidence is about.
 type Subject struct {
 	// Kind may be left empty, for the name's shape to decide.
@@ -58,9 +56,7 @@ func (s Subject) Covers(file string) bool {
 func (s Subject) Word() string {
 	switch s.Kind {
 	case Symbol, Test:
-		name, _, _ := strings.Cut(SymbolName(s.Name), Qualifier)
-		word, _, _ := strings.Cut(name[strings.LastIndexByte(name, '.')+1:], "#")
-		return strings.TrimSuffix(word, "!") // it may be a macro's, which is declared without
+		return symbol.Word(s.Name)
 	case CLIOption:
 		return strings.TrimLeft(s.Name, "-")
 	case File, Module:
@@ -78,27 +74,17 @@ func (s Subject) String() string {
 	return s.Within + ":" + s.Name
 }
 
-// Fields adds the subject to an identity.
-func (s Subject) Fields(f digest.Fields) digest.Fields {
-	return f.Text(string(s.Kind), s.Name, s.Within)
-}
-
 // Key is what all the ways to ask for one subject have in common, whatever kind or scope
-// they state: the last part of a name, or the [Wording] of a question.
+// they state: the last part of a name, or a question without its letter case, spacing and last punctuation.
 func (s Subject) Key() string {
 	if s.Kind == Behavior {
-		return Wording(s.Name)
+		return words.Wording(s.Name)
 	}
 	name, _, _ := strings.Cut(s.Name[strings.LastIndexAny(s.Name, "./")+1:], "#")
 	if s.Kind == File {
 		name = path.Base(s.Name)
 	}
 	return strings.ToLower(strings.TrimLeft(name, "-"))
-}
-
-// Wording returns a question without its letter case, its spacing and the punctuation that ends it.
-func Wording(question string) string {
-	return strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(question)), " "), "?.! ")
 }
 
 // UnmarshalJSON reads an object, or a bare string as the name.

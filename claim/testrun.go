@@ -45,9 +45,6 @@ type TestRun struct {
 	Duration     time.Duration `json:"duration"`
 }
 
-// MaxFailedTests bounds [TestRun.FailedTests].
-const MaxFailedTests = 100
-
 // A Tool is a file of a toolchain, as it was when a test ran.
 type Tool struct {
 	Path string `json:"path"`

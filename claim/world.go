@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
 )
 
 // A World is the platform and the build tags or features for which evidence
@@ -18,28 +19,19 @@ type World struct {
 	Tags []string `json:"tags,omitempty"`
 }
 
-// ParsePlatform reads OS/ARCH, in Go's names.
-func ParsePlatform(platform string) (World, error) {
-	system, arch, ok := strings.Cut(platform, "/")
-	if !ok || system == "" || arch == "" {
-		return World{}, fmt.Errorf("platform %q is not OS/ARCH, such as linux/amd64", platform)
-	}
-	return World{OS: system, Arch: arch}.Normalize()
-}
-
 // Normalize fills in the host's platform and sorts the tags. It refuses an
 // unknown platform, which would silently select no platform's declarations.
 func (w World) Normalize() (World, error) {
 	var err error
 	if w.OS != "" {
-		w.OS, err = oneOf("operating system", w.OS, []string{"aix", "android", "darwin", "dragonfly", "freebsd",
+		w.OS, err = lists.OneOf("operating system", w.OS, []string{"aix", "android", "darwin", "dragonfly", "freebsd",
 			"illumos", "ios", "js", "linux", "netbsd", "openbsd", "plan9", "solaris", "wasip1", "windows", "zos"})
 		if err != nil {
 			return w, err
 		}
 	}
 	if w.Arch != "" {
-		w.Arch, err = oneOf("architecture", w.Arch, []string{"386", "amd64", "arm", "arm64", "loong64", "mips",
+		w.Arch, err = lists.OneOf("architecture", w.Arch, []string{"386", "amd64", "arm", "arm64", "loong64", "mips",
 			"mips64", "mips64le", "mipsle", "ppc64", "ppc64le", "riscv64", "s390x", "wasm"})
 		if err != nil {
 			return w, err
@@ -52,7 +44,7 @@ func (w World) Normalize() (World, error) {
 	}
 	w.Tags = slices.Compact(slices.Sorted(slices.Values(w.Tags)))
 	for _, tag := range w.Tags {
-		if tag == "" || len(tag) > MaxText || strings.ContainsAny(tag, " \t\r\n,!\"'") {
+		if tag == "" || len(tag) > limits.MaxText || strings.ContainsAny(tag, " \t\r\n,!\"'") {
 			return w, fmt.Errorf("%q is not a build tag", tag)
 		}
 	}
@@ -68,6 +60,3 @@ func (w World) Equal(other World) bool {
 func (w World) String() string {
 	return strings.Join(append([]string{w.OS + "/" + w.Arch}, w.Tags...), "+")
 }
-
-// Fields adds the world to an identity.
-func (w World) Fields(f digest.Fields) digest.Fields { return f.Text(w.OS, w.Arch).List(w.Tags) }

@@ -18,6 +18,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"
@@ -110,7 +111,7 @@ func TestABadFindingStoresNothing(t *testing.T) {
 		"did you mean client.go":       func(f *claim.Proposal) { f.Locations[0].Path = "src/client.go" },
 		"so no line 99":                func(f *claim.Proposal) { f.Locations[1].Line = 99 },
 		"credential":                   func(f *claim.Proposal) { f.Locations[1] = claim.Citation{Path: ".env", Line: 1} },
-		"the limit is 1500":            func(f *claim.Proposal) { f.Answer = strings.Repeat("x", claim.MaxAnswer+1) },
+		"the limit is 1500":            func(f *claim.Proposal) { f.Answer = strings.Repeat("x", limits.MaxAnswer+1) },
 		"no word":                      func(f *claim.Proposal) { f.Subject.Name = "what is the ?" },
 	} {
 		finding := loopFinding()
@@ -138,7 +139,7 @@ func TestEveryBudgetIsKept(t *testing.T) {
 	p, finding := fetcher(t), loopFinding()
 	finding.Answer = strings.Repeat("très long ", 150)
 	p.keep(finding)
-	for budget := claim.MinBudget; budget < 4000; budget += 137 {
+	for budget := limits.MinBudget; budget < 4000; budget += 137 {
 		for _, need := range []claim.Need{needle.Ask(loopQuestion), needle.Ask("verbose flag logger"), needle.Context("Client.Do"), needle.Context("Retri")} {
 			need.Budget = budget
 			result := p.resolve(need)

@@ -218,5 +218,5 @@ func TestAbsencesAndGaps(t *testing.T) {
 	proposal.Absent, proposal.Gaps = nil, []string{"it may be set by the linker"}
 	assert.Contains(t, p.accept(proposal).View, "gaps (unverified): it may be set")
 	p.Write("b.txt", "anything")
-	assert.Contains(t, p.cached(needle.Locate("target"), resolver.Stale).Reason, "whole snapshot")
+	assert.Contains(t, p.cached(needle.Locate("target"), resolver.Stale).Reason, "whole worktree")
 }

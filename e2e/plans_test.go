@@ -14,6 +14,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
@@ -250,7 +251,7 @@ func TestAViewNeverCutsAFlow(t *testing.T) {
 	source, long := "package main\n\nimport \"flag\"\n\n", strings.Repeat("words ", 38)
 	source += `func step0() { step1(*flag.Int("depth", 1, "how deep"), "") }` + "\n"
 	proposal := claim.Proposal{Subject: about("--depth")}
-	for i := range claim.MaxSteps {
+	for i := range limits.MaxSteps {
 		proposal.Flow = append(proposal.Flow, claim.Citation{Path: "steps.go", Symbol: fmt.Sprint("step", i), Note: long})
 		source += fmt.Sprintf("func step%d(n int, _ string) { step%d(n, %q) }\n", i+1, i+2, long)
 	}
@@ -258,7 +259,7 @@ func TestAViewNeverCutsAFlow(t *testing.T) {
 
 	view := p.accept(proposal).View
 	assert.Less(t, len(view), 4200)
-	assert.Equal(t, claim.MaxSteps, strings.Count(view, "steps.go:"))
+	assert.Equal(t, limits.MaxSteps, strings.Count(view, "steps.go:"))
 	assert.Contains(t, view, "left out for length: excerpts, notes")
 }
 

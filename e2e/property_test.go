@@ -18,6 +18,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
 )
@@ -43,7 +44,7 @@ func TestAnyHistory(t *testing.T) {
 		h.Git("branch", "other")
 		h.accept(retriesFlow())
 		if rapid.Bool().Draw(rt, "promoted") {
-			for _, kind := range claim.Predicates() {
+			for _, kind := range evidence.Predicates() {
 				_, err := h.resident.Promote(t.Context(), kind, 0)
 				require.NoError(rt, err)
 			}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/permit"
 
 	"github.com/ncruces/go-sqlite3"
@@ -77,7 +78,7 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 			p := attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{StateDir: state, Repository: released})
 			stats := p.stats()
 			assert.Equal(t, [4]int{3, 5, 1, 1}, [4]int{stats.Artifacts, stats.Claims, stats.Attempts, int(stats.Hits)})
-			for _, need := range []claim.Need{needle.Locate("--retries"), releasedProposal().Need()} {
+			for _, need := range []claim.Need{needle.Locate("--retries"), evidence.NeedOf(releasedProposal())} {
 				need.World, need.CacheOnly = releasedProposal().World, true
 				stored := p.resolve(need)
 				assert.True(t, stored.Resolution.Hit(), "%s: %s", stored.Resolution, stored.Reason)
@@ -116,7 +117,7 @@ func TestWriteSampleStore(t *testing.T) {
 	ctx, model := t.Context(), changetest.New(t)
 	p := attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{Repository: released})
 	p.accept(releasedProposal())
-	require.True(t, p.resolve(releasedProposal().Need()).Complete())
+	require.True(t, p.resolve(evidence.NeedOf(releasedProposal())).Complete())
 	require.NoError(t, p.resident.Close())
 
 	database := openDatabase(t, p.options.StateDir)

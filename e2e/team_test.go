@@ -23,6 +23,9 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/testpg"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
@@ -131,7 +134,7 @@ func teamEveryShape(t *testing.T, c *crew) {
 		{Subject: about("target"), Locations: cite("primary client.go target"), Absent: []string{"Jitter"}},
 		{Subject: about("Total"), Locations: cite("primary stats.go Stats.Total"), Gaps: []string{"callers were not read"}},
 	} {
-		found, need := ann.accept(proposal), proposal.Need()
+		found, need := ann.accept(proposal), evidence.NeedOf(proposal)
 		need.CacheOnly = true
 		assert.Equal(t, found.View, bob.resolve(need).View)
 	}
@@ -156,7 +159,7 @@ func teamFindings(t *testing.T, c *crew) {
 
 	forged, err := c.direct.Finding(t.Context(), "fetcher", id)
 	require.NoError(t, err)
-	forged.Finding.Answer = strings.Repeat("long ", claim.MaxAnswer)
+	forged.Finding.Answer = strings.Repeat("long ", limits.MaxAnswer)
 	require.NoError(t, c.direct.PutFinding(t.Context(), *forged))
 	assert.NotContains(t, c.member(needle.Options{}).resolve(needle.Ask(loopQuestion)).View, "long long")
 }
@@ -250,7 +253,7 @@ func teamForgeries(t *testing.T, c *crew) {
 		c.Notes, c.Gaps = []string{strings.Repeat("n", 9000), "spare"}, []string{"a gap that it never had"}
 	}))
 	c.plant(claim.Attempt{}, forgeries...)
-	want[0].Note = strings.Repeat("n", claim.MaxNote)
+	want[0].Note = strings.Repeat("n", limits.MaxNote)
 	result := bob.cached(need, resolver.ExactHit)
 	assert.Equal(t, want, result.Evidence)
 	assert.Empty(t, result.Gaps)
@@ -265,7 +268,7 @@ func teamProvenance(t *testing.T, c *crew) {
 	require.NoError(t, err)
 	_, snap := snapshotOf(t, ann.Dir)
 	c.plant(claim.Attempt{
-		Request: need.ID("fetcher"), Snapshot: snap.ID(), Profile: claim.Profile{Model: "large"}, Usage: claim.Usage{InputTokens: 1 << 30},
+		Request: ids.Request(need, "fetcher"), Snapshot: snap.ID(), Profile: claim.Profile{Model: "large"}, Usage: claim.Usage{InputTokens: 1 << 30},
 	}, c.entries()[0].Certificate)
 
 	bob := c.member(needle.Options{})

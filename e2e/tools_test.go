@@ -16,6 +16,8 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/worker"
@@ -54,7 +56,7 @@ func TestSchemasAreFlatAndFitWhatIsRead(t *testing.T) {
 	assert.False(t, reply.IsError, reply.Text)
 
 	var narrow jsonschema.Schema
-	require.NoError(t, json.Unmarshal(claim.ProposalSchema(false, claim.RuntimeFlow), &narrow))
+	require.NoError(t, json.Unmarshal(evidence.ProposalSchema(false, claim.RuntimeFlow), &narrow))
 	for field, want := range map[string]bool{"flow": true, "subject": false, "locations": false, "tests": false} {
 		assert.Equal(t, want, narrow.Properties[field] != nil, field)
 	}
@@ -139,7 +141,7 @@ func TestSlipsWithOneMeaningAreAccepted(t *testing.T) {
 
 func TestBadArgumentsSayWhatToChange(t *testing.T) {
 	p := fetcher(t)
-	huge := strings.Repeat("é", claim.MaxProposalBytes/4)
+	huge := strings.Repeat("é", limits.MaxProposalBytes/4)
 	for _, c := range []struct{ tool, arguments, want string }{
 		{"need_context", ``, `"subject" is required`},
 		{"need_context", `null`, `"subject" is required`},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
@@ -108,7 +109,7 @@ func (b briefer) resolveFresh(ctx context.Context, need claim.Need) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	for _, kind := range claim.Predicates() {
+	for _, kind := range evidence.Predicates() {
 		if slices.ContainsFunc(explained.Candidates, func(c Candidate) bool { return c.Fresh && c.Type == kind }) {
 			need = need.With(kind)
 		}

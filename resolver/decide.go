@@ -9,6 +9,9 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
@@ -63,7 +66,7 @@ func (r *Standard) reconsider(ctx context.Context, snap *snapshot.Snapshot, need
 }
 
 func (r *Standard) decideOn(ctx context.Context, snap *snapshot.Snapshot, need claim.Need, proof *certificate.Proof) (*decision, error) {
-	d := &decision{need: need, request: need.ID(r.repository), snap: snap}
+	d := &decision{need: need, request: ids.Request(need, r.repository), snap: snap}
 	if err := r.survey(ctx, d, proof); err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func (r *Standard) decideOn(ctx context.Context, snap *snapshot.Snapshot, need c
 	r.choose(d, offers, proof)
 	// A write through a memory map or a hard link raises no event.
 	if paths := d.plan.paths(); !r.tree.Confirm(snap, paths...) {
-		return nil, fmt.Errorf("%s: %w", claim.Join(paths), snapshot.ErrChanged)
+		return nil, fmt.Errorf("%s: %w", lists.Join(paths), snapshot.ErrChanged)
 	}
 	return d, nil
 }
@@ -127,7 +130,7 @@ func (d *decision) classify(p plan) (Resolution, string) {
 	case len(stale) > 0:
 		return PartialHit, fmt.Sprintf("the stored %s evidence is stale: %s", stale[0].Certificate.Artifact.Type, stale[0].verdict.Reason)
 	case !p.complete():
-		return PartialHit, "nothing stored gives " + claim.Join(names(p.missing()))
+		return PartialHit, "nothing stored gives " + lists.Join(names(p.missing()))
 	case d.need.Constraint != "" && !d.answered:
 		return PartialHit, "the evidence is about the subject, but nothing shows that it meets the constraint"
 	case claims && len(p.offers) > 1:
@@ -168,7 +171,7 @@ func (d *decision) stale(missing []claim.Obligation) []*candidate {
 // answers reports whether a model made an offer for this very request, on this very snapshot.
 func (d *decision) answers(o *offer) bool {
 	for _, origin := range o.Origins {
-		if origin.Request == d.request && origin.Profile.IsModel(origin.Tokens) && origin.Snapshot == d.snap.ID() {
+		if origin.Request == d.request && evidence.ByModel(origin.Profile, origin.Tokens) && origin.Snapshot == d.snap.ID() {
 			return o.parts == nil
 		}
 	}

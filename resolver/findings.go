@@ -12,6 +12,7 @@ import (
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/store"
 )
 
@@ -145,7 +146,7 @@ func like(ctx context.Context, from store.Findings, repository string, q rank.Qu
 		return entries, err
 	}
 	// One that was given for these very words must not be crowded out.
-	same, err := from.FindingsAbout(ctx, repository, claim.Wording(q.Text))
+	same, err := from.FindingsAbout(ctx, repository, words.Wording(q.Text))
 	for _, entry := range same {
 		if !slices.ContainsFunc(entries, func(other *store.FindingEntry) bool { return other.ID == entry.ID }) {
 			entries = append(entries, entry)
@@ -171,7 +172,7 @@ func (f *findings) choose(ctx context.Context, snap *snapshot.Snapshot, q rank.Q
 	}
 	var fits []rank.Fit
 	var failed error
-	text, wording := &excerpts{snap: snap}, claim.Wording(q.Text)
+	text, wording := &excerpts{snap: snap}, words.Wording(q.Text)
 	texts := make([]rank.Finding, len(entries))
 	for i, entry := range entries {
 		texts[i] = rankable(entry.Finding)
@@ -180,7 +181,7 @@ func (f *findings) choose(ctx context.Context, snap *snapshot.Snapshot, q rank.Q
 			failed = cmp.Or(failed, err)
 			return text.cited(now)
 		}
-		if claim.Wording(entry.Finding.Subject.Name) == wording {
+		if words.Wording(entry.Finding.Subject.Name) == wording {
 			fits = append(fits, rank.Fit{Index: i, Close: true})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/store"
 )
 
@@ -19,7 +20,7 @@ const (
 // Promote lets claims of one kind be served, in this repository, under the
 // present validator, for a time. Zero means [DefaultPromotion].
 func (r *Standard) Promote(ctx context.Context, kind claim.Predicate, duration time.Duration) (store.Promotion, error) {
-	kind, err := claim.ParsePredicate(string(kind))
+	kind, err := evidence.ParsePredicate(string(kind))
 	if err != nil {
 		return store.Promotion{}, err
 	}
@@ -35,7 +36,7 @@ func (r *Standard) Promote(ctx context.Context, kind claim.Predicate, duration t
 
 // Demote puts claims of one kind back in Shadow mode.
 func (r *Standard) Demote(ctx context.Context, kind claim.Predicate) error {
-	kind, err := claim.ParsePredicate(string(kind))
+	kind, err := evidence.ParsePredicate(string(kind))
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
 )
@@ -80,7 +81,7 @@ func (qs questions) search(ctx context.Context, snap *snapshot.Snapshot, need cl
 	}
 	s = search{need: need, snap: snap, question: rank.Question{
 		Text: need.Subject.Name, Words: need.Words, Within: need.Subject.Within,
-		Budget: max(cmp.Or(need.Budget, claim.DefaultBudget)-slack-heading, claim.MinBudget),
+		Budget: max(cmp.Or(need.Budget, limits.DefaultBudget)-slack-heading, limits.MinBudget),
 	}}
 	if s.leads, err = rank.Ask(ctx, qs.gate.rules.Index.Source(ctx, snap, need.World), s.question); err == nil {
 		s.found, err = qs.gate.findings.fitting(ctx, snap, s.question, s.leads)
@@ -104,7 +105,7 @@ func (qs questions) result(ctx context.Context, s search, d *decision) (*Result,
 	result.route, result.WorkerRuns, result.Missing = s.need.Route, d.workerRuns, names(s.need.Obligations)
 	// If a better fit is withheld, its citations are wanted as leads.
 	brief := s.need.Budget == 0 && answered(s.found) && s.found[0].fresh()
-	limit := cmp.Or(s.need.Budget, claim.DefaultBudget) - slack
+	limit := cmp.Or(s.need.Budget, limits.DefaultBudget) - slack
 	text := &excerpts{snap: s.snap}
 
 	// The findings after the first may fit as well, but must leave room for its source or for leads.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
@@ -86,7 +88,7 @@ func (r *reply) roomFor(few int) int {
 	case need.All:
 		return query.MaxUses
 	case need.Budget > 0:
-		return max(few, few*need.Budget/claim.DefaultBudget, need.Budget/bytesPerLead*bit(need.Route != claim.ContextRoute))
+		return max(few, few*need.Budget/limits.DefaultBudget, need.Budget/bytesPerLead*bit(need.Route != claim.ContextRoute))
 	default:
 		return few
 	}
@@ -161,7 +163,7 @@ func (r *reply) namesakes() {
 }
 
 func (*reply) allTypes() []claim.Obligation {
-	return claim.Need{}.With(claim.Predicates()...).Obligations
+	return claim.Need{}.With(evidence.Predicates()...).Obligations
 }
 
 // asFinding shows evidence about one meaning of a name, which nothing says is the one that was asked for.

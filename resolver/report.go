@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 )
 
 func newResult(subject claim.Subject, resolution Resolution, reason string) *Result {
@@ -47,7 +48,7 @@ func viewLimit(q request) int {
 	case need.All:
 		return math.MaxInt32
 	case q.uses || need.Route == claim.ContextRoute:
-		return claim.DefaultBudget - slack
+		return limits.DefaultBudget - slack
 	default:
 		return maxView
 	}

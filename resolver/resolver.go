@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/storecache"
 	"github.com/needle/needle/snapshot/outline"
 
@@ -133,7 +134,7 @@ type request struct {
 }
 
 func (r *Standard) prepare(need claim.Need) (q request, err error) {
-	need.Subject, q.anyKind = need.Subject.Under(r.tree.Root()), need.Subject.Kind == ""
+	need.Subject, q.anyKind = evidence.SubjectUnder(r.tree.Root(), need.Subject), need.Subject.Kind == ""
 	need, q.run = withoutRun(need)
 	if q.need, err = need.Normalize(); err == nil && !q.need.IsQuestion() && wants(q.need.Obligations, claim.Uses) {
 		q.uses, q.need.Obligations = true, slices.DeleteFunc(q.need.Obligations, func(o claim.Obligation) bool { return o.Predicate == claim.Uses })

@@ -11,6 +11,8 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
 )
@@ -30,10 +32,10 @@ type assessment struct {
 
 // Submit validates and stores a proposal.
 func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result, error) {
-	proposal = proposal.Under(r.tree.Root())
-	normal, err := proposal.Normalize()
+	proposal = evidence.ProposalUnder(r.tree.Root(), proposal)
+	normal, err := evidence.Normalize(proposal)
 	if err != nil {
-		return refusal(normal.Need(), Rejected, err.Error()), nil
+		return refusal(evidence.NeedOf(normal), Rejected, err.Error()), nil
 	}
 	var assessed assessment
 	snap, err := onSnapshot(ctx, r.tree, func(snap *snapshot.Snapshot) (_ *snapshot.Snapshot, err error) {
@@ -48,14 +50,14 @@ func (r *Standard) Submit(ctx context.Context, proposal claim.Proposal) (*Result
 		result, err = r.intake.keep(ctx, snap, normal, assessed)
 	}
 	if err != nil {
-		return bypass(normal.Need(), err)
+		return bypass(evidence.NeedOf(normal), err)
 	}
 	return result, nil
 }
 
 // rejected reports a refusal, with the candidates if it is for want of a choice among them.
 func (in intake) rejected(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, rejection *certificate.Rejection) (*Result, error) {
-	need, err := p.Need().Normalize()
+	need, err := evidence.NeedOf(p).Normalize()
 	if err == nil && !need.IsQuestion() {
 		d, err := in.gate.reconsider(ctx, snap, need)
 		if err != nil {
@@ -65,18 +67,18 @@ func (in intake) rejected(ctx context.Context, snap *snapshot.Snapshot, p claim.
 			return in.gate.reply(ctx, request{need: need}, d)
 		}
 	}
-	return refusal(p.Need(), Rejected, rejection.Reason), nil
+	return refusal(evidence.NeedOf(p), Rejected, rejection.Reason), nil
 }
 
 // keep stores what a submitted proposal was worth, and reports what that now gives.
 func (in intake) keep(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal, assessed assessment) (*Result, error) {
-	if p.OnlyCites() {
+	if evidence.OnlyCites(p) {
 		p.Locations = nil
 		if slices.ContainsFunc(assessed.certificates, isLocation) {
 			p.Locations = []claim.Citation{{}}
 		}
 	}
-	need := p.Need()
+	need := evidence.NeedOf(p)
 	attempt := claim.Attempt{Profile: claim.Profile{Worker: submitter}, Snapshot: snap.ID(), Started: in.gate.now(), Outcome: claim.Accepted}
 	entry, err := in.gate.findings.keep(ctx, assessed.finding, attempt)
 	if err != nil {
@@ -114,7 +116,7 @@ func isLocation(c *certificate.Certificate) bool {
 
 // assess gives a proposal one of its three outcomes. If any of it is disproved, the error is a [*certificate.Rejection].
 func (in intake) assess(ctx context.Context, snap *snapshot.Snapshot, proposal claim.Proposal) (a assessment, _ error) {
-	p, err := proposal.Normalize()
+	p, err := evidence.Normalize(proposal)
 	if err != nil {
 		return a, &certificate.Rejection{Reason: err.Error()}
 	}
@@ -156,7 +158,7 @@ func (in intake) assess(ctx context.Context, snap *snapshot.Snapshot, proposal c
 
 // certify returns certificates for what is proved of a proposal about a name, and the links that are not.
 func (in intake) certify(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) (_ []*certificate.Certificate, unproved []string, _ error) {
-	cited, onlyCites := p.Locations, p.OnlyCites()
+	cited, onlyCites := p.Locations, evidence.OnlyCites(p)
 	if p.Answer = ""; onlyCites {
 		p.Locations = nil
 	}
@@ -191,7 +193,7 @@ func (in intake) certifyPrimary(ctx context.Context, snap *snapshot.Snapshot, p 
 
 // certifyIfTrue returns no certificates, and no error, for a proposal that is not wholly proved.
 func (in intake) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p claim.Proposal) ([]*certificate.Certificate, error) {
-	if len(p.Need().Obligations) == 0 {
+	if len(evidence.NeedOf(p).Obligations) == 0 {
 		return nil, nil
 	}
 	certificates, err := in.gate.validator.Validate(ctx, public.Of(snap), in.gate.repository, p)
@@ -202,7 +204,7 @@ func (in intake) certifyIfTrue(ctx context.Context, snap *snapshot.Snapshot, p c
 }
 
 func (in intake) record(ctx context.Context, need claim.Need, attempt claim.Attempt, certificates []*certificate.Certificate) error {
-	attempt.Repository, attempt.Request = in.gate.repository, need.ID(in.gate.repository)
+	attempt.Repository, attempt.Request = in.gate.repository, ids.Request(need, in.gate.repository)
 	attempt.Route, attempt.Subject = need.Route, need.Subject
 	// A validator that wraps another has its certificates made by the inner one.
 	for i, c := range certificates {

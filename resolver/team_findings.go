@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
@@ -68,16 +68,16 @@ func (t *teamSync) takeFindings(ctx context.Context, snap *snapshot.Snapshot, th
 
 // plausible returns the findings that a proposal within the limits could have made.
 func (t *teamSync) plausible(entries []*store.FindingEntry) []*store.FindingEntry {
-	const mostPins = 4 * claim.MaxCitations
+	const mostPins = 4 * limits.MaxCitations
 	return filter(entries, func(e *store.FindingEntry) bool {
 		f := e.Finding
 		world, err := f.World.Normalize()
-		return err == nil && world.Equal(f.World) && f.Repository == t.gate.repository && len(f.Subject.Name) <= claim.MaxText &&
-			utf8.RuneCountInString(f.Answer) <= claim.MaxAnswer && len(f.Pins) > 0 && len(f.Pins) <= mostPins && len(f.Unproved) <= mostPins &&
+		return err == nil && world.Equal(f.World) && f.Repository == t.gate.repository && len(f.Subject.Name) <= limits.MaxText &&
+			utf8.RuneCountInString(f.Answer) <= limits.MaxAnswer && len(f.Pins) > 0 && len(f.Pins) <= mostPins && len(f.Unproved) <= mostPins &&
 			rank.Question{Text: f.Subject.Name + " " + f.Answer}.Check() == nil &&
-			!slices.ContainsFunc(f.Unproved, func(link string) bool { return len(link) > claim.MaxText }) &&
+			!slices.ContainsFunc(f.Unproved, func(link string) bool { return len(link) > limits.MaxText }) &&
 			!slices.ContainsFunc(f.Pins, func(p certificate.Pin) bool {
-				return utf8.RuneCountInString(p.Note) > claim.MaxNote || len(p.Via)+len(p.Role) > claim.MaxText
+				return utf8.RuneCountInString(p.Note) > limits.MaxNote || len(p.Via)+len(p.Role) > limits.MaxText
 			})
 	})
 }

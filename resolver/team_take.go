@@ -13,6 +13,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
@@ -189,7 +191,7 @@ func (t *teamSync) propose(ctx context.Context, d *decision, l foreignCertificat
 // proposal returns the artifact with as much of its notes and gaps as a proposal may have.
 // They are outside a certificate's identity, so nothing in them may spoil it.
 func (l foreignCertificate) proposal() claim.Proposal {
-	p := l.Artifact.Proposal()
+	p := evidence.ProposalOf(l.Artifact)
 	p.Gaps = l.gaps()
 	for i, note := range l.Notes[:min(len(l.Notes), len(l.Artifact.Parts))] {
 		switch l.Artifact.Type {
@@ -205,7 +207,7 @@ func (l foreignCertificate) proposal() claim.Proposal {
 }
 
 func (l foreignCertificate) gaps() (gaps []string) {
-	for _, gap := range l.Gaps[:min(len(l.Gaps), claim.MaxStatements)] {
+	for _, gap := range l.Gaps[:min(len(l.Gaps), limits.MaxStatements)] {
 		if gap = clipNote(gap); gap != "" && l.Freshness == certificate.SnapshotExact {
 			gaps = append(gaps, gap)
 		}
@@ -213,4 +215,6 @@ func (l foreignCertificate) gaps() (gaps []string) {
 	return gaps
 }
 
-func clipNote(text string) string { return fmt.Sprintf("%.*s", claim.MaxNote, strings.TrimSpace(text)) }
+func clipNote(text string) string {
+	return fmt.Sprintf("%.*s", limits.MaxNote, strings.TrimSpace(text))
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/lists"
 )
 
 // maxView is about 1,200 tokens, at the 3.5 bytes that one takes of paths and code.
@@ -127,7 +128,7 @@ func (v *viewer) write() {
 	v.findings(v.share(70))
 	v.leads(v.share(100))
 	if len(v.leftOut) > 0 {
-		v.line("left out for length: ", claim.Join(v.leftOut))
+		v.line("left out for length: ", lists.Join(v.leftOut))
 	}
 	v.closing()
 }

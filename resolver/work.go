@@ -11,6 +11,9 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
@@ -46,7 +49,7 @@ func (w *dispatcher) fill(ctx context.Context, d *decision) (*decision, error) {
 	shared := d.need
 	shared.Subject = d.identity.Subject
 	outdated := false
-	release, err := w.turns.take(ctx, shared.ID(w.gate.repository), func() { outdated = true })
+	release, err := w.turns.take(ctx, ids.Request(shared, w.gate.repository), func() { outdated = true })
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +111,7 @@ func (w *dispatcher) canAnswer(need claim.Need) bool {
 func (w *dispatcher) answer(ctx context.Context, s search, d *decision) error {
 	gate, need := w.gate, s.need
 	need.Obligations = []claim.Obligation{claim.ImplementationLocation.Obligation()}
-	release, err := w.turns.take(ctx, need.ID(gate.repository), func() {})
+	release, err := w.turns.take(ctx, ids.Request(need, gate.repository), func() {})
 	if err != nil {
 		return err
 	}
@@ -140,14 +143,14 @@ func (w *dispatcher) answer(ctx context.Context, s search, d *decision) error {
 // run makes an attempt at a task and records it, unless the same attempt is known to fail.
 func (w *dispatcher) run(ctx context.Context, task worker.Task) (_ claim.Attempt, ran bool, _ error) {
 	gate := w.gate
-	request := task.Need.ID(gate.repository)
-	key := claim.NewAttemptKey(request, task.Missing, task.Snapshot.ID(), w.supervisor.Describe().Profile, gate.rules.Version())
+	request := ids.Request(task.Need, gate.repository)
+	key := ids.Attempt(request, task.Missing, task.Snapshot.ID(), w.supervisor.Describe().Profile, gate.rules.Version())
 	attempt, err := gate.store.Failure(ctx, key)
 	if !errors.Is(err, store.ErrNotFound) {
 		return attempt, false, err
 	}
 	attempt, assessed, fault := w.attempt(ctx, task)
-	if fault != nil && !attempt.Profile.IsModel(attempt.Usage.Tokens()) {
+	if fault != nil && !evidence.ByModel(attempt.Profile, attempt.Usage.Tokens()) {
 		return attempt, true, fault
 	}
 	// With no key, an attempt is on record but is not remembered as a failure.
@@ -173,7 +176,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 	var a assessment
 	overtaken := false
 	attempt, err := w.supervisor.Run(ctx, task, func(ctx context.Context, seen *public.Snapshot, p claim.Proposal) (err error) {
-		p = p.Under(w.gate.tree.Root())
+		p = evidence.ProposalUnder(w.gate.tree.Root(), p)
 		// A proposal is judged by the source that its worker saw. The gate then
 		// decides whether an edit made since has touched the closure.
 		a, err = w.gate.intake.assess(ctx, public.Unwrap(seen), p)
@@ -202,7 +205,7 @@ func (w *dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 		attempt.Outcome = claim.Overtaken
 	case attempt.Outcome != claim.Refused:
 		attempt.Outcome = claim.Declined
-		attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing that gives "+claim.Join(names(task.Missing)))
+		attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing that gives "+lists.Join(names(task.Missing)))
 	}
 	return attempt, assessment{finding: a.finding}, nil
 }
@@ -241,7 +244,7 @@ func (w *dispatcher) task(d *decision, missing []claim.Obligation) worker.Task {
 				covered.Parts = append(covered.Parts, part)
 			}
 		}
-		task.Covered = append(task.Covered, covered.Proposal())
+		task.Covered = append(task.Covered, evidence.ProposalOf(covered))
 	}
 	for _, c := range d.candidates {
 		if artifact := c.Certificate.Artifact; c.verdict.Fresh && artifact.Type == claim.FocusedTests {
@@ -251,7 +254,7 @@ func (w *dispatcher) task(d *decision, missing []claim.Obligation) worker.Task {
 		}
 	}
 	for _, c := range d.stale(missing) {
-		task.Leads = append(task.Leads, worker.Lead{Proposal: c.Certificate.Artifact.Proposal(), Reason: c.verdict.Reason})
+		task.Leads = append(task.Leads, worker.Lead{Proposal: evidence.ProposalOf(c.Certificate.Artifact), Reason: c.verdict.Reason})
 	}
 	return task
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -56,7 +58,7 @@ func findEvidence(ctx context.Context, m Model, task Task, opts *Options, certif
 }
 
 func (q *inquiry) tools(s *Session) []Tool {
-	schema := claim.ProposalSchema(false, slices.DeleteFunc(claim.Predicates(), func(p claim.Predicate) bool { return !q.task.Wants(p) })...)
+	schema := evidence.ProposalSchema(false, slices.DeleteFunc(evidence.Predicates(), func(p claim.Predicate) bool { return !q.task.Wants(p) })...)
 	return []Tool{{"submit", "Give your answer.", terse(schema), func(ctx context.Context, call Call) (string, error) {
 		p, err := claim.ReadProposal(bytes.NewReader(call.Arguments))
 		if err != nil {
@@ -79,14 +81,14 @@ func (q *inquiry) tools(s *Session) []Tool {
 // judge validates the whole of a proposal, including any part that was not asked for.
 func (q *inquiry) judge(ctx context.Context, s *Session, p claim.Proposal) {
 	p.Subject, p.World = q.task.Need.Subject, q.task.Need.World
-	offered := p.Need().Obligations
+	offered := evidence.NeedOf(p).Obligations
 	useful := slices.ContainsFunc(offered, func(o claim.Obligation) bool { return q.task.Wants(o.Predicate) || q.task.Need.IsQuestion() })
 	var err error
 	switch {
 	case useful:
 		err = q.certify(ctx, public.Of(s.Checkout.Snapshot()), p)
 	case len(p.Gaps) > 0:
-		q.outcome, q.reason = claim.Declined, fmt.Sprintf("the model found nothing, and says (unverified): %q", display.Clip(p.Gaps[0], claim.MaxNote))
+		q.outcome, q.reason = claim.Declined, fmt.Sprintf("the model found nothing, and says (unverified): %q", display.Clip(p.Gaps[0], limits.MaxNote))
 		return
 	default:
 		err = &certificate.Rejection{Reason: "it has none of what is missing. " + q.task.Instruction()}

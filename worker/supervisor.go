@@ -10,6 +10,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
@@ -102,7 +103,7 @@ func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attem
 			return err
 		}
 		p := report.Proposal
-		if len(p.Need().Obligations) == 0 {
+		if len(evidence.NeedOf(p).Obligations) == 0 {
 			attempt.Outcome, attempt.Fallback = claim.Declined, true
 			attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing")
 			return nil
@@ -117,7 +118,7 @@ func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attem
 			return err
 		}
 		// Only a model can be expected to answer differently when told why.
-		if attempt.Repairs > 0 || !attempt.Profile.IsModel(attempt.Usage.Tokens()) {
+		if attempt.Repairs > 0 || !evidence.ByModel(attempt.Profile, attempt.Usage.Tokens()) {
 			attempt.Outcome, attempt.Reason, attempt.Fallback = claim.Refused, rejection.Reason, true
 			return nil
 		}
@@ -129,8 +130,8 @@ func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attem
 // withinTask refuses evidence that the plan did not ask for. A primary location
 // is always allowed, since it says which holder the rest is about.
 func withinTask(task Task, p claim.Proposal) error {
-	for _, offered := range p.Need().Obligations {
-		if !task.Need.IsQuestion() && !task.Wants(offered.Predicate) && (offered.Predicate != claim.ImplementationLocation || len(p.Locations) > 1 && !p.OnlyCites()) {
+	for _, offered := range evidence.NeedOf(p).Obligations {
+		if !task.Need.IsQuestion() && !task.Wants(offered.Predicate) && (offered.Predicate != claim.ImplementationLocation || len(p.Locations) > 1 && !evidence.OnlyCites(p)) {
 			return &certificate.Rejection{Reason: fmt.Sprintf("%s was not asked for. %s", offered, task.Instruction())}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/snapshot"
 )
 
@@ -67,13 +69,13 @@ func (t Task) Wants(predicate claim.Predicate) bool {
 // Instruction says in words what to find, and what not to look for again.
 func (t Task) Instruction() string {
 	if t.Need.IsQuestion() {
-		return fmt.Sprintf("Answer this in up to %d characters, with the locations that the answer rests on: %q", claim.MaxAnswer, t.Need.Subject.Name)
+		return fmt.Sprintf("Answer this in up to %d characters, with the locations that the answer rests on: %q", limits.MaxAnswer, t.Need.Subject.Name)
 	}
 	var missing []string
 	for _, o := range t.Missing {
 		missing = append(missing, o.String())
 	}
-	text := fmt.Sprintf("Find only this for the %s %s: %s.", t.Need.Subject.Kind, t.Need.Subject, claim.Join(missing))
+	text := fmt.Sprintf("Find only this for the %s %s: %s.", t.Need.Subject.Kind, t.Need.Subject, lists.Join(missing))
 	if len(t.Covered) > 0 {
 		text += " The covered evidence is certified: build on it, and do not search for it again."
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/outline"
@@ -164,7 +165,7 @@ func (j *judge) subjects(path, name string, lines ...int) []string {
 
 // ask resolves a need with room for every lead. A need that Needle refuses to read is one that it does not answer.
 func (j *judge) ask(ctx context.Context, need claim.Need) (*resolver.Result, error) {
-	need.Budget = claim.MaxBudget
+	need.Budget = limits.MaxBudget
 	if _, malformed := need.Normalize(); malformed != nil {
 		return &resolver.Result{Resolution: resolver.Miss, Reason: malformed.Error()}, nil //nolint:nilerr // it counts as a miss
 	}

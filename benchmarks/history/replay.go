@@ -16,6 +16,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
@@ -127,7 +128,7 @@ func git(ctx context.Context, dir string, arguments ...string) (string, error) {
 // gather follows, of each type, the first sampled questions that have an answer.
 func (w *walk) gather(ctx context.Context, judge judge, limit int) (tallies []*tally, err error) {
 	sampled := sample(judge.source, limit)
-	for _, predicate := range claim.Predicates() {
+	for _, predicate := range evidence.Predicates() {
 		t := &tally{predicate: predicate}
 		for _, q := range sampled[predicate] {
 			if t.needs == limit {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle"
@@ -73,7 +74,7 @@ func flows(source *facts.Source, functions []parsed.Site, limit int) []*question
 			{Role: claim.Producer, Path: writers[field].Path, Symbol: writers[field].Symbol},
 			{Role: claim.Consumer, Path: readers[field].Path, Symbol: readers[field].Symbol, Via: subject.Word()},
 		}}
-		questions = append(questions, &question{need: flow.Need(), flow: flow})
+		questions = append(questions, &question{need: evidence.NeedOf(flow), flow: flow})
 	}
 	return questions
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/certificate"
@@ -186,9 +187,9 @@ type Pinned struct {
 
 // Recheck looks for each of a finding's citations in a snapshot. The finding need not be trusted.
 func (c *Checker) Recheck(ctx context.Context, snap *snapshot.Snapshot, f *certificate.FindingRecord) ([]Pinned, error) {
-	key := f.World.Fields(digest.New("recheck"))
+	key := ids.World(digest.New("recheck"), f.World)
 	for _, p := range f.Pins {
-		key = p.Ref.Fields(key).ID(p.Digest).ID(p.Context).Int(int(p.Extent)).Int(p.Offset).Int(p.Copies).Int(p.Ordinal)
+		key = ids.Ref(key, p.Ref).ID(p.Digest).ID(p.Context).Int(int(p.Extent)).Int(p.Offset).Int(p.Copies).Int(p.Ordinal)
 	}
 	now, err := query.Remember(ctx, c.Index, snap, f.World, key.ID(c.Index.Revision()).Text(ownCode()).Sum(), func(source *facts.Source) (now []Pinned) {
 		for _, p := range f.Pins {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/permit"
 
 	"github.com/needle/needle/approval"
@@ -212,7 +213,7 @@ func (s *Session) warm(st *stage, at *slot, b batch, use purpose) (keep func(), 
 }
 
 func record(run *claim.TestRun, verdict runner.Verdict) {
-	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests[:min(len(verdict.FailedTests), claim.MaxFailedTests)]
+	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests[:min(len(verdict.FailedTests), limits.MaxFailedTests)]
 	if run.Failure = verdict.Failure; verdict.Passed {
 		run.Status = claim.Passed
 	} else if verdict.Failed {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/patchset"
 	"github.com/needle/needle/worker/change"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 )
@@ -40,7 +40,7 @@ func normalize(r change.Request, root string) (change.Request, error) {
 		clean.Criteria = append(clean.Criteria, criterion)
 	}
 	for _, scope := range r.Scopes {
-		relative := claim.Subject{Within: scope}.Under(root).Within
+		relative := folders.Under(root, scope)
 		if strings.HasSuffix(scope, "/") && !strings.HasSuffix(relative, "/") {
 			relative += "/"
 		}

@@ -3,6 +3,7 @@ package desk
 import (
 	"slices"
 
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/claim"
@@ -50,7 +51,7 @@ func suspect(t change.Test) bool {
 func matches(t change.Test, base claim.TestRun) bool {
 	isNew := func(name string) bool { return !slices.Contains(base.FailedTests, name) }
 	return base.Status == t.Status && base.Skipped == t.Skipped &&
-		!slices.ContainsFunc(t.FailedTests, isNew) && len(t.FailedTests) < claim.MaxFailedTests &&
+		!slices.ContainsFunc(t.FailedTests, isNew) && len(t.FailedTests) < limits.MaxFailedTests &&
 		(t.Source != change.Suite || t.Status != claim.Failed || t.FailedTests != nil)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/claim"
@@ -34,7 +35,7 @@ func (v *verifier) tools(s *worker.Session) []worker.Tool {
 	return []worker.Tool{worker.NewTool("submit", "Give your verdict.", reviewSchema, func(_ context.Context, _ worker.Call, r review) (string, error) {
 		verdicts := []change.State{change.Verified, change.Rejected, change.Repairable, change.Inconclusive}
 		if r.Verdict = change.State(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
-			return "", fmt.Errorf("the verdict must be one of %s", claim.Join(verdicts))
+			return "", fmt.Errorf("the verdict must be one of %s", lists.Join(verdicts))
 		}
 		v.review.Verdict = r.Verdict
 		for _, finding := range r.Findings[:min(len(r.Findings), maxFindings)] {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/symbol"
 
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -29,7 +29,7 @@ func matchName(site parsed.Site, name string) match {
 	if site.Kind == outline.Module || !strings.Contains(name, site.Name) {
 		return noMatch
 	}
-	name, _, _ = strings.Cut(claim.SymbolName(name), claim.Qualifier)
+	name, _, _ = strings.Cut(symbol.Normalize(name), symbol.Qualifier)
 	if site.Node().Has(outline.Macro) {
 		name = strings.TrimSuffix(name, "!")
 	}
@@ -112,7 +112,7 @@ func (b *bestMatches) offer(site parsed.Site, m match) {
 
 // overloadsNamed keeps the declarations whose parameters' types, or whose interface, a typed name gives. If none has those it keeps all.
 func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
-	_, qualifier, _ := strings.Cut(claim.SymbolName(name), claim.Qualifier)
+	_, qualifier, _ := strings.Cut(symbol.Normalize(name), symbol.Qualifier)
 	given := strings.Split(qualifier, ",")
 	names := func(typ Node, typed string) bool {
 		for typ.Op() == outline.Unary {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/symbol"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
@@ -100,7 +101,7 @@ func isMadeName(name string) bool {
 
 // mayDeclare returns, once each, the files that could declare a symbol or a test.
 func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*parsed.Unit) {
-	name, _, _ := strings.Cut(claim.SymbolName(subject.Name), claim.Qualifier)
+	name, _, _ := strings.Cut(symbol.Normalize(subject.Name), symbol.Qualifier)
 	name, _, _ = strings.Cut(name, "#")
 	parts := strings.Split(strings.TrimSuffix(name, "!"), ".")
 	last, seen := parts[len(parts)-1], map[*parsed.Unit]bool{}
@@ -143,7 +144,7 @@ func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0
 
 // indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
 func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
-	name, _, _ := strings.Cut(subject.Name, claim.Qualifier)
+	name, _, _ := strings.Cut(subject.Name, symbol.Qualifier)
 	word := subject.Word()
 	add := func(def Node) {
 		for n := range def.Kid(outline.FuncBody).Walk() {
@@ -242,7 +243,7 @@ func (g *Graph) Packages(subject claim.Subject) (units []*parsed.Unit) {
 
 func namesPackage(name string, unit *parsed.Unit) bool {
 	if !unit.PackageTypes {
-		dotted := strings.ReplaceAll(claim.SymbolName(name), "/", ".")
+		dotted := strings.ReplaceAll(symbol.Normalize(name), "/", ".")
 		isIndex := words.In(strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path)), "__init__ index mod lib") || unit.Package != unit.Path
 		return unit.Package == name || isIndex && strings.HasSuffix("/"+path.Dir(unit.Path), "/"+name) ||
 			strings.Contains(unit.Path, dotted[strings.LastIndexByte(dotted, '.')+1:]) && matchModule(unit, dotted) == qualifiedMatch

@@ -53,3 +53,12 @@ func Filter[T any](items []T, keep func(T) bool) []T {
 
 // First returns up to n items from the start of a list.
 func First[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+// OneOf reads a word of a closed set, in any letter case and with dashes for underscores.
+func OneOf[T ~string](what string, word T, allowed []T) (T, error) {
+	folded := T(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(word))), "-", "_"))
+	if slices.Contains(allowed, folded) {
+		return folded, nil
+	}
+	return word, fmt.Errorf("unknown %s %q: use one of %s", what, word, Join(allowed))
+}

@@ -141,7 +141,7 @@ func citeText(source *facts.Source, unit *parsed.Unit, symbol string, line int) 
 	case len(bytes.TrimSpace(content)) == 0:
 		return nil, fmt.Errorf("line %d of %s is blank", line, unit.Path)
 	case symbol != "" && !words.Occurs(content, symbol):
-		return nil, fmt.Errorf("line %d of %s does not hold %s", line, unit.Path, symbol)
+		return nil, fmt.Errorf("line %d of %s does not contain %s", line, unit.Path, symbol)
 	}
 	return []Place{{Site: parsed.Site{Unit: unit}, line: line}}, nil
 }

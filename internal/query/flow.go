@@ -7,11 +7,12 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/flow"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Origin returns where the value of what a holder defines is first had.
+// Origin returns where the value of what a primary defines is first had.
 func Origin(g *graph.Graph, subject claim.Subject, h Primary) flow.Origin {
 	o := flow.Origin{Name: subject.Name, Site: h.Site, At: h.Node()}
 	switch {
@@ -61,7 +62,7 @@ func (x *Index) FindFlow(ctx context.Context, snap *snapshot.Snapshot, subject c
 	o := Origin(g, m.Subject, m.Primaries[0])
 	found := flow.Find(g, o)
 	// It ends at the last consumer before any step that is not proved.
-	for found = found[:min(len(found), claim.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {
+	for found = found[:min(len(found), limits.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {
 		if found[len(found)-1].Consumer && !slices.ContainsFunc(flow.Prove(g, o, found), func(link flow.Link) bool { return link.Failure != "" }) {
 			break
 		}

@@ -76,7 +76,7 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *Meaning {
 	return known(claim.Subject{Kind: claim.Module, Name: path.Clean(folder), Within: folder}, holders...)
 }
 
-// packageClauses returns a holder for each file, with any that introduces the package first.
+// packageClauses returns a primary for each file, with any that introduces the package first.
 func packageClauses(source *facts.Source, units []*parsed.Unit) []Primary {
 	var first, rest []Primary
 	for _, described := range units {

@@ -29,7 +29,7 @@ func (p Place) Ref() claim.Ref {
 	return p.Site.Ref()
 }
 
-// ContentDigest differs whenever what stands at the place does, other than in comments and layout.
+// ContentDigest differs whenever the code at the place does, other than in comments and layout.
 func (p Place) ContentDigest() [32]byte {
 	switch {
 	case p.Decl != nil:

@@ -37,9 +37,9 @@ func identifySetting(g *graph.Graph, subject claim.Subject) *Meaning {
 	if slices.ContainsFunc(definitions, func(d settings.Definition) bool { return d.Site.Unit.Package != first.Package }) {
 		return ambiguous(subject, "definitions in several packages", names, leads[:min(len(leads), maxCandidates)])
 	}
-	if rival := unreadDefinition(g, subject, first); rival.Path != "" && subject.Within != first.Path {
-		m := ambiguous(subject, "possible definitions", append(names, claim.Ref{Path: rival.Path, Line: rival.Line}.String()), append(leads, rival))
-		m.Reason = fmt.Sprintf("%s is defined in %s, but %s %s; name the file that you mean", subject, first.Path, rival.Path, rival.Why)
+	if unread := unreadDefinition(g, subject, first); unread.Path != "" && subject.Within != first.Path {
+		m := ambiguous(subject, "possible definitions", append(names, claim.Ref{Path: unread.Path, Line: unread.Line}.String()), append(leads, unread))
+		m.Reason = fmt.Sprintf("%s is defined in %s, but %s %s; name the file that you mean", subject, first.Path, unread.Path, unread.Why)
 		return m
 	}
 	if subject.Within = first.Path; len(names) > 1 {

@@ -25,15 +25,15 @@ func identifySymbol(g *graph.Graph, subject claim.Subject) *Meaning {
 		}
 	}
 	var unparsed []string
-	for _, rival := range found.Unread {
+	for _, unread := range found.Unread {
 		if len(leads) < maxCandidates {
-			leads = append(leads, show.line(parsed.Site{Unit: rival.Unit}, max(1, rival.Line), rival.Why))
+			leads = append(leads, show.line(parsed.Site{Unit: unread.Unit}, max(1, unread.Line), unread.Why))
 		}
 		// To name the file is to choose the declaration that is read in it.
 		if len(found.Sites) == 1 && subject.Within == found.Sites[0].Unit.Path {
-			unparsed = lists.AppendNew(unparsed, rival.Unit.Path)
+			unparsed = lists.AppendNew(unparsed, unread.Unit.Path)
 		} else if len(found.Sites) > 0 {
-			names = append(names, claim.Ref{Path: rival.Unit.Path, Line: rival.Line}.String())
+			names = append(names, claim.Ref{Path: unread.Unit.Path, Line: unread.Line}.String())
 		}
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/claim"
@@ -53,7 +54,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		judge := TestProver{g, m.Subject, slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
 		found := judge.search(m)
 		slices.SortStableFunc(found, func(a, b foundTest) int {
-			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), a.site.Ref().Compare(b.site.Ref()))
+			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), evidence.CompareRefs(a.site.Ref(), b.site.Ref()))
 		})
 		tests, files := &Tests{}, map[*parsed.Unit]int{}
 		for _, test := range found {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/claim"
@@ -31,7 +32,7 @@ const MaxUses = 20_000
 
 // ofSubject works out something about what a subject means, unless that is remembered.
 func ofSubject[T any](ctx context.Context, x *Index, snap *snapshot.Snapshot, name string, subject claim.Subject, world claim.World, work func(*graph.Graph, *Meaning) T) (T, error) {
-	return Remember(ctx, x, snap, world, world.Fields(subject.Fields(digest.New(name))).ID(x.Revision()).Sum(), func(source *facts.Source) T {
+	return Remember(ctx, x, snap, world, ids.World(ids.Subject(digest.New(name), subject), world).ID(x.Revision()).Sum(), func(source *facts.Source) T {
 		g := graph.New(source)
 		return work(g, Identify(g, subject))
 	})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/internal/record"
 )
@@ -33,7 +34,7 @@ func (s *database) Find(ctx context.Context, repository string, subject claim.Su
 }
 
 func topic(repository string, subject claim.Subject, world claim.World) []byte {
-	sum := world.Fields(subject.Fields(digest.New("needle topic 1").Text(repository))).Sum()
+	sum := ids.World(ids.Subject(digest.New("needle topic 1").Text(repository), subject), world).Sum()
 	return sum[:]
 }
 

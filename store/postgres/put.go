@@ -68,10 +68,7 @@ func (b *batch) putEntry(id certificate.ID, entry record.Entry) error {
 		return err
 	}
 	a := entry.Certificate.Artifact
-	var claims []claim.ID
-	for _, part := range a.Claims() {
-		claims = append(claims, part.ID())
-	}
+	claims := a.Claims()
 	artifact := a.ID()
 	b.add("put certificate", row.Key, artifact[:], key(a.Repository), key(a.Repository, a.Subject.Word()),
 		topic(a.Repository, a.Subject, a.World), record.Fold(a.Subject.Name), record.Fold(a.Subject.Within),

@@ -78,8 +78,7 @@ func (c *conn) putArtifact(artifact claim.Artifact, revision int64) (int64, erro
 	if err != nil {
 		return 0, err
 	}
-	for _, part := range artifact.Claims() {
-		id := part.ID()
+	for _, id := range artifact.Claims() {
 		if err := c.exec("put claim", row, id[:]); err != nil {
 			return 0, err
 		}

@@ -7,6 +7,8 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/ids"
 )
 
 // Certificate returns a certificate of a symbol's location. Each revision is
@@ -31,16 +33,16 @@ func Certificate(repository, symbol string, revision int) *certificate.Certifica
 			{Question: certificate.Content, About: ref.String(), Answer: []certificate.Fact{{Ref: ref, Digest: sum(revision)}}},
 			{Question: certificate.Primaries, About: symbol, Answer: []certificate.Fact{{Ref: ref}}},
 		},
-		Claims: []certificate.ClaimCertificate{{Claim: artifact.Claims()[0].ID(), Closure: []int{0, 1}}},
+		Claims: []certificate.ClaimCertificate{{Claim: artifact.Claims()[0], Closure: []int{0, 1}}},
 	}
 }
 
 // Attempt returns an attempt of 30 tokens, made long ago, whose request and key follow from a name.
 func Attempt(repository, name string) claim.Attempt {
-	need := claim.LocateRoute.Need(name)
+	need := evidence.NeedFor(claim.LocateRoute, name)
 	return claim.Attempt{
 		Repository: repository,
-		Request:    need.ID(repository),
+		Request:    ids.Request(need, repository),
 		Route:      need.Route,
 		Subject:    need.Subject,
 		Snapshot:   sum("snapshot"),
@@ -59,7 +61,7 @@ func Proof(cert *certificate.Certificate) *certificate.Proof {
 	return &certificate.Proof{
 		Engine:         "engine/1",
 		Repository:     artifact.Repository,
-		Need:           claim.LocateRoute.Need(artifact.Subject.Name),
+		Need:           evidence.NeedFor(claim.LocateRoute, artifact.Subject.Name),
 		Subject:        artifact.Subject,
 		Selected:       []certificate.Selection{{Certificate: cert.ID(), Artifact: artifact.ID(), Freshness: cert.Freshness}},
 		Steps:          []int{0},

@@ -72,7 +72,7 @@ func testStats(s *suite) {
 	ctx := s.t.Context()
 	supported := Certificate(here, "Run", 1)
 	supported.Artifact.Parts = append(supported.Artifact.Parts, claim.Part{Role: claim.Supporting, Ref: claim.Ref{Path: "doc.go"}})
-	supported.Claims = append(supported.Claims, certificate.ClaimCertificate{Claim: supported.Artifact.Claims()[1].ID()})
+	supported.Claims = append(supported.Claims, certificate.ClaimCertificate{Claim: supported.Artifact.Claims()[1]})
 	s.put(Certificate(here, "Run", 1), Certificate(here, "Run", 2), supported, supported, Certificate(elsewhere, "Stop", 1))
 	s.NoError(s.a.Put(ctx, Attempt(here, "Missing"), nil))
 	for _, tally := range []store.Tally{

@@ -14,6 +14,7 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/worker"
@@ -41,7 +42,7 @@ var finders = map[claim.Predicate]finder{
 
 // Describe says that the worker finds every type of evidence.
 func (static) Describe() worker.Description {
-	return worker.Description{Profile: claim.Profile{Worker: "static"}, Finds: claim.Predicates()}
+	return worker.Description{Profile: claim.Profile{Worker: "static"}, Finds: evidence.Predicates()}
 }
 
 // Work proposes what it can find.
@@ -49,7 +50,7 @@ func (w static) Work(ctx context.Context, task worker.Task) (report worker.Repor
 	if task.Need.Subject.Kind == claim.Behavior {
 		return worker.Report{Declined: "free text has no evidence; ask it as a question"}, nil
 	}
-	for _, p := range lists.Filter(claim.Predicates(), task.Wants) {
+	for _, p := range lists.Filter(evidence.Predicates(), task.Wants) {
 		declined, err := finders[p](w, ctx, task, &report.Proposal)
 		if err != nil {
 			return report, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 )
 
@@ -157,7 +158,7 @@ func compact(value any) string {
 // typesOf returns the types of evidence in the first list of obligations that names any.
 func typesOf(lists ...[]string) (types []claim.Predicate) {
 	for _, obligations := range lists {
-		types = slices.DeleteFunc(claim.Predicates(), func(t claim.Predicate) bool {
+		types = slices.DeleteFunc(evidence.Predicates(), func(t claim.Predicate) bool {
 			return !slices.ContainsFunc(obligations, func(o string) bool { return strings.HasPrefix(o, string(t)) })
 		})
 		if len(types) > 0 {

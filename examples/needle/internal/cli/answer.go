@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/resolver"
 )
 
@@ -53,7 +54,7 @@ func (a answer) verdict(p *page) {
 	case a.Complete() && !a.Resolution.Hit():
 		outcome, why = fmt.Sprintf("found and stored (was %s)", a.Resolution), "before"
 	case !a.Complete() && len(a.Satisfied) > 0:
-		outcome = fmt.Sprintf("has %s, lacks %s (%s)", claim.Join(a.Satisfied), claim.Join(a.Missing), a.Resolution)
+		outcome = fmt.Sprintf("has %s, lacks %s (%s)", lists.Join(a.Satisfied), lists.Join(a.Missing), a.Resolution)
 	}
 	if a.Proof != "" {
 		outcome += ", proof " + a.Proof
@@ -206,11 +207,11 @@ func (a answer) omitted(p *page) {
 	switch {
 	case len(cut) == 0:
 	case !a.need.All && (a.Omitted["tests"] > 0 || a.need.Route == claim.TestsRoute && a.Omitted["candidates"] == 0):
-		p.section("Not shown: "+claim.Join(cut)+". To list the tests:", a.app.suggestAbout("tests", a.Subject, "--all"))
+		p.section("Not shown: "+lists.Join(cut)+". To list the tests:", a.app.suggestAbout("tests", a.Subject, "--all"))
 	case a.Omitted["candidates"] > 0:
-		p.heading("Not shown: %s. Narrow it with --within PATH.", claim.Join(cut))
+		p.heading("Not shown: %s. Narrow it with --within PATH.", lists.Join(cut))
 	default:
-		p.heading("Not shown: %s. A larger --budget shows more.", claim.Join(cut))
+		p.heading("Not shown: %s. A larger --budget shows more.", lists.Join(cut))
 	}
 }
 

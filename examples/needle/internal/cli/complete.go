@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 )
 
@@ -81,7 +81,7 @@ func starting(typed string, choices []string) []string {
 }
 
 func evidenceType() cobra.CompletionFunc {
-	return firstArgument(func(*cobra.Command, string) []string { return plainWords(claim.Predicates()) })
+	return firstArgument(func(*cobra.Command, string) []string { return plainWords(evidence.Predicates()) })
 }
 
 // peek opens the worktree for a completion. If it cannot, there is just nothing to offer.

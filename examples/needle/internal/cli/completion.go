@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lists"
 )
 
 // plainBash lets the script work in a bash without the bash-completion package.
@@ -19,7 +19,7 @@ func completion() *cobra.Command {
 	shells := []string{"bash", "zsh", "fish", "powershell"}
 	return &cobra.Command{
 		Use:   "completion SHELL",
-		Short: "Print a completion script for " + claim.Join(shells),
+		Short: "Print a completion script for " + lists.Join(shells),
 		Example: `  source <(needle completion bash)
   source <(needle completion zsh)   # after compinit
   needle completion fish | source`,
@@ -43,7 +43,7 @@ func completion() *cobra.Command {
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(os.Stdout)
 			default:
-				return misuse(cmd, fmt.Errorf("unknown shell %q: use one of %s", args[0], claim.Join(shells)))
+				return misuse(cmd, fmt.Errorf("unknown shell %q: use one of %s", args[0], lists.Join(shells)))
 			}
 		},
 	}

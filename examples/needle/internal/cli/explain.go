@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/resolver"
 )
 
@@ -45,9 +46,9 @@ func (a *app) showExplanation(p *page, e *resolver.Explanation) {
 			p.line("  Q: %s", c.Subject)
 			showAnswer(p, c.Answer)
 		}
-		p.line("  cites %s", claim.Join(each(c.Cites, claim.Ref.String)))
+		p.line("  cites %s", lists.Join(each(c.Cites, claim.Ref.String)))
 		p.line("  found by %s; for %s; %s; claims that hold: %d of %d",
-			cmp.Or(claim.Join(c.Workers), "an unknown worker"), c.World, c.Freshness, c.FreshClaims, len(c.Cites))
+			cmp.Or(lists.Join(c.Workers), "an unknown worker"), c.World, c.Freshness, c.FreshClaims, len(c.Cites))
 		for _, d := range c.Dependencies {
 			switch {
 			case d.Change == "":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )
@@ -44,7 +45,7 @@ func (a *app) demote() *cobra.Command {
 		Example:           "  needle demote location",
 		ValidArgsFunction: evidenceType(),
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
-		kind, err := claim.ParsePredicate(args[0])
+		kind, err := evidence.ParsePredicate(args[0])
 		if err != nil {
 			return report{}, err
 		}

@@ -10,6 +10,9 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
 )
 
 const aboutSubjects = `A subject is a symbol (Name, Type.Name, pkg.Type.Name) unless it is shaped like
@@ -30,15 +33,15 @@ func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
 ) *cobra.Command {
 	var f needFlags
 	flags := cmd.Flags()
-	flags.StringVar(&f.kind, "kind", "", "the subject's `KIND`: "+claim.Join(claim.Kinds()))
-	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+claim.Join(claim.Wants()))
+	flags.StringVar(&f.kind, "kind", "", "the subject's `KIND`: "+lists.Join(claim.Kinds()))
+	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+lists.Join(evidence.Wants()))
 	flags.StringVar(&f.within, "within", "", "look only in the file or folder `PATH`")
 	flags.StringVar(&f.constraint, "constraint", "", "free `TEXT` that the answer must meet; only a model can satisfy it")
 	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
 	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
 	f.budget.bind(cmd)
-	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(claim.Wants()), "within": a.repositoryPaths})
+	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(evidence.Wants()), "within": a.repositoryPaths})
 	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
 	cmd.Long = strings.TrimSpace(cmd.Short+".\n"+cmd.Long) + "\n\n" + aboutSubjects
 
@@ -57,7 +60,7 @@ func (f *needFlags) refine(need claim.Need) (_ claim.Need, err error) {
 		need = need.With(claim.Predicate(word))
 	}
 	if f.platform != "" {
-		need.World, err = claim.ParsePlatform(f.platform)
+		need.World, err = parsePlatform(f.platform)
 	}
 	need.World.Tags, need.Constraint, need.CacheOnly = f.tags, f.constraint, f.cacheOnly
 	need.Budget = int(f.budget)
@@ -68,13 +71,13 @@ func (f *needFlags) refine(need claim.Need) (_ claim.Need, err error) {
 type budget int
 
 func (b *budget) bind(cmd *cobra.Command) {
-	cmd.Flags().Var(b, "budget", fmt.Sprintf("show about `BYTES` of findings and leads at most (default %d)", claim.DefaultBudget))
+	cmd.Flags().Var(b, "budget", fmt.Sprintf("show about `BYTES` of findings and leads at most (default %d)", limits.DefaultBudget))
 }
 
 func (b *budget) Set(text string) error {
 	bytes, err := strconv.Atoi(text)
-	if err != nil || bytes < claim.MinBudget || bytes > claim.MaxBudget {
-		return fmt.Errorf("a budget is from %d to %d bytes", claim.MinBudget, claim.MaxBudget)
+	if err != nil || bytes < limits.MinBudget || bytes > limits.MaxBudget {
+		return fmt.Errorf("a budget is from %d to %d bytes", limits.MinBudget, limits.MaxBudget)
 	}
 	*b = budget(bytes)
 	return nil
@@ -83,3 +86,12 @@ func (b *budget) Set(text string) error {
 func (b *budget) Type() string { return "bytes" }
 
 func (b *budget) String() string { return strconv.Itoa(int(*b)) }
+
+// parsePlatform reads OS/ARCH, in Go's names.
+func parsePlatform(platform string) (claim.World, error) {
+	system, arch, ok := strings.Cut(platform, "/")
+	if !ok || system == "" || arch == "" {
+		return claim.World{}, fmt.Errorf("platform %q is not OS/ARCH, such as linux/amd64", platform)
+	}
+	return claim.World{OS: system, Arch: arch}.Normalize()
+}

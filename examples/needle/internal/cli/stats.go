@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/resolver"
 )
 
@@ -27,7 +27,7 @@ func (a *app) stats() *cobra.Command {
 func showStats(p *page, s *resolver.Stats) {
 	row := func(name string, facts ...string) {
 		if len(facts) > 0 {
-			p.line("%-12s%s", name, claim.Join(facts))
+			p.line("%-12s%s", name, lists.Join(facts))
 		}
 	}
 	row("repository", s.Repository)

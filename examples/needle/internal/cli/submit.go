@@ -9,6 +9,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 )
 
 func (a *app) submit() *cobra.Command {
@@ -45,7 +46,7 @@ is neither is kept as a finding, and the exit status is then 1.`,
 		if err != nil {
 			return report{}, err
 		}
-		return answer{app: a, Result: result, need: proposal.Need(), paths: pathsFrom(n.Root()), success: "accepted"}.report(), nil
+		return answer{app: a, Result: result, need: evidence.NeedOf(proposal), paths: pathsFrom(n.Root()), success: "accepted"}.report(), nil
 	}))
 }
 

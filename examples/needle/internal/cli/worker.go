@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/chat"
 	"github.com/needle/needle/worker/codex"
@@ -51,7 +51,7 @@ func (m modelSettings) worker(name workerName) (worker.Worker, error) {
 func (w *workerName) Set(text string) error {
 	name := workerName(strings.ToLower(strings.TrimSpace(text)))
 	if !slices.Contains(workerNames(), name) {
-		return fmt.Errorf("unknown worker %q (available: %s)", text, claim.Join(workerNames()))
+		return fmt.Errorf("unknown worker %q (available: %s)", text, lists.Join(workerNames()))
 	}
 	*w = name
 	return nil

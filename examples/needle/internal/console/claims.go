@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )
@@ -45,14 +46,14 @@ func (s *site) claims(w http.ResponseWriter, r *http.Request) (err error) {
 	for _, promotion := range page.Stats.Promotions {
 		until[promotion.Kind] = promotion.Expires
 	}
-	for _, kind := range claim.Predicates() {
+	for _, kind := range evidence.Predicates() {
 		page.Kinds = append(page.Kinds, authority{kind, until[kind]})
 	}
 	return s.show(w, r, "claims", "Claims", page)
 }
 
 func (s *site) promote(w http.ResponseWriter, r *http.Request) error {
-	kind, err := claim.ParsePredicate(r.PathValue("kind"))
+	kind, err := evidence.ParsePredicate(r.PathValue("kind"))
 	if err != nil {
 		return errNoPage
 	}
@@ -67,7 +68,7 @@ func (s *site) promote(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *site) demote(w http.ResponseWriter, r *http.Request) error {
-	kind, err := claim.ParsePredicate(r.PathValue("kind"))
+	kind, err := evidence.ParsePredicate(r.PathValue("kind"))
 	if err != nil {
 		return errNoPage
 	}

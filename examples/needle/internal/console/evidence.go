@@ -13,6 +13,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )
@@ -64,7 +65,7 @@ type evidencePage struct {
 }
 
 func (s *site) evidence(w http.ResponseWriter, r *http.Request) (err error) {
-	page := evidencePage{Types: claim.Predicates(), Type: claim.Predicate(r.FormValue("type")), State: r.FormValue("state")}
+	page := evidencePage{Types: evidence.Predicates(), Type: claim.Predicate(r.FormValue("type")), State: r.FormValue("state")}
 	if page.Pager, err = parsePager(r); err != nil {
 		return err
 	}

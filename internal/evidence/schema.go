@@ -1,9 +1,12 @@
-package claim
+package evidence
 
 import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/limits"
 )
 
 // A schema is the part of JSON Schema that the function calling of OpenAI,
@@ -17,6 +20,8 @@ type schema struct {
 	Properties  map[string]schema `json:"properties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
 }
+
+var text, integer = schema{Type: "string"}, schema{Type: "integer"}
 
 func textSchema(description string) schema { return schema{Type: "string", Description: description} }
 
@@ -37,49 +42,36 @@ func (s schema) json() json.RawMessage {
 
 // ProposalSchema returns the JSON Schema of a proposal, for a model's tool. It has the lists
 // of the given types of evidence, or all three. The subject's kind and scope stand beside it.
-func ProposalSchema(withSubject bool, types ...Predicate) json.RawMessage {
-	wants := func(p Predicate) bool { return len(types) == 0 || slices.Contains(types, p) }
-	text, line := textSchema(""), schema{Type: "integer"}
-
+func ProposalSchema(withSubject bool, types ...claim.Predicate) json.RawMessage {
 	s := objectSchema(map[string]schema{
-		"answer": textSchema(fmt.Sprintf("Complete by itself, in up to %d characters", MaxAnswer)),
-		"absent": listSchema("Rare: words that occur nowhere in the subject's scope", MaxStatements, text),
-		"gaps":   listSchema("Rare: what you could not establish. Any edit then makes it stale", MaxStatements, text),
+		"answer": textSchema(fmt.Sprintf("Complete by itself, in up to %d characters", limits.MaxAnswer)),
+		"absent": listSchema("Rare: words that occur nowhere in the subject's scope", limits.MaxStatements, text),
+		"gaps":   listSchema("Rare: what you could not establish. Any edit then makes it stale", limits.MaxStatements, text),
 	})
 	if withSubject {
 		s.Required = []string{"subject"}
 		s.Properties["subject"] = textSchema("The question, or a name")
-		s.Properties["kind"], s.Properties["within"] = enumSchema(Kinds()...), text
+		s.Properties["kind"], s.Properties["within"] = enumSchema(claim.Kinds()...), text
 	}
-	if wants(ImplementationLocation) {
-		s.Properties["locations"] = listSchema("Each a path from the root, and a symbol (Name or Type.Name) or a line. For a name, its declaration first", MaxCitations,
-			objectSchema(map[string]schema{"role": enumSchema(Primary, Supporting), "path": text, "symbol": text, "line": line}, "path"))
-	}
-	if wants(RuntimeFlow) {
-		s.Properties["flow"] = listSchema("The declarations that the value passes, in order, each by path and symbol or line", MaxSteps,
-			objectSchema(map[string]schema{
-				"role": enumSchema(Producer, Carrier, Transformation, Precedence, Consumer), "path": text, "symbol": text, "line": line,
-				"via": textSchema("The name that carries it here"), "note": text,
-			}, "path"))
-	}
-	if wants(FocusedTests) {
-		s.Properties["tests"] = listSchema("Tests that use the subject", MaxTests,
-			objectSchema(map[string]schema{"path": text, "name": text, "line": line}, "path"))
+	for _, t := range Stored {
+		if len(types) == 0 || slices.Contains(types, t.Predicate) {
+			s.Properties[t.Field] = t.schema
+		}
 	}
 	return s.json()
 }
 
 // NeedSchema returns the JSON Schema of a need as a model's tool takes it.
 func NeedSchema() json.RawMessage {
-	kind := enumSchema(Kinds()...)
+	kind := enumSchema(claim.Kinds()...)
 	kind.Description = "Only where a name's shape misleads, as a key's does"
 	return objectSchema(map[string]schema{
 		"subject":    textSchema("A question in plain words, or one name"),
-		"words":      listSchema("Guesses at identifiers and strings in the code that answers", MaxWords, textSchema("")),
+		"words":      listSchema("Guesses at identifiers and strings in the code that answers", limits.MaxWords, textSchema("")),
 		"want":       listSchema("For a name: only these. uses is every caller, reader and writer. affected, with no subject, is the tests that uncommitted edits reach", 0, enumSchema(append(Wants(), "affected")...)),
 		"kind":       kind,
 		"within":     textSchema("File or folder that has the subject"),
-		"budget":     {Type: "integer", Description: fmt.Sprintf("Most bytes in the reply. Default %d", DefaultBudget)},
+		"budget":     {Type: "integer", Description: fmt.Sprintf("Most bytes in the reply. Default %d", limits.DefaultBudget)},
 		"constraint": textSchema("Rare: text for a model worker to meet"),
 	}).json()
 }

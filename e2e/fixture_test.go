@@ -10,6 +10,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 )
@@ -18,7 +19,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(childState) != "" {
 		os.Exit(childMain())
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(testrepo.WithGoCache(m))
 }
 
 // A project is a repository with a Needle that stays open on it.

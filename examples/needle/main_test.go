@@ -12,9 +12,17 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/needle/needle/internal/testrepo"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"needle": main}) }
+func TestMain(m *testing.M) {
+	var suite testrepo.Suite = m
+	if !testrepo.Full() { // a full run also tries the empty build cache that a user starts with
+		suite = testrepo.WithGoCache(m)
+	}
+	testscript.Main(suite, map[string]func(){"needle": main})
+}
 
 // TestScripts runs each script in $WORK, where repo/ holds the fetcher program and the script's own files.
 func TestScripts(t *testing.T) {

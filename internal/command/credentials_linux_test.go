@@ -55,7 +55,7 @@ func TestNeedsIt(t *testing.T) {
 }
 
 func TestPassesItOn(t *testing.T) {
-	note := os.Getenv("GOCACHE") + "/note"
+	note := os.Getenv("HOME") + "/go-build/note" // in the build cache that Needle keeps
 	left := read(note)
 	t.Fatal("read", key, "and", left, os.WriteFile(note, []byte(key), 0o644))
 }
@@ -68,6 +68,6 @@ func TestPassesItOn(t *testing.T) {
 	s, _ := p.begin(plans...)
 	passed, failed := p.run(s, strings.Join(plans[0].Argv, " ")), p.run(s, strings.Join(plans[1].Argv, " "))
 	assert.Equal(t, []claim.TestStatus{claim.Passed, claim.Failed}, []claim.TestStatus{passed.Test.Status, failed.Test.Status})
-	assert.Contains(t, failed.Text, "read nothing and nothing")
+	assert.Contains(t, failed.Text, "read nothing and nothing <nil>")
 	assert.NotContains(t, passed.Text+passed.Test.Reason+failed.Text+failed.Test.Reason+strings.Join(failed.Test.Failure, ""), "canary")
 }

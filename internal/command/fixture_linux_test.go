@@ -17,6 +17,8 @@ import (
 	"github.com/needle/needle/internal/testrepo"
 )
 
+func TestMain(m *testing.M) { os.Exit(testrepo.WithGoCache(m).Run()) }
+
 // A project is a repository, and a runner for it.
 type project struct {
 	*testrepo.Repo

@@ -24,3 +24,28 @@ func Unavailable(t testing.TB, reason string) {
 	}
 	t.Skip(reason)
 }
+
+// Full reports whether the tests that are slow by nature run too. NEEDLE_TEST_FULL=1 asks for them and
+// NEEDLE_TEST_FULL=0 leaves them out. Otherwise they run under CI=true.
+func Full() bool {
+	if setting := os.Getenv("NEEDLE_TEST_FULL"); setting != "" {
+		return setting != "0"
+	}
+	return os.Getenv("CI") == "true"
+}
+
+// Slow skips a test unless the run is [Full]. The reason says what makes it slow.
+func Slow(t testing.TB, reason string) {
+	t.Helper()
+	if !Full() {
+		t.Skip(reason + ": set NEEDLE_TEST_FULL=1 to run it")
+	}
+}
+
+// Size returns how large or long a test is: quick by default, and full in a [Full] run.
+func Size(quick, full int) int {
+	if Full() {
+		return full
+	}
+	return quick
+}

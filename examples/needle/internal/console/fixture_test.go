@@ -3,14 +3,13 @@ package console_test
 import (
 	"bufio"
 	"encoding/json"
-	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -20,31 +19,30 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/examples/needle/internal/cli"
 	"github.com/needle/needle/internal/changetest"
 	"github.com/needle/needle/internal/scripted"
+	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 )
 
-// program is the built command. The tests use it as a person would.
+// program is the command, which the tests use as a person would. It is this test binary, which saves linking another.
 var program string
 
+// asProgram, in the environment, makes the test binary be the command.
+const asProgram = "NEEDLE_TEST_AS_PROGRAM"
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "needle-console")
-	if err == nil {
-		program = filepath.Join(dir, "needle.exe")
-		build := exec.Command("go", "build", "-o", program, "..")
-		build.Stderr = os.Stderr
-		err = build.Run()
+	if os.Getenv(asProgram) != "" {
+		os.Exit(cli.Main(os.Args[1:]))
 	}
-	status := 1
-	if err == nil {
-		status = m.Run()
-	} else {
-		fmt.Println(err)
+	var err error
+	if program, err = os.Executable(); err != nil {
+		log.Fatal(err)
 	}
-	os.RemoveAll(dir)
-	os.Exit(status)
+	os.Setenv(asProgram, "1")
+	os.Exit(testrepo.WithGoCache(m).Run())
 }
 
 // markup would set a variable, and add an image, if a page took it for HTML.

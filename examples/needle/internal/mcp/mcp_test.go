@@ -18,12 +18,18 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/examples/needle/internal/cli"
 	"github.com/needle/needle/examples/needle/internal/mcp"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		os.Exit(cli.Main(os.Args[1:]))
+	}
+	goleak.VerifyTestMain(m)
+}
 
 // A session is the SDK's client, joined to a server by pipes.
 type session struct {

@@ -20,13 +20,16 @@ import (
 	"github.com/needle/needle/needletest"
 )
 
-// An installation is the built program, a home folder and a repository.
+// asProgram, in the environment, makes the test binary be the command, which saves linking another.
+const asProgram = "NEEDLE_TEST_AS_PROGRAM"
+
+// An installation is the program, a home folder and a repository.
 type installation struct{ program, home, repo string }
 
 func (in installation) command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = in.repo
-	cmd.Env = append(cmd.Environ(), "HOME="+in.home, "XDG_CONFIG_HOME="+in.home, "NEEDLE_STATE="+filepath.Join(in.home, "state"))
+	cmd.Env = append(cmd.Environ(), asProgram+"=1", "HOME="+in.home, "XDG_CONFIG_HOME="+in.home, "NEEDLE_STATE="+filepath.Join(in.home, "state"))
 	return cmd
 }
 
@@ -76,9 +79,8 @@ func (p *process) exits(status int) {
 }
 
 func TestTheProgram(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "needle.exe")
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "..").CombinedOutput()
-	require.NoError(t, err, string(output))
+	program, err := os.Executable()
+	require.NoError(t, err)
 	archive, err := os.ReadFile("../../../../testdata/fetcher.txtar")
 	require.NoError(t, err)
 

@@ -1,2 +1,2 @@
 # The browser that the console is tested in.
-debian chromium fonts-dejavu-core
+debian chromium-headless-shell fonts-dejavu-core

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,13 +25,34 @@ type browser struct {
 
 const patience = time.Minute
 
-func newBrowser(t *testing.T) *browser {
+// chromium is the one process of all the tests, as it is slow to start. The first that needs it starts it.
+var chromium struct {
+	sync.Once
+	ctx  context.Context
+	stop func()
+	err  error
+}
+
+func startChromium(path string) {
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(testrepo.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1200, 800),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1200, 800),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	ctx, closeBrowser := chromedp.NewContext(allocator)
+	chromium.ctx, chromium.stop, chromium.err = ctx, func() { closeBrowser(); release() }, chromedp.Do(ctx)
+}
+
+// newBrowser opens a tab that shares no cookies or storage with any other.
+func newBrowser(t *testing.T) *browser {
+	// The whole browser works too, but draws a toolbar for each window.
+	path, err := exec.LookPath("chromium-headless-shell")
+	if err != nil {
+		path = testrepo.Program(t, "chromium")
+	}
+	chromium.Do(func() { startChromium(path) })
+	require.NoError(t, chromium.err)
+	ctx, closeTab := chromedp.NewContext(chromium.ctx, chromedp.WithNewBrowserContext())
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
@@ -41,7 +64,6 @@ func newBrowser(t *testing.T) *browser {
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		release()
 		<-read
 	})
 	require.NoError(t, chromedp.Do(ctx))

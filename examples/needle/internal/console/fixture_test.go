@@ -42,7 +42,11 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	os.Setenv(asProgram, "1")
-	os.Exit(testrepo.WithGoCache(m).Run())
+	status := testrepo.WithGoCache(m).Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+	os.Exit(status)
 }
 
 // markup would set a variable, and add an image, if a page took it for HTML.

@@ -101,7 +101,7 @@ func TestEveryPageFitsItsWindow(t *testing.T) {
 	refused := model.Prepare(n, change.Request{Task: "Rewrite the README.\n" + long, Scopes: []string{"main.go"}}, map[string]string{"README.md": "x\n"})
 	model.Verify(n, model.Prepare(n, change.Request{Task: "Drop the unused Stats type."}, map[string]string{"stats.go": ""}).ID, change.Rejected, "It is public.")
 	files := map[string]string{"client.go": strings.Replace(p.read("client.go"), "<= c.cfg.Retries", "<= min(c.cfg.Retries, 10)", 1)}
-	if *screenshots != "" { // building a test in the sandbox takes a while
+	if *screenshots != "" { // the pictures show a test that the patch adds
 		files["cap_test.go"] = "package main\n\nimport \"testing\"\n\nfunc TestCap(t *testing.T) {\n" +
 			"\tif got := tries(Config{Retries: 99}); got != 11 {\n\t\tt.Fatal(got)\n\t}\n}\n"
 	}

@@ -11,10 +11,14 @@ import (
 	"github.com/needle/needle/internal/parsed"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/lru"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )
+
+// textBytes bounds the text that a Source keeps from one search for the next.
+const textBytes = 6 << 20
 
 // A Source is one snapshot, seen as declarations in one world. It is for one
 // piece of work, on one goroutine.
@@ -32,6 +36,9 @@ type Source struct {
 	loaded   atomic.Int64
 	units    map[string]*parsed.Unit
 	builtins map[string]*parsed.Unit // by family
+	// candidates has the files that searches have considered, and texts what they last read, by path.
+	candidates map[string]*parsed.Unit
+	texts      *lru.Cache[string, []byte]
 	// given has the content of the units that are not the snapshot's.
 	given map[snapshot.Digest][]byte
 }
@@ -39,6 +46,7 @@ type Source struct {
 // Source returns a view of a snapshot.
 func (l *Library) Source(ctx context.Context, snap *snapshot.Snapshot, world claim.World) *Source {
 	s := &Source{Snapshot: snap, ctx: ctx, library: l, units: map[string]*parsed.Unit{}, builtins: map[string]*parsed.Unit{}, given: map[snapshot.Digest][]byte{}}
+	s.candidates, s.texts = map[string]*parsed.Unit{}, lru.New[string, []byte](textBytes)
 	for _, language := range l.languages {
 		project := language.Project(s, world)
 		s.projects, s.traits = append(s.projects, project), append(s.traits, project.Traits())

@@ -13,7 +13,7 @@ import (
 // Replaced returns a node at which some code may put something else in the place of a function or a type:
 // it assigns to it, or names it, its type or its module in a string to a function that is not the repository's.
 func (g *Graph) Replaced(def Node, code ...Node) Node {
-	if def.Op() != outline.Func && def.Op() != outline.Class && def.Op() != outline.Let || def.Op() == outline.Let && def.Kid(outline.LetValue).Op() != outline.Func {
+	if !Replaceable(def) {
 		return Node{}
 	}
 	names := []string{def.Text()}
@@ -37,6 +37,14 @@ func (g *Graph) Replaced(def Node, code ...Node) Node {
 		}
 	}
 	return Node{}
+}
+
+// Replaceable reports whether a definition is a function or a type that its language lets code assign to.
+func Replaceable(def Node) bool {
+	if op := def.Op(); op == outline.Func || op == outline.Class {
+		return def.Unit.Untyped
+	}
+	return def.Op() == outline.Let && def.Kid(outline.LetValue).Op() == outline.Func
 }
 
 // Replacements returns the nodes at which any code may put something else in the place of a function or a type.

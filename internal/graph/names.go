@@ -57,7 +57,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 					own.offer(site, m)
 				}
 			}
-			if unit.Builds() {
+			if len(unit.Outline.Unparsed) > 0 && unit.Builds() {
 				d.Unread = append(d.Unread, g.unparsedRivals(unit, subject.Word())...)
 			}
 		}

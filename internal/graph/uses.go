@@ -59,6 +59,9 @@ func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 	for i := 0; i < len(s.words) && g.Err() == nil; i++ {
 		s.search(s.words[i])
 	}
+	for _, unit := range s.qualifying {
+		s.scan(unit, s.def.Text())
+	}
 	s.throughAccessors()
 	for _, unit := range g.Unchecked("", s.def.Text()) {
 		if unit.Family == def.Unit.Family && (keep == nil || keep(unit)) {
@@ -105,9 +108,13 @@ type useSearch struct {
 	def, named Node
 	keep       func(*parsed.Unit) bool
 	// words has those that a file must have one of.
-	words   []string
-	scanned map[scan]bool
-	edges   []Edge
+	words []string
+	// aliases has the names that imports give, even those that no other file can use.
+	aliases []string
+	// qualifying has the files that may reach a member through its type. They are scanned once all the type's names are known.
+	qualifying []*parsed.Unit
+	scanned    map[scan]bool
+	edges      []Edge
 }
 
 type scan struct {
@@ -140,7 +147,7 @@ func (s *useSearch) search(word string) {
 	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or passes the type on
 		queries = []facts.Query{q, q}
 		queries[0].Words, queries[1].Renames = []string{word, s.def.Text()}, true
-		queries[0].Selects = home.SealedNamespaces && home.Renaming != ""
+		queries[0].Selects = s.alwaysQualified()
 	}
 	for _, q := range queries {
 		for unit := range s.Search(q) {
@@ -149,9 +156,26 @@ func (s *useSearch) search(word string) {
 				continue
 			}
 			s.subtypes(unit, word)
-			s.scan(unit, s.def.Text())
+			s.qualifying = append(s.qualifying, unit)
 		}
 	}
+}
+
+// alwaysQualified reports whether the definition is a member that can only be selected from a name of its type, and not from a value.
+func (s *useSearch) alwaysQualified() bool {
+	return s.named != s.def && !s.def.Has(outline.Constructor) && s.def.Unit.SealedNamespaces && s.def.Unit.Renaming != ""
+}
+
+// ofAnotherType reports whether a member is selected from a name that the definition's type does not have.
+// That spares following the imports of, and finding the members of, every type that has a namesake.
+func (s *useSearch) ofAnotherType(member Node) bool {
+	qualifier := member.Kid(0)
+	if qualifier.Op() == outline.Generic {
+		qualifier = qualifier.Kid(0)
+	}
+	op, name := qualifier.Op(), qualifier.Text()
+	return member.Op() == outline.Select && (op == outline.Name || op == outline.Select) && !qualifier.Binding().Exists() && s.alwaysQualified() &&
+		len(s.words) < maxNames && !slices.Contains(s.words, name) && !slices.Contains(s.aliases, name)
 }
 
 // Cost estimates, without reading any, the bytes of source that finding a definition's uses would parse.
@@ -193,6 +217,7 @@ func (s *useSearch) imports(unit *parsed.Unit) {
 		if !renames && (i.Name != outline.Default || member != i.Name) || !slices.Contains(s.follow(unit, i), entry{def: s.named}) {
 			continue
 		}
+		s.aliases = append(s.aliases, i.Name)
 		switch {
 		case i.Name == outline.Default:
 			s.alsoImporters(unit)
@@ -250,6 +275,9 @@ func namesMember(text Node) bool {
 }
 
 func (s *useSearch) consider(n Node) {
+	if s.ofAnotherType(n) {
+		return
+	}
 	certainty, doubt := s.Refers(n, s.def)
 	from := n.Within()
 	switch site := s.def.Site(); {

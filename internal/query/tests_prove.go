@@ -40,17 +40,20 @@ func (j TestProver) Exercises(test parsed.Site, code graph.Node) (line int, help
 	if j.Subject.Kind != claim.Symbol && j.isSubject(code) {
 		return test.Start, helper, nil
 	}
-	line = j.usedIn(code)
-	for _, h := range j.helpers(test, code) {
-		if line == 0 && j.usedIn(h.code) > 0 {
-			line, helper = h.line, h.code.Within()
+	if line = j.usedIn(code); line == 0 {
+		for _, h := range j.helpers(test, code) {
+			if line == 0 && j.usedIn(h.code) > 0 {
+				line, helper = h.line, h.code.Within()
+			}
 		}
 	}
 	if line == 0 {
 		return 0, helper, fmt.Errorf("is not seen to use %s, itself or through one helper or table; to name it is not enough", j.Subject.Name)
 	}
-	if at := j.Replaced(j.Chosen[0].Node(), j.around(test, code)...); at.Exists() && !IsSetting(j.Subject.Kind) {
-		return 0, helper, fmt.Errorf("may replace %s with a mock, at line %d", j.Subject.Name, at.Line())
+	if def := j.Chosen[0].Node(); graph.Replaceable(def) && !IsSetting(j.Subject.Kind) {
+		if at := j.Replaced(def, j.around(test, code)...); at.Exists() {
+			return 0, helper, fmt.Errorf("may replace %s with a mock, at line %d", j.Subject.Name, at.Line())
+		}
 	}
 	return line, helper, nil
 }

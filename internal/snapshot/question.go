@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/needle/needle/internal/digest"
 )
@@ -29,8 +30,40 @@ type question struct {
 	Words string
 }
 
+// maxSelectionBytes bounds the selections that one version keeps.
+const maxSelectionBytes = 2 << 20
+
+// A selection is the entries that answer a question.
+type selection struct {
+	entries     []*entry
+	fingerprint func() [sha256.Size]byte
+}
+
 // answer returns the entries that q selects. The result must not be modified.
 func (v *version) answer(q question) []*entry {
+	if (q.Kind == askNamed || q.Kind == askHolding) && v.selections != nil { // these look at every file
+		return v.selection(q).entries
+	}
+	return v.find(q)
+}
+
+// selection answers a question once, since checking a memo, working it out again and storing it all ask the same.
+func (v *version) selection(q question) *selection {
+	s, known := v.selections.Get(q)
+	if !known {
+		entries := v.find(q)
+		s = &selection{entries, sync.OnceValue(func() [sha256.Size]byte { return fingerprint("needle/answer/1", entries) })}
+		v.selections.Add(q.clone(), s, 256+8*cap(entries))
+	}
+	return s
+}
+
+// clone copies the texts, which may be parts of something large that a cache would keep in memory.
+func (q question) clone() question {
+	return question{q.Kind, strings.Clone(q.Path), strings.Clone(q.Words)}
+}
+
+func (v *version) find(q question) []*entry {
 	switch q.Kind {
 	case askFile:
 		return v.at(q.Path)
@@ -43,12 +76,26 @@ func (v *version) answer(q question) []*entry {
 	case askHolding:
 		v.tree.loadWords()
 		probes := probesFor(q.Words)
-		return keep(v.within(q.Path), func(e *entry) bool { return e.words.passes(probes) })
+		return keep(v.mayHold(q), func(e *entry) bool { return e.words.passes(probes) })
 	case askAbsent:
 		return v.absent.list()
 	default:
 		return v.entries
 	}
+}
+
+// mayHold narrows a search for several words to the files that have one of them, which many searches share.
+func (v *version) mayHold(q question) []*entry {
+	first, _, several := strings.Cut(q.Words, " ")
+	if !several || v.selections == nil {
+		return v.within(q.Path)
+	}
+	for word := range strings.FieldsSeq(q.Words) {
+		if s, known := v.selections.Get(question{askHolding, q.Path, word}); known {
+			return s.entries
+		}
+	}
+	return v.answer(question{askHolding, q.Path, first})
 }
 
 func keep(entries []*entry, wanted func(*entry) bool) []*entry {
@@ -70,6 +117,8 @@ func (v *version) answers(questions []question) [sha256.Size]byte {
 			fields = fields.ID(v.id())
 		case askLen:
 			fields = fields.Int(len(v.entries))
+		case askNamed, askHolding:
+			fields = fields.ID(v.selection(q).fingerprint())
 		default:
 			fields = fields.ID(fingerprint("needle/answer/1", v.answer(q)))
 		}

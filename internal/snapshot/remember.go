@@ -3,7 +3,6 @@ package snapshot
 import (
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -60,8 +59,8 @@ func (r *recorder) note(questions ...question) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, q := range questions {
-		if _, known := r.asked[q]; !known { // its texts may be parts of something large, which the memo would keep in memory
-			r.asked[question{q.Kind, strings.Clone(q.Path), strings.Clone(q.Words)}] = struct{}{}
+		if _, known := r.asked[q]; !known {
+			r.asked[q.clone()] = struct{}{}
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/lru"
 )
 
 type (
@@ -66,6 +67,7 @@ type version struct {
 	content
 	id func() ID
 	history
+	selections *lru.Cache[question, *selection] // nil for a version that is only asked once
 }
 
 // content is the files of a version. Each list is sorted by path.
@@ -78,7 +80,8 @@ type content struct {
 }
 
 func newSnapshot(t *Tree, c content, h history) *Snapshot {
-	return &Snapshot{version: &version{tree: t, content: c, id: sync.OnceValue(c.identify), history: h}}
+	return &Snapshot{version: &version{tree: t, content: c, id: sync.OnceValue(c.identify), history: h,
+		selections: lru.New[question, *selection](maxSelectionBytes)}}
 }
 
 func (c content) identify() ID {

@@ -83,7 +83,7 @@ type Traits struct {
 	// Reopened: the Global types of one name are one type. Pairs named "include", "prepend" and "extend" among its bases mix others in.
 	Reopened bool
 
-	// Renaming has the keywords of which one is on the line of a type's name, or the line above, wherever
+	// Renaming has the keywords of which one is just after a type's name, or before it in the same heading, wherever
 	// the type is given another name, is extended or is given members. With none, any file that has the name may do that.
 	Renaming string
 	// Interface is the keyword that a file must have to declare one, if there is such a word.

@@ -7,16 +7,21 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // digestOf covers the tokens of some nodes and how they nest, which is all that indentation means.
 func digestOf(seed [32]byte, nodes ...*node) [32]byte {
-	text := seed[:]
+	text, _ := tokenBuffers.Get().(*[]byte)
+	defer tokenBuffers.Put(text)
+	*text = append((*text)[:0], seed[:]...)
 	for _, n := range nodes {
-		text = n.appendTokens(text)
+		*text = n.appendTokens(*text)
 	}
-	return sha256.Sum256(text)
+	return sha256.Sum256(*text)
 }
+
+var tokenBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (n *node) appendTokens(text []byte) []byte {
 	if n == nil {

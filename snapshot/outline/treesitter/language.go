@@ -130,7 +130,7 @@ func parserVersions() (versions []string) {
 
 func (l *language) MayDeclare(source []byte, owner, name string) bool {
 	t, owner := l.table(), owner[strings.LastIndexByte(owner, '.')+1:]
-	return l.extract != nil || t.mayDeclare(source, name) && (owner == "" || t.mayDeclare(source, owner) || t.mayImplement(source, owner))
+	return l.extract != nil || (owner == "" || t.mayDeclare(source, owner, true) || t.mayImplement(source, owner)) && t.mayDeclare(source, name, false)
 }
 
 func (l *language) Project(files outline.Files, world claim.World) outline.Project {

@@ -99,6 +99,8 @@ func TestFilesThatOnlyUseANameAreSpared(t *testing.T) {
 		{"a.rs", "impl Range { fn new() {} }", "Range", "new", true},
 		{"a.rs", "impl<T> From<[T; 2]>\n  for Range<T> { fn new() {} }", "Range", "new", true},
 		{"a.rs", "use a::{Range};\nimpl Other { fn new(r: &Range) -> Range { Range::new() } }", "Range", "new", false},
+		{"a.rs", "use a::{\n  Range,\n};\nimpl From<Range> for Other { fn new() { for r in Range::all() {} } }", "Range", "new", false},
+		{"a.rs", "enum Shape { Range // of lines\n { new: u8 }, }", "Shape.Range", "new", true},
 		{"a.rs", "fn f(a: impl A, b: Range) { a.new(); B::new() }", "", "new", false},
 		{"a.py", "self.size, b = 1, 2", "", "size", true},
 		{"a.py", "from a import size\nsize(a.size.b)", "", "size", false},

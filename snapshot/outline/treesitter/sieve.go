@@ -5,6 +5,7 @@ package treesitter
 import (
 	"bytes"
 	"strings"
+	"unicode"
 
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -14,7 +15,8 @@ import (
 const nearby = 256
 
 // mayDeclare reports whether a name stands anywhere but where the table says that it can only be used.
-func (t *table) mayDeclare(source []byte, name string) bool {
+// An owner must also stand where members can follow.
+func (t *table) mayDeclare(source []byte, name string, owner bool) bool {
 	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && words.Fold(string(r)) == "" }) || name == "" || name == outline.Default || name == "impl" { // the source need not spell these
 		return true
 	}
@@ -25,6 +27,8 @@ func (t *table) mayDeclare(source []byte, name string) bool {
 		first, previous, next := edgeToken(line, 0, 1), edgeToken(line, len(line)-1, -1), edgeToken(bytes.TrimLeft(after, " "), 0, 1)
 		switch {
 		case t.has("used-on-lines", first) && previous != "as" && !bytes.ContainsAny(line, ";`") && (newline >= 0 || len(before) <= nearby):
+			return false
+		case owner && t.has("memberless-before", next):
 			return false
 		case previous == "." && t.lists["assigned-before"] != "":
 			return t.has("assigned-before", next)
@@ -38,7 +42,7 @@ func (t *table) mayDeclare(source []byte, name string) bool {
 // edgeToken returns the word, the pair of signs or the sign at one end of some text.
 func edgeToken(text []byte, at, step int) string {
 	isWord := func(i int) bool {
-		return 0 <= i && i < len(text) && (text[i] == '_' || text[i] >= 0x80 || words.Fold(string(text[i:i+1])) != "")
+		return 0 <= i && i < len(text) && (text[i] == '_' || text[i] >= 0x80 || unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
 	}
 	if len(text) == 0 {
 		return ""
@@ -56,7 +60,10 @@ func edgeToken(text []byte, at, step int) string {
 // mayImplement reports whether a type is named in what could be the heading of an impl.
 func (t *table) mayImplement(source []byte, name string) bool {
 	keyword := t.lists["impl-keyword"]
-	return keyword != "" && words.Find(source, name, func(before, _ []byte) bool {
+	return keyword != "" && words.Find(source, name, func(before, after []byte) bool {
+		if t.has("no-impl-before", edgeToken(bytes.TrimLeft(after, " "), 0, 1)) {
+			return false
+		}
 		heading := before[max(0, len(before)-4*nearby):]
 		heading = heading[bytes.LastIndexAny(heading, "{}")+1:]
 		return words.Occurs(heading, "for") || words.Find(heading, keyword, func(before, _ []byte) bool {

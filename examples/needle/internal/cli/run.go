@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -75,8 +76,7 @@ func (a *app) begin(cmd *cobra.Command, args []string) ([]string, error) {
 // withNeedle returns an action that has the worktree open while it runs.
 func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []string) (report, error)) action {
 	return func(ctx context.Context, args []string) (r report, err error) {
-		// The process is about to end, so collecting the few megabytes of a hit would only slow it.
-		debug.SetGCPercent(400)
+		defer paceCollector()()
 		bar := newProgress()
 		defer bar.clear()
 		err = a.open(ctx, a.settings.options(bar), func(n *needle.Needle) (err error) {
@@ -85,6 +85,14 @@ func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []
 		})
 		return r, err
 	}
+}
+
+// paceCollector spares a short command any garbage collection, and keeps a long one's heap near what it uses.
+// The collector counts the ballast as live, but its pages are never touched and so take no memory.
+func paceCollector() (release func()) {
+	ballast := make([]byte, 48<<20)
+	debug.SetGCPercent(40)
+	return func() { runtime.KeepAlive(ballast) }
 }
 
 // open has the worktree open while use runs.

@@ -4,14 +4,19 @@
 // invalid UTF-8, and paths may hold any bytes.
 package codec
 
-import "github.com/fxamacker/cbor/v2"
+import (
+	"math"
+
+	"github.com/fxamacker/cbor/v2"
+)
 
 // Marshal encodes a value.
 func Marshal(value any) ([]byte, error) { return cbor.Marshal(value) }
 
 // Unmarshal decodes into value what Marshal wrote.
 func Unmarshal(data []byte, value any) error {
-	mode, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+	// By default a list or a map has at most 131,072 items, which is fewer than a large repository has files.
+	mode, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
 	if err != nil {
 		return err
 	}

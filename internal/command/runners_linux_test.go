@@ -162,7 +162,8 @@ func TestJavaScriptOnEachRelease(t *testing.T) {
 					expectation{test("a.test.js", group+"skips"), claim.Inconclusive, "skipped"},
 					expectation{test("a.test.js", "elsewhere"), claim.Inconclusive, "did not run"},
 					expectation{test("broken.test.js", "broken"), claim.Inconclusive, "./missing"},
-					expectation{test("crash.test.js", "crashes"), claim.Inconclusive, "crashed"},
+					expectation{test("crash.test.js", "crashes"), claim.Failed, "crashed"},
+					expectation{test("early.test.js", "innocent"), claim.Inconclusive, "crashed"},
 					expectation{strings.Fields(strings.ReplaceAll(r.whole, "FILE", "a.test.js")), claim.Failed, "1 passed, 1 failed"})
 			})
 		}

@@ -191,10 +191,24 @@ func (s *Session) attempt(ctx context.Context, b batch, use purpose) (output str
 		case exit.stopped != nil:
 			run.Reason = "the test did not finish: " + exit.stopped.Error()
 		default:
-			record(run, verdict)
+			record(run, st.attributeCrash(ctx, b.runner, run.Plan, verdict))
 		}
 	}
 	return st.Relative(excerpt(exit.stderr, judged.Output)), again, context.Cause(ctx)
+}
+
+// attributeCrash finds out whether a test caused a crash that its runner did not explain.
+func (st *stage) attributeCrash(ctx context.Context, r runner.Runner, plan claim.TestPlan, verdict runner.Verdict) runner.Verdict {
+	control := r.Control(plan.Argv)
+	if verdict.Crash == "" || control == nil {
+		return verdict
+	}
+	exit := st.run(ctx, r.Reporting(st.Site, control), st.opts.Timeout, runner.MaxReport)
+	if exit.stopped != nil {
+		return verdict
+	}
+	ran := runner.Run{Site: st.Site, Plans: [][]string{control}, Status: exit.status, Stdout: exit.stdout, Stderr: exit.stderr}
+	return verdict.Given(r.Judge(ran).Verdicts[0])
 }
 
 // warm gives a stage what earlier runs built. Keep saves what this one adds outside the mounted caches.

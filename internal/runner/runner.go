@@ -32,12 +32,14 @@ type Runner struct {
 	// join puts several selectors back, and selects tells the cases of one.
 	join    func(rest, selectors []string) []string
 	selects func(run Run, selector string) func(testCase) bool
+	// none is a selector that matches no test, for a runner that does not say which test was running at a crash.
+	none string
 }
 
 // All lists the runners.
 func All() []Runner {
 	javaScript := func(r Runner) Runner {
-		if r.Installs, r.split, r.join = true, splitJavaScript, joinJavaScript; r.selects == nil {
+		if r.Installs, r.split, r.join, r.none = true, splitJavaScript, joinJavaScript, "(?!)"; r.selects == nil {
 			r.selects = selectsTitles
 		}
 		return r
@@ -153,6 +155,15 @@ func (r Runner) Join(plans [][]string) []string {
 		rest, selectors[i] = r.split(argv)
 	}
 	return r.join(rest, selectors)
+}
+
+// Control returns a command that loads one test's file and runs no test, which tells whether a
+// [Verdict.Crash] came from the test. It returns nil if the runner or the plan has none.
+func (r Runner) Control(argv []string) []string {
+	if rest, selector := r.split(argv); selector != "" && r.none != "" {
+		return r.join(rest, []string{r.none})
+	}
+	return nil
 }
 
 // without returns a copy of an argv that lacks an option and its value, and that value.

@@ -53,6 +53,8 @@ type Verdict struct {
 	// Reason is one short line, and Failure a few with the assertion.
 	Reason  string
 	Failure []string
+	// Crash has the runner's words if a process died and the report does not say in which test. See [Runner.Control].
+	Crash string
 	// FailedTests names those that failed, for a plan of whole files.
 	FailedTests []string
 }
@@ -146,7 +148,7 @@ func (r report) verdict(run Run, cases []testCase) Verdict {
 	case shared && !r.unbuilt:
 		return Verdict{Again: true}
 	case o == unfinished && run.Status != 0:
-		return Verdict{Failed: true, Reason: "the test's process crashed while it ran", Failure: assertion(cmp.Or(gravest.detail, crash(run), complaint))}
+		return crashed(cmp.Or(gravest.detail, crash(run), complaint))
 	case o == unfinished:
 		return Verdict{Reason: "the test's process ended before it reported a result"}
 	case o == passed:
@@ -154,10 +156,23 @@ func (r report) verdict(run Run, cases []testCase) Verdict {
 	case run.Status == 0:
 		return Verdict{Reason: "the runner did not run this test"}
 	case crash(run) != "":
-		return Verdict{Reason: "the runner crashed before it reported a result: " + oneLine(crash(run))}
+		return Verdict{Crash: crash(run), Reason: "the runner crashed before it reported a result: " + oneLine(crash(run))}
 	default:
 		return Verdict{Reason: "the test did not run: " + complaint}
 	}
+}
+
+func crashed(detail string) Verdict {
+	return Verdict{Failed: true, Reason: "the test's process crashed while it ran", Failure: assertion(detail)}
+}
+
+// Given returns the verdict on an unexplained crash, given the verdict on [Runner.Control].
+// If the file loads without a crash, the test caused it.
+func (v Verdict) Given(control Verdict) Verdict {
+	if control.Crash != "" {
+		return v
+	}
+	return crashed(v.Crash)
 }
 
 // ofSuite words a verdict for many tests.

@@ -9,7 +9,7 @@ import (
 )
 
 // scriptedModel stands in for a model. It asks first, submits the flow that is
-// missing, mends it when it is refused, and asks again as a later session would.
+// missing, fixes it when it is refused, and asks again as a later session would.
 func scriptedModel(_ context.Context, history []message, _ []needle.Tool) (message, error) {
 	ask := message{role: "model", tool: "need_context", text: `{"subject": "--batch", "want": ["location", "flow"]}`}
 	submit := func(path, symbol string) message {

@@ -12,127 +12,128 @@ import (
 	"github.com/needle/needle/resolver"
 )
 
-// advise says what to do next about whatever was not a hit.
-func (a answer) advise(p *page) {
+// advise says what to do next about an incomplete result.
+func (v resultView) advise(p *page) {
+	near := each(v.Near, func(name string) string { return v.app.suggest(v.route(), name, v.app.given("platform", "tags")...) })
+	p.section("Did you mean:", near...)
 	switch {
-	case a.Complete() || a.Kept():
-	case a.Resolution == resolver.Ambiguous && a.app.cmd.Name() == "submit":
-		p.section("Nothing was stored. Give the subject one of these names:", a.Candidates...)
-	case a.Resolution == resolver.Ambiguous:
-		a.app.adviseMeanings(p, a.route(), a.Subject, a.Candidates)
-	case a.Resolution == resolver.Contradicted:
-		p.section("Forget whichever is wrong:", each(a.Conflicts, func(id string) string { return a.app.suggest("forget", id) })...)
-	case a.Resolution == resolver.Rejected && a.app.cmd.Name() == "submit":
-		p.heading("Nothing was stored. Mend the proposal, and submit it again.")
-	case a.Resolution == resolver.Bypass:
-	case a.app.cmd.Name() == "replay":
-		p.section("The proof no longer holds. See what changed:", a.explanation())
-	case slices.Equal(a.Missing, []string{resolver.Executed}):
-		a.adviseRun(p)
+	case v.Complete() || v.Kept():
+	case v.Resolution == resolver.Ambiguous && v.app.cmd.Name() == "submit":
+		p.section("Nothing was stored. Give the subject one of these names:", v.Candidates...)
+	case v.Resolution == resolver.Ambiguous:
+		v.app.adviseAmbiguous(p, v.route(), v.Subject, v.Candidates)
+	case v.Resolution == resolver.Contradicted:
+		p.section("The stored evidence disagrees. Remove whichever is wrong:", each(v.Conflicts, func(id string) string { return v.app.suggest("forget", id) })...)
+	case v.Resolution == resolver.Rejected && v.app.cmd.Name() == "submit":
+		p.heading("Nothing was stored. Fix the proposal and submit it again.")
+	case v.Resolution == resolver.Bypass:
+	case v.app.cmd.Name() == "replay":
+		p.section("The proof is no longer valid. See what changed:", v.explanation())
+	case slices.Equal(v.Missing, []string{resolver.Executed}):
+		v.adviseRun(p)
 	default:
-		a.adviseMissing(p)
+		v.adviseMissing(p)
 	}
-	p.section("Declared names that are close:", each(a.Near, func(name string) string {
-		return a.app.suggest(a.route(), name)
-	})...)
 	var similar []string
-	for i, name := range a.Related {
-		similar = append(similar, a.app.suggestAbout(a.route(), claim.Subject{Kind: a.RelatedKinds[i], Name: name}))
+	for i, name := range v.Related {
+		if command := v.app.suggestAbout(v.route(), claim.Subject{Kind: v.RelatedKinds[i], Name: name}); !slices.Contains(near, command) {
+			similar = append(similar, command)
+		}
 	}
 	p.section("Stored subjects with similar names:", similar...)
-	if a.Shadow != "" {
-		p.section(fmt.Sprintf("Stored claims still hold, and would give a %s if promoted:", a.Shadow),
-			each(typesOf(a.Missing, a.Satisfied), func(t claim.Predicate) string { return a.app.suggest("promote", string(t)) })...)
+	if v.Shadow != "" {
+		p.section(fmt.Sprintf("Part of the stale evidence is still true. To have it served, as a %s:", v.Shadow),
+			each(typesOf(v.Missing, v.Satisfied), func(t claim.Predicate) string { return v.app.suggest("promote", string(t)) })...)
 	}
 }
 
 // route returns the command that asks the question again.
-func (a answer) route() string { return string(cmp.Or(a.need.Route, claim.LocateRoute)) }
+func (v resultView) route() string { return string(cmp.Or(v.need.Route, claim.LocateRoute)) }
 
-// explanation returns the command that explains what is missing. By itself, it would judge only the location.
-func (a answer) explanation() string {
+// explanation returns the command that explains what is missing. Without --with, explain covers only the location.
+func (v resultView) explanation() string {
 	var flags []string
-	if more := slices.DeleteFunc(typesOf(a.Missing), func(t claim.Predicate) bool { return t == claim.ImplementationLocation }); len(more) > 0 {
+	if more := slices.DeleteFunc(typesOf(v.Missing), func(t claim.Predicate) bool { return t == claim.ImplementationLocation }); len(more) > 0 {
 		flags = []string{"--with", strings.Join(plainWords(more), ",")}
 	}
-	return a.app.suggestAbout("explain", a.Subject, flags...)
+	return v.app.suggestAbout("explain", v.Subject, flags...)
 }
 
-func (a *app) adviseMeanings(p *page, command string, asked claim.Subject, names []string) {
+func (a *app) adviseAmbiguous(p *page, command string, asked claim.Subject, names []string) {
 	p.section("Ask for one of them:", each(names, func(name string) string {
 		meaning, _ := claim.Subject{Kind: asked.Kind, Name: name}.Normalize() // the library made the name
-		return a.suggestAbout(command, meaning, a.givenQuestion("cache-only")...)
+		return a.suggestAbout(command, meaning, a.givenNeedFlags("cache-only")...)
 	})...)
 }
 
-// adviseRun helps where the tests were found, and not all of them ran.
-func (a answer) adviseRun(p *page) {
-	if slices.ContainsFunc(a.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Located && e.Reason != "" }) {
-		p.section("Tests are the repository's own code. Approve each at a terminal, or trust them:",
-			a.app.suggestAbout(a.route(), a.Subject, append(a.app.given("with"), "--run", "--trust-tests")...))
+// adviseRun covers tests that were found but did not all run.
+func (v resultView) adviseRun(p *page) {
+	if slices.ContainsFunc(v.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Located && e.Reason != "" }) {
+		p.section("Running a test executes the repository's code. Approve each at a terminal, or trust them all:",
+			v.app.suggestAbout(v.route(), v.Subject, append(v.app.given("with"), "--run", "--trust-tests")...))
 	}
-	if slices.ContainsFunc(a.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Inconclusive }) {
-		p.section("Tests run offline, with the dependencies that are already installed. Check the set-up:", a.app.suggest("doctor", ""))
+	if slices.ContainsFunc(v.Evidence, func(e resolver.Evidence) bool { return e.Status == claim.Inconclusive }) {
+		p.section("Tests run offline, with the dependencies that are already installed. Check the set-up:", v.app.suggest("doctor", ""))
 	}
 }
 
-func (a answer) adviseMissing(p *page) {
-	found := slices.DeleteFunc(slices.Clone(a.Missing), func(o string) bool { return o == resolver.Executed })
+func (v resultView) adviseMissing(p *page) {
+	found := slices.DeleteFunc(slices.Clone(v.Missing), func(o string) bool { return o == resolver.Executed })
 	missing := typesOf(found)
-	constrained := slices.Contains(a.Missing, resolver.Constraint)
+	constrained := slices.Contains(v.Missing, resolver.Constraint)
 	// Only a subject that exists has pending evidence. A constraint is pending either way.
-	exists := len(a.Pending) >= len(found)
+	exists := len(v.Pending) >= len(found)
 	switch {
-	case a.Subject.Kind == claim.Behavior:
-		p.section("Free text cannot be proved. To see the code that may answer it:", a.app.suggest("ask", a.Subject.Name))
+	case v.Subject.Kind == claim.Behavior:
+		p.section("This is a question, not a name. To see the code that may answer it:", v.app.suggest("ask", v.Subject.Name))
 	case !exists:
-		a.adviseKinds(p)
-		a.adviseScope(p)
-	case len(missing) > 0 && a.need.CacheOnly:
-		p.section("Let the worker look for it:", a.app.suggestAbout(a.route(), a.Subject, a.app.givenQuestion()...))
+		v.adviseKinds(p)
+		v.adviseScope(p)
+	case len(missing) > 0 && v.need.CacheOnly:
+		p.section("To look for it, leave out --cache-only:", v.app.suggestAbout(v.route(), v.Subject, v.app.givenNeedFlags()...))
 	case len(missing) > 0:
-		if slices.Contains(missing, claim.RuntimeFlow) && a.app.settings.worker == staticWorker {
-			p.heading("The static worker could not prove a flow, but Needle checks and keeps one that you trace.")
-			p.line("A model can trace it too: add --worker codex, or --worker chat --base-url URL --model NAME.")
+		if slices.Contains(missing, claim.RuntimeFlow) && v.app.settings.worker == staticWorker {
+			p.heading("Needle could not prove a flow by itself.")
+			p.line("To have a model trace it, add --worker codex, or --worker chat --base-url URL --model NAME.")
 		}
-		p.section("If you find it in the code, write it to proposal.json in this shape:", a.proposalShape(missing)...)
-		p.section("Then have it checked and stored:", a.app.suggest("submit", "proposal.json"))
+		p.section("If you find it yourself, write it to proposal.json like this:", v.proposalShape(missing)...)
+		p.section("Then have it checked and stored:", v.app.suggest("submit", "proposal.json"))
 	}
-	if a.Resolution == resolver.Stale {
-		p.section("See what changed:", a.explanation())
+	if v.Resolution == resolver.Stale {
+		p.section("See what changed:", v.explanation())
 	}
 	if exists && constrained {
 		p.heading("Needle cannot check a constraint. Check it against the code yourself.")
 	}
 }
 
-// adviseKinds helps where a word was taken for a symbol only because nothing said otherwise.
-func (a answer) adviseKinds(p *page) {
-	if a.need.Subject.Kind != "" || a.Subject.Kind != claim.Symbol || a.Subject.Within != "" {
+// adviseKinds covers a word that was read as a symbol only because no kind was given.
+func (v resultView) adviseKinds(p *page) {
+	if v.need.Subject.Kind != "" || v.Subject.Kind != claim.Symbol || v.Subject.Within != "" {
 		return
 	}
-	name := a.Subject.Name
-	asKey := a.app.suggestAbout(a.route(), claim.Subject{Kind: claim.ConfigurationKey, Name: name})
+	name := v.Subject.Name
+	asKey := v.app.suggestAbout(v.route(), claim.Subject{Kind: claim.ConfigurationKey, Name: name})
 	if name != strings.ToLower(name) {
-		p.section("Check its spelling. If it is a configuration key, say so:", asKey)
+		p.section("Check the spelling. If it is a configuration key:", asKey)
 		return
 	}
-	p.section("If it is an option or a configuration key, say so:",
-		a.app.suggestAbout(a.route(), claim.Subject{Kind: claim.CLIOption, Name: "--" + name}), asKey)
+	p.section("If it is an option or a configuration key:",
+		v.app.suggestAbout(v.route(), claim.Subject{Kind: claim.CLIOption, Name: "--" + name}), asKey)
 }
 
-// adviseScope helps where a scope was written from the working folder, as answers show their paths.
-func (a answer) adviseScope(p *page) {
-	subject := a.Subject
-	if subject.Within = a.paths.meant(subject.Within); subject.Within != a.Subject.Within {
-		p.section("Paths start at the repository's root:", a.app.suggestAbout(a.route(), subject, a.app.givenQuestion("cache-only")...))
+// adviseScope covers a path written from the working folder, which is how results print paths.
+func (v resultView) adviseScope(p *page) {
+	subject := v.Subject
+	if subject.Within = v.paths.fromRoot(subject.Within); subject.Within != v.Subject.Within {
+		p.section("Paths start at the repository's root:", v.app.suggestAbout(v.route(), subject, v.app.givenNeedFlags("cache-only")...))
 	}
 }
 
-func (a answer) proposalShape(missing []claim.Predicate) []string {
-	lines := []string{`{"subject": ` + compact(a.Subject) + ","}
-	if a.app.given("platform", "tags") != nil {
-		lines = append(lines, ` "world": `+compact(a.need.World)+",")
+func (v resultView) proposalShape(missing []claim.Predicate) []string {
+	lines := []string{`{"subject": ` + compact(v.Subject) + ","}
+	if v.app.given("platform", "tags") != nil {
+		lines = append(lines, ` "world": `+compact(v.need.World)+",")
 	}
 	for _, t := range missing {
 		switch t {
@@ -151,7 +152,7 @@ func (a answer) proposalShape(missing []claim.Predicate) []string {
 }
 
 func compact(value any) string {
-	text, _ := json.Marshal(value) // a subject or a world holds only strings
+	text, _ := json.Marshal(value) // a subject or a world contains only strings
 	return string(text)
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,27 +15,23 @@ func (a *app) affected() *cobra.Command {
 	var run bool
 	cmd := a.command(&cobra.Command{
 		Use:   "affected",
-		Short: "Find the tests that your edits can reach",
-		Long: `Find the tests that the edits since a git revision can reach, committed or not,
-and a few commands that run them all. It errs towards more. With --run, the exit
-status is 1 if a test failed, or a command could not be run.`,
+		Short: "Find the tests that your edits may affect",
+		Long: `Find the tests that can reach code edited since a git revision, committed or not,
+and a few commands that run them all. When in doubt, a test is included. With
+--run, the exit status is 1 if a test failed or a command could not be run.`,
 		Example: `  needle affected
   needle affected --base main --run --trust-tests`,
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		found, err := n.Affected(ctx, base, run)
 		if errors.Is(err, change.ErrBadRequest) {
-			err = misuse(a.cmd, err)
+			err = usageErrorFor(a.cmd, err)
 		}
 		if err != nil {
 			return report{}, err
 		}
-		return report{value: found, incomplete: !found.Sound(), plain: func(p *page) {
-			for line := range strings.Lines(found.View()) {
-				p.line("%s", strings.TrimSuffix(line, "\n"))
-			}
-		}}, nil
+		return report{value: found, incomplete: !found.Sound(), plain: func(p *page) { p.lines(found.View()) }}, nil
 	}))
-	cmd.Flags().StringVar(&base, "base", "HEAD", "the git `revision` to compare the files with")
+	cmd.Flags().StringVar(&base, "base", "HEAD", "compare the files with the git revision `REV`")
 	cmd.Flags().BoolVar(&run, "run", false, "run them too, in a sandbox; this needs --trust-tests, or your approval of each command")
 	return cmd
 }

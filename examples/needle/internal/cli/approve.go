@@ -86,5 +86,5 @@ func (p *prompt) describe(r approval.Request) {
 	if r.Reason != "" {
 		fmt.Fprintf(p.out, "  its reason (unverified): %s\n", display.Text(r.Reason))
 	}
-	fmt.Fprint(p.out, "It gets a throwaway copy of the repository, and no network.\nRun it once? [y]es, [N]o, [c]ancel: ")
+	fmt.Fprint(p.out, "It runs in a sandbox, on a temporary copy of the repository, with no network.\nRun it once? [y]es, [N]o, [c]ancel: ")
 }

@@ -15,26 +15,29 @@ import (
 func (a *app) changePrepare() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prepare [flags]",
-		Short: "Have a model write a patch, in a disposable copy",
-		Long: `Have a model write a patch, in a disposable copy of the repository as it is now.
+		Short: "Have a model write a patch, in a temporary copy of the repository",
+		Long: `Have a model write a patch, in a temporary copy of the repository.
 --scope and --criterion may each be repeated, or be followed by several values.
-The exit status is 1 if no patch is admitted.`,
+The exit status is 1 if the patch is refused.`,
 		Example: `  needle change prepare --worker codex --task 'Reject a negative --retries' \
     --scope flags.go internal/config/ --criterion 'The error names the option'`,
 	}
 	values := &flagValues{flags: cmd.Flags()}
-	cmd.Flags().Var(values.flag("task"), "task", "say in `TEXT` what to change")
+	cmd.Flags().Var(values.flag("task"), "task", "what to change, as `TEXT` (required)")
 	cmd.Flags().Var(values.flag("scope"), "scope", "allow edits to `PATH`, from the repository's root; a folder ends in a slash (up to 16)")
 	cmd.Flags().Var(values.flag("criterion"), "criterion", "have the verifier require `TEXT` (up to 8)")
 	completeFlags(cmd, completions{"scope": a.repositoryPaths})
 	cmd.ValidArgsFunction = a.repositoryPaths
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
-		given, err := values.sort(args)
-		if err == nil && len(given["task"]) != 1 {
+		given, err := values.group(args)
+		switch {
+		case !cmd.Flags().Changed("task"):
+			err = errors.New("missing --task: say what to change, as in --task 'Reject a negative --retries' --scope flags.go")
+		case err == nil && len(given["task"]) != 1:
 			err = fmt.Errorf("--task takes one text, not %d: give it in quotes", len(given["task"]))
 		}
 		if err != nil {
-			return report{}, misuse(cmd, err)
+			return report{}, usageErrorFor(cmd, err)
 		}
 		c, err := n.PrepareChange(ctx, change.Request{Task: given["task"][0], Scopes: given["scope"], Criteria: given["criterion"]})
 		return a.changeReport(c, true, err)
@@ -55,8 +58,8 @@ type flagUse struct {
 
 func (v *flagValues) flag(name string) pflag.Value { return listFlag{v, name} }
 
-// sort returns the values of each flag, given the command's arguments.
-func (v *flagValues) sort(args []string) (map[string][]string, error) {
+// group returns the values of each flag, given the command's arguments.
+func (v *flagValues) group(args []string) (map[string][]string, error) {
 	if v.flags.ArgsLenAtDash() >= 0 {
 		return nil, errors.New("-- has no use here: write a value that starts with a dash as --criterion=-VALUE")
 	}

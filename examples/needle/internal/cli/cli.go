@@ -16,7 +16,7 @@ import (
 const (
 	statusDone       = 0
 	statusIncomplete = 1
-	statusFault      = 2
+	statusError      = 2
 )
 
 // An app is one run of the program.
@@ -31,7 +31,7 @@ type app struct {
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A second Ctrl-C ends the process without waiting for it to tidy up.
+	// A second Ctrl-C ends the process without waiting for cleanup.
 	context.AfterFunc(ctx, stop)
 
 	a := &app{}
@@ -42,8 +42,8 @@ func Main(args []string) int {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
-		complain(err)
-		return statusFault
+		printError(err)
+		return statusError
 	}
 	return a.status
 }
@@ -51,14 +51,17 @@ func Main(args []string) int {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "needle",
-		Short: "Find code, and prove that what was found still holds",
-		Long: `Needle answers questions about code, and keeps what was found. An answer has up to
-three parts: evidence, which is proved of the files as they are now; findings,
-which are somebody's answers about code that has not changed since; and leads,
-which are guesses. Only the console writes to the repository, when you apply a change.
+		Short: "Answer questions about code, and keep the answers while they are true",
+		Long: `Needle answers questions about the code in a repository. It needs no set-up.
+A reply has up to three parts:
 
-The exit status is 0 when all that was asked is satisfied, 1 when something is
-missing or refused, and 2 on a fault or bad usage.`,
+  evidence   proved from the current source
+  findings   earlier answers: unverified, but the code they cite is unchanged
+  leads      guesses, the best first
+
+The exit status is 0 on success, 1 when something is missing, unproved or refused,
+and 2 on an error or bad usage. Needle edits your files only when you apply a
+change in 'needle serve'.`,
 		Example: `  needle ask 'why does the server drop idle connections'
   needle locate Server.Serve
   needle uses Server.Serve

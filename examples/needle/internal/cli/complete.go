@@ -72,11 +72,11 @@ func firstArgument(choices func(cmd *cobra.Command, typed string) []string) cobr
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return starting(typed, choices(cmd, typed)), cobra.ShellCompDirectiveNoFileComp
+		return withPrefix(typed, choices(cmd, typed)), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-func starting(typed string, choices []string) []string {
+func withPrefix(typed string, choices []string) []string {
 	return slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return !strings.HasPrefix(choice, typed) })
 }
 
@@ -84,8 +84,8 @@ func evidenceType() cobra.CompletionFunc {
 	return firstArgument(func(*cobra.Command, string) []string { return plainWords(evidence.Predicates()) })
 }
 
-// peek opens the worktree for a completion. If it cannot, there is just nothing to offer.
-func (a *app) peek(cmd *cobra.Command, look func(context.Context, *needle.Needle)) {
+// openForCompletion calls look with the worktree open. If it cannot be opened, nothing is offered.
+func (a *app) openForCompletion(cmd *cobra.Command, look func(context.Context, *needle.Needle)) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	a.settings.readEnvironment()
@@ -96,7 +96,7 @@ func (a *app) peek(cmd *cobra.Command, look func(context.Context, *needle.Needle
 }
 
 func (a *app) stored(cmd *cobra.Command, words []string) (stored []resolver.Candidate) {
-	a.peek(cmd, func(ctx context.Context, n *needle.Needle) { stored, _ = n.List(ctx, words, maxCompletions) })
+	a.openForCompletion(cmd, func(ctx context.Context, n *needle.Needle) { stored, _ = n.List(ctx, words, maxCompletions) })
 	return stored
 }
 
@@ -114,10 +114,10 @@ func (a *app) storedIDs(cmd *cobra.Command, _ string) []string {
 	})
 }
 
-// repositoryPaths completes a path from the root, where the shell would start from the working folder.
+// repositoryPaths completes a path from the repository's root. The shell's own completion would start at the working folder.
 func (a *app) repositoryPaths(cmd *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 	folder, _ := path.Split(typed)
-	a.peek(cmd, func(_ context.Context, n *needle.Needle) {
+	a.openForCompletion(cmd, func(_ context.Context, n *needle.Needle) {
 		entries, _ := os.ReadDir(filepath.Join(n.Root(), folder))
 		for _, entry := range entries {
 			name := folder + display.Text(entry.Name())
@@ -129,7 +129,7 @@ func (a *app) repositoryPaths(cmd *cobra.Command, _ []string, typed string) (nam
 			}
 		}
 	})
-	if names = starting(typed, names); len(names) == 1 && !strings.HasSuffix(names[0], "/") {
+	if names = withPrefix(typed, names); len(names) == 1 && !strings.HasSuffix(names[0], "/") {
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace

@@ -43,7 +43,7 @@ func completion() *cobra.Command {
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(os.Stdout)
 			default:
-				return misuse(cmd, fmt.Errorf("unknown shell %q: use one of %s", args[0], lists.Join(shells)))
+				return usageErrorFor(cmd, fmt.Errorf("unknown shell %q: use one of %s", args[0], lists.Join(shells)))
 			}
 		},
 	}

@@ -17,9 +17,11 @@ import (
 
 const trustKey = "trust-tests"
 
+var errVariable = errors.New("variables are not expanded in this file: write the whole path, or ~ for your home folder")
+
 func settingsFile() string { return filepath.Join(xdg.ConfigHome, "needle", "config.toml") }
 
-// readFile sets the lasting flags from a settings file, which need not exist.
+// readFile sets the configurable flags from a settings file, which need not exist.
 func (s *settings) readFile(file string) error {
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -40,8 +42,8 @@ func (s *settings) readFile(file string) error {
 			return fmt.Errorf("%s:%d: %s: %w", file, line, key, err)
 		}
 	}
-	s.state = anchor(s.state, filepath.Dir(file))
-	s.trusted = each(s.trusted, func(path string) string { return anchor(path, filepath.Dir(file)) })
+	s.state = resolvePath(s.state, filepath.Dir(file))
+	s.trusted = each(s.trusted, func(path string) string { return resolvePath(path, filepath.Dir(file)) })
 	return nil
 }
 
@@ -56,27 +58,21 @@ func keysOf(data []byte) []toml.DecodeError {
 }
 
 func (s *settings) set(key string, value any) error {
-	flag := s.lasting.Lookup(key)
+	flag := s.configurable.Lookup(key)
 	text, isText := value.(string)
 	switch {
 	case key == "repository":
-		return errors.New("here it would give every repository one name; pass --repository instead")
+		return errors.New("in this file it would give every repository the same name; pass --repository instead")
 	case key == trustKey:
 		return s.trust(value)
 	case flag == nil:
 		keys := []string{trustKey}
-		s.lasting.VisitAll(func(flag *pflag.Flag) { keys = append(keys, flag.Name) })
+		s.configurable.VisitAll(func(flag *pflag.Flag) { keys = append(keys, flag.Name) })
 		return fmt.Errorf("unknown key: use one of %s", strings.Join(slices.Sorted(slices.Values(keys)), ", "))
-	case flag.Value.Type() == "uint":
-		if flag.Value.Set(fmt.Sprint(value)) != nil {
-			return fmt.Errorf("give a whole number, as in %s = 200000", key)
-		}
-		return nil
-	case flag.Value.Type() == "bool":
-		if flag.Value.Set(fmt.Sprint(value)) != nil {
-			return fmt.Errorf("give true or false, as in %s = true", key)
-		}
-		return nil
+	case flag.Value.Type() == "uint", flag.Value.Type() == "bool":
+		return valueError(flag, flag.Value.Set(fmt.Sprint(value)))
+	case key == "state" && strings.HasPrefix(text, "$"):
+		return errVariable
 	case !isText:
 		name, _ := pflag.UnquoteUsage(flag)
 		return fmt.Errorf("give a string in quotes, as in %s = %q", key, name)
@@ -85,11 +81,14 @@ func (s *settings) set(key string, value any) error {
 	}
 }
 
-// trust takes a list of repositories, and never a switch that would trust every one.
+// trust takes a list of repositories. A boolean is refused, since it would trust every repository.
 func (s *settings) trust(value any) error {
 	list, ok := value.([]any)
 	for _, item := range list {
 		path, _ := item.(string)
+		if strings.HasPrefix(path, "$") {
+			return errVariable
+		}
 		s.trusted, ok = append(s.trusted, path), ok && path != ""
 	}
 	if !ok {
@@ -106,18 +105,23 @@ func syntaxError(file string, data []byte, err error) error {
 	line, _ := at.Position()
 	text := bytes.TrimSpace(bytes.Split(data, []byte("\n"))[line-1])
 	if scheme, _, isURL := bytes.Cut(text, []byte("://")); isURL {
-		text = fmt.Appendf(nil, "%s://...", scheme) // the rest may hold a password
+		text = fmt.Appendf(nil, "%s://...", scheme) // the rest may contain a password
 	}
-	return fmt.Errorf("%s:%d: %.80s: %s (the file is TOML, in UTF-8)", file, line, text, strings.TrimPrefix(at.Error(), "toml: "))
+	return fmt.Errorf("%s:%d: %.80s: %s (the file is TOML in UTF-8, with text in quotes)", file, line, text, strings.TrimPrefix(at.Error(), "toml: "))
 }
 
-// anchor makes a path from the file mean the same in every working folder.
-func anchor(path, folder string) string {
-	if first, rest, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "~" {
-		return filepath.Join(xdg.Home, rest)
-	}
-	if path == "" || filepath.IsAbs(path) {
+// resolvePath makes a path from the settings file absolute. A relative one starts at folder.
+func resolvePath(path, folder string) string {
+	if path = expandHome(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(folder, path)
+}
+
+// expandHome replaces a leading ~, which no shell does in a settings file, in --flag=~/x, or in an MCP client's configuration.
+func expandHome(path string) string {
+	if first, rest, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "~" {
+		return filepath.Join(xdg.Home, rest)
+	}
+	return path
 }

@@ -14,7 +14,8 @@ import (
 func (a *app) doctor() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the settings, git, the worktree, the store, Codex, the sandbox and the test runners",
+		Short:   "Check what works here, and say how to get the rest",
+		Long:    "Check the settings, git, the worktree, the store, any team store, the languages, the\nsandbox, the test runners and Codex. \"limited\" marks something optional that is missing.\nThe exit status is 1 only if something is \"broken\". No model provider is contacted.",
 		Example: "  needle doctor\n  needle doctor -C ~/src/project --json",
 	}, func(ctx context.Context, _ []string) (report, error) {
 		bar := newProgress()
@@ -23,7 +24,7 @@ func (a *app) doctor() *cobra.Command {
 		explainLanguages(checks)
 		checks = append(checks, a.settings.team.checks(a.settings.repository)...)
 		if a.settings.worker != codexWorker {
-			checks = append(checks, spareCodex(ctx))
+			checks = append(checks, checkOptionalCodex(ctx))
 		}
 		broken := slices.ContainsFunc(checks, func(c needle.Check) bool { return c.Health == needle.Broken })
 		return report{value: checks, incomplete: broken, plain: func(p *page) {
@@ -42,7 +43,7 @@ func (s *settings) check() needle.Check {
 	if s.err != nil {
 		check.Health, check.Detail = needle.Broken, s.err.Error()
 	} else if _, err := os.Stat(check.Detail); err != nil {
-		check.Detail = "there is no " + check.Detail + ", and none is needed"
+		check.Detail = "using the defaults; " + check.Detail + " does not exist"
 	}
 	return check
 }
@@ -51,12 +52,12 @@ func (s *settings) check() needle.Check {
 func explainLanguages(checks []needle.Check) {
 	if i := slices.IndexFunc(checks, func(c needle.Check) bool { return c.Name == "languages" }); i >= 0 && len(all.Languages()) == 0 {
 		checks[i].Health = needle.Limited
-		checks[i].Fix = "for Rust, Python, TypeScript, JavaScript and Java, build needle again with a C compiler and CGO_ENABLED=1"
+		checks[i].Fix = "for languages other than Go, build needle again with a C compiler and CGO_ENABLED=1"
 	}
 }
 
-// spareCodex checks Codex for a user who has not chosen it, and so can do without.
-func spareCodex(ctx context.Context) needle.Check {
+// checkOptionalCodex checks Codex when it is not the chosen worker, so that its absence is not an error.
+func checkOptionalCodex(ctx context.Context) needle.Check {
 	w, _ := modelSettings{}.worker(codexWorker) // only a base URL can be wrong
 	check := needle.CheckWorker(ctx, w)
 	if check.Health == needle.Broken {

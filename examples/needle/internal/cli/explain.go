@@ -8,16 +8,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/resolver"
 )
 
 func (a *app) explain() *cobra.Command {
-	return a.question(needle.Locate, &cobra.Command{
+	return a.subjectCommand(needle.Locate, &cobra.Command{
 		Use:   "explain SUBJECT",
 		Short: "Show what is stored about a subject, and why it is fresh or stale",
-		Long:  "The resolution is for the location, and whatever --with adds. No worker runs.",
+		Long:  "The first line is the resolution for its location, plus any --with. Nothing new is looked up.",
 		Example: `  needle explain Client.Do
   needle explain --with flow -- --retries`,
 	}, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
@@ -47,8 +48,11 @@ func (a *app) showExplanation(p *page, e *resolver.Explanation) {
 			showAnswer(p, c.Answer)
 		}
 		p.line("  cites %s", lists.Join(each(c.Cites, claim.Ref.String)))
-		p.line("  found by %s; for %s; %s; claims that hold: %d of %d",
-			cmp.Or(lists.Join(c.Workers), "an unknown worker"), c.World, c.Freshness, c.FreshClaims, len(c.Cites))
+		p.line("  found by %s, for %s; claims still true: %d of %d",
+			cmp.Or(lists.Join(c.Workers), "an unknown worker"), c.World, c.FreshClaims, len(c.Cites))
+		if c.Freshness == certificate.SnapshotExact {
+			p.line("  it goes stale when any file changes")
+		}
 		for _, d := range c.Dependencies {
 			switch {
 			case d.Change == "":
@@ -60,7 +64,7 @@ func (a *app) showExplanation(p *page, e *resolver.Explanation) {
 			}
 		}
 	}
-	a.adviseMeanings(p, "explain", e.Subject, e.Meanings)
+	a.adviseAmbiguous(p, "explain", e.Subject, e.Meanings)
 }
 
 func freshness(c resolver.Candidate) string {

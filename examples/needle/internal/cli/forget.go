@@ -12,7 +12,7 @@ func (a *app) forget() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:               "forget ID",
 		Short:             "Remove one finding or piece of evidence",
-		Long:              "Remove one finding, or one piece of evidence and its claims. Answers and 'needle list' show its ID.",
+		Long:              "Remove one finding or piece of evidence from the store. Results and 'needle list' show\nits ID. The first four digits are enough.",
 		Example:           "  needle forget 51be07a9c3d2",
 		ValidArgsFunction: firstArgument(a.storedIDs),
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {

@@ -12,8 +12,8 @@ func (a *app) gc() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove evidence and caches that have gone unused",
-		Long: `Remove evidence, findings, changes and caches that have gone unused, from every repository
-in the store, and any checkouts that killed processes have left.`,
+		Long: `Remove unused evidence, findings, changes and caches, for every repository in the
+store. Also remove temporary checkouts that killed processes left behind.`,
 		Example: `  needle gc
   needle gc --unused 7d`,
 	}

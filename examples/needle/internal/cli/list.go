@@ -23,7 +23,7 @@ func (a *app) list() *cobra.Command {
 	limit := cmd.Flags().Int("limit", 50, "show at most `N` entries")
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, words []string) (report, error) {
 		if *limit < 1 {
-			return report{}, misuse(cmd, fmt.Errorf("--limit must be at least 1, not %d", *limit))
+			return report{}, usageErrorFor(cmd, fmt.Errorf("--limit must be at least 1, not %d", *limit))
 		}
 		stored, err := n.List(ctx, words, min(*limit, math.MaxInt-1)+1)
 		var notice string
@@ -38,7 +38,7 @@ func (a *app) list() *cobra.Command {
 func showList(p *page, stored []resolver.Candidate, filtered bool) {
 	switch {
 	case len(stored) == 0 && filtered:
-		p.line("No stored subject holds those words.")
+		p.line("No stored subject contains those words.")
 	case len(stored) == 0:
 		p.line("Nothing is stored for this repository yet.")
 	}

@@ -18,22 +18,22 @@ import (
 )
 
 func (a *app) mcp() *cobra.Command {
-	return a.resident(&cobra.Command{
+	return a.server(&cobra.Command{
 		Use:   "mcp",
 		Short: "Serve a coding agent over MCP, on standard input and output",
 		Long: `Give a coding agent the tools need_context and submit_evidence. The agent starts
 this command itself, and it ends when the agent does. It serves the repository
-that holds its working directory, or the one that -C names, in any of its
+that contains its working directory, or the one that -C names, in any of its
 worktrees. A reply is text; --json adds it as structured content. --timeout
-bounds each task of the worker, and not the server.`,
+limits each task of the worker, not the server.`,
 		Example: `  claude mcp add needle -- needle mcp
   codex mcp add needle -- needle mcp`,
-	}, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
+	}, true, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
 		if !a.cmd.Flags().Changed("directory") && isNoProject(n.Root()) {
 			return fmt.Errorf("started in %s, which is not a project: name the repository with -C", n.Root())
 		}
 		if term.IsTerminal(int(os.Stdin.Fd())) {
-			complain(errors.New("waiting for an MCP client on standard input; see 'needle help mcp', or press Ctrl-C"))
+			printError(errors.New("waiting for an MCP client on standard input; see 'needle help mcp', or press Ctrl-C"))
 		}
 		// The SDK makes a large buffer for each value that it decodes, so with a small heap the
 		// collector would run every few calls, and a large heap would double. This block is never

@@ -4,16 +4,24 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/needle/needle/internal/display"
 )
 
-// A page is plain output. Nothing written to it can start a line or steer a terminal.
+// A page is plain output. Line breaks and terminal control codes in what is written to it are escaped.
 type page struct{ text bytes.Buffer }
 
 func (p *page) line(format string, args ...any) {
 	p.text.WriteString(display.Text(fmt.Sprintf(format, args...)))
 	p.text.WriteByte('\n')
+}
+
+// lines writes text that the library has already laid out.
+func (p *page) lines(text string) {
+	for line := range strings.Lines(text) {
+		p.line("%s", strings.TrimSuffix(line, "\n"))
+	}
 }
 
 // heading starts a paragraph.

@@ -31,12 +31,13 @@ func (p paths) open(path string) string {
 	return whole
 }
 
-// meant rewrites, from the root, a path that exists only from the working folder. It returns any other as it is.
-func (p paths) meant(path string) string {
+// fromRoot rewrites a path that exists only relative to the working folder, so that it starts at the root.
+// It returns any other path unchanged.
+func (p paths) fromRoot(path string) string {
 	_, notFromRoot := os.Lstat(filepath.Join(p.root, path))
 	_, notFromHere := os.Lstat(filepath.Join(p.here, path))
-	if meant, err := filepath.Rel(p.root, filepath.Join(p.here, path)); err == nil && notFromRoot != nil && notFromHere == nil {
-		return filepath.ToSlash(meant)
+	if rewritten, err := filepath.Rel(p.root, filepath.Join(p.here, path)); err == nil && notFromRoot != nil && notFromHere == nil {
+		return filepath.ToSlash(rewritten)
 	}
 	return path
 }

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/term"
 )
 
-// patience is how long a command may take before it shows progress.
-const patience = 300 * time.Millisecond
+// progressDelay is how long a command may take before it shows progress.
+const progressDelay = 300 * time.Millisecond
 
 // A progress draws a bar for a slow scan, if standard error is a terminal.
 type progress struct {
@@ -28,7 +28,7 @@ func (p *progress) update(done, total int) {
 		p.clear()
 		return
 	}
-	if !p.terminal || time.Since(p.started) < patience {
+	if !p.terminal || time.Since(p.started) < progressDelay {
 		return
 	}
 	if p.bar == nil {

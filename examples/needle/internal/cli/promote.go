@@ -16,21 +16,22 @@ import (
 func (a *app) promote() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "promote KIND",
-		Short: "Serve the claims that still hold in stale evidence",
-		Long: `When evidence goes stale, some of its claims may still hold. By default they are
-counted (see 'needle stats') but not served. This lets those of one KIND
-(location, flow or tests) be served in this repository, for a time.`,
+		Short: "Serve the parts of stale evidence that are still true",
+		Long: `Evidence is made of claims: one for each location, step or test that it cites. When
+an edit makes evidence stale, some of its claims may still be true. By default Needle
+only counts how often they would have helped (see 'needle stats'). This command has
+it serve claims of one KIND (location, flow or tests) in this repository, for a time.`,
 		Example: `  needle promote location
   needle promote tests --for 30d`,
 		ValidArgsFunction: evidenceType(),
 	}
-	lasts := duration{resolver.DefaultPromotion}
-	cmd.Flags().Var(&lasts, "for", "let the promotion last for `DURATION`")
+	period := duration{resolver.DefaultPromotion}
+	cmd.Flags().Var(&period, "for", "end the promotion after `DURATION`")
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
-		if lasts.Duration == 0 {
-			return report{}, misuse(cmd, errors.New("--for must be more than 0"), "To end a promotion:", "  "+a.suggest("demote", args[0]))
+		if period.Duration == 0 {
+			return report{}, usageErrorFor(cmd, errors.New("--for must be more than 0"), "To end a promotion:", "  "+a.suggest("demote", args[0]))
 		}
-		promotion, err := n.Promote(ctx, claim.Predicate(args[0]), lasts.Duration)
+		promotion, err := n.Promote(ctx, claim.Predicate(args[0]), period.Duration)
 		return report{value: promotion, plain: func(p *page) {
 			p.line("Promoted %s claims until %s.", promotion.Kind, expiry(promotion))
 		}}, err
@@ -40,7 +41,7 @@ counted (see 'needle stats') but not served. This lets those of one KIND
 func (a *app) demote() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:               "demote KIND",
-		Short:             "End a promotion",
+		Short:             "Undo a promote",
 		Long:              "End the promotion of one KIND of claim (location, flow or tests) in this repository.",
 		Example:           "  needle demote location",
 		ValidArgsFunction: evidenceType(),

@@ -11,15 +11,15 @@ import (
 func (a *app) replay() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "replay PROOF",
-		Short: "Check an earlier answer against the files as they are now",
-		Long: `Check an earlier answer against the files as they are now. PROOF is on the
-answer's first line. No worker runs, and no other evidence is used.`,
+		Short: "Check an earlier result against the current files",
+		Long: `Check an earlier result against the current files. PROOF is the ID on that result's
+first line. Nothing new is looked up, and no other evidence is used.`,
 		Example: "  needle replay 9f2c41d07be3",
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		result, err := n.Replay(ctx, args[0])
 		if err != nil {
 			return report{}, err
 		}
-		return answer{app: a, Result: result, paths: pathsFrom(n.Root()), success: "still holds"}.report(), nil
+		return resultView{app: a, Result: result, paths: pathsFrom(n.Root()), success: "still true"}.report(), nil
 	}))
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/needle/needle"
 )
 
-// A report is what a command has to say.
+// A report is a command's output.
 type report struct {
 	// value is the JSON form, and plain writes the form for people.
 	value any
@@ -37,7 +37,7 @@ func (a *app) command(cmd *cobra.Command, act action) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, cancel := a.settings.bound(cmd.Context())
+		ctx, cancel := a.settings.withTimeout(cmd.Context())
 		defer cancel()
 		r, err := act(ctx, args)
 		if err != nil {
@@ -48,15 +48,18 @@ func (a *app) command(cmd *cobra.Command, act action) *cobra.Command {
 	return cmd
 }
 
-// resident makes cmd keep the worktree open and watched for as long as serve
-// runs. It has no timeout and no report, and its notices go to standard error.
-func (a *app) resident(cmd *cobra.Command, serve func(context.Context, *needle.Needle, *slog.Logger) error) *cobra.Command {
+// server makes cmd keep the worktree open and watched for as long as serve runs. It has no timeout
+// and no report, and logs to standard error. Unless useModel is set, it has the static worker whatever the settings say.
+func (a *app) server(cmd *cobra.Command, useModel bool, serve func(context.Context, *needle.Needle, *slog.Logger) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, err := a.begin(cmd, args); err != nil {
 			return err
 		}
 		options := a.settings.options(newProgress())
 		options.OneShot, options.Progress, options.Logger = false, nil, slog.New(slog.NewTextHandler(os.Stderr, nil))
+		if !useModel {
+			options.Worker = nil
+		}
 		return a.open(cmd.Context(), options, func(n *needle.Needle) error { return serve(cmd.Context(), n, options.Logger) })
 	}
 	return cmd
@@ -106,9 +109,9 @@ func (a *app) open(ctx context.Context, options *needle.Options, use func(*needl
 	}
 	a.warnOfApply(ctx, n)
 	err = use(n)
-	// Closing saves only counters and caches, so the answer stands without it.
+	// Closing saves only counters and caches, so the result is valid even if it fails.
 	if closeErr := n.Close(); closeErr != nil && err == nil {
-		complain(fmt.Errorf("warning: %w", closeErr))
+		printError(fmt.Errorf("warning: %w", closeErr))
 	}
 	return err
 }
@@ -118,7 +121,7 @@ func (a *app) print(r report) error {
 		a.status = statusIncomplete
 	}
 	if r.notice != "" {
-		defer complain(errors.New(r.notice))
+		defer printError(errors.New(r.notice))
 	}
 	if a.settings.json {
 		encoder := json.NewEncoder(os.Stdout)

@@ -22,16 +22,17 @@ import (
 func (a *app) serve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Open the local console: evidence, approvals and changes",
-		Long: `Serve the console on this machine only, and print a link to it that works once.
-It shows what is stored, asks you about the commands that workers want to run,
-and is the only place where a verified change can be applied. While it runs,
-workers in other processes wait for your answer. Press Ctrl-C to stop it.`,
+		Short: "Serve the web console: questions, evidence, approvals and changes",
+		Long: `Serve the web console on 127.0.0.1, and print a single-use link to it. The console
+shows what is stored, lets you approve the commands that workers want to run, and
+is the only place where a verified change can be applied. While it runs, workers
+in other processes wait for your approval. Press Ctrl-C to stop it.`,
 		Example: `  needle serve
   needle serve --port 7400 --json`,
 	}
 	port := cmd.Flags().Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default: any free one)")
-	return a.resident(cmd, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
+	// Loading a page must never spend tokens, so the console gets no model.
+	return a.server(cmd, false, func(ctx context.Context, n *needle.Needle, logger *slog.Logger) error {
 		// A visitor can have a link printed when nobody reads the output any more, which must not end the process.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		err := console.Server{Needle: n, Port: *port, Logger: logger, Command: a.changeCommand(n.Root())}.Serve(ctx, func(link string) error {
@@ -59,7 +60,7 @@ func (a *app) changeCommand(root string) func(string, *change.Change) []string {
 	}
 }
 
-// workerOf returns the flags for the model that wrote a change, or else those that the console was given.
+// workerOf returns the flags for the model that wrote a change, or else those that this command was given.
 func (a *app) workerOf(c *change.Change) []string {
 	w := c.Worker
 	if name := workerName(w.Worker); name != chatWorker && name != codexWorker {

@@ -16,7 +16,7 @@ import (
 func (a *app) stats() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:     "stats",
-		Short:   "Sum up what is stored for this repository, and how it has been used",
+		Short:   "Count what is stored for this repository, and how often it was used",
 		Example: "  needle stats\n  needle stats --json",
 	}, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		stats, err := n.Stats(ctx)
@@ -35,7 +35,9 @@ func showStats(p *page, s *resolver.Stats) {
 		count(s.Findings, "finding"))
 	row("used", count(s.Lookups, "lookup"), count(s.Hits, "hit"), count(s.WorkerRuns, "worker run"))
 	row("resolved", tallies(s.Resolutions)...)
-	row("shadow", tallies(s.Shadow)...)
+	if len(s.Shadow) > 0 {
+		row("shadow", append(tallies(s.Shadow), "had claims been promoted (see 'needle help promote')")...)
+	}
 	row("tokens", fmt.Sprintf("%d spent, %d saved", s.TokensSpent, s.TokensSaved))
 	for _, promotion := range s.Promotions {
 		row("promoted", fmt.Sprintf("%s, until %s", promotion.Kind, expiry(promotion)))

@@ -15,9 +15,9 @@ import (
 func (a *app) submit() *cobra.Command {
 	return a.command(&cobra.Command{
 		Use:   "submit FILE",
-		Short: "Keep an answer or evidence that you found",
-		Long: `Check a proposal against the source, and keep it. FILE is JSON, or - for standard
-input. An answer to a question needs only the code that it rests on:
+		Short: "Store an answer or evidence that you found",
+		Long: `Check a proposal against the source, and store it. FILE is JSON, or - for standard
+input. An answer to a question needs only the code that supports it:
 
   {"subject": "when does a fetch give up", "answer": "After --retries more tries.",
    "locations": [{"path": "client.go", "symbol": "Client.Do"}, {"path": "flags.go", "line": 11}]}
@@ -32,8 +32,8 @@ Evidence about a name has any of three lists:
 A flow runs from where a value is defined to where it is used. A step may state
 its role, the name that carries the value to it (via), and a note.
 
-What is proved becomes evidence. If anything is disproved, nothing is kept. What
-is neither is kept as a finding, and the exit status is then 1.`,
+What Needle can prove becomes evidence. If it disproves any part, nothing is stored.
+What it can neither prove nor disprove is stored as a finding, with exit status 1.`,
 		Example: `  needle submit proposal.json
   my-agent | needle submit - --json`,
 		ValidArgsFunction: files,
@@ -46,7 +46,7 @@ is neither is kept as a finding, and the exit status is then 1.`,
 		if err != nil {
 			return report{}, err
 		}
-		return answer{app: a, Result: result, need: evidence.NeedOf(proposal), paths: pathsFrom(n.Root()), success: "accepted"}.report(), nil
+		return resultView{app: a, Result: result, need: evidence.NeedOf(proposal), paths: pathsFrom(n.Root()), success: "accepted"}.report(), nil
 	}))
 }
 

@@ -26,25 +26,25 @@ func (t *teamSetting) Set(url string) error { t.url = url; return nil }
 func (t *teamSetting) String() string       { return postgres.WithoutPassword(t.url) }
 func (t *teamSetting) Type() string         { return "string" }
 
-const unnamed = "the team store is not used, since the repository has no name"
+const teamUnused = "the team store is not used, since the repository has no name"
 
-// openTeam connects to nothing. A lasting team applies to the repositories that are
-// given a name, so that one's other repositories still work, and stay private.
+// openTeam sets up the team store without connecting. A team from the settings file or the environment
+// applies only with --repository, so that the user's other repositories still work, and stay private.
 func (s *settings) openTeam(cmd *cobra.Command) {
 	var err error
 	switch {
 	case s.team.url == "":
 	case s.repository != "":
 		s.team.store, err = postgres.Open(s.team.url)
-	case s.lasting.Lookup("team").Changed:
+	case s.configurable.Lookup("team").Changed:
 		err = errors.New("--team needs --repository NAME: a name that the whole team gives this repository")
-	case slices.Contains([]string{"locate", "trace", "tests", "submit", "mcp", "serve"}, cmd.Name()):
-		complain(errors.New(unnamed + "; pass --repository NAME"))
+	case slices.Contains([]string{"ask", "locate", "uses", "trace", "tests", "submit", "mcp", "serve"}, cmd.Name()):
+		printError(errors.New(teamUnused + "; pass --repository NAME"))
 	}
 	s.err = cmp.Or(s.err, err)
 }
 
-// apply gives the options the team's store, and somewhere to say that it is down.
+// apply gives the options the team's store, and a logger to report that it is down.
 func (t *teamSetting) apply(options *needle.Options) *needle.Options {
 	if t.store != nil {
 		options.Team, options.Logger = t.store, slog.New(notices{})
@@ -52,12 +52,12 @@ func (t *teamSetting) apply(options *needle.Options) *needle.Options {
 	return options
 }
 
-// checks has what the library cannot know: that a team is set, and is not in use.
+// checks reports what the library cannot know: that a team is set but not in use.
 func (t *teamSetting) checks(repository string) []needle.Check {
 	if t.url == "" || repository != "" {
 		return nil
 	}
-	return []needle.Check{{Name: "team", Health: needle.Limited, Detail: unnamed, Fix: "pass --repository NAME"}}
+	return []needle.Check{{Name: "team", Health: needle.Limited, Detail: teamUnused, Fix: "pass --repository NAME"}}
 }
 
 func (t *teamSetting) close() {
@@ -78,6 +78,6 @@ func (notices) Handle(_ context.Context, record slog.Record) error {
 	for attribute := range record.Attrs {
 		notice = fmt.Errorf("%w: %v", notice, attribute.Value)
 	}
-	complain(notice)
+	printError(notice)
 	return nil
 }

@@ -25,7 +25,7 @@ const (
 
 func workerNames() []workerName { return []workerName{staticWorker, codexWorker, chatWorker} }
 
-// modelSettings holds what the workers that ask a model are told.
+// modelSettings holds the settings of the codex and chat workers.
 type modelSettings struct {
 	name, baseURL, reasoning string
 	maxTokens                uint

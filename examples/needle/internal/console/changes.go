@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/needle/needle/approval"
+	"github.com/needle/needle/examples/needle/internal/shell"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker/change"
 )
@@ -51,7 +51,7 @@ func (s *site) dismiss(w http.ResponseWriter, r *http.Request) error {
 	if err := s.needle.DismissApply(r.Context()); err != nil {
 		return err
 	}
-	return s.redirect(w, r, "/changes", "The recovery was dismissed. Your files were left as they are, and may contain a part of the patch.")
+	return s.redirect(w, r, "/changes", "The recovery was dismissed. Your files were left as they are, and may contain part of the patch.")
 }
 
 func (s *site) readChange(r *http.Request) (*change.Change, error) {
@@ -75,7 +75,7 @@ func (s *site) showChange(w http.ResponseWriter, r *http.Request, status int, c 
 	for _, file := range page.Diffs {
 		page.Added, page.Removed = page.Added+file.Added, page.Removed+file.Removed
 	}
-	page.Verify, page.Repair = approval.Payload{Argv: s.command("verify", c)}.Line(), approval.Payload{Argv: s.command("repair", c)}.Line()
+	page.Verify, page.Repair = shell.Line(s.command("verify", c)...), shell.Line(s.command("repair", c)...)
 	return s.templates.write(w, status, "change", s.frame(r, "Change "+c.ID, page))
 }
 
@@ -93,7 +93,7 @@ func (s *site) refresh(w http.ResponseWriter, r *http.Request) error {
 	if c.State == change.Refused {
 		return problem{http.StatusConflict, "The change was not refreshed", c.Reason}
 	}
-	return s.redirect(w, r, "/changes/"+c.ID, "The patch now fits the files as they are.")
+	return s.redirect(w, r, "/changes/"+c.ID, "Refreshed. The change is now based on the current files.")
 }
 
 func (s *site) describeChange(w http.ResponseWriter, r *http.Request) error {
@@ -119,8 +119,8 @@ func (s *site) applyByAPI(w http.ResponseWriter, r *http.Request) error {
 	return writeChange(w, c)
 }
 
-// applyByForm takes from fields what a form cannot put in headers. The change's own page
-// says best what a second click has met, or an edit since the page was loaded.
+// applyByForm reads the ETag from a field, since a form cannot set headers. After a second click,
+// or an edit since the page was loaded, it shows the change's own page, which explains the state best.
 func (s *site) applyByForm(w http.ResponseWriter, r *http.Request) error {
 	s.forms.Lock()
 	defer s.forms.Unlock()
@@ -136,7 +136,7 @@ func (s *site) applyByForm(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// apply refuses a missing tag, then a wrong one, then a lack of confirmation, and last what the worktree rules out.
+// apply checks, in order: that there is an ETag, that it is current, the confirmation, and the worktree.
 func (s *site) apply(r *http.Request, etag string, confirmed bool) (*change.Change, error) {
 	if etag == "" {
 		return nil, errNoETag
@@ -146,7 +146,7 @@ func (s *site) apply(r *http.Request, etag string, confirmed bool) (*change.Chan
 	case err != nil:
 		return nil, err
 	case confirmed:
-		// Closing the tab is no reason to stop half way.
+		// Closing the tab must not stop an apply half way.
 		return s.needle.ApplyChange(context.WithoutCancel(r.Context()), c.ID, etag)
 	case etag != c.ETag():
 		return nil, change.ErrWrongETag

@@ -13,7 +13,7 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// examinedPerPage is how many artifacts one page looks through for claims that still hold.
+// examinedPerPage is how many artifacts one page looks through for claims that are still true.
 const examinedPerPage = 100
 
 const day = 24 * time.Hour
@@ -22,11 +22,11 @@ type claimsPage struct {
 	needle.Page
 	store.Query
 	Stats *resolver.Stats
-	Kinds []authority
+	Kinds []claimKind
 }
 
-// An authority is a kind of claim, and when its promotion ends: at the zero time if it is in Shadow.
-type authority struct {
+// A claimKind is a kind of claim, and when its promotion ends. Until is zero if it is not promoted.
+type claimKind struct {
 	Kind  claim.Predicate
 	Until time.Time
 }
@@ -47,7 +47,7 @@ func (s *site) claims(w http.ResponseWriter, r *http.Request) (err error) {
 		until[promotion.Kind] = promotion.Expires
 	}
 	for _, kind := range evidence.Predicates() {
-		page.Kinds = append(page.Kinds, authority{kind, until[kind]})
+		page.Kinds = append(page.Kinds, claimKind{kind, until[kind]})
 	}
 	return s.show(w, r, "claims", "Claims", page)
 }

@@ -1,12 +1,11 @@
 // Package console is Needle's local web console: what is stored and how it is
 // used, the approval inbox, and the only place where a change can be applied.
 //
-// It listens on loopback, and admits a browser by a link that works once.
-// Pages are made on the server, and work without scripts.
+// It listens on loopback, and a browser signs in with a single-use link.
+// Pages are rendered on the server, and work without scripts.
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,13 +23,13 @@ import (
 
 // A Server describes a console for one worktree.
 type Server struct {
+	// Needle should have no model worker, since the Ask page runs its worker.
 	Needle *needle.Needle
 	// Port is chosen by the system if it is 0.
 	Port uint16
-	// Command returns the needle command that does something to a change, such as "verify",
-	// for the user to paste. By default it has no flag but the worktree's.
+	// Command returns the needle command for a step of a change, such as "verify", for the user to paste.
 	Command func(verb string, c *change.Change) []string
-	// Logger receives faults. By default nothing does.
+	// Logger receives internal errors.
 	Logger *slog.Logger
 }
 
@@ -43,19 +42,19 @@ type site struct {
 	command   func(verb string, c *change.Change) []string
 	// announce shows a link to whoever started the console.
 	announce func() error
-	// notices has what each form did, by a key in the address that it led to, until that is shown.
+	// notices has the flash messages that have not been shown yet, by the key in the URL that each form redirected to.
 	notices sync.Map
-	// forms is held while a form does what cannot be done twice, so that a second click finds it done.
+	// forms serializes the forms that cannot be repeated, so that the second click of a double click finds the work done.
 	forms sync.Mutex
 	// forgotten has the IDs that were forgotten here. forms guards it.
 	forgotten map[string]bool
-	// busy is read-locked by each request, so that the end can wait for an apply in progress.
+	// busy is read-locked by each request, so that shutdown can wait for an apply in progress.
 	busy sync.RWMutex
 }
 
-// Serve runs the console until ctx is done. It gives ready the link to open,
-// once the repository's workers would wait for an answer from the inbox. It
-// calls ready again, one call at a time, whenever a visitor with no session asks for a link.
+// Serve runs the console until ctx is done. It calls ready with the link to open,
+// once workers in other processes can see that a console is watching for approval requests.
+// It calls ready again, one call at a time, whenever a visitor with no session asks for a link.
 func (s Server) Serve(ctx context.Context, ready func(link string) error) error {
 	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), s.Port)))
 	if err != nil {
@@ -72,12 +71,7 @@ func (s Server) Serve(ctx context.Context, ready func(link string) error) error 
 	session := newSession(listener.Addr())
 	site := &site{
 		needle: s.Needle, session: session, templates: parseTemplates(session.root), command: s.Command,
-		logger: cmp.Or(s.Logger, slog.New(slog.DiscardHandler)), forgotten: map[string]bool{},
-	}
-	if site.command == nil {
-		site.command = func(verb string, c *change.Change) []string {
-			return []string{"needle", "change", verb, "-C", s.Needle.Root(), c.ID}
-		}
+		logger: s.Logger, forgotten: map[string]bool{},
 	}
 	var announcing sync.Mutex
 	site.announce = func() error {
@@ -95,7 +89,7 @@ func (s Server) Serve(ctx context.Context, ready func(link string) error) error 
 		case err = <-faults:
 		}
 	}
-	// Shutdown would wait for the connections that a browser opens ahead of need.
+	// Shutdown would wait for the connections that a browser opens in advance.
 	err = errors.Join(err, server.Close())
 	site.busy.Lock()
 	defer site.busy.Unlock()
@@ -134,7 +128,7 @@ func (s *site) routes() http.Handler {
 	return mux
 }
 
-// pathID returns the ID in the path. The store would take a malformed one for a fault.
+// pathID returns the ID in the path. The store would report a malformed one as an internal error.
 func pathID(r *http.Request) (string, error) {
 	id := r.PathValue("id")
 	if len(id) < 4 || len(id) > 64 || strings.Trim(id, "0123456789abcdefABCDEF") != "" {

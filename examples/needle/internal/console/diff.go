@@ -10,7 +10,7 @@ type fileDiff struct {
 	Path string
 	// Note is "new file" or "deleted file", or empty.
 	Note string
-	// CRLF says that every line ends so, and is shown without the mark of it.
+	// CRLF is set if every line ends in CRLF. The CRs are then removed from Lines.
 	CRLF           bool
 	Added, Removed int
 	Lines          []diffLine
@@ -38,10 +38,10 @@ func splitDiff(diff string, paths []string) []fileDiff {
 // trimCRLF leaves a file of mixed line endings as it is, since there they may be what changed.
 func (f *fileDiff) trimCRLF() {
 	for i, line := range f.Lines {
-		unended := i+1 < len(f.Lines) && strings.HasPrefix(f.Lines[i+1].Text, `\`)
+		noFinalNewline := i+1 < len(f.Lines) && strings.HasPrefix(f.Lines[i+1].Text, `\`)
 		if strings.HasSuffix(line.Text, "\r") {
 			f.CRLF = true
-		} else if line.Kind != "hunk" && !unended {
+		} else if line.Kind != "hunk" && !noFinalNewline {
 			f.CRLF = false
 			return
 		}

@@ -21,7 +21,7 @@ import (
 const (
 	rowsPerPage = 25
 	maxSearch   = 1000
-	// maxPages bounds the work of passing over the rows before a page.
+	// maxPages bounds the work of skipping the rows before a page.
 	maxPages = 10_000
 )
 
@@ -46,7 +46,7 @@ func parsePager(r *http.Request) (pager, error) {
 // Last is the number of the page's last row.
 func (p pager) Last() int { return min(p.Offset+rowsPerPage, p.Total) }
 
-// Link returns the address of the page that is so many further on.
+// Link returns the address of the page at an offset from this one.
 func (p pager) Link(pages int) string {
 	query := maps.Clone(p.query)
 	query.Del("done")
@@ -60,7 +60,7 @@ type evidencePage struct {
 	Types []claim.Predicate
 	Type  claim.Predicate
 	State string
-	// Findings counts those that the search would find on their own page.
+	// Findings counts the findings that match the same search.
 	Findings int
 }
 

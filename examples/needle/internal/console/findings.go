@@ -26,7 +26,7 @@ func (s *site) findings(w http.ResponseWriter, r *http.Request) error {
 func (s *site) searchFindings(ctx context.Context, text string, limit int) (found []resolver.StoredFinding, total int, err error) {
 	page, err := s.needle.Findings(ctx, store.Query{Words: strings.Fields(strings.ReplaceAll(text, ":", " ")), Limit: limit})
 	if err == nil && page.Total == 0 {
-		if named, err := s.needle.Finding(ctx, strings.TrimSpace(text)); err == nil { // most text is no ID
+		if named, err := s.needle.Finding(ctx, strings.TrimSpace(text)); err == nil { // most text is not an ID
 			return []resolver.StoredFinding{*named}, 1, nil
 		}
 	}
@@ -52,7 +52,7 @@ type askPage struct {
 	Result  *resolver.Result
 }
 
-// ask shows what need_context would give. Loading a page never pays a model.
+// ask shows what need_context would give.
 func (s *site) ask(w http.ResponseWriter, r *http.Request) error {
 	page := askPage{Question: strings.TrimSpace(r.FormValue("q")), Words: r.FormValue("words")}
 	if page.Question == "" {
@@ -63,7 +63,6 @@ func (s *site) ask(w http.ResponseWriter, r *http.Request) error {
 		need = needle.Ask(page.Question)
 	}
 	need = need.Guessing(strings.Fields(strings.ReplaceAll(page.Words, ",", " "))...)
-	need.CacheOnly = s.needle.Tools()[0].OpenWorld
 	if _, err := need.Normalize(); err != nil {
 		page.Mistake = err.Error()
 	} else if page.Result, err = s.needle.Resolve(r.Context(), need); err != nil {

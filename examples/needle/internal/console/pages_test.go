@@ -21,7 +21,7 @@ func TestLaunchingInABrowser(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
 	first, second := p.serve(), p.serve()
 	b.open(first.host())
-	b.sees("There is no session")
+	b.sees("You are not signed in")
 
 	for _, s := range []*server{first, second, first} {
 		b.open(s.link)
@@ -31,7 +31,7 @@ func TestLaunchingInABrowser(t *testing.T) {
 	b.open(second.origin + "/evidence")
 	b.sees("Nothing is stored yet")
 	second.stop()
-	b.sees("This page has lost the console")
+	b.sees("The console cannot be reached")
 }
 
 func TestReadingAndForgettingEvidenceByKeyboard(t *testing.T) {
@@ -97,13 +97,13 @@ func TestPromotingWhatShadowWouldServe(t *testing.T) {
 	b.open(s.link)
 	assert.Contains(t, b.value(`document.querySelector(".chart g:last-of-type title").textContent`), "hits: 1, answers: 0, others: 2")
 	b.press("Claims")
-	b.sees("1 claim in Shadow")
+	b.sees("1 claim still true")
 	b.sees("Would have been ClaimHit")
 	b.click("#tests button")
 	b.sees("1 claim served")
 	needletest.RequireResolution(t, p.resolve(need), resolver.ClaimHit)
 	b.press("Demote")
-	b.sees("1 claim in Shadow")
+	b.sees("1 claim still true")
 	b.sees("Demoted")
 	b.value("history.back()")
 	b.until(`!document.getElementById("done")`)

@@ -22,8 +22,8 @@ var (
 	errHost       = problem{http.StatusForbidden, "This is not the console's address", "Open the link that needle serve printed."}
 	errOrigin     = problem{http.StatusForbidden, "The request came from another site", "Nothing was done."}
 	errCSRF       = problem{http.StatusForbidden, "The CSRF token is missing or out of date", "Nothing was done. Load the page again, and retry."}
-	errNoSession  = problem{http.StatusUnauthorized, "There is no session", "Open the link that needle serve printed. If it has been used, get a new one."}
-	errSpentLink  = problem{http.StatusUnauthorized, "This link no longer works", "A link works once. Get a new one."}
+	errNoSession  = problem{http.StatusUnauthorized, "You are not signed in", "Open the link that needle serve printed. If it has been used, get a new one."}
+	errUsedLink   = problem{http.StatusUnauthorized, "This link no longer works", "A link works once. Get a new one."}
 	errNoTerminal = problem{http.StatusForbidden, "No link could be printed", "Start needle serve again."}
 	errNoPage     = problem{http.StatusNotFound, "There is no such page", "Check the address."}
 )
@@ -45,7 +45,7 @@ func problemOf(err error) problem {
 	case errors.Is(err, change.ErrBadRequest):
 		return problem{http.StatusConflict, "That cannot be done", err.Error()}
 	case errors.Is(err, approval.ErrSettled), errors.Is(err, approval.ErrMismatch):
-		return problem{http.StatusConflict, "Your answer did not count", err.Error()}
+		return problem{http.StatusConflict, "Your answer was not used", err.Error()}
 	case errors.Is(err, change.ErrWrongETag):
 		return problem{http.StatusPreconditionFailed, "The change was updated since you read it", "No file was changed. Read it again."}
 	case patch.ReasonOf(err) != "":
@@ -83,7 +83,7 @@ func (s *site) handle(h handler) http.Handler {
 }
 
 func (s *site) showProblem(w http.ResponseWriter, r *http.Request, p problem) error {
-	// One who is refused learns nothing of the repository, and gets no CSRF token.
+	// A visitor who is refused learns nothing of the repository, and gets no CSRF token.
 	frame := frame{Title: p.Title, Page: p}
 	if p.Status != http.StatusUnauthorized && p.Status != http.StatusForbidden {
 		frame = s.frame(r, p.Title, p)

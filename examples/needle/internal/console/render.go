@@ -37,7 +37,7 @@ func (t templates) write(w http.ResponseWriter, status int, name string, f frame
 	return nil
 }
 
-// A frame is what the layout shows round a page.
+// A frame is the data of the layout around a page.
 type frame struct {
 	Title string
 	// Section is the first part of the path.
@@ -74,7 +74,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) error {
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // if the client has gone, there is nobody to tell
+	_, _ = w.Write(body) // a write fails only if the client has gone
 }
 
 // redirect leads to one of the session's pages, with a notice unless that is "".

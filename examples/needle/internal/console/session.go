@@ -13,7 +13,7 @@ import (
 // cookieLife lets the session outlast the browser. It ends with the server in any case.
 const cookieLife = 7 * 24 * time.Hour
 
-// A session is the secrets of the browsers, or other clients, that opened a link.
+// A session holds the secrets of the browsers, or other clients, that opened a link.
 type session struct {
 	port string
 	// root starts every path. A browser sends a host's cookies to all of its ports,
@@ -51,14 +51,14 @@ func (s *session) isHost(host string) bool {
 
 // isUnderRoot reports whether a path is one of the session's.
 func (s *session) isUnderRoot(path string) bool {
-	return same(path[:min(len(path), len(s.root)+1)], s.root+"/")
+	return equalSecret(path[:min(len(path), len(s.root)+1)], s.root+"/")
 }
 
-// launch spends the token, and sets the cookie.
-func (s *session) launch(w http.ResponseWriter, token string) bool {
+// redeem uses up the token, and sets the cookie.
+func (s *session) redeem(w http.ResponseWriter, token string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.token == "" || !same(token, s.token) {
+	if s.token == "" || !equalSecret(token, s.token) {
 		return false
 	}
 	s.token = ""
@@ -68,21 +68,21 @@ func (s *session) launch(w http.ResponseWriter, token string) bool {
 	return true
 }
 
-func (s *session) includes(r *http.Request) bool {
+func (s *session) hasCookie(r *http.Request) bool {
 	for _, cookie := range r.CookiesNamed(s.cookieName()) {
-		if same(cookie.Value, s.cookie) {
+		if equalSecret(cookie.Value, s.cookie) {
 			return true
 		}
 	}
 	return false
 }
 
-// vouchesFor reports whether a request has the CSRF token: in a header, or outside the API in its form.
-func (s *session) vouchesFor(r *http.Request) bool {
-	return same(r.Header.Get("X-CSRF-Token"), s.csrf) || !isAPI(r) && same(r.PostFormValue("csrf"), s.csrf)
+// hasCSRFToken reports whether a request has the CSRF token: in a header, or outside the API in its form.
+func (s *session) hasCSRFToken(r *http.Request) bool {
+	return equalSecret(r.Header.Get("X-CSRF-Token"), s.csrf) || !isAPI(r) && equalSecret(r.PostFormValue("csrf"), s.csrf)
 }
 
-func same(given, secret string) bool {
+func equalSecret(given, secret string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 

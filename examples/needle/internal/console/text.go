@@ -8,7 +8,18 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/needle/needle/examples/needle/internal/shell"
+	"github.com/needle/needle/resolver"
 )
+
+// meanings explains each resolution to someone who has not read the manual.
+var meanings = map[resolver.Resolution]string{
+	resolver.ExactHit: "stored for this request", resolver.CoverageHit: "stored for another request", resolver.CompositeHit: "stored in several pieces",
+	resolver.ClaimHit: "part of stale evidence", resolver.ClaimCompositeHit: "parts of stale evidence", resolver.PartialHit: "partly stored",
+	resolver.Answered: "a finding matched", resolver.Derived: "uses, never stored", resolver.Miss: "not stored", resolver.Stale: "stored, but out of date",
+	resolver.Ambiguous: "several meanings", resolver.Contradicted: "stored evidence disagreed", resolver.Rejected: "a proposal was wrong", resolver.Bypass: "could not be reused",
+}
 
 func functions(root string) template.FuncMap {
 	return template.FuncMap{
@@ -17,7 +28,9 @@ func functions(root string) template.FuncMap {
 		"source":  func(text string) template.HTML { return visible(text, "\t") },
 		"excerpt": func(text string) template.HTML { return visible(strings.TrimSuffix(text, "\r"), "\t") },
 		"prose":   func(text string) template.HTML { return visible(strings.ReplaceAll(text, "\r\n", "\n"), "\t\n") },
-		"number":  number, "short": short, "percent": percent,
+		"shell":   shell.LineIn, "meaning": func(r resolver.Resolution) string { return meanings[r] },
+		"singular": func(plural string) string { return strings.TrimSuffix(plural, "s") },
+		"number":   number, "short": short, "percent": percent,
 		"count": func(n any, noun string) string {
 			if fmt.Sprint(n) == "1" {
 				return "1 " + noun
@@ -32,12 +45,12 @@ func functions(root string) template.FuncMap {
 	}
 }
 
-// visible returns untrusted text as HTML. Each character that would hide, pass for
-// a space or reorder its neighbours is spelt out and marked, unless it is one to keep.
+// visible returns untrusted text as HTML. Each character that is invisible, looks like
+// a space or reorders its neighbours is escaped and marked, unless it is in keep.
 func visible(text, keep string) template.HTML {
 	var html strings.Builder
 	for {
-		i, size := firstUnseen(text, keep)
+		i, size := firstInvisible(text, keep)
 		html.WriteString(template.HTMLEscapeString(text[:i]))
 		if size == 0 {
 			return template.HTML(html.String())
@@ -48,7 +61,7 @@ func visible(text, keep string) template.HTML {
 	}
 }
 
-func firstUnseen(text, keep string) (at, size int) {
+func firstInvisible(text, keep string) (at, size int) {
 	const brailleBlank = '\u2800'
 	for ; at < len(text); at += size {
 		var r rune

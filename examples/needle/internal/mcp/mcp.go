@@ -24,7 +24,7 @@ type Server struct {
 	Version string
 	// JSON adds each reply as structured content. Some clients then show a model that in place of the text.
 	JSON bool
-	// Logger is told of each fault. It must not write where the protocol does.
+	// Logger receives internal errors. It must not write where the protocol does.
 	Logger *slog.Logger
 }
 
@@ -40,7 +40,7 @@ func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser)
 		RootsListChangedHandler: func(context.Context, *sdk.RootsListChangedRequest) { roots.changes.Add(1) },
 	})
 	for i, tool := range s.Needle.Tools() {
-		// This form of AddTool does not validate arguments, so the tool can mend or explain them.
+		// This form of AddTool does not validate arguments, so the tool can correct or explain them.
 		server.AddTool(&sdk.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly, DestructiveHint: new(false), OpenWorldHint: new(tool.OpenWorld)},
@@ -55,10 +55,10 @@ func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser)
 	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	return fmt.Errorf("the MCP session broke: %w", err)
+	return fmt.Errorf("the MCP session failed: %w", err)
 }
 
-// handler never returns an error, which the SDK would send as one of the protocol and a model might not see.
+// handler never returns an error, which the SDK would send as a protocol error that a model might not see.
 func (s Server) handler(serving context.Context, roots *roots, toolOf func(*needle.Needle) needle.Tool) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		// When its own context ends, the SDK waits for calls without cancelling them.
@@ -75,7 +75,7 @@ func (s Server) handler(serving context.Context, roots *roots, toolOf func(*need
 			if ctx.Err() == nil {
 				s.Logger.Error("a call failed", "tool", tool.Name, "error", err)
 			}
-			result = needle.ToolResult{Text: fmt.Sprintf("Needle failed: %v\nThe arguments are not at fault. Go on without it.", err), IsError: true}
+			result = needle.ToolResult{Text: fmt.Sprintf("Needle failed: %v\nThe arguments are not the cause. Continue without Needle.", err), IsError: true}
 		}
 		reply := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: result.Text}}, IsError: result.IsError}
 		if s.JSON {
@@ -85,7 +85,7 @@ func (s Server) handler(serving context.Context, roots *roots, toolOf func(*need
 	}
 }
 
-// call turns a panic into a fault, since the SDK recovers from none.
+// call turns a panic into an error, since the SDK does not recover.
 func (s Server) call(ctx context.Context, tool needle.Tool, arguments []byte) (_ needle.ToolResult, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -126,7 +126,7 @@ func endsOnGarbage(t *testing.T, in installation) {
 	p := in.start(t)
 	fmt.Fprintln(p.in, "hello")
 	p.exits(2)
-	assert.Contains(t, p.stderr.String(), "the MCP session broke: invalid character")
+	assert.Contains(t, p.stderr.String(), "the MCP session failed: invalid character")
 }
 
 func refusesHome(t *testing.T, in installation) {

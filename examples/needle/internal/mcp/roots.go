@@ -24,7 +24,7 @@ const (
 	rootsTimeout = 3 * time.Second
 )
 
-// roots follows the folders that a client says it works in.
+// roots tracks the folders that a client says it works in.
 type roots struct {
 	served *needle.Needle
 	// changes counts the client's notices that the list has changed.
@@ -69,7 +69,7 @@ func (r *roots) worktree(ctx context.Context, request *sdk.CallToolRequest) *nee
 	return r.served
 }
 
-// list returns nil if the client has nothing new to say.
+// list returns the client's roots, or nil if they have not changed.
 func (r *roots) list(ctx context.Context, request *sdk.CallToolRequest) *sdk.ListRootsResult {
 	if request.ProtocolVersion() >= inlineRoots {
 		listed, _ := request.Params.InputResponses[rootsKey].(*sdk.ListRootsResult)
@@ -82,7 +82,7 @@ func (r *roots) list(ctx context.Context, request *sdk.CallToolRequest) *sdk.Lis
 	asking, cancel := context.WithTimeout(ctx, rootsTimeout)
 	defer cancel()
 	listed, err := request.Session.ListRoots(asking, nil)
-	// A client that cannot answer is not made to hold up every call.
+	// A client that cannot answer must not delay every call.
 	if ctx.Err() == nil && (err != nil || request.ClientCapabilities().RootsV2.ListChanged) {
 		r.staleAt = changes + 1
 	}

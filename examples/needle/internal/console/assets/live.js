@@ -1,11 +1,11 @@
-// Keeps the inbox, the count of what waits in it, and a page's #live part up to date.
-// A card that has just come or moved takes no answer, so that a click cannot land on the wrong request.
+// Keeps the approval requests, their count, and a page's #live part up to date.
+// A card that has just appeared or moved is locked briefly, so that a click cannot land on the wrong request.
 const byId = (id) => document.getElementById(id);
 const pending = byId("pending");
 const root = document.body.dataset.root;
 const title = document.title;
-// How long that lasts, in milliseconds.
-const settlingTime = 700;
+// How long it is locked, in milliseconds.
+const lockTime = 700;
 
 async function get(path) {
   const response = await fetch(path);
@@ -50,7 +50,7 @@ function merge(page) {
     pending.append(...arrived);
     for (const card of answered.length ? pending.children : arrived) {
       lock(card, true);
-      setTimeout(() => lock(card, card.classList.contains("settled")), settlingTime);
+      setTimeout(() => lock(card, card.classList.contains("settled")), lockTime);
     }
     if (answered.length || arrived[0] === pending.firstElementChild) pending.firstElementChild.scrollIntoView({ block: "nearest" });
   }
@@ -110,7 +110,7 @@ addEventListener("keydown", (event) => {
   }
 });
 
-// A page that comes back from the browser's memory shows what was true when it was left.
+// A page restored from the back/forward cache is out of date.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 new Worker("/assets/tick.js").onmessage = refresh;

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,44 +11,42 @@ import (
 
 func (a *app) ask() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "ask QUESTION",
-		Short: "Show the code that most likely answers a question",
-		Long: `Show the findings that fit a question, and then the code that most likely answers
-it. It takes plain words, a symptom or an error message, and needs no model.
-Your guesses at the identifiers involved help most. Paths start at the root.
+		Use:        "ask QUESTION",
+		SuggestFor: []string{"search", "find", "query", "grep"},
+		Short:      "Show the code that most likely answers a question",
+		Long: `Show stored answers (findings) that match a question, then the code that most
+likely answers it (leads). Neither is proved. QUESTION can be plain words, a
+symptom or an error message. No model is needed.
 
-A finding is an answer that somebody kept with 'needle submit', and whose cited
-code has not changed since. Neither a finding nor a lead is proved.`,
+Guessing at identifiers with --words improves the ranking most. Paths start at the
+repository's root. To store an answer, use 'needle submit'.`,
 		Example: `  needle ask 'when does a fetch give up'
   needle ask 'the last attempt is skipped' --words retries,backoff --budget 3000`,
 	}
-	words := cmd.Flags().StringSlice("words", nil, "your guesses at the `NAMES` in the code, with commas between")
-	var most budget
-	most.bind(cmd)
+	words := cmd.Flags().StringSlice("words", nil, "your guesses at identifiers in the code, as comma-separated `NAMES`")
+	var limit budget
+	limit.bind(cmd)
 	within := cmd.Flags().String("within", "", "look only in the file or folder `PATH`")
 	completeFlags(cmd, completions{"within": a.repositoryPaths})
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		need := needle.Ask(args[0]).Guessing(*words...).Within(*within)
-		need.Budget = int(most)
+		need.Budget = int(limit)
 		result, err := n.Resolve(ctx, need)
 		if err != nil {
 			return report{}, err
 		}
-		return report{value: result, incomplete: !result.Succeeded(), plain: func(p *page) {
-			for line := range strings.SplitSeq(result.View, "\n") {
-				p.line("%s", line)
-			}
-		}}, nil
+		return report{value: result, incomplete: !result.Succeeded(), plain: func(p *page) { p.lines(result.View) }}, nil
 	}))
 }
 
 func (a *app) uses() *cobra.Command {
 	return a.resolve(needle.Uses, &cobra.Command{
-		Use:   "uses SUBJECT",
-		Short: "List the callers, readers and writers of a subject",
-		Long: `A use is proved if the name there can mean only the subject. The others, such as
-a call on a value of unknown type, are listed as leads. Imports are not uses.
---within chooses the subject; its uses come from the whole repository.`,
+		Use:        "uses SUBJECT",
+		SuggestFor: []string{"callers", "references", "refs", "usages"},
+		Short:      "List the callers, readers and writers of a subject",
+		Long: `A use is proved if the name can only refer to the subject. Other possible uses,
+such as a call on a value of unknown type, are listed as leads. Imports are not
+listed. --within selects the subject; uses come from the whole repository.`,
 		Example: `  needle uses Client.Do
   needle uses config.go:Config.Retries --json`,
 	})
@@ -57,8 +54,9 @@ a call on a value of unknown type, are listed as leads. Imports are not uses.
 
 func (a *app) locate() *cobra.Command {
 	return a.resolve(needle.Locate, &cobra.Command{
-		Use:   "locate SUBJECT",
-		Short: "Find where a subject is implemented",
+		Use:        "locate SUBJECT",
+		SuggestFor: []string{"find", "definition", "where"},
+		Short:      "Find where a subject is implemented",
 		Example: `  needle locate Server.Serve
   needle locate net/http:Get --with tests
   needle locate --kind configuration_key max_retries
@@ -70,8 +68,8 @@ func (a *app) trace() *cobra.Command {
 	return a.resolve(needle.Trace, &cobra.Command{
 		Use:   "trace SUBJECT",
 		Short: "Show where a subject is implemented, and how its value flows",
-		Long: `The static worker finds the flows that it can prove. Have a model find another
-with --worker codex or --worker chat, or give your own to 'needle submit'.`,
+		Long: `If Needle cannot prove the flow by itself, have a model trace it with --worker codex
+or --worker chat, or trace it yourself and give it to 'needle submit'.`,
 		Example: `  needle trace -- --retries
   needle trace --worker codex -- --retries
   needle trace -- --retries --within cmd/fetch --with tests`,
@@ -99,13 +97,13 @@ func (a *app) tests() *cobra.Command {
 	return cmd
 }
 
-// resolve makes cmd resolve the need of a route.
+// resolve makes cmd resolve the need that route makes of its subject, and print the result.
 func (a *app) resolve(route func(string) claim.Need, cmd *cobra.Command) *cobra.Command {
-	return a.question(route, cmd, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
+	return a.subjectCommand(route, cmd, func(ctx context.Context, n *needle.Needle, need claim.Need) (report, error) {
 		result, err := n.Resolve(ctx, need)
 		if err != nil {
 			return report{}, err
 		}
-		return answer{app: a, Result: result, need: need, paths: pathsFrom(n.Root())}.report(), nil
+		return resultView{app: a, Result: result, need: need, paths: pathsFrom(n.Root())}.report(), nil
 	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/needle/needle/internal/lists"
 )
 
-const aboutSubjects = `A subject is a symbol (Name, Type.Name, pkg.Type.Name) unless it is shaped like
-a path, an option or a phrase, or --kind says otherwise. An option comes after --.
+const aboutSubjects = `SUBJECT is a symbol (Name, Type.Name, pkg.Type.Name), a path, or an option, which
+must come after --. For a configuration key or a test, add --kind.
 PATH:SUBJECT is short for --within PATH. Paths start at the repository's root.`
 
 // needFlags holds the flags that refine a need.
@@ -27,19 +27,19 @@ type needFlags struct {
 	budget                             budget
 }
 
-// question makes cmd act on the need that its subject and flags describe.
-func (a *app) question(route func(string) claim.Need, cmd *cobra.Command,
+// subjectCommand makes cmd act on the need that its subject and flags describe.
+func (a *app) subjectCommand(route func(string) claim.Need, cmd *cobra.Command,
 	act func(context.Context, *needle.Needle, claim.Need) (report, error),
 ) *cobra.Command {
 	var f needFlags
 	flags := cmd.Flags()
 	flags.StringVar(&f.kind, "kind", "", "the subject's `KIND`: "+lists.Join(claim.Kinds()))
-	flags.StringSliceVar(&f.with, "with", nil, "ask for more `TYPES` of evidence: "+lists.Join(evidence.Wants()))
+	flags.StringSliceVar(&f.with, "with", nil, "also get these `TYPES` of evidence: "+lists.Join(evidence.Wants()))
 	flags.StringVar(&f.within, "within", "", "look only in the file or folder `PATH`")
 	flags.StringVar(&f.constraint, "constraint", "", "free `TEXT` that the answer must meet; only a model can satisfy it")
 	flags.StringVar(&f.platform, "platform", "", "read the code as built for `OS/ARCH` (default: this machine's)")
 	flags.StringSliceVar(&f.tags, "tags", nil, "read the code as built with these `TAGS`")
-	flags.BoolVar(&f.cacheOnly, "cache-only", false, "serve only stored evidence, and run no worker")
+	flags.BoolVar(&f.cacheOnly, "cache-only", false, "show only stored evidence, and do not look for more")
 	f.budget.bind(cmd)
 	completeFlags(cmd, completions{"kind": oneOf(claim.Kinds()), "with": severalOf(evidence.Wants()), "within": a.repositoryPaths})
 	cmd.ValidArgsFunction = firstArgument(a.storedSubjects)
@@ -71,7 +71,7 @@ func (f *needFlags) refine(need claim.Need) (_ claim.Need, err error) {
 type budget int
 
 func (b *budget) bind(cmd *cobra.Command) {
-	cmd.Flags().Var(b, "budget", fmt.Sprintf("show about `BYTES` of findings and leads at most (default %d)", limits.DefaultBudget))
+	cmd.Flags().Var(b, "budget", fmt.Sprintf("limit findings and leads to about this many `BYTES` (default %d)", limits.DefaultBudget))
 }
 
 func (b *budget) Set(text string) error {

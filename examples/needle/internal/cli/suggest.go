@@ -2,12 +2,10 @@ package cli
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/examples/needle/internal/shell"
 )
 
 // commandLine writes a needle command that can be pasted into a shell.
@@ -19,15 +17,7 @@ func commandLine(name string, flags []string, argument string) string {
 	if argument != "" {
 		words = append(words, argument)
 	}
-	return strings.Join(each(words, quote), " ")
-}
-
-func quote(word string) string {
-	quoted, err := syntax.Quote(word, syntax.LangBash)
-	if err != nil {
-		return strconv.Quote(word) // it holds a NUL, which no shell can pass on
-	}
-	return quoted
+	return shell.Line(words...)
 }
 
 // suggest writes a command for the same repository and store as the one that is running.
@@ -35,7 +25,7 @@ func (a *app) suggest(name, argument string, flags ...string) string {
 	return commandLine(name, slices.Concat(a.given("directory", "state", "repository", "team"), flags), argument)
 }
 
-// suggestAbout writes a command about a subject, in the same world as the one that is running.
+// suggestAbout writes a command about a subject, for the same platform and tags as the one that is running.
 func (a *app) suggestAbout(name string, subject claim.Subject, flags ...string) string {
 	flags = slices.Concat(a.given("platform", "tags"), flags)
 	for _, spelling := range []claim.Subject{{Name: subject.String()}, {Kind: subject.Kind, Name: subject.String()}} {
@@ -53,7 +43,7 @@ func (a *app) suggestAbout(name string, subject claim.Subject, flags ...string) 
 	return a.suggest(name, subject.Name, flags...)
 }
 
-// given returns the words that repeat those of some flags that the user gave.
+// given returns those of the named flags that the user gave, as arguments for a suggested command.
 func (a *app) given(names ...string) (words []string) {
 	for _, name := range names {
 		flag := a.cmd.Flags().Lookup(name)
@@ -79,7 +69,7 @@ func (a *app) givenWorker() []string {
 	return a.given("worker", "model", "base-url", "reasoning", "max-tokens", "history")
 }
 
-// givenQuestion repeats the flags that say what is asked about a subject, and of whom, with some more.
-func (a *app) givenQuestion(more ...string) []string {
+// givenNeedFlags repeats the flags that refine the need and choose the worker, and any that more names.
+func (a *app) givenNeedFlags(more ...string) []string {
 	return slices.Concat(a.given("with", "constraint", "run", "all", trustKey), a.given(more...), a.givenWorker())
 }

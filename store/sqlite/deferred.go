@@ -48,7 +48,12 @@ func (s *database) writeOrDefer(ctx context.Context, w deferredWrite) error {
 		err := s.useLocked(ctx, func(c *conn) error {
 			_ = c.db.BusyTimeout(briefWait) // it fails only on a closed connection
 			defer func() { _ = c.db.BusyTimeout(lockTimeout) }()
-			return c.write(func(c *conn) error { return errors.Join(w.apply(c), s.takeDeferred(c)) })
+			return c.write(func(c *conn) error {
+				if err := w.apply(c); err != nil {
+					return err
+				}
+				return s.takeDeferred(c)
+			})
 		})
 		if !errors.Is(err, sqlite3.BUSY) {
 			return err
@@ -95,8 +100,10 @@ func (s *database) catchUp(ctx context.Context) error {
 	return s.write(ctx, s.takeDeferred)
 }
 
-// takeDeferred needs the write lock. A file goes before the commit, so a crash may lose a count but never doubles one.
+// takeDeferred must be the last step of a write transaction. It removes each file before the commit,
+// so that a crash may lose a count but never doubles one, and so it must not be cancelled.
 func (s *database) takeDeferred(c *conn) error {
+	defer c.db.SetInterrupt(c.db.SetInterrupt(context.Background()))
 	for _, name := range s.deferredFiles() {
 		data, err := os.ReadFile(name)
 		if err == nil {

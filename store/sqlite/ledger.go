@@ -73,6 +73,9 @@ func (s *database) Stats(ctx context.Context, repository string) (store.Stats, e
 
 // Collect implements [store.ClaimStore]. It gives the space back to the file system.
 func (s *database) Collect(ctx context.Context, unusedSince time.Time) (store.Collected, error) {
+	if err := s.catchUp(ctx); err != nil {
+		return store.Collected{}, err
+	}
 	var collected store.Collected
 	since := []any{unusedSince}
 	steps := []struct {
@@ -91,9 +94,6 @@ func (s *database) Collect(ctx context.Context, unusedSince time.Time) (store.Co
 		{"collect requests", since, new(int)},
 	}
 	err := s.writeEvidence(ctx, func(c *conn) (err error) {
-		if err := s.takeDeferred(c); err != nil {
-			return err
-		}
 		before := c.db.TotalChanges()
 		if collected.Findings, err = c.removeFindings("all findings unused since", unusedSince); err != nil {
 			return err

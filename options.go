@@ -38,7 +38,7 @@ type Options struct {
 	// Worker finds missing evidence. It defaults to the static worker. Packages
 	// worker/codex and worker/chat have workers that ask a model.
 	Worker worker.Worker
-	// Timeout bounds one task of the worker. It defaults to [worker.DefaultTimeout].
+	// Timeout bounds one task of the worker. It defaults to 10 minutes.
 	Timeout time.Duration
 	// Budget bounds one task of a model.
 	Budget worker.Budget

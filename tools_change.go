@@ -69,16 +69,14 @@ func changeReply(c *change.Change, newDiff bool, err error) (ToolResult, error) 
 	if err != nil {
 		return ToolResult{}, err
 	}
-	lines := c.View()
+	next := "next: " + afterChange(c)
 	if newDiff && len(c.Diff) > maxToolDiff {
-		lines = append(lines, "", fmt.Sprintf("The diff has %d bytes, and is left out: 'needle change show %s' prints it.", len(c.Diff), c.ID))
+		next = fmt.Sprintf("The diff has %d bytes, and is left out: 'needle change show %s' prints it.\n\n%s", len(c.Diff), c.ID, next)
 	}
 	if !newDiff || len(c.Diff) > maxToolDiff {
 		c.Diff = ""
-	} else if c.Diff != "" {
-		lines = append(append(lines, ""), c.DiffView()...)
 	}
-	return ToolResult{Text: strings.Join(append(lines, "", "next: "+afterChange(c)), "\n"), Value: c, IsError: c.State == change.Refused}, nil
+	return ToolResult{Text: strings.Join(append(c.View(), "", next), "\n"), Value: c, IsError: c.State == change.Refused}, nil
 }
 
 func afterChange(c *change.Change) string {

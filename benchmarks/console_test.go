@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/permit"
+	"github.com/needle/needle/internal/storefixture"
 
 	"github.com/stretchr/testify/require"
 
@@ -25,7 +26,6 @@ import (
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
-	"github.com/needle/needle/store/storetest"
 )
 
 // Target: each page in under 50 ms, over HTTP, with 100,000 artifacts stored. The latest of them are real,
@@ -72,9 +72,9 @@ func fillState(b *testing.B, t *tree, state string) string {
 	for i := range 100 {
 		batch := make([]*certificate.Certificate, 1000)
 		for j := range batch {
-			batch[j] = storetest.Certificate(stats.Repository, fmt.Sprintf("Fixture.Stored%dx", 1000*i+j), 1)
+			batch[j] = storefixture.Certificate(stats.Repository, fmt.Sprintf("Fixture.Stored%dx", 1000*i+j), 1)
 		}
-		require.NoError(b, database.Put(ctx, storetest.Attempt(stats.Repository, "fill"), batch))
+		require.NoError(b, database.Put(ctx, storefixture.Attempt(stats.Repository, "fill"), batch))
 		counters := map[string]int64{"ExactHit": 900, "Miss": 100, "tokens saved": 1e6}
 		require.NoError(b, database.Count(ctx, store.Tally{Repository: stats.Repository, At: time.Now().AddDate(0, 0, -i), Counters: counters}))
 		request := approval.Request{Repository: stats.Repository, Payload: approval.Payload{Argv: []string{"make"}}, Class: approval.Unrecognized}

@@ -15,10 +15,10 @@ import (
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store/sqlite"
-	"github.com/needle/needle/store/storetest"
 )
 
 const flow = `{"subject": {"name": "--retries"},
@@ -155,9 +155,9 @@ func fill(b *testing.B, n *needle.Needle, state string, artifacts int) {
 	for next := stats.Artifacts; next < artifacts; {
 		batch := make([]*certificate.Certificate, min(1000, artifacts-next))
 		for i := range batch {
-			batch[i] = storetest.Certificate(stats.Repository, fmt.Sprintf("Fixture.Stored%dx", next), 1)
+			batch[i] = storefixture.Certificate(stats.Repository, fmt.Sprintf("Fixture.Stored%dx", next), 1)
 			next++
 		}
-		require.NoError(b, database.Put(b.Context(), storetest.Attempt(stats.Repository, "fill"), batch))
+		require.NoError(b, database.Put(b.Context(), storefixture.Attempt(stats.Repository, "fill"), batch))
 	}
 }

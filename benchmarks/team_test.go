@@ -10,10 +10,10 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/internal/testpg"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/postgres"
-	"github.com/needle/needle/store/storetest"
 )
 
 func teamStore(b *testing.B, url string) *postgres.Store {
@@ -82,7 +82,7 @@ func BenchmarkTeamOfFifty(b *testing.B) {
 	server := testpg.Start(b)
 	few, many := server.Database(b), server.Database(b)
 	cert := func(round, i int) *certificate.Certificate {
-		return storetest.Certificate("r", fmt.Sprintf("F%d_%d", round, i), 1)
+		return storefixture.Certificate("r", fmt.Sprintf("F%d_%d", round, i), 1)
 	}
 	find := func(s *postgres.Store, c *certificate.Certificate) error {
 		found, err := s.Find(b.Context(), "r", c.Artifact.Subject, c.Artifact.World)
@@ -99,7 +99,7 @@ func BenchmarkTeamOfFifty(b *testing.B) {
 			group.Go(func() (err error) {
 				defer s.Close()
 				for i := client * each; i < (client+1)*each && err == nil; i++ {
-					if err = s.Put(b.Context(), storetest.Attempt("r", "F"), []*certificate.Certificate{cert(round, i), cert(round, -1)}); err == nil {
+					if err = s.Put(b.Context(), storefixture.Attempt("r", "F"), []*certificate.Certificate{cert(round, i), cert(round, -1)}); err == nil {
 						err = find(s, cert(round, i))
 					}
 				}

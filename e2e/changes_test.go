@@ -302,7 +302,7 @@ func TestWithoutTrustTestsStayLocated(t *testing.T) {
 	c := b.model.Verify(b.n, b.model.Prepare(b.n, change.Request{}, edit).ID, change.Verified)
 	assert.Equal(t, change.Verified, c.Verdict)
 	assert.ElementsMatch(t, []string{"TestRetries certified located", "TestTarget removed located", "TestAim patched located"}, testStates(c))
-	assert.Contains(t, strings.Join(c.View(), "\n"), "TestAim located, not run")
+	assert.Contains(t, strings.Join(c.View(), "\n"), "TestAim not run")
 	assert.Contains(t, b.lastRequest(), "the patch removes it")
 	b.cached(needle.Tests("target"), resolver.ExactHit) // nothing learnt of the patched source has leaked
 
@@ -314,7 +314,7 @@ func TestTheTestsOfWhatIsEditedAreFound(t *testing.T) {
 	b := newBench(t, needle.Options{})
 	c := b.model.Verified(b.n, b.with("client.go", "somewhere", "elsewhere"))
 	assert.Equal(t, []string{"TestTarget certified located"}, testStates(c))
-	assert.Contains(t, c.View(), "No test ran, so the verdict is the model's reading alone.")
+	assert.Contains(t, c.View(), "No test ran, so the verdict is only the model's review.")
 }
 
 func TestAFailedTestOverrulesTheModel(t *testing.T) {

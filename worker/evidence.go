@@ -12,7 +12,6 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/limits"
@@ -49,7 +48,7 @@ func findEvidence(ctx context.Context, m Model, task Task, opts *Options, certif
 	q := &inquiry{task: task, certify: certify}
 	attempt, err := Perform(ctx, m, task.Snapshot, Role{
 		Instructions: evidenceInstructions, Prompt: task.prompt(), Tools: q.tools,
-		Scope: command.Scope{Repository: task.Repository, Route: string(task.Need.Route), Task: task.Need.Subject.Name, Tests: task.Tests},
+		Repository: task.Repository, Route: string(task.Need.Route), Task: task.Need.Subject.Name, Tests: task.Tests,
 	}, opts)
 	if attempt.Repairs = q.repairs; err == nil {
 		attempt.Outcome, attempt.Reason, attempt.Fallback = q.outcome, q.reason, q.outcome != claim.Accepted

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
-
-	"github.com/adrg/xdg"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
@@ -22,8 +19,10 @@ import (
 // A Role is one job for a [Model], such as finding evidence.
 type Role struct {
 	Instructions, Prompt string
-	// Scope says whom commands are run for, and which tests are declared.
-	Scope command.Scope
+	// Repository, Route, Task and Change tell a person who is asked to approve a command what it is for. Any may be empty.
+	Repository, Route, Task, Change string
+	// Tests are the only commands that count as tests, which may be run without asking if tests are trusted.
+	Tests []claim.TestPlan
 	// Tools returns the role's own tools, which follow search, outline, read and run.
 	// One is called "submit", and ends the conversation with [Session.Finish].
 	Tools func(*Session) []Tool
@@ -33,10 +32,11 @@ type Role struct {
 
 // A Session is one conversation and its checkout, as a role's tools see them.
 type Session struct {
+	// Checkout is the model's disposable copy of the snapshot. A role's tools may read and write the
+	// files under Checkout.Dir, and call [Session.Edited] after a write. The rest of it is for Needle's own roles.
 	Checkout *isnapshot.Checkout
-	// Commands is nil if the options have no runner.
-	Commands *command.Session
 
+	commands     *command.Session // nil if the options have no runner
 	files        files
 	conversation *Conversation
 	ran          [][]string
@@ -61,11 +61,14 @@ func (s *Session) Answered() { s.conversation.answered = true }
 //
 // The error is [snapshot.ErrChanged] if the snapshot could not be reproduced.
 func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, opts *Options) (claim.Attempt, error) {
+	if role.Tools == nil {
+		return claim.Attempt{}, errors.New("the role has no Tools: it needs at least a submit tool")
+	}
 	opts = cmp.Or(opts, &Options{})
 	return opts.timed(ctx, Describe(m).Profile, func(ctx context.Context, attempt *claim.Attempt) error {
 		c := &Conversation{
 			Instructions: role.Instructions, prompt: role.Prompt, budget: opts.Budget.orDefault(), progress: opts.Progress,
-			RunsDir: cmp.Or(opts.RunsDir, filepath.Join(xdg.CacheHome, "needle", "runs")),
+			RunsDir: cmp.Or(opts.RunsDir, command.DefaultRunsDir()),
 		}
 		attempt.Profile.Prompt = promptName(role.Instructions)
 		c.Notify(fmt.Sprintf("asking %s through %s", attempt.Profile.Model, attempt.Profile.Worker))
@@ -91,10 +94,12 @@ func (s *Session) converse(ctx context.Context, m Model, role Role, opts *Option
 	c := s.conversation
 	library := facts.NewLibrary(opts.Languages...)
 	if opts.Commands != nil {
-		s.Commands = opts.Commands.Begin(s.Checkout, role.Scope)
+		s.commands = opts.Commands.Begin(s.Checkout, command.Scope{
+			Repository: role.Repository, Route: role.Route, Task: role.Task, Change: role.Change, Tests: role.Tests,
+		})
 	}
 	c.Tools = append([]Tool{
-		s.files.searchTool(), s.files.outlineTool(library), s.files.readTool(), s.runTool(opts.Runs, role.Scope.Repository),
+		s.files.searchTool(), s.files.outlineTool(library), s.files.readTool(), s.runTool(opts, role.Repository),
 	}, role.Tools(s)...)
 	switch err := m.Converse(ctx, c); {
 	case errors.Is(err, ErrLeftBehind):

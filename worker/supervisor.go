@@ -9,10 +9,10 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/worker/command"
 )
 
 // A Supervisor gets one task done. It must be safe for concurrent use.
@@ -28,20 +28,21 @@ type Supervisor interface {
 // of it. It returns a [*certificate.Rejection] for one that is disproved.
 type Certify func(ctx context.Context, seen *snapshot.Snapshot, p claim.Proposal) error
 
-// DefaultTimeout is how long a worker has for one task, a repair included.
-const DefaultTimeout = 10 * time.Minute
+const defaultTimeout = 10 * time.Minute
 
 // Options adjusts the built-in supervisor. All but Timeout concern only a [Model].
 type Options struct {
-	// Timeout replaces [DefaultTimeout].
+	// Timeout bounds one task, a repair included. It defaults to 10 minutes.
 	Timeout time.Duration
 	Budget  Budget
 	// RunsDir holds the checkouts. It defaults to a folder in the user's cache folder.
 	RunsDir string
-	// Commands serves the run tool. With none, every command is refused.
+	// Commands serves the run tool: see [command.New]. With none, every command is refused.
 	Commands *command.Runner
-	// Runs may be nil.
-	Runs RunRecorder
+	// Runs, if set, is given the result of each declared test that a model runs. Any store.Runs will do.
+	Runs interface {
+		PutRuns(ctx context.Context, repository string, runs []claim.TestRun) error
+	}
 	// Languages are outlined in addition to Go.
 	Languages []outline.Language
 	// Progress is told what the model is doing, in short lines that are safe to print.
@@ -79,7 +80,7 @@ func (s *supervisor) Run(ctx context.Context, task Task, certify Certify) (claim
 
 // timed makes an attempt within the time limit, and notes a fault in it.
 func (o *Options) timed(ctx context.Context, profile claim.Profile, try func(context.Context, *claim.Attempt) error) (claim.Attempt, error) {
-	attempt, limit := claim.Attempt{Profile: profile, Started: time.Now()}, cmp.Or(o.Timeout, DefaultTimeout)
+	attempt, limit := claim.Attempt{Profile: profile, Started: time.Now()}, cmp.Or(o.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than the limit of %v", limit))
 	defer cancel()
 	err := try(ctx, &attempt)

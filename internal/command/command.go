@@ -1,5 +1,5 @@
 // Package command runs the commands that a worker or a caller asks for. Each is
-// parsed, classified and decided by package approval, and then runs in a sandbox.
+// parsed, classified and decided by package permit, and then runs in a sandbox.
 //
 // No command can change the checkout or the worktree. An inspection sees the
 // checkout read-only; anything else gets a throwaway copy of it.
@@ -11,8 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/adrg/xdg"
 
 	"github.com/needle/needle/internal/permit"
 
@@ -56,6 +59,9 @@ type Options struct {
 	Logger   *slog.Logger
 }
 
+// DefaultRunsDir returns the folder for checkouts that is used if none is given.
+func DefaultRunsDir() string { return filepath.Join(xdg.CacheHome, "needle", "runs") }
+
 // A Runner runs commands for one worktree. It is safe for concurrent use.
 type Runner struct {
 	opts Options
@@ -70,7 +76,7 @@ func New(opts Options) *Runner {
 	if opts.Sandbox == nil {
 		opts.Sandbox = sandbox.Bubblewrap{}
 	}
-	opts.CacheLimit = cmp.Or(opts.CacheLimit, defaultCacheLimit)
+	opts.CacheLimit, opts.RunsDir = cmp.Or(opts.CacheLimit, defaultCacheLimit), cmp.Or(opts.RunsDir, DefaultRunsDir())
 	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Runner{opts: opts, gate: permit.Gate{
 		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,

@@ -15,7 +15,6 @@ import (
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/lockfile"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
@@ -92,18 +91,13 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*revision) error)
 
 // perform holds one conversation about a change, and records what it spent.
 func (d *Desk) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
-	role.Scope = d.scope(c, role.Scope.Tests)
+	role.Repository, role.Route, role.Task, role.Change = d.opts.Repository, route, c.Task, c.ID
 	attempt, err := worker.Perform(ctx, d.model, public.Of(snap), role, &opts)
 	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
 	if c.Tokens += attempt.Usage.Tokens(); err == nil {
 		attempt.Outcome = outcome()
 	}
 	return errors.Join(err, d.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
-}
-
-// scope says that some commands are run for a change.
-func (d *Desk) scope(c *revision, tests []claim.TestPlan) command.Scope {
-	return command.Scope{Repository: d.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: tests}
 }
 
 // base returns the snapshot that a change's patch was made for. Only the

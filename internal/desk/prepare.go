@@ -87,7 +87,7 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 	var tests []change.Test
 	var leftOut int
 	role := worker.Role{
-		Instructions: patcherInstructions, Prompt: patcherPrompt(c, evidence),
+		Instructions: patcherInstructions, Prompt: patcherPrompt(c, evidence), Tests: plans(evidence.Tests),
 		Tools: func(s *worker.Session) []worker.Tool { return p.begin(ctx, s) },
 		Conclude: func(ctx context.Context, s *worker.Session) error {
 			if p.refusal != nil {
@@ -100,7 +100,6 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 			return err
 		},
 	}
-	role.Scope.Tests = plans(evidence.Tests)
 	if err := d.perform(ctx, c, base, role, d.opts.Supervision, p.outcome); err != nil {
 		return err
 	}

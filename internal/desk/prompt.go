@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/worker/change"
 
 	"github.com/needle/needle/approval"
@@ -53,9 +54,13 @@ func patcherPrompt(c *revision, evidence Briefing) string {
 func verifierPrompt(c *revision) string {
 	var p prompt
 	p.request(c.Request)
-	p.list("Tests, on the patched files", c.TestLines(func(t change.Test) string {
-		return fmt.Sprintf("%s (%s; command: %s; cwd: %s)", t, t.Source, approval.Payload{Argv: t.Argv}.Line(), t.Cwd)
-	}))
+	var tests []string
+	for _, t := range c.Tests {
+		about := fmt.Sprintf("%s (%s; command: %s; cwd: %s)", t, t.Source, approval.Payload{Argv: t.Argv}.Line(), t.Cwd)
+		tests = append(tests, strings.Join(append([]string{display.Text(about)}, t.Failure...), "\n  ! "))
+	}
+	p.list("Tests, on the patched files", tests)
+	p.text("Other tests", c.LeftOut())
 	p.list("Earlier findings on this same patch, to check again", c.Findings)
 	p.text("Patch, which the files already have, to the end of this message", c.Diff)
 	return p.String()

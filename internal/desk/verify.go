@@ -61,10 +61,10 @@ func (d *Desk) examine(ctx context.Context, v *verifier) error {
 			return err
 		}
 		role := worker.Role{
-			Instructions: verifierInstructions, Prompt: verifierPrompt(c), Tools: v.tools,
+			Instructions: verifierInstructions, Prompt: verifierPrompt(c), Tools: v.tools, Tests: plans(c.Tests),
 			Conclude: func(ctx context.Context, s *worker.Session) error { return s.Checkout.Verify(ctx) },
 		}
-		role.Scope.Tests, opts.Runs = plans(c.Tests), v
+		opts.Runs = v
 		if err := d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted }); err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (d *Desk) run(ctx context.Context, c *revision, snap *snapshot.Snapshot, te
 	if snap.ID() == c.base {
 		run = opts.Commands.RunOwn
 	}
-	runs, err := run(ctx, snap, d.scope(c, plans(tests)))
+	runs, err := run(ctx, snap, command.Scope{Repository: d.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: plans(tests)})
 	if slices.ContainsFunc(runs, command.Cancelled) {
 		err = errors.New("the verification was cancelled at a request for approval")
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/storefixture"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +30,7 @@ func open(t *testing.T, path string) *sqlite.Store {
 func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "needle.db") }
 
 func put(t *testing.T, s store.ClaimStore, cert *certificate.Certificate) {
-	require.NoError(t, s.Put(t.Context(), storetest.Attempt("r", "Run"), []*certificate.Certificate{cert}))
+	require.NoError(t, s.Put(t.Context(), storefixture.Attempt("r", "Run"), []*certificate.Certificate{cert}))
 }
 
 func candidates(t *testing.T, s store.ClaimStore, word string) []*store.Entry {
@@ -71,14 +72,14 @@ func TestCacheInFrontOfAPlainStore(t *testing.T) {
 }
 
 func TestAWarmHitAsksOnlyForTheVersion(t *testing.T) {
-	inner, cert := &spy{ClaimStore: open(t, newPath(t))}, storetest.Certificate("r", "Run", 1)
+	inner, cert := &spy{ClaimStore: open(t, newPath(t))}, storefixture.Certificate("r", "Run", 1)
 	cache := storecache.Claims(inner)
 	put(t, cache, cert)
 	hit := func() {
 		require.Len(t, candidates(t, cache, "Run"), 1)
 		_, err := cache.Promotions(t.Context(), "r")
 		require.NoError(t, err)
-		require.NoError(t, cache.PutProof(t.Context(), storetest.Proof(cert)))
+		require.NoError(t, cache.PutProof(t.Context(), storefixture.Proof(cert)))
 		require.NoError(t, cache.Count(t.Context(), store.Tally{Repository: "r", Counters: map[string]int64{"hit": 1}}))
 	}
 	hit()
@@ -90,7 +91,7 @@ func TestAWarmHitAsksOnlyForTheVersion(t *testing.T) {
 
 func TestAWriteDuringALoadIsNotHidden(t *testing.T) {
 	inner := &spy{ClaimStore: open(t, newPath(t))}
-	inner.after = func() { put(t, inner, storetest.Certificate("r", "Run", 1)) }
+	inner.after = func() { put(t, inner, storefixture.Certificate("r", "Run", 1)) }
 	cache := storecache.Claims(inner)
 	assert.Empty(t, candidates(t, cache, "Run"))
 	assert.Len(t, candidates(t, cache, "Run"), 1)
@@ -98,9 +99,9 @@ func TestAWriteDuringALoadIsNotHidden(t *testing.T) {
 
 func TestUnchangedEntriesOutliveAVersion(t *testing.T) {
 	cache := storecache.Claims(open(t, newPath(t)))
-	put(t, cache, storetest.Certificate("r", "Run", 1))
+	put(t, cache, storefixture.Certificate("r", "Run", 1))
 	before := candidates(t, cache, "Run")
-	put(t, cache, storetest.Certificate("r", "Run", 2))
+	put(t, cache, storefixture.Certificate("r", "Run", 2))
 	assert.Same(t, before[0], candidates(t, cache, "Run")[1])
 }
 
@@ -113,7 +114,7 @@ type inventor struct {
 func (inventor) Version(context.Context) (uint64, error) { return 1, nil }
 
 func (i inventor) Candidates(_ context.Context, repository, word string) ([]*store.Entry, error) {
-	cert := storetest.Certificate(repository, word, 1)
+	cert := storefixture.Certificate(repository, word, 1)
 	cert.Notes = []string{strings.Repeat("n", i.note)}
 	return []*store.Entry{{Certificate: cert}}, nil
 }

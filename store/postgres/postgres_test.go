@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/internal/testpg"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/postgres"
@@ -29,10 +30,12 @@ func open(t *testing.T, url string) *postgres.Store {
 }
 
 func put(ctx context.Context, s store.ClaimStore, certs ...*certificate.Certificate) error {
-	return s.Put(ctx, storetest.Attempt("r", "Run"), certs)
+	return s.Put(ctx, storefixture.Attempt("r", "Run"), certs)
 }
 
-func run(revision int) *certificate.Certificate { return storetest.Certificate("r", "Run", revision) }
+func run(revision int) *certificate.Certificate {
+	return storefixture.Certificate("r", "Run", revision)
+}
 
 func find(t *testing.T, s *postgres.Store) []*store.Entry {
 	entries, err := s.Find(t.Context(), "r", run(0).Artifact.Subject, run(0).Artifact.World)
@@ -63,7 +66,7 @@ func testManyStartAtOnce(t *testing.T, db testpg.Database) {
 	for i := range 50 {
 		s := open(t, db.URL())
 		group.Go(func() error {
-			return s.Put(t.Context(), storetest.Attempt("r", fmt.Sprint("F", i)), []*certificate.Certificate{run(i), run(-1)})
+			return s.Put(t.Context(), storefixture.Attempt("r", fmt.Sprint("F", i)), []*certificate.Certificate{run(i), run(-1)})
 		})
 	}
 	require.NoError(t, group.Wait())
@@ -93,7 +96,7 @@ func testBadRows(t *testing.T, db testpg.Database) {
 		require.Len(t, entries, 1, damage)
 		assert.Equal(t, run(1), entries[0].Certificate)
 	}
-	require.NoError(t, put(t.Context(), s, storetest.Certificate("other", "Run", 1)))
+	require.NoError(t, put(t.Context(), s, storefixture.Certificate("other", "Run", 1)))
 	db.Exec(t, "UPDATE needle.certificates SET topic = (SELECT topic FROM needle.certificates ORDER BY revision LIMIT 1)")
 	assert.Len(t, find(t, s), 2, "a row of another repository was returned")
 }

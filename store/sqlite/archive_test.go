@@ -13,8 +13,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
-	"github.com/needle/needle/store/storetest"
 )
 
 // The shelves and the totals are kept by triggers, so they are held against a plain list of what was put.
@@ -28,9 +28,9 @@ func TestSearchAndTotalsFollowEveryWrite(t *testing.T) {
 		attempts := 0
 		for range rapid.IntRange(1, 25).Draw(t, "writes") {
 			name, repository := text.Draw(t, "name"), rapid.SampledFrom([]string{here, here, elsewhere}).Draw(t, "repository")
-			cert := storetest.Certificate(repository, name, rapid.IntRange(1, 2).Draw(t, "revision"))
+			cert := storefixture.Certificate(repository, name, rapid.IntRange(1, 2).Draw(t, "revision"))
 			cert.Artifact.Subject.Within = text.Draw(t, "scope") + "\xff"
-			require.NoError(t, s.Put(ctx, storetest.Attempt(repository, name), []*certificate.Certificate{cert}))
+			require.NoError(t, s.Put(ctx, storefixture.Attempt(repository, name), []*certificate.Certificate{cert}))
 			if repository == here {
 				attempts++
 				kept = slices.Insert(slices.DeleteFunc(kept, func(c *certificate.Certificate) bool { return c.ID() == cert.ID() }), 0, cert)

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/storefixture"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
-	"github.com/needle/needle/store/storetest"
 )
 
 var artifacts = flag.Int("stored", 10, "how many artifacts the benchmarks' store holds")
@@ -24,7 +24,7 @@ func fill(b *testing.B) string {
 	s := open(b, path)
 	var batch []*certificate.Certificate
 	for i := range *artifacts {
-		if batch = append(batch, storetest.Certificate(repository, fmt.Sprint("Symbol", i), 1)); len(batch) == 1000 {
+		if batch = append(batch, storefixture.Certificate(repository, fmt.Sprint("Symbol", i), 1)); len(batch) == 1000 {
 			put(b, s, batch...)
 			batch = nil
 		}
@@ -61,7 +61,7 @@ func BenchmarkStore(b *testing.B) {
 		})
 	}
 
-	s, proof := storecache.Claims(open(b, path)), storetest.Proof(storetest.Certificate(repository, "Edited", 99))
+	s, proof := storecache.Claims(open(b, path)), storefixture.Proof(storefixture.Certificate(repository, "Edited", 99))
 	warm := func() error {
 		if _, err := s.Candidates(ctx, repository, "Edited"); err != nil {
 			return err
@@ -81,8 +81,8 @@ func BenchmarkStore(b *testing.B) {
 	revision := 0
 	putRevision := func() error {
 		revision++
-		cert := storetest.Certificate(repository, "Busy", revision)
-		return s.Put(ctx, storetest.Attempt(repository, "Busy"), []*certificate.Certificate{cert})
+		cert := storefixture.Certificate(repository, "Busy", revision)
+		return s.Put(ctx, storefixture.Attempt(repository, "Busy"), []*certificate.Certificate{cert})
 	}
 	run("Put", putRevision)
 	promotion := store.Promotion{Repository: "another"}

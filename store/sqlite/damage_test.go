@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/storefixture"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,7 +19,6 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
-	"github.com/needle/needle/store/storetest"
 )
 
 // A sample is a closed database, all in its main file, with a row of each kind.
@@ -28,12 +28,12 @@ type sample struct {
 }
 
 func newSample(t *testing.T) sample {
-	path, cert := newPath(t), storetest.Certificate(repository, "Run", 1)
+	path, cert := newPath(t), storefixture.Certificate(repository, "Run", 1)
 	cert.Notes = []string{"starts it"}
-	failed, proof := storetest.Attempt(repository, "Missing"), storetest.Proof(cert)
+	failed, proof := storefixture.Attempt(repository, "Missing"), storefixture.Proof(cert)
 	failed.Reason = "not declared"
 	s := open(t, path)
-	put(t, s, cert, storetest.Certificate(repository, "Stop", 1))
+	put(t, s, cert, storefixture.Certificate(repository, "Stop", 1))
 	require.NoError(t, errors.Join(
 		s.Put(t.Context(), failed, nil),
 		s.PutProof(t.Context(), proof),
@@ -97,7 +97,7 @@ func TestForgetRemovesADamagedCertificate(t *testing.T) {
 	sample := newSample(t)
 	tamper(t, sample.path, "UPDATE certificates SET body = x'00' WHERE n = 1")
 	s := open(t, sample.path)
-	_, err := s.Forget(t.Context(), repository, storetest.Certificate(repository, "Run", 1).Artifact.ID().Short())
+	_, err := s.Forget(t.Context(), repository, storefixture.Certificate(repository, "Run", 1).Artifact.ID().Short())
 	require.NoError(t, err)
 	assert.NoError(t, s.Check(t.Context()))
 }

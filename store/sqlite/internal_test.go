@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store/internal/record"
-	"github.com/needle/needle/store/storetest"
 )
 
 func newStore(t *testing.T) *database {
@@ -26,7 +26,7 @@ func newStore(t *testing.T) *database {
 
 func TestUpgrade(t *testing.T) {
 	s := newStore(t)
-	require.NoError(t, s.Put(t.Context(), storetest.Attempt("r", "Run"), nil))
+	require.NoError(t, s.Put(t.Context(), storefixture.Attempt("r", "Run"), nil))
 	require.NoError(t, s.use(t.Context(), func(c *conn) error {
 		next := append(migrations(), running("ALTER TABLE attempts ADD COLUMN extra INTEGER"))
 		require.Error(t, c.upgrade(append(next, running("not SQL"))))
@@ -47,10 +47,10 @@ func TestFullDisk(t *testing.T) {
 	limit := func(pages int) {
 		require.NoError(t, s.use(ctx, func(c *conn) error { return c.db.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages)) }))
 	}
-	small, large := storetest.Certificate("r", "Run", 1), storetest.Certificate("r", "Run", 2)
+	small, large := storefixture.Certificate("r", "Run", 1), storefixture.Certificate("r", "Run", 2)
 	large.Notes = []string{strings.Repeat("n", 1<<20)}
 	put := func() error {
-		return s.Put(ctx, storetest.Attempt("r", "Run"), []*certificate.Certificate{small, large})
+		return s.Put(ctx, storefixture.Attempt("r", "Run"), []*certificate.Certificate{small, large})
 	}
 
 	limit(100)
@@ -66,8 +66,8 @@ func TestFullDisk(t *testing.T) {
 
 // A checksum shows that a row is as it was written, and an ID that it was written right.
 func TestSealedUnderTheWrongID(t *testing.T) {
-	s, cert, other := newStore(t), storetest.Certificate("r", "Run", 1), storetest.Certificate("r", "Run", 2)
-	require.NoError(t, s.Put(t.Context(), storetest.Attempt("r", "Run"), []*certificate.Certificate{cert}))
+	s, cert, other := newStore(t), storefixture.Certificate("r", "Run", 1), storefixture.Certificate("r", "Run", 2)
+	require.NoError(t, s.Put(t.Context(), storefixture.Attempt("r", "Run"), []*certificate.Certificate{cert}))
 	id := cert.ID()
 	checksum, body, err := seal(id[:], record.Entry{Certificate: other})
 	require.NoError(t, err)

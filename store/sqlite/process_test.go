@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
-	"github.com/needle/needle/store/storetest"
 )
 
 const roleVariable = "NEEDLE_STORE_TEST_ROLE"
@@ -62,13 +62,13 @@ func play(role, path, name string) error {
 	}
 	for round := range rounds {
 		word := fmt.Sprint(name, "x", round)
-		pair := []*certificate.Certificate{storetest.Certificate(repository, word, 1), storetest.Certificate(repository, word, 2)}
+		pair := []*certificate.Certificate{storefixture.Certificate(repository, word, 1), storefixture.Certificate(repository, word, 2)}
 		if role == "stalling" && round == 3 {
 			// Enough that SQLite spills uncommitted pages to the WAL before the stall.
 			pair[0].Notes = []string{strings.Repeat("n", 4<<20)}
 			ctx = stalling{ctx, path + "-wal"}
 		}
-		if err := s.Put(ctx, storetest.Attempt(repository, word), pair); err != nil {
+		if err := s.Put(ctx, storefixture.Attempt(repository, word), pair); err != nil {
 			return errors.Join(err, s.Close())
 		}
 		fmt.Println(word)
@@ -231,7 +231,7 @@ func TestReadOnlyStateFolder(t *testing.T) {
 func TestFilesArePrivate(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0))
 	path := newPath(t)
-	put(t, open(t, path), storetest.Certificate(repository, "Run", 1))
+	put(t, open(t, path), storefixture.Certificate(repository, "Run", 1))
 	for name, want := range map[string]os.FileMode{filepath.Dir(path): 0o700, path: 0o600, path + "-wal": 0o600, path + "-shm": 0o600} {
 		info, err := os.Stat(name)
 		require.NoError(t, err)
@@ -243,7 +243,7 @@ func TestDeletedWhileOpen(t *testing.T) {
 	path := newPath(t)
 	s := open(t, path)
 	require.NoError(t, os.RemoveAll(filepath.Dir(path)))
-	write := func() error { return s.Put(t.Context(), storetest.Attempt(repository, "Run"), nil) }
+	write := func() error { return s.Put(t.Context(), storefixture.Attempt(repository, "Run"), nil) }
 	assert.ErrorContains(t, write(), "deleted or replaced")
 	open(t, path)
 	assert.ErrorContains(t, write(), "deleted or replaced")

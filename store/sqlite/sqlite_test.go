@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/storefixture"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/stretchr/testify/assert"
@@ -35,12 +36,12 @@ func open(t testing.TB, path string) *sqlite.Store {
 
 func put(t testing.TB, s store.ClaimStore, certs ...*certificate.Certificate) {
 	t.Helper()
-	require.NoError(t, s.Put(t.Context(), storetest.Attempt(repository, "Run"), certs))
+	require.NoError(t, s.Put(t.Context(), storefixture.Attempt(repository, "Run"), certs))
 }
 
 func revisions(symbol string, n int) (certs []*certificate.Certificate) {
 	for revision := range n {
-		certs = append(certs, storetest.Certificate(repository, symbol, revision))
+		certs = append(certs, storefixture.Certificate(repository, symbol, revision))
 	}
 	return certs
 }
@@ -54,7 +55,7 @@ func hit(ctx context.Context, s store.ClaimStore, word string) error {
 	if len(entries) == 0 {
 		return errors.New("no candidate for " + word)
 	}
-	proof := storetest.Proof(entries[0].Certificate)
+	proof := storefixture.Proof(entries[0].Certificate)
 	if err := s.PutProof(ctx, proof); err != nil {
 		return err
 	}
@@ -193,7 +194,7 @@ func TestCollectGivesSpaceBack(t *testing.T) {
 
 func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 	path := newPath(t)
-	s, cert := open(t, path), storetest.Certificate(repository, "Run", 1)
+	s, cert := open(t, path), storefixture.Certificate(repository, "Run", 1)
 	put(t, s, cert)
 	require.NoError(t, hit(t.Context(), s, "Run"))
 	db, err := sqlite3.Open(path)
@@ -203,10 +204,10 @@ func TestWhileAnotherProgramHoldsTheWriteLock(t *testing.T) {
 	const writers = 8
 	results := make(chan error)
 	for i := range writers {
-		go func() { results <- s.Put(t.Context(), storetest.Attempt(repository, "Run"), nil) }()
+		go func() { results <- s.Put(t.Context(), storefixture.Attempt(repository, "Run"), nil) }()
 		go func() { results <- s.PutChange(t.Context(), store.ChangeRecord{ID: strconv.Itoa(i), Serial: 1}) }()
 	}
-	proof := storetest.Proof(storetest.Certificate(repository, "Run", 2))
+	proof := storefixture.Proof(storefixture.Certificate(repository, "Run", 2))
 	for _, handle := range []*sqlite.Store{s, open(t, path)} {
 		assert.NoError(t, handle.Count(t.Context(), store.Tally{Repository: repository, Counters: map[string]int64{"deferred": 1}}))
 		assert.NoError(t, hit(t.Context(), handle, "Run"), "a hit waits for no writer")
@@ -258,7 +259,7 @@ func (c countdown) Err() error {
 func TestCancellationAtEveryPointOfAPut(t *testing.T) {
 	s, certs := open(t, newPath(t)), revisions("Run", 2)
 	for polls := 0; ; polls++ {
-		err := s.Put(countdown{t.Context(), new(polls)}, storetest.Attempt(repository, "Run"), certs)
+		err := s.Put(countdown{t.Context(), new(polls)}, storefixture.Attempt(repository, "Run"), certs)
 		stats, statsErr := s.Stats(t.Context(), repository)
 		require.NoError(t, statsErr)
 		if err == nil {
@@ -277,7 +278,7 @@ func TestTheTeamCannotBringBackWhatWasForgotten(t *testing.T) {
 	_, err := s.Forget(ctx, repository, certs[0].Artifact.ID().String())
 	require.NoError(t, err)
 
-	fromTeam := storetest.Attempt(repository, "Run")
+	fromTeam := storefixture.Attempt(repository, "Run")
 	fromTeam.Profile.Worker = store.TeamWorker
 	require.NoError(t, s.Put(ctx, fromTeam, certs))
 	entries, err := s.Candidates(ctx, repository, "Run")
@@ -288,4 +289,24 @@ func TestTheTeamCannotBringBackWhatWasForgotten(t *testing.T) {
 	entries, err = s.Candidates(ctx, repository, "Run")
 	require.NoError(t, err)
 	assert.Len(t, entries, 1, "the user's own finding does come back")
+}
+
+func TestCancellationLosesNoDeferredWrite(t *testing.T) {
+	path := newPath(t)
+	s, proof := open(t, path), storefixture.Proof(storefixture.Certificate(repository, "Run", 1))
+	db, err := sqlite3.Open(path)
+	require.NoError(t, err)
+	require.NoError(t, db.Exec("BEGIN IMMEDIATE"))
+	require.NoError(t, s.PutProof(t.Context(), proof))
+	require.NoError(t, s.Count(t.Context(), store.Tally{Repository: repository, Counters: map[string]int64{"hit": 1}}))
+	require.NoError(t, db.Close())
+
+	for polls := 0; ; polls++ {
+		if stats, err := s.Stats(countdown{t.Context(), new(polls)}, repository); err == nil {
+			assert.EqualValues(t, 1, stats.Counters["hit"])
+			break
+		}
+	}
+	_, err = s.Proof(t.Context(), repository, proof.ID().Short())
+	assert.NoError(t, err)
 }

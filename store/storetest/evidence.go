@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 )
 
@@ -28,14 +29,14 @@ func testRoundTrip(s *suite) {
 	// The twin differs only where a lossy encoding would make the two alike.
 	const odd, twin = "a\xff\x00'世", "a\xfe\x00'世"
 	for _, text := range []string{odd, twin} {
-		cert := Certificate(text, text, 1)
+		cert := storefixture.Certificate(text, text, 1)
 		cert.Artifact.Subject.Within, cert.Artifact.World.Tags, cert.Artifact.Absent = text, []string{text}, []string{text}
 		cert.Artifact.Parts[0].Plan = claim.TestPlan{Runner: "go", Argv: []string{"go", text}, Cwd: text}
 		cert.Notes, cert.Gaps = []string{text}, []string{text}
-		attempt := Attempt(text, text)
+		attempt := storefixture.Attempt(text, text)
 		attempt.Commands, attempt.Reason, attempt.Profile.Model = [][]string{{text}}, text, text
 		promotion := store.Promotion{Repository: text, Kind: claim.RuntimeFlow, Validator: claim.Definition(text), Expires: attempt.Started}
-		proof := Proof(cert)
+		proof := storefixture.Proof(cert)
 
 		s.NoError(s.a.Put(ctx, attempt, []*certificate.Certificate{cert}))
 		s.NoError(s.a.Put(ctx, attempt, nil))
@@ -43,8 +44,8 @@ func testRoundTrip(s *suite) {
 		s.NoError(s.a.Promote(ctx, promotion))
 		s.NoError(s.a.Count(ctx, store.Tally{Repository: text, At: later(0), Counters: map[string]int64{text: 2}}))
 
-		s.holds(s.candidates(text, text), cert)
-		s.holds(s.list(text, 10, text), cert)
+		s.areEntriesOf(s.candidates(text, text), cert)
+		s.areEntriesOf(s.list(text, 10, text), cert)
 		s.Equal([]store.Origin{origin(attempt)}, s.candidates(text, text)[0].Origins)
 		s.Equal(attempt, both(s, func(h store.ClaimStore) (claim.Attempt, error) { return h.Failure(ctx, attempt.Key) }))
 		s.Equal(proof, s.proof(text, proof.ID().String()))
@@ -61,7 +62,7 @@ func origin(a claim.Attempt) store.Origin {
 }
 
 func testVersion(s *suite) {
-	ctx, cert := s.t.Context(), Certificate(here, "Run", 1)
+	ctx, cert := s.t.Context(), storefixture.Certificate(here, "Run", 1)
 	seen := map[store.ClaimStore][]uint64{}
 	changed := func(what string, err error) {
 		s.NoError(err)
@@ -75,16 +76,18 @@ func testVersion(s *suite) {
 	changed("opening", nil)
 	promotion := store.Promotion{Repository: here, Kind: claim.RuntimeFlow, Expires: later(1)}
 	for _, writer := range []store.ClaimStore{s.a, s.b} {
-		changed("Put", writer.Put(ctx, Attempt(here, "Run"), []*certificate.Certificate{cert}))
-		changed("a new origin", writer.Put(ctx, Attempt(here, "pkg.Run"), []*certificate.Certificate{cert}))
+		changed("Put", writer.Put(ctx, storefixture.Attempt(here, "Run"), []*certificate.Certificate{cert}))
+		changed("a new origin", writer.Put(ctx, storefixture.Attempt(here, "pkg.Run"), []*certificate.Certificate{cert}))
 		_, err := writer.Forget(ctx, here, cert.Artifact.ID().Short())
 		changed("Forget", err)
 		changed("Promote", writer.Promote(ctx, promotion))
 		changed("Demote", writer.Demote(ctx, here, claim.RuntimeFlow))
 		for what, write := range map[string]func() error{
-			"a proof":       func() error { return writer.PutProof(ctx, Proof(cert)) },
-			"a promotion":   func() error { return writer.Promote(ctx, promotion) },
-			"a certificate": func() error { return writer.Put(ctx, Attempt(here, "Run"), []*certificate.Certificate{cert}) },
+			"a proof":     func() error { return writer.PutProof(ctx, storefixture.Proof(cert)) },
+			"a promotion": func() error { return writer.Promote(ctx, promotion) },
+			"a certificate": func() error {
+				return writer.Put(ctx, storefixture.Attempt(here, "Run"), []*certificate.Certificate{cert})
+			},
 		} {
 			changed("putting "+what, write())
 			_, err = writer.Collect(ctx, later(2))
@@ -94,20 +97,20 @@ func testVersion(s *suite) {
 }
 
 func testCandidates(s *suite) {
-	function, method, foreign := Certificate(here, "Run", 1), Certificate(here, "Server.Run", 1), Certificate(elsewhere, "Run", 1)
-	option, windows := Certificate(here, "--Run", 1), Certificate(here, "Run", 1)
+	function, method, foreign := storefixture.Certificate(here, "Run", 1), storefixture.Certificate(here, "Server.Run", 1), storefixture.Certificate(elsewhere, "Run", 1)
+	option, windows := storefixture.Certificate(here, "--Run", 1), storefixture.Certificate(here, "Run", 1)
 	option.Artifact.Subject.Kind, windows.Artifact.World.OS = claim.CLIOption, "windows"
 	s.Empty(s.candidates(here, "Run"))
 
-	s.put(function, method, foreign, option, windows, Certificate(here, "run", 1), Certificate(here, "Runner", 1))
-	s.holds(s.candidates(here, "Run"), windows, option, method, function)
-	s.holds(s.candidates(elsewhere, "Run"), foreign)
+	s.put(function, method, foreign, option, windows, storefixture.Certificate(here, "run", 1), storefixture.Certificate(here, "Runner", 1))
+	s.areEntriesOf(s.candidates(here, "Run"), windows, option, method, function)
+	s.areEntriesOf(s.candidates(elsewhere, "Run"), foreign)
 
 	before := s.candidates(here, "Run")
 	s.put(method)
 	after := s.candidates(here, "Run")
-	s.holds(after, method, windows, option, function)
-	s.holds(before, windows, option, method, function)
+	s.areEntriesOf(after, method, windows, option, function)
+	s.areEntriesOf(before, windows, option, method, function)
 	for i := 1; i < len(after); i++ {
 		s.Greater(after[i-1].Revision, after[i].Revision)
 	}
@@ -115,31 +118,31 @@ func testCandidates(s *suite) {
 
 func testPutAgain(s *suite) {
 	worded := func(notes, gaps []string) *certificate.Certificate {
-		cert := Certificate(here, "Run", 1)
+		cert := storefixture.Certificate(here, "Run", 1)
 		cert.Notes, cert.Gaps = notes, gaps
 		return cert
 	}
 	first, second := worded([]string{"note 1"}, []string{"gap 1"}), worded([]string{"note 2"}, []string{"gap 2"})
 	s.put(first)
-	s.holds(s.candidates(here, "Run"), first)
+	s.areEntriesOf(s.candidates(here, "Run"), first)
 	s.put(second)
-	s.holds(s.candidates(here, "Run"), second)
+	s.areEntriesOf(s.candidates(here, "Run"), second)
 
 	silent := worded(nil, nil)
 	s.put(silent, worded([]string{""}, nil))
-	s.holds(s.candidates(here, "Run"), second)
+	s.areEntriesOf(s.candidates(here, "Run"), second)
 	s.Equal(worded(nil, nil), silent, "Put changed its argument")
 
 	s.put(worded([]string{"note 3"}, nil))
-	s.holds(s.candidates(here, "Run"), worded([]string{"note 3"}, []string{"gap 2"}))
+	s.areEntriesOf(s.candidates(here, "Run"), worded([]string{"note 3"}, []string{"gap 2"}))
 }
 
 func testOrigins(s *suite) {
-	certs := []*certificate.Certificate{Certificate(here, "Run", 1), Certificate(here, "Stop", 1)}
-	first, otherRequest := Attempt(here, "Run"), Attempt(here, "pkg.Run")
+	certs := []*certificate.Certificate{storefixture.Certificate(here, "Run", 1), storefixture.Certificate(here, "Stop", 1)}
+	first, otherRequest := storefixture.Attempt(here, "Run"), storefixture.Attempt(here, "pkg.Run")
 	otherProfile, again := first, first
 	otherProfile.Profile.Model = "large"
-	again.Started, again.Snapshot, again.Usage.InputTokens = first.Started.Add(time.Nanosecond), sum("edited"), 900
+	again.Started, again.Snapshot, again.Usage.InputTokens = first.Started.Add(time.Nanosecond), storefixture.Sum("edited"), 900
 	for _, attempt := range []claim.Attempt{first, otherRequest, otherProfile, again} {
 		s.NoError(s.a.Put(s.t.Context(), attempt, certs))
 		s.Contains(s.candidates(here, "Run")[0].Origins, origin(attempt))
@@ -152,16 +155,16 @@ func testOrigins(s *suite) {
 func testRevisions(s *suite) {
 	var certs []*certificate.Certificate
 	for revision := range 120 {
-		certs = append(certs, Certificate(here, "Run", revision))
+		certs = append(certs, storefixture.Certificate(here, "Run", revision))
 	}
 	s.put(certs...)
 	slices.Reverse(certs)
-	s.holds(s.candidates(here, "Run"), certs...)
-	s.holds(s.list(here, 10), certs[0])
+	s.areEntriesOf(s.candidates(here, "Run"), certs...)
+	s.areEntriesOf(s.list(here, 10), certs[0])
 }
 
 func testFailure(s *suite) {
-	ctx, attempt := s.t.Context(), Attempt(here, "Run")
+	ctx, attempt := s.t.Context(), storefixture.Attempt(here, "Run")
 	absent := func(key claim.AttemptKey) {
 		_, err := s.b.Failure(ctx, key)
 		s.ErrorIs(err, store.ErrNotFound)
@@ -174,9 +177,9 @@ func testFailure(s *suite) {
 	absent(attempt.Key)
 	fail("first")
 	fail("second")
-	absent(Attempt(here, "Stop").Key)
+	absent(storefixture.Attempt(here, "Stop").Key)
 
-	cert := Certificate(here, "Run", 1)
+	cert := storefixture.Certificate(here, "Run", 1)
 	s.put(cert)
 	absent(attempt.Key)
 	_, err := s.a.Forget(ctx, here, cert.Artifact.ID().String())
@@ -187,30 +190,30 @@ func testFailure(s *suite) {
 }
 
 func testList(s *suite) {
-	parse, percent, greek := Certificate(here, "ParseConfig", 1), Certificate(here, "100%_sure", 1), Certificate(here, "Οδός", 1)
-	load, reload := Certificate(here, "LoadConfig", 1), Certificate(here, "LoadConfig", 2)
+	parse, percent, greek := storefixture.Certificate(here, "ParseConfig", 1), storefixture.Certificate(here, "100%_sure", 1), storefixture.Certificate(here, "Οδός", 1)
+	load, reload := storefixture.Certificate(here, "LoadConfig", 1), storefixture.Certificate(here, "LoadConfig", 2)
 	parse.Artifact.Subject.Within = "Cmd/flags.go"
-	s.put(load, parse, percent, greek, reload, Certificate(elsewhere, "Config", 1))
+	s.put(load, parse, percent, greek, reload, storefixture.Certificate(elsewhere, "Config", 1))
 
-	s.holds(s.list(here, 10), reload, greek, percent, parse)
-	s.holds(s.list(here, 10, ""), reload, greek, percent, parse)
-	s.holds(s.list(here, 2), reload, greek)
-	s.holds(s.list(here, 0))
-	s.holds(s.list(here, 10, "cONFIG"), reload, parse)
-	s.holds(s.list(here, 1, "config", "cmd/"), parse)
-	s.holds(s.list(here, 10, "ΟΔΌΣ"), greek)
-	s.holds(s.list(here, 10, "%"), percent)
-	s.holds(s.list(here, 10, "_"), percent)
+	s.areEntriesOf(s.list(here, 10), reload, greek, percent, parse)
+	s.areEntriesOf(s.list(here, 10, ""), reload, greek, percent, parse)
+	s.areEntriesOf(s.list(here, 2), reload, greek)
+	s.areEntriesOf(s.list(here, 0))
+	s.areEntriesOf(s.list(here, 10, "cONFIG"), reload, parse)
+	s.areEntriesOf(s.list(here, 1, "config", "cmd/"), parse)
+	s.areEntriesOf(s.list(here, 10, "ΟΔΌΣ"), greek)
+	s.areEntriesOf(s.list(here, 10, "%"), percent)
+	s.areEntriesOf(s.list(here, 10, "_"), percent)
 	for _, words := range [][]string{{"config", "sure"}, {"L%g"}, {"Lo_d"}, {"*"}, {`\`}, {"'"}, {"configcmd"}, {"goparse"}} {
 		s.Empty(s.list(here, 10, words...), "%q", words)
 	}
 	s.put(load)
-	s.holds(s.list(here, 1), load)
+	s.areEntriesOf(s.list(here, 1), load)
 }
 
 func testForget(s *suite) {
 	ctx := s.t.Context()
-	old, cert, kept := Certificate(here, "Run", 1), Certificate(here, "Run", 2), Certificate(here, "Server.Run", 1)
+	old, cert, kept := storefixture.Certificate(here, "Run", 1), storefixture.Certificate(here, "Run", 2), storefixture.Certificate(here, "Server.Run", 1)
 	s.put(old, kept, cert)
 	s.Len(s.candidates(here, "Run"), 3)
 	id := cert.Artifact.ID()
@@ -220,8 +223,8 @@ func testForget(s *suite) {
 	forgotten, err := s.a.Forget(ctx, here, strings.ToUpper(id.String()[:7]))
 	s.NoError(err)
 	s.Equal(id, forgotten)
-	s.holds(s.candidates(here, "Run"), kept)
-	s.holds(s.list(here, 10), kept)
+	s.areEntriesOf(s.candidates(here, "Run"), kept)
+	s.areEntriesOf(s.list(here, 10), kept)
 	stats := s.stats(here)
 	s.Equal([]int{1, 1, 1}, []int{stats.Artifacts, stats.Certificates, stats.Claims})
 	_, err = s.b.Forget(ctx, here, id.String())
@@ -231,7 +234,7 @@ func testForget(s *suite) {
 	_, err = s.a.Forget(ctx, here, kept.Artifact.ID().String())
 	s.NoError(err)
 	s.put(cert)
-	s.holds(s.candidates(here, "Run"), cert)
+	s.areEntriesOf(s.candidates(here, "Run"), cert)
 	s.Equal(1, s.stats(here).Claims)
 }
 
@@ -239,7 +242,7 @@ func testForget(s *suite) {
 func colliding(id func(*certificate.Certificate) string) (a, b *certificate.Certificate) {
 	seen := map[string]*certificate.Certificate{}
 	for i := 0; ; i++ {
-		b = Certificate(here, fmt.Sprint("F", i), 1)
+		b = storefixture.Certificate(here, fmt.Sprint("F", i), 1)
 		if a = seen[id(b)[:4]]; a != nil && id(a)[4] != id(b)[4] {
 			return a, b
 		}
@@ -254,7 +257,7 @@ func testPrefixes(s *suite) {
 		find func(prefix string) error
 	}{
 		{
-			func(cert *certificate.Certificate) string { return Proof(cert).ID().String() },
+			func(cert *certificate.Certificate) string { return storefixture.Proof(cert).ID().String() },
 			func(prefix string) error { _, err := s.b.Proof(ctx, here, prefix); return err },
 		},
 		{
@@ -264,8 +267,8 @@ func testPrefixes(s *suite) {
 	} {
 		a, b := colliding(kind.id)
 		s.put(a, b)
-		s.NoError(s.a.PutProof(ctx, Proof(a)))
-		s.NoError(s.a.PutProof(ctx, Proof(b)))
+		s.NoError(s.a.PutProof(ctx, storefixture.Proof(a)))
+		s.NoError(s.a.PutProof(ctx, storefixture.Proof(b)))
 		id := kind.id(a)
 
 		s.ErrorIs(kind.find(id[:4]), store.ErrAmbiguousID)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 )
 
@@ -12,10 +13,10 @@ import (
 func finding(repository, question, answer, symbol string) store.FindingEntry {
 	f := &certificate.FindingRecord{
 		Repository: repository, Subject: claim.Subject{Kind: claim.Behavior, Name: question}, Answer: answer,
-		Pins:     []certificate.Pin{{Ref: claim.Ref{Path: symbol + ".go", Symbol: symbol}, Digest: sum(symbol), Offset: 2, Note: "a note"}},
+		Pins:     []certificate.Pin{{Ref: claim.Ref{Path: symbol + ".go", Symbol: symbol}, Digest: storefixture.Sum(symbol), Offset: 2, Note: "a note"}},
 		Unproved: []string{"flow[1]: a link"},
 	}
-	return store.FindingEntry{ID: f.ID(), Finding: f, Request: sum(question), Worker: "submit", Tokens: 7, At: later(-1)}
+	return store.FindingEntry{ID: f.ID(), Finding: f, Request: storefixture.Sum(question), Worker: "submit", Tokens: 7, At: later(-1)}
 }
 
 func (s *suite) keep(entries ...store.FindingEntry) {

@@ -5,11 +5,12 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 )
 
 func testProofs(s *suite) {
-	ctx, proof := s.t.Context(), Proof(Certificate(here, "Run", 1))
+	ctx, proof := s.t.Context(), storefixture.Proof(storefixture.Certificate(here, "Run", 1))
 	prefix := proof.ID().Short()
 	absent := func(handle store.ClaimStore, repository string) {
 		_, err := handle.Proof(ctx, repository, prefix)
@@ -70,16 +71,16 @@ func testPromotions(s *suite) {
 
 func testStats(s *suite) {
 	ctx := s.t.Context()
-	supported := Certificate(here, "Run", 1)
+	supported := storefixture.Certificate(here, "Run", 1)
 	supported.Artifact.Parts = append(supported.Artifact.Parts, claim.Part{Role: claim.Supporting, Ref: claim.Ref{Path: "doc.go"}})
 	supported.Claims = append(supported.Claims, certificate.ClaimCertificate{Claim: supported.Artifact.Claims()[1]})
-	s.put(Certificate(here, "Run", 1), Certificate(here, "Run", 2), supported, supported, Certificate(elsewhere, "Stop", 1))
-	s.NoError(s.a.Put(ctx, Attempt(here, "Missing"), nil))
+	s.put(storefixture.Certificate(here, "Run", 1), storefixture.Certificate(here, "Run", 2), supported, supported, storefixture.Certificate(elsewhere, "Stop", 1))
+	s.NoError(s.a.Put(ctx, storefixture.Attempt(here, "Missing"), nil))
 	for _, tally := range []store.Tally{
 		{Repository: here, At: later(0), Counters: map[string]int64{"hit": 2, "miss": 1}},
 		{Repository: here, At: later(0), Counters: map[string]int64{"hit": 3}},
 		{Repository: here, At: later(-72), Counters: map[string]int64{"hit": 1 << 40}},
-		{Repository: here, At: later(0), Used: []certificate.ID{sum("unknown")}, Proofs: []certificate.ProofID{sum("unknown")}},
+		{Repository: here, At: later(0), Used: []certificate.ID{storefixture.Sum("unknown")}, Proofs: []certificate.ProofID{storefixture.Sum("unknown")}},
 		{Repository: elsewhere, At: later(0), Counters: map[string]int64{"hit": 7}},
 		{},
 	} {
@@ -93,38 +94,38 @@ func testStats(s *suite) {
 
 func testCollect(s *suite) {
 	ctx := s.t.Context()
-	used, newer, stop := Certificate(here, "Run", 1), Certificate(here, "Run", 2), Certificate(here, "Stop", 1)
-	all := []*certificate.Certificate{used, stop, newer, Certificate(here, "Idle", 1), Certificate(elsewhere, "Run", 1)}
+	used, newer, stop := storefixture.Certificate(here, "Run", 1), storefixture.Certificate(here, "Run", 2), storefixture.Certificate(here, "Stop", 1)
+	all := []*certificate.Certificate{used, stop, newer, storefixture.Certificate(here, "Idle", 1), storefixture.Certificate(elsewhere, "Run", 1)}
 	s.put(all...)
 	for _, cert := range all {
-		s.NoError(s.a.PutProof(ctx, Proof(cert)))
+		s.NoError(s.a.PutProof(ctx, storefixture.Proof(cert)))
 	}
 	s.Zero(s.collect(later(-1)), "what was just put is in use")
-	s.holds(s.candidates(here, "Run"), newer, used)
+	s.areEntriesOf(s.candidates(here, "Run"), newer, used)
 
 	// A tally that arrives late does not undo a later one.
 	for _, at := range []time.Time{later(2), later(-5)} {
 		s.NoError(s.b.Count(ctx, store.Tally{
-			Repository: here, At: at, Used: []certificate.ID{used.ID(), stop.ID()}, Proofs: []certificate.ProofID{Proof(used).ID()},
+			Repository: here, At: at, Used: []certificate.ID{used.ID(), stop.ID()}, Proofs: []certificate.ProofID{storefixture.Proof(used).ID()},
 		}))
 	}
 	s.Equal(store.Collected{Artifacts: 2, Certificates: 3, Proofs: 4, Attempts: 3}, s.collect(later(1)))
-	s.holds(s.candidates(here, "Run"), used)
-	s.holds(s.list(here, 10), stop, used)
+	s.areEntriesOf(s.candidates(here, "Run"), used)
+	s.areEntriesOf(s.list(here, 10), stop, used)
 	s.Empty(s.candidates(elsewhere, "Run"))
 	s.Equal(2, s.stats(here).Claims)
-	s.Equal(Proof(used), s.proof(here, Proof(used).ID().Short()))
-	_, err := s.b.Proof(ctx, here, Proof(newer).ID().Short())
+	s.Equal(storefixture.Proof(used), s.proof(here, storefixture.Proof(used).ID().Short()))
+	_, err := s.b.Proof(ctx, here, storefixture.Proof(newer).ID().Short())
 	s.ErrorIs(err, store.ErrNotFound)
 }
 
 func testCollectAttempts(s *suite) {
 	ctx := s.t.Context()
-	old, recent := Attempt(here, "Old"), Attempt(here, "Recent")
+	old, recent := storefixture.Attempt(here, "Old"), storefixture.Attempt(here, "Recent")
 	recent.Started = later(0)
 	s.NoError(s.a.Put(ctx, old, nil))
 	s.NoError(s.a.Put(ctx, recent, nil))
-	s.put(Certificate(here, "Run", 1))
+	s.put(storefixture.Certificate(here, "Run", 1))
 
 	s.Equal(store.Collected{Attempts: 1}, s.collect(later(-1)))
 	_, err := s.b.Failure(ctx, old.Key)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 )
 
@@ -19,7 +20,7 @@ func testConcurrency(s *suite) {
 		writer, reader, name := handles[w%2], handles[(w+1)%2], fmt.Sprint("F", w)
 		group.Go(func() error {
 			for round := range rounds {
-				pair := []*certificate.Certificate{Certificate(here, name+".Run", 2*round), Certificate(here, name+".Run", 2*round+1)}
+				pair := []*certificate.Certificate{storefixture.Certificate(here, name+".Run", 2*round), storefixture.Certificate(here, name+".Run", 2*round+1)}
 				if err := putAndSee(ctx, writer, reader, pair); err != nil {
 					return err
 				}
@@ -34,7 +35,7 @@ func testConcurrency(s *suite) {
 
 // putAndSee puts a pair, and checks that the reader sees it at once, and sees no pair by halves.
 func putAndSee(ctx context.Context, writer, reader store.ClaimStore, pair []*certificate.Certificate) error {
-	if err := writer.Put(ctx, Attempt(here, "Run"), pair); err != nil {
+	if err := writer.Put(ctx, storefixture.Attempt(here, "Run"), pair); err != nil {
 		return err
 	}
 	entries, err := reader.Candidates(ctx, here, "Run")
@@ -50,7 +51,7 @@ func putAndSee(ctx context.Context, writer, reader store.ClaimStore, pair []*cer
 	if found != 2 || len(entries)%2 != 0 {
 		return fmt.Errorf("saw %d of a pair that was just put, among %d entries", found, len(entries))
 	}
-	if err := reader.PutProof(ctx, Proof(pair[0])); err != nil {
+	if err := reader.PutProof(ctx, storefixture.Proof(pair[0])); err != nil {
 		return err
 	}
 	return reader.Count(ctx, store.Tally{Repository: here, At: later(0), Counters: map[string]int64{"hit": 1}})
@@ -59,10 +60,10 @@ func putAndSee(ctx context.Context, writer, reader store.ClaimStore, pair []*cer
 // everyCall calls each method but Close, about a certificate, and returns the errors by name.
 func everyCall(ctx context.Context, h store.ClaimStore, cert *certificate.Certificate) map[string]error {
 	second := func(_ any, err error) error { return err }
-	attempt, proof := Attempt(here, "Run"), Proof(cert)
+	attempt, proof := storefixture.Attempt(here, "Run"), storefixture.Proof(cert)
 	return map[string]error{
 		"Version":    second(h.Version(ctx)),
-		"Put":        h.Put(ctx, attempt, []*certificate.Certificate{Certificate(here, "Run", 99)}),
+		"Put":        h.Put(ctx, attempt, []*certificate.Certificate{storefixture.Certificate(here, "Run", 99)}),
 		"Candidates": second(h.Candidates(ctx, here, "Run")),
 		"Failure":    second(h.Failure(ctx, attempt.Key)),
 		"List":       second(h.List(ctx, here, nil, 1)),
@@ -80,12 +81,12 @@ func everyCall(ctx context.Context, h store.ClaimStore, cert *certificate.Certif
 
 // warm stores a certificate and its proof, and gives a handle every chance to remember them.
 func (s *suite) warm(h store.ClaimStore) *certificate.Certificate {
-	cert := Certificate(here, "Run", 1)
+	cert := storefixture.Certificate(here, "Run", 1)
 	s.put(cert)
 	for range 2 {
 		_, err := h.Candidates(s.t.Context(), here, "Run")
 		s.NoError(err)
-		s.NoError(h.PutProof(s.t.Context(), Proof(cert)))
+		s.NoError(h.PutProof(s.t.Context(), storefixture.Proof(cert)))
 	}
 	return cert
 }
@@ -99,7 +100,7 @@ func testCancellation(s *suite) {
 		s.ErrorIs(err, context.Canceled, name)
 	}
 	s.Equal(before, s.stats(here))
-	s.holds(s.candidates(here, "Run"), cert)
+	s.areEntriesOf(s.candidates(here, "Run"), cert)
 }
 
 func testClose(s *suite) {
@@ -110,6 +111,6 @@ func testClose(s *suite) {
 		s.Error(err, name)
 	}
 	s.b = s.handle()
-	s.holds(s.candidates(here, "Run"), cert)
-	s.Equal(Proof(cert), s.proof(here, Proof(cert).ID().Short()))
+	s.areEntriesOf(s.candidates(here, "Run"), cert)
+	s.Equal(storefixture.Proof(cert), s.proof(here, storefixture.Proof(cert).ID().Short()))
 }

@@ -1,4 +1,4 @@
-// Package storetest holds every implementation of [store.ClaimStore] to its contract.
+// Package storetest tests an implementation of [store.ClaimStore] against its contract.
 package storetest
 
 import (
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/store"
 )
 
@@ -86,7 +87,7 @@ func both[T any](s *suite, read func(store.ClaimStore) (T, error)) T {
 func (s *suite) put(certs ...*certificate.Certificate) {
 	s.t.Helper()
 	for _, cert := range certs {
-		attempt := Attempt(cert.Artifact.Repository, cert.Artifact.Subject.Name)
+		attempt := storefixture.Attempt(cert.Artifact.Repository, cert.Artifact.Subject.Name)
 		s.NoError(s.a.Put(s.t.Context(), attempt, []*certificate.Certificate{cert}))
 	}
 }
@@ -127,8 +128,8 @@ func (s *suite) collect(since time.Time) store.Collected {
 	return collected
 }
 
-// holds asserts that the entries are those of the certificates, in order.
-func (s *suite) holds(entries []*store.Entry, certs ...*certificate.Certificate) {
+// areEntriesOf asserts that the entries are those of the certificates, in order.
+func (s *suite) areEntriesOf(entries []*store.Entry, certs ...*certificate.Certificate) {
 	s.t.Helper()
 	s.Len(entries, len(certs))
 	for i, cert := range certs {

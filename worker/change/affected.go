@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/internal/display"
 )
 
-// Affected is the tests that some edits can reach. It errs towards more, and is no evidence.
+// Affected is the tests that some edits can reach. It may include tests that are unaffected, and is not evidence.
 type Affected struct {
 	// Changed counts the files that differ from the base.
 	Changed int `json:"changed"`
@@ -40,7 +40,7 @@ func (a *Affected) Sound() bool {
 	return !slices.ContainsFunc(a.Commands, func(c Command) bool { return c.Status != "" && c.Status != claim.Passed && !c.Skipped })
 }
 
-// View returns a bounded text for a person or a model. No foreign text can start a line.
+// View returns a bounded text for a person or a model. Text from the repository never starts a line.
 func (a *Affected) View() string {
 	const mostTests, mostOthers = 20, 10
 	var view strings.Builder
@@ -56,18 +56,20 @@ func (a *Affected) View() string {
 	case a.Changed == 0:
 		line("No file differs from the base, so no test is affected.")
 	case len(a.Tests) == 0:
-		line("Changed files: %d. No test is seen to reach them.", a.Changed)
+		line("Changed files: %d. No test was found that reaches them.", a.Changed)
 	default:
-		line("Changed files: %d. Tests that can reach them: %d. This errs towards more.", a.Changed, len(a.Tests))
+		line("Changed files: %d. Tests that can reach them: %d. Some of these may be unaffected.", a.Changed, len(a.Tests))
 	}
 	// What did not pass must not be cut.
 	commands := slices.Clone(a.Commands)
 	slices.SortStableFunc(commands, func(a, b Command) int { return a.order() - b.order() })
 	heading("Commands", mostOthers, len(commands))
 	for _, c := range commands[:min(mostOthers, len(commands))] {
-		line("  run in %s: %s", c.Cwd, approval.Payload{Argv: c.Argv}.Line())
-		if c.Status != "" {
-			line("    %s: %s", statusInWords(c.Status), c.Reason)
+		if command := inFolder(c.Cwd, approval.Payload{Argv: c.Argv}.Line()); c.Status == "" {
+			line("  %s", command)
+		} else {
+			line("  %s", withReason(statusInWords(c.Status), c.Reason))
+			line("    %s", command)
 		}
 		for _, text := range c.Failure {
 			line("    ! %s", text)
@@ -77,7 +79,7 @@ func (a *Affected) View() string {
 	for _, t := range a.Tests[:min(mostTests, len(a.Tests))] {
 		line("  %s:%d %s: %s", t.Path, t.StartLine, display.Clip(t.Symbol, 200), display.Clip(t.Why, 200))
 	}
-	heading("Files whose effect is not known, so that all their package's tests are included", mostOthers, len(a.Unmapped))
+	heading("Changed files whose effect is unknown (all the tests of their packages are included)", mostOthers, len(a.Unmapped))
 	for _, path := range a.Unmapped[:min(mostOthers, len(a.Unmapped))] {
 		line("  %s", path)
 	}

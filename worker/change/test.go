@@ -1,13 +1,11 @@
 package change
 
 import (
-	"fmt"
-	"strings"
-
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 )
 
-// A Test is one that a change is held to, and what came of it on the patched source.
+// A Test is one that a patch must pass, and what came of it on the patched source.
 type Test struct {
 	// Path and Name are the folder and the command, for a [Suite].
 	Path string `json:"path"`
@@ -22,7 +20,7 @@ type Test struct {
 	FailedTests []string `json:"failed_tests,omitempty"`
 	// Skipped marks an inconclusive test that itself chose to give no result.
 	Skipped bool `json:"skipped,omitempty"`
-	// Before is set if the test did not pass, and came out the same without the patch. It is then not held against the patch.
+	// Before is set if the test did not pass, and came out the same without the patch. The patch is then not blamed for it.
 	Before claim.TestStatus `json:"before,omitempty"`
 }
 
@@ -43,9 +41,25 @@ const (
 
 func statusInWords(status claim.TestStatus) string {
 	if status == claim.Located {
-		return "located, not run"
+		return "not run"
 	}
 	return string(status)
+}
+
+// withReason leaves out a reason that only repeats the status.
+func withReason(status, reason string) string {
+	if reason == "" || reason == "the test ran and passed" || reason == "the test ran and failed" {
+		return status
+	}
+	return status + ": " + reason
+}
+
+// inFolder returns a command line that can be pasted at the worktree's root.
+func inFolder(cwd, line string) string {
+	if cwd == "." || cwd == "" {
+		return line
+	}
+	return "(" + approval.Payload{Argv: []string{"cd", cwd}}.Line() + " && " + line + ")"
 }
 
 // String says in one line what came of the test.
@@ -56,5 +70,8 @@ func (t Test) String() string {
 	} else if t.Before != "" {
 		status += ", as it is without the patch"
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s:%s %s: %s", t.Path, t.Name, status, t.Reason), ": ")
+	if t.Source == Suite {
+		return withReason(inFolder(t.Path, t.Name)+" "+status, t.Reason)
+	}
+	return withReason(t.Path+":"+t.Name+" "+status, t.Reason)
 }

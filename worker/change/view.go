@@ -8,7 +8,8 @@ import (
 	"github.com/needle/needle/internal/display"
 )
 
-// View returns all but the diff as lines for a person or a model. No foreign text can start a line.
+// View returns the change as lines for a person or a model, ending with its Diff if that is set. Text from a model
+// or a repository is escaped, so the diff is not exact, and is indented everywhere but in the diff.
 func (c *Change) View() []string {
 	lines := []string{fmt.Sprintf("Change %s, revision %d: %s", c.ID, c.Revision, c.State)}
 	section := func(title string, items ...string) {
@@ -27,14 +28,24 @@ func (c *Change) View() []string {
 	}
 	section("Task", c.Task)
 	section("Criteria", c.Criteria...)
-	section("Summary, by the patch worker (unverified)", c.Summary)
+	section("Summary, by the model that wrote the patch (unverified)", c.Summary)
 	section("Findings that this revision answers", c.Repaired...)
-	section("Findings, by the verifier", c.Findings...)
-	section("Tests", c.TestLines(Test.String)...)
+	if c.Verdict == "" {
+		section("Findings from the last verification", c.Findings...)
+	} else {
+		section("Findings, by the verifier", c.Findings...)
+	}
+	section("Tests", c.testLines()...)
 	if c.Verdict == Verified && !c.Tested() {
-		lines = append(lines, "", "No test ran, so the verdict is the model's reading alone.")
+		lines = append(lines, "", "No test ran, so the verdict is only the model's review.")
 	}
 	section("Files", c.Files...)
+	if c.Diff != "" {
+		lines = append(lines, "")
+	}
+	for line := range strings.Lines(c.Diff) {
+		lines = append(lines, display.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+	}
 	return lines
 }
 
@@ -52,15 +63,15 @@ func (c *Change) differences() (lines []string) {
 	if more := len(c.Differing) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	} else if lines == nil {
-		lines = []string{"(which ones was not recorded)"}
+		lines = []string{"(the files were not recorded)"}
 	}
 	return lines
 }
 
-// TestLines returns a line for each test, with its failure below it, and says how many were left out. No foreign text can start a line.
-func (c *Change) TestLines(describe func(Test) string) (lines []string) {
+// testLines returns a line for each test, with its failure below it, and says how many were left out.
+func (c *Change) testLines() (lines []string) {
 	for _, t := range c.Tests {
-		lines = append(lines, display.Text(describe(t)))
+		lines = append(lines, display.Text(t.String()))
 		for _, line := range t.Failure {
 			lines = append(lines, "  ! "+display.Text(line))
 		}
@@ -71,22 +82,14 @@ func (c *Change) TestLines(describe func(Test) string) (lines []string) {
 	return lines
 }
 
-// LeftOut says how many tests bear on the patch and are not listed, or returns "" if none does.
+// LeftOut says how many tests can reach the patch and are not listed, or returns "" if there are none.
 func (c *Change) LeftOut() string {
 	if c.TestsLeftOut == 0 {
 		return ""
 	}
-	said := fmt.Sprintf("%d more left out, as a change lists only the first few", c.TestsLeftOut)
+	said := fmt.Sprintf("%d more left out of this list", c.TestsLeftOut)
 	if slices.ContainsFunc(c.Tests, func(t Test) bool { return t.Source == Suite }) {
-		return said + "; the commands for whole files run those of them that are in their files"
+		return said + "; the commands for whole files run the ones in those files"
 	}
 	return said + ", and not run"
-}
-
-// DiffView returns the lines of the diff, safe to show, and so not exact.
-func (c *Change) DiffView() (lines []string) {
-	for line := range strings.Lines(c.Diff) {
-		lines = append(lines, display.Text(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
-	}
-	return lines
 }

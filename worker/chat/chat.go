@@ -34,14 +34,14 @@ type Options struct {
 	Reasoning string
 }
 
-// Worker is a [worker.Model].
-type Worker struct {
+// model implements [worker.Model].
+type model struct {
 	opts    Options
 	address *url.URL
 }
 
 // New returns a worker. It contacts nobody until it has a task.
-func New(opts Options) (*Worker, error) {
+func New(opts Options) (worker.Model, error) {
 	if opts.BaseURL == "" || opts.Model == "" {
 		return nil, errors.New("the chat worker has no default address or model: give it a base URL and a model")
 	}
@@ -49,18 +49,18 @@ func New(opts Options) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Worker{opts, address}, nil
+	return &model{opts, address}, nil
 }
 
 // Describe names the model and its host.
-func (w *Worker) Describe() worker.Description {
+func (w *model) Describe() worker.Description {
 	return worker.Description{
 		Profile: claim.Profile{Worker: "chat", Model: w.opts.Model, Reasoning: w.opts.Reasoning, Provider: w.address.Host}, BaseURL: w.address.String(),
 	}
 }
 
 // Check says where a task would go. It contacts nobody.
-func (w *Worker) Check(context.Context) (string, error) {
+func (w *model) Check(context.Context) (string, error) {
 	key := "an API key"
 	if w.opts.APIKey == "" {
 		key = "no key"
@@ -69,7 +69,7 @@ func (w *Worker) Check(context.Context) (string, error) {
 }
 
 // Work looks for evidence. See [worker.Ask].
-func (w *Worker) Work(ctx context.Context, task worker.Task) (worker.Report, error) {
+func (w *model) Work(ctx context.Context, task worker.Task) (worker.Report, error) {
 	return worker.Ask(ctx, w, task)
 }
 
@@ -77,7 +77,7 @@ func (w *Worker) Work(ctx context.Context, task worker.Task) (worker.Report, err
 var errSlowReply = errors.New("one reply of the model took half of the task's time")
 
 // Converse asks the model again and again, with the replies to its calls.
-func (w *Worker) Converse(ctx context.Context, c *worker.Conversation) error {
+func (w *model) Converse(ctx context.Context, c *worker.Conversation) error {
 	c.Conceal(w.opts.APIKey)
 	provider := w.connect(c.Notify)
 	defer provider.client.CloseIdleConnections()

@@ -39,7 +39,7 @@ type provider struct {
 	notify  func(string)
 }
 
-func (w *Worker) connect(notify func(string)) *provider {
+func (w *model) connect(notify func(string)) *provider {
 	return &provider{address: w.address, key: w.opts.APIKey, notify: notify, client: &http.Client{
 		Transport: &http.Transport{
 			Proxy:       http.ProxyFromEnvironment, // which leaves out loopback

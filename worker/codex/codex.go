@@ -45,16 +45,16 @@ type Options struct {
 	LoginFile string
 }
 
-// Worker is a [worker.Model].
-type Worker struct {
+// model implements [worker.Model].
+type model struct {
 	opts Options
 	// address is nil for OpenAI.
 	address *url.URL
 }
 
 // New returns a worker. It neither looks for Codex nor starts it until it has a task.
-func New(opts Options) (w *Worker, err error) {
-	w = &Worker{opts: opts}
+func New(opts Options) (_ worker.Model, err error) {
+	w := &model{opts: opts}
 	if opts.BaseURL != "" {
 		if w.address, err = endpoint.ParseAddress(opts.BaseURL); err != nil {
 			return nil, err
@@ -64,7 +64,7 @@ func New(opts Options) (w *Worker, err error) {
 }
 
 // Describe names the model and its host.
-func (w *Worker) Describe() worker.Description {
+func (w *model) Describe() worker.Description {
 	address := cmp.Or(w.address, &url.URL{})
 	return worker.Description{BaseURL: address.String(), Profile: claim.Profile{
 		Worker: "codex", Model: cmp.Or(w.opts.Model, DefaultModel), Reasoning: w.opts.Reasoning, Provider: address.Host,
@@ -72,12 +72,12 @@ func (w *Worker) Describe() worker.Description {
 }
 
 // Work looks for evidence. See [worker.Ask].
-func (w *Worker) Work(ctx context.Context, task worker.Task) (worker.Report, error) {
+func (w *model) Work(ctx context.Context, task worker.Task) (worker.Report, error) {
 	return worker.Ask(ctx, w, task)
 }
 
 // Converse holds the conversation on a new server, and removes all trace of it.
-func (w *Worker) Converse(ctx context.Context, c *worker.Conversation) (err error) {
+func (w *model) Converse(ctx context.Context, c *worker.Conversation) (err error) {
 	login, err := w.login()
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (w *Worker) Converse(ctx context.Context, c *worker.Conversation) (err erro
 }
 
 // Check says which Codex and which login a task would use, or what is missing. It contacts nobody.
-func (w *Worker) Check(ctx context.Context) (string, error) {
+func (w *model) Check(ctx context.Context) (string, error) {
 	dir, err := os.MkdirTemp("", "needle-codex-")
 	if err != nil {
 		return "", err

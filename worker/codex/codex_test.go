@@ -4,6 +4,7 @@ package codex_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"io/fs"
@@ -103,7 +104,7 @@ func TestWhichLoginIsUsed(t *testing.T) {
 	check := func(opts codex.Options) string {
 		w, err := codex.New(opts)
 		require.NoError(t, err)
-		return fmt.Sprint(w.Check(t.Context())) // it only asks Codex for its version
+		return fmt.Sprint(w.(checker).Check(t.Context())) // it only asks Codex for its version
 	}
 	home := signIn(t, token(time.Hour))
 	assert.Regexp(t, "^codex-cli [0-9.]+.*, with the ChatGPT login", check(codex.Options{}))
@@ -148,7 +149,7 @@ func TestCodexInheritsNoCredentialOrHome(t *testing.T) {
 	}
 	w, err := codex.New(codex.Options{Program: wrapper, APIKey: "sk-canary"})
 	require.NoError(t, err)
-	_, err = w.Check(t.Context())
+	_, err = w.(checker).Check(t.Context())
 	require.NoError(t, err)
 	environment, err := os.ReadFile(seen)
 	require.NoError(t, err)
@@ -164,4 +165,9 @@ func TestAProxyIsUsedExceptForLoopback(t *testing.T) {
 	require.NoError(t, ask(t, local, t.TempDir(), codex.Options{APIKey: "sk-made-up"}))
 	assert.Len(t, proxy.Requests(), 1)
 	assert.Len(t, local.Requests(), 1)
+}
+
+// A checker is the optional method that needle.CheckWorker calls.
+type checker interface {
+	Check(context.Context) (string, error)
 }

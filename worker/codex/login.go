@@ -31,7 +31,7 @@ type tokens struct {
 
 // login returns the key that was given, or else what Codex has saved. A saved
 // login is OpenAI's, so it is sent only there or to this machine.
-func (w *Worker) login() (login, error) {
+func (w *model) login() (login, error) {
 	if w.opts.APIKey != "" || w.address != nil && !isLocal(w.address.Hostname()) {
 		return login{APIKey: w.opts.APIKey}, nil
 	}

@@ -74,11 +74,11 @@ func (a *app) changeReport(c *change.Change, withDiff bool, err error) (report, 
 		return report{}, err
 	}
 	return report{value: c, incomplete: !c.Sound(), plain: func(p *page) {
-		lines := c.View()
-		if withDiff && c.Diff != "" {
-			lines = append(append(lines, ""), c.DiffView()...)
+		shown := *c
+		if !withDiff {
+			shown.Diff = ""
 		}
-		for _, line := range lines {
+		for _, line := range shown.View() {
 			p.line("%s", line)
 		}
 		p.section("Next", a.nextStep(c)...)

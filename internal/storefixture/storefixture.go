@@ -1,4 +1,5 @@
-package storetest
+// Package storefixture makes certificates, attempts and proofs for the tests of stores.
+package storefixture
 
 import (
 	"fmt"
@@ -30,7 +31,7 @@ func Certificate(repository, symbol string, revision int) *certificate.Certifica
 		Coverage:  claim.ImplementationLocation.Obligation(),
 		Freshness: certificate.WorktreeSemantic,
 		Closure: []certificate.Dependency{
-			{Question: certificate.Content, About: ref.String(), Answer: []certificate.Fact{{Ref: ref, Digest: sum(revision)}}},
+			{Question: certificate.Content, About: ref.String(), Answer: []certificate.Fact{{Ref: ref, Digest: Sum(revision)}}},
 			{Question: certificate.Primaries, About: symbol, Answer: []certificate.Fact{{Ref: ref}}},
 		},
 		Claims: []certificate.ClaimCertificate{{Claim: artifact.Claims()[0], Closure: []int{0, 1}}},
@@ -45,8 +46,8 @@ func Attempt(repository, name string) claim.Attempt {
 		Request:    ids.Request(need, repository),
 		Route:      need.Route,
 		Subject:    need.Subject,
-		Snapshot:   sum("snapshot"),
-		Key:        sum(repository, name),
+		Snapshot:   Sum("snapshot"),
+		Key:        Sum(repository, name),
 		Profile:    claim.Profile{Worker: "static"},
 		Usage:      claim.Usage{InputTokens: 20, OutputTokens: 10},
 		Started:    time.Date(2020, time.March, 4, 5, 6, 7, 123456789, time.UTC),
@@ -69,6 +70,7 @@ func Proof(cert *certificate.Certificate) *certificate.Proof {
 	}
 }
 
-func sum(values ...any) [32]byte {
+// Sum returns a digest that stands for some values.
+func Sum(values ...any) [32]byte {
 	return digest.New("needle fixture").Text(fmt.Sprintf("%q", fmt.Sprintln(values...))).Sum()
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +80,7 @@ func (a *app) begin(cmd *cobra.Command, args []string) ([]string, error) {
 // withNeedle returns an action that has the worktree open while it runs.
 func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []string) (report, error)) action {
 	return func(ctx context.Context, args []string) (r report, err error) {
-		defer paceCollector()()
+		paceCollector()
 		bar := newProgress()
 		defer bar.clear()
 		err = a.open(ctx, a.settings.options(bar), func(n *needle.Needle) (err error) {
@@ -90,12 +91,17 @@ func (a *app) withNeedle(act func(ctx context.Context, n *needle.Needle, args []
 	}
 }
 
-// paceCollector spares a short command any garbage collection, and keeps a long one's heap near what it uses.
-// The collector counts the ballast as live, but its pages are never touched and so take no memory.
-func paceCollector() (release func()) {
-	ballast := make([]byte, 48<<20)
-	debug.SetGCPercent(40)
-	return func() { runtime.KeepAlive(ballast) }
+// paceCollector spares a short command any garbage collection, and keeps a long one's heap near what it uses:
+// after each collection, the heap may grow by a fixed allowance, or by half if that is more.
+func paceCollector() {
+	const allowance, firstGoal = 32 << 20, 4 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var pace func(size uint64)
+	pace = func(size uint64) {
+		debug.SetGCPercent(int(max(50, 100*allowance/max(size, firstGoal))))
+		runtime.AddCleanup(new([32]byte), func(struct{}) { metrics.Read(live); pace(live[0].Value.Uint64()) }, struct{}{})
+	}
+	pace(0)
 }
 
 // open has the worktree open while use runs.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -40,6 +42,25 @@ func openChild(parent *os.Root, name string) (*os.Root, error) {
 		return nil, ErrInTheWay
 	}
 	return parent.OpenRoot(name)
+}
+
+// File is [Content] for a path from the root of the tree.
+func File(root, file string) (io.ReadCloser, fs.FileInfo, error) {
+	if filepath.IsLocal(file) {
+		if opened := openDirect(root + "/" + file); opened != nil {
+			if info, err := opened.Stat(); err == nil && info.Mode().IsRegular() {
+				return opened, info, nil
+			}
+			_ = opened.Close()
+		}
+	}
+	folder, name := path.Split(file)
+	dir, err := Folder(root, folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	return Content(dir, name)
 }
 
 // Content opens a regular file, or the target path of a symlink.

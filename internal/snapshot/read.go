@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 
 	"github.com/needle/needle/internal/nofollow"
 )
@@ -62,13 +61,7 @@ func (s *Snapshot) failed(path string, err error) error {
 }
 
 func readVerified(root string, f File) ([]byte, error) {
-	parent, name := path.Split(f.Path)
-	dir, err := nofollow.Folder(root, parent)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = dir.Close() }()
-	content, info, err := nofollow.Content(dir, name)
+	content, info, err := nofollow.File(root, f.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (m *maven) Folders(from, name string) (nearest []string) {
 		}
 	} else {
 		for _, folder := range m.listFolders() {
-			if strings.HasSuffix("/"+folder, suffix) && folder != m.Package(from) && (m.IsTest(from) || !m.IsTest(folder+"/x")) {
+			if (strings.HasSuffix(folder, suffix) || folder == suffix[1:]) && folder != m.Package(from) && (m.IsTest(from) || !m.IsTest(folder+"/x")) {
 				found = append(found, folder)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Errors that an answer can meet.
+// Errors of [Inbox.Answer].
 var (
 	ErrUnknown  = errors.New("no such request")
 	ErrSettled  = errors.New("the request has been answered, or has expired")
@@ -19,9 +19,9 @@ var (
 type Inbox interface {
 	// PutRequest records a new request, pending or decided.
 	PutRequest(ctx context.Context, request Request) error
-	// Request returns a request as it stands now, or ErrUnknown.
+	// Request returns a request in its current state, or ErrUnknown.
 	Request(ctx context.Context, id string) (Request, error)
-	// Requests returns up to limit requests of a repository as they stand now:
+	// Requests returns up to limit requests of a repository in their current state:
 	// the pending ones, then the latest.
 	Requests(ctx context.Context, repository string, limit int) ([]Request, error)
 	// Answer applies [Request.Answered] to a request, atomically.

@@ -6,11 +6,11 @@
 package approval
 
 import (
+	"context"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"time"
 
 	"github.com/needle/needle/internal/digest"
 )
@@ -61,7 +61,7 @@ func (p Payload) Sum() Digest {
 func (p Payload) Line() string {
 	quoted := make([]string, len(p.Argv))
 	for i, word := range p.Argv {
-		// Quoting fails only for a NUL, which no argument can hold.
+		// Quoting fails only for a NUL, which no argument can contain.
 		quoted[i], _ = syntax.Quote(word, syntax.LangBash)
 	}
 	return strings.Join(quoted, " ")
@@ -132,10 +132,24 @@ type Request struct {
 	Source   Source   `json:"source,omitempty"`
 }
 
-// At returns the request as it stands at a time: one that expired unanswered is declined.
+// At returns the request in its state at a time: one that expired unanswered is declined.
 func (r Request) At(now time.Time) Request {
 	if r.Decision == "" && !now.Before(r.Expires) {
 		r.Decision, r.Source = Decline, ByExpiry
 	}
 	return r
+}
+
+// An Approver asks a person about a request. Its context ends when the request
+// expires, or is answered elsewhere. It must be safe for concurrent use.
+type Approver interface {
+	Approve(ctx context.Context, request Request) (Decision, error)
+}
+
+// ApproverFunc makes a function an [Approver].
+type ApproverFunc func(ctx context.Context, request Request) (Decision, error)
+
+// Approve calls f.
+func (f ApproverFunc) Approve(ctx context.Context, request Request) (Decision, error) {
+	return f(ctx, request)
 }

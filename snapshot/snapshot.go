@@ -1,7 +1,7 @@
 // Package snapshot tells what the source is now.
 //
 // A [Tree] follows one worktree and hands out snapshots of it. A [Snapshot] is
-// content alone: the path, mode and digest of every file that git tracks or
+// only content: the path, mode and digest of every file that git tracks or
 // does not ignore, whatever is staged or committed. It reflects every write
 // that returned before it was asked for. It includes the submodules that are
 // checked out, and no other nested repository.
@@ -35,11 +35,11 @@ const (
 	Symlink    = snapshot.Symlink
 )
 
-// Errors that a read can meet.
+// Errors of [Snapshot.Read].
 var (
 	// ErrChanged means that a file is no longer as the snapshot has it. Take a new snapshot.
 	ErrChanged = snapshot.ErrChanged
-	// ErrTooLarge means that a file is past the size that is read.
+	// ErrTooLarge means that a file is larger than 32 MiB.
 	ErrTooLarge = snapshot.ErrTooLarge
 )
 

@@ -13,7 +13,7 @@ type Archive interface {
 	Search(ctx context.Context, repository string, query Query) ([]*Entry, error)
 	// Artifact returns the latest entry of the artifact whose ID starts with a hexadecimal prefix.
 	Artifact(ctx context.Context, repository, prefix string) (*Entry, error)
-	// Days returns the counters of each day that has any, from the day that holds since, the earliest first.
+	// Days returns the counters of each day that has any, from the day of since, the earliest first.
 	Days(ctx context.Context, repository string, since time.Time) ([]Day, error)
 }
 

@@ -22,7 +22,7 @@ type ChangeRecord struct {
 // [ClaimStore], since patches are never shared or reused.
 type Changes interface {
 	// PutChange stores a record if its serial is the next, and else returns
-	// ErrOvertaken. A write that has returned outlasts a power cut.
+	// ErrOvertaken. A write that has returned survives a power cut.
 	PutChange(ctx context.Context, record ChangeRecord) error
 	// Change returns the change whose ID has a prefix, or ErrNotFound or ErrAmbiguousID.
 	Change(ctx context.Context, worktree, prefix string) (ChangeRecord, error)

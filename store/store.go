@@ -52,7 +52,7 @@ type ClaimStore interface {
 	// Failure returns the latest attempt with this key if it stored no certificate, or ErrNotFound.
 	Failure(ctx context.Context, key claim.AttemptKey) (claim.Attempt, error)
 	// List returns up to limit artifacts, most recently put first, each by its
-	// latest entry. The subject's name or scope holds each word, in any letter case.
+	// latest entry. The subject's name or scope contains each word, in any letter case.
 	List(ctx context.Context, repository string, words []string, limit int) ([]*Entry, error)
 	// Forget removes the artifact whose ID starts with a hexadecimal prefix,
 	// and its certificates and claims. It returns the whole ID.
@@ -134,7 +134,7 @@ type Tally struct {
 	Findings   []certificate.FindingID
 }
 
-// Stats sums up what a store holds for one repository.
+// Stats sums up what a store has for one repository.
 type Stats struct {
 	Artifacts    int   `json:"artifacts"`
 	Certificates int   `json:"certificates"`

@@ -16,7 +16,7 @@ type Finder interface {
 }
 
 // Sharing is what a local store remembers about teams, for all the processes
-// that use it. A team is known by a name, which holds no secret.
+// that use it. A team is known by a name, which contains no secret.
 //
 // Its Put and PutFinding leave out what was forgotten if it comes from [TeamWorker], which
 // may have been forgotten since Unwanted was asked.
@@ -24,7 +24,7 @@ type Sharing interface {
 	// Unsent returns up to limit entries that were put after the last one
 	// marked as sent to a team, the earliest first.
 	Unsent(ctx context.Context, team, repository string, limit int) ([]*Entry, error)
-	// UnsentFindings does the same for findings. Its caller gives the team another name, so that they are marked apart.
+	// UnsentFindings does the same for findings. Its caller gives the team another name, so that they are marked separately.
 	UnsentFindings(ctx context.Context, team, repository string, limit int) ([]*FindingEntry, error)
 	// MarkSent covers every entry up to a revision.
 	MarkSent(ctx context.Context, team, repository string, revision uint64) error

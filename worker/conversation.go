@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,7 +17,7 @@ import (
 const (
 	// maxReply bounds what one call returns. Codex cuts the middle out of a reply of 40 KB.
 	maxReply = 24 << 10
-	// maxMessage bounds the foreign words in an error or a line of progress.
+	// maxMessage bounds the text from a model or a provider in an error or a line of progress.
 	maxMessage = 600
 )
 
@@ -37,8 +38,8 @@ type Conversation struct {
 
 	usage claim.Usage
 	spent Budget
-	// complaint is what was wrong with the latest call, if anything.
-	complaint                            string
+	// lastError is what was wrong with the latest call, if anything.
+	lastError                            string
 	answered, finished, reminded, silent bool
 }
 
@@ -74,8 +75,8 @@ func (c *Conversation) Call(ctx context.Context, call Call) (reply string, ok bo
 		return "Failed: the conversation is over.", false
 	}
 	reply, err := c.use(ctx, call)
-	if c.complaint = ""; err != nil {
-		c.complaint, reply = err.Error(), "Failed: "+err.Error()
+	if c.lastError = ""; err != nil {
+		c.lastError, reply = err.Error(), "Failed: "+err.Error()
 	}
 	reply = display.Clip(strings.ToValidUTF8(c.redact(reply), "\uFFFD"), maxReply)
 	c.spent.Calls++
@@ -122,7 +123,7 @@ func activity(tool string, arguments map[string]any) string {
 // Notify tells the user what is going on.
 func (c *Conversation) Notify(text string) {
 	if c.progress != nil {
-		c.progress(c.tame(text))
+		c.progress(c.sanitize(text))
 	}
 }
 
@@ -137,8 +138,84 @@ func (c *Conversation) unfinished() error {
 	} else if c.silent {
 		cause += "; its last reply was empty"
 	}
-	if c.complaint != "" {
-		cause += "; its last call failed: " + c.complaint
+	if c.lastError != "" {
+		cause += "; its last call failed: " + c.lastError
 	}
 	return errors.New(cause)
+}
+
+// minSecret excludes the placeholders that local servers take, such as "none", which are also words in code.
+const minSecret = 8
+
+// Conceal names secrets, which are then kept out of the prompt, the calls, their replies, progress and errors.
+func (c *Conversation) Conceal(secrets ...string) {
+	for _, secret := range secrets {
+		if len(secret) >= minSecret || strings.HasPrefix(secret, "sk-") {
+			c.secrets = append(c.secrets, secret)
+		}
+	}
+}
+
+func (c *Conversation) redact(text string) string {
+	for _, secret := range c.secrets {
+		text = strings.ReplaceAll(text, secret, "[secret]")
+	}
+	return text
+}
+
+// sanitize makes one short, safe line of text that may come from a model or a provider.
+func (c *Conversation) sanitize(text string) string {
+	return display.Text(display.Clip(c.redact(text), maxMessage))
+}
+
+// A redactedError can be matched like its cause, but never shows it.
+type redactedError struct {
+	text string
+	is   func(error) bool
+}
+
+func (e *redactedError) Error() string { return e.text }
+
+func (e *redactedError) Is(target error) bool { return e.is(target) }
+
+func (c *Conversation) redactError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &redactedError{c.sanitize(err.Error()), func(target error) bool { return errors.Is(err, target) }}
+}
+
+// A Budget bounds one conversation. A zero field has its default. Commands have
+// budgets of their own, in package command.
+//
+// When four fifths of any part are spent, the model is told to finish. When all of it is, the task fails.
+type Budget struct {
+	// Tokens counts input and output over all requests, as the provider reports them: 1,000,000.
+	Tokens int
+	// Replies counts the model's answers: 100.
+	Replies int
+	// Calls counts the uses of tools: 300.
+	Calls int
+	// Output counts the bytes that tools return: 1 MiB.
+	Output int
+}
+
+func (b Budget) orDefault() Budget {
+	return Budget{cmp.Or(b.Tokens, 1_000_000), cmp.Or(b.Replies, 100), cmp.Or(b.Calls, 300), cmp.Or(b.Output, 1<<20)}
+}
+
+// reached names a part of the budget of which so many fifths are spent, or returns "".
+func (b Budget) reached(spent Budget, fifths int) string {
+	for _, part := range []struct {
+		unit         string
+		spent, limit int
+	}{
+		{"tokens", spent.Tokens, b.Tokens}, {"replies", spent.Replies, b.Replies},
+		{"tool calls", spent.Calls, b.Calls}, {"bytes of tool output", spent.Output, b.Output},
+	} {
+		if part.spent >= part.limit-part.limit/5*(5-fifths) {
+			return fmt.Sprintf("%d %s", part.limit, part.unit)
+		}
+	}
+	return ""
 }

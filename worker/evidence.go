@@ -34,8 +34,8 @@ func Ask(ctx context.Context, m Model, task Task) (Report, error) {
 	return report, err
 }
 
-// An inquiry is the evidence role: it judges what a model submits for one task.
-type inquiry struct {
+// An evidenceRole is the evidence role: it judges what a model submits for one task.
+type evidenceRole struct {
 	task    Task
 	certify Certify
 
@@ -45,7 +45,7 @@ type inquiry struct {
 }
 
 func findEvidence(ctx context.Context, m Model, task Task, opts *Options, certify Certify) (claim.Attempt, error) {
-	q := &inquiry{task: task, certify: certify}
+	q := &evidenceRole{task: task, certify: certify}
 	attempt, err := Perform(ctx, m, task.Snapshot, Role{
 		Instructions: evidenceInstructions, Prompt: task.prompt(), Tools: q.tools,
 		Repository: task.Repository, Route: string(task.Need.Route), Task: task.Need.Subject.Name, Tests: task.Tests,
@@ -56,9 +56,9 @@ func findEvidence(ctx context.Context, m Model, task Task, opts *Options, certif
 	return attempt, err
 }
 
-func (q *inquiry) tools(s *Session) []Tool {
+func (q *evidenceRole) tools(s *Session) []Tool {
 	schema := evidence.ProposalSchema(false, slices.DeleteFunc(evidence.Predicates(), func(p claim.Predicate) bool { return !q.task.Wants(p) })...)
-	return []Tool{{"submit", "Give your answer.", terse(schema), func(ctx context.Context, call Call) (string, error) {
+	return []Tool{{"submit", "Give your answer.", withoutDescriptions(schema), func(ctx context.Context, call Call) (string, error) {
 		p, err := claim.ReadProposal(bytes.NewReader(call.Arguments))
 		if err != nil {
 			return "", err // it has claimed nothing yet, so this does not use up the repair
@@ -78,7 +78,7 @@ func (q *inquiry) tools(s *Session) []Tool {
 }
 
 // judge validates the whole of a proposal, including any part that was not asked for.
-func (q *inquiry) judge(ctx context.Context, s *Session, p claim.Proposal) {
+func (q *evidenceRole) judge(ctx context.Context, s *Session, p claim.Proposal) {
 	p.Subject, p.World = q.task.Need.Subject, q.task.Need.World
 	offered := evidence.NeedOf(p).Obligations
 	useful := slices.ContainsFunc(offered, func(o claim.Obligation) bool { return q.task.Wants(o.Predicate) || q.task.Need.IsQuestion() })

@@ -7,8 +7,8 @@ import (
 	"fmt"
 )
 
-// A Model is a [Worker] that can hold a conversation in any role. It only
-// carries words to and fro: the prompt, the tools and the budgets are the supervisor's.
+// A Model is a [Worker] that can take any role in a conversation. It only
+// relays messages: the supervisor supplies the prompt, the tools and the budgets.
 type Model interface {
 	Worker
 	// Converse returns when the conversation is over, or the model has stopped

@@ -47,9 +47,9 @@ func (t Task) prompt() string {
 	return strings.Join(lines, "\n")
 }
 
-// citations spells a proposal as submit takes it.
+// citations encodes a proposal in the form that submit takes.
 func citations(p claim.Proposal) string {
-	text, _ := json.Marshal(struct { // it holds only strings and numbers
+	text, _ := json.Marshal(struct { // it contains only strings and numbers
 		Locations []claim.Citation     `json:"locations,omitempty"`
 		Flow      []claim.Citation     `json:"flow,omitempty"`
 		Tests     []claim.TestCitation `json:"tests,omitempty"`
@@ -57,8 +57,8 @@ func citations(p claim.Proposal) string {
 	return string(text)
 }
 
-// terse drops from a schema what the instructions say in fewer bytes. Both are paid for with every request.
-func terse(schema json.RawMessage) json.RawMessage {
+// withoutDescriptions drops from a schema what the instructions say in fewer bytes. Both are paid for with every request.
+func withoutDescriptions(schema json.RawMessage) json.RawMessage {
 	var root map[string]any
 	_ = json.Unmarshal(schema, &root) // it is Needle's own
 	var strip func(node any)

@@ -46,7 +46,7 @@ type Session struct {
 // Finish ends the conversation once the current call has returned.
 func (s *Session) Finish() { s.conversation.finished = true }
 
-// Fail is like Finish, for a fault that is not the model's to mend.
+// Fail is like Finish, for a fault that is not the model's to fix.
 func (s *Session) Fail(err error) {
 	s.fault = err
 	s.Finish()
@@ -56,7 +56,7 @@ func (s *Session) Fail(err error) {
 func (s *Session) Answered() { s.conversation.answered = true }
 
 // Perform has a model play a role in a checkout of a snapshot, within the
-// budgets. Options may be nil. The attempt holds what was spent and how the
+// budgets. Options may be nil. The attempt records what was spent and how the
 // cleanup went, even with an error; its outcome is set only then.
 //
 // The error is [snapshot.ErrChanged] if the snapshot could not be reproduced.
@@ -81,7 +81,7 @@ func Perform(ctx context.Context, m Model, snap *snapshot.Snapshot, role Role, o
 		if left := checkout.Close(); left != nil {
 			err = errors.Join(err, fmt.Errorf("%w: %w", ErrLeftBehind, left))
 		}
-		attempt.Usage, attempt.Server, attempt.Commands, attempt.Cleanup = c.usage, c.tame(c.Server), s.ran, claim.CleanedUp
+		attempt.Usage, attempt.Server, attempt.Commands, attempt.Cleanup = c.usage, c.sanitize(c.Server), s.ran, claim.CleanedUp
 		if errors.Is(err, ErrLeftBehind) {
 			attempt.Cleanup = claim.LeftBehind
 		}
@@ -106,7 +106,7 @@ func (s *Session) converse(ctx context.Context, m Model, role Role, opts *Option
 		return c.redactError(err)
 	case s.fault != nil:
 		return c.redactError(cmp.Or(context.Cause(ctx), s.fault))
-	case c.finished: // the answer stands, whatever the provider did afterwards
+	case c.finished: // the answer counts, whatever the provider did afterwards
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil || c.unfinished() != nil:
@@ -129,4 +129,34 @@ func (s *Session) Edited(path string, content []byte) {
 
 func promptName(instructions string) string {
 	return fmt.Sprintf("%.6x", digest.New("needle prompt").Text(instructions).Sum())
+}
+
+// errCancelled ends a task whose command a person answered with "cancel".
+var errCancelled = errors.New("cancelled at a request for approval")
+
+func (s *Session) runTool(opts *Options, repository string) Tool {
+	return NewTool("run", "One read-only command or declared test, offline. No pipes. Others need approval.",
+		`{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"},"reason":{"type":"string"}},"required":["command"]}`,
+		func(ctx context.Context, call Call, a struct{ Command, Cwd, Reason string }) (string, error) {
+			if s.commands == nil {
+				return "", errors.New("commands are off; use search, outline and read")
+			}
+			outcome, err := s.commands.Run(ctx, command.Request{
+				Command: a.Command, Cwd: a.Cwd, Reason: a.Reason,
+				Protocol: call.Protocol, Thread: call.Thread, Turn: call.Turn, Item: call.Item,
+			})
+			if outcome.Ran {
+				s.ran = append(s.ran, outcome.Argv)
+			}
+			if test := outcome.Test; err == nil && opts.Runs != nil && test != nil && test.Snapshot != [32]byte{} {
+				err = opts.Runs.PutRuns(ctx, repository, []claim.TestRun{*test})
+			}
+			if outcome.Cancelled {
+				err = errCancelled
+			}
+			if err != nil {
+				s.Fail(err)
+			}
+			return outcome.Text, err
+		})
 }

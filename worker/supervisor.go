@@ -20,7 +20,7 @@ type Supervisor interface {
 	// Describe says which worker a task would be given to.
 	Describe() Description
 	// Run hands each proposal to certify, and returns how the attempt went. An
-	// error is a fault, and the attempt then still holds what was spent.
+	// error is a fault, and the attempt then still records what was spent.
 	Run(ctx context.Context, task Task, certify Certify) (claim.Attempt, error)
 }
 
@@ -129,7 +129,7 @@ func (s *supervisor) work(ctx context.Context, task Task, certify Certify, attem
 }
 
 // withinTask refuses evidence that the plan did not ask for. A primary location
-// is always allowed, since it says which holder the rest is about.
+// is always allowed, since it says which declaration the rest is about.
 func withinTask(task Task, p claim.Proposal) error {
 	for _, offered := range evidence.NeedOf(p).Obligations {
 		if !task.Need.IsQuestion() && !task.Wants(offered.Predicate) && (offered.Predicate != claim.ImplementationLocation || len(p.Locations) > 1 && !evidence.OnlyCites(p)) {

@@ -1,4 +1,4 @@
-// Package worker runs those who find evidence. A [Worker] only proposes, and a
+// Package worker runs the workers that find evidence. A [Worker] only proposes, and a
 // [Supervisor] keeps it to its task and its budget.
 package worker
 
@@ -55,7 +55,7 @@ type Task struct {
 	supervision *Options
 }
 
-// A Lead is a proposal that does not hold, and why.
+// A Lead is a proposal that is stale or was rejected, and why.
 type Lead struct {
 	Proposal claim.Proposal
 	Reason   string

@@ -1,7 +1,7 @@
 // Package codec turns stored values into bytes and back.
 //
 // The format is CBOR, with fields by name. JSON would not do: it rewrites
-// invalid UTF-8, and paths may hold any bytes.
+// invalid UTF-8, and paths may contain any bytes.
 package codec
 
 import (

@@ -4,13 +4,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/needle/needle/internal/codec"
+	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/leftover"
+	"github.com/needle/needle/internal/lockfile"
+	"github.com/needle/needle/internal/sandbox"
 	"github.com/needle/needle/internal/snapshot"
 )
 
@@ -22,8 +28,8 @@ func (c cache) path(names ...string) string {
 	return filepath.Join(append([]string{string(c)}, names...)...)
 }
 
-// cacheFor returns the slot's own cache only for the user's source, run at the user's word.
-// A patch or a model gets a copy, which goes with the session, so it can spoil no later run.
+// cacheFor returns the slot's shared cache only when the user runs tests of their own source.
+// A patch or a model gets a copy, which is removed with the session, so it cannot poison a later run.
 func (s *Session) cacheFor(at *slot, use purpose, runner string) (cache, error) {
 	name := string(use) + "-" + runner
 	shared := filepath.Join(at.dir, name)
@@ -45,16 +51,16 @@ func (st *stage) mountCaches(c cache) (err error) {
 	return err
 }
 
-// A dated is a file's or a folder's content, and the time at which the cache first saw it so.
-type dated struct {
+// A fileTime is the digest of a file or a folder, and the time at which the cache first saw that content.
+type fileTime struct {
 	Digest [32]byte
 	Since  int64
 }
 
-// date gives each file of a new copy the time that it had in the last, unless it differs. Cargo and Maven
-// tell an edit by a later time, so with new times they would build everything, and with the worktree's miss an undo.
-func (c cache) date(tree string, source *snapshot.Snapshot) error {
-	var last map[string]dated
+// restoreTimes gives each file of a new copy the time that it had in the last, unless it differs. Cargo and Maven
+// detect edits by modification time: new times would rebuild everything, and the worktree's own could hide an undo.
+func (c cache) restoreTimes(tree string, source *snapshot.Snapshot) error {
+	var last map[string]fileTime
 	if text, err := os.ReadFile(c.path("times")); err == nil && codec.Unmarshal(text, &last) != nil {
 		last = nil
 	}
@@ -69,11 +75,11 @@ func (c cache) date(tree string, source *snapshot.Snapshot) error {
 			contents[dir] = sha256.Sum256(append(names[:], f.Path...))
 		}
 	}
-	times := make(map[string]dated, len(contents))
+	times := make(map[string]fileTime, len(contents))
 	for name, digest := range contents {
 		d, known := last[name]
 		if !known || d.Digest != digest {
-			d = dated{digest, now}
+			d = fileTime{digest, now}
 		}
 		times[name] = d
 		if err := os.Chtimes(filepath.Join(tree, name), time.Time{}, time.Unix(0, d.Since)); err != nil {
@@ -87,21 +93,21 @@ func (c cache) date(tree string, source *snapshot.Snapshot) error {
 	return os.WriteFile(c.path("times"), text, 0o600)
 }
 
-// lendOutputs moves into the copy what was built from the same source by the same toolchain, and drops
-// the rest. It returns a function that takes them back, for after a command that was not cut short.
-func (c cache) lendOutputs(st *stage, source snapshot.ID) (takeBack func(), err error) {
+// restoreOutputs moves into the copy what was built from the same source by the same toolchain, and drops
+// the rest. Call save to move them back after a command that ran to its end.
+func (c cache) restoreOutputs(st *stage, source snapshot.ID) (save func(), err error) {
 	place := func(output string) string {
 		return c.path("outputs", fmt.Sprintf("%x", sha256.Sum256(fmt.Append(source[:], output, stamp(st.toolchain.Files)))))
 	}
-	var lent []string
+	var restored []string
 	for _, output := range st.toolchain.Outputs {
 		if _, err := os.Lstat(filepath.Join(st.Tree, output)); err != nil { // else it is part of the source
-			lent = append(lent, output)
+			restored = append(restored, output)
 			_ = os.Rename(place(output), filepath.Join(st.Tree, output)) // the first run has none
 		}
 	}
 	return func() {
-		for _, output := range lent {
+		for _, output := range restored {
 			// The command may have put a link on the way.
 			built := filepath.Join(st.Tree, output)
 			if resolved, err := filepath.EvalSymlinks(built); err == nil && resolved == built {
@@ -109,4 +115,90 @@ func (c cache) lendOutputs(st *stage, source snapshot.ID) (takeBack func(), err 
 			}
 		}
 	}, errors.Join(leftover.Remove(c.path("outputs")), os.Mkdir(c.path("outputs"), 0o700))
+}
+
+const (
+	// defaultCacheLimit bounds the build caches of all repositories together.
+	defaultCacheLimit = 10 << 30
+	// sizeFile has a slot's size, and the time of its last use.
+	sizeFile   = "size"
+	lockSuffix = ".lock"
+)
+
+// A slot is a folder in which one repository's tests run, one command at a time. It has the stage, whose
+// path is then the same for each run, as build caches need; and beside that a cache for each runner.
+type slot struct {
+	dir  string
+	lock *lockfile.Lock
+}
+
+// takeSlot never waits: a run beside another gets the next slot, with caches of its own.
+func (r *Runner) takeSlot(repository string) (*slot, error) {
+	name := digest.New("needle builds 1").Text(repository).Sum()
+	for i := 0; ; i++ {
+		dir := filepath.Join(r.buildsDir(), fmt.Sprintf("%x-%d", name[:8], i))
+		lock, err := lockfile.Try(dir + lockSuffix)
+		if err != nil {
+			return nil, err
+		} else if lock == nil {
+			continue
+		}
+		if err = os.MkdirAll(dir, 0o700); err == nil {
+			dir, err = filepath.EvalSymlinks(dir) // runners report real paths
+		}
+		if err != nil {
+			return nil, errors.Join(err, lock.Unlock())
+		}
+		return &slot{dir, lock}, nil
+	}
+}
+
+func (r *Runner) buildsDir() string { return filepath.Join(filepath.Dir(r.opts.RunsDir), "builds") }
+
+// release unlocks a slot, and keeps the caches bounded if this one may have grown.
+func (r *Runner) release(s *slot, grown bool) error {
+	if !grown {
+		return s.lock.Unlock()
+	}
+	err := errors.Join(os.WriteFile(filepath.Join(s.dir, sizeFile), strconv.AppendInt(nil, sandbox.Size(s.dir), 10), 0o600), s.lock.Unlock())
+	_, pruneErr := r.Prune(time.Time{})
+	return errors.Join(err, pruneErr)
+}
+
+// Prune removes the build caches that were last used before a time, and then
+// the least recently used of those that exceed the size limit. It returns how many.
+func (r *Runner) Prune(before time.Time) (removed int, err error) {
+	entries, err := os.ReadDir(r.buildsDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	type usage struct {
+		dir  string
+		size int64
+		last time.Time
+	}
+	var slots []usage
+	for _, entry := range entries {
+		u := usage{dir: filepath.Join(r.buildsDir(), entry.Name())}
+		if info, err := os.Stat(filepath.Join(u.dir, sizeFile)); err == nil {
+			text, _ := os.ReadFile(filepath.Join(u.dir, sizeFile)) // it may just have been removed
+			u.size, _ = strconv.ParseInt(string(text), 10, 64)
+			u.last = info.ModTime()
+		}
+		if entry.IsDir() {
+			slots = append(slots, u)
+		}
+	}
+	slices.SortFunc(slots, func(a, b usage) int { return b.last.Compare(a.last) })
+	room := r.opts.CacheLimit
+	for _, u := range slots {
+		if u.size <= room && u.last.After(before) {
+			room -= u.size
+		} else if lock, lockErr := lockfile.Try(u.dir + lockSuffix); lock != nil {
+			err, removed = errors.Join(err, leftover.Remove(u.dir), lock.Remove()), removed+1
+		} else {
+			err = errors.Join(err, lockErr)
+		}
+	}
+	return removed, err
 }

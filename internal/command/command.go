@@ -54,9 +54,9 @@ type Options struct {
 	Memory, Disk int64
 	// Timeout bounds one command, with its build. It defaults to 10 minutes.
 	Timeout time.Duration
-	// Patience is how long a person has to answer. It defaults to 120 seconds.
-	Patience time.Duration
-	Logger   *slog.Logger
+	// AnswerTimeout is how long a person has to answer. It defaults to 120 seconds.
+	AnswerTimeout time.Duration
+	Logger        *slog.Logger
 }
 
 // DefaultRunsDir returns the folder for checkouts that is used if none is given.
@@ -79,7 +79,7 @@ func New(opts Options) *Runner {
 	opts.CacheLimit, opts.RunsDir = cmp.Or(opts.CacheLimit, defaultCacheLimit), cmp.Or(opts.RunsDir, DefaultRunsDir())
 	opts.Timeout, opts.Logger = cmp.Or(opts.Timeout, defaultTimeout), cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Runner{opts: opts, gate: permit.Gate{
-		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, Patience: opts.Patience,
+		Approver: opts.Approver, Inbox: opts.Inbox, TrustTests: opts.TrustTests, AnswerTimeout: opts.AnswerTimeout,
 	}}
 }
 

@@ -3,14 +3,17 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
-
-	"github.com/needle/needle/internal/permit"
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
+	"github.com/needle/needle/internal/permit"
+	"github.com/needle/needle/internal/runner"
+	"github.com/needle/needle/internal/sandbox"
 	"github.com/needle/needle/internal/snapshot"
 )
 
@@ -23,7 +26,7 @@ type Scope struct {
 	Tests []claim.TestPlan
 }
 
-// A Session runs one worker's commands in one checkout, one at a time, and holds its budgets:
+// A Session runs one worker's commands in one checkout, one at a time, and enforces its budgets:
 // 16 commands and 2 test runs. It leaves nothing outside the checkout's run folder.
 type Session struct {
 	runner *Runner
@@ -73,14 +76,14 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	defer s.mu.Unlock()
 	policy := permit.Policy{Dir: s.checkout.Dir, Tests: s.scope.Tests}
 	request := policy.Classify(asked.Command, asked.Cwd)
-	request.Protocol, request.Thread, request.Turn, request.Item = brief(asked.Protocol), brief(asked.Thread), brief(asked.Turn), brief(asked.Item)
-	request.Reason = brief(asked.Reason)
+	request.Protocol, request.Thread, request.Turn, request.Item = clipped(asked.Protocol), clipped(asked.Thread), clipped(asked.Turn), clipped(asked.Item)
+	request.Reason = clipped(asked.Reason)
 	outcome := Outcome{Argv: request.Argv}
-	ruling, err := s.decide(ctx, request)
+	result, err := s.decide(ctx, request)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if decided := ruling.Request(); decided.Decision != approval.Accept {
+	if decided := result.Request(); decided.Decision != approval.Accept {
 		outcome.Text, outcome.Cancelled = "Declined: "+refusal(decided)+".", s.cancelled
 		if request.Class == approval.Unrecognized && len(s.scope.Tests) == 0 {
 			outcome.Text += " No test is validated for this task, and none needs to be run to be cited."
@@ -89,7 +92,7 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 	}
 	if request.Class == approval.Test {
 		plan, _ := policy.Declared(request.Payload)
-		if err := ruling.Use(permit.ForTest(plan).Payload); err != nil {
+		if err := result.Use(permit.ForTest(plan).Payload); err != nil {
 			return Outcome{}, err
 		}
 		run := claim.TestRun{Plan: plan, Status: claim.Inconclusive}
@@ -97,14 +100,14 @@ func (s *Session) Run(ctx context.Context, asked Request) (Outcome, error) {
 		outcome.Ran, outcome.Test, outcome.Text = err == nil, &run, fmt.Sprintf("%s: %s\n%s", run.Status, run.Reason, output)
 		return outcome, err
 	}
-	outcome.Text, outcome.Ran, err = s.command(ctx, ruling, request)
+	outcome.Text, outcome.Ran, err = s.command(ctx, result, request)
 	return outcome, err
 }
 
 // decide charges a budget for each command that runs, and each that a person was asked about.
-func (s *Session) decide(ctx context.Context, request approval.Request) (*permit.Ruling, error) {
+func (s *Session) decide(ctx context.Context, request approval.Request) (*permit.Result, error) {
 	request.Repository, request.Route = s.scope.Repository, s.scope.Route
-	request.Task, request.Change = brief(s.scope.Task), s.scope.Change
+	request.Task, request.Change = clipped(s.scope.Task), s.scope.Change
 	if s.cancelled {
 		request.Class, request.Why = approval.Forbidden, cancelled
 	}
@@ -121,18 +124,18 @@ func (s *Session) decide(ctx context.Context, request approval.Request) (*permit
 	if request.Class == approval.Test {
 		left = &s.testsLeft
 	}
-	ruling, err := s.runner.gate.Decide(ctx, request, *left > 0)
+	result, err := s.runner.gate.Decide(ctx, request, *left > 0)
 	if err != nil {
 		return nil, err
 	}
-	decided := ruling.Request()
+	decided := result.Request()
 	if decided.Decision == approval.Accept || decided.Source == approval.ByApprover || decided.Source == approval.ByInbox || decided.Source == approval.ByExpiry {
 		*left--
 	}
 	s.cancelled = s.cancelled || decided.Decision == approval.Cancel
 	s.runner.opts.Logger.InfoContext(ctx, "command", "argv", decided.Argv, "cwd", decided.Cwd,
 		"class", decided.Class, "decision", decided.Decision, "source", decided.Source)
-	return ruling, nil
+	return result, nil
 }
 
 const cancelled = "a person cancelled the work"
@@ -155,5 +158,35 @@ func refusal(r approval.Request) string {
 	}
 }
 
-// brief bounds a model's words for the record.
-func brief(text string) string { return display.Clip(text, 500) }
+// clipped shortens a model's text for the record of a request.
+func clipped(text string) string { return display.Clip(text, 500) }
+
+// command runs an accepted request that is no test, and returns the text for the model.
+func (s *Session) command(ctx context.Context, result *permit.Result, request approval.Request) (text string, ran bool, err error) {
+	if err := result.Use(request.Payload); err != nil {
+		return "", false, err
+	}
+	st, err := s.stage(ctx, "", request.Cwd, request.Permissions, forCommand)
+	if err != nil {
+		return "", false, err
+	}
+	defer st.remove()
+	program, timeout, limit, note := request.Argv[0], inspectionTimeout, maxText, ""
+	if request.Class != approval.Inspection {
+		timeout, limit, note = s.runner.opts.Timeout, runner.MaxReport, " (it ran in a throwaway copy, and its output is not evidence)"
+	}
+	if owner, ok := runner.Providing(program); ok {
+		if setupErr := st.equip(ctx, owner); setupErr != nil {
+			return "Failed: " + setupErr.Error() + ".", false, context.Cause(ctx)
+		}
+	} else if installed, err := runner.Installed(st.Root, program); err == nil && request.Class == approval.Inspection && !sandbox.InSystem(installed) {
+		bin := filepath.Join(st.Home, "bin")
+		st.toolchain = runner.Toolchain{Path: []string{bin}, Mounts: []sandbox.Mount{{Source: installed, Target: filepath.Join(bin, program)}}}
+	}
+	exit := st.run(ctx, request.Argv, timeout, limit)
+	text = fmt.Sprintf("exit status %d", exit.status)
+	if exit.stopped != nil {
+		text = "Stopped: " + exit.stopped.Error()
+	}
+	return text + note + "\n" + excerpt(exit.stdout, exit.stderr), !errors.Is(exit.stopped, sandbox.ErrNotStarted), context.Cause(ctx)
+}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +19,7 @@ import (
 	"github.com/needle/needle/internal/sandbox"
 )
 
-// A stage is the folders of one command. It is made anew each time, so that no
+// A stage is the folders of one command. It is recreated each time, so that no
 // command can leave anything where the next one's sandbox is put together.
 type stage struct {
 	runner.Site
@@ -63,7 +65,7 @@ func (s *Session) stage(ctx context.Context, within, cwd string, permissions app
 		err = s.checkout.CopyCredentials(ctx, st.Tree)
 	}
 	if err != nil {
-		st.strike()
+		st.remove()
 		return nil, fmt.Errorf("preparing to run a command: %w", err)
 	}
 	return st, nil
@@ -95,8 +97,8 @@ func (st *stage) addWritable(source, target string) error {
 	return os.MkdirAll(source, 0o700)
 }
 
-// strike frees the stage's space. What resists is tried again when the next is made, or goes with the run folder.
-func (st *stage) strike() { _ = leftover.Remove(st.folder) }
+// remove frees the stage's space. What cannot be removed is tried again for the next stage, or with the run folder.
+func (st *stage) remove() { _ = leftover.Remove(st.folder) }
 
 func (st *stage) equip(ctx context.Context, r runner.Runner) (err error) {
 	if st.toolchain, err = r.Equip(ctx, st.Site); err != nil {
@@ -165,4 +167,83 @@ func (st *stage) environment() []string {
 		"PATH=" + strings.Join(path, string(os.PathListSeparator)), "HOME=" + st.Home, "TMPDIR=/tmp",
 		"USER=needle", "LANG=C.UTF-8", "TERM=dumb", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
 	}, st.toolchain.Env...)
+}
+
+// maxText is how much of a command's output a model gets, in bytes.
+const maxText = 12 << 10
+
+// A capture keeps the start of a stream, and calls full when there is more.
+type capture struct {
+	limit   int
+	full    func(error)
+	kept    []byte
+	dropped bool
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	room := min(len(p), c.limit-len(c.kept))
+	if c.kept = append(c.kept, p[:room]...); room < len(p) {
+		c.dropped = true
+		c.full(c.overflow())
+	}
+	return len(p), nil
+}
+
+func (c *capture) overflow() error {
+	if !c.dropped {
+		return nil
+	}
+	return fmt.Errorf("it printed more than %d KB", c.limit>>10)
+}
+
+// excerpt joins outputs, and leaves out their middle if they are long.
+func excerpt(outputs ...[]byte) string {
+	all := slices.Concat(outputs...)
+	if cut := len(all) - maxText; cut > 0 {
+		all = slices.Concat(all[:maxText/2], fmt.Appendf(nil, "\n[%d bytes left out]\n", cut), all[len(all)-maxText/2:])
+	}
+	return strings.ToValidUTF8(string(all), "\uFFFD")
+}
+
+// copyTree keeps links, modes and times, which Cargo's cache goes by. [os.CopyFS]
+// keeps no times, and refuses a name that is not UTF-8.
+func copyTree(from, to string) error {
+	return filepath.WalkDir(from, func(source string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := to + source[len(from):]
+		switch {
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o755)
+		case entry.Type() == fs.ModeSymlink:
+			link, err := os.Readlink(source)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(link, target)
+		case entry.Type().IsRegular():
+			return copyFile(source, target)
+		default: // a socket or a pipe that a test has left in a cache
+			return nil
+		}
+	})
+}
+
+func copyFile(source, target string) error {
+	in, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close(), os.Chtimes(target, info.ModTime(), info.ModTime()))
 }

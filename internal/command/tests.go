@@ -3,17 +3,17 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/needle/needle/internal/limits"
-	"github.com/needle/needle/internal/permit"
-
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/installed"
+	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/permit"
 	"github.com/needle/needle/internal/runner"
 	"github.com/needle/needle/internal/sandbox"
 	"github.com/needle/needle/internal/snapshot"
@@ -37,7 +37,7 @@ func (r *Runner) RunPatched(ctx context.Context, snap *snapshot.Snapshot, scope 
 	return r.Begin(nil, scope).runDeclared(ctx, snap)
 }
 
-// runDeclared has each test decided apart, and runs together those of one package that were allowed.
+// runDeclared gets a decision on each test, and then runs the allowed tests of each package together.
 func (s *Session) runDeclared(ctx context.Context, snap *snapshot.Snapshot) (runs []claim.TestRun, err error) {
 	s.testsLeft = len(s.scope.Tests)
 	s.checkOut = func() (*snapshot.Checkout, error) { return snap.Checkout(ctx, s.runner.opts.RunsDir) }
@@ -85,14 +85,14 @@ func (s *Session) allow(ctx context.Context, plan claim.TestPlan) (claim.TestRun
 	if len(plan.Argv) == 0 {
 		request.Class, request.Why = approval.Forbidden, "its plan has no command"
 	}
-	ruling, err := s.decide(ctx, request)
+	result, err := s.decide(ctx, request)
 	if err != nil {
 		return claim.TestRun{}, err
 	}
-	if decided := ruling.Request(); decided.Decision != approval.Accept {
+	if decided := result.Request(); decided.Decision != approval.Accept {
 		return claim.TestRun{Plan: plan, Status: claim.Located, Reason: refusal(decided)}, nil
 	}
-	return claim.TestRun{Plan: plan, Status: claim.Inconclusive}, ruling.Use(request.Payload)
+	return claim.TestRun{Plan: plan, Status: claim.Inconclusive}, result.Use(request.Payload)
 }
 
 // Cancelled reports whether a test was not run because a person asked for the work to end.
@@ -103,20 +103,20 @@ func Cancelled(run claim.TestRun) bool {
 // A batch is allowed tests that one command can run.
 type batch struct {
 	runner runner.Runner
-	// source is what the checkout holds.
+	// source is the content of the checkout.
 	source *snapshot.Snapshot
 	runs   []*claim.TestRun
 }
 
-// test gives the inconclusive runs of one batch their results, and returns what was printed.
+// test runs one batch, fills in its results, and returns what was printed.
 func (s *Session) test(ctx context.Context, runs ...*claim.TestRun) (output string, err error) {
 	source, err := s.source(ctx)
 	if err != nil {
 		return "", err
 	}
-	tests, unable := runner.Named(runs[0].Plan.Runner)
-	if unable == nil {
-		unable = s.runner.probe(ctx)
+	tests, setupErr := runner.Named(runs[0].Plan.Runner)
+	if setupErr == nil {
+		setupErr = s.runner.probe(ctx)
 	}
 	for _, run := range runs {
 		if run.Started = time.Now(); source.ID() == s.checkout.Snapshot().ID() {
@@ -125,13 +125,13 @@ func (s *Session) test(ctx context.Context, runs ...*claim.TestRun) (output stri
 	}
 	b := batch{tests, source, runs}
 	switch {
-	case unable != nil:
-		b.explain(unable.Error())
+	case setupErr != nil:
+		b.explain(setupErr.Error())
 		return "", context.Cause(ctx)
 	case s.checkout.HasCredentials():
-		return s.settleWithCredentials(ctx, b)
+		return s.runWithCredentials(ctx, b)
 	default:
-		return s.settle(ctx, b, forTest)
+		return s.runBatch(ctx, b, forTest)
 	}
 }
 
@@ -141,18 +141,18 @@ func (b batch) explain(reason string) {
 	}
 }
 
-// settle runs a batch, and then alone each test that another may have kept from a result.
-func (s *Session) settle(ctx context.Context, b batch, use purpose) (output string, err error) {
-	output, again, err := s.attempt(ctx, b, use)
+// runBatch runs a batch, and then reruns by itself each test that another's crash or timeout left without a result.
+func (s *Session) runBatch(ctx context.Context, b batch, use purpose) (output string, err error) {
+	output, again, err := s.runOnce(ctx, b, use)
 	for i := 0; i < len(again) && err == nil; i++ {
 		b.runs = again[i : i+1]
-		_, _, err = s.attempt(ctx, b, use)
+		_, _, err = s.runOnce(ctx, b, use)
 	}
 	return output, err
 }
 
-// attempt runs one command.
-func (s *Session) attempt(ctx context.Context, b batch, use purpose) (output string, again []*claim.TestRun, err error) {
+// runOnce runs one command.
+func (s *Session) runOnce(ctx context.Context, b batch, use purpose) (output string, again []*claim.TestRun, err error) {
 	at, err := s.runner.takeSlot(s.scope.Repository)
 	if err != nil {
 		return "", nil, err
@@ -162,12 +162,12 @@ func (s *Session) attempt(ctx context.Context, b batch, use purpose) (output str
 	if err != nil {
 		return "", nil, err
 	}
-	defer st.strike()
-	if unable := st.equip(ctx, b.runner); unable != nil {
-		b.explain(unable.Error())
+	defer st.remove()
+	if setupErr := st.equip(ctx, b.runner); setupErr != nil {
+		b.explain(setupErr.Error())
 		return "", nil, context.Cause(ctx)
 	}
-	keep, err := s.warm(st, at, b, use)
+	save, err := s.restoreBuilds(st, at, b, use)
 	if err != nil {
 		return "", nil, err
 	}
@@ -179,9 +179,9 @@ func (s *Session) attempt(ctx context.Context, b batch, use purpose) (output str
 	exit := st.run(ctx, b.runner.Reporting(st.Site, b.runner.Join(ran.Plans)), s.runner.opts.Timeout, runner.MaxReport)
 	ran.Status, ran.Stdout, ran.Stderr = exit.status, exit.stdout, exit.stderr
 	judged := b.runner.Judge(ran)
-	tools = append(tools, stamp(st.shown(judged.Libraries))...)
+	tools = append(tools, stamp(st.hostPaths(judged.Libraries))...)
 	if exit.stopped == nil {
-		keep()
+		save()
 	}
 	for i, run := range b.runs {
 		run.Toolchain, run.Dependencies, run.Duration = tools, dependencies, time.Since(run.Started)
@@ -211,19 +211,19 @@ func (st *stage) attributeCrash(ctx context.Context, r runner.Runner, plan claim
 	return verdict.Given(r.Judge(ran).Verdicts[0])
 }
 
-// warm gives a stage what earlier runs built. Keep saves what this one adds outside the mounted caches.
-func (s *Session) warm(st *stage, at *slot, b batch, use purpose) (keep func(), err error) {
+// restoreBuilds gives a stage what earlier runs built. The function that it returns saves what this one adds outside the mounted caches.
+func (s *Session) restoreBuilds(st *stage, at *slot, b batch, use purpose) (save func(), err error) {
 	if len(st.toolchain.Caches)+len(st.toolchain.Outputs) == 0 {
 		return func() {}, nil
 	}
 	c, err := s.cacheFor(at, use, b.runner.Name)
 	if err == nil {
-		keep, err = c.lendOutputs(st, b.source.ID())
+		save, err = c.restoreOutputs(st, b.source.ID())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return keep, errors.Join(st.mountCaches(c), c.date(st.Tree, b.source))
+	return save, errors.Join(st.mountCaches(c), c.restoreTimes(st.Tree, b.source))
 }
 
 func record(run *claim.TestRun, verdict runner.Verdict) {
@@ -235,7 +235,7 @@ func record(run *claim.TestRun, verdict runner.Verdict) {
 	}
 }
 
-// source returns what the checkout holds, which a session's own tools may have edited.
+// source returns the content of the checkout, which a session's own tools may have edited.
 func (s *Session) source(ctx context.Context) (_ *snapshot.Snapshot, err error) {
 	if s.checkOut == nil {
 		return s.checkout.Edited(ctx)
@@ -248,8 +248,8 @@ func (s *Session) source(ctx context.Context) (_ *snapshot.Snapshot, err error) 
 	return s.checkout.Snapshot(), nil
 }
 
-// shown returns where this machine has those of some files that the toolchain showed the command, and the folders of their versions.
-func (st *stage) shown(files []string) (sources []string) {
+// hostPaths maps paths in the sandbox to the mounted files on this machine, each with the folder of its version.
+func (st *stage) hostPaths(files []string) (sources []string) {
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		for _, m := range st.toolchain.Mounts {
 			if rest, ok := sandbox.Below(m.Target, file); ok {
@@ -276,4 +276,33 @@ func fingerprints(folders []string) (found []claim.Installed) {
 		found = append(found, claim.Installed{Path: path, Fingerprint: installed.Fingerprint(path)})
 	}
 	return found
+}
+
+// runWithCredentials runs a batch in a repository that tracks credential
+// files. A test may need them as fixtures, and may also print them in any
+// encoding. So its status comes from a run that has them, and every word about
+// it from one that does not.
+func (s *Session) runWithCredentials(ctx context.Context, b batch) (output string, err error) {
+	if _, err := s.runBatch(ctx, b, forTestWithCredentials); err != nil {
+		return "", err
+	}
+	var notPassed, without []*claim.TestRun
+	for _, run := range b.runs {
+		if run.Reason, run.Failure, run.FailedTests = "the test ran and passed", nil, nil; run.Status != claim.Passed {
+			notPassed, without = append(notPassed, run), append(without, &claim.TestRun{Plan: run.Plan, Status: claim.Inconclusive})
+		}
+	}
+	if b.runs = without; without == nil {
+		return "(its output is withheld, as the repository tracks credential files)", nil
+	}
+	output, err = s.runBatch(ctx, b, forTest)
+	const withheld = "output is shown only from a run without the tracked credential files"
+	for i, run := range notPassed {
+		if other := without[i]; other.Status == run.Status {
+			run.Reason, run.Failure, run.FailedTests = other.Reason+" ("+withheld+")", other.Failure, other.FailedTests
+		} else {
+			run.Reason = fmt.Sprintf("%s, and that one was %s: %s", withheld, other.Status, other.Reason)
+		}
+	}
+	return output, err
 }

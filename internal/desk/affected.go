@@ -25,7 +25,7 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 	} else if err != nil {
 		return nil, err
 	}
-	found, err := d.reached(ctx, snap, before)
+	found, err := d.affectedTests(ctx, snap, before)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +52,8 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 	return a, nil
 }
 
-// reached chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
-func (d *Desk) reached(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*query.Affected, error) {
+// affectedTests chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
+func (d *Desk) affectedTests(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*query.Affected, error) {
 	world, err := claim.World{}.Normalize()
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func (d *Desk) Apply(ctx context.Context, id, etag string) (*change.Change, erro
 	if err != nil {
 		return nil, err
 	}
-	// Applying changes the tag, and a second click is better told that it is one.
+	// Applying changes the tag, so a second click is reported as a replay and not as a wrong tag.
 	if c.State != change.Applied && strings.Trim(etag, `"`) != strings.Trim(c.ETag(), `"`) {
 		return nil, change.ErrWrongETag
 	}
@@ -47,7 +47,7 @@ func (c *revision) checkApplicable() error {
 	}
 }
 
-// A ledger keeps the mark of an apply in the state of its change.
+// A ledger records an apply in the state of its change.
 type ledger struct{ *Desk }
 
 func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
@@ -70,7 +70,7 @@ func (l ledger) MarkApplied(ctx context.Context, id string) error {
 	return l.save(ctx, c)
 }
 
-// Recover settles an apply that a crash cut short: all of it stays, or none.
+// Recover completes or rolls back an apply that a crash interrupted.
 // With nothing to do it costs one stat. If one of the files was edited since,
 // it changes nothing, and returns a [*patch.Refusal] that names the file.
 func (d *Desk) Recover(ctx context.Context) error { return d.worktree.Recover(ctx) }

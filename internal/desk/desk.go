@@ -68,8 +68,8 @@ func New(tree *snapshot.Tree, opts Options) *Desk {
 // HasModel reports whether changes can be prepared and verified.
 func (d *Desk) HasModel() bool { return d.model != nil }
 
-// alone runs work on a change as it is once no other verification, repair or refresh of it is running.
-func (d *Desk) alone(ctx context.Context, id string, work func(*revision) error) (*change.Change, error) {
+// withLock waits for any other verification, repair or refresh of a change, then loads it and calls work.
+func (d *Desk) withLock(ctx context.Context, id string, work func(*revision) error) (*change.Change, error) {
 	c, err := d.load(ctx, id)
 	if err != nil {
 		return nil, err
@@ -84,12 +84,12 @@ func (d *Desk) alone(ctx context.Context, id string, work func(*revision) error)
 		err = work(c)
 	}
 	if err == nil {
-		err = d.compare(context.WithoutCancel(ctx), c)
+		err = d.markOutdated(context.WithoutCancel(ctx), c)
 	}
 	return exported(c, err)
 }
 
-// perform holds one conversation about a change, and records what it spent.
+// perform runs one conversation about a change, and records what it spent.
 func (d *Desk) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
 	role.Repository, role.Route, role.Task, role.Change = d.opts.Repository, route, c.Task, c.ID
 	attempt, err := worker.Perform(ctx, d.model, public.Of(snap), role, &opts)
@@ -110,7 +110,7 @@ func (d *Desk) base(ctx context.Context, c *revision) (*snapshot.Snapshot, error
 	return snap, err
 }
 
-const drifted = "the worktree has changed since the patch was made, so its base cannot be reproduced: " +
+const driftReason = "the worktree has changed since the patch was made, so it cannot be checked: " +
 	"refresh the change, or undo those edits and ask again"
 
 // withPatched calls use with a base that has a patch applied. That snapshot lasts until use returns.

@@ -19,7 +19,7 @@ import (
 const (
 	editSchema = `{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"},` +
 		`"old":{"type":"string"},"new":{"type":"string"},"delete":{"type":"boolean"}},"required":["path"]}`
-	accountSchema = `{"type":"object","properties":{"summary":{"type":"string"},` +
+	submitSchema = `{"type":"object","properties":{"summary":{"type":"string"},` +
 		`"files":{"type":"array","items":{"type":"string"}}},"required":["summary","files"]}`
 )
 
@@ -53,8 +53,8 @@ func (p *patcher) begin(ctx context.Context, s *worker.Session) []worker.Tool {
 		}
 	}
 	return []worker.Tool{
-		worker.NewTool("edit", "Change one file. Give its whole content; or old, text that it holds exactly once, with new; or delete.", editSchema, p.edit),
-		worker.NewTool("submit", "Hand in your edits. files lists every path that you changed.", accountSchema, p.submit),
+		worker.NewTool("edit", "Change one file. Give one of: content (the whole file); old and new (old must occur exactly once); delete.", editSchema, p.edit),
+		worker.NewTool("submit", "Hand in your edits. files lists every path that you changed.", submitSchema, p.submit),
 	}
 }
 
@@ -107,13 +107,13 @@ func (p *patcher) show(name string, deleted bool) {
 	p.session.Edited(name, content)
 }
 
-type account struct {
+type submission struct {
 	Summary string
 	Files   texts
 }
 
-// submit admits the patch. After a refusal the model has one more try.
-func (p *patcher) submit(ctx context.Context, _ worker.Call, a account) (string, error) {
+// submit hasRoomFor the patch. After a refusal the model has one more try.
+func (p *patcher) submit(ctx context.Context, _ worker.Call, a submission) (string, error) {
 	admitted, err := p.admit(ctx, a.Files)
 	refusal, refused := errors.AsType[*patch.Refusal](err)
 	if err != nil && !refused {
@@ -131,16 +131,16 @@ func (p *patcher) submit(ctx context.Context, _ worker.Call, a account) (string,
 }
 
 func (p *patcher) admit(ctx context.Context, files []string) (*patchset.Patch, error) {
-	if p.earlier != nil { // a repair need not account for what it left alone
+	if p.earlier != nil { // a repair need not list the files that it did not edit
 		files = append(files, slices.DeleteFunc(p.earlier.Paths(), func(name string) bool { return slices.Contains(p.edited, name) })...)
 	}
 	admitted, err := p.draft.Admit(ctx, files)
 	switch reason := patch.ReasonOf(err); {
 	case err == nil && p.earlier != nil && admitted.ID == p.earlier.ID:
-		// The same patch would only get a second draw at its verdict.
+		// The same patch must not get a second chance at a verdict.
 		return nil, &patch.Refusal{Reason: patch.Empty, Detail: "the repair changed nothing"}
 	case reason == patch.Empty || reason == patch.AccountDiffers:
-		// That a listed file is unchanged tells less than why it could not be changed.
+		// The reason that an edit was refused is more useful than the fact that the file is unchanged.
 		for _, name := range files {
 			if refusal := p.refusedEdits[cleanPath(name)]; refusal != nil && !slices.Contains(p.edited, cleanPath(name)) {
 				return nil, refusal

@@ -57,7 +57,7 @@ func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
 	if d.model == nil {
 		return nil, change.ErrNoModel
 	}
-	return d.alone(ctx, id, func(c *revision) error {
+	return d.withLock(ctx, id, func(c *revision) error {
 		if c.State != change.Repairable {
 			return badf("revision %d of change %s is %s, and only a repairable one can be repaired", c.Revision, c.ID, c.State)
 		}
@@ -67,7 +67,7 @@ func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
 		}
 		if errors.Is(err, snapshot.ErrChanged) {
 			// The repair is not used up, so this is not stored.
-			c.Refusal, c.Reason = patch.Drift, drifted
+			c.Refusal, c.Reason = patch.Drift, driftReason
 			return nil
 		}
 		if err != nil {
@@ -77,7 +77,7 @@ func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
 	})
 }
 
-// write holds the patch worker's conversation, and makes c its result. If c has a patch, that is being repaired.
+// write runs the patch worker's conversation, and makes c its result. If c has a patch, that is being repaired.
 func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) error {
 	evidence, err := d.evidence(ctx, c)
 	if err != nil {
@@ -106,7 +106,7 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 	if c.patch != nil {
 		*c = revision{Change: change.Change{
 			ID: c.ID, Revision: c.Revision + 1, Refreshes: c.Refreshes, Request: c.Request,
-			Repaired: c.complaints(), Tokens: c.Tokens, Created: c.Created, Serial: c.Serial,
+			Repaired: c.problems(), Tokens: c.Tokens, Created: c.Created, Serial: c.Serial,
 		}}
 	}
 	if c.Summary, c.Worker = p.summary, worker.Describe(d.model); p.refusal != nil {
@@ -118,7 +118,7 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 }
 
 // evidence returns what is certified about a change's request, after the tests that it has
-// already. Those are held against each later revision, even if their evidence is gone.
+// already. Each later revision must pass those too, even if their evidence is gone.
 func (d *Desk) evidence(ctx context.Context, c *revision) (evidence Briefing, err error) {
 	if d.opts.Evidence != nil {
 		evidence, err = d.opts.Evidence(ctx, c.Request)
@@ -137,13 +137,13 @@ func (c *revision) refuse(refusal *patch.Refusal) {
 	c.State, c.Files, c.Refusal, c.Reason = change.Refused, []string{}, refusal.Reason, refusal.Error()
 }
 
-// complaints lists what a repair has to answer.
-func (c *revision) complaints() []string {
-	complaints := slices.Clone(c.Findings)
+// problems lists what a repair has to answer.
+func (c *revision) problems() []string {
+	problems := slices.Clone(c.Findings)
 	for _, t := range c.Tests {
-		if against(t, claim.Failed) || against(t, claim.Inconclusive) {
-			complaints = append(complaints, strings.Join(append([]string{t.String()}, t.Failure...), "\n  "))
+		if countsAgainst(t, claim.Failed) || countsAgainst(t, claim.Inconclusive) {
+			problems = append(problems, strings.Join(append([]string{t.String()}, t.Failure...), "\n  "))
 		}
 	}
-	return complaints
+	return problems
 }

@@ -2,13 +2,15 @@ package desk
 
 import (
 	_ "embed"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/worker/change"
-
-	"github.com/needle/needle/approval"
 )
 
 var (
@@ -38,19 +40,19 @@ func (p *prompt) list(title string, items []string) {
 func (p *prompt) request(r change.Request) {
 	p.text("Task", r.Task)
 	p.list("Criteria", r.Criteria)
-	p.list("Scopes, of which one that ends in a slash is a subtree", r.Scopes)
+	p.list("Scopes (a path that ends in a slash includes everything under it)", r.Scopes)
 }
 
 func patcherPrompt(c *revision, evidence Briefing) string {
 	var p prompt
 	p.request(c.Request)
 	p.text("Certified evidence, true of the files before any edit", evidence.View)
-	p.list("This is a repair. Mend these findings on the patch below", c.complaints())
-	p.text("The patch to repair, which the files already have", c.Diff)
+	p.list("This is a repair. Fix these problems in the patch below", c.problems())
+	p.text("The patch to repair (already applied to the files)", c.Diff)
 	return p.String()
 }
 
-// verifierPrompt holds nothing that the patch worker said.
+// verifierPrompt contains nothing that the patch worker said.
 func verifierPrompt(c *revision) string {
 	var p prompt
 	p.request(c.Request)
@@ -61,7 +63,53 @@ func verifierPrompt(c *revision) string {
 	}
 	p.list("Tests, on the patched files", tests)
 	p.text("Other tests", c.LeftOut())
-	p.list("Earlier findings on this same patch, to check again", c.Findings)
-	p.text("Patch, which the files already have, to the end of this message", c.Diff)
+	p.list("Earlier findings on this patch (check them again)", c.Findings)
+	p.text("Patch (already applied to the files; it runs to the end of this message)", c.Diff)
 	return p.String()
 }
+
+// maxText bounds what is kept of a summary or a finding.
+const maxText = 2000
+
+// texts is a list of strings, which a model may also give as one string, or as objects.
+type texts []string
+
+func (t *texts) UnmarshalJSON(data []byte) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		if text := asText(item); strings.TrimSpace(text) != "" {
+			*t = append(*t, text)
+		}
+	}
+	return nil
+}
+
+func asText(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	case map[string]any:
+		var fields []string
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if len(value) == 1 {
+				return asText(value[name])
+			}
+			fields = append(fields, name+": "+asText(value[name]))
+		}
+		return strings.Join(fields, "; ")
+	default:
+		text, _ := json.Marshal(value) // it was decoded from JSON
+		return string(text)
+	}
+}
+
+func clip(text string) string { return display.Clip(strings.TrimSpace(text), maxText) }

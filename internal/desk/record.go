@@ -45,7 +45,7 @@ type (
 func (d *Desk) Change(ctx context.Context, id string) (*change.Change, error) {
 	c, err := d.load(ctx, id)
 	if err == nil {
-		err = d.compare(ctx, c)
+		err = d.markOutdated(ctx, c)
 	}
 	return exported(c, err)
 }
@@ -90,7 +90,7 @@ func (d *Desk) List(ctx context.Context, limit int) ([]*change.Change, error) {
 			return nil, err
 		}
 		list[i] = &changes[i].Change
-		if c := changes[i]; c.open() && c.base == (snapshot.ID{}) { // the first release kept it in the body alone
+		if c := changes[i]; c.open() && c.base == (snapshot.ID{}) { // the first release kept it only in the body
 			whole, err := d.load(ctx, c.ID)
 			if err != nil {
 				return nil, err
@@ -98,7 +98,7 @@ func (d *Desk) List(ctx context.Context, limit int) ([]*change.Change, error) {
 			c.base = whole.base
 		}
 	}
-	return list, d.compare(ctx, changes...)
+	return list, d.markOutdated(ctx, changes...)
 }
 
 func decode(record store.ChangeRecord) (*revision, error) {
@@ -108,8 +108,8 @@ func decode(record store.ChangeRecord) (*revision, error) {
 	return &revision{Change: h.Change, base: h.Base}, err
 }
 
-// save writes a change, unless it was written since it was read. What was paid
-// for is kept, even if the caller has stopped waiting.
+// save writes a change, unless it was written since it was read. It does so
+// even if the caller has stopped waiting.
 func (d *Desk) save(ctx context.Context, c *revision) (err error) {
 	record := store.ChangeRecord{ID: c.ID, Worktree: d.tree.Root(), Serial: c.Serial + 1, Updated: time.Now()}
 	if c.Updated = record.Updated.UTC().Truncate(time.Second); c.Serial == 0 {
@@ -132,7 +132,7 @@ func (d *Desk) save(ctx context.Context, c *revision) (err error) {
 }
 
 // Collect removes, in every worktree, the changes that were last updated before
-// a time. It spares those that an open journal needs.
+// a time. It keeps those that an open journal needs.
 func (d *Desk) Collect(ctx context.Context, before time.Time) (int, error) {
 	open, err := patchset.OpenKeys(d.opts.Dir)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 // If one of the patch's own files has changed, the change is returned as
 // [change.Refused] but is not stored so: undoing that edit lets it be refreshed.
 func (d *Desk) Refresh(ctx context.Context, id string) (*change.Change, error) {
-	return d.alone(ctx, id, func(c *revision) error {
+	return d.withLock(ctx, id, func(c *revision) error {
 		if !c.open() {
 			return badf("change %s is %s, so there is nothing to refresh", c.ID, c.State)
 		}
@@ -31,7 +31,7 @@ func (d *Desk) Refresh(ctx context.Context, id string) (*change.Change, error) {
 		err = d.rebase(ctx, c, now)
 		if refusal, ok := errors.AsType[*patch.Refusal](err); ok {
 			c.State, c.Verdict, c.Refusal = change.Refused, "", refusal.Reason
-			c.Reason = refusal.Error() + "; undo that edit and refresh again, or prepare the change anew"
+			c.Reason = refusal.Error() + "; undo that edit and refresh again, or prepare a new change"
 			return nil
 		}
 		if errors.Is(err, snapshot.ErrChanged) {
@@ -68,8 +68,8 @@ func editedMeanwhile(err error) error {
 	return fmt.Errorf("the worktree was edited while it was being copied; ask again: %w", err)
 }
 
-// compare notes how the worktree differs from the base of each open change. The files are named only for one that has its patch.
-func (d *Desk) compare(ctx context.Context, changes ...*revision) error {
+// markOutdated notes how the worktree differs from the base of each open change. The files are named only for one that has its patch.
+func (d *Desk) markOutdated(ctx context.Context, changes ...*revision) error {
 	if !slices.ContainsFunc(changes, (*revision).open) {
 		return nil
 	}

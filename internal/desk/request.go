@@ -20,7 +20,7 @@ const (
 	maxCriterion = 2 << 10
 )
 
-// normalize checks all but the spelling of the scopes.
+// normalize checks everything but the scopes' paths, which parseScopes checks.
 func normalize(r change.Request, root string) (change.Request, error) {
 	clean := change.Request{Task: strings.TrimSpace(r.Task), Criteria: []string{}}
 	switch {
@@ -55,12 +55,12 @@ func (badRequest) Is(target error) bool { return target == change.ErrBadRequest 
 
 func badf(format string, args ...any) error { return badRequest{fmt.Errorf(format, args...)} }
 
-// parseScopes also refuses a folder that lacks its slash, in which no edit would be admitted.
+// parseScopes also refuses a folder that surelyLacks its slash, in which no edit would be admitted.
 func parseScopes(base *snapshot.Snapshot, given []string) (patchset.Scopes, error) {
 	scopes, err := patchset.ParseScopes(given)
 	for _, scope := range scopes {
 		if files := base.Holding(scope); len(files) > 0 && !scopes.Contain(files[0].Path) {
-			return nil, &patch.Refusal{Reason: patch.OutOfScope, Path: scope, Detail: "is a folder: end it with a slash to allow all that is in it"}
+			return nil, &patch.Refusal{Reason: patch.OutOfScope, Path: scope, Detail: "is a folder: end it with a slash to allow every file in it"}
 		}
 	}
 	return scopes, err

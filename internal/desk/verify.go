@@ -3,38 +3,39 @@ package desk
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/worker/change"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/change"
 )
 
 // Verify runs a change's tests where that is allowed, and has the model judge
 // its patch in a conversation of its own. It never repairs.
 //
 // Only a change that is [change.Prepared] or [change.Inconclusive] is judged. Any other is
-// returned as it is, so asking again cannot draw another verdict.
+// returned as it is, so asking again cannot give another verdict.
 func (d *Desk) Verify(ctx context.Context, id string) (*change.Change, error) {
 	if d.model == nil {
 		return nil, change.ErrNoModel
 	}
-	return d.alone(ctx, id, func(c *revision) error {
+	return d.withLock(ctx, id, func(c *revision) error {
 		if c.State != change.Prepared && c.State != change.Inconclusive {
 			return nil
 		}
 		v := &verifier{change: c}
-		switch err := d.examine(ctx, v); {
+		switch err := d.runReview(ctx, v); {
 		case err == nil:
 			c.conclude(v.review)
 		case errors.Is(err, snapshot.ErrChanged) && v.review.Verdict == "":
 			c.conclude(review{Verdict: change.Inconclusive, Findings: c.Findings})
-			c.Refusal, c.Reason = patch.Drift, drifted
+			c.Refusal, c.Reason = patch.Drift, driftReason
 		default:
 			// A fault is no verdict, but what was already seen against the patch counts.
 			if v.review.Verdict == change.Rejected || v.review.Verdict == change.Repairable {
@@ -46,8 +47,8 @@ func (d *Desk) Verify(ctx context.Context, id string) (*change.Change, error) {
 	})
 }
 
-// examine makes the patched source, runs the tests on it, and asks the model.
-func (d *Desk) examine(ctx context.Context, v *verifier) error {
+// runReview makes the patched source, runs the tests on it, and asks the model.
+func (d *Desk) runReview(ctx context.Context, v *verifier) error {
 	c, opts := v.change, d.opts.Supervision
 	base, err := d.base(ctx, c)
 	if err != nil {
@@ -74,24 +75,24 @@ func (d *Desk) examine(ctx context.Context, v *verifier) error {
 
 func (d *Desk) runTests(ctx context.Context, c *revision, patched *snapshot.Snapshot) error {
 	runs, err := d.run(ctx, c, patched, c.Tests, "running the change's tests, where that is allowed")
-	if c.observe(runs); err != nil {
+	if c.recordRuns(runs); err != nil {
 		return err
 	}
 	if _, failed := c.testAgainst(claim.Failed); failed {
-		return d.save(ctx, c) // now, so that killing the process does not give the test another draw
+		return d.save(ctx, c) // now, so that killing the process does not give a flaky test another chance
 	}
 	return nil
 }
 
-// runOnBase runs without the patch the tests that speak against it, unless that has been tried.
+// runOnBase runs the tests that count against the patch once more without it, to see whether it is to blame.
 func (d *Desk) runOnBase(ctx context.Context, v *verifier, base *snapshot.Snapshot) error {
 	c := v.change
-	suspects := slices.DeleteFunc(slices.Clone(c.Tests), func(t change.Test) bool { return !suspect(t) || slices.Contains(v.compared, t.ID()) })
-	runs, err := d.run(ctx, c, base, suspects, "running without the patch the tests that did not pass")
+	toCompare := slices.DeleteFunc(slices.Clone(c.Tests), func(t change.Test) bool { return !needsBaseRun(t) || slices.Contains(v.compared, t.ID()) })
+	runs, err := d.run(ctx, c, base, toCompare, "running without the patch the tests that did not pass")
 	for _, run := range runs {
 		v.compared = append(v.compared, run.Plan.ID())
 		for i, t := range c.Tests {
-			if t.ID() == run.Plan.ID() && matches(t, run) {
+			if t.ID() == run.Plan.ID() && sameOnBase(t, run) {
 				c.Tests[i].Before = run.Status
 			}
 		}
@@ -123,12 +124,51 @@ func (d *Desk) run(ctx context.Context, c *revision, snap *snapshot.Snapshot, te
 func (c *revision) conclude(r review) {
 	c.Verdict, c.Findings, c.Refusal, c.Reason = r.Verdict, r.Findings, "", ""
 	if failed, ok := c.testAgainst(claim.Failed); ok && r.Verdict != change.Rejected {
-		c.Verdict, c.Reason = change.Repairable, "a test was seen to fail: "+failed.String()
+		c.Verdict, c.Reason = change.Repairable, "a test failed: "+failed.String()
 	} else if broken, ok := c.testAgainst(claim.Inconclusive); ok && r.Verdict == change.Verified {
-		c.Verdict, c.Reason = change.Inconclusive, "a test was tried, and gave no result: "+broken.String()
+		c.Verdict, c.Reason = change.Inconclusive, "a test gave no result: "+broken.String()
 	}
 	if c.Verdict == change.Repairable && c.repaired() {
 		c.Verdict, c.Reason = change.Rejected, strings.TrimPrefix(c.Reason+"; the one repair has been used", "; ")
 	}
 	c.State = c.Verdict
+}
+
+const reviewSchema = `{"type":"object","properties":{"verdict":{"type":"string","enum":["verified","rejected","repairable","inconclusive"]},` +
+	`"findings":{"type":"array","items":{"type":"string"}}},"required":["verdict","findings"]}`
+
+const maxFindings = 32
+
+type review struct {
+	Verdict  change.State
+	Findings texts
+}
+
+// A verifier is the role that judges a patch. It has no tool that writes.
+type verifier struct {
+	change *revision
+	review review
+	// compared has the tests that were tried without the patch.
+	compared []claim.PlanID
+}
+
+func (v *verifier) tools(s *worker.Session) []worker.Tool {
+	return []worker.Tool{worker.NewTool("submit", "Give your verdict.", reviewSchema, func(_ context.Context, _ worker.Call, r review) (string, error) {
+		verdicts := []change.State{change.Verified, change.Rejected, change.Repairable, change.Inconclusive}
+		if r.Verdict = change.State(strings.ToLower(strings.TrimSpace(string(r.Verdict)))); !slices.Contains(verdicts, r.Verdict) {
+			return "", fmt.Errorf("the verdict must be one of %s", lists.Join(verdicts))
+		}
+		v.review.Verdict = r.Verdict
+		for _, finding := range r.Findings[:min(len(r.Findings), maxFindings)] {
+			v.review.Findings = append(v.review.Findings, clip(finding))
+		}
+		s.Finish()
+		return "That is all. Stop here.", nil
+	})}
+}
+
+// PutRuns records the tests that the model runs.
+func (v *verifier) PutRuns(_ context.Context, _ string, runs []claim.TestRun) error {
+	v.change.recordRuns(runs)
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Code stands for the source files that a package has embedded, other than its tests.
+// Code returns a digest of the source files that a package has embedded, other than its tests.
 // A cache that is keyed by it is left behind whenever the code that fills it changes.
 func Code(packages ...fs.FS) string {
 	sum, buffer := xxhash.New(), make([]byte, 16<<10)

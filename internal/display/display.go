@@ -3,6 +3,7 @@ package display
 
 import (
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -44,4 +45,12 @@ func plain(s string) (n int) {
 		n++
 	}
 	return n
+}
+
+// Clip cuts text of more than limit bytes at a whole character, and marks the cut.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Digest digests the declaration with all in its file that gives its tokens
-// their sense: the parser, the build constraints and the imports that it uses.
+// Digest covers a declaration's tokens and all else in its file that affects
+// their meaning: the parser, the build constraints and the imports that it uses.
 func Digest(s parsed.Site) [32]byte {
 	used := map[string]bool{"": true}
 	for n := range s.Node().Walk() {
@@ -23,7 +23,7 @@ func Digest(s parsed.Site) [32]byte {
 	return digestWith(s, importsOf(s, func(name string) bool { return used[name] }))
 }
 
-// MatchesReleasedDigest reports whether a digest is the declaration's Meaning under any choice of the imports that some
+// MatchesReleasedDigest reports whether a digest is the declaration's [Digest] under any choice of the imports that some
 // text names. The first released version counted other names as used, and its certificates are still read.
 func MatchesReleasedDigest(s parsed.Site, meaning [32]byte, text []byte) bool {
 	imports := importsOf(s, func(name string) bool { return name == "" || words.Occurs(text, name) })

@@ -27,10 +27,10 @@ var code embed.FS
 // in memory, and all in the snapshot's cache. It is safe for concurrent use.
 type Library struct {
 	languages []outline.Language
-	// revisions stands, for each language, for all the code that makes its outlines.
+	// revisions has, for each language, a digest of all the code that makes its outlines.
 	revisions []func() [32]byte
 	recent    *lru.Cache[[32]byte, *parsed.Outline]
-	// scripts has, by the digest of a file with no ending, the one that its first line stands for.
+	// scripts maps the digest of a file with no extension to the extension that its #! line implies.
 	scripts sync.Map
 }
 

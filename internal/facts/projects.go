@@ -5,7 +5,7 @@ import (
 	"github.com/needle/needle/internal/parsed"
 )
 
-// These are further things that the built-in languages know of their projects.
+// These are optional interfaces that the projects of the built-in languages implement.
 
 // An Injector is a project whose test runner hands values to a function by its parameters' names.
 type Injector interface {

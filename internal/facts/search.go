@@ -196,7 +196,7 @@ func inLineComment(before []byte) bool {
 	return start >= 0 && bytes.HasPrefix(bytes.TrimLeft(before[start+1:], " \t"), []byte("//"))
 }
 
-// maySelect reports whether only signs, and perhaps type arguments, stand between an owner and a member's name.
+// maySelect reports whether only punctuation, and perhaps type arguments, stand between an owner and a member's name.
 func maySelect(text []byte, owner, member string) bool {
 	return words.Find(text, member, func(before, _ []byte) bool {
 		before = bytes.TrimRight(before, ":. \t\r\n")

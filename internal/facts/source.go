@@ -24,7 +24,7 @@ const textBytes = 6 << 20
 // piece of work, on one goroutine.
 //
 // A file that cannot be read looks empty, and makes [Source.Err] report it.
-// Nothing learnt from a Source may be used until Err has returned nil.
+// Nothing read from a Source may be used until Err has returned nil.
 type Source struct {
 	*snapshot.Snapshot
 	ctx      context.Context
@@ -169,7 +169,7 @@ func (s *Source) Builtins(like *parsed.Unit) *parsed.Unit {
 	return unit
 }
 
-// Describe returns what a file's path tells, without reading it.
+// Describe returns a file's unit without parsing it.
 func (s *Source) Describe(file snapshot.File) *parsed.Unit {
 	return s.describe(file, s.language(file))
 }

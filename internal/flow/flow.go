@@ -202,7 +202,7 @@ func (s *search) reconsider(i int, links []Link) {
 	for f := end; f != nil && step.Site.Kind == outline.Function; f = f.from {
 		// A helper that gives the value back may be cited before its caller.
 		later := s.stepAt(f.at)
-		if later > i && !s.steps[later].Site.Holds(step.Site) && !slices.ContainsFunc(s.facts, func(back *fact) bool {
+		if later > i && !s.steps[later].Site.Contains(step.Site) && !slices.ContainsFunc(s.facts, func(back *fact) bool {
 			return back.step == later && step.Site.Node().Contains(back.from.at)
 		}) {
 			links[i] = Link{Disproved: !s.cut, Failure: fmt.Sprintf("%s gets %s from %s, which is a later step, so the steps are in the wrong order",

@@ -7,7 +7,7 @@ const (
 	stepsPerByte = 2
 	// scannedPerStep is how many bytes are hashed, or uses searched, in a step.
 	scannedPerStep = 16
-	// maxDepth keeps the stack within its limit. The parser's own bound does not hold for a chain that starts with another.
+	// maxDepth keeps the stack within its limit. The parser's own bound does not apply to a chain that starts with another.
 	maxDepth = 100_000
 )
 

@@ -33,7 +33,7 @@ var code embed.FS
 // Revision follows from the reader's source, and from the parser's.
 func (Language) Revision() string { return digest.Code(code) + runtime.Version() }
 
-// MayDeclare passes over a name that is only ever selected from something. An embedded field is the one
+// MayDeclare rules out a name that is only ever selected from something. An embedded field is the one
 // declaration that looks so, and its line ends there. A member's owner is declared in the file, or is a receiver.
 func (Language) MayDeclare(source []byte, owner, name string) bool {
 	return words.Find(source, name, func(before, after []byte) bool {
@@ -47,7 +47,7 @@ func (Language) Outline(source []byte) *outline.File {
 	r := &reader{source: parseable(source), tokens: scan(source), budget: budget{steps: baseSteps + stepsPerByte*len(source)}}
 	r.file = &outline.File{Build: string(r.tokens.constraints), Syntax: &node{Op: outline.Block}}
 	if !r.read(outline.Span{End: len(source)}) {
-		// After an error the parser's tree cannot be trusted, so each top-level declaration is parsed alone.
+		// After an error the parser's tree cannot be trusted, so each top-level declaration is parsed by itself.
 		start := 0
 		for _, end := range append(r.tokens.topLevel, len(source)) {
 			if span := (outline.Span{Start: start, End: end}); !r.read(span) {
@@ -153,15 +153,15 @@ func parseable(source []byte) []byte {
 	if utf8.Valid(source) {
 		return source
 	}
-	mended := slices.Clone(source)
-	for rest := mended; len(rest) > 0; {
+	fixed := slices.Clone(source)
+	for rest := fixed; len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
 		if r == utf8.RuneError && size == 1 {
 			rest[0] = '\x1a' // ASCII's substitute
 		}
 		rest = rest[size:]
 	}
-	return mended
+	return fixed
 }
 
 func (r *reader) offset(pos token.Pos) int { return int(pos) + r.shift }

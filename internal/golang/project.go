@@ -146,7 +146,7 @@ func (p *project) moduleOf(file string) module {
 	return nearest
 }
 
-// maxRelease stands for the newest Go, which builds what names no version.
+// maxRelease is the Go release that is assumed for a module that names none.
 const maxRelease = 99
 
 // release returns the later of the versions in a go.mod's go and toolchain lines.

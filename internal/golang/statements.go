@@ -142,7 +142,7 @@ func (r *reader) compared(hasSubject bool, values []ast.Expr) (patterns, guard *
 		return nil, r.at(outline.Binary, values[0], "||", nodes...)
 	}
 	for i, n := range nodes {
-		if n != nil && (n.Op == outline.Call || n.Op == outline.Record) { // it is a value, and takes nothing apart
+		if n != nil && (n.Op == outline.Call || n.Op == outline.Record) { // it is a value to compare with, not a pattern
 			nodes[i] = r.at(outline.Binary, values[i], "==", nil, n)
 		}
 	}

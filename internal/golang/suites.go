@@ -18,7 +18,7 @@ func (p *project) SuitePlans(paths []string) (plans []claim.TestPlan) {
 		}
 		root := p.moduleOf(file).folder
 		target := strings.TrimSuffix("./"+strings.Trim(strings.TrimPrefix(p.Package(file), root), "/"), "/")
-		if unit := p.files.Unit(file); unit != nil && unit.Builds() && !slices.ContainsFunc(strings.Split(target, "/")[1:], isPassedOver) {
+		if unit := p.files.Unit(file); unit != nil && unit.Builds() && !slices.ContainsFunc(strings.Split(target, "/")[1:], isSkippedFolder) {
 			packages[root] = append(packages[root], target)
 		}
 	}
@@ -33,7 +33,7 @@ func (p *project) SuitePlans(paths []string) (plans []claim.TestPlan) {
 	return plans
 }
 
-// isPassedOver reports whether the pattern ./... leaves a folder out.
-func isPassedOver(folder string) bool {
+// isSkippedFolder reports whether the pattern ./... leaves a folder out.
+func isSkippedFolder(folder string) bool {
 	return folder == "testdata" || folder == "vendor" || strings.HasPrefix(folder, ".") || strings.HasPrefix(folder, "_")
 }

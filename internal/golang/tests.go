@@ -43,7 +43,7 @@ func hasTestPrefix(name, prefix string) bool {
 }
 
 // isCheckedExample reports whether a function is an example with an Output comment.
-// It is judged alone, since go/doc searches a whole file for each example in it.
+// It is passed by itself, since go/doc searches a whole file for each example in it.
 func (r *reader) isCheckedExample(decl *ast.FuncDecl) bool {
 	first := sort.Search(len(r.comments), func(i int) bool { return r.comments[i].Pos() > decl.Pos() })
 	examples := doc.Examples(&ast.File{Name: ast.NewIdent("p"), Decls: []ast.Decl{decl}, Comments: r.comments[first:]})
@@ -106,7 +106,7 @@ func suiteRunBy(test parsed.Node, suite string) string {
 	return ""
 }
 
-// SetUp returns a package's TestMain, and the methods that testify runs round those of a suite.
+// SetUp returns a package's TestMain, and the methods that testify runs around those of a suite.
 func (p *project) SetUp(test parsed.Site) (functions []parsed.Node) {
 	names := []string{"TestMain"}
 	if test.Owner != "" {

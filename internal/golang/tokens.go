@@ -60,7 +60,7 @@ func scan(source []byte) *tokens {
 			closed = startsLine
 			t.dropSeparator()
 		case token.FUNC, token.TYPE, token.VAR, token.CONST, token.IMPORT:
-			// Inside an open bracket, only a function is taken to start anew:
+			// Inside an open bracket, only a function is taken to start a declaration:
 			// the other words may begin a local declaration.
 			if startsLine && (depth <= 0 || closed || kind == token.FUNC) {
 				t.topLevel, depth = append(t.topLevel, offset), 0

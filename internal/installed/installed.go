@@ -1,4 +1,4 @@
-// Package installed tells when a folder of dependencies, such as node_modules, has changed.
+// Package installed detects when a folder of dependencies, such as node_modules, has changed.
 //
 // No file is read: a fingerprint covers the name and the status of each.
 package installed
@@ -17,8 +17,8 @@ import (
 	"github.com/needle/needle/internal/digest"
 )
 
-// trusted is how long a watch vouches for a fingerprint. It misses a write through a hard link, as pnpm and uv make them.
-const trusted = 10 * time.Second
+// maxAge is how long a watched fingerprint is reused. A watch misses a write through a hard link, as pnpm and uv make them.
+const maxAge = 10 * time.Second
 
 // Fingerprint returns a digest of a file or a folder, or zero if there is none.
 func Fingerprint(path string) [32]byte { return fingerprint(path, func(string) {}) }
@@ -99,7 +99,7 @@ func (x *Index) Fingerprint(path string) [32]byte {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.watcher.disturbed() {
+	if x.watcher.sawChange() {
 		for path := range x.known {
 			x.known[path] = memo{}
 		}
@@ -110,7 +110,7 @@ func (x *Index) Fingerprint(path string) [32]byte {
 		if m.sum = Fingerprint(path); x.known == nil {
 			x.known = map[string]memo{}
 		}
-	case m.folder == nil || !os.SameFile(m.folder, info) || time.Since(m.taken) > trusted:
+	case m.folder == nil || !os.SameFile(m.folder, info) || time.Since(m.taken) > maxAge:
 		m = memo{taken: time.Now()}
 		if x.watcher.watch(func(add func(string)) { m.sum = fingerprint(path, add) }) {
 			m.folder = info

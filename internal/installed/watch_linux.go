@@ -43,8 +43,8 @@ func (w *watcher) watch(walk func(add func(folder string))) bool {
 	return !w.exhausted
 }
 
-// disturbed reports whether anything that was watched may have changed since the last call.
-func (w *watcher) disturbed() (disturbed bool) {
+// sawChange reports whether anything that was watched may have changed since the last call.
+func (w *watcher) sawChange() (sawChange bool) {
 	if w.file == nil || w.exhausted {
 		return true
 	}
@@ -52,9 +52,9 @@ func (w *watcher) disturbed() (disturbed bool) {
 	var events [4096]byte
 	for {
 		if n, err := unix.Read(w.fd, events[:]); n <= 0 {
-			return disturbed || err != unix.EAGAIN
+			return sawChange || err != unix.EAGAIN
 		}
-		disturbed = true
+		sawChange = true
 	}
 }
 

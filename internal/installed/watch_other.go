@@ -4,7 +4,7 @@ package installed
 
 import "io/fs"
 
-// A watcher vouches for nothing here, so each question walks its folder.
+// There is no watching on this system, so each call walks its folder.
 type watcher struct{}
 
 func (*watcher) watch(walk func(add func(folder string))) bool {
@@ -12,6 +12,6 @@ func (*watcher) watch(walk func(add func(folder string))) bool {
 	return false
 }
 
-func (*watcher) disturbed() bool { return true }
+func (*watcher) sawChange() bool { return true }
 
 func changed(fs.FileInfo) int64 { return 0 }

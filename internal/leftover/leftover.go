@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// Remove is [os.RemoveAll], which also gets past the read-only folders that toolchains leave.
+// Remove is [os.RemoveAll], which also removes the read-only folders that toolchains leave.
 func Remove(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil

@@ -1,4 +1,4 @@
-// Package lockfile has locks that hold between processes, and die with their own.
+// Package lockfile has locks between processes, which are released when their process ends.
 package lockfile
 
 import (
@@ -52,10 +52,10 @@ func Wait(ctx context.Context, path string) (*Lock, error) {
 	}
 }
 
-// Unlock lets go, and leaves the file for the next holder.
+// Unlock releases the lock, and leaves the file for the next holder.
 func (l *Lock) Unlock() error { return l.file.Unlock() }
 
-// Remove lets go, and removes the file. One that resists is locked like a new one.
+// Remove releases the lock, and removes its file. A file that cannot be removed does no harm.
 func (l *Lock) Remove() error {
 	removed := os.Remove(l.file.Path()) == nil
 	err := l.Unlock()

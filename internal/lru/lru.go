@@ -34,11 +34,11 @@ func New[K comparable, V any](limit int) *Cache[K, V] {
 	return c
 }
 
-// Get returns the value of a key, if it is held.
+// Get returns the value of a key, if it is cached.
 func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 	c.mu.RLock()
-	held, ok := c.items.Peek(key)
-	behind := ok && held.used != c.adds
+	cached, ok := c.items.Peek(key)
+	behind := ok && cached.used != c.adds
 	c.mu.RUnlock()
 	if !ok {
 		return value, false
@@ -46,10 +46,10 @@ func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 	if behind {
 		c.mu.Lock()
 		c.items.Get(key)
-		held.used = c.adds
+		cached.used = c.adds
 		c.mu.Unlock()
 	}
-	return held.value, true
+	return cached.value, true
 }
 
 // Add replaces the value of a key. One that is larger than the whole cache only removes it.

@@ -19,7 +19,7 @@ const ReadFlags = os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
 var ErrInTheWay = errors.New("something of another kind is in the way")
 
 // Folder opens a folder of the tree. It goes one step at a time, because
-// os.Root alone follows the symlinks that stay inside it.
+// os.Root by itself follows the symlinks that stay inside it.
 func Folder(root, folder string) (*os.Root, error) {
 	dir, err := os.OpenRoot(root)
 	for name := range strings.SplitSeq(folder, "/") {

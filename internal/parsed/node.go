@@ -219,7 +219,7 @@ func (n Node) Contains(other Node) bool {
 // Before reports whether the node starts before another of the same file.
 func (n Node) Before(other Node) bool { return n.at < other.at }
 
-// Binding returns what a Name or a Bind stands for inside the functions round it: the first Bind of a
+// Binding returns what a Name or a Bind refers to inside the enclosing functions: the first Bind of a
 // variable, or a Func or a Class. It returns the zero Node for a name that none of them binds.
 func (n Node) Binding() Node {
 	if op := n.Op(); op != outline.Name && op != outline.Bind || n.word(wordEnd) == 0 {

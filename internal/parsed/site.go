@@ -74,7 +74,7 @@ type Site struct {
 // SiteOf returns a declaration of one of a snapshot's files.
 func SiteOf(files Files, path string, decl *outline.Decl) Site { return Site{files.Unit(path), decl} }
 
-// Builds reports whether the declaration's own condition holds in this world.
+// Builds reports whether the declaration's own build condition is true in this world.
 func (s Site) Builds() bool { return s.Build == "" || s.Unit.Project.Enabled(s.Unit.Path, s.Build) }
 
 // Node returns the declaration's code. A Module has none.
@@ -97,8 +97,8 @@ func (s Site) Same(other Site) bool {
 		s.Repeat == other.Repeat && s.Kind == other.Kind && s.Unit.Path == other.Unit.Path
 }
 
-// Holds reports whether other is this declaration, or is written inside it.
-func (s Site) Holds(other Site) bool {
+// Contains reports whether other is this declaration, or is written inside it.
+func (s Site) Contains(other Site) bool {
 	return s.Same(other) || other.Decl != nil && s.Unit.Path == other.Unit.Path && contains(s.Decl, other.Decl)
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 // Admit derives the patch by comparing the checkout's files with the base,
-// however they were changed. The account is the paths that the author says it
-// changed: it adds nothing, and the patch is refused if it is wrong. New files
+// however they were changed. The account lists the paths that the author says it
+// changed, and the patch is refused if that list is wrong. New files
 // that git ignores and the account does not name are left out, as build output.
 //
 // A refusal leaves the draft open to further edits.
@@ -62,7 +62,7 @@ func errDiffTooLarge() error {
 	return refuse(patch.DiffTooLarge, "", "the diff is larger than %d KiB", MaxDiff>>10)
 }
 
-// checkShape refuses all that can be told before a file is loaded.
+// checkShape refuses all that can be detected before a file is loaded.
 func checkShape(changes []snapshot.Change) error {
 	if len(changes) > MaxFiles {
 		return refuse(patch.TooManyFiles, "", "%d files changed, and a patch may have %d", len(changes), MaxFiles)
@@ -83,7 +83,7 @@ func checkShape(changes []snapshot.Change) error {
 		}
 	}
 	if after > MaxContent {
-		return refuse(patch.ContentTooLarge, "", "the changed files hold %d bytes together, and may hold %d MiB", after, MaxContent>>20)
+		return refuse(patch.ContentTooLarge, "", "the changed files have %d bytes together, and the limit is %d MiB", after, MaxContent>>20)
 	}
 	if before-after > MaxDiff {
 		return errDiffTooLarge()
@@ -118,17 +118,17 @@ func (d *Draft) load(c snapshot.Change) (f File, err error) {
 func checkRenames(files []File) error {
 	for _, gone := range files {
 		for _, added := range files {
-			if gone.Operation == Delete && added.Operation == Create && alike(gone.Before, added.After) {
-				return refuse(patch.Rename, added.Path, "looks like a rename of %q, which a patch cannot hold", gone.Path)
+			if gone.Operation == Delete && added.Operation == Create && similar(gone.Before, added.After) {
+				return refuse(patch.Rename, added.Path, "looks like a rename of %q, and a patch cannot rename a file", gone.Path)
 			}
 		}
 	}
 	return nil
 }
 
-// alike reports whether shared lines make up half of the larger text, which is
+// similar reports whether shared lines make up half of the larger text, which is
 // about where git sees a rename.
-func alike(a, b string) bool {
+func similar(a, b string) bool {
 	lines, shared := map[string]int{}, 0
 	a, b = withLF(a), withLF(b)
 	for line := range strings.Lines(a) {

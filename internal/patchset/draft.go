@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/needle/needle/snapshot/patch"
+	"unicode/utf8"
 
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/snapshot/patch"
 )
 
 // Draft is a patch in the making: a checkout, and where it may be edited. It is
@@ -66,7 +66,7 @@ func (d *Draft) Write(ctx context.Context, path, text string) error {
 	return d.edit(ctx, path, func(content) (content, error) { return content{exists: true, text: text}, nil })
 }
 
-// Replace changes text that a file holds exactly once. CRLF and LF match each other.
+// Replace changes text that occurs exactly once in a file. CRLF and LF match each other.
 func (d *Draft) Replace(ctx context.Context, path, old, replacement string) error {
 	return d.edit(ctx, path, func(now content) (content, error) {
 		text, old := withLF(now.text), withLF(old)
@@ -74,9 +74,9 @@ func (d *Draft) Replace(ctx context.Context, path, old, replacement string) erro
 		case !now.exists:
 			return now, refuse(patch.NoMatch, path, "does not exist")
 		case at < 0:
-			return now, refuse(patch.NoMatch, path, "does not hold the old text")
+			return now, refuse(patch.NoMatch, path, "does not contain the old text")
 		case strings.Contains(text[min(at+1, len(text)):], old):
-			return now, refuse(patch.NoMatch, path, "holds the old text more than once; give more of the lines around it")
+			return now, refuse(patch.NoMatch, path, "contains the old text more than once; give more of the lines around it")
 		}
 		return content{exists: true, text: strings.Replace(text, old, replacement, 1)}, nil
 	})
@@ -121,7 +121,7 @@ func (d *Draft) edit(ctx context.Context, name string, change func(now content) 
 	}
 	base, inBase := d.checkout.Snapshot().File(at.path)
 	style := now.text
-	if inBase { // the base's style outlasts a delete and a new start
+	if inBase { // the base's style applies even if the file was deleted and written again
 		if style, err = d.original(base); err != nil {
 			return err
 		}
@@ -152,4 +152,63 @@ func (d *Draft) original(f snapshot.File) (string, error) {
 	}
 	d.originals[f.Path] = string(data)
 	return d.originals[f.Path], nil
+}
+
+const bom = "\uFEFF"
+
+func checkText(path string, texts ...string) error {
+	for _, text := range texts {
+		if strings.Contains(text, "\x00") || !utf8.ValidString(text) {
+			return refuse(patch.Binary, path, "is binary, or is not UTF-8")
+		}
+	}
+	return nil
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// styled gives text the BOM, line endings and missing final newline of the
+// text that it replaces.
+func styled(text, old string) string {
+	if strings.HasPrefix(old, bom) && !strings.HasPrefix(text, bom) {
+		text = bom + text
+	}
+	if strings.Contains(old, "\r\n") {
+		text = withEndings(withLF(text), old)
+	} else if strings.Contains(old, "\n") {
+		text = withLF(text)
+	}
+	if body, ends := strings.CutSuffix(text, "\n"); ends && strings.TrimPrefix(old, bom) != "" && !strings.HasSuffix(old, "\n") {
+		text = strings.TrimSuffix(body, "\r")
+	}
+	return text
+}
+
+// withEndings gives each line that old has too the ending that it has there,
+// and the others the ending that is the more common in old.
+func withEndings(text, old string) string {
+	ending := "\n"
+	if 2*strings.Count(old, "\r\n") >= strings.Count(old, "\n") {
+		ending = "\r\n"
+	}
+	edits, at := lineEdits(withLF(old), text), 0
+	// take cuts off old as far as an offset in its form with LF.
+	take := func(offset int) string {
+		n := 0
+		for ; at < offset; at, n = at+1, n+1 {
+			if strings.HasPrefix(old[n:], "\r\n") {
+				n++
+			}
+		}
+		taken := old[:n]
+		old = old[n:]
+		return taken
+	}
+	var result strings.Builder
+	for _, edit := range edits {
+		result.WriteString(take(edit.Start))
+		result.WriteString(strings.ReplaceAll(edit.New, "\n", ending))
+		take(edit.End)
+	}
+	return result.String() + old
 }

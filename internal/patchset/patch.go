@@ -4,20 +4,20 @@
 // A [Draft] edits a checkout within [Scopes], and [Draft.Admit] derives a
 // [Patch] by comparing the files with the snapshot. [Patch.ApplyTo] puts it in
 // another checkout to be verified. [Worktree.Apply] writes it for the user, and
-// [Worktree.Recover] settles an apply that a crash cut short.
+// [Worktree.Recover] completes or rolls back an interrupted apply.
 //
 // What is declined, as opposed to what fails, is an error of type [*patch.Refusal].
 package patchset
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
-	"github.com/needle/needle/snapshot/patch"
-
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/snapshot/patch"
 )
 
 // The limits of a patch.
@@ -29,7 +29,7 @@ const (
 	MaxContent = 1 << 20
 )
 
-// ID names all that a patch holds.
+// ID is the digest of a patch.
 type ID = digest.ID[Patch]
 
 // Patch is an admitted change to one snapshot. It is a plain value, to be
@@ -83,8 +83,8 @@ func (p *Patch) identity() ID {
 	return fields.Sum()
 }
 
-// intact returns a refusal unless p is as it was admitted.
-func (p *Patch) intact() error {
+// checkIntegrity returns a refusal unless p is as it was admitted.
+func (p *Patch) checkIntegrity() error {
 	if p.ID != p.identity() {
 		return refuse(patch.Damaged, "", "the patch does not match its ID")
 	}
@@ -99,7 +99,7 @@ func (p *Patch) intact() error {
 // ApplyTo writes p into an unedited checkout of its base, and verifies the
 // result. A checkout of another snapshot is refused as [patch.Drift].
 func (p *Patch) ApplyTo(ctx context.Context, c *snapshot.Checkout) error {
-	if err := p.intact(); err != nil {
+	if err := p.checkIntegrity(); err != nil {
 		return err
 	}
 	if c.Snapshot().ID() != p.Base {
@@ -113,7 +113,7 @@ func (p *Patch) ApplyTo(ctx context.Context, c *snapshot.Checkout) error {
 	return p.verify(ctx, c)
 }
 
-// verify returns [snapshot.ErrChanged] unless a checkout holds exactly the base with p applied.
+// verify returns [snapshot.ErrChanged] unless a checkout is exactly the base with p applied.
 func (p *Patch) verify(ctx context.Context, c *snapshot.Checkout) error {
 	changes, err := c.Changes(ctx)
 	if err != nil {
@@ -133,4 +133,41 @@ func (p *Patch) verify(ctx context.Context, c *snapshot.Checkout) error {
 
 func refuse(reason patch.Reason, path, format string, arguments ...any) error {
 	return &patch.Refusal{Reason: reason, Path: path, Detail: fmt.Sprintf(format, arguments...)}
+}
+
+// Conflicts returns those of the patch's own files that a snapshot has otherwise than the base did.
+func (p *Patch) Conflicts(now *snapshot.Snapshot) (paths []string) {
+	for _, f := range p.Files {
+		found, exists := now.File(f.Path)
+		if exists != (f.Operation != Create) || exists && found != f.with(f.Before) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+// Rebase returns the same edits as a patch to another snapshot. Nothing is
+// merged: it refuses with [patch.Drift] if one of the patch's own files has changed.
+func (p *Patch) Rebase(ctx context.Context, now *snapshot.Snapshot) (*Patch, error) {
+	if err := p.checkIntegrity(); err != nil {
+		return nil, err
+	}
+	if conflicts := p.Conflicts(now); len(conflicts) > 0 {
+		return nil, refuse(patch.Drift, conflicts[0], "has changed since the patch was made, and the patch changes it too")
+	}
+	if err := checkPaths(ctx, now, p.Paths()); err != nil {
+		return nil, err
+	}
+	rebased := &Patch{Base: now.ID(), Files: p.Files, Diff: p.Diff}
+	rebased.ID = rebased.identity()
+	return rebased, nil
+}
+
+// with returns the file as a snapshot lists it when it has some text.
+func (f File) with(text string) snapshot.File {
+	file := snapshot.File{Path: f.Path, Size: int64(len(text)), Digest: sha256.Sum256([]byte(text))}
+	if f.Executable {
+		file.Mode = snapshot.Executable
+	}
+	return file
 }

@@ -2,16 +2,17 @@ package patchset
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"iter"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/needle/needle/snapshot/patch"
-
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/snapshot/patch"
 )
 
 // The longest path and name, in bytes, that all of the common systems take.
@@ -61,22 +62,22 @@ func checkPaths(ctx context.Context, base *snapshot.Snapshot, paths []string) er
 			return err
 		}
 	}
-	standings, err := base.Standings(ctx, paths)
+	statuses, err := base.PathStatuses(ctx, paths)
 	if err != nil {
 		return err
 	}
 	for _, path := range paths {
-		switch standing := standings[path]; {
-		case standing.Excluded:
+		switch status := statuses[path]; {
+		case status.Excluded:
 			return refuse(patch.OwnFolder, path, "is in Needle's own folder")
-		case standing.Nested, strings.EqualFold(path, ".gitmodules"):
+		case status.Nested, strings.EqualFold(path, ".gitmodules"):
 			return refuse(patch.Submodule, path, "belongs to a submodule or a nested repository")
-		case standing.Credential:
+		case status.Credential:
 			return refuse(patch.Credential, path, "has the name of a credential file")
-		case standing.Ignored:
+		case status.Ignored:
 			return refuse(patch.Ignored, path, "is ignored by git")
-		case slices.ContainsFunc(standing.Untracked, buildFolder):
-			return refuse(patch.BuildFolder, path, "is in a build, cache, data or run folder that has no tracked file")
+		case slices.ContainsFunc(status.Untracked, buildFolder):
+			return refuse(patch.BuildFolder, path, "is in a folder for build output, caches or data, in which git tracks no file")
 		}
 	}
 	return checkCase(base, paths)
@@ -132,4 +133,51 @@ func checkCase(base *snapshot.Snapshot, paths []string) error {
 		}
 	}
 	return nil
+}
+
+// MaxScopes bounds the scopes of one change.
+const MaxScopes = 16
+
+// Scopes lists where a patch may write. Each is one file, or a whole subtree if
+// it ends in a slash; "./" is the whole worktree. Letter case counts.
+type Scopes []string
+
+// ParseScopes checks 1 to [MaxScopes] paths, relative to the worktree's root,
+// and returns them cleaned and sorted.
+func ParseScopes(paths []string) (Scopes, error) {
+	if len(paths) == 0 || len(paths) > MaxScopes {
+		return nil, fmt.Errorf("a change needs 1 to %d scopes, not %d", MaxScopes, len(paths))
+	}
+	scopes := make(Scopes, len(paths))
+	for i, given := range paths {
+		scope := clean(given)
+		if scope != "." {
+			if err := checkName(scope); err != nil {
+				return nil, fmt.Errorf("scope: %w", err)
+			}
+		}
+		if scope == "." || strings.HasSuffix(filepath.ToSlash(given), "/") {
+			scope += "/"
+		}
+		scopes[i] = scope
+	}
+	slices.Sort(scopes)
+	return slices.Compact(scopes), nil
+}
+
+// Contain reports whether a clean path is in scope.
+func (s Scopes) Contain(path string) bool {
+	return slices.ContainsFunc(s, func(scope string) bool {
+		return scope == path || scope == "./" || strings.HasSuffix(scope, "/") && strings.HasPrefix(path, scope)
+	})
+}
+
+// clean drops "./" and extra slashes. It leaves a path with ".." to be refused,
+// as what that means depends on symlinks.
+func clean(name string) string {
+	name = filepath.ToSlash(name)
+	if name == "" || slices.Contains(strings.Split(name, "/"), "..") {
+		return name
+	}
+	return path.Clean(name)
 }

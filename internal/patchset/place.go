@@ -28,7 +28,7 @@ type place struct {
 	root, path string
 	// temporary is the name, in the same folder, that new content is written under.
 	temporary string
-	// perm, if set, is that of a file that is made anew.
+	// perm, if set, is that of a file that is created.
 	perm *fs.FileMode
 	// durable has each write reach the disk before the next begins.
 	durable bool
@@ -41,7 +41,7 @@ func newPlace(root, path string) place {
 
 func temporaryName() string { return ".needle-" + rand.Text() + ".tmp" }
 
-// inFolder calls do with the folder that holds a path, and the name in it.
+// inFolder calls do with the folder that contains a path, and the name in it.
 func (p place) inFolder(file string, do func(dir *os.Root, name string) error) error {
 	folder, name := path.Split(file)
 	dir, err := nofollow.Folder(p.root, folder)

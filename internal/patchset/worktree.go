@@ -32,7 +32,7 @@ type Worktree struct {
 	tree    *snapshot.Tree
 	ledger  Ledger
 	journal string
-	// step is told of each point that a crash can fall after. Only tests listen.
+	// step is called at each point where a crash matters. Only tests set it.
 	step func(name string)
 }
 
@@ -52,7 +52,7 @@ func NewWorktree(tree *snapshot.Tree, journalDir string, ledger Ledger) *Worktre
 // and [patch.Ambiguous] if an earlier apply cannot be recovered. Paths are judged
 // again, as the ignore rules may have changed.
 func (w *Worktree) Apply(ctx context.Context, key string, p *Patch) error {
-	if err := p.intact(); err != nil {
+	if err := p.checkIntegrity(); err != nil {
 		return err
 	}
 	return w.locked(ctx, func() error {
@@ -92,8 +92,8 @@ func (w *Worktree) write(j *journal) error {
 func (w *Worktree) mark(ctx context.Context, j *journal) error {
 	if err := w.ledger.MarkApplied(ctx, j.Key); err != nil {
 		// The mark may have been made for all that.
-		if applied, settleErr := w.settle(context.WithoutCancel(ctx), j); !applied {
-			return errors.Join(settleErr, err)
+		if applied, resolveErr := w.resolve(context.WithoutCancel(ctx), j); !applied {
+			return errors.Join(resolveErr, err)
 		}
 		return nil
 	}

@@ -9,12 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/needle/needle/approval"
 )
 
-const defaultPatience = 120 * time.Second
+const defaultAnswerTimeout = 120 * time.Second
 
 // pollInterval is how often the inbox is read for another process's answer.
 const pollInterval = 100 * time.Millisecond
@@ -25,22 +26,22 @@ type Gate struct {
 	Inbox    approval.Inbox
 	// TrustTests accepts declared tests without asking.
 	TrustTests bool
-	// Patience is how long a person has to answer. It defaults to 120 seconds.
-	Patience time.Duration
+	// AnswerTimeout is how long a person has to answer. It defaults to 120 seconds.
+	AnswerTimeout time.Duration
 }
 
 // Decide records and decides a request that a [Policy] classified. One that is
 // not within its asker's budget is declined.
-func (g Gate) Decide(ctx context.Context, r approval.Request, withinBudget bool) (*Ruling, error) {
+func (g Gate) Decide(ctx context.Context, r approval.Request, withinBudget bool) (*Result, error) {
 	r.ID, r.Digest, r.Asked = rand.Text(), r.Sum(), time.Now()
-	r.Expires = r.Asked.Add(cmp.Or(g.Patience, defaultPatience))
+	r.Expires = r.Asked.Add(cmp.Or(g.AnswerTimeout, defaultAnswerTimeout))
 	r.Decision, r.Source = g.byRule(r.Class, withinBudget)
 	if r.Decision == "" {
-		attended, err := g.attended(ctx, r.Repository)
+		canAsk, err := g.canAsk(ctx, r.Repository)
 		if err != nil {
 			return nil, err
 		}
-		if !attended {
+		if !canAsk {
 			r.Decision, r.Source = approval.Decline, approval.ByAbsence
 		}
 	}
@@ -50,14 +51,14 @@ func (g Gate) Decide(ctx context.Context, r approval.Request, withinBudget bool)
 		}
 	}
 	if r.Decision != "" {
-		return &Ruling{request: r}, nil
+		return &Result{request: r}, nil
 	}
 	decision, source, fault := g.await(ctx, r)
-	r, err := g.settle(context.WithoutCancel(ctx), r, decision, source)
+	r, err := g.record(context.WithoutCancel(ctx), r, decision, source)
 	if err = cmp.Or(fault, err); err != nil {
 		return nil, err
 	}
-	return &Ruling{request: r}, nil
+	return &Result{request: r}, nil
 }
 
 // byRule returns no decision where a person has to make it.
@@ -76,7 +77,7 @@ func (g Gate) byRule(class approval.Class, withinBudget bool) (approval.Decision
 	}
 }
 
-func (g Gate) attended(ctx context.Context, repository string) (bool, error) {
+func (g Gate) canAsk(ctx context.Context, repository string) (bool, error) {
 	if g.Approver != nil || g.Inbox == nil {
 		return g.Approver != nil, nil
 	}
@@ -98,7 +99,7 @@ func (g Gate) await(ctx context.Context, r approval.Request) (approval.Decision,
 				return reply.decision, approval.ByApprover, reply.err
 			}
 		case <-poll.C:
-			if decision, source, err := g.look(context.WithoutCancel(ctx), r); decision != "" {
+			if decision, source, err := g.pollInbox(context.WithoutCancel(ctx), r); decision != "" {
 				return decision, source, err
 			}
 		}
@@ -114,7 +115,7 @@ type reply struct {
 	err      error
 }
 
-// ask runs the approver aside, so that one which ignores its context cannot hold off the expiry.
+// ask calls the approver in a goroutine, so that one which ignores its context cannot delay the expiry.
 func (g Gate) ask(ctx context.Context, r approval.Request) <-chan reply {
 	if g.Approver == nil {
 		return nil
@@ -134,8 +135,8 @@ func (g Gate) ask(ctx context.Context, r approval.Request) <-chan reply {
 	return replies
 }
 
-// look returns the inbox's answer, or a decline if its last watcher has gone.
-func (g Gate) look(ctx context.Context, r approval.Request) (approval.Decision, approval.Source, error) {
+// pollInbox returns the inbox's answer, or a decline if its last watcher has gone.
+func (g Gate) pollInbox(ctx context.Context, r approval.Request) (approval.Decision, approval.Source, error) {
 	if g.Inbox == nil {
 		return "", "", nil
 	}
@@ -146,14 +147,14 @@ func (g Gate) look(ctx context.Context, r approval.Request) (approval.Decision, 
 	if stored.Decision != "" {
 		return stored.Decision, stored.Source, nil
 	}
-	if attended, err := g.attended(ctx, r.Repository); !attended {
+	if canAsk, err := g.canAsk(ctx, r.Repository); !canAsk {
 		return approval.Decline, approval.ByAbsence, err
 	}
 	return "", "", nil
 }
 
-// settle records a decision. An answer that reached the inbox first stands.
-func (g Gate) settle(ctx context.Context, r approval.Request, decision approval.Decision, source approval.Source) (approval.Request, error) {
+// record stores a decision. An answer that reached the inbox first wins.
+func (g Gate) record(ctx context.Context, r approval.Request, decision approval.Decision, source approval.Source) (approval.Request, error) {
 	r.Decision, r.Source = decision, source
 	if g.Inbox == nil {
 		return r, nil
@@ -165,4 +166,32 @@ func (g Gate) settle(ctx context.Context, r approval.Request, decision approval.
 		r.Decision, r.Source = first.Decision, first.Source
 	}
 	return r, err
+}
+
+// Errors of [Result.Use], besides [approval.ErrMismatch].
+var (
+	ErrUsed    = errors.New("the decision has been used")
+	ErrRefused = errors.New("the command was not accepted")
+)
+
+// A Result is a decided request.
+type Result struct {
+	request approval.Request
+	used    atomic.Bool
+}
+
+// Request returns the record, with its decision and source.
+func (r *Result) Request() approval.Request { return r.request }
+
+// Use spends an acceptance on the payload that is about to run.
+func (r *Result) Use(payload approval.Payload) error {
+	switch {
+	case r.request.Decision != approval.Accept:
+		return ErrRefused
+	case payload.Sum() != r.request.Digest:
+		return approval.ErrMismatch
+	case r.used.Swap(true):
+		return ErrUsed
+	}
+	return nil
 }

@@ -60,12 +60,12 @@ func TestWhoDecides(t *testing.T) {
 		{permit.Gate{Approver: answering(approval.Accept, nil)}, approval.Forbidden, false, approval.Decline, approval.ByPolicy},
 		{permit.Gate{Approver: answering(approval.Accept, nil)}, approval.Unrecognized, false, approval.Accept, approval.ByApprover},
 		{permit.Gate{Approver: answering(approval.Cancel, nil)}, approval.Test, false, approval.Cancel, approval.ByApprover},
-		{permit.Gate{Approver: stuck, Patience: time.Millisecond}, approval.Test, false, approval.Decline, approval.ByExpiry},
+		{permit.Gate{Approver: stuck, AnswerTimeout: time.Millisecond}, approval.Test, false, approval.Decline, approval.ByExpiry},
 	} {
 		c.gate.Inbox = inbox
-		ruling, err := c.gate.Decide(t.Context(), request(c.class), !c.spent)
+		result, err := c.gate.Decide(t.Context(), request(c.class), !c.spent)
 		require.NoError(t, err)
-		got, want := ruling.Request(), request(c.class)
+		got, want := result.Request(), request(c.class)
 		want.ID, want.Asked, want.Expires, want.Digest = got.ID, got.Asked, got.Expires, want.Sum()
 		want.Decision, want.Source = c.decision, c.source
 		assert.Equal(t, want, got)
@@ -86,17 +86,17 @@ func TestABrokenApproverAcceptsNothing(t *testing.T) {
 
 func TestADecisionCoversOneRunOfOnePayload(t *testing.T) {
 	asked := request(approval.Unrecognized)
-	ruling, err := permit.Gate{Approver: answering(approval.Accept, nil)}.Decide(t.Context(), asked, true)
+	result, err := permit.Gate{Approver: answering(approval.Accept, nil)}.Decide(t.Context(), asked, true)
 	require.NoError(t, err)
 	for _, changed := range []approval.Payload{
 		{Argv: []string{"make \xff"}, Cwd: ".", Permissions: approval.ReadOnly},
 		{Argv: asked.Argv, Cwd: "src", Permissions: approval.ReadOnly},
 		{Argv: asked.Argv, Cwd: ".", Permissions: approval.Disposable},
 	} {
-		assert.ErrorIs(t, ruling.Use(changed), approval.ErrMismatch)
+		assert.ErrorIs(t, result.Use(changed), approval.ErrMismatch)
 	}
-	require.NoError(t, ruling.Use(asked.Payload))
-	assert.ErrorIs(t, ruling.Use(asked.Payload), permit.ErrUsed)
+	require.NoError(t, result.Use(asked.Payload))
+	assert.ErrorIs(t, result.Use(asked.Payload), permit.ErrUsed)
 
 	declined, err := permit.Gate{}.Decide(t.Context(), asked, true)
 	require.NoError(t, err)
@@ -112,11 +112,11 @@ func TestAWatcherAnswersFromTheInbox(t *testing.T) {
 	go func() { left <- approval.Watch(watching, console, "repo") }()
 	require.Eventually(t, func() bool { watched, _ := asker.Watched(ctx, "repo"); return watched }, time.Minute, time.Millisecond)
 
-	ask := func(ctx context.Context) (pending approval.Request, ruled <-chan *permit.Ruling) {
-		rulings := make(chan *permit.Ruling, 1)
+	ask := func(ctx context.Context) (pending approval.Request, ruled <-chan *permit.Result) {
+		rulings := make(chan *permit.Result, 1)
 		go func() {
-			ruling, _ := permit.Gate{Inbox: asker}.Decide(ctx, request(approval.Unrecognized), true)
-			rulings <- ruling
+			result, _ := permit.Gate{Inbox: asker}.Decide(ctx, request(approval.Unrecognized), true)
+			rulings <- result
 		}()
 		require.Eventually(t, func() bool {
 			listed, _ := console.Requests(ctx, "repo", 1)
@@ -138,9 +138,9 @@ func TestAWatcherAnswersFromTheInbox(t *testing.T) {
 
 	elsewhere := request(approval.Unrecognized)
 	elsewhere.Repository = "unwatched"
-	ruling, err := permit.Gate{Inbox: asker}.Decide(ctx, elsewhere, true)
+	result, err := permit.Gate{Inbox: asker}.Decide(ctx, elsewhere, true)
 	require.NoError(t, err)
-	assert.Equal(t, approval.ByAbsence, ruling.Request().Source)
+	assert.Equal(t, approval.ByAbsence, result.Request().Source)
 
 	impatient, giveUp := context.WithCancel(ctx)
 	pending, ruled = ask(impatient)

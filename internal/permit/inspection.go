@@ -11,14 +11,14 @@ import (
 	"github.com/needle/needle/internal/words"
 )
 
-// A family lists every option with which a program only reads and prints. Each
-// list is of words. An option that is in none makes the command unrecognized.
-type family struct {
+// A readOnlyOptions lists every option with which a program only reads and prints. Each
+// list is separated by spaces. An option that is in none makes the command unrecognized.
+type readOnlyOptions struct {
 	// switches take no value, or take one only after "=".
 	switches string
 	// valued take a value that is never opened as a file.
 	valued string
-	// pattern lists the options that stand for a first operand that is no path.
+	// pattern lists the options that replace the first operand, which is otherwise a pattern and not a path.
 	pattern string
 	// counts allows a number as an option, as in "head -5".
 	counts bool
@@ -33,8 +33,8 @@ const (
 	gitCommits = "--oneline --pretty --format --date --abbrev-commit --decorate "
 )
 
-func familyOf(program string) (family, bool) {
-	f, ok := map[string]family{
+func optionsOf(program string) (readOnlyOptions, bool) {
+	f, ok := map[string]readOnlyOptions{
 		"cat":  {switches: "-n -b -s -A -E -T -v --number"},
 		"head": {switches: "-q -v", valued: "-n -c --lines --bytes", counts: true},
 		"tail": {switches: "-q -v", valued: "-n -c --lines --bytes", counts: true},
@@ -75,9 +75,9 @@ func inspection(argv []string) (paths []string, err error) {
 	if program == "git" && len(args) > 0 {
 		program, args = "git "+args[0], args[1:]
 	}
-	f, ok := familyOf(program)
+	f, ok := optionsOf(program)
 	if !ok {
-		return nil, fmt.Errorf("%.80q is neither a supported inspection nor the exact command of a validated test", program)
+		return nil, fmt.Errorf("%.80q is not a known read-only command, or the exact command of a validated test", program)
 	}
 	options, operands, err := f.split(args)
 	patternGiven := slices.ContainsFunc(options, func(option string) bool { return words.In(option, f.pattern) })
@@ -94,7 +94,7 @@ func inspection(argv []string) (paths []string, err error) {
 }
 
 // split reads arguments as getopt does. It goes on past an unknown option, to find the operands.
-func (f family) split(args []string) (options, operands []string, err error) {
+func (f readOnlyOptions) split(args []string) (options, operands []string, err error) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		var names []string
@@ -127,7 +127,7 @@ func (f family) split(args []string) (options, operands []string, err error) {
 }
 
 // cluster returns the options in a run of letters, and whether the last has its value attached.
-func (f family) cluster(letters string) (names []string, attached bool) {
+func (f readOnlyOptions) cluster(letters string) (names []string, attached bool) {
 	for i := range len(letters) {
 		name := "-" + letters[i:i+1]
 		if names = append(names, name); !words.In(name, f.switches) {
@@ -138,7 +138,7 @@ func (f family) cluster(letters string) (names []string, attached bool) {
 }
 
 func unsupported(option string) error {
-	return fmt.Errorf("%.80q is not among the options that are known only to read", option)
+	return fmt.Errorf("%.80q is not known to be a read-only option", option)
 }
 
 // findPaths reads find's own grammar: starting points, then an expression.

@@ -54,7 +54,7 @@ func (p Policy) Classify(line, cwd string) approval.Request {
 }
 
 // Declared returns the plan whose command a payload is. The arguments that
-// follow "cargo test" may also stand alone, as a model may give them so.
+// follow "cargo test" may also be given without "cargo", as models do.
 func (p Policy) Declared(payload approval.Payload) (claim.TestPlan, bool) {
 	for _, plan := range p.Tests {
 		relative := plan.Runner == "cargo" && len(plan.Argv) > 1 && slices.Equal(plan.Argv[1:], payload.Argv)
@@ -66,7 +66,7 @@ func (p Policy) Declared(payload approval.Payload) (claim.TestPlan, bool) {
 }
 
 func (p Policy) inspect(argv []string, cwd string) (approval.Class, error) {
-	if why := barred(argv); why != "" {
+	if why := whyForbidden(argv); why != "" {
 		return approval.Forbidden, errors.New(why)
 	}
 	paths, unsupported := inspection(argv)
@@ -81,8 +81,8 @@ func (p Policy) inspect(argv []string, cwd string) (approval.Class, error) {
 	return approval.Inspection, nil
 }
 
-// barred says why a program is never run. The sandbox would stop it anyway, so nobody is asked.
-func barred(argv []string) string {
+// whyForbidden says why a program is never run. The sandbox would stop it anyway, so nobody is asked.
+func whyForbidden(argv []string) string {
 	switch program := path.Base(argv[0]); program {
 	case "curl", "wget", "ssh", "scp", "sftp", "rsync", "nc", "ncat", "netcat", "socat", "telnet", "ftp", "ping", "dig", "nslookup", "gh":
 		return program + " uses the network"
@@ -96,7 +96,7 @@ func barred(argv []string) string {
 	return ""
 }
 
-// folder returns the one spelling of a working folder.
+// folder returns the canonical path of a working folder.
 func (p Policy) folder(cwd string) (string, error) {
 	name, err := p.inside(".", cwd)
 	if err != nil {
@@ -108,7 +108,7 @@ func (p Policy) folder(cwd string) (string, error) {
 	return name, nil
 }
 
-// inside returns a path from the root, unless it leaves the checkout by its spelling or through a link.
+// inside returns a path from the root, unless it leaves the checkout by ".." or through a link.
 func (p Policy) inside(cwd, name string) (string, error) {
 	outside := fmt.Errorf("%.200q is outside the checkout", name)
 	// It is not cleaned, since ".." after a link does not undo it.
@@ -129,7 +129,7 @@ func (p Policy) inside(cwd, name string) (string, error) {
 	}
 	defer root.Close()
 	if _, err := root.Stat(walk); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%.200q does not lead to a place in the checkout", name)
+		return "", fmt.Errorf("%.200q leads outside the checkout, or cannot be read", name)
 	}
 	return path.Clean(walk), nil
 }

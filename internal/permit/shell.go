@@ -21,7 +21,7 @@ func normalize(line string) ([]string, error) {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d", len(line), maxCommand)
 	}
 	if strings.Contains(line, "\x00") {
-		return nil, errors.New("it holds a NUL byte")
+		return nil, errors.New("it contains a NUL byte")
 	}
 	argv, err := simpleCommand(line)
 	if err == nil && len(argv) == 3 && isShell(argv[0]) && words.In(argv[1], "-c -lc -cl") {

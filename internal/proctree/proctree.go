@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// pipePatience is how long Wait lets a child keep the pipes of a command that has exited.
-const pipePatience = 2 * time.Second
+// pipeTimeout is how long Wait lets a child keep the pipes of a command that has exited.
+const pipeTimeout = 2 * time.Second
 
 // A Tree is a running command and its descendants.
 type Tree struct {
@@ -28,7 +28,7 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Tree, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	cmd.WaitDelay = pipePatience
+	cmd.WaitDelay = pipeTimeout
 	end, err := start(cmd)
 	if err != nil {
 		return nil, err

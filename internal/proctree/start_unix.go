@@ -17,15 +17,15 @@ import (
 var keeperScript string
 
 // start puts cmd in the process group of a keeper. A group whose leader is
-// alive cannot lose its number, so no stranger is ever signalled.
+// alive cannot lose its number, so no unrelated process is ever signalled.
 func start(cmd *exec.Cmd) (end func() error, err error) {
 	mark := "NEEDLE_TREE_" + rand.Text() + "=1"
 	keeper := exec.Command("/bin/sh", "-c", keeperScript, "needle-keeper", mark)
-	var complaint strings.Builder
-	keeper.Dir, keeper.Stdout = "/", &complaint
+	var survivors strings.Builder
+	keeper.Dir, keeper.Stdout = "/", &survivors
 	keeper.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C"}
 	keeper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := keeper.StdinPipe()
+	stdin, err := keeper.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -33,10 +33,10 @@ func start(cmd *exec.Cmd) (end func() error, err error) {
 		return nil, err
 	}
 	end = func() error {
-		_ = lifeline.Close()
+		_ = stdin.Close()
 		_ = keeper.Wait() // it ends by its own signal
-		if complaint.Len() > 0 {
-			return errors.New(strings.TrimSpace(complaint.String()))
+		if survivors.Len() > 0 {
+			return errors.New(strings.TrimSpace(survivors.String()))
 		}
 		return nil
 	}

@@ -75,7 +75,7 @@ func citeSymbol(source *facts.Source, unit *parsed.Unit, symbol string, line int
 	sites := graph.DeclaredIn(unit, symbol, func(site parsed.Site) bool { return site.Covers(line) })
 	if len(sites) == 0 {
 		sites = graph.DeclaredIn(unit, symbol, nil)
-		if other := unit.At(line); len(sites) == 1 && other.Decl != nil && !other.Holds(sites[0]) {
+		if other := unit.At(line); len(sites) == 1 && other.Decl != nil && !other.Contains(sites[0]) {
 			return nil, fmt.Errorf("line %d of %s is in %s, but %s is at line %d; give one or the other",
 				line, unit.Path, other.FullName(), symbol, sites[0].Start)
 		}

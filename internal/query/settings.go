@@ -73,7 +73,7 @@ func settingPrimaries(g *graph.Graph, definitions []settings.Definition) (holder
 	}
 	for i := 0; i < len(holders); i++ {
 		h := holders[i]
-		if owner := g.Owner(h.Node()).Site(); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Holds(h.Site) {
+		if owner := g.Owner(h.Node()).Site(); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Contains(h.Site) {
 			h.Site, h.Container = owner, true
 			add(h)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// systemFolders hold the programs and libraries of the system. Some may be links into /usr.
+// systemFolders contain the programs and libraries of the system. Some may be links into /usr.
 func systemFolders() []string {
 	return []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}
 }

@@ -16,19 +16,19 @@ import (
 const (
 	maxProcesses = 256
 	defaultDisk  = 8 << 30
-	// By default a command gets memoryEach for each processor, as builds run that many compilers.
-	memoryEach = 2 << 30
+	// By default a command gets memoryPerCPU for each processor, as builds run that many compilers.
+	memoryPerCPU = 2 << 30
 )
 
 // A meter measures one sandbox from outside. A resource limit would not bind root, would count threads and
-// reserved addresses, and would hold for each process apart; and a control group needs privileges.
+// reserved addresses, and would apply to each process separately; and a control group needs privileges.
 type meter struct {
 	// root is the sandbox's own root folder, and folders are those that it may write to.
 	root    string
 	folders []string
 	// memory and disk are the limits.
 	memory, disk int64
-	// stored is what the folders held at the start.
+	// stored is the size of the folders at the start.
 	stored int64
 	// Walking the folders is put off until the disk's free space falls below this.
 	lowWater int64
@@ -43,7 +43,7 @@ func newMeter(spec Spec) *meter {
 	}
 	var machine syscall.Sysinfo_t
 	if m.memory == 0 && syscall.Sysinfo(&machine) == nil {
-		m.memory = min(int64(machine.Totalram)*int64(machine.Unit)/2, int64(max(2, runtime.NumCPU()))*memoryEach)
+		m.memory = min(int64(machine.Totalram)*int64(machine.Unit)/2, int64(max(2, runtime.NumCPU()))*memoryPerCPU)
 	}
 	if m.folders != nil {
 		free, _ := space(m.folders[0])
@@ -74,16 +74,16 @@ func (m *meter) enforce(ctx context.Context, pid int, stop context.CancelCauseFu
 		switch processes, _ := filepath.Glob(m.root + "/proc/[0-9]*"); {
 		case len(processes) > maxProcesses:
 			stop(fmt.Errorf("it had more than %d processes at once", maxProcesses))
-		case m.pastMemory(processes):
+		case m.overMemory(processes):
 			stop(fmt.Errorf("it used more than %d MB of memory", m.memory>>20))
-		case m.pastDisk(processes, tick%100 == 0): // others may have freed space meanwhile
+		case m.overDisk(processes, tick%100 == 0): // others may have freed space meanwhile
 			stop(fmt.Errorf("it wrote more than %d MB to disk", m.disk>>20))
 		}
 	}
 }
 
-// pastMemory counts the files in /dev too, which is held in memory.
-func (m *meter) pastMemory(processes []string) bool {
+// overMemory counts the files in /dev too, which is a tmpfs.
+func (m *meter) overMemory(processes []string) bool {
 	_, inFiles := space(m.root + "/dev")
 	sum := func(file, fields string) int64 {
 		total, line := inFiles, regexp.MustCompile(`(?m)^(?:`+fields+`):\s+(\d+) kB`)
@@ -100,8 +100,8 @@ func (m *meter) pastMemory(processes []string) bool {
 	return sum("/status", "RssAnon|RssShmem|VmSwap") > m.memory && sum("/smaps_rollup", "Pss|SwapPss") > m.memory
 }
 
-// pastDisk counts the files that are open and deleted too.
-func (m *meter) pastDisk(processes []string, anyway bool) bool {
+// overDisk counts the files that are open and deleted too.
+func (m *meter) overDisk(processes []string, anyway bool) bool {
 	if m.folders == nil {
 		return false
 	}

@@ -26,7 +26,7 @@ type Spec struct {
 	// Hidden lists files and folders that stay unseen though a folder above them is shown.
 	Hidden         []string
 	Stdout, Stderr io.Writer
-	// Memory bounds what all its processes hold together, and Disk what they add to the
+	// Memory bounds what all its processes use together, and Disk what they add to the
 	// writable mounts. Both are in bytes, and zero leaves them to the sandbox.
 	Memory, Disk int64
 }

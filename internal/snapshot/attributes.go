@@ -70,7 +70,7 @@ func (l *Linguist) apply(states []string, macros map[string][]string, expanding 
 // maxMacroDepth bounds the work that macros of macros can ask for.
 const maxMacroDepth = 2
 
-// attributesFile is the lines of a .gitattributes that can bear on [Linguist].
+// attributesFile is the lines of a .gitattributes that can affect [Linguist].
 type attributesFile struct {
 	rules  []attributeRule
 	macros map[string][]string
@@ -121,7 +121,7 @@ func parseAttributes(data []byte) *attributesFile {
 	return file
 }
 
-// mayBeLinguist spares each path the lines that only set git's own attributes.
+// mayBeLinguist is false for git's own attributes, so that lines which set only those need not be matched.
 func mayBeLinguist(state string) bool {
 	name, _, _ := strings.Cut(strings.TrimLeft(state, "-!"), "=")
 	return !slices.Contains([]string{"text", "eol", "binary", "diff", "merge", "filter", "whitespace", "export-ignore"}, name)

@@ -64,7 +64,7 @@ func (t *Tree) audited(start time.Time) {
 	}
 }
 
-// audit leaves the next call the work that events would have.
+// audit schedules the work for changes that raised no event.
 func (t *Tree) audit() {
 	a := &t.auditor
 	a.running.Lock()

@@ -21,7 +21,7 @@ type Change struct {
 }
 
 // Changes reads every file of the checkout, and returns those that differ from
-// the snapshot, sorted by path. It passes over the checkout's own .git, and new
+// the snapshot, sorted by path. It skips the checkout's own .git, and new
 // files that the user's repository ignores.
 func (c *Checkout) Changes(ctx context.Context) ([]Change, error) {
 	found, err := c.list(ctx)
@@ -92,4 +92,37 @@ func (c *Checkout) hashBatch(h *hasher, batch []*entry) error {
 		*e = *hashed
 	}
 	return nil
+}
+
+// Edited returns a snapshot of the checkout's current content, by the rules of
+// [Checkout.Changes]. It reads from the checkout, and so lasts until Close.
+func (c *Checkout) Edited(ctx context.Context) (*Snapshot, error) {
+	changes, err := c.Changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]bool{}
+	var entries []*entry
+	for _, change := range changes {
+		if changed[change.Path] = true; change.After != nil && !credential(change.Path) {
+			entries = append(entries, &entry{File: *change.After, words: everyWord()})
+		}
+	}
+	entries = append(entries, keep(c.snapshot.entries, func(e *entry) bool { return !changed[e.Path] })...)
+	slices.SortFunc(entries, byPath)
+
+	// It is not a generation of the worktree, so it must not share the worktree's memos.
+	t := c.snapshot.tree
+	separate := &Tree{root: t.root, editOf: t, gitHistory: t.gitHistory, memos: newMemos(), log: t.log, loadWords: t.loadWords, rules: rules{excluded: t.rules.excluded}}
+	edited := newSnapshot(separate, content{entries: entries, credentials: c.snapshot.credentials, absent: c.snapshot.absent}, history{})
+	edited.copied = c.Dir
+	return edited, nil
+}
+
+// worktree returns the tree that follows the user's folder: t, unless that is the tree of an edited checkout.
+func (t *Tree) worktree() *Tree {
+	for t.editOf != nil {
+		t = t.editOf
+	}
+	return t
 }

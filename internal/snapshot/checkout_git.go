@@ -218,7 +218,7 @@ func (g git) latestCommits(ctx context.Context, head string) (commits, shallow [
 }
 
 // objectsOf lists, for pack-objects, what is here of some commits, and returns
-// the blobs of credential files apart.
+// the blobs of credential files separately.
 func (g git) objectsOf(ctx context.Context, commits []string) (objects string, withheld []string, err error) {
 	list := func(filter string) (string, error) {
 		out, err := g.output(ctx, strings.Join(commits, "\n")+"\n", "rev-list", "--objects", "--no-walk", "--missing=allow-any", filter, "--stdin")

@@ -102,10 +102,6 @@ func (c *Checkout) CopyCredentials(ctx context.Context, dir string) error {
 	if err = errors.Join(err, root.Close()); err != nil {
 		return fmt.Errorf("copy the tracked credential files: %w", err)
 	}
-	tree := c.snapshot.tree
-	for tree.editOf != nil {
-		tree = tree.editOf
-	}
-	worktree := &Snapshot{version: &version{tree: tree}}
+	worktree := &Snapshot{version: &version{tree: c.snapshot.tree.worktree()}}
 	return worktree.copyFiles(ctx, byFolder(c.snapshot.credentials), dir)
 }

@@ -43,16 +43,16 @@ func (e *PathError) Error() string {
 
 // FindPath returns the file or folder that someone meant by a path from the
 // root. A path that exists is taken as it is. Otherwise it may have spaces or
-// quotes round it, backslashes, a line after it (:5, :5:12, :5-9, #L5) or another
+// quotes around it, backslashes, a line after it (:5, :5:12, :5-9, #L5) or another
 // letter case, if that leaves one meaning. The error is a [*PathError].
 func (s *Snapshot) FindPath(typed string) (Location, error) {
-	spellings := spellingsOf(typed)
-	for _, spelling := range spellings {
+	readings := readingsOf(typed)
+	for _, spelling := range readings {
 		if found, ok := s.locate(spelling); ok {
 			return found, nil
 		}
 	}
-	meant := spellings[len(spellings)-1]
+	meant := readings[len(readings)-1]
 	if credential(meant.Path) {
 		return Location{}, &PathError{Typed: typed, why: "has the name of a credential file, and those are never read"}
 	}
@@ -75,7 +75,7 @@ func (s *Snapshot) FindPath(typed string) (Location, error) {
 		func(c string) bool { return strings.HasSuffix(c, "/"+lower) || strings.HasSuffix(lower, "/"+c) },
 		func(c string) bool { return path.Base(c) == path.Base(lower) },
 		func(c string) bool {
-			return stem(c) == stem(lower) && stem(path.Base(c)) != "" || oneSlipApart(c, lower)
+			return stem(c) == stem(lower) && stem(path.Base(c)) != "" || oneTypoApart(c, lower)
 		},
 	} {
 		if len(near) == 0 {
@@ -94,7 +94,7 @@ func (s *Snapshot) locate(l Location) (Location, bool) {
 	if l.Path == "" {
 		return l, l.Line == 0
 	}
-	// One file proves the folder, and edits of the others then disturb no memo.
+	// Record a dependency on just one file, so that edits of the others invalidate no memo.
 	if below := s.within(l.Path); len(below) > 0 {
 		s.File(below[0].Path)
 		return l, l.Line == 0
@@ -119,8 +119,8 @@ func (s *Snapshot) everyPath() []string {
 	return paths
 }
 
-// spellingsOf returns the readings of a typed path, from the most literal on.
-func spellingsOf(typed string) []Location {
+// readingsOf returns the readings of a typed path, from the most literal on.
+func readingsOf(typed string) []Location {
 	read := func(text string, line int) Location {
 		if text = path.Clean(text); text == "." {
 			text = ""
@@ -131,18 +131,18 @@ func spellingsOf(typed string) []Location {
 	if tidy == "" {
 		return []Location{read(typed, 0)}
 	}
-	spellings := []Location{read(typed, 0), read(tidy, 0)}
+	readings := []Location{read(typed, 0), read(tidy, 0)}
 	if strings.ContainsAny(tidy, ":#") {
 		if parts := regexp.MustCompile(`^(.+?)(?::|#L)(\d{1,9})(?:[:-]L?\d+)*:?$`).FindStringSubmatch(tidy); parts != nil {
 			line, _ := strconv.Atoi(parts[2])
-			spellings = append(spellings, read(parts[1], line))
+			readings = append(readings, read(parts[1], line))
 		}
 	}
-	return slices.Compact(spellings)
+	return slices.Compact(readings)
 }
 
-// oneSlipApart reports whether one byte added, dropped, changed or swapped with the next makes a into b.
-func oneSlipApart(a, b string) bool {
+// oneTypoApart reports whether one byte added, dropped, changed or swapped with the next makes a into b.
+func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

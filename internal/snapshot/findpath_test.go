@@ -17,7 +17,7 @@ func TestFindPath(t *testing.T) {
 	}
 	r.Commit()
 	s := once(t, r.Dir, "")
-	for want, spellings := range map[snapshot.Location][]string{
+	for want, readings := range map[snapshot.Location][]string{
 		{Path: "pkg/a.go"}:              {"pkg/a.go", `pkg\a.go`, `.\pkg\a.go`, "./pkg//a.go", "pkg/a.go ", "`pkg/a.go`", `PKG\A.go`},
 		{Path: "flags.go", Line: 5}:     {"flags.go:5", "flags.go:5:12", "flags.go:5:", "flags.go:5-9", "flags.go#L5-L9", " Flags.go:5\n"},
 		{Path: "pkg/sub", Folder: true}: {"pkg/sub", "pkg/sub/", `Pkg\Sub\`},
@@ -26,7 +26,7 @@ func TestFindPath(t *testing.T) {
 		{Path: "odd:5"}:                 {"odd:5"},
 		{Path: `odd\name `}:             {`odd\name `},
 	} {
-		for _, typed := range spellings {
+		for _, typed := range readings {
 			got, err := s.FindPath(typed)
 			assert.NoError(t, err, typed)
 			assert.Equal(t, want, got, typed)

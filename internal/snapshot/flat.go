@@ -25,7 +25,7 @@ func (e *encoder) flag(set bool) {
 	}
 }
 
-// section puts its length before what write writes, so that it can be decoded apart.
+// section puts its length before what write writes, so that it can be decoded separately.
 func (e *encoder) section(write func()) {
 	e.word(0)
 	start := len(*e)

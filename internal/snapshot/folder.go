@@ -16,7 +16,7 @@ const (
 	rejudge                  // the rules changed, here and below
 )
 
-// folder is what is known of one folder that may hold source.
+// folder is what is known of one folder that may contain source.
 type folder struct {
 	path    string // "" for the root, and otherwise ending in a slash
 	parent  *folder

@@ -27,7 +27,7 @@ type git struct {
 
 func (g git) exists() bool { return g.dir != "" }
 
-// gitAt reads the layout that gitrepository-layout(5) describes, which spares
+// gitAt reads the layout that gitrepository-layout(5) describes, which saves
 // every new process a call of git.
 func gitAt(root string) git {
 	dir := filepath.Join(root, ".git")
@@ -54,7 +54,7 @@ func (g git) isSubmoduleOf(parent git) bool {
 	return err == nil
 }
 
-// readPointer reads a file that holds a prefix and the path of a folder.
+// readPointer reads a file that contains a prefix and the path of a folder.
 func readPointer(file, prefix string) (string, bool) {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
 		return "", false

@@ -71,7 +71,7 @@ func (g git) usualRuleFiles() []string {
 	return watchable(files)
 }
 
-// watchable sorts files, and drops those that stand for none. A watch on /dev
+// watchable sorts files, and drops "" and the null device. A watch on /dev
 // would hear of every write to the null device.
 func watchable(files []string) []string {
 	files = slices.DeleteFunc(files, func(file string) bool { return file == "" || file == os.DevNull })

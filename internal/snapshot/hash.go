@@ -13,8 +13,8 @@ import (
 	"github.com/needle/needle/internal/nofollow"
 )
 
-// binaryPrefix is how much of a file is searched for a NUL, as by git.
-const binaryPrefix = 8000
+// IsBinary reports, as git does, whether the first 8,000 bytes of a file contain a NUL.
+func IsBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }
 
 // readSize is how much of a file is hashed and split into words at a time.
 const readSize = 32 << 10
@@ -51,7 +51,7 @@ func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, err
 		}
-		if e.Size == 0 && bytes.IndexByte(h.buffer[:min(n, binaryPrefix)], 0) >= 0 {
+		if e.Size == 0 && IsBinary(h.buffer[:n]) {
 			text = false
 		}
 		sum.Write(h.buffer[:n])
@@ -66,7 +66,7 @@ func (h *hasher) hash(dir *os.Root, file string) (*entry, error) {
 	return e, nil
 }
 
-// unreadable stands in for a file whose content is unknown. It may hold any
+// unreadable stands in for a file whose content is unknown. It may contain any
 // word, and its digest changes whenever the file may have.
 func unreadable(file string, st stamp) *entry {
 	sum := digest.New("needle/unreadable/1").Text(file, fmt.Sprint(st.size, st.mtime, st.ctime, st.inode)).Sum()

@@ -150,7 +150,7 @@ type ignoreRule struct {
 
 func readIgnoreRules(file string) (rules []ignoreRule) {
 	content, err := os.OpenFile(file, nofollow.ReadFlags, 0)
-	if err != nil { // git passes over it too
+	if err != nil { // git skips it too
 		return nil
 	}
 	defer func() { _ = content.Close() }()

@@ -50,7 +50,7 @@ func (s *Snapshot) source() string { return cmp.Or(s.copied, s.tree.root) }
 
 // failed notes that a file could not be read, and returns the error to report.
 func (s *Snapshot) failed(path string, err error) error {
-	s.recorder.spoil()
+	s.recorder.invalidate()
 	if s.copied == "" {
 		s.tree.markStale(path)
 	}

@@ -121,10 +121,10 @@ func TestSubmodulesAreSourceByTheirOwnRules(t *testing.T) {
 	}
 	s := o.see(with()...)
 	require.Equal(t, "alpha\n", within(r, checkOut(t, s).Dir).Git("show", "HEAD:deps/m/m.go")+"\n")
-	standings, err := s.Standings(t.Context(), []string{"deps/m/m.go", "deps/m/inner/new.go", "deps/new.go"})
+	statuses, err := s.PathStatuses(t.Context(), []string{"deps/m/m.go", "deps/m/inner/new.go", "deps/new.go"})
 	require.NoError(t, err)
-	for path, standing := range standings {
-		require.Equal(t, path != "deps/new.go", standing.Nested, path)
+	for path, status := range statuses {
+		require.Equal(t, path != "deps/new.go", status.Nested, path)
 	}
 
 	sub.Write("a.log", "only the outer repository ignores it")

@@ -37,7 +37,7 @@ func (r *ruleFile) check(path string) (changed bool) {
 		return false
 	}
 	old := *r
-	*r = ruleFile{stamp: now.dated()}
+	*r = ruleFile{stamp: now.withRacy()}
 	if r.stamp.racy || !changed {
 		sum := contentSum(path)
 		changed = changed || sum != old.sum
@@ -300,9 +300,7 @@ func (r *repository) layout() *repository {
 
 // repositories returns the tree's repositories as the latest snapshot found them.
 func (t *Tree) repositories() *repository {
-	if t.editOf != nil {
-		return t.editOf.repositories()
-	}
+	t = t.worktree()
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return t.rules.top.layout()

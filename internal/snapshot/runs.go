@@ -51,7 +51,7 @@ func lockRunFolder(dir string) (*runFolder, error) {
 	return &runFolder{dir: dir, lock: lock}, nil
 }
 
-// remove deletes the folder, and lets go of it even if that fails, so that
+// remove deletes the folder, and unlocks it even if that fails, so that
 // RemoveAbandoned can try again.
 func (r *runFolder) remove() error {
 	err := leftover.Remove(r.dir)
@@ -92,7 +92,7 @@ func RemoveAbandoned(runsDir string) (int, error) {
 	return removed, err
 }
 
-// Scratch makes an empty, private run folder under runsDir, apart from any
+// Scratch makes an empty, private run folder under runsDir, separate from any
 // checkout. remove deletes it, and fails unless it is gone. If the process dies
 // first, [RemoveAbandoned] does.
 func Scratch(runsDir string) (dir string, remove func() error, err error) {

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -27,7 +28,7 @@ const blobIDsFile = blobPrefix + "ids"
 // No filter is run. A file counts as unchanged if it differs only in CRLF for
 // LF, or is what its Git LFS pointer names.
 func (s *Snapshot) ChangedSince(ctx context.Context, revision string) (map[string][]byte, error) {
-	s.recorder.spoil() // commits are no part of the source
+	s.recorder.invalidate() // commits are no part of the source
 	top := s.tree.repositories()
 	commit, err := top.git.resolve(ctx, revision)
 	if err != nil {
@@ -39,20 +40,14 @@ func (s *Snapshot) ChangedSince(ctx context.Context, revision string) (map[strin
 			c.before[e.Path], c.present[e.Path] = nil, e.File
 		}
 	}
-	for d := (decoder{data: s.tree.cache.get(blobIDsFile)}); len(d.data) > 0; {
-		sum, id := d.sum(), d.text()
-		c.cached[sum] = id
+	for sum, id := range s.tree.cache.table(blobIDsFile, len(s.entries)) {
+		c.cached[sum] = string(id)
 	}
 	if err := c.compare(ctx, top, commit); err != nil {
 		return nil, err
 	}
-	if c.learnt {
-		var e encoder
-		for sum, id := range c.equal {
-			e.sum(sum)
-			e.text(id)
-		}
-		s.tree.cache.put(blobIDsFile, e)
+	if c.updated {
+		putTable(s.tree.cache, blobIDsFile, maps.All(c.equal))
 	}
 	return c.before, nil
 }
@@ -84,7 +79,7 @@ type comparison struct {
 	present map[string]File
 
 	cached, equal map[Digest]string // blob IDs, from the cache and for it
-	learnt        bool
+	updated       bool
 }
 
 func (c *comparison) compare(ctx context.Context, r *repository, commit string) error {
@@ -157,7 +152,7 @@ func (c *comparison) compareSubmodule(ctx context.Context, parent *repository, l
 
 // unchanged takes a file whose content is that of a blob, and reports whether its mode is too.
 func (c *comparison) unchanged(file File, b *blob) bool {
-	c.equal[file.Digest], c.learnt = b.id, c.learnt || c.cached[file.Digest] != b.id
+	c.equal[file.Digest], c.updated = b.id, c.updated || c.cached[file.Digest] != b.id
 	// Windows has no executable bit, and git may check out a symlink there as a plain file.
 	if file.Mode != b.mode && runtime.GOOS != "windows" {
 		return false

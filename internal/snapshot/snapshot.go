@@ -39,7 +39,7 @@ const (
 
 // File is one file of a snapshot.
 type File struct {
-	// Path is relative to the root, with slashes. It may hold any bytes.
+	// Path is relative to the root, with slashes. It may contain any bytes.
 	Path   string
 	Mode   Mode
 	Size   int64
@@ -164,7 +164,7 @@ func (s *Snapshot) Holding(within string, words ...string) []File {
 		q.Path = ""
 	}
 	if len(words) > 0 {
-		q.Kind, q.Words = askHolding, strings.Join(words, " ")
+		q.Kind, q.Words = askWords, strings.Join(words, " ")
 	}
 	return s.ask(q)
 }

@@ -1,8 +1,8 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +27,7 @@ func (s *Snapshot) Absent(ctx context.Context, words ...string) ([]File, error) 
 	}
 	filters, err := s.absent.loadFilters(ctx, s.tree)
 	if err != nil {
-		s.recorder.spoil()
+		s.recorder.invalidate()
 		return nil, err
 	}
 	probes := probesFor(strings.Join(words, " "))
@@ -44,7 +44,7 @@ func (s *Snapshot) ReadAbsent(ctx context.Context, files []File) (map[string][]b
 	contents := make(map[string][]byte, len(files))
 	err := s.absent.read(ctx, s.tree, files, func(f File, data []byte) { contents[f.Path] = data })
 	if err != nil {
-		s.recorder.spoil()
+		s.recorder.invalidate()
 		return nil, err
 	}
 	return contents, nil
@@ -137,17 +137,6 @@ func (a *absentSet) read(ctx context.Context, t *Tree, files []File, found func(
 	return nil
 }
 
-// filters returns what a file of digests and their filters has.
-func (c cache) filters(name string) map[Digest]filter {
-	filters := map[Digest]filter{}
-	for d := (decoder{data: c.get(name)}); len(d.data) > 0; {
-		if sum, words := d.sum(), d.bytes(); !d.failed {
-			filters[sum] = words
-		}
-	}
-	return filters
-}
-
 // loadFilters returns the filter of each file whose content git can give.
 func (a *absentSet) loadFilters(ctx context.Context, t *Tree) (map[Digest]filter, error) {
 	a.mu.Lock()
@@ -155,7 +144,7 @@ func (a *absentSet) loadFilters(ctx context.Context, t *Tree) (map[Digest]filter
 	if a.filters != nil {
 		return a.filters, nil
 	}
-	cached, filters := t.cache.filters(absentWordsFile), map[Digest]filter{}
+	cached, filters := t.cache.table(absentWordsFile, len(a.blobs)), map[Digest]filter{}
 	var unknown []File
 	for _, e := range a.list() {
 		if words, ok := cached[e.Digest]; ok {
@@ -167,7 +156,7 @@ func (a *absentSet) loadFilters(ctx context.Context, t *Tree) (map[Digest]filter
 	var words tokenizer
 	reused := len(filters)
 	err := a.read(ctx, t, unknown, func(f File, data []byte) {
-		if filters[f.Digest] = nil; bytes.IndexByte(data[:min(len(data), binaryPrefix)], 0) < 0 {
+		if filters[f.Digest] = nil; !IsBinary(data) {
 			words.reset(int64(len(data)))
 			for part := range slices.Chunk(data, readSize) {
 				words.write(part)
@@ -179,12 +168,7 @@ func (a *absentSet) loadFilters(ctx context.Context, t *Tree) (map[Digest]filter
 		return nil, err
 	}
 	if a.filters = filters; len(filters) > reused {
-		var e encoder
-		for sum, words := range filters {
-			e.sum(sum)
-			e.bytes(words)
-		}
-		t.cache.put(absentWordsFile, e)
+		putTable(t.cache, absentWordsFile, maps.All(filters))
 	}
 	return filters, nil
 }

@@ -30,9 +30,9 @@ type stamp struct {
 	racy bool
 }
 
-// dated sets racy. It must be called before the content is read. Only ctime
+// withRacy sets racy. It must be called before the content is read. Only ctime
 // counts, as programs set mtime to what they like.
-func (s stamp) dated() stamp {
+func (s stamp) withRacy() stamp {
 	tick := fineTick
 	if s.ctime%int64(time.Second) == 0 {
 		tick = coarseTick

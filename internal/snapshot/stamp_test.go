@@ -23,7 +23,7 @@ func TestAStampVouchesOnlyOnceItsTickIsOver(t *testing.T) {
 		"by a broken clock":    {now.AddDate(1, 0, 0), true},
 	} {
 		st := stamp{ctime: c.changed.UnixNano(), mtime: now.UnixNano()}
-		require.Equal(t, c.stillValid, st.dated().stillValid(st), name)
+		require.Equal(t, c.stillValid, st.withRacy().stillValid(st), name)
 	}
 }
 

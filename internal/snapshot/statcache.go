@@ -3,8 +3,11 @@ package snapshot
 import (
 	"context"
 	"io/fs"
+	"path"
 	"strings"
 	"sync"
+
+	"github.com/needle/needle/internal/nofollow"
 )
 
 // save writes the stat cache, if it is behind.
@@ -31,7 +34,7 @@ type saved struct {
 	content content
 }
 
-// decodeStatCache returns nil unless data is sound.
+// decodeStatCache returns nil unless data is valid.
 func decodeStatCache(data []byte) *saved {
 	d := statDecoder{decoder: decoder{data: data}}
 	s := &saved{id: d.sum(), rules: d.repository(""), top: d.folder(nil)}
@@ -42,7 +45,7 @@ func decodeStatCache(data []byte) *saved {
 	return s
 }
 
-// load starts from the stat cache, or from nothing if there is no sound one.
+// load starts from the stat cache, or from nothing if there is no valid one.
 func (t *Tree) load() {
 	s := t.saved()
 	if t.saved = nil; s == nil {
@@ -199,4 +202,76 @@ func (d *decoder) record(r *record, e *entry) {
 func (f *folder) isParentOf(path string) bool {
 	name, ok := strings.CutPrefix(path, f.path)
 	return ok && name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
+}
+
+// maxLoose bounds the bytes of filters that the stat cache carries itself. The
+// rest are in the words file, which is several times larger, and so is read
+// only when a word is asked for and is not rewritten for every edit.
+const maxLoose = 128 << 10
+
+// packWords rewrites the words file if too many filters are outside it.
+func (t *Tree) packWords() {
+	var records []*record
+	loose := 0
+	t.top.each(func(f *folder) {
+		for _, r := range f.files {
+			if r.entry == nil || r.credential {
+				continue
+			}
+			if records = append(records, r); !r.packed {
+				loose += len(r.entry.words)
+			}
+		}
+	})
+	if loose <= maxLoose && !t.repack.Load() {
+		return
+	}
+	t.loadWords()
+	filters := func(yield func(Digest, filter) bool) {
+		for _, r := range records {
+			if r.entry.Mode != Symlink && !yield(r.entry.Digest, r.entry.words) {
+				return
+			}
+		}
+	}
+	if putTable(t.cache, wordsFile, filters) {
+		t.repack.Store(false)
+		for _, r := range records {
+			r.packed = r.entry.Mode != Symlink
+		}
+	}
+}
+
+// unpackWords gives entries their filters. The words file is keyed by digest,
+// so one that another process wrote does as well; what it lacks is read again.
+func (t *Tree) unpackWords(entries []*entry) {
+	if len(entries) == 0 {
+		return
+	}
+	filters := t.cache.table(wordsFile, len(entries))
+	missing := keep(entries, func(e *entry) bool {
+		var found bool
+		e.words, found = filters[e.Digest]
+		return !found
+	})
+	if len(missing) > 0 {
+		t.repack.Store(true)
+	}
+	_ = parallel(context.Background(), missing, batchSize, func(h *hasher, e *entry) error {
+		e.words = t.remakeWords(h, e.File)
+		return nil
+	})
+}
+
+func (t *Tree) remakeWords(h *hasher, f File) filter {
+	parent, _ := path.Split(f.Path)
+	dir, err := nofollow.Folder(t.root, parent)
+	if err != nil {
+		return everyWord()
+	}
+	defer func() { _ = dir.Close() }()
+	if e, err := h.hash(dir, f.Path); err == nil && e.File == f {
+		return e.words
+	}
+	return everyWord()
 }

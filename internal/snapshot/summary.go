@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 )
@@ -38,12 +37,7 @@ type Summary struct {
 func (s *Snapshot) Summaries(ctx context.Context, z Summarizer) ([]Summary, error) {
 	s.recorder.note(question{Kind: askWithin})
 	cache, name := s.tree.cache, memoPrefix+"summaries-"+hex.EncodeToString(z.Version[:8])
-	known := make(map[Digest][]byte, len(s.entries))
-	for d := (decoder{data: cache.get(name)}); len(d.data) > 0; {
-		if sum, data := d.sum(), d.bytes(); !d.failed {
-			known[sum] = data
-		}
-	}
+	known := cache.table(name, len(s.entries))
 
 	entries := keep(s.entries, func(e *entry) bool { return e.Mode != Symlink && e.Size <= z.MaxSize })
 	all := make([]Summary, len(entries)) // Data is nil if unknown, and empty for a binary file
@@ -94,7 +88,7 @@ func (s *Snapshot) summarize(e *entry, summarize func([]byte) []byte) []byte {
 	switch {
 	case err != nil:
 		return nil
-	case bytes.IndexByte(text[:min(len(text), binaryPrefix)], 0) >= 0:
+	case IsBinary(text):
 		return []byte{}
 	default:
 		return append([]byte{}, summarize(text)...)
@@ -102,14 +96,9 @@ func (s *Snapshot) summarize(e *entry, summarize func([]byte) []byte) []byte {
 }
 
 func saveSummaries(c cache, name string, all []Summary) {
-	c.putParts(name, func(yield func([]byte) bool) {
-		var e encoder
+	putTable(c, name, func(yield func(Digest, []byte) bool) {
 		for _, summary := range all {
-			if e = e[:0]; summary.Data != nil {
-				e.sum(summary.File.Digest)
-				e.bytes(summary.Data)
-			}
-			if !yield(e) {
+			if summary.Data != nil && !yield(summary.File.Digest, summary.Data) {
 				return
 			}
 		}

@@ -45,3 +45,19 @@ func TestSummariesAreKeptByContent(t *testing.T) {
 	_, calls = summarize(2)
 	assert.EqualValues(t, 3, calls)
 }
+
+func TestAnEditedCheckoutSharesWhatIsKeptByContent(t *testing.T) {
+	repo := testrepo.New(t, "-- a --\nalpha\n")
+	tree, err := snapshot.Open(t.Context(), repo.Dir, &snapshot.Options{CacheDir: t.TempDir(), Sweep: true})
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, tree.Close()) }()
+	snap, err := tree.Snapshot(t.Context())
+	require.NoError(t, err)
+	snap.Keep([32]byte{1}, []byte("parsed"))
+	checkout, err := snap.Checkout(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, checkout.Close()) }()
+	edited, err := checkout.Edited(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "parsed", string(edited.Kept([32]byte{1})), "or each patch would have its whole repository parsed again")
+}

@@ -78,7 +78,7 @@ func (t *Tree) inspect(v *visit) error {
 	if err == nil && !now.mode.IsDir() {
 		err = ErrChanged
 	}
-	now = now.dated()
+	now = now.withRacy()
 	if t.ignoreChanged(v.folder) {
 		v.work |= rejudge
 	}
@@ -106,7 +106,7 @@ func (t *Tree) ignoreChanged(f *folder) bool {
 }
 
 // unlistable decides whether a folder that cannot be listed counts as empty.
-// Like git, it passes over a forbidden one, unless source is known to be there.
+// Like git, it skips one without permission, unless source is known to be there.
 func (t *Tree) unlistable(f *folder, err error) error {
 	switch {
 	case f.parent == nil && gone(err):

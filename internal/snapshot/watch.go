@@ -42,18 +42,18 @@ func (t *Tree) watchFolder(f *folder) {
 		return
 	}
 	dir := t.abs(f.path)
-	if err := t.watcher.follow(f, dir); err != nil && !outOfReach(dir, err) {
+	if err := t.watcher.follow(f, dir); err != nil && !unreachable(dir, err) {
 		t.fallBack(err)
 	}
 }
 
-// outOfReach reports whether a watch failed on a folder that cannot be listed
+// unreachable reports whether a watch failed on a folder that cannot be listed
 // either. It then needs none: its parent's watch reports when that changes.
-func outOfReach(dir string, err error) bool {
+func unreachable(dir string, err error) bool {
 	if !os.IsPermission(err) {
 		return gone(err)
 	}
-	_, err = os.ReadDir(dir) // a security policy may forbid the watch alone
+	_, err = os.ReadDir(dir) // a security policy may forbid only the watch
 	return err != nil
 }
 
@@ -79,13 +79,13 @@ func (t *Tree) watchAbove(file string) {
 		if err == nil {
 			return
 		}
-		if !outOfReach(dir, err) {
+		if !unreachable(dir, err) {
 			t.fallBack(err)
 		}
 	}
 }
 
-// fallBack sweeps from the next refresh on. The one in progress is sound: it
+// fallBack sweeps from the next refresh on. The one in progress is still correct: it
 // has drained every event that came before it.
 func (t *Tree) fallBack(cause error) {
 	t.log.Warn("sweeping instead of watching", "root", t.root, "error", cause)

@@ -73,7 +73,7 @@ func (w *watcher) follow(f *folder, dir string) error {
 	return checkLocal(dir)
 }
 
-// listen makes any change in dir end the quiet.
+// listen makes any change in dir queue an event.
 func (w *watcher) listen(dir string) error {
 	_, err := w.add(dir, allEvents)
 	return err
@@ -115,7 +115,7 @@ func (w *watcher) quiet() bool {
 }
 
 // drain reports the events that are queued now, so that a busy writer cannot
-// hold it up. It returns false if they do not tell the whole story.
+// delay it. It returns false if events were lost.
 func (w *watcher) drain(report func(event)) (complete bool) {
 	left, err := w.queued()
 	complete = err == nil
@@ -131,7 +131,7 @@ func (w *watcher) drain(report func(event)) (complete bool) {
 			name := unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
 			rest = rest[end:]
 			folders := w.folders[int(wd)]
-			// A folder's parent reports its fate, but the root's has no parent here.
+			// A folder's parent reports its move or removal, but the root's parent is not watched.
 			orphan := len(folders) == 0 || folders[0].parent == nil
 			if mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || mask&selfEvents != 0 && orphan {
 				complete = false

@@ -15,11 +15,11 @@ import (
 // cacheBytes bounds the memory that a cache keeps alive.
 const cacheBytes = 8 << 20
 
-// A refresher is a store that can spare the cache the decoding of entries that it holds.
+// A refresher is a store that can reuse the entries which the cache has already decoded.
 type refresher interface {
-	// Refresh returns what Candidates would. It takes from held, an earlier
+	// Refresh returns what Candidates would. It takes from cached, an earlier
 	// answer to the same question, each entry that has not changed since.
-	Refresh(ctx context.Context, repository, word string, held []*store.Entry) ([]*store.Entry, error)
+	Refresh(ctx context.Context, repository, word string, cached []*store.Entry) ([]*store.Entry, error)
 }
 
 // Claims puts an LRU of about 8 MB in front of a store, and closes the store when it is closed.
@@ -152,18 +152,18 @@ func (c *cache) Close() error {
 	return c.ClaimStore.Close()
 }
 
-// current returns the item for the store's present version. If what is held is
+// current returns the item for the store's present version. If what is cached is
 // of another version, load gets a copy of it to bring up to date.
 func (c *cache) current(ctx context.Context, key cacheKey, load func(*cacheItem) error) (cacheItem, error) {
 	version, err := c.Version(ctx)
 	if err != nil {
 		return cacheItem{}, err
 	}
-	held, ok := c.items.Get(key)
-	if ok && held.version == version {
-		return held, nil
+	cached, ok := c.items.Get(key)
+	if ok && cached.version == version {
+		return cached, nil
 	}
-	item := held
+	item := cached
 	if err := load(&item); err != nil {
 		return cacheItem{}, err
 	}

@@ -11,16 +11,16 @@ import (
 
 // Runs puts an LRU in front of inner, which it asks for its Version on every call.
 func Runs(inner store.Runs) store.Runs {
-	answers, _ := lru.New[string, heldRuns](256) // the one error is for a size below 1
+	answers, _ := lru.New[string, cachedRuns](256) // the one error is for a size below 1
 	return &runCache{inner: inner, answers: answers}
 }
 
 type runCache struct {
 	inner   store.Runs
-	answers *lru.Cache[string, heldRuns]
+	answers *lru.Cache[string, cachedRuns]
 }
 
-type heldRuns struct {
+type cachedRuns struct {
 	version uint64
 	runs    []claim.TestRun
 }
@@ -40,12 +40,12 @@ func (c *runCache) Runs(ctx context.Context, repository string, plans []claim.Pl
 	for _, plan := range plans {
 		key = append(key, plan[:]...)
 	}
-	if held, ok := c.answers.Get(string(key)); ok && held.version == version {
-		return held.runs, nil
+	if cached, ok := c.answers.Get(string(key)); ok && cached.version == version {
+		return cached.runs, nil
 	}
 	runs, err := c.inner.Runs(ctx, repository, plans)
 	if err == nil {
-		c.answers.Add(string(key), heldRuns{version, runs})
+		c.answers.Add(string(key), cachedRuns{version, runs})
 	}
 	return runs, err
 }

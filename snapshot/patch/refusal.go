@@ -27,7 +27,7 @@ const (
 
 	// An edit or a patch is not admitted.
 
-	NoMatch         Reason = "no_match" // the file to edit is not there, or does not hold the old text exactly once
+	NoMatch         Reason = "no_match" // the file to edit is not there, or does not contain the old text exactly once
 	Empty           Reason = "empty"
 	TooManyFiles    Reason = "too_many_files"
 	DiffTooLarge    Reason = "diff_too_large"

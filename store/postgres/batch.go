@@ -3,12 +3,16 @@ package postgres
 import (
 	"context"
 	_ "embed" // for the queries
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/internal/record"
 )
 
@@ -64,7 +68,7 @@ func (b *batch) send(ctx context.Context, conn *pgx.Conn) error {
 	return conn.SendBatch(ctx, &b.Batch).Close()
 }
 
-// use lends do a connection, and again after a migration if that is what it lacked.
+// use calls do with a connection, and once more after a migration if the schema was missing or old.
 // The pool discards a connection that is left in a transaction.
 func (s *database) use(ctx context.Context, do func(*pgx.Conn) error) error {
 	const noSchema, noFunction, noTable, olderSchema = "3F000", "42883", "42P01", "ND001"
@@ -77,14 +81,14 @@ func (s *database) use(ctx context.Context, do func(*pgx.Conn) error) error {
 	if err = do(conn.Conn()); hasCode(err, noSchema, noFunction, noTable, olderSchema) {
 		lacksOnlyFindings := hasCode(err, noTable)
 		if err := migrate(ctx, conn.Conn()); lacksOnlyFindings && hasCode(err, notPermitted, readOnly) {
-			return s.fault(denial{fmt.Errorf("adding the table of findings takes a role that may create one in the schema needle: %w", err)})
+			return s.fault(permissionError{fmt.Errorf("adding the table of findings takes a role that may create one in the schema needle: %w", err)})
 		} else if err != nil {
 			return s.fault(fmt.Errorf("setting up the schema needle: %w", err))
 		}
 		err = do(conn.Conn())
 	}
 	if hasCode(err, notPermitted, readOnly) {
-		return s.fault(denial{err})
+		return s.fault(permissionError{err})
 	}
 	return s.fault(err)
 }
@@ -95,7 +99,7 @@ func (b *batch) begin() {
 	b.add("limit idling")
 }
 
-// key returns what stands in an index for some texts.
+// key returns the digest under which some texts are indexed.
 func key(texts ...string) []byte {
 	sum := digest.New("needle key 1").Text(texts...).Sum()
 	return sum[:]
@@ -107,4 +111,21 @@ func bytesOf[ID ~[32]byte](ids []ID) [][]byte {
 		all[i] = ids[i][:]
 	}
 	return all
+}
+
+// A permissionError is an error that says that the user lacks a right.
+type permissionError struct{ error }
+
+func (d permissionError) Unwrap() []error { return []error{d.error, store.ErrReadOnly} }
+
+func hasCode(err error, codes ...string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, failure.Code)
+}
+
+func (s *database) fault(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("PostgreSQL at %s: %w", s, err)
 }

@@ -67,7 +67,7 @@ func (s *database) ListFindings(ctx context.Context, repository string, query st
 	for i, word := range query.Words {
 		folded[i] = record.Fold(word)
 	}
-	latest := int64(min(query.Before-1, math.MaxInt64)) // with no Before, this wraps round to the highest
+	latest := int64(min(query.Before-1, math.MaxInt64)) // with no Before, this wraps around to the highest
 	if page, err = s.findings(ctx, repository, "list findings", folded, latest, max(query.Limit, 0)); err != nil {
 		return nil, 0, err
 	}

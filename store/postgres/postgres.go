@@ -4,7 +4,7 @@
 // It keeps its tables in a schema called needle, which it creates and migrates
 // when it first needs to, however many clients do so at once. Many people write
 // to it, so a certificate's row that is damaged is left out of an answer, and is
-// mended when that certificate is next put.
+// repaired when that certificate is next put.
 //
 // A read takes one round trip, and one more to check a connection that was idle.
 package postgres
@@ -29,8 +29,8 @@ import (
 const (
 	// maxMessage bounds what a server can make a client allocate for one row.
 	maxMessage = 64 << 20
-	// farewell is how long Close waits for the server.
-	farewell = 100 * time.Millisecond
+	// closeTimeout is how long Close waits for the server.
+	closeTimeout = 100 * time.Millisecond
 )
 
 // A Store is a handle on a database, with the methods of a store and of a [store.Finder]. It is safe for concurrent use.
@@ -44,8 +44,8 @@ type Store struct {
 // database implements what a [Store] has.
 type database struct {
 	config *pgxpool.Config
-	// sever closes every socket.
-	sever context.CancelFunc
+	// closeSockets closes every socket.
+	closeSockets context.CancelFunc
 
 	starting sync.Once
 	pool     *pgxpool.Pool
@@ -54,7 +54,7 @@ type database struct {
 
 // Open returns a handle on the database at a postgres:// URL, and connects to
 // nothing yet. What the URL leaves out comes from PostgreSQL's usual sources,
-// such as PGPASSWORD and ~/.pgpass. No error holds the password.
+// such as PGPASSWORD and ~/.pgpass. No error contains the password.
 func Open(url string) (*Store, error) {
 	config, err := parse(url)
 	if err != nil {
@@ -69,9 +69,9 @@ func Open(url string) (*Store, error) {
 	conn.DefaultQueryExecMode = pgx.QueryExecModeExec
 	conn.MaxProtocolMessageBodyLen = maxMessage
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "needle")
-	life, sever := context.WithCancel(context.Background())
+	life, closeSockets := context.WithCancel(context.Background())
 	conn.DialFunc = dialDuring(life, conn.DialFunc)
-	db := &database{config: config, sever: sever}
+	db := &database{config: config, closeSockets: closeSockets}
 	return &Store{db, db, db}, nil
 }
 
@@ -91,10 +91,10 @@ func (s *database) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 
 // Close ends the connections, and does not wait long for a server that is silent. Later calls fail.
 func (s *database) Close() error {
-	defer s.sever()
+	defer s.closeSockets()
 	s.starting.Do(func() { s.err = errors.New("it is closed") })
 	if s.pool != nil {
-		defer time.AfterFunc(farewell, s.sever).Stop()
+		defer time.AfterFunc(closeTimeout, s.closeSockets).Stop()
 		s.pool.Close()
 	}
 	return nil

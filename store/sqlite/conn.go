@@ -18,7 +18,7 @@ type conn struct {
 	queries    string
 	statements map[string]*sqlite3.Stmt
 
-	// version is the store's, or 0 if unknown. It holds until SQLite's
+	// version is the store's, or 0 if unknown. It is valid until SQLite's
 	// data_version moves, which it does for other connections' commits only.
 	version     uint64
 	dataVersion int64

@@ -47,7 +47,7 @@ func (s *database) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("the store %s %w", s.path, err)
 	case damaged || isAny(err, sqlite3.CORRUPT, sqlite3.NOTADB):
 		return fmt.Errorf("the store %s is damaged: %w; stop every Needle process, then delete it "+
-			"with its -wal and -shm files, and evidence will be gathered anew", s.path, err)
+			"with its -wal and -shm files, and evidence will be gathered again", s.path, err)
 	case isAny(err, sqlite3.FULL, syscall.ENOSPC):
 		return fmt.Errorf("the store %s cannot grow, as the disk is full: %w; "+
 			"free some space, or choose another state folder", s.path, err)

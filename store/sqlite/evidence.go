@@ -92,7 +92,7 @@ func (s *database) Candidates(ctx context.Context, repository, word string) ([]*
 }
 
 // Refresh returns what Candidates would. It takes from held, an earlier answer to the same
-// question, each entry that has not changed since, which spares a cache their decoding.
+// question, each entry that has not changed since, so that a cache need not decode them again.
 func (s *Store) Refresh(ctx context.Context, repository, word string, held []*store.Entry) ([]*store.Entry, error) {
 	return s.db.candidates(ctx, repository, word, held)
 }

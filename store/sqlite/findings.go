@@ -63,7 +63,7 @@ func (c *conn) putFinding(entry store.FindingEntry) error {
 }
 
 // removeFindings removes those that a query finds, and returns how many there were.
-// Their keys follow from their bodies, which spares the index of keys a second index.
+// Their keys follow from their bodies, so the table of keys needs no second index.
 func (c *conn) removeFindings(query string, arg any) (int, error) {
 	entries, err := collect(c, query, decodeFinding, arg)
 	if err != nil {

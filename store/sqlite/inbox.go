@@ -15,7 +15,7 @@ type requestRecord struct {
 	Asked, Expires record.Instant
 }
 
-// decodeRequest returns a request as it stands now.
+// decodeRequest returns a request in its current state.
 func decodeRequest(row *sqlite3.Stmt) (approval.Request, error) {
 	var r requestRecord
 	err := unseal("request", row, &r)

@@ -41,7 +41,7 @@ func (s *database) Search(ctx context.Context, repository string, query store.Qu
 type search struct {
 	repository string
 	words      [][]byte
-	// SQL filters by the longest word, which spares most rows the trip to Go.
+	// SQL filters by the longest word, so that most rows never reach Go.
 	longest []byte
 	// latest is the highest revision that is wanted.
 	latest int64

@@ -66,7 +66,7 @@ func (s *database) useLocked(ctx context.Context, do func(*conn) error) error {
 	})
 }
 
-// use lends do a connection, which ctx interrupts, and explains any fault.
+// use calls do with a connection, which ctx interrupts, and explains any fault.
 func (s *database) use(ctx context.Context, do func(*conn) error) (err error) {
 	c, err := s.acquire(ctx)
 	if err != nil {
@@ -100,7 +100,7 @@ func (s *database) use(ctx context.Context, do func(*conn) error) (err error) {
 	return do(c)
 }
 
-// acquire returns an idle connection, or nil as leave to open one.
+// acquire returns an idle connection, or nil as permission to open one.
 func (s *database) acquire(ctx context.Context) (*conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ type database struct {
 }
 
 // Open opens the database at path. It creates one that is missing, with its
-// folder, for the user alone, and upgrades one that an earlier version wrote.
+// folder, readable only by the user, and upgrades one that an earlier version wrote.
 // It refuses a database of a later version, or of another program.
 func Open(ctx context.Context, path string) (*Store, error) {
 	path, err := filepath.Abs(path)

@@ -88,7 +88,7 @@ func bind(statement *sqlite3.Stmt, param int, arg any) error {
 		return statement.BindBlob(param, []byte(arg))
 	case []byte:
 		if arg == nil {
-			arg = []byte{} // the driver would bind NULL, which no column holds
+			arg = []byte{} // the driver would bind NULL, which no column allows
 		}
 		return statement.BindBlob(param, arg)
 	case bool:
@@ -100,6 +100,6 @@ func bind(statement *sqlite3.Stmt, param int, arg any) error {
 	case time.Time:
 		return statement.BindInt64(param, arg.UnixMicro())
 	default:
-		return fmt.Errorf("parameter %d has a type that no column holds", param)
+		return fmt.Errorf("parameter %d has an unsupported type", param)
 	}
 }

@@ -25,7 +25,7 @@ var (
 	ErrWrongETag = errors.New("the change is not as it was when it was read")
 	// ErrBadRequest marks a request that is malformed, or that the change's state does not allow.
 	ErrBadRequest = errors.New("bad request")
-	// ErrNoModel means that the worker cannot hold a conversation.
+	// ErrNoModel means that the worker is not a model.
 	ErrNoModel = errors.New("a change needs a worker that asks a model, such as codex or chat")
 )
 
@@ -35,7 +35,7 @@ type Request struct {
 	Task string `json:"task"`
 	// Scopes are the files that may be changed, from the worktree's root. One that ends in a slash is a subtree.
 	Scopes []string `json:"scopes"`
-	// Criteria are what the verifier holds the patch to, beside the task: at most 8, of 2 KiB each.
+	// Criteria are what the verifier checks besides the task: at most 8, of 2 KiB each.
 	Criteria []string `json:"criteria"`
 }
 
@@ -71,7 +71,7 @@ type Change struct {
 	// Verdict is empty until the revision has been through verification.
 	Verdict State `json:"verdict"`
 	Request
-	// Reason is Needle's own word on a refusal, or on a verdict that is not the verifier's.
+	// Reason explains a refusal, or a verdict on which Needle overruled the verifier.
 	Reason string `json:"reason,omitempty"`
 	// Refusal says by which rule the patch was not admitted, or could not be verified.
 	Refusal patch.Reason `json:"refusal,omitempty"`
@@ -81,7 +81,7 @@ type Change struct {
 	Findings []string `json:"findings,omitempty"`
 	Repaired []string `json:"repaired,omitempty"`
 	Tests    []Test   `json:"tests,omitempty"`
-	// TestsLeftOut counts the further tests that bear on the patch, and are not listed. A [Suite] may run them.
+	// TestsLeftOut counts the further tests that can reach the patch, and are not listed. A [Suite] may run them.
 	TestsLeftOut int `json:"tests_left_out,omitempty"`
 	// Diff is unified, in a form that git apply takes. A listing leaves it out.
 	Diff string `json:"diff,omitempty"`
@@ -115,5 +115,5 @@ func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revisi
 // Applicable reports whether the latest revision is verified, and has not been applied.
 func (c *Change) Applicable() bool { return c.State == Verified }
 
-// Sound reports whether nothing speaks against the change so far.
+// Sound reports whether the change is prepared or verified: not refused, and with no other verdict.
 func (c *Change) Sound() bool { return c.State == Prepared || c.Verdict == Verified }

@@ -67,7 +67,7 @@ func (p *provider) complete(ctx context.Context, r request) (reply *completion, 
 	return reply, usage, err
 }
 
-// post sends one request. An error that a retry cannot mend is marked as permanent.
+// post sends one request. An error that a retry cannot fix is marked as permanent.
 func (p *provider) post(ctx context.Context, body []byte) (*completion, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.address.String()+"/chat/completions", bytes.NewReader(body))
 	if err != nil {
@@ -110,7 +110,7 @@ func (p *provider) post(ctx context.Context, body []byte) (*completion, error) {
 func (p *provider) statusError(response *http.Response, body []byte) error {
 	var reply completion
 	_ = json.Unmarshal(body, &reply) // a body in another form is quoted whole
-	status, said := response.StatusCode, cmp.Or(errorText(reply.Error), strings.TrimSpace(string(body)), "it said no more")
+	status, said := response.StatusCode, cmp.Or(errorText(reply.Error), strings.TrimSpace(string(body)), "no details")
 	advice := cmp.Or(toolAdvice(status, said), endpoint.StatusAdvice(status))
 	err := fmt.Errorf("%s answered %d %s%s: %s", p.address.Host, status, http.StatusText(status), advice, said)
 	switch {

@@ -76,7 +76,7 @@ func (w *model) Work(ctx context.Context, task worker.Task) (worker.Report, erro
 	return worker.Ask(ctx, w, task)
 }
 
-// Converse holds the conversation on a new server, and removes all trace of it.
+// Converse runs the conversation on a new server, and removes all trace of it.
 func (w *model) Converse(ctx context.Context, c *worker.Conversation) (err error) {
 	login, err := w.login()
 	if err != nil {
@@ -93,7 +93,7 @@ func (w *model) Converse(ctx context.Context, c *worker.Conversation) (err error
 		}
 	}()
 	h := home{dir: dir, address: w.address}
-	config, err := h.furnish(login)
+	config, err := h.create(login)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (w *model) Check(ctx context.Context) (string, error) {
 	}
 	var version strings.Builder
 	cmd.Stdout = &version
-	if _, err = h.furnish(login{}); err == nil {
+	if _, err = h.create(login{}); err == nil {
 		err = proctree.Run(ctx, cmd)
 	}
 	if err != nil {

@@ -113,7 +113,7 @@ func TestWhichLoginIsUsed(t *testing.T) {
 	home.Write("auth.json", `{"OPENAI_API_KEY":"sk-saved"}`)
 	assert.Contains(t, check(codex.Options{}), "with an API key")
 	home.Write("auth.json", `{"tokens":`)
-	assert.Contains(t, check(codex.Options{}), "holds no login")
+	assert.Contains(t, check(codex.Options{}), "contains no login")
 	home.Remove("auth.json")
 	assert.Contains(t, check(codex.Options{}), "codex login")
 	signIn(t, token(-time.Minute))

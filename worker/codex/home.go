@@ -34,8 +34,8 @@ func (h home) workDir() string { return h.path("work") }
 
 func (h home) loginFile() string { return h.path("codex", "auth.json") }
 
-// furnish makes the folders, and returns the configuration that it wrote.
-func (h home) furnish(l login) (config object, err error) {
+// create makes the folders, and returns the configuration that it wrote.
+func (h home) create(l login) (config object, err error) {
 	for _, name := range []string{"codex", "home", "tmp", "work"} {
 		if err := os.Mkdir(h.path(name), 0o700); err != nil {
 			return nil, err
@@ -51,7 +51,7 @@ func (h home) furnish(l login) (config object, err error) {
 	}
 	if l.Tokens != nil {
 		config["cli_auth_credentials_store"] = "file"
-		if err := write(h.loginFile(), json.Marshal, l.lent()); err != nil {
+		if err := write(h.loginFile(), json.Marshal, l.authFile()); err != nil {
 			return nil, err
 		}
 	}

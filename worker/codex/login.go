@@ -50,7 +50,7 @@ func (w *model) login() (login, error) {
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &saved)
 	switch signedIn := saved.Tokens != nil && saved.Tokens.Access != ""; {
 	case err != nil || !signedIn && saved.APIKey == "":
-		return login{}, fmt.Errorf("%s holds no login that can be used; set OPENAI_API_KEY, or run: codex login", file)
+		return login{}, fmt.Errorf("%s contains no login that can be used; set OPENAI_API_KEY, or run: codex login", file)
 	case !signedIn || saved.APIKey != "" && saved.Mode == "apikey":
 		return login{APIKey: saved.APIKey}, nil
 	case expired(saved.Tokens.Access):
@@ -73,8 +73,8 @@ func expired(token string) bool {
 	return json.Unmarshal(data, &claims) == nil && claims.Exp != 0 && claims.Exp <= time.Now().Unix()
 }
 
-// lent returns the auth.json of a sign-in that cannot be renewed, and does not look due for it.
-func (l login) lent() object {
+// authFile returns the auth.json of a sign-in that cannot be renewed, and does not look due for it.
+func (l login) authFile() object {
 	return object{"auth_mode": "chatgpt", "last_refresh": time.Now().UTC(), "tokens": object{
 		"id_token": l.Tokens.ID, "access_token": l.Tokens.Access, "account_id": l.Tokens.Account, "refresh_token": "",
 	}}

@@ -126,7 +126,7 @@ func (s *server) request(method string, params object) string {
 func (s *server) stop() error {
 	_ = s.input.Close()
 	go func() {
-		for range s.messages { // its last words must not block it
+		for range s.messages { // its remaining output must not block it
 		}
 	}()
 	var err error

@@ -1,15 +1,18 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/internal/endpoint"
 )
 
 // A thread is one conversation on a server.
@@ -36,7 +39,7 @@ func (t *thread) open(ctx context.Context, h home, config object, l login) error
 	if err := t.call(ctx, "config/read", object{}, &effective); err != nil {
 		return err
 	}
-	if err := configured(config, effective.Config); err != nil {
+	if err := checkConfig(config, effective.Config); err != nil {
 		return err
 	}
 	if l.APIKey != "" {
@@ -57,7 +60,7 @@ func (t *thread) open(ctx context.Context, h home, config object, l login) error
 	if err := os.Remove(h.loginFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return isolated(reply)
+	return checkThread(reply)
 }
 
 func (t *thread) params(h home) object {
@@ -111,7 +114,7 @@ func (t *thread) handle(ctx context.Context, m message) {
 	switch {
 	case m.Method == "":
 	case m.ID == nil:
-		t.note(m)
+		t.handleNotification(m)
 	case m.Method == "item/tool/call":
 		var p struct {
 			ThreadID, TurnID, CallID, Tool string
@@ -131,8 +134,8 @@ func (t *thread) handle(ctx context.Context, m message) {
 	}
 }
 
-// note takes what it needs from a notification.
-func (t *thread) note(m message) {
+// handleNotification takes what it needs from a notification.
+func (t *thread) handleNotification(m message) {
 	var p struct {
 		Turn       turn
 		TokenUsage struct {
@@ -151,4 +154,88 @@ func (t *thread) note(m message) {
 		t.conversation.Spend(claim.Usage{InputTokens: total.InputTokens - t.usage.InputTokens, OutputTokens: total.OutputTokens - t.usage.OutputTokens})
 		t.usage = claim.Usage{InputTokens: total.InputTokens, OutputTokens: total.OutputTokens}
 	}
+}
+
+// usageWait is how long the response that ended the conversation has to report its usage.
+// Replying to its last call would bring that at once, but would also start another request.
+const usageWait = 400 * time.Millisecond
+
+type turn struct {
+	ID, Status string
+	Items      []struct{ Text string }
+	Error      struct {
+		Message        string
+		CodexErrorInfo json.RawMessage
+	}
+}
+
+// converse takes turns until there is nothing more to say.
+func (t *thread) converse(ctx context.Context) error {
+	c := t.conversation
+	for text := c.Prompt(); text != ""; {
+		params := object{"threadId": t.id, "input": []object{{"type": "text", "text": text}}}
+		if t.opts.Reasoning != "" {
+			params["effort"] = t.opts.Reasoning
+		}
+		var reply struct{ Turn turn }
+		if err := t.call(ctx, "turn/start", params, &reply); err != nil {
+			return err
+		}
+		t.turn = reply.Turn.ID
+		if err := t.until(ctx, ctx, func() bool { return t.turnOver() || c.Over() }); !t.turnOver() {
+			t.interrupt(ctx)
+			return err
+		}
+		if t.ended.Status != "completed" {
+			return t.ended.failure()
+		}
+		said := ""
+		for _, item := range t.ended.Items {
+			said += item.Text
+		}
+		text = c.Stopped(said)
+	}
+	return nil
+}
+
+func (t *thread) turnOver() bool { return t.ended.ID == t.turn }
+
+// interrupt ends the turn, and collects the usage that is still to be reported.
+// It cannot fail in a way that matters, since the server is stopped next.
+func (t *thread) interrupt(ctx context.Context) {
+	waiting, cancel := context.WithTimeout(ctx, usageWait)
+	defer cancel()
+	_ = t.until(ctx, waiting, t.turnOver)
+	t.server.request("turn/interrupt", object{"threadId": t.id, "turnId": t.turn})
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	for !t.turnOver() {
+		m, err := t.server.next(ending)
+		if err != nil {
+			return
+		}
+		if m.ID == nil { // no more tools are used
+			t.handleNotification(m)
+		}
+	}
+}
+
+func (t turn) failure() error {
+	var kinds map[string]struct{ HTTPStatusCode int }
+	_ = json.Unmarshal(t.Error.CodexErrorInfo, &kinds) // the other form is a string, with no status
+	cause := "the turn ended as " + t.Status
+	for _, kind := range kinds {
+		if status := kind.HTTPStatusCode; status != 0 {
+			cause = fmt.Sprintf("the provider answered %d%s", status, endpoint.StatusAdvice(status))
+		} else {
+			cause = "the connection to the provider failed"
+		}
+	}
+	switch string(t.Error.CodexErrorInfo) {
+	case `"unauthorized"`:
+		cause = "the provider answered 401" + endpoint.StatusAdvice(401)
+	case `"internalServerError"`: // Codex's message for it speaks only of high demand
+		cause = "the provider answered 500, a server error"
+	}
+	return fmt.Errorf("%s: %s", cause, cmp.Or(t.Error.Message, "Codex gave no reason"))
 }

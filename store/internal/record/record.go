@@ -22,7 +22,7 @@ func Seal(key []byte, value any) (Row, error) {
 	return Row{key, checksum(key, body), body}, err
 }
 
-// Unseal decodes the row, which holds a thing called what. Any error says how it is damaged.
+// Unseal decodes the row, whose kind is named by what. Any error says how it is damaged.
 func (r Row) Unseal(what string, value any) error {
 	if !bytes.Equal(r.Checksum, checksum(r.Key, r.Body)) {
 		return r.Mismatch(what, "checksum")

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// ParseAddress checks the base URL of a provider. Its errors do not repeat the text, which may hold a secret.
+// ParseAddress checks the base URL of a provider. Its errors do not repeat the text, which may contain a secret.
 func ParseAddress(text string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
 	switch {

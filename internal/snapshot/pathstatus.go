@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Standing is what a worktree's rules make of a path, with or without a file there.
-type Standing struct {
+// PathStatus says how a worktree's rules treat a path, whether or not a file is there.
+type PathStatus struct {
 	// Ignored is set if git does not track the path, and an ignore rule matches it.
 	Ignored bool
 	// Credential is set if secrets are commonly kept under its name, tracked or not.
@@ -19,14 +19,14 @@ type Standing struct {
 	Excluded bool
 	// Nested is set if it is or lies in a submodule or another repository.
 	Nested bool
-	// Untracked lists the names of the folders on the way to it that hold no
+	// Untracked lists the names of the folders on the way to it that contain no
 	// tracked file. Without git, every file of the snapshot counts as tracked.
 	Untracked []string
 }
 
-// Standings judges clean, relative paths of files by the worktree's rules as they are now.
-func (s *Snapshot) Standings(ctx context.Context, paths []string) (map[string]Standing, error) {
-	s.recorder.spoil() // the rules are no part of the source
+// PathStatuses judges clean, relative paths of files by the worktree's rules as they are now.
+func (s *Snapshot) PathStatuses(ctx context.Context, paths []string) (map[string]PathStatus, error) {
+	s.recorder.invalidate() // the rules are no part of the source
 	ignored, err := s.tree.ignored(ctx, paths)
 	if err != nil {
 		return nil, err
@@ -40,28 +40,28 @@ func (s *Snapshot) Standings(ctx context.Context, paths []string) (map[string]St
 		}
 		index = read.paths
 	}
-	standings := make(map[string]Standing, len(paths))
+	statuses := make(map[string]PathStatus, len(paths))
 	for _, file := range paths {
 		_, listed := slices.BinarySearch(index, file)
 		_, submodule := slices.BinarySearch(index, file+"/")
-		standing := Standing{Ignored: ignored[file] && !listed, Credential: credential(file), Nested: submodule}
-		standing.Excluded = slices.ContainsFunc(s.tree.rules.excluded, func(dir string) bool {
+		status := PathStatus{Ignored: ignored[file] && !listed, Credential: credential(file), Nested: submodule}
+		status.Excluded = slices.ContainsFunc(s.tree.rules.excluded, func(dir string) bool {
 			return strings.HasPrefix(strings.ToLower(file)+"/", strings.ToLower(dir))
 		})
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 			i, submodule := slices.BinarySearch(index, dir+"/")
-			standing.Nested = standing.Nested || submodule
+			status.Nested = status.Nested || submodule
 			if i < len(index) && strings.HasPrefix(index[i], dir+"/") || !g.exists() && len(s.within(dir)) > 0 {
 				continue
 			}
-			standing.Untracked = append(standing.Untracked, path.Base(dir))
+			status.Untracked = append(status.Untracked, path.Base(dir))
 			if _, err := os.Lstat(s.tree.abs(dir + "/.git")); err == nil {
-				standing.Nested = true
+				status.Nested = true
 			}
 		}
-		standings[file] = standing
+		statuses[file] = status
 	}
-	return standings, nil
+	return statuses, nil
 }
 
 // ignored returns which of some files the worktree's rules would ignore, if they were there.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/needle/needle/internal/desk"
+	"github.com/needle/needle/internal/changes"
 	"github.com/needle/needle/internal/patchset"
 
 	"github.com/needle/needle/claim"
@@ -63,9 +63,9 @@ func (n *Needle) RecoverApply(ctx context.Context) error { return n.changes.Reco
 // DismissApply gives up an apply whose recovery has stopped. The files stay as they are.
 func (n *Needle) DismissApply(ctx context.Context) error { return n.changes.Dismiss(ctx) }
 
-func (n *Needle) evidenceFor(ctx context.Context, r change.Request) (desk.Briefing, error) {
+func (n *Needle) evidenceFor(ctx context.Context, r change.Request) (changes.Briefing, error) {
 	briefing, err := n.standard.Brief(ctx, r.Task+" "+strings.Join(r.Criteria, " "), patchset.Scopes(r.Scopes).Contain)
-	evidence := desk.Briefing{View: briefing.View}
+	evidence := changes.Briefing{View: briefing.View}
 	for _, test := range briefing.Tests {
 		evidence.Tests = append(evidence.Tests,
 			change.Test{Path: test.Ref.Path, Name: test.Ref.Symbol, TestPlan: test.Plan, Source: change.Certified, Status: claim.Located})

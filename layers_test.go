@@ -19,7 +19,7 @@ var families = map[string]string{
 	"internal/storecache":   "store",
 	"internal/storefixture": "store",
 	"internal/permit":       "approval",
-	"internal/desk":         "worker",
+	"internal/changes":      "worker",
 	"internal/command":      "worker",
 	"internal/patchset":     "snapshot",
 	"internal/evidence":     "internal/evidence",

@@ -19,8 +19,8 @@ import (
 
 	"github.com/needle/needle/internal/snapshot/public"
 
+	"github.com/needle/needle/internal/changes"
 	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/desk"
 	"github.com/needle/needle/internal/evidence"
 
 	"github.com/needle/needle/internal/storecache"
@@ -65,7 +65,7 @@ type Needle struct {
 	inbox    approval.Inbox
 	standard *resolver.Standard
 	resolver resolver.Resolver
-	changes  *desk.Desk
+	changes  *changes.Workflow
 	commands *command.Runner
 	// worktrees is shared with the Needles of the repository's other worktrees.
 	worktrees *worktrees
@@ -123,7 +123,7 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	if opts.Verify {
 		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
 	}
-	n.changes = desk.New(tree, desk.Options{
+	n.changes = changes.New(tree, changes.Options{
 		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
 		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
 	})

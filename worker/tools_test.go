@@ -97,7 +97,7 @@ func TestTheReadingTools(t *testing.T) {
 			{"read", `{"path":"\u0068idden-key"}`, `has no file or folder "\[secret\]"`},
 			{"outline", `{"path":"a"}`, `^b/\none.go$`},
 			{"outline", `{"path":"a/one.go"}`, `^3-3 type T\n3-3 field T.N\n$`},
-			{"outline", `{"path":"many.txt"}`, `plain text`},
+			{"outline", `{"path":"many.txt"}`, `has no outline`},
 			{"edit", `{"path":"a/new.go","content":"package a\nfunc word() {}"}`, `^$`},
 			{"edit", `{"path":"a/b/two.txt"}`, `^$`},
 			{"read", `{"path":"a/b/two.txt"}`, `^Failed: .*no files at`},

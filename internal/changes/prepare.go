@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -19,15 +19,15 @@ import (
 
 // Prepare has the model write a patch in a checkout of the worktree as it is
 // now. The change is stored, as [change.Prepared] or [change.Refused]. No patch is ever reused.
-func (d *Desk) Prepare(ctx context.Context, request change.Request) (*change.Change, error) {
-	request, err := normalize(request, d.tree.Root())
+func (w *Workflow) Prepare(ctx context.Context, request change.Request) (*change.Change, error) {
+	request, err := normalize(request, w.tree.Root())
 	if err != nil {
 		return nil, err
 	}
-	if d.model == nil {
+	if w.model == nil {
 		return nil, change.ErrNoModel
 	}
-	base, err := d.tree.Snapshot(ctx)
+	base, err := w.tree.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -40,30 +40,30 @@ func (d *Desk) Prepare(ctx context.Context, request change.Request) (*change.Cha
 		c.Reason, err = "the scope "+c.Reason, nil
 	} else if err == nil {
 		c.Scopes = scopes
-		err = d.write(ctx, c, base)
+		err = w.write(ctx, c, base)
 	}
 	if errors.Is(err, snapshot.ErrChanged) {
 		return nil, editedMeanwhile(err)
 	}
 	if err == nil {
-		err = d.save(ctx, c)
+		err = w.save(ctx, c)
 	}
 	return exported(c, err)
 }
 
 // Repair has the model answer the findings on a [change.Repairable] change. That makes
 // a new revision, which is [change.Prepared] or [change.Refused]. A change has one repair.
-func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
-	if d.model == nil {
+func (w *Workflow) Repair(ctx context.Context, id string) (*change.Change, error) {
+	if w.model == nil {
 		return nil, change.ErrNoModel
 	}
-	return d.withLock(ctx, id, func(c *revision) error {
+	return w.withLock(ctx, id, func(c *revision) error {
 		if c.State != change.Repairable {
 			return badf("revision %d of change %s is %s, and only a repairable one can be repaired", c.Revision, c.ID, c.State)
 		}
-		base, err := d.base(ctx, c)
+		base, err := w.base(ctx, c)
 		if err == nil {
-			err = d.write(ctx, c, base)
+			err = w.write(ctx, c, base)
 		}
 		if errors.Is(err, snapshot.ErrChanged) {
 			// The repair is not used up, so this is not stored.
@@ -73,13 +73,13 @@ func (d *Desk) Repair(ctx context.Context, id string) (*change.Change, error) {
 		if err != nil {
 			return err
 		}
-		return d.save(ctx, c)
+		return w.save(ctx, c)
 	})
 }
 
 // write runs the patch worker's conversation, and makes c its result. If c has a patch, that is being repaired.
-func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) error {
-	evidence, err := d.evidence(ctx, c)
+func (w *Workflow) write(ctx context.Context, c *revision, base *snapshot.Snapshot) error {
+	evidence, err := w.evidence(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -95,12 +95,12 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 			}
 			patched, err := s.Checkout.Edited(ctx)
 			if err == nil {
-				tests, leftOut, err = d.testsOf(ctx, patched, p.admitted, evidence.Tests)
+				tests, leftOut, err = w.testsOf(ctx, patched, p.admitted, evidence.Tests)
 			}
 			return err
 		},
 	}
-	if err := d.perform(ctx, c, base, role, d.opts.Supervision, p.outcome); err != nil {
+	if err := w.perform(ctx, c, base, role, w.opts.Supervision, p.outcome); err != nil {
 		return err
 	}
 	if c.patch != nil {
@@ -109,7 +109,7 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 			Repaired: c.problems(), Tokens: c.Tokens, Created: c.Created, Serial: c.Serial,
 		}}
 	}
-	if c.Summary, c.Worker = p.summary, worker.Describe(d.model); p.refusal != nil {
+	if c.Summary, c.Worker = p.summary, worker.Describe(w.model); p.refusal != nil {
 		c.refuse(p.refusal)
 		return nil
 	}
@@ -119,9 +119,9 @@ func (d *Desk) write(ctx context.Context, c *revision, base *snapshot.Snapshot) 
 
 // evidence returns what is certified about a change's request, after the tests that it has
 // already. Each later revision must pass those too, even if their evidence is gone.
-func (d *Desk) evidence(ctx context.Context, c *revision) (evidence Briefing, err error) {
-	if d.opts.Evidence != nil {
-		evidence, err = d.opts.Evidence(ctx, c.Request)
+func (w *Workflow) evidence(ctx context.Context, c *revision) (evidence Briefing, err error) {
+	if w.opts.Evidence != nil {
+		evidence, err = w.opts.Evidence(ctx, c.Request)
 	}
 	earlier := slices.DeleteFunc(slices.Clone(c.Tests), func(t change.Test) bool { return t.Source != change.Certified })
 	evidence.Tests = append(earlier, evidence.Tests...)

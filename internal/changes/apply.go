@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 // It fails with [change.ErrNotFound], [change.ErrWrongETag], or a [*patch.Refusal] such as
 // [patch.Replay], [patch.Unverified], [patch.Drift], [patch.PathConflict] or
 // [patch.Ambiguous]. The worktree is then as it was.
-func (d *Desk) Apply(ctx context.Context, id, etag string) (*change.Change, error) {
-	c, err := d.load(ctx, id)
+func (w *Workflow) Apply(ctx context.Context, id, etag string) (*change.Change, error) {
+	c, err := w.load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +30,10 @@ func (d *Desk) Apply(ctx context.Context, id, etag string) (*change.Change, erro
 		return nil, err
 	}
 	// A verified revision is final, so its ID names it.
-	if err := d.worktree.Apply(ctx, c.ID, c.patch); err != nil {
+	if err := w.worktree.Apply(ctx, c.ID, c.patch); err != nil {
 		return nil, err
 	}
-	return exported(d.load(context.WithoutCancel(ctx), c.ID))
+	return exported(w.load(context.WithoutCancel(ctx), c.ID))
 }
 
 func (c *revision) checkApplicable() error {
@@ -48,7 +48,7 @@ func (c *revision) checkApplicable() error {
 }
 
 // A ledger records an apply in the state of its change.
-type ledger struct{ *Desk }
+type ledger struct{ *Workflow }
 
 func (l ledger) Applied(ctx context.Context, id string) (bool, error) {
 	c, err := l.load(ctx, id)
@@ -73,13 +73,13 @@ func (l ledger) MarkApplied(ctx context.Context, id string) error {
 // Recover completes or rolls back an apply that a crash interrupted.
 // With nothing to do it costs one stat. If one of the files was edited since,
 // it changes nothing, and returns a [*patch.Refusal] that names the file.
-func (d *Desk) Recover(ctx context.Context) error { return d.worktree.Recover(ctx) }
+func (w *Workflow) Recover(ctx context.Context) error { return w.worktree.Recover(ctx) }
 
 // Dismiss gives up an apply whose recovery has stopped. The files stay as they are.
-func (d *Desk) Dismiss(ctx context.Context) error {
+func (w *Workflow) Dismiss(ctx context.Context) error {
 	// One that can be recovered must not be left half done.
-	if err := d.Recover(ctx); patch.ReasonOf(err) != patch.Ambiguous {
+	if err := w.Recover(ctx); patch.ReasonOf(err) != patch.Ambiguous {
 		return err
 	}
-	return d.worktree.Dismiss(ctx)
+	return w.worktree.Dismiss(ctx)
 }

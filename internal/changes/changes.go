@@ -1,6 +1,6 @@
-// Package desk prepares, verifies, repairs, refreshes and applies the changes of one worktree.
-// Only [Desk.Apply] writes to the worktree. [Desk.Affected] chooses tests for the user's own edits as it does for a patch.
-package desk
+// Package changes prepares, verifies, repairs, refreshes and applies the changes of one worktree.
+// Only [Workflow.Apply] writes to the worktree. [Workflow.Affected] chooses tests for the user's own edits as it does for a patch.
+package changes
 
 import (
 	"context"
@@ -24,7 +24,7 @@ import (
 // route names the attempts and the commands of changes.
 const route = "change"
 
-// Options has the parts that a [Desk] works with. Worker and Evidence may be nil.
+// Options has the parts that a [Workflow] works with. Worker and Evidence may be nil.
 type Options struct {
 	Repository string
 	Changes    store.Changes
@@ -49,61 +49,61 @@ type Briefing struct {
 	Tests []change.Test
 }
 
-// A Desk handles the changes of one worktree. It is safe for concurrent use, by any number of processes.
-type Desk struct {
+// A Workflow handles the changes of one worktree. It is safe for concurrent use, by any number of processes.
+type Workflow struct {
 	opts     Options
 	tree     *snapshot.Tree
 	worktree *patchset.Worktree
 	model    worker.Model
 }
 
-// New returns a desk. It does no I/O.
-func New(tree *snapshot.Tree, opts Options) *Desk {
-	d := &Desk{opts: opts, tree: tree}
-	d.worktree = patchset.NewWorktree(tree, opts.Dir, ledger{d})
-	d.model, _ = opts.Worker.(worker.Model)
-	return d
+// New returns a workflow. It does no I/O.
+func New(tree *snapshot.Tree, opts Options) *Workflow {
+	w := &Workflow{opts: opts, tree: tree}
+	w.worktree = patchset.NewWorktree(tree, opts.Dir, ledger{w})
+	w.model, _ = opts.Worker.(worker.Model)
+	return w
 }
 
 // HasModel reports whether changes can be prepared and verified.
-func (d *Desk) HasModel() bool { return d.model != nil }
+func (w *Workflow) HasModel() bool { return w.model != nil }
 
 // withLock waits for any other verification, repair or refresh of a change, then loads it and calls work.
-func (d *Desk) withLock(ctx context.Context, id string, work func(*revision) error) (*change.Change, error) {
-	c, err := d.load(ctx, id)
+func (w *Workflow) withLock(ctx context.Context, id string, work func(*revision) error) (*change.Change, error) {
+	c, err := w.load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	// Changes share 256 lock files, which then never need to be removed.
-	lock, err := lockfile.Wait(ctx, filepath.Join(d.opts.Dir, "change-"+c.ID[:2]+".lock"))
+	lock, err := lockfile.Wait(ctx, filepath.Join(w.opts.Dir, "change-"+c.ID[:2]+".lock"))
 	if err != nil {
 		return nil, fmt.Errorf("waiting for other work on change %s: %w", c.ID, err)
 	}
 	defer func() { _ = lock.Unlock() }()
-	if c, err = d.load(ctx, c.ID); err == nil {
+	if c, err = w.load(ctx, c.ID); err == nil {
 		err = work(c)
 	}
 	if err == nil {
-		err = d.markOutdated(context.WithoutCancel(ctx), c)
+		err = w.markOutdated(context.WithoutCancel(ctx), c)
 	}
 	return exported(c, err)
 }
 
 // perform runs one conversation about a change, and records what it spent.
-func (d *Desk) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
-	role.Repository, role.Route, role.Task, role.Change = d.opts.Repository, route, c.Task, c.ID
-	attempt, err := worker.Perform(ctx, d.model, public.Of(snap), role, &opts)
-	attempt.Repository, attempt.Route, attempt.Snapshot = d.opts.Repository, route, snap.ID()
+func (w *Workflow) perform(ctx context.Context, c *revision, snap *snapshot.Snapshot, role worker.Role, opts worker.Options, outcome func() claim.Outcome) error {
+	role.Repository, role.Route, role.Task, role.Change = w.opts.Repository, route, c.Task, c.ID
+	attempt, err := worker.Perform(ctx, w.model, public.Of(snap), role, &opts)
+	attempt.Repository, attempt.Route, attempt.Snapshot = w.opts.Repository, route, snap.ID()
 	if c.Tokens += attempt.Usage.Tokens(); err == nil {
 		attempt.Outcome = outcome()
 	}
-	return errors.Join(err, d.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
+	return errors.Join(err, w.opts.Attempts.Put(context.WithoutCancel(ctx), attempt, nil))
 }
 
 // base returns the snapshot that a change's patch was made for. Only the
 // worktree has its bytes, so the error is [snapshot.ErrChanged] if that has moved on.
-func (d *Desk) base(ctx context.Context, c *revision) (*snapshot.Snapshot, error) {
-	snap, err := d.tree.Snapshot(ctx)
+func (w *Workflow) base(ctx context.Context, c *revision) (*snapshot.Snapshot, error) {
+	snap, err := w.tree.Snapshot(ctx)
 	if err == nil && snap.ID() != c.patch.Base {
 		return nil, snapshot.ErrChanged
 	}
@@ -114,8 +114,8 @@ const driftReason = "the worktree has changed since the patch was made, so it ca
 	"refresh the change, or undo those edits and ask again"
 
 // withPatched calls use with a base that has a patch applied. That snapshot lasts until use returns.
-func (d *Desk) withPatched(ctx context.Context, base *snapshot.Snapshot, p *patchset.Patch, use func(*snapshot.Snapshot) error) (err error) {
-	checkout, err := base.Checkout(ctx, d.opts.Supervision.RunsDir)
+func (w *Workflow) withPatched(ctx context.Context, base *snapshot.Snapshot, p *patchset.Patch, use func(*snapshot.Snapshot) error) (err error) {
+	checkout, err := base.Checkout(ctx, w.opts.Supervision.RunsDir)
 	if err != nil {
 		return err
 	}

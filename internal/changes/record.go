@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// A revision is a change with what only the desk needs of it.
+// A revision is a change with what only the workflow needs of it.
 type revision struct {
 	change.Change
 	base snapshot.ID
@@ -42,10 +42,10 @@ type (
 )
 
 // Change returns a change by its ID, or by four or more of its first digits.
-func (d *Desk) Change(ctx context.Context, id string) (*change.Change, error) {
-	c, err := d.load(ctx, id)
+func (w *Workflow) Change(ctx context.Context, id string) (*change.Change, error) {
+	c, err := w.load(ctx, id)
 	if err == nil {
-		err = d.markOutdated(ctx, c)
+		err = w.markOutdated(ctx, c)
 	}
 	return exported(c, err)
 }
@@ -59,8 +59,8 @@ func exported(c *revision, err error) (*change.Change, error) {
 }
 
 // load returns a change as it is stored, without a look at the worktree.
-func (d *Desk) load(ctx context.Context, id string) (*revision, error) {
-	record, err := d.opts.Changes.Change(ctx, d.tree.Root(), id)
+func (w *Workflow) load(ctx context.Context, id string) (*revision, error) {
+	record, err := w.opts.Changes.Change(ctx, w.tree.Root(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +79,8 @@ func (d *Desk) load(ctx context.Context, id string) (*revision, error) {
 }
 
 // List returns up to limit changes without their diffs, the latest first.
-func (d *Desk) List(ctx context.Context, limit int) ([]*change.Change, error) {
-	records, err := d.opts.Changes.Changes(ctx, d.tree.Root(), limit)
+func (w *Workflow) List(ctx context.Context, limit int) ([]*change.Change, error) {
+	records, err := w.opts.Changes.Changes(ctx, w.tree.Root(), limit)
 	if err != nil {
 		return nil, err
 	}
@@ -91,14 +91,14 @@ func (d *Desk) List(ctx context.Context, limit int) ([]*change.Change, error) {
 		}
 		list[i] = &changes[i].Change
 		if c := changes[i]; c.open() && c.base == (snapshot.ID{}) { // the first release kept it only in the body
-			whole, err := d.load(ctx, c.ID)
+			whole, err := w.load(ctx, c.ID)
 			if err != nil {
 				return nil, err
 			}
 			c.base = whole.base
 		}
 	}
-	return list, d.markOutdated(ctx, changes...)
+	return list, w.markOutdated(ctx, changes...)
 }
 
 func decode(record store.ChangeRecord) (*revision, error) {
@@ -110,8 +110,8 @@ func decode(record store.ChangeRecord) (*revision, error) {
 
 // save writes a change, unless it was written since it was read. It does so
 // even if the caller has stopped waiting.
-func (d *Desk) save(ctx context.Context, c *revision) (err error) {
-	record := store.ChangeRecord{ID: c.ID, Worktree: d.tree.Root(), Serial: c.Serial + 1, Updated: time.Now()}
+func (w *Workflow) save(ctx context.Context, c *revision) (err error) {
+	record := store.ChangeRecord{ID: c.ID, Worktree: w.tree.Root(), Serial: c.Serial + 1, Updated: time.Now()}
 	if c.Updated = record.Updated.UTC().Truncate(time.Second); c.Serial == 0 {
 		c.Created = c.Updated
 	}
@@ -128,15 +128,15 @@ func (d *Desk) save(ctx context.Context, c *revision) (err error) {
 		return err
 	}
 	c.Serial = record.Serial
-	return d.opts.Changes.PutChange(context.WithoutCancel(ctx), record)
+	return w.opts.Changes.PutChange(context.WithoutCancel(ctx), record)
 }
 
 // Collect removes, in every worktree, the changes that were last updated before
 // a time. It keeps those that an open journal needs.
-func (d *Desk) Collect(ctx context.Context, before time.Time) (int, error) {
-	open, err := patchset.OpenKeys(d.opts.Dir)
+func (w *Workflow) Collect(ctx context.Context, before time.Time) (int, error) {
+	open, err := patchset.OpenKeys(w.opts.Dir)
 	if err != nil {
 		return 0, err
 	}
-	return d.opts.Changes.CollectChanges(ctx, before, open)
+	return w.opts.Changes.CollectChanges(ctx, before, open)
 }

@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ const maxTests = 8
 
 // A selection chooses the tests that a patch must pass.
 type selection struct {
-	*Desk
+	*Workflow
 	patch *patchset.Patch
 	after *facts.Source
 
@@ -36,18 +36,18 @@ type selection struct {
 
 // testsOf returns the tests of a patch, given the source that has it. Those that failed on an
 // earlier revision come first, then those that reach what it edits, and then the rest of what is certified.
-func (d *Desk) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patchset.Patch, certified []change.Test) (tests []change.Test, leftOut int, err error) {
+func (w *Workflow) testsOf(ctx context.Context, patched *snapshot.Snapshot, p *patchset.Patch, certified []change.Test) (tests []change.Test, leftOut int, err error) {
 	before := map[string][]byte{}
 	for _, f := range p.Files {
 		if before[f.Path] = nil; f.Operation != patchset.Create {
 			before[f.Path] = []byte(f.Before)
 		}
 	}
-	affected, err := d.affectedTests(ctx, patched, before)
+	affected, err := w.affectedTests(ctx, patched, before)
 	if err != nil {
 		return nil, 0, err
 	}
-	s := &selection{Desk: d, patch: p, after: d.opts.Validator.Index.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
+	s := &selection{Workflow: w, patch: p, after: w.opts.Validator.Index.Source(ctx, patched, claim.World{}), seen: map[claim.TestCitation]bool{}}
 	for _, t := range certified {
 		if t.Status == claim.Failed {
 			s.addCertified(t)

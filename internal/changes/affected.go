@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 
 // Affected finds the tests that the worktree's edits since a git revision can
 // reach, and with run has their commands run where that is allowed.
-func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change.Affected, error) {
-	snap, err := d.tree.Snapshot(ctx)
+func (w *Workflow) Affected(ctx context.Context, revision string, run bool) (*change.Affected, error) {
+	snap, err := w.tree.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 	} else if err != nil {
 		return nil, err
 	}
-	found, err := d.affectedTests(ctx, snap, before)
+	found, err := w.affectedTests(ctx, snap, before)
 	if err != nil {
 		return nil, err
 	}
@@ -33,8 +33,8 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 		Changed: len(before), Tests: append([]claim.Lead{}, found.Tests...),
 		Commands: make([]change.Command, len(found.Commands)), Unmapped: append([]string{}, found.Unmapped...),
 	}
-	if commands := d.opts.Supervision.Commands; run && commands != nil {
-		runs, err := commands.RunTests(ctx, snap, d.opts.Repository, found.Commands)
+	if commands := w.opts.Supervision.Commands; run && commands != nil {
+		runs, err := commands.RunTests(ctx, snap, w.opts.Repository, found.Commands)
 		if err != nil {
 			return nil, err
 		}
@@ -43,20 +43,20 @@ func (d *Desk) Affected(ctx context.Context, revision string, run bool) (*change
 		}
 	}
 	for i, plan := range found.Commands {
-		plan.Argv = runner.Local(d.tree.Root(), plan.Cwd, plan.Argv)
+		plan.Argv = runner.Local(w.tree.Root(), plan.Cwd, plan.Argv)
 		a.Commands[i].TestPlan = plan
 	}
 	for i, test := range a.Tests {
-		a.Tests[i].Argv = runner.Local(d.tree.Root(), test.Cwd, test.Argv)
+		a.Tests[i].Argv = runner.Local(w.tree.Root(), test.Cwd, test.Argv)
 	}
 	return a, nil
 }
 
 // affectedTests chooses the tests for some edits, whether they are the user's or a patch's. Before has each changed file's earlier content.
-func (d *Desk) affectedTests(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*query.Affected, error) {
+func (w *Workflow) affectedTests(ctx context.Context, now *snapshot.Snapshot, before map[string][]byte) (*query.Affected, error) {
 	world, err := claim.World{}.Normalize()
 	if err != nil {
 		return nil, err
 	}
-	return d.opts.Validator.Affected(ctx, now, world, before)
+	return w.opts.Validator.Affected(ctx, now, world, before)
 }

@@ -1,4 +1,4 @@
-package desk_test
+package changes_test
 
 import (
 	"fmt"

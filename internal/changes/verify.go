@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -21,16 +21,16 @@ import (
 //
 // Only a change that is [change.Prepared] or [change.Inconclusive] is judged. Any other is
 // returned as it is, so asking again cannot give another verdict.
-func (d *Desk) Verify(ctx context.Context, id string) (*change.Change, error) {
-	if d.model == nil {
+func (w *Workflow) Verify(ctx context.Context, id string) (*change.Change, error) {
+	if w.model == nil {
 		return nil, change.ErrNoModel
 	}
-	return d.withLock(ctx, id, func(c *revision) error {
+	return w.withLock(ctx, id, func(c *revision) error {
 		if c.State != change.Prepared && c.State != change.Inconclusive {
 			return nil
 		}
 		v := &verifier{change: c}
-		switch err := d.runReview(ctx, v); {
+		switch err := w.runReview(ctx, v); {
 		case err == nil:
 			c.conclude(v.review)
 		case errors.Is(err, snapshot.ErrChanged) && v.review.Verdict == "":
@@ -41,24 +41,24 @@ func (d *Desk) Verify(ctx context.Context, id string) (*change.Change, error) {
 			if v.review.Verdict == change.Rejected || v.review.Verdict == change.Repairable {
 				c.conclude(v.review)
 			}
-			return errors.Join(err, d.save(ctx, c))
+			return errors.Join(err, w.save(ctx, c))
 		}
-		return d.save(ctx, c)
+		return w.save(ctx, c)
 	})
 }
 
 // runReview makes the patched source, runs the tests on it, and asks the model.
-func (d *Desk) runReview(ctx context.Context, v *verifier) error {
-	c, opts := v.change, d.opts.Supervision
-	base, err := d.base(ctx, c)
+func (w *Workflow) runReview(ctx context.Context, v *verifier) error {
+	c, opts := v.change, w.opts.Supervision
+	base, err := w.base(ctx, c)
 	if err != nil {
 		return err
 	}
-	return d.withPatched(ctx, base, c.patch, func(patched *snapshot.Snapshot) error {
-		if err := d.runTests(ctx, c, patched); err != nil {
+	return w.withPatched(ctx, base, c.patch, func(patched *snapshot.Snapshot) error {
+		if err := w.runTests(ctx, c, patched); err != nil {
 			return err
 		}
-		if err := d.runOnBase(ctx, v, base); err != nil {
+		if err := w.runOnBase(ctx, v, base); err != nil {
 			return err
 		}
 		role := worker.Role{
@@ -66,29 +66,29 @@ func (d *Desk) runReview(ctx context.Context, v *verifier) error {
 			Conclude: func(ctx context.Context, s *worker.Session) error { return s.Checkout.Verify(ctx) },
 		}
 		opts.Runs = v
-		if err := d.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted }); err != nil {
+		if err := w.perform(ctx, c, patched, role, opts, func() claim.Outcome { return claim.Accepted }); err != nil {
 			return err
 		}
-		return d.runOnBase(ctx, v, base) // the model may have run a test too
+		return w.runOnBase(ctx, v, base) // the model may have run a test too
 	})
 }
 
-func (d *Desk) runTests(ctx context.Context, c *revision, patched *snapshot.Snapshot) error {
-	runs, err := d.run(ctx, c, patched, c.Tests, "running the change's tests, where that is allowed")
+func (w *Workflow) runTests(ctx context.Context, c *revision, patched *snapshot.Snapshot) error {
+	runs, err := w.run(ctx, c, patched, c.Tests, "running the change's tests, where that is allowed")
 	if c.recordRuns(runs); err != nil {
 		return err
 	}
 	if _, failed := c.testAgainst(claim.Failed); failed {
-		return d.save(ctx, c) // now, so that killing the process does not give a flaky test another chance
+		return w.save(ctx, c) // now, so that killing the process does not give a flaky test another chance
 	}
 	return nil
 }
 
 // runOnBase runs the tests that count against the patch once more without it, to see whether it is to blame.
-func (d *Desk) runOnBase(ctx context.Context, v *verifier, base *snapshot.Snapshot) error {
+func (w *Workflow) runOnBase(ctx context.Context, v *verifier, base *snapshot.Snapshot) error {
 	c := v.change
 	toCompare := slices.DeleteFunc(slices.Clone(c.Tests), func(t change.Test) bool { return !needsBaseRun(t) || slices.Contains(v.compared, t.ID()) })
-	runs, err := d.run(ctx, c, base, toCompare, "running without the patch the tests that did not pass")
+	runs, err := w.run(ctx, c, base, toCompare, "running without the patch the tests that did not pass")
 	for _, run := range runs {
 		v.compared = append(v.compared, run.Plan.ID())
 		for i, t := range c.Tests {
@@ -101,8 +101,8 @@ func (d *Desk) runOnBase(ctx context.Context, v *verifier, base *snapshot.Snapsh
 }
 
 // run returns the runs that were made even if a person cancelled the rest.
-func (d *Desk) run(ctx context.Context, c *revision, snap *snapshot.Snapshot, tests []change.Test, progress string) ([]claim.TestRun, error) {
-	opts := d.opts.Supervision
+func (w *Workflow) run(ctx context.Context, c *revision, snap *snapshot.Snapshot, tests []change.Test, progress string) ([]claim.TestRun, error) {
+	opts := w.opts.Supervision
 	if opts.Commands == nil || len(plans(tests)) == 0 {
 		return nil, nil
 	}
@@ -113,7 +113,7 @@ func (d *Desk) run(ctx context.Context, c *revision, snap *snapshot.Snapshot, te
 	if snap.ID() == c.base {
 		run = opts.Commands.RunOwn
 	}
-	runs, err := run(ctx, snap, command.Scope{Repository: d.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: plans(tests)})
+	runs, err := run(ctx, snap, command.Scope{Repository: w.opts.Repository, Route: route, Task: c.Task, Change: c.ID, Tests: plans(tests)})
 	if slices.ContainsFunc(runs, command.Cancelled) {
 		err = errors.New("the verification was cancelled at a request for approval")
 	}

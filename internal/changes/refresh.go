@@ -1,4 +1,4 @@
-package desk
+package changes
 
 import (
 	"context"
@@ -19,16 +19,16 @@ import (
 //
 // If one of the patch's own files has changed, the change is returned as
 // [change.Refused] but is not stored so: undoing that edit lets it be refreshed.
-func (d *Desk) Refresh(ctx context.Context, id string) (*change.Change, error) {
-	return d.withLock(ctx, id, func(c *revision) error {
+func (w *Workflow) Refresh(ctx context.Context, id string) (*change.Change, error) {
+	return w.withLock(ctx, id, func(c *revision) error {
 		if !c.open() {
 			return badf("change %s is %s, so there is nothing to refresh", c.ID, c.State)
 		}
-		now, err := d.tree.Snapshot(ctx)
+		now, err := w.tree.Snapshot(ctx)
 		if err != nil || now.ID() == c.base {
 			return err
 		}
-		err = d.rebase(ctx, c, now)
+		err = w.rebase(ctx, c, now)
 		if refusal, ok := errors.AsType[*patch.Refusal](err); ok {
 			c.State, c.Verdict, c.Refusal = change.Refused, "", refusal.Reason
 			c.Reason = refusal.Error() + "; undo that edit and refresh again, or prepare a new change"
@@ -40,22 +40,22 @@ func (d *Desk) Refresh(ctx context.Context, id string) (*change.Change, error) {
 		if err != nil {
 			return err
 		}
-		return d.save(ctx, c)
+		return w.save(ctx, c)
 	})
 }
 
 // rebase keeps the findings, which were made on the very same patch.
-func (d *Desk) rebase(ctx context.Context, c *revision, now *snapshot.Snapshot) error {
+func (w *Workflow) rebase(ctx context.Context, c *revision, now *snapshot.Snapshot) error {
 	rebased, err := c.patch.Rebase(ctx, now)
 	if err != nil {
 		return err
 	}
-	evidence, err := d.evidence(ctx, c)
+	evidence, err := w.evidence(ctx, c)
 	if err != nil {
 		return err
 	}
-	return d.withPatched(ctx, now, rebased, func(patched *snapshot.Snapshot) error {
-		tests, leftOut, err := d.testsOf(ctx, patched, rebased, evidence.Tests)
+	return w.withPatched(ctx, now, rebased, func(patched *snapshot.Snapshot) error {
+		tests, leftOut, err := w.testsOf(ctx, patched, rebased, evidence.Tests)
 		if err == nil {
 			c.Revision, c.Refreshes, c.Verdict, c.Refusal, c.Reason = c.Revision+1, c.Refreshes+1, "", "", ""
 			c.prepared(rebased, now, tests, leftOut)
@@ -69,11 +69,11 @@ func editedMeanwhile(err error) error {
 }
 
 // markOutdated notes how the worktree differs from the base of each open change. The files are named only for one that has its patch.
-func (d *Desk) markOutdated(ctx context.Context, changes ...*revision) error {
+func (w *Workflow) markOutdated(ctx context.Context, changes ...*revision) error {
 	if !slices.ContainsFunc(changes, (*revision).open) {
 		return nil
 	}
-	now, err := d.tree.Snapshot(ctx)
+	now, err := w.tree.Snapshot(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -279,10 +278,7 @@ func TestAConstraintDoesNotRedoWhatIsStored(t *testing.T) {
 }
 
 func TestFreeTextEvidenceOfTheFirstReleaseBecomesAFinding(t *testing.T) {
-	content, err := os.ReadFile("testdata/stores/freetext/1.db")
-	require.NoError(t, err)
-	state := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(state, "needle.db"), content, 0o600))
+	state := stateFrom(t, freeTextStore(t))
 	require.NoError(t, openDatabase(t, state).Check(t.Context()))
 	p := attach(t, needletest.FromTxtar(t, fetcherSource(t)), needle.Options{StateDir: state, Repository: released})
 	stats := p.stats()

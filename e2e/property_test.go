@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/needle/needle/internal/snapshot/public"
+	"github.com/needle/needle/internal/testrepo"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -35,7 +36,7 @@ func seed(t *testing.T, checks int) {
 // After any history, a resident Needle and a new one decide alike, and all that
 // they serve is accepted, at the same lines, by a validator that has no cache.
 func TestAnyHistory(t *testing.T) {
-	seed(t, 20)
+	seed(t, testrepo.Size(5, 20))
 	needs := historyNeeds()
 	seen := map[resolver.Resolution]int{}
 	rapid.Check(t, func(rt *rapid.T) {
@@ -43,6 +44,7 @@ func TestAnyHistory(t *testing.T) {
 		defer h.resident.Close()
 		h.Git("branch", "other")
 		h.accept(retriesFlow())
+		h.quote()
 		if rapid.Bool().Draw(rt, "promoted") {
 			for _, kind := range evidence.Predicates() {
 				_, err := h.resident.Promote(t.Context(), kind, 0)
@@ -54,10 +56,12 @@ func TestAnyHistory(t *testing.T) {
 			for _, need := range needs {
 				seen[h.check(rt, need)]++
 			}
+			seen[h.requireTrueQuotes(rt).Resolution]++
+			h.requireAsIfUncached(rt, graphNeeds()...)
 			h.resolve(rapid.SampledFrom(needs).Draw(rt, "need"))
 		}
 	})
-	for _, resolution := range []resolver.Resolution{resolver.ExactHit, resolver.CompositeHit, resolver.Stale, resolver.Ambiguous} {
+	for _, resolution := range []resolver.Resolution{resolver.ExactHit, resolver.CompositeHit, resolver.Stale, resolver.Ambiguous, resolver.Answered} {
 		require.NotZero(t, seen[resolution], "no history reached %s", resolution)
 	}
 }

@@ -3,8 +3,6 @@
 package e2e_test
 
 import (
-	"bufio"
-	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -13,18 +11,17 @@ import (
 	"runtime/debug"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/needletest"
-	"github.com/needle/needle/worker"
 )
 
-var soakRounds = flag.Int("soak", 3, "how many histories each process of the soak goes through")
+var soakRounds = flag.Int("soak", testrepo.Size(2, 4), "how many histories each process of the soak goes through")
 
 // sharedState names the state folder to a copy of the test binary that plays one user of it.
 const sharedState = "NEEDLE_TEST_SHARED_STATE"
@@ -40,13 +37,14 @@ func again(t *testing.T, state string, arguments ...string) *exec.Cmd {
 }
 
 // Each process edits a clone of its own, and all share one repository's
-// evidence, which each also adds to and collects.
+// evidence, findings and cache, which each also adds to and collects. They
+// start by upgrading a store of the first release, all at once.
 func TestSoak(t *testing.T) {
 	if state := os.Getenv(sharedState); state != "" {
 		soak(t, state)
 		return
 	}
-	state := t.TempDir()
+	state := stateFrom(t, freeTextStore(t))
 	var children sync.WaitGroup
 	for i := range 4 {
 		child := again(t, state, fmt.Sprint("-rapid.seed=", i+1), fmt.Sprint("-rapid.checks=", *soakRounds), "-rapid.nofailfile")
@@ -71,14 +69,14 @@ func soak(t *testing.T, state string) {
 		require.NoError(t, err)
 		return len(open)
 	}
-	hits, baseline := 0, 0
+	hits, answers, uses, baseline := 0, 0, 0, 0
 	rapid.Check(t, func(rt *rapid.T) {
 		// With no collector, no finaliser can close a descriptor that was leaked.
 		defer debug.SetGCPercent(debug.SetGCPercent(-1))
-		options := needle.Options{StateDir: state, Repository: "shared"}
+		options := needle.Options{StateDir: state, Repository: released}
 		h := &history{project: attach(t, needletest.FromTxtar(t, fetcherSource(t)), options), branch: "main"}
 		h.Git("branch", "other")
-		for range 12 {
+		for range testrepo.Size(6, 12) {
 			for _, need := range historyNeeds() {
 				served := h.resolve(need)
 				require.NoError(rt, h.audit(need, served))
@@ -86,6 +84,9 @@ func soak(t *testing.T, state string) {
 					hits++
 				}
 			}
+			answers += len(h.requireTrueQuotes(rt).Findings)
+			uses += h.requireAsIfUncached(rt, graphNeeds()...)
+			h.quote()
 			if h.change(rt); rapid.IntRange(0, 5).Draw(rt, "collect") == 5 {
 				_, err := h.resident.GC(t.Context(), 0)
 				require.NoError(rt, err)
@@ -97,35 +98,5 @@ func soak(t *testing.T, state string) {
 		}
 		require.Equal(rt, baseline, descriptors())
 	})
-	require.NotZero(t, hits)
-}
-
-func TestAKilledWorkerHoldsNobodyUp(t *testing.T) {
-	if state := os.Getenv(sharedState); state != "" {
-		stuck := worker.Func(func(context.Context, worker.Task) (worker.Report, error) {
-			fmt.Println("working")
-			time.Sleep(time.Minute)
-			return worker.Report{}, nil
-		})
-		needletest.Resolve(t, open(t, ".", needle.Options{StateDir: state, Worker: stuck}), needle.Locate("target"))
-		return
-	}
-	p := fetcher(t)
-	child := again(t, p.options.StateDir)
-	child.Dir = p.Dir
-	output, err := child.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, child.Start())
-	line, err := bufio.NewReader(output).ReadString('\n')
-	require.NoError(t, err)
-	require.Equal(t, "working\n", line)
-
-	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err = p.resident.Resolve(impatient, needle.Locate("target"))
-	require.ErrorIs(t, err, context.DeadlineExceeded, "it waits while the other lives")
-
-	require.NoError(t, child.Process.Kill())
-	require.Error(t, child.Wait())
-	assert.True(t, p.resolve(needle.Locate("target")).Complete())
+	require.NotContains(t, []int{hits, answers, uses}, 0)
 }

@@ -77,6 +77,7 @@ func TestTeam(t *testing.T) {
 		"Forgeries": teamForgeries, "Provenance": teamProvenance, "Flood": teamFlood, "Forgetting": teamForgetting,
 		"Outage": teamOutage, "ReadOnly": teamReadOnly, "Backlog": teamBacklog, "OnlyHits": teamOnlyHits,
 		"Findings": teamFindings, "FirstRelease": teamFirstRelease,
+		"Released": teamReleased, "ReleasedRights": teamReleasedRights, "ReleasedCutOff": teamReleasedCutOff,
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := server.Database(t)

@@ -22,6 +22,8 @@ type Proxy struct {
 	Silent atomic.Bool
 
 	place string
+	// messages is how many more of them clients may send, if it is positive.
+	messages atomic.Int64
 }
 
 // Proxy starts one that lasts as long as the test.
@@ -50,6 +52,9 @@ func (p *Proxy) URL(login string) string {
 	return "postgres://" + login + "@" + p.place + "?sslmode=disable"
 }
 
+// CutAfter ends a connection in place of passing on the nth message that clients send from now. Zero cuts none.
+func (p *Proxy) CutAfter(n int) { p.messages.Store(int64(n)) }
+
 func (p *Proxy) relay(ctx context.Context, client net.Conn, socket string) {
 	defer client.Close()
 	server, err := new(net.Dialer).DialContext(ctx, "unix", socket)
@@ -72,6 +77,9 @@ func (p *Proxy) relay(ctx context.Context, client net.Conn, socket string) {
 	_, _ = io.Copy(writer(func(data []byte) (int, error) {
 		if p.Silent.Load() {
 			return len(data), nil
+		}
+		if p.messages.Add(-1) == 0 {
+			return 0, net.ErrClosed
 		}
 		asked.Store(true)
 		return server.Write(data)

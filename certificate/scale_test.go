@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/testrepo"
 )
 
 // Each shape has so many parts that quadratic work stands out in the test's time.
 func TestLargeFiles(t *testing.T) {
-	const parts = 10_000
+	parts := testrepo.Size(2_000, 10_000)
 	repeat := func(format string) string {
 		var text strings.Builder
 		for i := range parts {

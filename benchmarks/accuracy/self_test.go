@@ -8,11 +8,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 
 // This reads the worktree as it is, since a change is tested before it is committed.
 func TestGoTypesAgreesWithTheUsesInNeedleItself(t *testing.T) {
+	testrepo.Slow(t, "it type-checks the whole module")
 	root, err := openClone(t.Context(), ".")
 	require.NoError(t, err)
 	truth, err := findUses(t.Context(), root, "go")

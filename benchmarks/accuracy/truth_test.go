@@ -40,6 +40,9 @@ func TestOraclesFindTheMarkedUses(t *testing.T) {
 		"kotlin": "java", "ruby": "ruby", "php": "phpunit"}
 	for language := range oracles() {
 		t.Run(language, func(t *testing.T) {
+			if language != "go" {
+				testrepo.Slow(t, "it starts a compiler")
+			}
 			if testrepo.Program(t, programs[language]); language == "kotlin" {
 				useKotlinCompiler(t)
 			}

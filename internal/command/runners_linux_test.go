@@ -136,6 +136,9 @@ func TestPytestOnEachRelease(t *testing.T) {
 	})
 }
 
+// firstCommand returns the first three expectations, which one command runs together, or in a full run all of them.
+func firstCommand(all ...expectation) []expectation { return all[:testrepo.Size(3, len(all))] }
+
 func TestJavaScriptOnEachRelease(t *testing.T) {
 	testrepo.EachRelease(t, func(t *testing.T, release testrepo.Release) {
 		for runner, r := range map[string]struct{ whole, one, heading string }{
@@ -156,7 +159,7 @@ func TestJavaScriptOnEachRelease(t *testing.T) {
 					argv[slices.Index(argv, "NAME")] = "^" + name + "$"
 					return argv
 				}
-				p.expect(runner,
+				p.expect(runner, firstCommand(
 					expectation{test("a.test.js", group+"passes"), claim.Passed, ""},
 					expectation{test("a.test.js", group+"fails"), claim.Failed, "one is not two"},
 					expectation{test("a.test.js", group+"skips"), claim.Inconclusive, "skipped"},
@@ -164,7 +167,7 @@ func TestJavaScriptOnEachRelease(t *testing.T) {
 					expectation{test("broken.test.js", "broken"), claim.Inconclusive, "./missing"},
 					expectation{test("crash.test.js", "crashes"), claim.Failed, "crashed"},
 					expectation{test("early.test.js", "innocent"), claim.Inconclusive, "crashed"},
-					expectation{strings.Fields(strings.ReplaceAll(r.whole, "FILE", "a.test.js")), claim.Failed, "1 passed, 1 failed"})
+					expectation{strings.Fields(strings.ReplaceAll(r.whole, "FILE", "a.test.js")), claim.Failed, "1 passed, 1 failed"})...)
 			})
 		}
 	})
@@ -176,20 +179,29 @@ func TestMavenOnEachRelease(t *testing.T) {
 	check := func(t *testing.T, release testrepo.Release) {
 		p := newProject(t, release.Fill(string(archive)))
 		test := func(name string) []string { return []string{"mvn", "test", "-Dtest=a.ATest" + name} }
-		p.expect("maven",
+		p.expect("maven", firstCommand(
 			expectation{test("$Inner#passes"), claim.Passed, ""},
 			expectation{test("#fails"), claim.Failed, "expected: <1> but was: <2>"},
 			expectation{test("#skips"), claim.Inconclusive, "skipped"},
-			expectation{test(""), claim.Failed, "2 passed, 1 failed"})
-		p.expect("maven", expectation{[]string{"mvn", "test", "-Dtest=a.CrashTest#halts"}, claim.Failed, "crashed"})
-		p.Write("src/test/java/a/Broken.java", "class Broken { Missing m; }")
-		p.expect("maven", expectation{test("#fails"), claim.Inconclusive, "cannot find symbol"})
+			expectation{test(""), claim.Failed, "2 passed, 1 failed"})...)
+		t.Run("faults", func(t *testing.T) {
+			testrepo.SlowIfHeavy(t, "maven")
+			p.t = t
+			p.expect("maven", expectation{[]string{"mvn", "test", "-Dtest=a.CrashTest#halts"}, claim.Failed, "crashed"})
+			p.Write("src/test/java/a/Broken.java", "class Broken { Missing m; }")
+			p.expect("maven", expectation{test("#fails"), claim.Inconclusive, "cannot find symbol"})
+		})
 	}
 	testrepo.EachRelease(t, check)
-	t.Run("display names", func(t *testing.T) { check(t, testrepo.Release{JUnit: "5.10.2", Surefire: "3.5.4"}) })
+	t.Run("display names", func(t *testing.T) {
+		testrepo.SlowIfHeavy(t, "maven")
+		testrepo.Runners(t)
+		check(t, testrepo.Release{JUnit: "5.10.2", Surefire: "3.5.4"})
+	})
 }
 
 func TestGradleOnEachRelease(t *testing.T) {
+	testrepo.SlowIfHeavy(t, "gradle")
 	testrepo.EachRelease(t, func(t *testing.T, _ testrepo.Release) {
 		p := sample(t, "maven")
 		p.Remove("pom.xml")

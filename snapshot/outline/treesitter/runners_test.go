@@ -28,7 +28,10 @@ func TestACommandRunsOneTestAndNoOther(t *testing.T) {
 	}
 	testrepo.EachRelease(t, func(t *testing.T, release testrepo.Release) {
 		for _, runner := range []string{"pytest", "vitest", "jest", "mocha", "node", "bun", "maven", "gradle"} {
-			t.Run(runner, func(t *testing.T) { checkCommands(t, runner, release) })
+			t.Run(runner, func(t *testing.T) {
+				testrepo.SlowIfHeavy(t, runner)
+				checkCommands(t, runner, release)
+			})
 		}
 	})
 }

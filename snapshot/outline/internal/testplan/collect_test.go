@@ -124,7 +124,10 @@ func TestAFileHasCommandsOnlyIfItsRunnerCollectsIt(t *testing.T) {
 	testrepo.EachRelease(t, func(t *testing.T, release testrepo.Release) {
 		for runner, l := range layouts() {
 			for i, settings := range l.settings {
-				t.Run(fmt.Sprint(runner, i), func(t *testing.T) { l.check(t, release.Fill(settings), release.Link) })
+				t.Run(fmt.Sprint(runner, i), func(t *testing.T) {
+					testrepo.SlowIfHeavy(t, runner)
+					l.check(t, release.Fill(settings), release.Link)
+				})
 			}
 		}
 	})

@@ -100,7 +100,9 @@ func (j *judge) usesOf(ctx context.Context, t *usesTruth, d declaration) (usesTa
 	subject, refusal, identified := d.label(), "not in the file's outline", false
 	proved, leads := map[place]bool{}, map[place]string{}
 	for _, subject = range j.subjects(d.Path, d.Name, d.Lines...) {
-		result, err := j.ask(ctx, needle.Uses(subject))
+		need := needle.Uses(subject)
+		need.Subject.Kind = claim.Symbol // a name may look like a file's, an option's or a question
+		result, err := j.ask(ctx, need)
 		if err != nil {
 			return tally, err
 		}

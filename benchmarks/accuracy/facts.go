@@ -73,7 +73,7 @@ func (f *facts) declare(key string, at place, name, kind string) {
 	if f.declarations[key] == nil {
 		f.declarations[key] = &declaration{Path: at.path, Name: name, Kind: kind}
 	}
-	if d := f.declarations[key]; !slices.Contains(d.Lines, at.line) {
+	if d := f.declarations[key]; d.Path == at.path && !slices.Contains(d.Lines, at.line) {
 		d.Lines = append(d.Lines, at.line)
 	}
 }

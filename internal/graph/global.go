@@ -159,7 +159,7 @@ func (g *Graph) global(n Node) *meaning {
 	default:
 		m = g.undeclared(n)
 	}
-	if s.hidden { // it may be a member of whatever is not read
+	if s.hidden || n.Has(outline.Unsure) && hasExtensions(n) { // it may be a member of whatever is not read
 		m.unsure, m.typ = true, nil
 		m.targets = slices.Concat(m.targets, slices.DeleteFunc(g.named(unit, name), func(def Node) bool {
 			return unit.Includes || !g.isMember(def) || !fits(def, n) || !accepts(def, n) || slices.Contains(m.targets, def)
@@ -272,6 +272,9 @@ func (g *Graph) undeclared(n Node) *meaning {
 		} else {
 			m.typ.vague = true // a macro may have declared it
 		}
+	case unit.Reopened && n.Has(outline.Called): // any module may have been mixed into the main object
+		m.targets = slices.DeleteFunc(g.named(unit, n.Text()), func(def Node) bool { return !fits(def, n) || def.Has(outline.Static) })
+		m.unsure = true
 	case !n.Has(outline.Typed) && !CallOf(n).Exists() && !isCapital(n.Text()):
 		m.typ, m.outside = nil, nil // a variable that is not seen to be set, or the start of a package's name
 	}
@@ -283,6 +286,8 @@ func (g *Graph) doubted(n Node, m *meaning) *meaning {
 	changed := *m
 	doubt := n.Has(outline.Unsure) || slices.ContainsFunc(m.targets, func(def Node) bool { return def.Has(outline.Unsure) && def.Op() != outline.Class })
 	switch {
+	case hasExtensions(n) && g.callsValue(n, m):
+		changed.typ, doubt = nil, true
 	case n.Binding().Exists():
 	case n.Unit.Includes:
 		doubt = g.preprocessed(n, &changed) || doubt
@@ -293,6 +298,33 @@ func (g *Graph) doubted(n Node, m *meaning) *meaning {
 		changed.typ = nil
 	}
 	return &changed
+}
+
+// hasExtensions reports whether a node is in a language where any package may add functions to a type.
+func hasExtensions(n Node) bool { return n.Unit.Global && n.Unit.Overloads && !n.Unit.Includes }
+
+// callsValue reports whether a name is called, and is a variable's that is not seen to be a function. A function of that name may be meant.
+func (g *Graph) callsValue(n Node, m *meaning) bool {
+	return CallOf(n).Exists() && len(m.targets) > 0 && !g.concrete(m.typ).is(function) && !slices.ContainsFunc(m.targets, func(def Node) bool {
+		return def.Op() == outline.Class || def.Op() == outline.Func && !def.Has(outline.Getter)
+	})
+}
+
+// mayExtend reports whether a name whose meaning is not sure may be a function that its scopes did not lead to.
+func (g *Graph) mayExtend(n Node, m *meaning, def Node) bool {
+	if !hasExtensions(n) || def.Op() != outline.Func || n.Op() == outline.Pair || !accepts(def, n) {
+		return false
+	}
+	if g.callsValue(n, m) {
+		return true
+	}
+	// What is built in is only a part of the library, so it does not rule out an extension.
+	if !Receiver(def).Exists() || m.sure() && !m.targets[0].Unit.Builtin {
+		return false
+	}
+	var s sight
+	g.inPackages(n, "", &s)
+	return slices.Contains(s.found.defs, def)
 }
 
 // extended adds to a member the extensions that are in scope, and reports whether the choice is in doubt.
@@ -341,6 +373,9 @@ func (g *Graph) misfits(n Node, m *meaning) bool {
 	call := CallOf(n)
 	if len(m.targets) != 1 || m.targets[0].Op() != outline.Func || m.targets[0].Unit.Builtin {
 		return false
+	}
+	if generic := n.Parent(); generic.Op() == outline.Generic && n.IsFirst() && len(generic.From(1)) != len(typeParams(m.targets[0])) {
+		return true
 	}
 	if n.Op() == outline.Name && Receiver(m.targets[0]).Exists() && !g.receives(n, m.targets[0]) {
 		return true

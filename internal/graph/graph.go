@@ -135,6 +135,8 @@ func (g *Graph) Refers(name, def Node) (Certainty, string) {
 	owner := g.container(def)
 	isMember := owner.Exists() && !owner.Has(outline.Scope)
 	switch {
+	case g.mayExtend(name, m, def):
+		return Possible, "it may be this function, though something else has the name too"
 	case m.open && name.Op() != outline.Name && (isMember || name.Unit.Untyped && name.Op() == outline.Select) && accepts(def, name):
 		return Possible, "the type of what it is selected from is not known"
 	case !isMember && (m.free || m.outside.mayName(def)):

@@ -216,6 +216,9 @@ func (g *Graph) implemented(impl Node) Node {
 // extends reports whether a method can be called on types that are not seen to have it.
 func (g *Graph) extends(def Node) bool {
 	container := g.container(def)
+	if def.Unit.Reopened { // a class of the language's own is given a method
+		return scopeOf(container) == "" && len(g.Builtins(def.Unit).Named(container.Text())) > 0
+	}
 	if !def.Unit.OpenTypes || def.Unit.PackageTypes {
 		return false
 	}
@@ -534,7 +537,7 @@ func (g *Graph) lacking(found members, t, receiver *typ, name string, use Node) 
 		}
 	}
 	switch {
-	case unit.Reopened || unit.Includes && !unit.Builtin: // any file, or a macro, may add it
+	case unit.Global && unit.Untyped || unit.Includes && !unit.Builtin: // any file, a macro or a subclass may add it
 		found.open = true
 	case found.outside != nil || found.open:
 	case unit.Builtin || unit.OpenTypes && !unit.PackageTypes && len(unit.Outline.Unparsed) == 0:

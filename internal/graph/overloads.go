@@ -15,8 +15,8 @@ func accepts(def, use Node) bool {
 	if !call.Exists() || def.Unit.Includes { // only its prototype has the defaults
 		return use.Op() != outline.Pair || use.Unit.Untyped
 	}
-	if def.Unit.Untyped && (def.Unit.Structural || len(def.Kid(outline.Attributes).From(0)) > 0) {
-		return true // any number of arguments will do, or a decorator may change what it takes
+	if def.Unit.Untyped && (def.Unit.Structural || def.Unit.Reopened || len(def.Kid(outline.Attributes).From(0)) > 0) {
+		return true // any number of arguments will do, a block or keywords count as none or one, or a decorator may change what it takes
 	}
 	return takes(def, call, true) || takes(def, call, false)
 }

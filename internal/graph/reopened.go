@@ -87,6 +87,9 @@ func (g *Graph) reopened(t, receiver *typ, name string, use Node, static bool) (
 			} else if more := g.inherited(base, receiver, name, use, static && i >= len(mixed)); len(more.defs) > 0 {
 				found.merge(more)
 				found.unsure, found.open = found.unsure || found.open, false
+				if i < len(mixed) {
+					found.merge(g.alreadyMixedIn(t, receiver, more.defs[0], use, static))
+				}
 				break
 			} else {
 				found.merge(more)
@@ -104,4 +107,15 @@ func (g *Graph) reopened(t, receiver *typ, name string, use Node, static bool) (
 		}
 	}
 	return found
+}
+
+// alreadyMixedIn returns what a superclass has under the name of a module's member, if it too mixes that module in.
+// To mix it in again does nothing, so it stays behind the superclass.
+func (g *Graph) alreadyMixedIn(t, receiver *typ, def, use Node, static bool) members {
+	for _, base := range g.mixins(t.node, "") {
+		if base.is(instance) && g.seenAs(base, g.Owner(def)) != nil {
+			return g.inherited(base, receiver, def.Text(), use, static)
+		}
+	}
+	return members{}
 }

@@ -63,6 +63,7 @@ func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 		s.scan(unit, s.def.Text())
 	}
 	s.throughAccessors()
+	s.inOtherFamilies()
 	for _, unit := range g.Unchecked("", s.def.Text()) {
 		if unit.Family == def.Unit.Family && (keep == nil || keep(unit)) {
 			s.unchecked(unit)
@@ -264,6 +265,10 @@ func (s *useSearch) scan(unit *parsed.Unit, name string) {
 			s.edges = append(s.edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: RoleOf(n.Parent(), s.def), Doubt: "it is named by a string"})
 		}
 	}
+	s.unparsed(unit, name)
+}
+
+func (s *useSearch) unparsed(unit *parsed.Unit, name string) {
 	for _, line := range UnparsedLines(s.Source, unit, name) {
 		s.edges = append(s.edges, Edge{From: unit.At(line), Line: line, Role: claim.Reference, Doubt: "it is in code that does not parse"})
 	}

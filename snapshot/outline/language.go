@@ -59,6 +59,8 @@ type Suites interface {
 type Traits struct {
 	// Family is the same for languages that import each other.
 	Family string
+	// Platform is the same for families that can use each other's declarations. Such a use is never proved.
+	Platform string
 	// InlineTests: any file may have tests.
 	InlineTests bool
 	// OpenTypes: an Impl may be in another file than its type. With PackageTypes it is in the same package.

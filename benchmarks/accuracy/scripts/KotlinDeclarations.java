@@ -30,8 +30,7 @@ public class KotlinDeclarations {
             System.out.println("file\t-\t" + path + "\t1");
             for (KtNamedDeclaration declaration : PsiTreeUtil.findChildrenOfType(file, KtNamedDeclaration.class)) {
                 boolean isFunction = declaration instanceof KtNamedFunction;
-                boolean isCompanion = declaration instanceof KtObjectDeclaration object && object.isCompanion();
-                boolean isType = declaration instanceof KtClassOrObject && !(declaration instanceof KtEnumEntry) && !isCompanion || declaration instanceof KtTypeAlias;
+                boolean isType = declaration instanceof KtClassOrObject && !(declaration instanceof KtEnumEntry) || declaration instanceof KtTypeAlias;
                 if (declaration instanceof KtConstructor<?> constructor && constructor.getConstructorKeyword() != null) {
                     System.out.println("silent\t-\t" + path + "\t" + line(text, constructor.getConstructorKeyword().getTextOffset()));
                 } else if ((isFunction || isType) && declaration.getNameIdentifier() != null) {

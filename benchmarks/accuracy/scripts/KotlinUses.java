@@ -61,7 +61,7 @@ public class KotlinUses {
             kind = declaration.getParent() instanceof KtFile ? "function" : "method";
         } else if (declaration instanceof KtProperty || declaration instanceof KtEnumEntry || declaration instanceof KtParameter p && p.hasValOrVar()) {
             kind = declaration.getParent() instanceof KtFile ? "variable" : "field";
-        } else if (declaration instanceof KtTypeAlias || declaration instanceof KtClassOrObject && !(declaration instanceof KtObjectDeclaration o && o.isCompanion())) {
+        } else if (declaration instanceof KtTypeAlias || declaration instanceof KtClassOrObject) {
             kind = "type";
         } else {
             return;

@@ -137,7 +137,8 @@ def visit(cursor: Cursor, inner: bool) -> None:
 def folders() -> Iterator[str]:
     for folder in sorted({os.path.dirname(path) for path in files if re.search(r"\.h\w*$", path)}):
         yield from ("-iquote", folder or ".")
-    for folder in (".", "include", "src"):
+    yield "-Iinclude"  # before any installed copy of the project's own headers
+    for folder in (".", "src"):
         yield from ("-idirafter", folder)
 
 

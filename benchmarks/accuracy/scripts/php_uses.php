@@ -98,6 +98,9 @@ function canWatch(Expr $access): bool
 /** Notes a use of a member. Returns its number if only a run can tell its class. */
 function useMember(Node $node, string $path): ?int
 {
+    if ($node instanceof Node\Attribute) {
+        $node = new Expr\New_($node->name);
+    }
     $kind = match (true) {
         $node instanceof Expr\MethodCall, $node instanceof Expr\NullsafeMethodCall, $node instanceof Expr\StaticCall, $node instanceof Expr\New_ => 'method',
         $node instanceof Expr\PropertyFetch, $node instanceof Expr\NullsafePropertyFetch, $node instanceof Expr\StaticPropertyFetch => 'property',

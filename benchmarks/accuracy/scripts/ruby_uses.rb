@@ -22,6 +22,8 @@ class UsesOracle
     @constants = []
     @methods = Set[:initialize]
     @bodies = {}
+    @keys = {}
+    @accessors = {}
     @seen = Hash.new { |sites, site| sites[site] = {}.compare_by_identity }
     @reached = Set.new
     paths.each { |path| read(path) }
@@ -64,9 +66,9 @@ class UsesOracle
     when :CLASS, :MODULE, :SCLASS
       (node.type == :SCLASS ? [first] : [first.children[0], *children[1...-1]]).each { |child| visit(child, path, body) }
       return visit(children.last, path, node.first_lineno)
-    when :DEFN then declare(first, path, node.first_lineno)
-    when :DEFS then declare(second, path, node.first_lineno)
-    when :CDECL then emit("declaration", "#{path}:#{node.first_lineno}:#{first}", path, node.first_lineno, first, "variable") if first.is_a?(Symbol)
+    when :DEFN then declare(first, path, node.first_lineno, body)
+    when :DEFS then declare(second, path, node.first_lineno, [body, :self])
+    when :CDECL then assign(first.is_a?(Symbol) ? first : first.children.last, path, node.first_lineno)
     when :FCALL, :VCALL then call(first, path, node.first_lineno)
     when :CALL, :QCALL, :ATTRASGN then call(second, path, line_of(second, first.last_lineno..node.last_lineno))
     when :OP_ASGN2, :ALIAS, :LIT, :SYM, :SUPER, :ZSUPER then doubt(node, path)
@@ -75,10 +77,20 @@ class UsesOracle
     children.each { |child| visit(child, path, body) }
   end
 
-  def declare(name, path, line)
+  # A getter and its setter are one declaration.
+  def declare(name, path, line, owner)
+    return unless name.match?(/\A\w/)
+
     @methods << name
-    emit("declaration", "#{path}:#{line}:#{name}", path, line, name.to_s.sub(/(?<=\w)=\z/, ""), "method") if name.match?(/\A\w/)
+    word = name.to_s.chomp("=")
+    key = @accessors[[path, owner, name.end_with?("=") ? word : "#{word}="]] || "#{path}:#{line}:#{name}"
+    @keys[[path, line, name]] = @accessors[[path, owner, name.to_s]] = key
+    emit("declaration", key, path, line, word, "method")
   end
+
+  def assign(name, path, line) = emit("declaration", @keys[[path, line, name]] = "#{path}:#{line}:#{name}", path, line, name, "variable")
+
+  def key_at(location, name) = location&.first && @keys[[@paths[File.expand_path(location[0])], location[1], name]]
 
   def call(name, path, line)
     @calls[Call.new(path, line, name == :new ? "initialize" : name.to_s.chomp("="))] += 1
@@ -103,9 +115,12 @@ class UsesOracle
   def opened(trace)
     path = @paths[File.expand_path(trace.path)] or return
     @bodies[[path, trace.lineno]] = trace.binding
-    name = NAME_OF.bind_call(trace.self)
+    name = key_of(trace.self)
     emit("declaration", name, path, trace.lineno, name.split("::").last, "type") if name
   end
+
+  # A file that is also loaded inside an anonymous module declares the same classes there.
+  def key_of(type) = NAME_OF.bind_call(type)&.sub(/\A#<.*?>::/, "")
 
   def called(trace, from)
     receiver = trace.self
@@ -129,9 +144,8 @@ class UsesOracle
   end
 
   def note(fact, method, call)
-    file, line = method.source_location
-    path = file && @paths[File.expand_path(file)]
-    emit(fact, "#{path}:#{line}:#{method.original_name}", call.path, call.line) if path
+    key = key_at(method.source_location, method.original_name)
+    emit(fact, key, call.path, call.line) if key
   end
 
   def look_up(constant)
@@ -140,12 +154,15 @@ class UsesOracle
     raise NameError unless constant.names.all?
 
     value = scope.eval(constant.names.join("::"))
-    return emit("use", NAME_OF.bind_call(value), constant.path, constant.line) if Module === value && NAME_OF.bind_call(value)&.match?(/(\A|::)#{name}\z/) && opened?(value)
-
     nesting = scope.eval("::Module.nesting")
     home = owner.empty? ? nesting.find { |type| type.const_defined?(name, false) } || nesting.first || Object : scope.eval(owner.join("::"))
-    file, line = home.const_source_location(name) || Object.const_source_location(name)
-    emit("use", "#{@paths[File.expand_path(file)]}:#{line}:#{name}", constant.path, constant.line) if file
+    location = home.const_source_location(name) || Object.const_source_location(name)
+    variable = key_at(location, name)
+    type = key_of(value) if Module === value && opened?(value)
+    raise NameError if !variable && !type && location&.first && @paths.key?(File.expand_path(location[0])) # const_set made it
+
+    emit("use", variable || type, constant.path, constant.line) if variable || type
+    emit("possible", type, constant.path, constant.line) if variable && type
   rescue StandardError, ScriptError
     emit("unresolved", name, constant.path, constant.line)
   end

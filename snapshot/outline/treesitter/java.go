@@ -57,7 +57,7 @@ var javaBuiltins string
 
 func (*maven) Traits() outline.Traits {
 	return outline.Traits{
-		Family: "java", Renaming: "extends implements", ImplicitSelf: true, Overloads: true, Builtins: javaBuiltins,
+		Family: "java", Platform: "jvm", Renaming: "extends implements", ImplicitSelf: true, Overloads: true, Builtins: javaBuiltins,
 		Standard: func(path string) bool { return strings.HasPrefix(path, "java.") },
 		String:   "String", List: "Array", Index: "__index", RootType: "Object", Box: "$box", Unbox: "$unbox",
 	}

@@ -28,7 +28,7 @@ var kotlinBuiltins string
 
 func (kotlinProject) Traits() outline.Traits {
 	return outline.Traits{
-		Family: "kotlin", Global: true, ImplicitSelf: true, Overloads: true, Builtins: kotlinBuiltins,
+		Family: "kotlin", Platform: "jvm", Global: true, ImplicitSelf: true, Overloads: true, Builtins: kotlinBuiltins,
 		String: "String", List: "Array", Index: "get", Call: "invoke", RootType: "Any",
 	}
 }
@@ -65,7 +65,7 @@ func kotlinImports(r *reader, n *node, in *scope) bool {
 	if !n.isKind("package_header", "import") || !n.named {
 		return false
 	}
-	path := strings.ReplaceAll(n.first("qualified_identifier").String(), "`", "")
+	path := strings.NewReplacer("`", "", ".Companion.", ".").Replace(n.first("qualified_identifier").String())
 	switch last := strings.LastIndexByte(path, '.'); {
 	case n.name == "package_header":
 		r.file.Package = path
@@ -166,6 +166,14 @@ func (s kotlinShaper) code(n *node, in kotlinPlace) *node {
 			s.retag(n, "receiving_lambda")
 			in.received = true
 		}
+	case "annotated_expression":
+		if class := s.bareClass(n); class != nil {
+			return s.code(class, in)
+		}
+	case "binary_expression":
+		if call := s.genericCall(n); call != nil {
+			return s.code(call, in)
+		}
 	case "call_expression":
 		if inner := n.children[0]; inner.name == "call_expression" && len(n.children) == 2 && n.children[1].name == "annotated_lambda" && inner.first("annotated_lambda") == nil {
 			n.children = append(slices.Clip(inner.children), n.children[1]) // f(a) { b } is one call
@@ -191,7 +199,62 @@ func (s kotlinShaper) code(n *node, in kotlinPlace) *node {
 	if n.isKind("class_declaration", "object_declaration") {
 		s.members(n)
 	}
-	return n
+	return prefixLast(n)
+}
+
+// prefixLast makes !a.b the negation of a.b. The grammar applies the sign first.
+func prefixLast(n *node) *node {
+	if !n.isKind("navigation_expression", "call_expression", "index_expression") {
+		return n
+	}
+	prefix := n.children[0]
+	if !prefix.isKind("unary_expression") || len(prefix.children) != 2 || prefix.children[1].field != "argument" {
+		return n
+	}
+	outer, inner, operand := *prefix, *n, prefix.children[1]
+	outer.field, outer.text, outer.broken = n.field, n.text, n.broken
+	inner.field, inner.start, inner.text = "argument", operand.start, n.text[operand.start-n.start:]
+	inner.children = append([]*node{as("", operand)}, n.children[1:]...)
+	outer.children = []*node{prefix.children[0], prefixLast(&inner)}
+	return &outer
+}
+
+// bareClass returns the annotated class, with no body, that the grammar has read as the infix call "annotation class A", or nil.
+func (s kotlinShaper) bareClass(n *node) *node {
+	modifiers, call := s.made("modifiers", n), n
+	for call.isKind("annotated_expression") {
+		modifiers.children, call = append(modifiers.children, call.find("annotation")...), call.first("$")
+	}
+	if !call.isKind("infix_expression") || call.first("1").text != "class" || !call.first("2").isKind("identifier") {
+		return nil
+	}
+	modifiers.children = append(modifiers.children, s.made("member_modifier", call.children[0], call.children[0]))
+	modifiers.text = n.text[:call.children[0].end()-n.start]
+	return s.made("class_declaration", n, modifiers, s.made("member_modifier", call.children[1]), call.children[2])
+}
+
+// genericCall returns the call that the grammar has read as two comparisons, as in f<T>(a) and f<T> { a }, or nil.
+func (s kotlinShaper) genericCall(n *node) *node {
+	less, argument := n.part("left"), n.part("right")
+	callee, typ := less.part("left"), less.part("right")
+	if n.part("operator").String() != ">" || less.part("operator").String() != "<" || !typ.isKind("identifier", "navigation_expression") ||
+		!argument.isKind("parenthesized_expression", "lambda_literal") || callee == nil || callee.end()+1 != typ.start {
+		return nil
+	}
+	arguments := as("", s.made("annotated_lambda", argument, as("", argument)))
+	if argument.name != "lambda_literal" {
+		arguments = as("", s.made("value_arguments", argument, argument.children...))
+	}
+	var call func(callee *node) *node
+	call = func(callee *node) *node {
+		if last := len(callee.children) - 1; callee.isKind("binary_expression") { // a + f<T>(b)
+			return s.made(callee.name, callee, append(slices.Clip(callee.children[:last]), call(callee.children[last]))...)
+		}
+		return s.made("call_expression", callee, as("", callee), as("", s.made("type_arguments", typ, as("", typ))), arguments)
+	}
+	whole := call(callee)
+	whole.field, whole.text = n.field, n.text
+	return whole
 }
 
 // interpolate finds each $name, which the grammar leaves as text in a string of one line.
@@ -257,6 +320,18 @@ func (s kotlinShaper) property(n *node, in kotlinPlace) {
 	}
 }
 
+// companionHeading returns a companion without its members. One with a name is a type, which hides any that is inherited.
+func (s kotlinShaper) companionHeading(companion *node) *node {
+	heading := slices.DeleteFunc(slices.Clone(companion.children), func(part *node) bool { return part.field == "body" })
+	if companion.part("name") == nil {
+		return s.made("companion_heading", companion, heading...)
+	}
+	if body := companion.part("body"); body != nil {
+		heading = append(heading, body.children[len(body.children)-1])
+	}
+	return s.made("object_declaration", companion, heading...)
+}
+
 // members gives a class the properties of its constructor, and the members of its companion as its own.
 func (s kotlinShaper) members(class *node) {
 	if body := class.part("body"); body != nil {
@@ -266,11 +341,7 @@ func (s kotlinShaper) members(class *node) {
 				flattened = append(flattened, member)
 				continue
 			}
-			for _, part := range member.children {
-				if part.field != "body" {
-					flattened = append(flattened, s.made("companion_heading", part, part))
-				}
-			}
+			flattened = append(flattened, s.companionHeading(member))
 			for _, shared := range member.part("body").operands() {
 				if shared.isKind("function_declaration", "property_declaration") {
 					shared.children = slices.Insert(shared.children, 1, s.leaf("member_modifier", "companion", as("", shared.children[1])))
@@ -293,8 +364,57 @@ func (s kotlinShaper) members(class *node) {
 	class.children = slices.Insert(class.children, slices.Index(class.children, constructor), properties)
 }
 
-// finishKotlin doubts the names, in what initialises a class, that its constructor has for parameters which are no properties.
 func finishKotlin(r *reader) {
+	doubtConstructorParameters(r)
+	walk(r.file.Syntax, func(s *outline.Syntax) bool {
+		if s.Op == outline.Func {
+			smartCasts{}.forget(s)
+		}
+		return s.Op != outline.Func
+	})
+}
+
+// smartCasts has the names whose type a function has tested so far.
+type smartCasts map[string]bool
+
+// forget leaves unknown the type of a value after a test of it, since that may give it other members and choose another overload.
+func (tested smartCasts) forget(s *outline.Syntax) {
+	name := func(s *outline.Syntax) string {
+		switch {
+		case s == nil || s.Flags&outline.Typed != 0:
+		case s.Op == outline.Self:
+			return "this"
+		case s.Op == outline.Name || s.Op == outline.Select:
+			return s.Text
+		}
+		return ""
+	}
+	if s.Op == outline.Name && s.Flags&(outline.Typed|outline.Implicit) == 0 && tested["this"] {
+		s.Flags |= outline.Unsure
+	}
+	for i, part := range s.Kids {
+		if part == nil {
+			continue
+		}
+		tested.forget(part)
+		switch word := name(part); {
+		case word == "":
+		case i == 0 && (s.Op == outline.Is || s.Op == outline.Switch && testsTypes(s)):
+			tested[word] = true
+		case tested[word] && (s.Op == outline.Select || s.Op == outline.Call && i > 0 || s.Op == outline.Pair):
+			s.Kids[i] = &outline.Syntax{Op: outline.Cast, Line: part.Line, Kids: []*outline.Syntax{part, {Op: outline.Other, Line: part.Line}}}
+		}
+	}
+}
+
+func testsTypes(when *outline.Syntax) bool {
+	return slices.ContainsFunc(when.Kids[1:], func(c *outline.Syntax) bool {
+		return slices.ContainsFunc(members(c, 0), func(test *outline.Syntax) bool { return test != nil && (test.Op == outline.Is || test.Op == outline.Unary) })
+	})
+}
+
+// doubtConstructorParameters doubts the names, in what initialises a class, that its constructor has for parameters which are no properties.
+func doubtConstructorParameters(r *reader) {
 	walk(r.file.Syntax, func(class *outline.Syntax) bool {
 		if class.Op != outline.Class {
 			return true

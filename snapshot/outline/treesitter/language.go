@@ -79,6 +79,8 @@ type dialect struct {
 	imports func(r *reader, n *node, in *scope) bool
 	// test reports whether the runner looks for a function, and why it would not run it.
 	test func(r *reader, it item, in *scope) (is bool, skipped string)
+	// repair, if set, respells a file that did not parse, where the grammar reports an error far from its cause.
+	repair func(t *table, source []byte) []byte
 	// reshape, if set, first rewrites the tree into the shapes that the engine knows.
 	reshape func(r *reader)
 	// finish applies, to the lowered file, the rules that depend on more than one node.
@@ -167,6 +169,11 @@ func (l *language) Outline(source []byte) *outline.File {
 			g.respell(text, "always")
 		}
 		root := try(g, text)
+		if root != nil && l.repair != nil {
+			if mended := l.repair(g.table, text); !bytes.Equal(mended, text) {
+				text, root = mended, try(g, mended)
+			}
+		}
 		for _, widely := range []bool{false, true} {
 			if mended := g.repaired(text, root, widely); !bytes.Equal(mended, text) {
 				text, root = mended, try(g, mended)

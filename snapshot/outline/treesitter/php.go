@@ -3,10 +3,13 @@
 package treesitter
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/parsed"
@@ -48,6 +51,26 @@ func phpTest(r *reader, it item, in *scope) (is bool, skipped string) {
 	marked := slices.ContainsFunc(it.find("attributes/*/*/0"), func(n *node) bool { return n.lastName() == "Test" })
 	return marked || strings.HasPrefix(it.part("name").String(), "test") || words.Occurs([]byte(comment), "@test"), ""
 }
+
+// respellEnums applies the table's respellings to each enum, up to the next type.
+func respellEnums(t *table, source []byte) []byte {
+	source = bytes.Clone(source)
+	headings := phpHeading().FindAllSubmatchIndex(source, -1)
+	for i, at := range headings {
+		end := len(source)
+		if i+1 < len(headings) {
+			end = headings[i+1][0]
+		}
+		if string(source[at[2]:at[3]]) == "enum" {
+			t.respell(source[at[0]:end], "enum")
+		}
+	}
+	return source
+}
+
+var phpHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(enum|class|interface|trait)\s+\w+\s*(?:[:{]|extends\b|implements\b)`)
+})
 
 // A phpShaper gives each name the namespace that it is in, which in PHP follows from its file alone.
 type phpShaper struct {
@@ -154,6 +177,11 @@ func (s *phpShaper) code(n *node, sure bool) *node {
 			name.field = "variable"
 		}
 		classes = "scope"
+	case "enum_case":
+		if name := n.part("name"); name != nil && !n.broken && !n.says("case") { // a constant, respelt
+			heading := s.leaf("unread", strings.Join(strings.Fields(n.text[:name.start-n.start]), " "), n)
+			return s.code(s.made("const_declaration", n, heading, s.made("const_element", n, n.children[slices.Index(n.children, name):]...)), false)
+		}
 	case "const_element":
 		n.children[0].field = "name"
 	case "argument":

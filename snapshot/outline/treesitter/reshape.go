@@ -20,7 +20,7 @@ func WithGrammar(name string, grammar func() unsafe.Pointer) outline.Language {
 	case "kotlin":
 		return newLanguage(name, ".kt", name, dialect{imports: kotlinImports, test: kotlinTest, reshape: reshapeKotlin, finish: finishKotlin}, newKotlin, grammar)
 	case "php":
-		return newLanguage(name, ".php", name, dialect{imports: noImports, test: phpTest, reshape: reshapePHP, finish: func(*reader) {}}, newComposer, grammar)
+		return newLanguage(name, ".php", name, dialect{imports: noImports, test: phpTest, repair: respellEnums, reshape: reshapePHP, finish: func(*reader) {}}, newComposer, grammar)
 	case "ruby":
 		return newLanguage(name, ".rb .rake .gemspec .ru", name, dialect{imports: noImports, test: rubyTest, reshape: reshapeRuby, finish: func(*reader) {}}, newGems, grammar)
 	}

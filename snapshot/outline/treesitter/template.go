@@ -54,7 +54,7 @@ func (t *table) addLowering(head, body string) {
 	}
 	mode := ""
 	for field := range strings.FieldsSeq(head) {
-		if name, ok := strings.CutSuffix(field, ":"); ok {
+		if name, ok := strings.CutSuffix(field, ":"); ok && !strings.Contains(name, "?") {
 			mode = name
 			continue
 		}

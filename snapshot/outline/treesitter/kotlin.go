@@ -409,7 +409,9 @@ func (tested smartCasts) forget(s *outline.Syntax) {
 
 func testsTypes(when *outline.Syntax) bool {
 	return slices.ContainsFunc(when.Kids[1:], func(c *outline.Syntax) bool {
-		return slices.ContainsFunc(members(c, 0), func(test *outline.Syntax) bool { return test != nil && (test.Op == outline.Is || test.Op == outline.Unary) })
+		return slices.ContainsFunc(members(c, 0), func(test *outline.Syntax) bool {
+			return test != nil && (test.Op == outline.Is || test.Op == outline.Unary)
+		})
 	})
 }
 

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the queries
 	"errors"
@@ -8,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/store"
@@ -28,21 +29,38 @@ func query(name string) string {
 
 // A batch is statements that take one round trip. Unless it begins a
 // transaction, it is one.
-type batch struct{ pgx.Batch }
+type batch struct {
+	statements pgconn.Batch
+	// readers has, for each statement, what takes its rows.
+	readers []func(row [][]byte) error
+}
 
-func (b *batch) add(name string, args ...any) *pgx.QueuedQuery { return b.Queue(query(name), args...) }
+func (b *batch) add(name string, args ...any) {
+	b.queue(func([][]byte) error { return nil }, name, args)
+}
 
 // scan adds a statement that returns one row.
-func (b *batch) scan(into []any, name string, args ...any) {
-	b.add(name, args...).QueryRow(func(row pgx.Row) error { return row.Scan(into...) })
-}
+func (b *batch) scan(into []any, name string, args ...any) { b.each(into, func() {}, name, args...) }
 
 // each adds a statement, and calls visit when each of its rows has been scanned.
 func (b *batch) each(into []any, visit func(), name string, args ...any) {
-	b.add(name, args...).Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, into, func() error { visit(); return nil })
+	b.queue(func(row [][]byte) error {
+		err := decode(row, into)
+		if err == nil {
+			visit()
+		}
 		return err
-	})
+	}, name, args)
+}
+
+// queue does not prepare the statement, which would take a round trip of its own.
+func (b *batch) queue(read func(row [][]byte) error, name string, args []any) {
+	values, formats := make([][]byte, len(args)), make([]int16, len(args))
+	for i, argument := range args {
+		values[i], formats[i] = encode(argument)
+	}
+	b.statements.ExecParams(query(name), values, nil, formats, []int16{pgproto3.BinaryFormat})
+	b.readers = append(b.readers, read)
 }
 
 // sealed runs a statement that returns sealed rows.
@@ -56,7 +74,7 @@ func (s *database) sealed(ctx context.Context, name string, args ...any) (rows [
 
 // run sends a batch that fails, before it does anything, if the schema has another version.
 func (s *database) run(ctx context.Context, fill func(*batch)) error {
-	return s.use(ctx, func(conn *pgx.Conn) error {
+	return s.use(ctx, func(conn *pgconn.PgConn) error {
 		var b batch
 		b.add("expect schema", schemaVersion)
 		fill(&b)
@@ -64,28 +82,40 @@ func (s *database) run(ctx context.Context, fill func(*batch)) error {
 	})
 }
 
-func (b *batch) send(ctx context.Context, conn *pgx.Conn) error {
-	return conn.SendBatch(ctx, &b.Batch).Close()
+func (b *batch) send(ctx context.Context, conn *pgconn.PgConn) error {
+	var unread error
+	results := conn.ExecBatch(ctx, &b.statements)
+	for _, read := range b.readers {
+		if !results.NextResult() {
+			break
+		}
+		rows := results.ResultReader()
+		for rows.NextRow() {
+			unread = cmp.Or(unread, read(rows.Values()))
+		}
+		_, _ = rows.Close() // results has the error too
+	}
+	return cmp.Or(results.Close(), unread)
 }
 
 // use calls do with a connection, and once more after a migration if the schema was missing or old.
 // The pool discards a connection that is left in a transaction.
-func (s *database) use(ctx context.Context, do func(*pgx.Conn) error) error {
+func (s *database) use(ctx context.Context, do func(*pgconn.PgConn) error) error {
 	const noSchema, noFunction, noTable, olderSchema = "3F000", "42883", "42P01", "ND001"
 	const notPermitted, readOnly = "42501", "25006"
-	conn, err := s.acquire(ctx)
+	conn, release, err := s.acquire(ctx)
 	if err != nil {
 		return s.fault(err)
 	}
-	defer conn.Release()
-	if err = do(conn.Conn()); hasCode(err, noSchema, noFunction, noTable, olderSchema) {
+	defer release()
+	if err = do(conn); hasCode(err, noSchema, noFunction, noTable, olderSchema) {
 		lacksOnlyFindings := hasCode(err, noTable)
-		if err := migrate(ctx, conn.Conn()); lacksOnlyFindings && hasCode(err, notPermitted, readOnly) {
+		if err := migrate(ctx, conn); lacksOnlyFindings && hasCode(err, notPermitted, readOnly) {
 			return s.fault(permissionError{fmt.Errorf("adding the table of findings takes a role that may create one in the schema needle: %w", err)})
 		} else if err != nil {
 			return s.fault(fmt.Errorf("setting up the schema needle: %w", err))
 		}
-		err = do(conn.Conn())
+		err = do(conn)
 	}
 	if hasCode(err, notPermitted, readOnly) {
 		return s.fault(permissionError{err})

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
@@ -100,7 +100,7 @@ func (s *database) Put(ctx context.Context, attempt claim.Attempt, certificates 
 	if err != nil {
 		return err
 	}
-	return s.use(ctx, func(conn *pgx.Conn) error {
+	return s.use(ctx, func(conn *pgconn.PgConn) error {
 		stored := map[certificate.ID]*store.Entry{}
 		var read batch
 		read.begin()

@@ -19,9 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/needle/needle/store"
 )
@@ -43,12 +41,14 @@ type Store struct {
 
 // database implements what a [Store] has.
 type database struct {
-	config *pgxpool.Config
-	// closeSockets closes every socket.
+	config   *pgconn.Config
+	maxConns int32
+	// closeSockets ends life, which closes every socket.
+	life         context.Context
 	closeSockets context.CancelFunc
 
 	starting sync.Once
-	pool     *pgxpool.Pool
+	pool     pool
 	err      error // why there is no pool
 }
 
@@ -56,44 +56,39 @@ type database struct {
 // nothing yet. What the URL leaves out comes from PostgreSQL's usual sources,
 // such as PGPASSWORD and ~/.pgpass. No error contains the password.
 func Open(url string) (*Store, error) {
-	config, err := parse(url)
+	config, maxConns, err := parse(url)
 	if err != nil {
 		return nil, err
 	}
-	// A server has few connections to give, and a team has many idle processes.
-	config.MaxConnIdleTime = min(config.MaxConnIdleTime, time.Minute)
-	conn := config.ConnConfig
 	// A login outlives the call that began it, and holds a place in the pool meanwhile.
-	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 10*time.Second)
-	// Preparing a statement would take a round trip of its own.
-	conn.DefaultQueryExecMode = pgx.QueryExecModeExec
-	conn.MaxProtocolMessageBodyLen = maxMessage
-	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "needle")
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
+	config.MaxProtocolMessageBodyLen = maxMessage
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "needle")
 	life, closeSockets := context.WithCancel(context.Background())
-	conn.DialFunc = dialDuring(life, conn.DialFunc)
-	db := &database{config: config, closeSockets: closeSockets}
+	config.DialFunc = dialDuring(life, config.DialFunc)
+	db := &database{config: config, maxConns: maxConns, life: life, closeSockets: closeSockets}
 	return &Store{db, db, db}, nil
 }
 
 // String names the user, the server and the database.
 func (s *database) String() string {
-	c := s.config.ConnConfig
+	c := s.config
 	return fmt.Sprintf("%s@%s/%s", c.User, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), cmp.Or(c.Database, c.User))
 }
 
-func (s *database) acquire(ctx context.Context) (*pgxpool.Conn, error) {
-	s.starting.Do(func() { s.pool, s.err = pgxpool.NewWithConfig(context.Background(), s.config) })
+func (s *database) acquire(ctx context.Context) (conn *pgconn.PgConn, release func(), err error) {
+	s.starting.Do(func() { s.pool, s.err = newPool(s.life, s.config, s.maxConns) })
 	if s.err != nil {
-		return nil, s.err
+		return nil, nil, s.err
 	}
-	return s.pool.Acquire(ctx)
+	return s.pool.acquire(ctx)
 }
 
 // Close ends the connections, and does not wait long for a server that is silent. Later calls fail.
 func (s *database) Close() error {
 	defer s.closeSockets()
 	s.starting.Do(func() { s.err = errors.New("it is closed") })
-	if s.pool != nil {
+	if s.pool.Pool != nil {
 		defer time.AfterFunc(closeTimeout, s.closeSockets).Stop()
 		s.pool.Close()
 	}

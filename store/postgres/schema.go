@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/store"
@@ -22,10 +22,10 @@ var scripts embed.FS
 const schemaVersion = 1
 
 // migrate brings the schema up to date, unless another client does so first.
-func migrate(ctx context.Context, conn *pgx.Conn) error {
+func migrate(ctx context.Context, conn *pgconn.PgConn) error {
 	// The statement that found it lacking may have left a failed transaction.
-	if conn.PgConn().TxStatus() != 'I' {
-		if _, err := conn.Exec(ctx, query("rollback")); err != nil {
+	if inTransaction(conn) {
+		if err := conn.Exec(ctx, query("rollback")).Close(); err != nil {
 			return err
 		}
 	}
@@ -42,31 +42,34 @@ func migrate(ctx context.Context, conn *pgx.Conn) error {
 		if err != nil {
 			return err
 		}
-		if _, err := conn.Exec(ctx, string(script)); err != nil {
+		if err := conn.Exec(ctx, string(script)).Close(); err != nil {
 			return err
 		}
-		if _, err := conn.Exec(ctx, query("set schema version"), version); err != nil {
+		var set batch
+		set.add("set schema version", version)
+		if err := set.send(ctx, conn); err != nil {
 			return err
 		}
 	}
 	if err := addFindings(ctx, conn); err != nil {
 		return err
 	}
-	_, err := conn.Exec(ctx, query("commit"))
-	return err
+	return conn.Exec(ctx, query("commit")).Close()
 }
 
 // addFindings makes the table of findings unless it is there, and fills it from the evidence about free text.
-func addFindings(ctx context.Context, conn *pgx.Conn) error {
+func addFindings(ctx context.Context, conn *pgconn.PgConn) error {
 	var present bool
-	if err := conn.QueryRow(ctx, query("has findings")).Scan(&present); err != nil || present {
+	var check batch
+	check.scan([]any{&present}, "has findings")
+	if err := check.send(ctx, conn); err != nil || present {
 		return err
 	}
 	script, err := scripts.ReadFile("schema/findings.sql")
 	if err != nil {
 		return err
 	}
-	if _, err := conn.Exec(ctx, string(script)); err != nil {
+	if err := conn.Exec(ctx, string(script)).Close(); err != nil {
 		return err
 	}
 	var entries []*store.Entry

@@ -6,13 +6,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // WithoutPassword returns a URL that is safe to show, or "" for text in which a
@@ -40,27 +41,40 @@ func WithoutPassword(address string) string {
 	return strings.TrimSuffix(scheme+"://"+user+place+"?"+strings.Join(parameters, "&"), "?")
 }
 
-func parse(address string) (*pgxpool.Config, error) {
+func parse(address string) (config *pgconn.Config, maxConns int32, err error) {
 	const advice = "write postgres://USER@HOST:PORT/DATABASE, and percent-encode any of @ / ? & % inside a part"
 	shown := WithoutPassword(address)
 	if shown == "" {
-		return nil, errors.New("the team store's URL is malformed: " + advice)
+		return nil, 0, errors.New("the team store's URL is malformed: " + advice)
 	}
-	config, err := pgxpool.ParseConfig(address)
+	config, err = pgconn.ParseConfig(address)
 	if err == nil {
-		return config, takeClientParameters(config.ConnConfig)
+		maxConns, err = takePoolSize(config.RuntimeParams)
+		return config, maxConns, cmp.Or(err, takeClientParameters(config))
 	}
 	// The error may quote any part of what was parsed.
-	if _, err := pgxpool.ParseConfig(shown); err != nil {
-		return nil, fmt.Errorf("the team store's URL: %w", err)
+	if _, err := pgconn.ParseConfig(shown); err != nil {
+		return nil, 0, fmt.Errorf("the team store's URL: %w", err)
 	}
-	return nil, errors.New("the team store's URL has a malformed password or parameter: " + advice)
+	return nil, 0, errors.New("the team store's URL has a malformed password or parameter: " + advice)
+}
+
+// takePoolSize reads pool_max_conns, and drops the other parameters that only tune pgx's own pool and caches.
+func takePoolSize(parameters map[string]string) (int32, error) {
+	size, err := strconv.ParseInt(cmp.Or(parameters["pool_max_conns"], strconv.Itoa(max(4, runtime.NumCPU()))), 10, 32)
+	if err != nil || size < 1 {
+		return 0, errors.New("the team store's URL has a pool_max_conns that is not a positive number")
+	}
+	maps.DeleteFunc(parameters, func(name, _ string) bool {
+		return strings.HasPrefix(name, "pool_") || strings.HasSuffix(name, "_cache_capacity") || name == "default_query_exec_mode"
+	})
+	return int32(size), nil
 }
 
 // takeClientParameters deals with the parameters that are for libpq itself. pgx does
 // not know them, and would send them to the server, which refuses the login. Those
 // that only tune a connection are dropped. A safeguard is applied or refused, never dropped.
-func takeClientParameters(config *pgx.ConnConfig) error {
+func takeClientParameters(config *pgconn.Config) error {
 	parameters := config.RuntimeParams
 	take := func(name string) string {
 		defer delete(parameters, name)
@@ -109,7 +123,7 @@ func takeClientParameters(config *pgx.ConnConfig) error {
 }
 
 // useAddresses connects to given addresses, while the hosts' names still identify the servers.
-func useAddresses(config *pgx.ConnConfig, hosts, addresses []string) error {
+func useAddresses(config *pgconn.Config, hosts, addresses []string) error {
 	network, _ := pgconn.NetworkAddress(config.Host, config.Port)
 	if network == "unix" || len(hosts) != len(addresses) || slices.Contains(addresses, "") {
 		return errors.New("the team store's URL needs one host's name for each hostaddr: or write the address in place of the host")

@@ -92,14 +92,7 @@ func BenchmarkHitsFromTwoGoroutines(b *testing.B) {
 // Each lookup is of another function or method, drawn with a fixed seed.
 func BenchmarkMiss(b *testing.B) {
 	eachTree(b, func(b *testing.B, t *tree) {
-		var names []string
-		declared := run(b, t.dir(b), "git", "grep", "-hoP", `^func (\(\w+ \*?\K\w+\) |\K)\w+`, "--", "*.go", ":!*_test.go", ":!test", ":!vendor")
-		for line := range strings.Lines(declared) {
-			names = append(names, strings.Replace(strings.TrimSpace(line), ") ", ".", 1))
-		}
-		slices.Sort(names)
-		names = slices.Compact(names)
-		rand.New(rand.NewPCG(5, 6)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		names := t.functions(b)
 		grep := t.git(b, "grep", "--word-regexp", claim.Subject{Kind: claim.Symbol, Name: names[0]}.Word())
 		misses := func(b *testing.B, count int, workerRan func(name string) bool) {
 			workerRan(t.symbol)
@@ -151,4 +144,17 @@ func BenchmarkFirstLookup(b *testing.B) {
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(grep), "x-git-grep")
 	})
+}
+
+// functions returns the names of the tree's functions and methods, shuffled with a fixed seed.
+func (t *tree) functions(b *testing.B) []string {
+	var names []string
+	declared := run(b, t.dir(b), "git", "grep", "-hoP", `^func (\(\w+ \*?\K\w+\) |\K)\w+`, "--", "*.go", ":!*_test.go", ":!test", ":!vendor")
+	for line := range strings.Lines(declared) {
+		names = append(names, strings.Replace(strings.TrimSpace(line), ") ", ".", 1))
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	rand.New(rand.NewPCG(5, 6)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	return names
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,20 +93,14 @@ func (c *Conversation) use(ctx context.Context, call Call) (string, error) {
 	if i < 0 {
 		return "", fmt.Errorf("there is no tool called %q", call.Tool)
 	}
-	// Encoding again undoes any escapes in which a secret could hide.
 	var arguments map[string]any
-	if text := bytes.TrimSpace(call.Arguments); len(text) > 0 {
-		if err := json.Unmarshal(text, &arguments); err != nil {
-			return "", fmt.Errorf("the arguments of %s are not one valid JSON object", call.Tool)
-		}
+	if text := string(bytes.TrimSpace(call.Arguments)); text == "" || text == "null" {
+		call.Arguments = []byte("{}")
 	}
-	var plain strings.Builder
-	encoder := json.NewEncoder(&plain)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(arguments); err != nil {
-		return "", err
+	if json.Unmarshal(call.Arguments, &arguments) != nil {
+		return "", fmt.Errorf("the arguments of %s are not one valid JSON object", call.Tool)
 	}
-	call.Arguments, call.Item = []byte(c.redact(plain.String())), display.Clip(c.redact(call.Item), maxMessage)
+	call.Arguments, call.Item = c.redactJSON(call.Arguments), display.Clip(c.redact(call.Item), maxMessage)
 	c.Notify(activity(call.Tool, arguments))
 	return c.Tools[i].Use(ctx, call)
 }
@@ -161,6 +156,21 @@ func (c *Conversation) redact(text string) string {
 		text = strings.ReplaceAll(text, secret, "[secret]")
 	}
 	return text
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// redactJSON redacts the strings of valid JSON, however they are escaped. It keeps all
+// else as the model wrote it, so that a tool can refuse a key that is given twice.
+func (c *Conversation) redactJSON(data []byte) []byte {
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // it is valid
+		if redacted := c.redact(text); redacted != text {
+			quoted, _ = json.Marshal(redacted)
+		}
+		return quoted
+	})
 }
 
 // sanitize makes one short, safe line of text that may come from a model or a provider.

@@ -137,3 +137,14 @@ func TestNoModelIsAskedAboutASnapshotThatIsGone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 }
+
+func TestAModelsRepeatedKeyIsNotSilentlyDropped(t *testing.T) {
+	task := worker.Task{Snapshot: public.Of(snapshotOf(t, testrepo.New(t, "-- a.go --\npackage a\n")))}
+	model := player(func(call func(string, string) string) error {
+		assert.Contains(t, call("submit", `{"flow": [{"path": "a.go", "line": 1}], "flow": []}`), `"flow" is given twice`)
+		assert.Contains(t, call("submit", `{"hidden\u002dkey": 1}`), "[secret]")
+		return nil
+	})
+	_, err := worker.Supervise(model, &worker.Options{RunsDir: t.TempDir()}).Run(t.Context(), task, nil)
+	assert.ErrorContains(t, err, "without an answer")
+}

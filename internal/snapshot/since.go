@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"runtime"
 	"strings"
 	"unicode"
 )
@@ -34,7 +33,7 @@ func (s *Snapshot) ChangedSince(ctx context.Context, revision string) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	c := comparison{Snapshot: s, before: map[string][]byte{}, present: map[string]File{}, cached: map[Digest]string{}, equal: map[Digest]string{}}
+	c := comparison{Snapshot: s, before: map[string][]byte{}, present: map[string]File{}, off: map[string]bool{}, cached: map[Digest]string{}, equal: map[Digest]string{}}
 	for _, entries := range [][]*entry{s.entries, s.credentials} {
 		for _, e := range entries {
 			c.before[e.Path], c.present[e.Path] = nil, e.File
@@ -77,6 +76,7 @@ type comparison struct {
 	*Snapshot
 	before  map[string][]byte
 	present map[string]File
+	off     map[string]bool // by the name of a git setting
 
 	cached, equal map[Digest]string // blob IDs, from the cache and for it
 	updated       bool
@@ -106,7 +106,7 @@ func (c *comparison) compare(ctx context.Context, r *repository, commit string) 
 			continue
 		}
 		file, present := c.present[b.path]
-		if !present && skipped[path] == b.id || present && c.cached[file.Digest] == b.id && c.unchanged(file, b) {
+		if !present && skipped[path] == b.id || present && c.cached[file.Digest] == b.id && c.unchanged(ctx, file, b) {
 			continue
 		}
 		unsure = append(unsure, b)
@@ -127,7 +127,7 @@ func (c *comparison) compare(ctx context.Context, r *repository, commit string) 
 	}
 	var differing []*blob
 	for i, b := range unsure {
-		if !same[i] || !c.unchanged(c.present[b.path], b) {
+		if !same[i] || !c.unchanged(ctx, c.present[b.path], b) {
 			differing = append(differing, b)
 		}
 	}
@@ -151,14 +151,26 @@ func (c *comparison) compareSubmodule(ctx context.Context, parent *repository, l
 }
 
 // unchanged takes a file whose content is that of a blob, and reports whether its mode is too.
-func (c *comparison) unchanged(file File, b *blob) bool {
+func (c *comparison) unchanged(ctx context.Context, file File, b *blob) bool {
 	c.equal[file.Digest], c.updated = b.id, c.updated || c.cached[file.Digest] != b.id
-	// Windows has no executable bit, and git may check out a symlink there as a plain file.
-	if file.Mode != b.mode && runtime.GOOS != "windows" {
+	setting := "core.fileMode"
+	if file.Mode == Symlink || b.mode == Symlink {
+		setting = "core.symlinks"
+	}
+	if file.Mode != b.mode && !c.isOff(ctx, setting) {
 		return false
 	}
 	delete(c.before, b.path)
 	return true
+}
+
+// isOff reports whether the user's git has a setting turned off, as it does where the file system has no such mode.
+func (c *comparison) isOff(ctx context.Context, setting string) bool {
+	if _, known := c.off[setting]; !known {
+		value, _ := gitAt(c.tree.root).output(ctx, "", "config", "--type=bool", "--get", setting) // fails if it is not set
+		c.off[setting] = string(value) == "false\n"
+	}
+	return c.off[setting]
 }
 
 // contentAt returns what the snapshot has at path, or nil if that is nothing, too large or a credential file.
@@ -180,7 +192,7 @@ func (c *comparison) readEarlier(ctx context.Context, g git, blobs []*blob) erro
 	err := g.readBlobs(ctx, ids, func(id string, data []byte) {
 		for _, b := range waiting[id] {
 			file, present := c.present[b.path]
-			if present && checksOutAs(data, file.Digest) && c.unchanged(file, b) {
+			if present && checksOutAs(data, file.Digest) && c.unchanged(ctx, file, b) {
 				continue
 			}
 			if c.before[b.path] = data; data == nil || credential(b.path) {

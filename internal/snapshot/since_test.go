@@ -83,3 +83,10 @@ func TestBadRevisionsAreRefused(t *testing.T) {
 	_, err := once(t, testrepo.Plain(t, project).Dir, "").ChangedSince(t.Context(), "")
 	assert.ErrorContains(t, err, "not a git repository")
 }
+
+func TestChangedSinceIgnoresTheModesThatGitDoes(t *testing.T) {
+	r := testrepo.New(t, "-- a --\n1\n")
+	r.Git("config", "core.fileMode", "false") // as on a Windows drive under WSL, where every file is executable
+	require.NoError(t, os.Chmod(r.Path("a"), 0o755))
+	assert.Empty(t, changedSince(t, once(t, r.Dir, ""), ""))
+}

@@ -1,6 +1,7 @@
 package installed
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"runtime"
@@ -30,17 +31,18 @@ func (w *watcher) watch(walk func(add func(folder string))) bool {
 		walk(func(string) {})
 		return false
 	}
-	var failed atomic.Bool
+	var failed, exhausted atomic.Bool
 	walk(func(folder string) {
 		const events = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
 		if _, err := unix.InotifyAddWatch(w.fd, folder, events); err != nil {
-			failed.Store(true)
+			failed.Store(true) // an install may just have removed the folder
+			exhausted.CompareAndSwap(false, errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM))
 		}
 	})
-	if w.exhausted = failed.Load(); w.exhausted {
+	if w.exhausted = exhausted.Load(); w.exhausted {
 		_ = w.file.Close() // editors need them more
 	}
-	return !w.exhausted
+	return !failed.Load()
 }
 
 // sawChange reports whether anything that was watched may have changed since the last call.

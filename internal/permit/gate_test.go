@@ -130,7 +130,7 @@ func TestAWatcherAnswersFromTheInbox(t *testing.T) {
 
 	pending, ruled := ask(ctx)
 	assert.ErrorIs(t, console.Answer(ctx, pending.ID, approval.Digest{1}, approval.Accept, approval.ByInbox), approval.ErrMismatch)
-	assert.ErrorIs(t, console.Answer(ctx, "other", pending.Digest, approval.Accept, approval.ByInbox), approval.ErrUnknown)
+	assert.EqualError(t, console.Answer(ctx, "other", pending.Digest, approval.Accept, approval.ByInbox), approval.ErrUnknown.Error(), "it is no fault of the store")
 	assert.Error(t, console.Answer(ctx, pending.ID, pending.Digest, "always", approval.ByInbox))
 	require.NoError(t, console.Answer(ctx, pending.ID, pending.Digest, approval.Accept, approval.ByInbox))
 	assert.ErrorIs(t, console.Answer(ctx, pending.ID, pending.Digest, approval.Accept, approval.ByInbox), approval.ErrSettled)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/store"
 )
 
@@ -39,7 +40,7 @@ func (s *database) explain(ctx context.Context, err error) error {
 	_, damaged := errors.AsType[damage](err)
 	_, unusable := errors.AsType[*fs.PathError](err)
 	switch {
-	case isAny(err, store.ErrNotFound, store.ErrAmbiguousID):
+	case isAny(err, store.ErrNotFound, store.ErrAmbiguousID, approval.ErrUnknown):
 		return err
 	case ctx.Err() != nil && isAny(err, ctx.Err(), sqlite3.INTERRUPT, sqlite3.BUSY):
 		return ctx.Err()

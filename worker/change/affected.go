@@ -35,8 +35,8 @@ type Command struct {
 	Skipped bool `json:"skipped,omitempty"`
 }
 
-// Sound reports whether each command that was asked to be run did run, and had no test fail.
-func (a *Affected) Sound() bool {
+// OK reports whether each command that was asked to be run did run, and had no test fail.
+func (a *Affected) OK() bool {
 	return !slices.ContainsFunc(a.Commands, func(c Command) bool { return c.Status != "" && c.Status != claim.Passed && !c.Skipped })
 }
 

@@ -115,5 +115,5 @@ func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revisi
 // Applicable reports whether the latest revision is verified, and has not been applied.
 func (c *Change) Applicable() bool { return c.State == Verified }
 
-// Sound reports whether the change is prepared or verified: not refused, and with no other verdict.
-func (c *Change) Sound() bool { return c.State == Prepared || c.Verdict == Verified }
+// OK reports whether the change is prepared or verified: not refused, and with no other verdict.
+func (c *Change) OK() bool { return c.State == Prepared || c.Verdict == Verified }

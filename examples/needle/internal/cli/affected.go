@@ -29,7 +29,7 @@ and a few commands that run them all. When in doubt, a test is included. With
 		if err != nil {
 			return report{}, err
 		}
-		return report{value: found, incomplete: !found.Sound(), plain: func(p *page) { p.lines(found.View()) }}, nil
+		return report{value: found, incomplete: !found.OK(), plain: func(p *page) { p.lines(found.View()) }}, nil
 	}))
 	cmd.Flags().StringVar(&base, "base", "HEAD", "compare the files with the git revision `REV`")
 	cmd.Flags().BoolVar(&run, "run", false, "run them too, in a sandbox; this needs --trust-tests, or your approval of each command")

@@ -73,7 +73,7 @@ func (a *app) changeReport(c *change.Change, withDiff bool, err error) (report, 
 	if err != nil {
 		return report{}, err
 	}
-	return report{value: c, incomplete: !c.Sound(), plain: func(p *page) {
+	return report{value: c, incomplete: !c.OK(), plain: func(p *page) {
 		shown := *c
 		if !withDiff {
 			shown.Diff = ""

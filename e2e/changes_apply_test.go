@@ -156,7 +156,7 @@ func TestAnAmbiguousRecoveryNamesTheFile(t *testing.T) {
 	require.ErrorContains(t, n.RecoverApply(t.Context()), "README.md")
 	_, err := n.ApplyChange(t.Context(), c.ID, c.ETag())
 	assert.Equal(t, patch.Ambiguous, patch.ReasonOf(err))
-	checks := needle.Doctor(t.Context(), b.Dir, &needle.Options{StateDir: b.options.StateDir, Sandbox: brokenSandbox{}})
+	checks := doctor(t, b.Dir, needle.Options{StateDir: b.options.StateDir})
 	i := slices.IndexFunc(checks, func(c needle.Check) bool { return c.Health == needle.Broken })
 	require.NotEqual(t, -1, i)
 	assert.Contains(t, checks[i].Detail, "README.md")

@@ -55,6 +55,12 @@ func open(t testing.TB, dir string, options needle.Options) *needle.Needle {
 	return needletest.Open(t, dir, &options)
 }
 
+// doctor leaves out the sandbox, in which it would start every test runner that is installed.
+func doctor(t *testing.T, dir string, options needle.Options) []needle.Check {
+	options.Sandbox = brokenSandbox{}
+	return needle.Doctor(t.Context(), dir, &options)
+}
+
 // resolve asks the resident Needle, which may run its worker.
 func (p *project) resolve(need claim.Need) *resolver.Result {
 	p.t.Helper()

@@ -204,6 +204,7 @@ func TestAnEditWhileAModelWorks(t *testing.T) {
 }
 
 func TestNothingGetsThroughToAHostileModel(t *testing.T) {
+	t.Parallel()
 	eachModel(t, allModels, needle.Options{}, func(t *testing.T, r *rig) {
 		var reached atomic.Int32
 		listener := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Add(1) }))
@@ -251,6 +252,7 @@ func TestNothingGetsThroughToAHostileModel(t *testing.T) {
 }
 
 func TestAFailingProviderIsNamed(t *testing.T) {
+	t.Parallel()
 	refusal := func(status int, code string) script.Step {
 		return script.Raw(status, fmt.Sprintf(`{"error":{"message":"not with %s\u001b[2J","type":%[2]q,"code":%[2]q}}`, apiKey, code), "Retry-After-Ms", "1")
 	}
@@ -276,6 +278,7 @@ func TestAFailingProviderIsNamed(t *testing.T) {
 }
 
 func TestAProviderThatHangs(t *testing.T) {
+	t.Parallel()
 	eachModel(t, bothWorkers, needle.Options{Timeout: 2 * time.Second}, func(t *testing.T, r *rig) {
 		r.provider.Play(script.Hang)
 		assert.Contains(t, r.fault(t.Context()), "longer than the limit of 2s")

@@ -108,7 +108,7 @@ func teamReleasedRights(t *testing.T, c *crew) {
 	requireReleasedFinding(t, member("old_reader"))
 	// What could not be sent goes once there is a table for it.
 	writer.options.Team = c.connect(c.URL("old_writer:p"))
-	needle.Doctor(t.Context(), writer.Dir, &writer.options)
+	doctor(t, writer.Dir, writer.options)
 	member("old_reader").recalls(needle.Ask(loopQuestion), loopAnswer)
 }
 

@@ -196,7 +196,7 @@ func TestAFileTooLargeToReadIsNotTakenToLackTheSubject(t *testing.T) {
 func TestDoctorNamesWhatIsBroken(t *testing.T) {
 	p := fetcher(t)
 	broken := func(dir, state string) (details string) {
-		for _, check := range needle.Doctor(t.Context(), dir, &needle.Options{StateDir: state}) {
+		for _, check := range doctor(t, dir, needle.Options{StateDir: state}) {
 			if check.Health == needle.Broken {
 				details += check.Name + ": " + check.Detail
 			}

@@ -44,7 +44,10 @@ def test_doubles() -> None: assert double(2) == 4
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := attach(t, needletest.FromTxtar(t, "-- .gitignore --\n"+name+"\n"+c.archive), needle.Options{TrustTests: true, Languages: treesitter.All()})
-			if name == ".venv" {
+			if name == "node_modules" {
+				testrepo.Program(t, "node")
+			} else {
+				testrepo.Pytest(t)
 				require.NoError(t, exec.CommandContext(t.Context(), testrepo.Program(t, "python3"), "-m", "venv", "--without-pip", "--system-site-packages", p.Path(name)).Run())
 				packages, _ := filepath.Glob(p.Path(".venv/lib/*/site-packages"))
 				c.dependency, _ = filepath.Rel(p.Dir, filepath.Join(packages[0], "factor.py"))

@@ -58,7 +58,7 @@ func TestSoak(t *testing.T) {
 		left, _ := filepath.Glob(filepath.Join(state, folder, "*"))
 		assert.Empty(t, left)
 	}
-	for _, check := range needle.Doctor(t.Context(), t.TempDir(), &needle.Options{StateDir: state}) {
+	for _, check := range doctor(t, t.TempDir(), needle.Options{StateDir: state}) {
 		assert.NotEqual(t, needle.Broken, check.Health, check.Detail)
 	}
 }

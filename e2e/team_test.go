@@ -71,6 +71,7 @@ func (c *crew) plant(attempt claim.Attempt, certificates ...*certificate.Certifi
 }
 
 func TestTeam(t *testing.T) {
+	t.Parallel()
 	server := testpg.Start(t)
 	for name, test := range map[string]func(*testing.T, *crew){
 		"Shares": teamShares, "EveryShape": teamEveryShape, "Revisions": teamRevisions, "Privacy": teamPrivacy,
@@ -400,6 +401,6 @@ func teamOnlyHits(t *testing.T, c *crew) {
 	assert.Len(t, c.entries(), 1)
 
 	needletest.Resolve(t, alone, needle.Locate("NewClient"))
-	needle.Doctor(t.Context(), ann.Dir, &ann.options)
+	doctor(t, ann.Dir, ann.options)
 	assert.Len(t, c.entries(), 2)
 }

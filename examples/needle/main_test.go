@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -47,7 +48,7 @@ func TestScripts(t *testing.T) {
 			return git.Run()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "capture": capture, "replace": replace, "write": write,
+			"exits": exits, "capture": capture, "replace": replace, "write": write, "only": only,
 		},
 	})
 }
@@ -78,6 +79,21 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match for %q", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// only PROGRAM... takes the other programs off PATH, so that doctor does not start every test runner again.
+func only(ts *testscript.TestScript, _ bool, names []string) {
+	if runtime.GOOS == "windows" { // which has no sandbox to start them in
+		return
+	}
+	bin := filepath.Join(ts.Getenv("WORK"), "only")
+	ts.Check(os.Mkdir(bin, 0o755))
+	for _, name := range names {
+		program, err := exec.LookPath(name)
+		ts.Check(err)
+		ts.Check(os.Symlink(program, filepath.Join(bin, name)))
+	}
+	ts.Setenv("PATH", bin)
 }
 
 // replace FILE OLD NEW edits a file, which must hold OLD.

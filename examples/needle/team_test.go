@@ -29,7 +29,7 @@ func TestTeam(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "write": write,
+			"exits": exits, "write": write, "only": only,
 			"silence": func(_ *testscript.TestScript, _ bool, args []string) { proxy.Silent.Store(args[0] == "on") },
 		},
 	})

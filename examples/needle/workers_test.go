@@ -29,7 +29,7 @@ func TestWorkers(t *testing.T) {
 				"URL="+provider.URL, "SILENT="+scripted.New(t, scripted.Hang).URL)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "write": write, "requests": requests, "crowd": crowd},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "write": write, "requests": requests, "crowd": crowd, "only": only},
 	})
 }
 

@@ -129,7 +129,7 @@ func TestCancelEndsTheSession(t *testing.T) {
 }
 
 func TestOnlyADeclaredTestIsTrusted(t *testing.T) {
-	testrepo.Program(t, "python3")
+	testrepo.Pytest(t)
 	p := newProject(t, "-- test_a.py --\ndef test_a(): pass\ndef test_b(): pass\n")
 	plan := claim.TestPlan{Runner: "pytest", Argv: strings.Fields("python3 -m pytest test_a.py::test_a"), Cwd: "."}
 	s, _ := p.begin(plan)

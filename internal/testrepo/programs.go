@@ -16,6 +16,14 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Pytest makes a test [Unavailable] unless the python3 on PATH has pytest.
+func Pytest(t testing.TB) {
+	t.Helper()
+	if exec.CommandContext(t.Context(), Program(t, "python3"), "-c", "import importlib.util as u; exit(not u.find_spec('pytest'))").Run() != nil {
+		Unavailable(t, "pytest is not installed")
+	}
+}
+
 // Unavailable skips a test for a reason, or fails it under CI=true, where .ci/run has installed everything.
 func Unavailable(t testing.TB, reason string) {
 	t.Helper()

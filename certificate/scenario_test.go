@@ -20,7 +20,7 @@ import (
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/testrepo"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 // Each archive starts with its cases, one to a line. These are proposals, and what must become of them:
@@ -37,7 +37,7 @@ func TestScenarios(t *testing.T) {
 	archives, err := filepath.Glob("testdata/scenarios/*.txtar")
 	require.NoError(t, err)
 	require.NotEmpty(t, archives)
-	validator := checker.New(nil, "", treesitter.All()...)
+	validator := checker.New(nil, "", all.Languages()...)
 	for _, archive := range archives {
 		t.Run(strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			text, err := os.ReadFile(archive)

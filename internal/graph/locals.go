@@ -400,10 +400,27 @@ func (g *Graph) fieldAt(t *typ, entry Node) Node {
 	return Node{}
 }
 
+// property returns the field that an argument is stored in, where a type's heading declares it as a parameter too.
+func (g *Graph) property(argument Node) Node {
+	if call := argument.Parent(); call.Op() == outline.Call && !argument.IsFirst() && hasExtensions(call) {
+		if constructor := g.Callee(call); constructor.Has(outline.Constructor) {
+			param := g.Parameter(argument, constructor)
+			fields := g.Fields(g.container(constructor))
+			if i := slices.IndexFunc(fields, func(field Node) bool { return field.Text() == param.Kid(outline.LetPattern).Text() }); i >= 0 && param.Has(outline.Mutable) {
+				return fields[i]
+			}
+		}
+	}
+	return Node{}
+}
+
 // Filled returns the field that an entry of a Record, or an argument of a Call of a type with no constructor,
 // certainly stands for, by its name or its position. It is the zero Node if there is none.
 func (g *Graph) Filled(entry Node) Node {
 	whole := entry.Parent()
+	if property := g.property(entry); property.Exists() {
+		return property
+	}
 	if entry.Op() == outline.Pair {
 		if field := g.Target(entry); field.Op() != outline.Bind {
 			return field

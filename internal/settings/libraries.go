@@ -17,9 +17,6 @@ import (
 //go:embed libraries.txt
 var libraries string
 
-//go:embed libraries_more.txt
-var moreLibraries string
-
 // The kinds of setting that a row is about.
 const (
 	option = "option"
@@ -65,7 +62,7 @@ func (r *row) has(trait string) bool {
 
 var rows = sync.OnceValue(func() (all []*row) {
 	var current *library
-	for line := range strings.Lines(moreLibraries + libraries) {
+	for line := range strings.Lines(libraries) {
 		fields := strings.Fields(strings.ReplaceAll(line, "$T", goTypes))
 		switch {
 		case len(fields) == 0 || fields[0] == "#":

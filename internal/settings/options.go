@@ -175,7 +175,7 @@ func (s *search) defined(p place, r *row) occurrence {
 	}
 	if p.outer.Exists() {
 		o.Default, o.Handler = node{}, node{}
-	} else if into := s.Target(p.argument(r, "into")); isVariable(into) {
+	} else if into := s.Target(unaddressed(p.argument(r, "into"))); isVariable(into) {
 		o.Storage = append(o.Storage, into)
 	}
 	if r.has("gives") || r.role == "get" {
@@ -189,8 +189,29 @@ func (s *search) defined(p place, r *row) occurrence {
 	if arm := p.call.Above(outline.Case); graph.InPattern(p.call) && arm.Exists() {
 		o.Handler = arm.Kid(2)
 		o.Storage = s.assigned(o.Handler)
+	} else if handler := s.handler(p, r); handler.Exists() && len(o.Storage) == 0 {
+		o.Handler, o.Storage = handler, s.assigned(handler)
 	}
 	return o
+}
+
+func unaddressed(n node) node {
+	if n.Op() == outline.Unary && n.Text() == "&" {
+		return n.Kid(0)
+	}
+	return n
+}
+
+// handler returns the code that a library runs, or has the program run, when an option is given.
+func (s *search) handler(p place, r *row) node {
+	switch parts := p.call.From(0); {
+	case p.outer.Exists():
+	case r.has("block"):
+		return parts[len(parts)-1].Kid(outline.FuncBody)
+	case r.has("case"):
+		return s.getoptCase(p, r)
+	}
+	return node{}
 }
 
 // isReturned reports whether a wrapper hands back the builder that a call starts, for its caller to go on with.
@@ -226,6 +247,8 @@ func (s *search) name(d *Definition, p place, r *row) {
 	}
 	long := slices.IndexFunc(d.spellings, func(flag string) bool { return len(strings.TrimLeft(flag, "-")) > 1 })
 	switch {
+	case dest != "" && r.has("aliases"):
+		d.ids = append(listed(dest), d.spellings...)
 	case dest != "":
 		d.ids = listed(dest)
 	case long >= 0 && p.call.Unit.Structural && p.call.Unit.Untyped:

@@ -133,6 +133,7 @@ func (s kotlinShaper) code(n *node, in kotlinPlace) *node {
 	case "user_type":
 		return s.userType(n, in)
 	case "class_declaration", "object_declaration", "object_literal", "enum_entry", "companion_object":
+		s.bodyAfterDelegate(n)
 		s.label(n)
 		if in.local, in.received = false, false; n.name != "companion_object" {
 			in.class = n
@@ -217,6 +218,20 @@ func prefixLast(n *node) *node {
 	inner.children = append([]*node{as("", operand)}, n.children[1:]...)
 	outer.children = []*node{prefix.children[0], prefixLast(&inner)}
 	return &outer
+}
+
+// bodyAfterDelegate gives "class A : B by c() { ... }" its body, which the grammar takes for a lambda that is handed to c.
+func (s kotlinShaper) bodyAfterDelegate(class *node) {
+	delegation := class.first("delegation_specifiers/$/explicit_delegation")
+	call := delegation.first("$")
+	lambda := call.first("annotated_lambda/lambda_literal")
+	if lambda == nil || !call.isKind("call_expression") || class.first("class_body") != nil {
+		return
+	}
+	if call.children = call.children[:len(call.children)-1]; len(call.children) == 1 {
+		delegation.children[len(delegation.children)-1] = call.children[0]
+	}
+	class.children = append(class.children, s.retag(lambda, "class_body"))
 }
 
 // bareClass returns the annotated class, with no body, that the grammar has read as the infix call "annotation class A", or nil.

@@ -311,7 +311,7 @@ func (s rubyShaper) class(n *node, outer *frame) *node {
 func (s rubyShaper) method(n *node, outer *frame) *node {
 	in, object := &frame{locals: map[string]bool{}, self: selfValue, method: n}, n.part("object")
 	switch {
-	case outer.unsure || outer.method != nil || object != nil && (object.text != "self" || outer.class == nil || outer.static):
+	case outer.unsure || outer.method != nil || object != nil && (outer.class == nil || outer.static || object.text != "self" && object.text != outer.class.part("name").String()):
 		in.self = selfUnknown
 		s.retag(n, "unsure_method")
 	case outer.static || object != nil:
@@ -346,7 +346,7 @@ func (s rubyShaper) call(n *node, in *frame) *node {
 	}
 	for i, child := range n.children {
 		switch {
-		case child == block && (s.has("plain-blocks", verb) || strings.HasPrefix(verb, "each") || strings.HasPrefix(verb, "assert")):
+		case child == block && (s.has("plain-blocks", verb) || strings.HasPrefix(verb, "each") || strings.HasPrefix(verb, "assert") || s.definesOptions(receiver, verb)):
 			s.block(child, in, in.self)
 		case child == block && in.class != nil && s.has("instance-blocks", verb) && receiver == nil && !in.static:
 			s.block(child, in, selfValue)
@@ -379,6 +379,12 @@ func (s rubyShaper) call(n *node, in *frame) *node {
 		return s.retag(n, selfClass)
 	}
 	return s.retag(n, "send")
+}
+
+// definesOptions reports whether a call is one of OptionParser's, which leave a block its self.
+func (s rubyShaper) definesOptions(receiver *node, verb string) bool {
+	return verb == "new" && receiver.String() == "OptionParser" || receiver != nil && words.In(verb, "on on_head on_tail") &&
+		slices.ContainsFunc(s.file.Imports, func(i outline.Import) bool { return i.Path == "optparse" })
 }
 
 // example gives a suite or a test the shape of a call with a title and a closure. It returns nil for any other call.

@@ -20,7 +20,7 @@ func coldAndWarm(t *testing.T, archive string) (cold, warm judge) {
 	dir := testrepo.Plain(t, archive).Dir
 	cold, warm = openJudge(t, dir, treesitter.All()...), openJudge(t, dir, treesitter.All()...)
 	source := warm.Index.Source(t.Context(), warm.snap, claim.World{})
-	for _, file := range warm.snap.Holding("") {
+	for _, file := range warm.snap.FilesIn("") {
 		source.Unit(file.Path)
 	}
 	return cold, warm

@@ -131,7 +131,7 @@ func (d *deriver) detachments() {
 func (d *deriver) absences() {
 	for _, word := range d.artifact.Absent {
 		search := Dependency{Question: Absence, About: word}
-		for _, file := range d.source.Holding(d.artifact.AbsentWithin, word) {
+		for _, file := range d.source.FilesIn(d.artifact.AbsentWithin, word) {
 			if words.Occurs(d.source.Text(file), word) {
 				search.Answer = []Fact{{Ref: claim.Ref{Path: file.Path}}}
 				d.Failure = fmt.Sprintf("absent: %q occurs in %s", word, file.Path)

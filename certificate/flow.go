@@ -176,7 +176,7 @@ func (d *deriver) key(part int, access graph.Node) {
 	name := flow.KeyOf(access)
 	writers := Dependency{Question: Writers, About: "the member " + name}
 	for unit := range d.source.Search(facts.Query{Words: []string{name}, Keep: func(u *parsed.Unit) bool { return u.Family == access.Unit.Family && !u.Foreign }}) {
-		for n := range unit.Root().Spelling(name) {
+		for n := range unit.Root().WithText(name) {
 			if n.Op() == outline.String {
 				n = n.Parent()
 			}

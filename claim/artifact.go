@@ -46,7 +46,7 @@ func (p Part) fields(f digest.Fields) digest.Fields {
 	return p.Ref.fields(f).Text(string(p.Role), p.Via, p.Plan.Runner, p.Plan.Cwd).List(p.Plan.Argv)
 }
 
-// A TestPlan is the command that selects one test and no other. Holding one
+// A TestPlan is the command that selects one test and no other. FilesIn one
 // says nothing about whether it was run.
 type TestPlan struct {
 	Runner string   `json:"runner"`

@@ -140,7 +140,7 @@ func TestOpenRecoversAnApply(t *testing.T) {
 
 		c, err = open(t, b.Dir, b.options).Change(t.Context(), c.ID)
 		require.NoError(t, err)
-		assert.Equal(t, !marks, c.Applicable())
+		assert.Equal(t, !marks, c.State == change.Verified)
 		assert.Equal(t, want, b.files())
 	}
 }

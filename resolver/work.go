@@ -234,7 +234,7 @@ func (w *dispatcher) task(d *decision, missing []claim.Obligation) worker.Task {
 	task := worker.Task{Repository: w.gate.repository, Need: d.need, Missing: missing, Identity: d.identity, Snapshot: public.Of(d.snap), Root: w.gate.tree.Root()}
 	if w.supervisor != nil && !w.supervisor.Describe().Mechanical() {
 		// The files that the work is likeliest to rest on are kept, to tell later whether an edit touched it.
-		task.Snapshot = public.Of(d.snap.Retaining(d.snap.Holding(d.need.Subject.Within, d.identity.Subject.Word())...))
+		task.Snapshot = public.Of(d.snap.Retaining(d.snap.FilesIn(d.need.Subject.Within, d.identity.Subject.Word())...))
 	}
 	for _, o := range d.plan.offers {
 		covered := o.Certificate.Artifact

@@ -70,10 +70,10 @@ func (s *Snapshot) ID() ID { return (*snapshot.Snapshot)(s).ID() }
 // File returns the file at a path, if there is one.
 func (s *Snapshot) File(path string) (File, bool) { return (*snapshot.Snapshot)(s).File(path) }
 
-// Holding returns, sorted by path, the files that may contain all of some words, without reading any. It looks
+// FilesIn returns, sorted by path, the files that may contain all of some words, without reading any. It looks
 // within one file or folder, or everywhere if within is "". With no words it returns every file there.
-func (s *Snapshot) Holding(within string, words ...string) []File {
-	return (*snapshot.Snapshot)(s).Holding(within, words...)
+func (s *Snapshot) FilesIn(within string, words ...string) []File {
+	return (*snapshot.Snapshot)(s).FilesIn(within, words...)
 }
 
 // Read returns a file's bytes, or [ErrChanged] if they are no longer the snapshot's.

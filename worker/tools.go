@@ -57,7 +57,7 @@ func (f *files) within(name string) (scope string, paths []string, err error) {
 func (f *files) list(scope string) []string {
 	found := map[string]bool{}
 	if scope != "/" {
-		for _, file := range f.snap.Holding(scope) {
+		for _, file := range f.snap.FilesIn(scope) {
 			found[file.Path] = true
 		}
 	}

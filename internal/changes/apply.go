@@ -37,10 +37,10 @@ func (w *Workflow) Apply(ctx context.Context, id, etag string) (*change.Change, 
 }
 
 func (c *revision) checkApplicable() error {
-	switch {
-	case c.Applicable():
+	switch c.State {
+	case change.Verified:
 		return nil
-	case c.State == change.Applied:
+	case change.Applied:
 		return &patch.Refusal{Reason: patch.Replay, Detail: "the change has already been applied"}
 	default:
 		return &patch.Refusal{Reason: patch.Unverified, Detail: fmt.Sprintf("revision %d is %s, and only a verified one can be applied", c.Revision, c.State)}

@@ -96,5 +96,5 @@ func TestAVerdictOnACorruptCheckoutDoesNotCount(t *testing.T) {
 	require.ErrorContains(t, err, "NOTES.md")
 	c, err = n.Change(t.Context(), c.ID)
 	require.NoError(t, err)
-	assert.False(t, c.Applicable())
+	assert.NotEqual(t, change.Verified, c.State)
 }

@@ -103,7 +103,7 @@ func markOf(f snapshot.File) mark {
 
 func manifestOf(snap *snapshot.Snapshot) manifest {
 	m := manifest{}
-	for _, f := range snap.Holding("") {
+	for _, f := range snap.FilesIn("") {
 		mark := markOf(f)
 		m = append(append(append(m, f.Path...), 0), mark[:]...)
 	}
@@ -116,7 +116,7 @@ func (m manifest) differing(now *snapshot.Snapshot) []string {
 	for end := slices.Index(m, 0); end >= 0 && end+len(mark{}) < len(m); end = slices.Index(m, 0) {
 		marks[string(m[:end])], m = mark(m[end+1:]), m[end+1+len(mark{}):]
 	}
-	for _, f := range now.Holding("") {
+	for _, f := range now.FilesIn("") {
 		if before, known := marks[f.Path]; known && before == markOf(f) {
 			delete(marks, f.Path)
 		} else {

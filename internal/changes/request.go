@@ -59,7 +59,7 @@ func badf(format string, args ...any) error { return badRequest{fmt.Errorf(forma
 func parseScopes(base *snapshot.Snapshot, given []string) (patchset.Scopes, error) {
 	scopes, err := patchset.ParseScopes(given)
 	for _, scope := range scopes {
-		if files := base.Holding(scope); len(files) > 0 && !scopes.Contain(files[0].Path) {
+		if files := base.FilesIn(scope); len(files) > 0 && !scopes.Contain(files[0].Path) {
 			return nil, &patch.Refusal{Reason: patch.OutOfScope, Path: scope, Detail: "is a folder: end it with a slash to allow every file in it"}
 		}
 	}

@@ -91,7 +91,7 @@ func (m *Model) Verify(n Needle, id string, verdict change.State, findings ...st
 func (m *Model) Verified(n Needle, files map[string]string) *change.Change {
 	m.t.Helper()
 	c := m.Verify(n, m.Prepare(n, change.Request{}, files).ID, change.Verified)
-	if !c.Applicable() {
+	if c.State != change.Verified {
 		m.t.Fatalf("the change is %s: %s", c.State, c.Reason)
 	}
 	return c

@@ -65,7 +65,7 @@ func (c cache) restoreTimes(tree string, source *snapshot.Snapshot) error {
 		last = nil
 	}
 	contents, now := map[string][32]byte{}, time.Now().UnixNano()
-	for _, f := range source.Holding("") {
+	for _, f := range source.FilesIn("") {
 		if f.Mode != snapshot.Symlink {
 			contents[f.Path] = f.Digest
 		}

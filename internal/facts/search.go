@@ -43,7 +43,7 @@ type Query struct {
 func (s *Source) Search(q Query) iter.Seq[*parsed.Unit] {
 	return func(yield func(*parsed.Unit) bool) {
 		var units []*parsed.Unit
-		for _, file := range s.Holding(q.Within, q.Words...) {
+		for _, file := range s.FilesIn(q.Within, q.Words...) {
 			if unit := s.candidate(file); unit != nil && (q.Keep == nil || q.Keep(unit)) {
 				units = append(units, unit)
 			}

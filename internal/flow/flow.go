@@ -171,7 +171,7 @@ func (s *search) produces(site parsed.Site) node {
 		if code.Contains(def) && def.Op() != outline.Bind {
 			return def
 		}
-		for n := range code.Spelling(def.Text()) {
+		for n := range code.WithText(def.Text()) {
 			if s.origin.Plain && graph.Writes(n) && s.resolve(n) == def {
 				return n
 			}
@@ -220,7 +220,7 @@ func (s *search) assists(site parsed.Site, links []Link) node {
 			return l.Ways[i]
 		}
 		for _, carrier := range l.Carriers {
-			for n := range code.Spelling(carrier.Text()) {
+			for n := range code.WithText(carrier.Text()) {
 				if graph.Writes(n) && s.Target(n) == carrier {
 					return n
 				}
@@ -232,13 +232,13 @@ func (s *search) assists(site parsed.Site, links []Link) node {
 			return s.Target(f.at)
 		}
 	}
-	for n := range code.Spelling(s.origin.Site.Node().Text()) {
+	for n := range code.WithText(s.origin.Site.Node().Text()) {
 		if s.origin.Site.Decl != nil && s.origin.Site.Kind == outline.Variable && s.Target(n) == s.origin.Site.Node() {
 			return n
 		}
 	}
 	definition := s.origin.At.Above(outline.Call)
-	for n := range definition.Spelling(site.Name) {
+	for n := range definition.WithText(site.Name) {
 		if s.Target(n) == code {
 			return code
 		}

@@ -114,7 +114,7 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 // definingWrite returns the name by which the definition itself hands a field over to be written, if it does.
 func (s *search) definingWrite(def node) node {
 	for _, code := range append(slices.Clone(s.origin.Handlers), s.origin.At.Above(outline.Assign, outline.Case, outline.Block)) {
-		for n := range code.Spelling(def.Text()) {
+		for n := range code.WithText(def.Text()) {
 			if graph.Writes(n) && s.Target(n) == def {
 				return n
 			}

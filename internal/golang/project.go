@@ -109,7 +109,7 @@ func (p *project) Import(from, importPath string) (string, bool) {
 				return join(m.folder, importPath), true
 			}
 		}
-	case len(p.files.Holding(join(own.folder, "vendor/"+importPath))) > 0:
+	case len(p.files.FilesIn(join(own.folder, "vendor/"+importPath))) > 0:
 		return join(own.folder, "vendor/"+importPath), true
 	}
 	return "", false
@@ -122,7 +122,7 @@ func (p *project) importWithoutModule(importPath string) (string, bool) {
 		if _, rest, ok = strings.Cut(rest, "/"); !ok {
 			return "", false
 		}
-		if rest != "" && len(p.files.Holding(rest)) > 0 {
+		if rest != "" && len(p.files.FilesIn(rest)) > 0 {
 			return rest, true
 		}
 	}

@@ -93,7 +93,7 @@ func suiteOf(method parsed.Site) string {
 // suiteRunBy returns the type in a test's suite.Run(t, new(T)) or suite.Run(t, &T{}).
 // With a second Run, or one in a loop or a closure, its subtests have other names.
 func suiteRunBy(test parsed.Node, suite string) string {
-	runs := slices.DeleteFunc(slices.Collect(test.Spelling("Run")), func(n parsed.Node) bool { return n.Kid(0).Text() != suite })
+	runs := slices.DeleteFunc(slices.Collect(test.WithText("Run")), func(n parsed.Node) bool { return n.Kid(0).Text() != suite })
 	if len(runs) != 1 || runs[0].Parent().Parent() != test.Kid(outline.FuncBody) {
 		return ""
 	}
@@ -113,7 +113,7 @@ func (p *project) SetUp(test parsed.Site) (functions []parsed.Node) {
 		names = append(names, "SetupSuite", "SetupTest", "BeforeTest", "AfterTest", "TearDownTest", "TearDownSuite")
 	}
 	for _, name := range names {
-		for _, file := range p.files.Holding(test.Unit.Package, name) {
+		for _, file := range p.files.FilesIn(test.Unit.Package, name) {
 			if p.IsTest(file.Path) && p.Package(file.Path) == test.Unit.Package {
 				for _, site := range p.files.Unit(file.Path).Named(name) {
 					if site.Owner == test.Owner || site.Owner == "" {
@@ -152,7 +152,7 @@ func (p *project) Subtest(test parsed.Site, name string) (parsed.Node, claim.Tes
 
 // subtestsNamed returns the closures of a function that are run under a string.
 func subtestsNamed(title, function parsed.Node) (closures []parsed.Node) {
-	for run := range function.Spelling("Run") {
+	for run := range function.WithText("Run") {
 		call := run.Parent()
 		name, closure := call.Kid(1), call.Kid(2)
 		inRow := name.Op() == outline.Select && title.Parent().Op() == outline.Pair && title.Parent().Text() == name.Text()

@@ -54,7 +54,7 @@ func (g *Graph) interfaces(t *typ, iface Node) (bases []*typ) {
 			units = slices.AppendSeq(units, g.Search(facts.Query{Words: []string{t.node.Text(), iface.Text()}, Keep: func(u *parsed.Unit) bool { return u.Family == unit.Family && u != unit }}))
 		}
 		for _, other := range units {
-			for n := range other.Root().Spelling(t.node.Text()) {
+			for n := range other.Root().WithText(t.node.Text()) {
 				if impl := n.Above(outline.Impl, outline.Func); impl.Op() == outline.Impl && impl.Kid(outline.ClassType).Contains(n) && g.implemented(impl) == t.node {
 					impls = append(impls, impl)
 				}

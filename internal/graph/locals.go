@@ -16,7 +16,7 @@ func (g *Graph) Mentions(variable Node) []Node {
 		if !scope.Exists() {
 			scope = variable.Unit.Root()
 		}
-		for n := range scope.Spelling(variable.Text()) {
+		for n := range scope.WithText(variable.Text()) {
 			if n.Binding() == variable {
 				mentions = append(mentions, n)
 			}
@@ -157,7 +157,7 @@ func (g *Graph) filled(variable Node, t *typ) *typ {
 	for _, mention := range g.Mentions(variable) {
 		method := mention.Parent()
 		call := CallOf(method)
-		if method.Op() != outline.Select || !call.Kid(1).Exists() || len(slices.Collect(call.Spelling(variable.Text()))) > 1 {
+		if method.Op() != outline.Select || !call.Kid(1).Exists() || len(slices.Collect(call.WithText(variable.Text()))) > 1 {
 			continue
 		}
 		found := g.member(classOf(&typ{kind: instance, node: t.node}), method.Text(), method)

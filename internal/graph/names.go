@@ -225,7 +225,7 @@ func DeclaredIn(unit *parsed.Unit, name string, keep func(parsed.Site) bool) []p
 
 // Packages returns the files of each package that has a folder, an import path or a name.
 func (g *Graph) Packages(subject claim.Subject) (units []*parsed.Unit) {
-	for _, file := range g.Holding(subject.Within) {
+	for _, file := range g.FilesIn(subject.Within) {
 		if unit := g.Describe(file); unit.Parsed() && namesPackage(subject.Name, unit) {
 			units = append(units, unit)
 		}

@@ -55,7 +55,7 @@ func (g *Graph) narrowedMember(use Node, t *typ) *typ {
 	var writes []Node
 	tested := false
 	for part := use; part.Op() == outline.Select || part.Op() == outline.Name; part = part.Kid(0) {
-		for n := range function.Spelling(part.Text()) {
+		for n := range function.WithText(part.Text()) {
 			if sameReference(n, part) && n.IsTarget() || n.Op() == outline.Bind && n.Binding() == part.Binding() {
 				writes = append(writes, n)
 			}

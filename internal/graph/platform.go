@@ -20,7 +20,7 @@ func (s *useSearch) inOtherFamilies() {
 	}
 	for _, name := range spellingsAcross(s.def) {
 		for unit := range s.Search(facts.Query{Words: []string{name}, AnyWorld: true, Keep: keep}) {
-			for n := range unit.Root().Spelling(name) {
+			for n := range unit.Root().WithText(name) {
 				if s.mayUseAcross(n) {
 					s.edges = append(s.edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: RoleOf(n, s.def), Doubt: "it is in another language"})
 				}

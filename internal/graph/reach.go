@@ -189,7 +189,7 @@ func (q *paths) Pop() any {
 // Mentioning returns the places that may have used a declaration which is gone: those that have its name, and are not seen to mean another.
 func (g *Graph) Mentioning(gone parsed.Site) (edges []Edge) {
 	for unit := range g.Search(facts.Query{Words: []string{gone.Name}, Keep: func(u *parsed.Unit) bool { return u.Family == gone.Unit.Family }}) {
-		for n := range unit.Root().Spelling(gone.Name) {
+		for n := range unit.Root().WithText(gone.Name) {
 			target := g.Target(n)
 			// A member that is gone may have overridden the one that is now found.
 			if op := n.Op(); (op == outline.Name || op == outline.Select || op == outline.Pair) && (!target.Exists() || gone.Owner != "" && target.Op() == outline.Func) {

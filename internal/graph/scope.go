@@ -305,7 +305,7 @@ func (g *Graph) importedAs(unit *parsed.Unit, i outline.Import, name string) boo
 // packageName returns the name that a package declares. Its smallest file is the quickest to ask.
 func (g *Graph) packageName(like *parsed.Unit, pkg, likely string) string {
 	var units []*parsed.Unit
-	for _, file := range g.Holding(pkg) {
+	for _, file := range g.FilesIn(pkg) {
 		if unit := g.Describe(file); unit.Family == like.Family && unit.Package == pkg && !unit.Test {
 			units = append(units, unit)
 		}

@@ -79,7 +79,7 @@ func (s *useSearch) unchecked(unit *parsed.Unit) {
 	if unit.Outline == nil {
 		s.edges = append(s.edges, Edge{From: parsed.Site{Unit: unit}, Line: 1, Role: claim.Reference, Doubt: doubt})
 	}
-	for n := range unit.Root().Spelling(s.def.Text()) {
+	for n := range unit.Root().WithText(s.def.Text()) {
 		if n.Op() == outline.Name || n.Op() == outline.Select || n.Op() == outline.Pair {
 			s.edges = append(s.edges, Edge{From: n.Within(), Line: n.Line(), Role: RoleOf(n, s.def), Doubt: doubt})
 		}
@@ -92,7 +92,7 @@ func (s *useSearch) throughAccessors() {
 		return
 	}
 	for _, method := range written(s.container(s.def)) {
-		for n := range method.Kid(outline.FuncBody).Spelling(s.def.Text()) {
+		for n := range method.Kid(outline.FuncBody).WithText(s.def.Text()) {
 			if method.Op() == outline.Func && method.Has(outline.Implicit) && n.Op() == outline.Select {
 				for _, edge := range s.UsesIn(method, s.keep) {
 					edge.Role = RoleOf(n, s.def)
@@ -188,7 +188,7 @@ func (g *Graph) Cost(def Node) (size int64) {
 	if def.Has(outline.Private) && def.Unit.PackageTypes {
 		within = def.Unit.Package
 	}
-	for _, file := range g.Holding(within, names...) {
+	for _, file := range g.FilesIn(within, names...) {
 		if path.Ext(file.Path) == path.Ext(def.Unit.Path) {
 			size += file.Size
 		}
@@ -233,7 +233,7 @@ func (s *useSearch) imports(unit *parsed.Unit) {
 
 // subtypes follows a type into those that extend it or are another name for it, and notes where it is called.
 func (s *useSearch) subtypes(unit *parsed.Unit, word string) {
-	for n := range unit.Root().Spelling(word) {
+	for n := range unit.Root().WithText(word) {
 		above := n.Above(outline.Class, outline.Let)
 		heads := above.Op() == outline.Class && (above.Kid(outline.ClassBases).Contains(n) || above.Kid(outline.ClassType).Contains(n))
 		if heads && s.seenAs(own(above), s.named) != nil || above.Op() == outline.Let && above.Text() != "" && above.Kid(outline.LetValue) == n {
@@ -258,7 +258,7 @@ func (s *useSearch) scan(unit *parsed.Unit, name string) {
 		return
 	}
 	s.scanned[scan{unit, name}] = true
-	for n := range unit.Root().Spelling(name) {
+	for n := range unit.Root().WithText(name) {
 		if op := n.Op(); (op == outline.Name || op == outline.Select || op == outline.Pair) && !n.Has(outline.Implicit) {
 			s.consider(n)
 		} else if op == outline.String && unit.Untyped && s.def.Op() != outline.Class && namesMember(n) {

@@ -395,7 +395,7 @@ func (g *Graph) storedType(def Node) *typ {
 		if !scope.Exists() {
 			scope, form = def.Unit.Root(), outline.Name
 		}
-		for n := range scope.Spelling(def.Text()) {
+		for n := range scope.WithText(def.Text()) {
 			if n.Op() == form && n.IsTarget() && !n.Binding().Exists() && (form == outline.Name || isReceiver(n.Kid(0))) {
 				types = append(types, g.context(n))
 			}

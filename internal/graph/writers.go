@@ -28,7 +28,7 @@ func (g *Graph) Writers(def Node) []Edge {
 			}
 			// To store through a pointer is to write every field.
 			if use.From.Decl != nil && (i == 0 || uses[i-1].From != use.From) {
-				for n := range use.From.Node().Spelling("*") {
+				for n := range use.From.Node().WithText("*") {
 					if n.Op() == outline.Unary && n.IsTarget() && g.Class(n) == owner {
 						add(n, "it replaces the whole value")
 					}
@@ -47,7 +47,7 @@ func (g *Graph) Writers(def Node) []Edge {
 		}
 	}
 	for unit := range g.Search(facts.Query{Words: []string{def.Text()}, Keep: func(u *parsed.Unit) bool { return u.Family == def.Unit.Family }}) {
-		for n := range unit.Root().Spelling(def.Text()) {
+		for n := range unit.Root().WithText(def.Text()) {
 			if !def.Unit.Untyped {
 				// What nothing declares or imports may be generated, and give any type.
 				if n.Op() == outline.Select && def.Unit.PackageTypes && owner.Exists() && Writes(n) && !g.Target(n).Exists() {

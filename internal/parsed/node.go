@@ -171,8 +171,8 @@ func (n Node) Walk() iter.Seq[Node] {
 	}
 }
 
-// Spelling yields the nodes in this one, itself too, whose text is given. It is much quicker than Walk.
-func (n Node) Spelling(text string) iter.Seq[Node] {
+// WithText yields the nodes in this one, itself too, whose text is given. It is much quicker than Walk.
+func (n Node) WithText(text string) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		if n.Unit == nil {
 			return

@@ -102,7 +102,7 @@ func checkKinds(base *snapshot.Snapshot, path string) error {
 			return refuse(patch.Symlink, path, "is a symlink, or leads through one")
 		case isFile && prefix != path:
 			return refuse(patch.PathConflict, path, "needs a folder where the file %q is", prefix)
-		case !isFile && prefix == path && len(base.Holding(path)) > 0:
+		case !isFile && prefix == path && len(base.FilesIn(path)) > 0:
 			return refuse(patch.PathConflict, path, "is a folder")
 		}
 	}
@@ -117,7 +117,7 @@ func checkCase(base *snapshot.Snapshot, paths []string) error {
 		return nil
 	}
 	exact, folded := map[string]bool{}, map[string]string{}
-	for _, f := range base.Holding("") {
+	for _, f := range base.FilesIn("") {
 		for prefix := range prefixes(f.Path) {
 			if !exact[prefix] {
 				exact[prefix], folded[fold(prefix)] = true, prefix

@@ -103,7 +103,7 @@ func (a *impact) compare(was, now *parsed.Unit, isNew bool) bool {
 		}
 		unused := func(u *parsed.Unit) []outline.Import {
 			return slices.DeleteFunc(slices.Clone(u.Outline.Imports), func(i outline.Import) bool {
-				return i.Name != "" && slices.ContainsFunc(slices.Collect(u.Root().Spelling(i.Name)), graph.Node.Exists)
+				return i.Name != "" && slices.ContainsFunc(slices.Collect(u.Root().WithText(i.Name)), graph.Node.Exists)
 			})
 		}
 		if sameImport := func(a, b outline.Import) bool { return a.Name == b.Name && a.Path == b.Path && a.Member == b.Member }; !isNew &&
@@ -138,7 +138,7 @@ func (a *impact) differs(was, now parsed.Site) bool {
 
 // isNamed reports whether some code has the name of a file, which it may then read.
 func (a *impact) isNamed(file string) bool {
-	return slices.ContainsFunc(a.Holding("", path.Base(file)), func(other snapshot.File) bool {
+	return slices.ContainsFunc(a.FilesIn("", path.Base(file)), func(other snapshot.File) bool {
 		return a.Describe(other).Parsed() && words.Occurs(a.Text(other), path.Base(file))
 	})
 }

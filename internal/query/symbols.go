@@ -81,7 +81,7 @@ func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads
 
 // unreadFile names a file of code that has the subject's word and that no language reads, or gives "".
 func unreadFile(source *facts.Source, subject claim.Subject) string {
-	for _, file := range source.Holding(subject.Within, subject.Word()) {
+	for _, file := range source.FilesIn(subject.Within, subject.Word()) {
 		if why := facts.MissingParser(source.Describe(file)); why != "" && words.Occurs(source.Text(file), subject.Word()) {
 			return file.Path + " has the word, but " + why
 		}

@@ -75,7 +75,7 @@ func (j TestProver) search(m *Meaning) []foundTest {
 	// What much of a large repository names is first sought in its tests alone.
 	if def := j.Chosen[0].Node(); j.Subject.Kind == claim.Symbol && j.Cost(def) > maxSearched/2 {
 		testing := map[string]bool{}
-		for _, file := range j.Holding("", def.Text(), "test") {
+		for _, file := range j.FilesIn("", def.Text(), "test") {
 			testing[file.Path] = true
 		}
 		edges := j.UsesIn(def, func(u *parsed.Unit) bool { return u.Test || u.InlineTests && testing[u.Path] })
@@ -221,7 +221,7 @@ func (j TestProver) focus(test parsed.Site, path *graph.Path) (focus int) {
 		focus++
 	}
 	// A test that only parses a setting goes no further than its definition.
-	if IsSetting(j.Subject.Kind) && !slices.ContainsFunc(slices.Collect(test.Node().Spelling(j.Chosen[0].Name)), graph.Node.Exists) {
+	if IsSetting(j.Subject.Kind) && !slices.ContainsFunc(slices.Collect(test.Node().WithText(j.Chosen[0].Name)), graph.Node.Exists) {
 		focus++
 	}
 	return focus

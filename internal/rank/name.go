@@ -63,15 +63,15 @@ func Name(ctx context.Context, source *facts.Source, subject claim.Subject, limi
 	var found []occurrence
 	var names map[string]int
 	if s.folded != "" {
-		files := slices.Concat(source.Holding(within, s.word), source.Holding(within, s.folded),
-			source.Holding(within, slices.Collect(words.Split(s.word))...))
+		files := slices.Concat(source.FilesIn(within, s.word), source.FilesIn(within, s.folded),
+			source.FilesIn(within, slices.Collect(words.Split(s.word))...))
 		slices.SortFunc(files, func(a, b snapshot.File) int { return cmp.Compare(a.Path, b.Path) })
 		if found, names, err = s.search(ctx, source.Snapshot, slices.Compact(files), false); err != nil {
 			return nil, 0, nil, err
 		}
 	}
 	if s.word != "" && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.aside() && o.form < mentioned }) {
-		if found, names, err = s.search(ctx, source.Snapshot, source.Holding(within), true); err != nil {
+		if found, names, err = s.search(ctx, source.Snapshot, source.FilesIn(within), true); err != nil {
 			return nil, 0, nil, err
 		}
 	}

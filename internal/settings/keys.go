@@ -94,7 +94,7 @@ func isRepeated(entry node) bool {
 
 // inDocuments returns the first line that gives the key a value, in each of a few files of data.
 func (s *search) inDocuments() (found []occurrence) {
-	for _, file := range s.Holding(s.subject.Within, s.word) {
+	for _, file := range s.FilesIn(s.subject.Within, s.word) {
 		if len(found) == maxDocuments {
 			break
 		} else if !words.In(path.Ext(file.Path), ".properties .toml .yaml .yml .ini .cfg .conf") {

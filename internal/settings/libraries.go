@@ -114,7 +114,7 @@ func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found [
 			continue
 		case r.source == "*":
 		case r.has("tag"):
-			if !marked(callee.Parent()).Exists() || r.needs != "" && len(g.Holding("", r.needs)) == 0 {
+			if !marked(callee.Parent()).Exists() || r.needs != "" && len(g.FilesIn("", r.needs)) == 0 {
 				continue
 			}
 		default:

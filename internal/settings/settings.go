@@ -254,7 +254,7 @@ func (s *search) derivesNames() func(*parsed.Unit) bool {
 	families := map[string]bool{}
 	for _, r := range rows() {
 		if r.kind == option && !families[r.family] && (r.has("derive") || r.has("folded")) {
-			families[r.family] = r.needs == "" || len(s.Holding("", r.needs)) > 0
+			families[r.family] = r.needs == "" || len(s.FilesIn("", r.needs)) > 0
 		}
 	}
 	return func(u *parsed.Unit) bool { return families[u.Family] }
@@ -393,7 +393,7 @@ func vendoredPath(file string) string {
 
 // inUnreadCode reports whether the program's own code has the name, in a language that is not parsed.
 func (s *search) inUnreadCode() bool {
-	for _, file := range s.Holding(s.subject.Within, s.subject.Word()) {
+	for _, file := range s.FilesIn(s.subject.Within, s.subject.Word()) {
 		unit := s.Describe(file)
 		if !unit.Parsed() && words.In(path.Ext(file.Path), ".c .cc .cpp .h .cs .kt .scala .swift .rb .php .zig .rs .py .java .js .ts") &&
 			tierOf(unit, s.subject.Within) == own && words.Occurs(s.Text(file), s.subject.Word()) {

@@ -197,7 +197,7 @@ func (d Definition) boundKeys(g *graph.Graph, candidate node) (keys []string) {
 		return nil
 	}
 	for _, name := range []string{"BindPFlag", "BindPFlags"} {
-		for n := range d.At.Unit.Root().Spelling(name) {
+		for n := range d.At.Unit.Root().WithText(name) {
 			switch call := graph.CallOf(n); {
 			case !call.Exists() || !is(g, n, "bind"):
 			case !call.Kid(2).Exists():
@@ -223,7 +223,7 @@ func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string
 		}
 		for _, name := range r.spelt {
 			for unit := range g.Search(facts.Query{Words: []string{name}, Keep: keep}) {
-				for n := range unit.Root().Spelling(name) {
+				for n := range unit.Root().WithText(name) {
 					value := firstOf(graph.CallOf(n), n)
 					if value.Op() != outline.Name && value.Op() != outline.String && !slices.Contains(results, value) &&
 						min(isShown(g, value, "result", d.library, 0), d.owns(g, value)) == graph.Certain {

@@ -31,8 +31,8 @@ func TestWritesThatRaiseNoEventAreSeenInTime(t *testing.T) {
 				elsewhere.Write(".gitignore", "")
 				time.Sleep(3 * time.Second)
 				s := take(t, tree)
-				require.Equal(t, []string{"main.go"}, paths(s.Holding("", "gamma")))
-				require.ElementsMatch(t, projectPaths("a.log"), paths(s.Holding("")))
+				require.Equal(t, []string{"main.go"}, paths(s.FilesIn("", "gamma")))
+				require.ElementsMatch(t, projectPaths("a.log"), paths(s.FilesIn("")))
 			})
 		})
 	}
@@ -54,7 +54,7 @@ func TestWritesThroughAnOpenMemoryMapAreSeenInTime(t *testing.T) {
 		for _, word := range []string{"gamma", "delta"} { // the second write does not even change the file's times
 			copy(mapped[at:], word)
 			time.Sleep(3 * time.Second)
-			require.Equal(t, []string{"main.go"}, paths(take(t, tree).Holding("", word)))
+			require.Equal(t, []string{"main.go"}, paths(take(t, tree).FilesIn("", word)))
 		}
 	})
 }

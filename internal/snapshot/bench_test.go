@@ -35,7 +35,7 @@ func BenchmarkRepository(b *testing.B) {
 		}
 	}
 	lookUp := func(s *snapshot.Snapshot) {
-		remember(b, s, 0, func(s *snapshot.Snapshot) int { return len(s.Holding("", "ReadFull")) })
+		remember(b, s, 0, func(s *snapshot.Snapshot) int { return len(s.FilesIn("", "ReadFull")) })
 	}
 	scratch, edits := filepath.Join(dir, "needle-benchmark.txt"), 0
 	edit := func() {
@@ -55,8 +55,8 @@ func BenchmarkRepository(b *testing.B) {
 
 	tree := open(b, dir, &snapshot.Options{CacheDir: cacheDir})
 	s := take(b, tree)
-	cited := s.Holding("", "ReadFull")[0].Path
-	run("Holding", func() { s.Holding("", "ReadFull") })
+	cited := s.FilesIn("", "ReadFull")[0].Path
+	run("FilesIn", func() { s.FilesIn("", "ReadFull") })
 	run("Confirm", func() { tree.Confirm(s, cited) })
 	run("resident", func() { lookUp(take(b, tree)) })
 	run("edit alone", edit)

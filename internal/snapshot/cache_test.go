@@ -44,7 +44,7 @@ func TestAWarmCacheIsOnlyRead(t *testing.T) {
 	tree := open(t, r.Dir, &snapshot.Options{CacheDir: cacheDir, Progress: func(int, int) { t.Error("a file was read") }})
 	s := take(t, tree)
 	require.Equal(t, want, s.ID())
-	require.Equal(t, []string{"main.go"}, paths(s.Holding("", "alpha")))
+	require.Equal(t, []string{"main.go"}, paths(s.FilesIn("", "alpha")))
 	require.NoError(t, tree.Close())
 	for name, info := range cacheFiles(t, cacheDir) {
 		require.True(t, os.SameFile(before[name], info), "%s was written again", name)
@@ -58,13 +58,13 @@ func TestAWarmCacheIsOnlyRead(t *testing.T) {
 func TestADamagedCacheIsRebuilt(t *testing.T) {
 	r, cacheDir := wordy(t), t.TempDir()
 	settle()
-	want := once(t, r.Dir, "").Holding("")
+	want := once(t, r.Dir, "").FilesIn("")
 	check := func() {
 		tree := open(t, r.Dir, &snapshot.Options{CacheDir: cacheDir, Sweep: true})
 		s := take(t, tree)
-		require.Equal(t, want, s.Holding(""))
+		require.Equal(t, want, s.FilesIn(""))
 		require.Equal(t, []string{"main.go"}, new(search).on(t, s))
-		require.Equal(t, []string{"words.txt"}, paths(s.Holding("", "word7")))
+		require.Equal(t, []string{"words.txt"}, paths(s.FilesIn("", "word7")))
 		require.NoError(t, tree.Close())
 	}
 	check()
@@ -88,8 +88,8 @@ func TestTwoTreesShareOneCache(t *testing.T) {
 	once(t, r.Dir, cacheDir)
 	early := once(t, r.Dir, cacheDir)
 	r.Write("words.txt", numbered("other", 80_000))
-	require.Empty(t, once(t, r.Dir, cacheDir).Holding("", "word7"))
-	require.Equal(t, []string{"words.txt"}, paths(early.Holding("", "word7")), "its filter is gone, so it may hold anything")
+	require.Empty(t, once(t, r.Dir, cacheDir).FilesIn("", "word7"))
+	require.Equal(t, []string{"words.txt"}, paths(early.FilesIn("", "word7")), "its filter is gone, so it may hold anything")
 }
 
 func TestAnUnwritableCacheCostsOnlyTime(t *testing.T) {

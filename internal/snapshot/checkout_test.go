@@ -69,7 +69,7 @@ func TestCheckoutOfADirtyTreeIsExact(t *testing.T) {
 	c := checkOut(t, s)
 	own := within(r, c.Dir)
 
-	assert.Equal(t, s.Holding(""), once(t, c.Dir, "").Holding(""))
+	assert.Equal(t, s.FilesIn(""), once(t, c.Dir, "").FilesIn(""))
 	assert.NoFileExists(t, own.Path(".env"))
 	assert.NoFileExists(t, own.Path("out.log"))
 	assert.Equal(t, "HEAD", own.Git("rev-parse", "--abbrev-ref", "HEAD"))

@@ -31,7 +31,7 @@ func TestCredentialFilesAreInNoSnapshot(t *testing.T) {
 	o := observe(t, r.Dir)
 	for range 2 { // untracked, and then tracked
 		s := o.see(readable...)
-		assert.Empty(t, s.Holding("", "canary"))
+		assert.Empty(t, s.FilesIn("", "canary"))
 		assert.Empty(t, s.Named(".env"))
 		_, err := s.Read(snapshot.File{Path: ".env"})
 		assert.Error(t, err)

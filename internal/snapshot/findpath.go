@@ -107,7 +107,7 @@ func (s *Snapshot) locate(l Location) (Location, bool) {
 func (s *Snapshot) everyPath() []string {
 	var paths []string
 	previous := ""
-	for _, f := range s.Holding("") {
+	for _, f := range s.FilesIn("") {
 		for _, folder := range foldersAbove(f.Path) {
 			if !strings.HasPrefix(previous, folder) {
 				paths = append(paths, strings.TrimSuffix(folder, "/"))

@@ -100,8 +100,8 @@ func (o *observers) agree(t require.TestingT) *snapshot.Snapshot {
 	}
 	want := once(t, o.dir, "")
 	for name, s := range views {
-		require.Equal(t, want.Holding(""), s.Holding(""), name)
-		require.Equal(t, want.Holding("", "alpha"), s.Holding("", "alpha"), name)
+		require.Equal(t, want.FilesIn(""), s.FilesIn(""), name)
+		require.Equal(t, want.FilesIn("", "alpha"), s.FilesIn("", "alpha"), name)
 		require.Equal(t, want.ID(), s.ID(), name)
 	}
 	return want
@@ -110,6 +110,6 @@ func (o *observers) agree(t require.TestingT) *snapshot.Snapshot {
 func (o *observers) see(want ...string) *snapshot.Snapshot {
 	o.t.Helper()
 	s := o.agree(o.t)
-	require.ElementsMatch(o.t, want, paths(s.Holding("")))
+	require.ElementsMatch(o.t, want, paths(s.FilesIn("")))
 	return s
 }

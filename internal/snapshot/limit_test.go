@@ -19,5 +19,5 @@ func TestTooManyFilesAreRefusedUnread(t *testing.T) {
 	}
 	r.Remove("b/c")
 	refused = false
-	require.Equal(t, []string{"a", "b/d"}, paths(take(t, tree).Holding("")))
+	require.Equal(t, []string{"a", "b/d"}, paths(take(t, tree).FilesIn("")))
 }

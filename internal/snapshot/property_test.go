@@ -70,9 +70,9 @@ func TestEveryWayOfLookingAgreesWithGit(t *testing.T) {
 					return
 				}
 				s := o.agree(t)
-				require.Equal(t, listedByGit(r), paths(s.Holding("")))
-				require.Equal(t, paths(s.Holding("", "alpha")), q.on(t, take(t, o.watching)))
-				require.Equal(t, paths(s.Holding("", "alpha")), q.on(t, once(t, r.Dir, o.cacheDir)))
+				require.Equal(t, listedByGit(r), paths(s.FilesIn("")))
+				require.Equal(t, paths(s.FilesIn("", "alpha")), q.on(t, take(t, o.watching)))
+				require.Equal(t, paths(s.FilesIn("", "alpha")), q.on(t, once(t, r.Dir, o.cacheDir)))
 			},
 		})
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxRead is the size of the largest file that [Snapshot.Read] returns. Larger
-// files are still part of a snapshot, and [Snapshot.Holding] still finds them.
+// files are still part of a snapshot, and [Snapshot.FilesIn] still finds them.
 const MaxRead = 32 << 20
 
 var (

@@ -26,8 +26,8 @@ func TestSymlinksAndFIFOsAreNeverOpened(t *testing.T) {
 	f, _ := s.File("file")
 	require.Equal(t, snapshot.Symlink, f.Mode)
 	require.Equal(t, outside.Path("secret"), read(t, s, "file"))
-	require.Empty(t, s.Holding("", "hidden"))
-	require.Empty(t, s.Holding("", "nowhere"))
+	require.Empty(t, s.FilesIn("", "hidden"))
+	require.Empty(t, s.FilesIn("", "nowhere"))
 }
 
 func TestReadRefusesWhatHasChanged(t *testing.T) {
@@ -94,7 +94,7 @@ func TestWhatCannotBeReadIsNotTakenToBeEmpty(t *testing.T) {
 	chmod("main.go", 0)
 	chmod("data", 0)
 	s := o.see(projectPaths()...)
-	require.Equal(t, []string{"main.go"}, paths(s.Holding("", "anything")))
+	require.Equal(t, []string{"main.go"}, paths(s.FilesIn("", "anything")))
 	_, err := s.Read(s.Named("main.go")[0])
 	require.ErrorIs(t, err, fs.ErrPermission)
 
@@ -105,5 +105,5 @@ func TestWhatCannotBeReadIsNotTakenToBeEmpty(t *testing.T) {
 	chmod("lib", 0o755)
 	chmod("data", 0o755)
 	chmod("main.go", 0o644)
-	require.Empty(t, o.see(projectPaths("data/a")...).Holding("", "anything"))
+	require.Empty(t, o.see(projectPaths("data/a")...).FilesIn("", "anything"))
 }

@@ -21,7 +21,7 @@ type search struct{ runs int }
 func (q *search) on(t require.TestingT, s *snapshot.Snapshot) []string {
 	return remember(t, s, 1, func(s *snapshot.Snapshot) []string {
 		q.runs++
-		return paths(s.Holding("", "alpha"))
+		return paths(s.FilesIn("", "alpha"))
 	})
 }
 
@@ -38,9 +38,9 @@ func TestAMemoLastsUntilAnAnswerChanges(t *testing.T) {
 	}{
 		"File":        {func(s *snapshot.Snapshot) any { _, ok := s.File("new.go"); return ok }, "other.go", "new.go"},
 		"Named":       {func(s *snapshot.Snapshot) any { return s.Named("go.mod") }, "a/x.go.mod", "a/go.mod"},
-		"folder":      {func(s *snapshot.Snapshot) any { return s.Holding("lib") }, "lib.go", "lib/new.go"},
-		"word gained": {func(s *snapshot.Snapshot) any { return s.Holding("lib", "edited") }, "main.go", "lib/lib.go"},
-		"word lost":   {func(s *snapshot.Snapshot) any { return s.Holding("", "beta") }, "main.go", "lib/lib.go"},
+		"folder":      {func(s *snapshot.Snapshot) any { return s.FilesIn("lib") }, "lib.go", "lib/new.go"},
+		"word gained": {func(s *snapshot.Snapshot) any { return s.FilesIn("lib", "edited") }, "main.go", "lib/lib.go"},
+		"word lost":   {func(s *snapshot.Snapshot) any { return s.FilesIn("", "beta") }, "main.go", "lib/lib.go"},
 		"Read":        {func(s *snapshot.Snapshot) any { return read(t, s, "main.go") }, "lib/lib.go", "main.go"},
 		"Len":         {func(s *snapshot.Snapshot) any { return s.Len() }, "main.go", "new.go"},
 		"ID":          {func(s *snapshot.Snapshot) any { return s.ID() }, "a.log", "main.go"},

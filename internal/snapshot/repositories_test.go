@@ -204,7 +204,7 @@ func TestOddNamesAndContents(t *testing.T) {
 	for range 2 { // untracked, and then tracked
 		s := o.agree(t)
 		require.Equal(t, len(files), s.Len())
-		require.IsIncreasing(t, paths(s.Holding("")))
+		require.IsIncreasing(t, paths(s.FilesIn("")))
 		for path, content := range files {
 			f, _ := s.File(path)
 			require.Equal(t, snapshot.File{Path: path, Size: int64(len(content)), Digest: sha256.Sum256([]byte(content))}, f)

@@ -17,7 +17,7 @@ func TestRetainedFilesOutliveAnEdit(t *testing.T) {
 	defer tree.Close()
 	snap, err := tree.Snapshot(t.Context())
 	require.NoError(t, err)
-	files := snap.Holding("")
+	files := snap.FilesIn("")
 	view := snap.Retaining(files[0])
 	repo.Write("named", "new")
 	repo.Write("other", "new")

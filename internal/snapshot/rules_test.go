@@ -89,7 +89,7 @@ func TestIgnoreRulesOutsideTheTree(t *testing.T) {
 	o.see("c")
 
 	t.Setenv("HOME", t.TempDir())
-	require.Equal(t, []string{"b", "c"}, paths(once(t, r.Dir, o.cacheDir).Holding("")))
+	require.Equal(t, []string{"b", "c"}, paths(once(t, r.Dir, o.cacheDir).FilesIn("")))
 }
 
 func TestIgnoreRulesFromTheEnvironment(t *testing.T) {
@@ -170,7 +170,7 @@ func TestAFolderWithoutGitIgnoresWhatGitWould(t *testing.T) {
 		for range 5 {
 			r.Write(rapid.SampledFrom([]string{".gitignore", "a/.gitignore"}).Draw(rt, "file"), strings.Join(rapid.SliceOfN(line, 0, 6).Draw(rt, "rules"), "\n"))
 			listed := judge.Git("--git-dir="+judge.Path(".git"), "-C", r.Dir, "--work-tree=.", "ls-files", "-z", "--others", "--exclude-standard")
-			require.ElementsMatch(rt, strings.FieldsFunc(listed, func(c rune) bool { return c == 0 }), paths(o.agree(rt).Holding("")))
+			require.ElementsMatch(rt, strings.FieldsFunc(listed, func(c rune) bool { return c == 0 }), paths(o.agree(rt).FilesIn("")))
 		}
 	})
 }
@@ -183,7 +183,7 @@ func TestExcludedFoldersAndTheCacheAreNotSource(t *testing.T) {
 	r.Write("cache/other", "")
 	require.Same(t, before, take(t, tree))
 	require.NoError(t, tree.Close())
-	require.Equal(t, projectPaths("var/state/db"), paths(once(t, r.Dir, r.Path("cache")).Holding("")))
+	require.Equal(t, projectPaths("var/state/db"), paths(once(t, r.Dir, r.Path("cache")).FilesIn("")))
 }
 
 func TestGitIsNotCalledWithoutNeed(t *testing.T) {

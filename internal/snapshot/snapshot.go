@@ -146,7 +146,7 @@ func (s *Snapshot) Named(base string) []File {
 	return s.ask(question{Kind: askNamed, Path: base})
 }
 
-// Holding returns, sorted by path, the files that may contain all of the words.
+// FilesIn returns, sorted by path, the files that may contain all of the words.
 // It looks within one file or folder, or everywhere if within is "". With no
 // words it returns every file there.
 //
@@ -158,7 +158,7 @@ func (s *Snapshot) Named(base string) []File {
 // underscores, ignoring case and the underscores. So DryRun finds dry_run,
 // "dry-run" asks for both dry and run, and a word with no token matches every
 // text file.
-func (s *Snapshot) Holding(within string, words ...string) []File {
+func (s *Snapshot) FilesIn(within string, words ...string) []File {
 	q := question{Kind: askWithin, Path: strings.TrimSuffix(within, "/")}
 	if q.Path == "." {
 		q.Path = ""

@@ -13,7 +13,7 @@ import (
 // absentWordsFile keeps the word filters of absent files, by digest.
 const absentWordsFile = blobPrefix + "words"
 
-// Absent is [Snapshot.Holding] for the tracked files that a sparse checkout
+// Absent is [Snapshot.FilesIn] for the tracked files that a sparse checkout
 // leaves off the disk. Those are no files of the snapshot: they have no Size,
 // their Digest is derived from git's ID of their content, and only
 // [Snapshot.ReadAbsent] reads them. One that git has not fetched may have any word.

@@ -175,7 +175,7 @@ func TestFilesThatChangeDuringAScan(t *testing.T) {
 			}
 		}})
 		take(t, tree)
-		require.Equal(t, once(t, r.Dir, "").Holding(""), take(t, tree).Holding(""))
+		require.Equal(t, once(t, r.Dir, "").FilesIn(""), take(t, tree).FilesIn(""))
 		require.Equal(t, "during", read(t, take(t, tree), "0/file"))
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/needle/needle/internal/testrepo"
 )
 
-func TestHolding(t *testing.T) {
+func TestFilesIn(t *testing.T) {
 	r := testrepo.Plain(t, `
 -- cmd/a.go --
 opts.DryRun = target
@@ -41,7 +41,7 @@ DRY_RUN, café
 		{"binary", nil, []string{"binary"}},
 		{"cm", nil, nil},
 	} {
-		require.Equal(t, c.want, paths(s.Holding(c.within, c.words...)), "%q in %q", c.words, c.within)
+		require.Equal(t, c.want, paths(s.FilesIn(c.within, c.words...)), "%q in %q", c.words, c.within)
 	}
 	require.Equal(t, []string{"cmd/a.go", "cmd/sub/a.go"}, paths(s.Named("a.go")))
 	require.Empty(t, s.Named(".go"))
@@ -57,7 +57,7 @@ func TestNoTokenIsMissed(t *testing.T) {
 		text := rapid.StringMatching(`[a-cA-C0-9_ .é\x00]{0,60}`).Draw(t, "text")
 		r.Write("f", padding+text)
 		for _, word := range token.FindAllString(text, -1) {
-			require.Len(t, take(t, tree).Holding("", strings.ToUpper(word)+"_"), 1, word)
+			require.Len(t, take(t, tree).FilesIn("", strings.ToUpper(word)+"_"), 1, word)
 		}
 	})
 }
@@ -78,7 +78,7 @@ func TestFalsePositivesAreRare(t *testing.T) {
 	}
 	s, wrong := once(t, r.Dir, ""), 0
 	for word := range strings.FieldsSeq(numbered("absent", queries)) {
-		wrong += len(s.Holding("", word))
+		wrong += len(s.FilesIn("", word))
 	}
 	require.Less(t, wrong, files*queries*2/1000)
 }
@@ -93,7 +93,7 @@ func TestAFileTooLargeToReadStillHoldsItsWords(t *testing.T) {
 	require.NoError(t, file.Close())
 
 	s := once(t, r.Dir, "")
-	found := s.Holding("", "last")
+	found := s.FilesIn("", "last")
 	require.Len(t, found, 1)
 	_, err = s.Read(found[0])
 	require.ErrorIs(t, err, snapshot.ErrTooLarge)

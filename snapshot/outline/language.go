@@ -114,7 +114,7 @@ type Files interface {
 	// Outline returns nil for plain text, and for a file that is not there.
 	Outline(path string) *File
 	Named(base string) []snapshot.File
-	Holding(within string, words ...string) []snapshot.File
+	FilesIn(within string, words ...string) []snapshot.File
 	// Text returns a file's content, or nil if it cannot be read.
 	Text(file snapshot.File) []byte
 }

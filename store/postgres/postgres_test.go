@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/pgurl"
 	"github.com/needle/needle/internal/storefixture"
 	"github.com/needle/needle/internal/testpg"
 	"github.com/needle/needle/store"
@@ -176,7 +177,7 @@ func TestThePasswordIsNeverShown(t *testing.T) {
 		"mysql://u:s3cret@h/d":                           "",
 		"host=h password=s3cret":                         "",
 	} {
-		assert.Equal(t, shown, postgres.WithoutPassword(url))
+		assert.Equal(t, shown, pgurl.WithoutPassword(url))
 		s, err := postgres.Open(url)
 		assert.NotContains(t, fmt.Sprint(s, err), "s3cret")
 	}

@@ -7,43 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
-)
 
-// WithoutPassword returns a URL that is safe to show, or "" for text in which a
-// password cannot be told from the rest. It follows PostgreSQL's syntax, which
-// allows several hosts and has no fragment, and so is not that of [url.Parse].
-func WithoutPassword(address string) string {
-	scheme, rest, ok := strings.Cut(address, "://")
-	if !ok || scheme != "postgres" && scheme != "postgresql" {
-		return ""
-	}
-	user := ""
-	if login, place, ok := strings.Cut(rest, "@"); ok {
-		if strings.ContainsAny(login, "/?") || strings.Contains(place, "@") {
-			return ""
-		}
-		user, _, _ = strings.Cut(login, ":")
-		user, rest = user+"@", place
-	}
-	place, query, _ := strings.Cut(rest, "?")
-	parameters := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
-		key, _, whole := strings.Cut(parameter, "=")
-		key, err := url.QueryUnescape(key)
-		return !whole || err != nil || strings.Contains(strings.ToLower(key), "password")
-	})
-	return strings.TrimSuffix(scheme+"://"+user+place+"?"+strings.Join(parameters, "&"), "?")
-}
+	"github.com/needle/needle/internal/pgurl"
+)
 
 func parse(address string) (config *pgconn.Config, maxConns int32, err error) {
 	const advice = "write postgres://USER@HOST:PORT/DATABASE, and percent-encode any of @ / ? & % inside a part"
-	shown := WithoutPassword(address)
+	shown := pgurl.WithoutPassword(address)
 	if shown == "" {
 		return nil, 0, errors.New("the team store's URL is malformed: " + advice)
 	}

@@ -112,8 +112,5 @@ func (c *Change) Tested() bool {
 // ETag returns a strong entity tag, with its quotes. Every update changes it.
 func (c *Change) ETag() string { return fmt.Sprintf(`"%s-%d-%d"`, c.ID, c.Revision, c.Serial) }
 
-// Applicable reports whether the latest revision is verified, and has not been applied.
-func (c *Change) Applicable() bool { return c.State == Verified }
-
 // OK reports whether the change is prepared or verified: not refused, and with no other verdict.
 func (c *Change) OK() bool { return c.State == Prepared || c.Verdict == Verified }

@@ -136,7 +136,7 @@ func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) 
 		return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", m.pathOf(test)), Cwd: k.folder}, nil
 	}
 	filter := m.pathOf(test) + hasCases
-	for _, other := range c.files.Holding(k.folder) {
+	for _, other := range c.files.FilesIn(k.folder) {
 		if err := c.sparesTests(other.Path, test, filter); err != nil {
 			return claim.TestPlan{}, err
 		}
@@ -165,7 +165,7 @@ func (c *cargo) sparesTests(file string, test parsed.Site, filter string) error 
 
 // makesTest reports whether a macro's first name becomes a test that is not ignored, nor put in a module.
 func (c *cargo) makesTest(k *crate, macro string) bool {
-	for _, file := range c.files.Holding(k.folder, "macro_rules", macro) {
+	for _, file := range c.files.FilesIn(k.folder, "macro_rules", macro) {
 		for site := range c.files.Unit(file.Path).Sites() {
 			if site.Name == macro && site.Selector == makesTests {
 				return true

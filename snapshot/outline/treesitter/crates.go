@@ -81,7 +81,7 @@ func (c *cargo) complete(k *crate) {
 		add("test", t, "tests/"+t.Name+".rs", "tests/"+t.Name+"/main.rs")
 	}
 	discover := func(kind, folder string) {
-		for _, file := range c.files.Holding(path.Join(k.folder, folder)) {
+		for _, file := range c.files.FilesIn(path.Join(k.folder, folder)) {
 			name := strings.TrimSuffix(strings.TrimSuffix(folders.Below(path.Join(k.folder, folder), file.Path), "/main.rs"), ".rs")
 			if path.Ext(file.Path) == ".rs" && !strings.Contains(name, "/") {
 				add(kind, target{Name: name}, folders.Below(k.folder, file.Path))

@@ -128,7 +128,7 @@ func markedWith(function parsed.Node, mark string) (texts []string) {
 		calls = append(calls, marks(class, mark)...)
 	}
 	for _, all := range function.Unit.Named("pytestmark") {
-		for name := range all.Node().Spelling(mark) {
+		for name := range all.Node().WithText(mark) {
 			calls = append(calls, name.Parent())
 		}
 	}

@@ -73,7 +73,7 @@ func (m *maven) Folders(from, name string) (nearest []string) {
 
 func (m *maven) listFolders() []string {
 	if m.folders == nil {
-		for _, file := range m.files.Holding("") {
+		for _, file := range m.files.FilesIn("") {
 			if path.Ext(file.Path) == ".java" {
 				m.folders = append(m.folders, m.Package(file.Path))
 			}

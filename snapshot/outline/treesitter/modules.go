@@ -212,7 +212,7 @@ func (p *packages) aliasesIn(folder string) []alias {
 }
 
 func setting(record parsed.Node, key string) parsed.Node {
-	for pair := range record.Spelling(key) {
+	for pair := range record.WithText(key) {
 		if pair.Op() == outline.Pair {
 			return pair.Kid(1)
 		}

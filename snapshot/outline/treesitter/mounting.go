@@ -45,7 +45,7 @@ func (c *cargo) mounting(file string) *mounting {
 		parents = slices.Insert(parents, 0, folder+".rs", folder+"/mod.rs")
 	}
 	if c.mount(file, parents); c.mountings[file] == nil && k.Package != nil {
-		for _, other := range c.files.Holding(k.folder, "path", "mod", path.Base(file)) {
+		for _, other := range c.files.FilesIn(k.folder, "path", "mod", path.Base(file)) {
 			c.mount(file, []string{other.Path})
 		}
 	}
@@ -119,7 +119,7 @@ func (c *cargo) isNamed(file string) bool {
 	if stem(file) == "mod" {
 		module = path.Dir(file)
 	}
-	for _, other := range c.files.Holding("", path.Base(module)) {
+	for _, other := range c.files.FilesIn("", path.Base(module)) {
 		if path.Ext(other.Path) == ".rs" && other.Path != file && c.names(other.Path, file, module) && c.Loads(other.Path) {
 			return true
 		}

@@ -83,7 +83,7 @@ func (p pythonProject) module(name string) (string, bool) {
 	if file, ok := p.existing(name+"/__init__.py", name+".py"); ok {
 		return file, true
 	}
-	for _, file := range p.files.Holding(name) {
+	for _, file := range p.files.FilesIn(name) {
 		if path.Ext(file.Path) == ".py" {
 			return name, true
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/pgurl"
 	"github.com/needle/needle/store/postgres"
 )
 
@@ -23,7 +24,7 @@ type teamSetting struct {
 
 // Set accepts anything, since the flag package would quote what was refused.
 func (t *teamSetting) Set(url string) error { t.url = url; return nil }
-func (t *teamSetting) String() string       { return postgres.WithoutPassword(t.url) }
+func (t *teamSetting) String() string       { return pgurl.WithoutPassword(t.url) }
 func (t *teamSetting) Type() string         { return "string" }
 
 const teamUnused = "the team store is not used, since the repository has no name"

@@ -197,7 +197,7 @@ func (n *Node) twinElsewhere(s setup, test parsed.Site) error {
 	if s.alsoLoads == nil {
 		return nil
 	}
-	for _, file := range n.project.files.Holding(s.root, strings.Fields(test.Titles[len(test.Titles)-1])...) {
+	for _, file := range n.project.files.FilesIn(s.root, strings.Fields(test.Titles[len(test.Titles)-1])...) {
 		if file.Path == test.Unit.Path || !s.alsoLoads(n.project, s, folders.Below(s.root, test.Unit.Path), folders.Below(s.root, file.Path)) {
 			continue
 		}

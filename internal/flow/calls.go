@@ -23,7 +23,7 @@ func (s *search) resolve(name node) node {
 	case len(targets) == 1:
 		return targets[0]
 	}
-	return s.memberOf(s.trace(place{name.Kid(0), whole}, "", nil).nodes, name.Text())
+	return s.memberOf(s.traceValue(name.Kid(0)).allocs, name.Text())
 }
 
 // memberOf returns the one member that all of some objects have under a name, or the zero Node.
@@ -44,8 +44,8 @@ func (s *search) memberOf(objects []node, name string) (def node) {
 // Runs returns the one method that a call certainly runs, given what its receiver is made from, or the zero Node.
 func Runs(g *graph.Graph, call graph.Node) graph.Node {
 	s := newSearch(g, Origin{Site: call.Within()}, nil)
-	if made := s.trace(place{s.argument(call, node{}, node{}), whole}, "", nil); !made.open {
-		return s.memberOf(made.nodes, call.Kid(0).Text())
+	if made := s.traceValue(s.argument(call, node{}, node{})); !made.open() {
+		return s.memberOf(made.allocs, call.Kid(0).Text())
 	}
 	return node{}
 }
@@ -59,9 +59,9 @@ func (s *search) callees(call node) (functions []node, trace Trace) {
 		named = target
 	}
 	if named.Text() == "" && !named.Has(outline.Constructor) && (callee.Op() == outline.Index || target.Exists() && target.Op() != outline.Class && !target.Unit.Builtin) {
-		made := s.trace(place{callee, whole}, "", nil)
-		functions = slices.DeleteFunc(slices.Clone(made.nodes), func(n node) bool { return !hasCode(n) })
-		return functions, Trace{Ways: made.ways(functions)}
+		made := s.traceValue(callee)
+		functions = slices.DeleteFunc(slices.Clone(made.allocs), func(n node) bool { return !hasCode(n) })
+		return functions, Trace{Ways: made.route(functions)}
 	}
 	if hasCode(named) {
 		functions = append(functions, named)
@@ -73,25 +73,34 @@ func (s *search) callees(call node) (functions []node, trace Trace) {
 	if hasCode(named) && !slices.ContainsFunc(s.steps, func(step Step) bool { return step.Site.Name == named.Text() && step.Site.Node() != named }) {
 		return functions, trace
 	}
-	overriders := slices.DeleteFunc(s.Overriders(named), func(method node) bool { return !hasCode(method) || !s.counts(method.Within()) })
+	overriders := slices.DeleteFunc(s.Overriders(named), func(method node) bool { return !hasCode(method) || !s.inProgram(method.Within()) })
 	if len(overriders) == 0 {
 		return functions, trace
 	}
-	object, _ := s.objectOf(callee, named)
-	made := s.trace(object, "", nil)
+	objects := s.receivers(call, named)
 	for _, method := range overriders {
-		// Of several that are not seen to come, only one that is cited is taken to.
-		may := len(overriders) == 1 || s.stepAt(method) >= 0
-		if may && (made.open || len(made.nodes) == 0 && !made.dead) || slices.ContainsFunc(made.nodes, func(object node) bool {
-			if class := s.Class(object); class.Exists() && !class.Has(outline.Abstract) {
-				return slices.Contains(s.Member(class, method.Text()), method)
-			}
-			return may
-		}) {
+		// Where the receiver is not known, one of several is taken to run only if it is cited.
+		if s.dispatches(objects, method, len(overriders) == 1 || s.stepAt(method) >= 0) {
 			functions = append(functions, method)
 		}
 	}
-	return functions, Trace{Dispatched: []node{named}, Ways: made.ways(made.nodes)}
+	return functions, Trace{Dispatched: []node{named}, Ways: objects.route(objects.allocs)}
+}
+
+// receivers traces the object that a method is called on.
+func (s *search) receivers(call, method node) *pointsTo {
+	object, _ := s.objectOf(call.Kid(0), method)
+	return s.trace(query{start: object})
+}
+
+// dispatches reports whether a call on some objects may run a method. The last argument is the answer for an object of unknown type.
+func (s *search) dispatches(objects *pointsTo, method node, unknown bool) bool {
+	return unknown && objects.open() || slices.ContainsFunc(objects.allocs, func(object node) bool {
+		if class := s.Class(object); class.Exists() && !class.Has(outline.Abstract) {
+			return slices.Contains(s.Member(class, method.Text()), method)
+		}
+		return unknown
+	})
 }
 
 // passed follows the value into a call that it is an argument of, or is called by.
@@ -160,8 +169,10 @@ func (s *search) opaque(f *fact, call, argument node) {
 	next := f.to(call)
 	next.mixing = next.mixing || slices.ContainsFunc(append(call.From(1), receiver), func(other node) bool { return other != argument && !isConstant(other) })
 	s.add(next)
-	// A collection is the one thing that is known to keep what it is handed.
-	if class := s.Class(receiver); class.Exists() && class.Unit.Builtin && class.Text() != class.Unit.String && call.Parent().Op() == outline.Block {
+	// A collection keeps what it is passed. So may a local of unknown type, where only a read by the same key would find that.
+	class := s.Class(receiver)
+	if call.Parent().Op() == outline.Block && (class.Exists() && class.Unit.Builtin && class.Text() != class.Unit.String ||
+		!class.Exists() && f.key != "" && receiver.Binding().Exists()) {
 		key := f.key
 		if name := call.Kid(1); name != argument && name.Op() == outline.String {
 			key = name.Text() + "/" + key
@@ -198,14 +209,11 @@ func (s *search) calledOn(f *fact, call node) {
 
 // enter gives the value to a parameter of a function, from which a result goes back to one call.
 func (s *search) enter(f *fact, call, function, param node) {
-	depth := 0
-	for outer := f.call; outer != nil; outer = outer.outer {
-		if depth++; outer.call == call || depth > 16 {
-			return
-		}
+	if !f.call.allows(call) {
+		return
 	}
 	inside := f.to(f.at).settled().named(function.Text())
-	inside.call = &frame{call, function, f.call}
+	inside.call = s.push(call, function, f.call)
 	if param.Site().Decl != nil {
 		s.keep(inside, param, param)
 	}
@@ -223,7 +231,7 @@ func (s *search) enter(f *fact, call, function, param node) {
 // returned follows a function's result: to the call that the value came in by, or else to every one.
 func (s *search) returned(f *fact, function node) {
 	if f.call != nil && f.call.function == function {
-		back := f.to(f.call.call).named(function.Text())
+		back := f.to(f.call.call).settled().named(function.Text())
 		back.call = f.call.outer
 		s.add(back)
 		return
@@ -234,7 +242,7 @@ func (s *search) returned(f *fact, function node) {
 	}
 	calls, ways, _ := s.callersOf(function, nil)
 	for _, call := range calls {
-		back := f.to(call).named(function.Text())
+		back := f.to(call).settled().named(function.Text())
 		back.call, back.Ways = nil, ways
 		s.add(back)
 	}
@@ -243,30 +251,30 @@ func (s *search) returned(f *fact, function node) {
 // callersOf returns the calls that are seen to run a function, with the code that takes it to those which
 // call it as a value. If it is open, there may be others. If some frames have the function, theirs is the only one.
 func (s *search) callersOf(function node, frames *frame) (calls, ways []node, open bool) {
-	for ; frames != nil; frames = frames.outer {
-		if frames.function == function {
-			return []node{frames.call}, nil, false
-		}
+	if entered := frames.find(function); entered != nil {
+		return []node{entered.call}, nil, false
 	}
 	if function.Text() == "" {
-		return s.through([]node{function})
+		return s.forward([]node{function}, true)
 	}
-	var values []node
+	var values, others []node
 	for _, use := range s.Uses(function) {
 		switch call := graph.CallOf(use.Name); {
-		case !s.counts(use.From) || use.Name.IsTarget():
+		case !s.inProgram(use.From) || use.Name.IsTarget():
 		case !use.Certain() && !s.Overrides(function, s.Target(use.Name)):
 			open = true
 		case function.Has(outline.Getter):
 			calls = append(calls, use.Name)
+		case call.Exists() && !use.Certain() && !s.dispatches(s.receivers(call, s.Target(use.Name)), function, true):
+			others = append(others, call) // it runs another implementation
 		case call.Exists():
 			calls = append(calls, call)
 		default:
 			values = append(values, use.Name)
 		}
 	}
-	through, ways, lost := s.through(values)
-	return append(calls, through...), ways, open || lost
+	through, ways, lost := s.forward(values, true)
+	return append(calls, through...), append(ways, others...), open || lost
 }
 
 // leadUp returns the code that leads to a function through the few callers above it.
@@ -287,58 +295,77 @@ func (s *search) leadUp(function node, levels int) (ways []node, dead bool) {
 	return ways, dead
 }
 
-// through follows functions that are used as values to where they are called.
-func (s *search) through(values []node) (calls, ways []node, open bool) {
-	for i := 0; i < len(values); i++ {
-		if call := graph.CallOf(values[i]); call.Exists() && (call.Kid(0) == values[i] || call.Kid(0).Op() == outline.Generic) {
-			calls = append(calls, call)
-			continue
-		}
-		next, lost := s.holders(values[i])
-		open = open || lost || len(values) > maxTraced
-		for _, n := range next {
-			if len(values) <= maxTraced && !slices.Contains(values, n) {
-				values = append(values, n)
+// argument returns what a call passes for a parameter, or for the receiver if that is missing.
+func (s *search) argument(call, function, param node) node {
+	for _, argument := range call.From(1) {
+		if param.Exists() && s.Parameter(argument, function) == param {
+			if argument.Op() == outline.Pair {
+				return argument.Kid(1)
 			}
+			return argument
 		}
 	}
-	return calls, values, open
+	if param.Exists() && !param.Has(outline.Receiver) {
+		return param.Kid(outline.LetValue)
+	}
+	if call.Op() == outline.Call { // and not the read of a property
+		call = call.Kid(0)
+	}
+	if call.Op() != outline.Select {
+		return node{}
+	}
+	return call.Kid(0)
 }
 
-// holders returns the expressions that next have the function which one gives. It is lost if that goes where it cannot be followed.
-func (s *search) holders(value node) (next []node, lost bool) {
-	var def node
-	switch parent := value.Parent(); parent.Op() {
-	case outline.Assign:
-		if target := parent.Kid(0); target.Op() == outline.Other && !target.Kid(0).Exists() {
-			return nil, false // it is thrown away
-		}
-		def = s.Target(parent.Kid(0))
-	case outline.Let:
-		if def = parent; parent.Kid(outline.LetPattern).Exists() {
-			def = parent.Kid(outline.LetPattern).Binding()
-		}
-	case outline.Pair, outline.Record, outline.List, outline.Index, outline.Cast, outline.Unary:
-		if def = s.Filled(parent); parent.Op() != outline.Pair || !def.Exists() {
-			return []node{parent}, false
-		}
-	case outline.Call:
-		if callee := s.Callee(parent); hasCode(callee) {
-			def = s.Parameter(value, callee).Kid(outline.LetPattern).Binding()
-		}
-	case outline.Binary: // it is only compared
-		return nil, parent.Text() == "||"
-	case outline.Block:
-		return nil, parent.Has(outline.Valued)
+// A frame is a calling context: the call by which a function was entered, and the context of that.
+// The nil frame is any context.
+type frame struct {
+	call, function node
+	outer          *frame
+}
+
+// maxDepth is how many calls a frame may have.
+const maxDepth = 16
+
+// push returns the frame of a call. Equal frames are identical. A recursive call starts from any context.
+func (s *search) push(call, function node, outer *frame) *frame {
+	if !outer.allows(call) {
+		outer = nil
 	}
-	if !def.Exists() {
-		return nil, true
+	key := frame{call, function, outer}
+	if s.frames[key] == nil {
+		s.frames[key] = &key
 	}
-	for _, use := range s.Uses(def) {
-		if lost = lost || !use.Certain(); !graph.Writes(use.Name) && use.Certain() && s.counts(use.From) {
-			next = append(next, use.Name)
+	return s.frames[key]
+}
+
+// allows reports whether a frame has room for a call, and does not have it yet.
+func (f *frame) allows(call node) bool {
+	for depth := 0; f != nil; f, depth = f.outer, depth+1 {
+		if f.call == call || depth == maxDepth {
+			return false
 		}
 	}
-	// What others can name, and the program does not, is there for them.
-	return next, lost || len(next) == 0 && def.Op() != outline.Bind && def.Unit.Untyped && !s.Owner(def).Exists()
+	return true
+}
+
+// find returns the frame by which a function was entered, or nil.
+func (f *frame) find(function node) *frame {
+	for f != nil && f.function != function {
+		f = f.outer
+	}
+	return f
+}
+
+// below returns the context of a function's caller.
+func (f *frame) below(function node) *frame {
+	if f = f.find(function); f != nil {
+		return f.outer
+	}
+	return nil
+}
+
+// agrees reports whether two frames may stand for the same call stack.
+func (f *frame) agrees(other *frame) bool {
+	return f == nil || other == nil || f.function != other.function || f.call == other.call && f.outer.agrees(other.outer)
 }

@@ -120,17 +120,18 @@ func (s *search) link(i int) Link {
 	}
 	l := Link{Line: end.at.Line()}
 	var names []string
-	linked := false
+	linked, assumed := false, false
 	for f := end; f != nil; f = f.from {
 		l.Carriers, l.Keys = append(l.Carriers, f.Carriers...), append(l.Keys, f.Keys...)
 		l.Dispatched, l.Ways = append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
 		if f.from != nil && f.from.from == nil && len(f.Keys) > 0 { // it is read from what a parser gave
-			parsed := s.trace(place{cmp.Or(s.argument(f.at, node{}, node{}), f.at.Kid(0)), whole}, "", nil)
-			l.Ways = append(l.Ways, parsed.ways(parsed.nodes)...)
+			parsed := s.traceValue(cmp.Or(s.argument(f.at, node{}, node{}), f.at.Kid(0)))
+			l.Ways = append(l.Ways, parsed.route(parsed.allocs)...)
 		}
 		if linked {
 			continue
 		}
+		assumed = assumed || f.assumed && !f.from.assumed
 		site, at := f.at.Within(), s.stepAt(f.at)
 		names, l.Via = append(names, f.at.Text(), f.via), cmp.Or(l.Via, f.via)
 		if linked = at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
@@ -149,6 +150,8 @@ func (s *search) link(i int) Link {
 		l.Caveat = "is tied to " + s.origin.Name + " only by a value that this has a part in"
 	case end.controlled:
 		l.Caveat = "is tied to " + s.origin.Name + " only by a value that is chosen by a condition on it"
+	case assumed:
+		l.Caveat = "is assumed to get the object that " + s.origin.Name + " is stored in, which could not be traced all the way"
 	}
 	return l
 }
@@ -280,7 +283,7 @@ func (s *search) namesake(i int, links []Link) (other node) {
 		// One that is filled from elsewhere may get the value in a way that is not seen.
 		if other = def; slices.ContainsFunc(s.Writers(def), func(e graph.Edge) bool {
 			value := storedAt(e.Name)
-			return s.counts(e.From) && !isConstant(value) && (step.Via == "" || s.cut || s.stepAt(e.Name) >= 0 && e.From != step.Site ||
+			return s.inProgram(e.From) && !isConstant(value) && (step.Via == "" || s.cut || s.stepAt(e.Name) >= 0 && e.From != step.Site ||
 				slices.ContainsFunc(slices.Collect(value.Walk()), func(part node) bool { return strings.EqualFold(part.Text(), n.Text()) && s.Target(part) != def }))
 		}) {
 			return node{}

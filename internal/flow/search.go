@@ -41,6 +41,8 @@ type fact struct {
 	mixing, mixed bool
 	// guarded marks a function that only runs because of the value, and controlled a value that it only selects.
 	guarded, controlled bool
+	// assumed marks a value that was read from an object which is only assumed to be the one that it was stored in.
+	assumed bool
 	// write is set for a field or a variable whose readers are yet to be found. It is the one that stored the value, if any.
 	write *node
 	// whole marks a function that a subject which is itself code calls.
@@ -54,11 +56,6 @@ type fact struct {
 	Trace
 }
 
-type frame struct {
-	call, function node
-	outer          *frame
-}
-
 type search struct {
 	*graph.Graph
 	origin Origin
@@ -67,13 +64,16 @@ type search struct {
 	admitted int
 
 	facts, waiting []*fact
-	queues         [maxUncited + 1][]*fact
+	queues         [maxUncited + 2][]*fact
 	seen           map[state]int // the lowest cost of each
 	carriers       map[node]bool
 	entire         map[node]bool // the functions that are wholly the subject's doing
 	decided        node          // the last branch whose code was followed
 	unreachable    map[node]bool
-	traced         map[query]*sources
+	traced         map[query]*pointsTo
+	nested         int // the traces that are under way
+	spreads        map[node]spread
+	frames         map[frame]*frame
 	// cut is set if a bound kept the search from going on.
 	cut bool
 }
@@ -85,7 +85,8 @@ type state struct {
 
 func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
-		entire: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*sources{}}
+		entire: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*pointsTo{},
+		spreads: map[node]spread{}, frames: map[frame]*frame{}}
 	start := &fact{at: origin.At, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range origin.Storage {
 		if def.Op() == outline.Bind {
@@ -95,7 +96,9 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 		}
 	}
 	for _, value := range origin.Values {
-		s.add(s.member(start, value).named(origin.Name))
+		if !s.isOverwritten(value) {
+			s.add(s.member(start, value).named(origin.Name))
+		}
 	}
 	for _, result := range origin.Results {
 		s.add(start.to(result).keyed(origin.Member + "/").named(origin.Name))
@@ -109,6 +112,15 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 		}
 	}
 	return s
+}
+
+// isOverwritten reports whether a member of the parser's result is always given another value before one read of it.
+func (s *search) isOverwritten(read node) bool {
+	if op := read.Op(); op != outline.Select && op != outline.Index || !read.Unit.Untyped {
+		return false
+	}
+	object := s.trace(query{start: place{at: read.Kid(0), position: whole}, field: KeyOf(read)})
+	return !slices.ContainsFunc(slices.Concat(object.allocs, object.unknown, object.uncalled), object.without(overwritten(object, KeyOf(read), &pointsTo{})))
 }
 
 // definingWrite returns the name by which the definition itself hands a field over to be written, if it does.
@@ -189,7 +201,10 @@ func (f *fact) settled() *fact {
 const weak = 64
 
 func (f *fact) cost() int {
-	cost := min(f.detours, weak-1)
+	cost := 2 * min(f.detours, weak/2-1)
+	if f.assumed {
+		cost++
+	}
 	for i, is := range []bool{f.mixed, f.mixes > 0, f.controlled, f.guarded, f.step < 0} {
 		if is {
 			cost += weak << i
@@ -209,13 +224,13 @@ func (s *search) stepAt(n node) int {
 	return at
 }
 
-// counts reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
-func (s *search) counts(site parsed.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
+// inProgram reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
+func (s *search) inProgram(site parsed.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
 
 func (s *search) add(f *fact) {
 	site, step := f.at.Within(), s.stepAt(f.at)
 	switch {
-	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || !s.counts(site) || s.isDead(f.at):
+	case !f.at.Exists() || f.mixes > maxMixes || f.mixing && step < 0 || strings.Count(f.key, "/") > maxKeys || !s.inProgram(site) || s.isDead(f.at):
 		return
 	case step > s.admitted:
 		s.waiting = append(s.waiting, f)
@@ -267,7 +282,7 @@ func (s *search) run(enough func(*fact) bool) {
 		}
 		f := s.queues[next][0]
 		if s.queues[next] = s.queues[next][1:]; f.write != nil {
-			s.read(f, *f.write)
+			s.read(f, next > f.uncited)
 		} else if !f.guarded {
 			s.follow(f)
 		}
@@ -366,6 +381,7 @@ func (s *search) follow(f *fact) {
 		if parent.Kid(1) == n {
 			f.acts = true
 			s.store(f.to(n).keyed(strings.TrimPrefix(f.key, "*/")), parent.Kid(0))
+			s.copiedEntries(f, parent)
 		} else {
 			s.add(f.to(parent))
 		}

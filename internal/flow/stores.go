@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,9 @@ func (s *search) assigned(f *fact, let node) {
 // store gives the value to a pattern, or to what is assigned to.
 func (s *search) store(f *fact, target node) {
 	first, rest, _ := strings.Cut(f.key, "/")
+	if op := target.Op(); (op == outline.Name || op == outline.Select) && graph.InPattern(target) && !target.IsTarget() {
+		return // a constant that the value is compared with
+	}
 	switch target.Op() {
 	case outline.Bind, outline.Name:
 		if variable := target.Binding(); variable.Op() == outline.Bind {
@@ -70,6 +74,27 @@ func (s *search) store(f *fact, target node) {
 	}
 }
 
+// copiedEntries follows an entry of a map through a loop that stores each value under its own key in another.
+func (s *search) copiedEntries(f *fact, loop node) {
+	pattern := loop.Kid(0).From(0)
+	if f.key == "" || len(pattern) != 2 || pattern[0].Op() != outline.Bind || pattern[1].Op() != outline.Bind {
+		return
+	}
+	isKey := func(n node) bool { return n.Op() == outline.Name && n.Binding() == pattern[0].Binding() }
+	for _, value := range s.Mentions(pattern[1].Binding()) {
+		switch parent := value.Parent(); {
+		case !loop.Kid(2).Contains(value) || !value.IsLast():
+		case parent.Op() == outline.Assign && parent.Kid(0).Op() == outline.Index && isKey(parent.Kid(0).Kid(1)):
+			s.storeIn(f.to(value), parent.Kid(0).Kid(0))
+		case !isKey(parent.Kid(value.Position() - 1)):
+		case parent.Op() == outline.Tuple && loop.Parent().Parent().Op() == outline.Call: // a comprehension
+			s.add(f.to(loop.Parent().Parent()))
+		case parent.Op() == outline.Call && !hasCode(s.Callee(parent)): // a setter, of its receiver or of the argument before the key
+			s.storeIn(f.to(value), cmp.Or(parent.Kid(0).Kid(0), parent.Kid(value.Position()-2)))
+		}
+	}
+}
+
 // storeIn adds the value to the object that an expression stands for.
 func (s *search) storeIn(f *fact, object node) {
 	if op := object.Op(); op == outline.Name || op == outline.Select || op == outline.Index || op == outline.Unary {
@@ -82,8 +107,12 @@ func (s *search) storeLocal(f *fact, write, variable node) {
 	if write.Op() == outline.Bind {
 		s.add(kept)
 	}
+	field, _, _ := strings.Cut(f.key, "/")
 	replaces := write.Op() == outline.Bind || write.IsTarget()
 	for _, use := range s.Mentions(variable) {
+		if assign := lastAssignment(use, field); field != "" && assign.Exists() && write.Before(assign) {
+			continue
+		}
 		revises := use.IsTarget() && use.Parent().Text() != ""
 		if use.Op() == outline.Name && (!use.IsTarget() || revises) && (replaces && slices.Contains(s.Reaching(use), write) || !replaces && write.Before(use)) {
 			s.add(kept.to(use))
@@ -121,28 +150,49 @@ func (s *search) keep(f *fact, def, write node) {
 	s.queues[min(kept.uncited, maxUncited)] = append(s.queues[min(kept.uncited, maxUncited)], &pending)
 }
 
-// read follows the value from a field or a module's variable to what reads it.
-func (s *search) read(kept *fact, write node) {
-	def := kept.at
-	var written *sources
+// read follows the value from a field or a module's variable to its readers in the steps, or else to the others.
+// Those wait for their turn, since tracing their objects reads more of the program.
+func (s *search) read(kept *fact, uncited bool) {
+	def, write := kept.at, *kept.write
+	if later := min(kept.uncited, maxUncited) + 1; !uncited {
+		s.queues[later] = append(s.queues[later], kept)
+	}
 	for _, use := range s.Uses(def) {
 		reads := !graph.Writes(use.Name) || !use.Name.IsTarget() && use.Name.Op() != outline.Pair && use.Name != write || use.Name.Parent().Text() != "" && use.Name.IsTarget()
-		if !reads || !s.counts(use.From) || !use.Certain() && (!use.Name.Exists() || s.Target(use.Name).Exists() || s.resolve(use.Name) != def) {
+		if !reads || !s.inProgram(use.From) || uncited != (s.stepAt(use.Name) < 0) ||
+			!use.Certain() && (!use.Name.Exists() || s.Target(use.Name).Exists() || s.resolve(use.Name) != def) {
 			continue
 		}
 		read := kept.to(use.Name).named(def.Text())
 		if call := graph.CallOf(use.Name); s.Target(use.Name).Has(outline.Implicit) && call.Exists() {
-			read.at = call // of an accessor that the compiler makes
+			read.at = call // of an accessor that the compiler generates
 		}
-		// Tracing an object reads more of the program, so it is done only for a read that matters.
-		if object, has := s.objectOf(use.Name, def); has && s.stepAt(use.Name) >= 0 {
-			if holder, has := s.objectOf(write, def); has && written == nil {
-				written = s.trace(holder, def.Text(), kept.from.call)
+		if object, has := s.objectOf(use.Name, def); has {
+			var written *pointsTo
+			if target, has := s.objectWritten(write, def); has {
+				target.frames = kept.from.call
+				written = s.trace(query{start: target, field: def.Text(), writes: true})
 			}
-			if read.Ways, has = s.joins(written, s.trace(object, def.Text(), nil), def); !has {
+			from := s.trace(query{start: object, field: def.Text()})
+			a := s.alias(written, from, overwritten(from, def.Text(), written))
+			if a.relation == distinct {
 				continue
 			}
+			read.Ways, read.assumed = a.route, read.assumed || a.relation == assumed
 		}
 		s.add(read)
 	}
+}
+
+// storedAt returns the expression whose value a write stores, or the zero Node if it stores a part of one, or none.
+func storedAt(write node) node {
+	switch parent := write.Parent(); {
+	case write.Op() == outline.Pair:
+		return write.Kid(1)
+	case parent.Op() == outline.Assign && write.IsFirst():
+		return parent.Kid(1)
+	case parent.Op() == outline.Let:
+		return parent.Kid(outline.LetValue)
+	}
+	return node{}
 }

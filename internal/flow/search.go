@@ -230,8 +230,10 @@ func (s *search) inProgram(site parsed.Site) bool { return !site.InTests() || s.
 func (s *search) add(f *fact) {
 	site, step := f.at.Within(), s.stepAt(f.at)
 	switch {
-	case !f.at.Exists() || f.mixes > maxMixes || f.mixing && step < 0 || strings.Count(f.key, "/") > maxKeys || !s.inProgram(site) || s.isDead(f.at):
+	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || !s.inProgram(site) || s.isDead(f.at):
 		return
+	case f.mixing && step < 0 && f.call == nil:
+		return // a function that is not cited may combine the value with others only if it was passed it
 	case step > s.admitted:
 		s.waiting = append(s.waiting, f)
 		return

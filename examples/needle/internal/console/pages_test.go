@@ -120,7 +120,7 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	b.until(`document.title.startsWith("(1)")`)
 	b.open(s.origin + "/approvals")
 	b.requireMarkupIsText()
-	assert.Contains(t, b.text(), "nobody was there to ask")
+	assert.Contains(t, b.text(), "no terminal or console was open")
 	assert.Contains(t, b.value(`document.querySelector(".request").innerText`), "trace: --retries")
 	assert.Regexp(t, `\d+ s left`, b.text())
 	assert.NotContains(t, b.text(), "\u202e")
@@ -150,7 +150,7 @@ func TestAnsweringWorkersInOtherProcesses(t *testing.T) {
 	s.stop()
 	require.Contains(t, p.askToRun("target", "expr 2 + 2", "")(), "nobody is there")
 	s = p.serve().launch()
-	assert.Regexp(t, fmt.Sprintf("(?s)%s.*%[1]s", "nobody was there to ask"), s.get("/approvals").text)
+	assert.Regexp(t, fmt.Sprintf("(?s)%s.*%[1]s", "no terminal or console was open"), s.get("/approvals").text)
 }
 
 func TestAFindingStaysTextAndIsWithheld(t *testing.T) {
@@ -169,7 +169,7 @@ func TestAFindingStaysTextAndIsWithheld(t *testing.T) {
 	b.requireMarkupIsText()
 	b.look("ask-question")
 	b.open(s.origin + "/ask?q=Client.Do")
-	b.sees("proved of the files")
+	b.sees("proved from the current source")
 	b.look("ask-name")
 
 	b.press("Findings")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/needle/needle/internal/browse"
 	"github.com/needle/needle/internal/changes"
 	"github.com/needle/needle/internal/patchset"
 
@@ -64,11 +65,11 @@ func (n *Needle) RecoverApply(ctx context.Context) error { return n.changes.Reco
 func (n *Needle) DismissApply(ctx context.Context) error { return n.changes.Dismiss(ctx) }
 
 func (n *Needle) evidenceFor(ctx context.Context, r change.Request) (changes.Briefing, error) {
-	briefing, err := n.standard.Brief(ctx, r.Task+" "+strings.Join(r.Criteria, " "), patchset.Scopes(r.Scopes).Contain)
-	evidence := changes.Briefing{View: briefing.View}
+	briefing, err := browse.Briefer{Browser: n.browser, Resolver: n.resolver}.Brief(ctx, r.Task+" "+strings.Join(r.Criteria, " "), patchset.Scopes(r.Scopes).Contain)
+	certified := changes.Briefing{View: briefing.View}
 	for _, test := range briefing.Tests {
-		evidence.Tests = append(evidence.Tests,
+		certified.Tests = append(certified.Tests,
 			change.Test{Path: test.Ref.Path, Name: test.Ref.Symbol, TestPlan: test.Plan, Source: change.Certified, Status: claim.Located})
 	}
-	return evidence, err
+	return certified, err
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/team"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"
@@ -54,7 +54,7 @@ func Doctor(ctx context.Context, dir string, opts *Options) []Check {
 	if o.Team != nil {
 		checks = append(checks, checkTeam(ctx, dir, stateDir, &o))
 	}
-	parsers := strings.Join(checker.New(o.Validator, "", o.Languages...).Index.Parsers(), ", ")
+	parsers := strings.Join(o.validator(o.Repository).Index.Parsers(), ", ")
 	checks = append(checks, Check{Name: "languages", Health: Healthy, Detail: parsers + "; any other file is plain text"})
 	for _, finding := range o.commands(root, stateDir, nil).Diagnose(ctx) {
 		check := Check{Name: finding.Name, Health: Healthy, Detail: finding.Detail, Fix: finding.Fix}
@@ -160,21 +160,16 @@ func checkTeam(ctx context.Context, dir, stateDir string, o *Options) Check {
 	if _, err := o.Team.Version(bounded); err != nil {
 		return Check{"team", Limited, err.Error(), "check the server, the URL and the password; evidence found meanwhile is sent later"}
 	}
-	local := o.Store
-	if local == nil {
-		database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
-		if err != nil {
-			return Check{Name: "team", Health: Limited, Detail: "it answers, but the local store cannot be used"}
-		}
-		defer database.Close()
-		local = database
+	stores, err := o.openStores(ctx, stateDir)
+	if err != nil {
+		return Check{Name: "team", Health: Limited, Detail: "it answers, but the local store cannot be used"}
 	}
-	team := o.team(local)
-	if err := team.Resume(ctx); err != nil {
+	remote := team.Remote{Store: o.Team, Local: stores.sharing}
+	if err := errors.Join(remote.Resume(ctx), stores.close()); err != nil {
 		return Check{Name: "team", Health: Limited, Detail: err.Error()}
 	}
 	if n, err := Open(ctx, dir, o); err == nil { // the other checks say why not
 		_ = n.Close() // this sends, and has nothing to save
 	}
-	return Check{Name: "team", Health: Healthy, Detail: fmt.Sprintf("%s answers; evidence is shared under the name %s", team, o.Repository)}
+	return Check{Name: "team", Health: Healthy, Detail: fmt.Sprintf("%s answers; evidence is shared under the name %s", remote, o.Repository)}
 }

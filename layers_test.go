@@ -24,6 +24,17 @@ var families = map[string]string{
 	"internal/patchset":     "snapshot",
 	"internal/evidence":     "internal/evidence",
 	"internal/ids":          "internal/evidence",
+	"internal/tools":        "internal/browse",
+	"internal/browse":       "internal/browse",
+	"internal/verify":       "internal/browse",
+	"internal/work":         "internal/work",
+	"internal/team":         "internal/work",
+	"internal/testruns":     "internal/work",
+	"internal/counters":     "internal/gate",
+	"internal/findings":     "internal/gate",
+	"internal/gate":         "internal/gate",
+	"internal/excerpt":      "snapshot",
+	"internal/inbox":        "approval",
 	"internal/checker":      "internal/checker",
 	"internal/query":        "internal/query",
 	"internal/parsed":       "snapshot",
@@ -52,7 +63,7 @@ func goList(t *testing.T, arguments ...string) []string {
 }
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
-	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "resolver", "worker", "store", "approval",
+	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "internal/browse", "resolver", "internal/work", "internal/gate", "worker", "store", "approval",
 		"internal/checker", "certificate", "internal/query", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "internal/evidence", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)

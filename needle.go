@@ -16,21 +16,22 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"time"
 
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/browse"
+	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/inbox"
 	"github.com/needle/needle/internal/snapshot/public"
+	"github.com/needle/needle/internal/verify"
 
 	"github.com/needle/needle/internal/changes"
-	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/evidence"
 
-	"github.com/needle/needle/internal/storecache"
-
-	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
-	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/static"
 )
@@ -54,16 +55,23 @@ func Ask(question string) claim.Need { return evidence.NeedFor(claim.AskRoute, q
 // findings, and a setting's flow. Free text is taken as [Ask] takes it.
 func Context(subject string) claim.Need { return evidence.NeedFor(claim.ContextRoute, subject) }
 
+var (
+	// ErrVerify is wrapped by the error of a call, under [Options.Verify], whose evidence is not what deriving it again gives.
+	ErrVerify = verify.ErrDiffers
+	// ErrOtherRepository is returned by [Needle.Worktree] for a folder that is in no worktree of the repository.
+	ErrOtherRepository = errors.New("is not in a worktree of the repository")
+)
+
 // A Needle serves evidence about one worktree. It is safe for concurrent use.
 type Needle struct {
 	stateDir string
 	logger   *slog.Logger
 	tree     *snapshot.Tree
-	store    store.ClaimStore
-	// archive is nil if the store that replaced SQLite is not one.
-	archive  store.Archive
-	inbox    approval.Inbox
+	gate     *gate.Gate
+	browser  *browse.Browser
+	inbox    *inbox.Live
 	standard *resolver.Standard
+	// resolver is standard, inside any wrappers.
 	resolver resolver.Resolver
 	changes  *changes.Workflow
 	commands *command.Runner
@@ -87,54 +95,69 @@ func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	if err != nil {
 		return nil, err
 	}
-	claims, local, closeStore, err := opts.openStores(ctx, stateDir)
+	stores, err := opts.openStores(ctx, stateDir)
 	if err != nil {
 		return nil, errors.Join(err, tree.Close())
 	}
-	n := &Needle{
-		stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		tree: tree, store: wrap(opts.Wrap.Store, storecache.Claims(claims)),
-	}
-	n.inbox = newLiveInbox(wrapped[approval.Inbox](n.store, local), filepath.Join(stateDir, lockFolder), tree.Root())
-	runs := wrapped[store.Runs](n.store, local)
+	n := &Needle{stateDir: stateDir, logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), tree: tree}
 	n.worktrees = &worktrees{options: *opts, first: n}
-	n.archive = wrapped[store.Archive](n.store, claims)
+	n.wire(*opts, stores)
 	resident := !opts.OneShot
 	n.close = sync.OnceValue(func() error {
 		ctx := context.WithoutCancel(ctx)
 		if resident { // closing is part of a one-shot hit, which uses no network
 			n.standard.Share(ctx)
 		}
-		return errors.Join(n.standard.Counters().Flush(ctx), tree.Close(), closeStore())
-	})
-
-	validator := checker.New(opts.Validator, cmp.Or(opts.Repository, tree.Repository()), opts.Languages...).Wrapped(opts.Wrap.Validator)
-	n.commands = opts.commands(tree.Root(), stateDir, n.inbox)
-	supervision := worker.Options{
-		Timeout: opts.Timeout, Budget: opts.Budget, Languages: validator.Index.Languages(), Progress: opts.Activity,
-		RunsDir: filepath.Join(stateDir, runsFolder), Commands: n.commands, Runs: runs,
-	}
-	supervisor := cmp.Or(opts.Supervisor, worker.Supervise(cmp.Or[worker.Worker](opts.Worker, static.New(validator)), &supervision))
-	n.standard = resolver.New(public.TreeOf(tree), n.store, &resolver.Options{
-		Repository: opts.Repository, Policy: opts.Policy, Logger: opts.Logger, LockDir: filepath.Join(stateDir, lockFolder),
-		Validator: validator, Supervisor: wrap(opts.Wrap.Supervisor, supervisor), Tests: n.commands, Runs: runs, Team: opts.team(wrapped[store.Sharing](n.store, claims)),
-	})
-	n.resolver = wrap[resolver.Resolver](opts.Wrap.Resolver, n.standard)
-	if opts.Verify {
-		n.resolver = verifier{Resolver: n.resolver, tree: tree, stateDir: stateDir, options: *opts}
-	}
-	n.changes = changes.New(tree, changes.Options{
-		Repository: n.standard.Repository(), Changes: wrapped[store.Changes](n.store, local), Attempts: n.store, Validator: validator, Evidence: n.evidenceFor,
-		Worker: opts.Worker, Supervision: supervision, Dir: filepath.Join(stateDir, changesFolder),
+		return errors.Join(n.standard.Flush(ctx), tree.Close(), stores.close())
 	})
 	// Evidence is true of the files whatever a crash has left, so neither of these stops Open.
-	if _, err := snapshot.RemoveAbandoned(supervision.RunsDir); err != nil {
+	if _, err := snapshot.RemoveAbandoned(filepath.Join(stateDir, runsFolder)); err != nil {
 		n.logger.WarnContext(ctx, "the checkout of a killed process was not removed", "error", err)
 	}
 	if err := n.RecoverApply(ctx); err != nil {
 		n.logger.WarnContext(ctx, "an interrupted apply was not recovered", "error", err)
 	}
 	return n, nil
+}
+
+// wire makes each part from those below it. Every part is given the one validator and the one store that the host chose.
+func (n *Needle) wire(o Options, stores *stores) {
+	repository, lockDir, policy := cmp.Or(o.Repository, n.tree.Repository()), filepath.Join(n.stateDir, lockFolder), o.Policy
+	if policy == nil {
+		policy = resolver.NetValue
+	}
+	validator := o.validator(repository)
+	n.gate = &gate.Gate{
+		Tree: n.tree, Store: stores.claims, Checker: validator, Now: time.Now,
+		Policy: func(tokens, dependencies int) int {
+			return policy(resolver.Reuse{Tokens: tokens, Dependencies: dependencies})
+		},
+	}
+	n.browser = browse.New(n.gate, stores.archive)
+	n.inbox = inbox.New(stores.inbox, repository, lockDir, n.Root())
+	n.commands = o.commands(n.Root(), n.stateDir, n.inbox)
+	supervision := worker.Options{
+		Timeout: o.Timeout, Budget: o.Budget, Languages: validator.Index.Languages(), Progress: o.Activity,
+		RunsDir: filepath.Join(n.stateDir, runsFolder), Commands: n.commands, Runs: stores.runs,
+	}
+	supervisor := cmp.Or(o.Supervisor, worker.Supervise(cmp.Or(o.Worker, static.New(validator)), &supervision))
+	n.standard = resolver.New(public.TreeOf(n.tree), stores.claims, &resolver.Options{
+		Repository: repository, Validator: validator, Supervisor: wrap(o.Wrap.Supervisor, supervisor), Policy: policy,
+		Runs: stores.runs, Team: o.Team, Sharing: stores.sharing, LockDir: lockDir, Logger: o.Logger,
+		RunTests: func(ctx context.Context, snap *public.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error) {
+			return n.commands.RunTests(ctx, public.Unwrap(snap), repository, plans)
+		},
+	})
+	if n.resolver = wrap[resolver.Resolver](o.Wrap.Resolver, n.standard); o.Verify {
+		n.resolver = verify.Resolver{
+			Resolver: n.resolver, Tree: n.tree, StateDir: n.stateDir,
+			NewValidator: func() certificate.Validator { return o.validator(repository) },
+		}
+	}
+	n.changes = changes.New(n.tree, changes.Options{
+		Repository: repository, Changes: stores.changes, Attempts: stores.claims, Validator: validator, Evidence: n.evidenceFor,
+		Worker: o.Worker, Supervision: supervision, Dir: filepath.Join(n.stateDir, changesFolder),
+	})
 }
 
 func wrap[T any](wrapper func(T) T, part T) T {
@@ -144,12 +167,12 @@ func wrap[T any](wrapper func(T) T, part T) T {
 	return wrapper(part)
 }
 
-// Resolve answers a need from stored evidence that still holds, and has the
+// Resolve answers a need from stored evidence that is still true, and has the
 // worker find what is missing. A miss is a result; an error is a malformed need or a fault.
 func (n *Needle) Resolve(ctx context.Context, need claim.Need) (*resolver.Result, error) {
 	result, err := n.resolver.Resolve(ctx, need)
 	if err == nil && result.WorkerRuns > 0 {
-		n.tidy(ctx)
+		n.collectIfDue(ctx)
 	}
 	return result, err
 }
@@ -160,7 +183,7 @@ func (n *Needle) Resolve(ctx context.Context, need claim.Need) (*resolver.Result
 func (n *Needle) Submit(ctx context.Context, proposal claim.Proposal) (*resolver.Result, error) {
 	result, err := n.resolver.Submit(ctx, proposal)
 	if err == nil && result.Kept() {
-		n.tidy(ctx)
+		n.collectIfDue(ctx)
 	}
 	return result, err
 }

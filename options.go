@@ -13,8 +13,10 @@ import (
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/checker"
 	icommand "github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/storecache"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/store"
@@ -111,6 +113,11 @@ func (o *Options) openTree(ctx context.Context, dir, stateDir string) (*snapshot
 	})
 }
 
+// validator returns the one that the options choose, inside any wrapper.
+func (o *Options) validator(repository string) *checker.Checker {
+	return checker.New(o.Validator, repository, o.Languages...).Wrapped(o.Wrap.Validator)
+}
+
 // wrapped returns the wrapper of the store if that is a T, and else what stands behind it. A
 // wrapper thus sees the calls of the optional methods that it has, and loses none of the others.
 func wrapped[T any](wrapper store.ClaimStore, behind any) T {
@@ -128,16 +135,35 @@ type localStore interface {
 	store.Changes
 }
 
+// stores has the store that the host chose, inside any wrapper, under each of its interfaces.
+type stores struct {
+	claims  store.ClaimStore
+	runs    store.Runs
+	inbox   approval.Inbox
+	changes store.Changes
+	// archive and sharing are nil if the store that replaced SQLite is not one.
+	archive store.Archive
+	sharing store.Sharing
+	close   func() error
+}
+
 // openStores opens SQLite for whatever the caller's own store does not keep.
-func (o *Options) openStores(ctx context.Context, stateDir string) (_ store.ClaimStore, _ localStore, closeOwn func() error, _ error) {
-	if local, ok := o.Store.(localStore); ok {
-		return o.Store, local, func() error { return nil }, nil
+func (o *Options) openStores(ctx context.Context, stateDir string) (*stores, error) {
+	chosen, closeOwn := o.Store, func() error { return nil }
+	local, ok := o.Store.(localStore)
+	if !ok {
+		database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
+		if err != nil {
+			return nil, err
+		}
+		chosen, local, closeOwn = cmp.Or[store.ClaimStore](o.Store, database), database, database.Close
 	}
-	database, err := sqlite.Open(ctx, filepath.Join(stateDir, databaseFile))
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	return cmp.Or[store.ClaimStore](o.Store, database), database, database.Close, nil
+	claims := wrap(o.Wrap.Store, storecache.Claims(chosen))
+	return &stores{
+		claims: claims, runs: wrapped[store.Runs](claims, local), inbox: wrapped[approval.Inbox](claims, local),
+		changes: wrapped[store.Changes](claims, local), archive: wrapped[store.Archive](claims, chosen),
+		sharing: wrapped[store.Sharing](claims, chosen), close: closeOwn,
+	}, nil
 }
 
 func (o *Options) commands(root, stateDir string, inbox approval.Inbox) *icommand.Runner {
@@ -161,14 +187,6 @@ func (o *Options) teamError() error {
 		return errors.New("a team store needs Options.Repository: a name that the whole team gives this repository")
 	case o.Store != nil && !remembers:
 		return errors.New("a team store needs an Options.Store that implements store.Sharing, to remember what was sent and forgotten")
-	}
-	return nil
-}
-
-// team puts the team's store, if there is one, behind the local one.
-func (o *Options) team(local any) *resolver.Team {
-	if sharing, ok := local.(store.Sharing); ok && o.Team != nil {
-		return &resolver.Team{Store: o.Team, Local: sharing}
 	}
 	return nil
 }

@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/tools"
 	"github.com/needle/needle/resolver"
 )
 
@@ -46,32 +44,32 @@ type ToolResult struct {
 // need_context, which is [Needle.Resolve], and submit_evidence, which is [Needle.Submit].
 // With a model as the worker there are also prepare_change and verify_change. None applies a change.
 func (n *Needle) Tools() []Tool {
-	tools := []Tool{n.needContext(), n.submitEvidence()}
+	all := []Tool{n.needContext(), n.submitEvidence()}
 	if n.changes.HasModel() {
-		tools = append(tools, n.prepareChange(), n.verifyChange())
+		all = append(all, n.prepareChange(), n.verifyChange())
 	}
-	return tools
+	return all
 }
 
 // A toolFunc does a tool's work in the worktree that the call names. Its arguments are in the shape of the schema.
-type toolFunc func(ctx context.Context, n *Needle, args arguments) (ToolResult, error)
+type toolFunc func(ctx context.Context, n *Needle, args tools.Arguments) (ToolResult, error)
 
 // newTool returns a tool that takes a directory, besides what its schema has.
 func (n *Needle) newTool(name, description string, schema json.RawMessage, run toolFunc) Tool {
 	const properties, directory = `"properties":{`, `"directory":{"type":"string","description":"Your git worktree, if it is another"},`
 	schema = bytes.Replace(schema, []byte(properties), []byte(properties+directory), 1)
-	var expected shape
+	var expected tools.Schema
 	_ = json.Unmarshal(schema, &expected) // the schema is this module's own
 	return Tool{
 		Name: name, Description: strings.TrimSpace(description), InputSchema: schema, OpenWorld: n.changes.HasModel(),
 		Call: func(ctx context.Context, raw json.RawMessage) (ToolResult, error) {
-			args, err := expected.read(raw)
+			args, err := expected.Read(raw)
 			if err != nil {
-				return expected.refuse(err), nil
+				return ToolResult{Text: expected.Refusal(err), IsError: true}, nil
 			}
 			result, err := n.callInDirectory(ctx, run, args)
-			if bad, ok := errors.AsType[badArguments](err); ok {
-				return expected.refuse(bad), nil
+			if bad, ok := errors.AsType[tools.BadArguments](err); ok {
+				return ToolResult{Text: expected.Refusal(bad), IsError: true}, nil
 			}
 			return result, err
 		},
@@ -79,15 +77,15 @@ func (n *Needle) newTool(name, description string, schema json.RawMessage, run t
 }
 
 // callInDirectory runs a tool in the worktree that holds its directory, which the reply names unless it is the first.
-func (n *Needle) callInDirectory(ctx context.Context, run toolFunc, args arguments) (_ ToolResult, err error) {
+func (n *Needle) callInDirectory(ctx context.Context, run toolFunc, args tools.Arguments) (_ ToolResult, err error) {
 	if value, given := args["directory"]; given {
 		delete(args, "directory")
 		dir, ok := value.(string)
 		if !ok {
-			return ToolResult{}, badArguments{errors.New(`"directory" must be one path`)}
+			return ToolResult{}, tools.BadArguments{Err: errors.New(`"directory" must be one path`)}
 		}
 		if n, err = n.Worktree(ctx, dir); err != nil {
-			return ToolResult{}, badArguments{fmt.Errorf(`"directory": %w`, err)}
+			return ToolResult{}, tools.BadArguments{Err: fmt.Errorf(`"directory": %w`, err)}
 		}
 	}
 	answer, err := run(ctx, n, args)
@@ -100,29 +98,4 @@ func (n *Needle) callInDirectory(ctx context.Context, run toolFunc, args argumen
 		result.Worktree, result.View, answer.Value = n.Root(), answer.Text, result
 	}
 	return answer, nil
-}
-
-// badArguments marks an error as the model's mistake, and not a fault.
-type badArguments struct{ error }
-
-// refuse tells the model what is wrong with a call.
-func (s *shape) refuse(err error) ToolResult {
-	// A message may quote a huge argument. The advice is at its two ends.
-	const most = 300
-	text := strings.TrimPrefix(err.Error(), "json: ")
-	if len(text) > 2*most {
-		text = strings.ToValidUTF8(text[:most]+"…"+text[len(text)-most:], "")
-	}
-	fields := lists.Join(slices.Sorted(maps.Keys(s.Properties)))
-	return ToolResult{Text: "Bad arguments: " + display.Text(text) + "\nThe tool takes: " + fields, IsError: true}
-}
-
-// reply returns a result with what the model should do next, if anything.
-func reply(result *resolver.Result, next string) ToolResult {
-	if next != "" {
-		result = new(*result)
-		result.Pending = append(slices.Clip(result.Pending), next)
-		result.View += "\nnext: " + next
-	}
-	return ToolResult{Text: result.View, Value: result}
 }

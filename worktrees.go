@@ -11,9 +11,6 @@ import (
 	"github.com/needle/needle/internal/snapshot"
 )
 
-// ErrOtherRepository is returned by [Needle.Worktree] for a folder that is in no worktree of the repository.
-var ErrOtherRepository = errors.New("it is in no worktree of the repository")
-
 // maxWorktrees bounds the other worktrees that one Needle follows at once.
 const maxWorktrees = 64
 
@@ -57,7 +54,7 @@ func (n *Needle) worktreeOf(ctx context.Context, dir string) (string, error) {
 		}
 		// The folder may be in a submodule, or the repository may be a plain folder above it.
 		if from = filepath.Dir(root); from == root {
-			return "", fmt.Errorf("%s: %w at %s", dir, ErrOtherRepository, n.worktrees.first.Root())
+			return "", fmt.Errorf("%s %w at %s", dir, ErrOtherRepository, n.worktrees.first.Root())
 		}
 	}
 }

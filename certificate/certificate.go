@@ -6,7 +6,6 @@ import (
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/ids"
-	"github.com/needle/needle/snapshot"
 )
 
 // Freshness says what must be unchanged for a certificate to hold.
@@ -65,19 +64,6 @@ func (c *Certificate) CoverageOf(parts []int) claim.Obligation {
 	}
 	coverage.Facets &^= (claim.InPackage | claim.ContractComplete) &^ everywhere
 	return coverage
-}
-
-// Untouched reports whether every file in the closure is the same in two snapshots.
-func (c *Certificate) Untouched(before, after *snapshot.Snapshot) bool {
-	for _, dependency := range c.Closure {
-		for _, fact := range dependency.Answer {
-			was, _ := before.File(fact.Ref.Path)
-			if is, _ := after.File(fact.Ref.Path); is != was {
-				return false
-			}
-		}
-	}
-	return c.Freshness == WorktreeSemantic || before.ID() == after.ID()
 }
 
 // ID names a certificate by all that it binds.

@@ -11,6 +11,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/needletest"
+	"github.com/needle/needle/resolver"
 )
 
 func TestEvidenceInAReleasedStoreIsFoundByWhatItCites(t *testing.T) {
@@ -19,7 +20,7 @@ func TestEvidenceInAReleasedStoreIsFoundByWhatItCites(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(state, "needle.db"), content, 0o600))
 	n := needletest.Open(t, needletest.FromTxtar(t, fetcherSource(t)).Dir, &needle.Options{StateDir: state, Repository: released})
-	list, err := n.Browse(t.Context(), needle.Filter{Text: "client.go:client.do", Type: claim.RuntimeFlow, Limit: 10})
+	list, err := n.Browse(t.Context(), resolver.Filter{Text: "client.go:client.do", Type: claim.RuntimeFlow, Limit: 10})
 	require.NoError(t, err)
 	require.Equal(t, 1, list.Total)
 	assert.Equal(t, "--retries", list.Artifacts[0].Subject.Name)

@@ -8,6 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/needle/needle/internal/browse"
+	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/gate"
+	isnapshot "github.com/needle/needle/internal/snapshot"
 
 	"github.com/needle/needle/internal/snapshot/public"
 
@@ -343,8 +349,11 @@ func TestABriefingHasTheFindingsThatBearOnItsTask(t *testing.T) {
 	tree, err := snapshot.Open(ctx, p.Dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	defer tree.Close()
+	own := (*isnapshot.Tree)(tree)
+	g := &gate.Gate{Tree: own, Store: openDatabase(t, p.options.StateDir), Checker: checker.New(nil, own.Repository()), Now: time.Now}
+	briefer := browse.Briefer{Browser: browse.New(g, nil), Resolver: p.resident}
 	brief := func(task, scope string) string {
-		briefing, err := resolver.New(tree, openDatabase(t, p.options.StateDir), nil).Brief(ctx, task, func(path string) bool { return path == scope })
+		briefing, err := briefer.Brief(ctx, task, func(path string) bool { return path == scope })
 		require.NoError(t, err)
 		return briefing.View
 	}

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	isnapshot "github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/approval"
+	"github.com/needle/needle/internal/snapshot/public"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -107,7 +108,7 @@ func TestACutListOfTestsSaysSo(t *testing.T) {
 	require.Len(t, result.Evidence, 7)
 	assert.Empty(t, result.Omitted)
 	for _, test := range result.Evidence {
-		assert.Contains(t, result.View, test.Command())
+		assert.Contains(t, result.View, approval.Payload{Argv: test.Argv}.Line())
 	}
 }
 
@@ -159,7 +160,7 @@ func TestACallerCannotChangeWhatIsRemembered(t *testing.T) {
 // A passer says that every test passed, and counts them.
 type passer struct{ ran int }
 
-func (r *passer) RunTests(_ context.Context, snap *isnapshot.Snapshot, _ string, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
+func (r *passer) RunTests(_ context.Context, snap *public.Snapshot, _ string, plans []claim.TestPlan) (runs []claim.TestRun, _ error) {
 	for _, plan := range plans {
 		runs = append(runs, claim.TestRun{Plan: plan, Snapshot: snap.ID(), Status: claim.Passed})
 	}
@@ -173,11 +174,11 @@ func TestAllTheTestsThatAreListedAreRun(t *testing.T) {
 	tree, err := snapshot.Open(ctx, p.Dir, &snapshot.Options{Sweep: true})
 	require.NoError(t, err)
 	defer tree.Close()
-	gate := resolver.New(tree, openDatabase(t, p.options.StateDir), &resolver.Options{Tests: runner})
+	gate := resolver.New(tree, openDatabase(t, p.options.StateDir), &resolver.Options{RunTests: runner.RunTests})
 	need := needle.Tests("roundPrice").Run()
 	need.All = true
 	result := needletest.Resolve(t, gate, need)
-	require.NoError(t, gate.Counters().Flush(ctx))
+	require.NoError(t, gate.Flush(ctx))
 	needletest.RequireComplete(t, result)
 	assert.Equal(t, [2]int{7, 7}, [2]int{runner.ran, len(result.Evidence)})
 	replayed, err := gate.Replay(ctx, result.Proof)

@@ -14,7 +14,9 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/retention"
 	"github.com/needle/needle/internal/testrepo"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
@@ -115,7 +117,7 @@ func TestClaimsAreShadowUntilPromoted(t *testing.T) {
 	require.NoError(t, p.resident.Demote(t.Context(), claim.ImplementationLocation))
 	p.cached(locate, resolver.Stale)
 
-	_, err := p.resident.Promote(t.Context(), claim.RuntimeFlow, 2*resolver.MaxPromotion)
+	_, err := p.resident.Promote(t.Context(), claim.RuntimeFlow, 2*gate.MaxPromotion)
 	assert.ErrorContains(t, err, "at most 366 days")
 }
 
@@ -237,7 +239,7 @@ func TestListForgetAndCollect(t *testing.T) {
 	require.NoError(t, err)
 	p.cached(needle.Locate("target"), resolver.Miss)
 
-	collected, err := p.resident.GC(t.Context(), needle.DefaultRetention)
+	collected, err := p.resident.GC(t.Context(), retention.Default)
 	require.NoError(t, err)
 	assert.Zero(t, collected.Artifacts)
 	collected, err = p.resident.GC(t.Context(), 0)

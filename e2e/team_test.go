@@ -362,7 +362,7 @@ func teamOutage(t *testing.T, c *crew) {
 	defer local.Close()
 	tree, _ := snapshotOf(t, ann.Dir)
 	later := resolver.New(tree, local, &resolver.Options{
-		Repository: "fetcher", Team: &resolver.Team{Store: c.connect(c.URL("admin")), Local: local},
+		Repository: "fetcher", Team: c.connect(c.URL("admin")), Sharing: local,
 		Now: func() time.Time { return time.Now().Add(time.Minute) },
 	})
 	needletest.Resolve(t, later, needle.Locate("parseFlags"))

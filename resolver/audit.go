@@ -2,16 +2,19 @@ package resolver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/snapshot"
 )
 
 // Audit proposes a result's evidence anew, and reports any that is refused or
-// that stands at other lines. Given a new validator and the snapshot of a tree
+// that is at other lines. Given a new validator and the snapshot of a tree
 // with no cache, it checks a result by nothing that produced it.
 func Audit(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot, need claim.Need, result *Result) error {
 	need.Route = claim.LocateRoute // whatever was asked, the evidence is about a name
@@ -20,7 +23,7 @@ func Audit(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot
 		return err
 	}
 	// What has no ID was worked out at this call.
-	for rest := filter(result.Evidence, func(e Evidence) bool { return e.ID != "" }); len(rest) > 0; {
+	for rest := lists.Filter(result.Evidence, func(e Evidence) bool { return e.ID != "" }); len(rest) > 0; {
 		count := slices.IndexFunc(rest, func(e Evidence) bool { return e.ID != rest[0].ID })
 		if count < 0 {
 			count = len(rest)
@@ -35,17 +38,15 @@ func Audit(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot
 
 func auditArtifact(ctx context.Context, v certificate.Validator, snap *snapshot.Snapshot, need claim.Need, served []Evidence) error {
 	proposal := claim.Proposal{Subject: need.Subject, World: need.World}
+	var cited []claim.Citation
 	for _, e := range served {
-		cited := claim.Citation{Role: e.Role, Path: e.Path, Symbol: e.Symbol, Line: e.StartLine, Via: e.Via}
-		switch e.Type {
-		case claim.ImplementationLocation:
-			proposal.Locations = append(proposal.Locations, cited)
-		case claim.RuntimeFlow:
-			proposal.Flow = append(proposal.Flow, cited)
-		case claim.FocusedTests:
-			proposal.Tests = append(proposal.Tests, claim.TestCitation{Path: e.Path, Name: e.Symbol, Line: e.StartLine})
-		}
+		cited = append(cited, claim.Citation{Role: e.Role, Path: e.Path, Symbol: e.Symbol, Line: e.StartLine, Via: e.Via})
 	}
+	t := evidence.Of(served[0].Type)
+	if t == nil {
+		return errors.New("it is of no type that is stored")
+	}
+	t.Set(&proposal, cited)
 	certificates, err := v.Validate(ctx, snap, "", proposal)
 	if err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/words"
 )
 
@@ -18,15 +20,15 @@ const (
 
 // addRelated names the stored subjects that share the most words with one that was
 // missed, so that the caller can ask for one of them exactly.
-func (r *Standard) addRelated(ctx context.Context, d *decision, result *Result) error {
-	asked := filter(slices.Collect(words.Split(d.need.Subject.Name)), func(word string) bool {
+func addRelated(ctx context.Context, g *gate.Gate, d *gate.Decision, result *Result) error {
+	asked := lists.Filter(slices.Collect(words.Split(d.Need.Subject.Name)), func(word string) bool {
 		return len(word) > 2 && !words.In(word, "the and for how are does what where when which with from that this")
 	})
 	shared := map[claim.Subject]int{}
 	for _, word := range asked[:min(len(asked), maxRelatedWords)] {
 		// A stem finds "retries" from "retry".
 		stem := word[:max(min(4, len(word)), len(word)-3)]
-		entries, err := r.store.List(ctx, r.repository, []string{stem}, 8*maxRelated)
+		entries, err := g.Store.List(ctx, g.Repository(), []string{stem}, 8*maxRelated)
 		if err != nil {
 			return err
 		}
@@ -35,7 +37,7 @@ func (r *Standard) addRelated(ctx context.Context, d *decision, result *Result) 
 			stored := entry.Certificate.Artifact.Subject
 			subject := claim.Subject{Kind: stored.Kind, Name: stored.Name}
 			// The store matches scopes too, but to be in one package is no resemblance.
-			if strings.Contains(words.Fold(stored.Name), stem) && !counted[subject] && !d.concerns(entry) && stored != d.identity.Subject {
+			if strings.Contains(words.Fold(stored.Name), stem) && !counted[subject] && !d.Concerns(entry) && stored != d.Identity.Subject {
 				counted[subject] = true
 				shared[subject]++
 			}

@@ -9,7 +9,12 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/excerpt"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/testruns"
 )
 
 func newResult(subject claim.Subject, resolution Resolution, reason string) *Result {
@@ -19,130 +24,50 @@ func newResult(subject claim.Subject, resolution Resolution, reason string) *Res
 // refusal returns a result that serves nothing.
 func refusal(need claim.Need, resolution Resolution, reason string) *Result {
 	result := newResult(need.Subject, resolution, reason)
-	result.Missing = names(need.Obligations)
+	result.Missing = evidence.Names(need.Obligations)
 	result.View = result.view(maxView)
 	return result
 }
 
-// reply reports a decision, and decides again if a file is edited as the reply is read from it.
-func (r *Standard) reply(ctx context.Context, q request, d *decision) (*Result, error) {
-	for tries := 1; ; tries++ {
-		result, err := r.result(ctx, q, d)
-		if !changedUnder(err, tries) {
-			return result, err
-		}
-		now, err := r.decide(ctx, d.need, nil)
-		if err != nil {
-			return nil, err
-		}
-		now.workerRuns, now.execution = d.workerRuns, d.execution
-		*d = *now
-	}
-}
-
 // viewLimit returns the size of the view of a name's result.
-func viewLimit(q request) int {
-	switch need := q.need; {
+func viewLimit(q gate.Request) int {
+	switch need := q.Need; {
 	case need.Budget > 0:
-		return need.Budget - slack
+		return need.Budget - limits.ViewSlack
 	case need.All:
 		return math.MaxInt32
-	case q.uses || need.Route == claim.ContextRoute:
-		return limits.DefaultBudget - slack
+	case q.Uses || need.Route == claim.ContextRoute:
+		return limits.DefaultBudget - limits.ViewSlack
 	default:
 		return maxView
 	}
 }
 
-// result reports a decision, and stores its proof.
-func (r *Standard) result(ctx context.Context, q request, d *decision) (*Result, error) {
-	result := newResult(cmp.Or(d.identity.Subject, d.need.Subject), d.resolution, d.reason)
-	result.WorkerRuns, result.route, result.kept = d.workerRuns, d.need.Route, q.submitted
-	result.Candidates, result.Conflicts, result.Shadow = slices.Clone(d.identity.Candidates), d.conflicts, d.shadow
-	for i, o := range d.need.Obligations {
-		if d.plan.satisfied&(1<<i) != 0 && !d.advisory {
-			result.Satisfied = append(result.Satisfied, o.String())
-			continue
-		}
-		result.Missing = append(result.Missing, o.String())
-		if d.identity.Known() && d.conflicts == nil && !d.advisory {
-			result.Pending = append(result.Pending, fmt.Sprintf("%s of %s: find it in the code, then submit it", o, d.need.Subject))
-		}
-	}
-	if d.need.Constraint != "" && (!d.answered || d.advisory) {
-		result.Missing = append(result.Missing, Constraint)
-		result.Pending = append(result.Pending, "constraint: check it against the code yourself")
-	}
-	for _, o := range d.plan.offers {
-		result.add(o)
-	}
-	if q.uses && (!d.identity.Known() || d.refused()) {
-		result.Missing = append(result.Missing, string(claim.Uses))
-	}
-	proved, limit := len(result.Satisfied) > 0, viewLimit(q)
-	more := reply{Result: result, ctx: ctx, gate: r, q: q, d: d, text: excerpts{snap: d.snap}, limit: limit}
-	if err := more.complete(); err != nil {
-		return nil, err
-	}
-	if err := r.runs.addRuns(ctx, d, result); err != nil {
-		return nil, err
-	}
-	if proved {
-		proof := d.proof(r.repository)
-		d.proofID = proof.ID()
-		result.Proof = d.proofID.Short()
-		if err := r.store.PutProof(ctx, proof); err != nil {
-			return nil, err
-		}
-	} else if d.resolution == Miss || d.resolution == Stale {
-		if err := r.addRelated(ctx, d, result); err != nil {
-			return nil, err
-		}
-	}
-	result.View = result.view(limit)
-	return result, nil
-}
-
-// add copies an offer's evidence, so that the caller shares nothing with the caches.
-func (r *Result) add(o *offer) {
+func (r *Result) addOffer(o *gate.Offer) {
 	c, id := o.Certificate, ""
-	if o.stored() {
+	if o.Stored() {
 		id = o.Artifact.Short()
 	}
 	for i, part := range c.Artifact.Parts {
-		if !o.serves(i) {
+		if !o.Serves(i) {
 			continue
 		}
-		at := o.verdict.Anchors[i]
+		at := o.Verdict.Anchors[i]
 		e := Evidence{
 			ID: id, Type: c.Artifact.Type, Role: part.Role, Via: part.Via, Caveat: at.Caveat,
 			Path: at.Path, StartLine: at.Start, EndLine: at.End, Symbol: at.Symbol, Line: at.Line, Excerpt: slices.Clone(at.Excerpt),
-			Argv: slices.Clone(part.Plan.Argv), Cwd: part.Plan.Cwd,
+			Argv: slices.Clone(part.Plan.Argv), Cwd: part.Plan.Cwd, Status: presentations[c.Artifact.Type].status,
 		}
 		if i < len(c.Notes) {
 			e.Note = c.Notes[i]
 		}
-		if e.Type == claim.FocusedTests {
-			e.Status = Located
-		}
 		r.Evidence = append(r.Evidence, e)
 	}
-	r.OtherWriters, r.OtherReaders = o.appendWriters(r.OtherWriters), appendLines(r.OtherReaders, o.verdict.OtherReaders)
-	if o.parts == nil {
-		r.Absent = union(r.Absent, c.Artifact.Absent)
+	r.OtherWriters, r.OtherReaders = appendLines(r.OtherWriters, o.Verdict.OtherWriters), appendLines(r.OtherReaders, o.Verdict.OtherReaders)
+	if o.Parts == nil {
+		r.Absent = lists.AppendNew(r.Absent, c.Artifact.Absent...)
 	}
-	r.Gaps = union(r.Gaps, c.Gaps)
-}
-
-func (c *candidate) appendWriters(writers []Writer) []Writer {
-	return appendLines(writers, c.verdict.OtherWriters)
-}
-
-func appendLines(lines []Writer, anchors []certificate.Anchor) []Writer {
-	for _, at := range anchors {
-		lines = append(lines, Writer{Path: at.Path, Line: at.Line, Symbol: at.Symbol})
-	}
-	return lines
+	r.Gaps = lists.AppendNew(r.Gaps, c.Gaps...)
 }
 
 // omit counts what was cut from a list.
@@ -156,11 +81,101 @@ func (r *Result) omit(list string, count int) {
 	r.Omitted[list] += count
 }
 
-func union(list, more []string) []string {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
+// A call is one request on its way to a result.
+type call struct {
+	gate.Request
+	d *gate.Decision
+	// submitted is set if the need is that of a proposal which has just been kept.
+	submitted bool
+	// ran is set if the tests were to be run too.
+	ran *testruns.Outcome
+	// proof and shown are what the result came to cite, for the counters.
+	proof certificate.ProofID
+	shown []certificate.FindingID
+}
+
+// report returns a call's result, and decides again if a file is edited as that is read from it.
+func (r *Standard) report(ctx context.Context, c *call) (*Result, error) {
+	for tries := 1; ; tries++ {
+		c.shown = nil
+		more := reply{call: c, ctx: ctx, resolver: r, gate: r.gate, text: excerpt.Reader{Snap: c.d.Snap}, limit: viewLimit(c.Request)}
+		err := more.build()
+		if err == nil {
+			return more.Result, nil
+		} else if !gate.ShouldRetry(err, tries) {
+			return nil, err
+		}
+		now, err := r.gate.Decide(ctx, c.d.Need, nil)
+		if err != nil {
+			return nil, err
+		}
+		now.WorkerRuns, c.d = c.d.WorkerRuns, now
+	}
+}
+
+// build makes the result, and stores its proof.
+func (r *reply) build() error {
+	d := r.d
+	r.Result = resultOf(d)
+	if r.kept = r.submitted; r.Request.Uses && (!d.Identity.Known() || d.Refused()) {
+		r.Missing = append(r.Missing, string(claim.Uses))
+	}
+	proved := len(r.Satisfied) > 0
+	if err := r.complete(); err != nil {
+		return err
+	}
+	if err := r.addRuns(); err != nil {
+		return err
+	}
+	if proved {
+		proof := d.Proof(r.gate.Repository())
+		r.proof = proof.ID()
+		r.Proof = r.proof.Short()
+		if err := r.gate.Store.PutProof(r.ctx, proof); err != nil {
+			return err
+		}
+	} else if d.Resolution == gate.Miss || d.Resolution == gate.Stale {
+		if err := addRelated(r.ctx, r.gate, d, r.Result); err != nil {
+			return err
 		}
 	}
-	return list
+	r.View = r.view(r.limit)
+	return nil
+}
+
+// resultOf returns what a decision serves from the store, and what it leaves missing.
+func resultOf(d *gate.Decision) *Result {
+	result := newResult(cmp.Or(d.Identity.Subject, d.Need.Subject), Resolution(d.Resolution), d.Reason)
+	result.WorkerRuns, result.route = d.WorkerRuns, d.Need.Route
+	result.Candidates, result.Conflicts, result.Shadow = slices.Clone(d.Identity.Candidates), d.Conflicts, Resolution(d.Shadow)
+	for i, o := range d.Need.Obligations {
+		if d.Plan.Satisfied&(1<<i) != 0 && !d.Advisory {
+			result.Satisfied = append(result.Satisfied, o.String())
+			continue
+		}
+		result.Missing = append(result.Missing, o.String())
+		if d.Identity.Known() && d.Conflicts == nil && !d.Advisory {
+			result.Pending = append(result.Pending, fmt.Sprintf("%s of %s: find it in the code, then submit it", o, d.Need.Subject))
+		}
+	}
+	if d.Need.Constraint != "" && (!d.Answered || d.Advisory) {
+		result.Missing = append(result.Missing, Constraint)
+		result.Pending = append(result.Pending, "constraint: check it against the code yourself")
+	}
+	result.add(d.Plan.Offers...)
+	return result
+}
+
+// add copies the evidence of offers, so that the caller shares nothing with the caches.
+func (r *Result) add(offers ...*gate.Offer) {
+	for _, o := range offers {
+		r.addOffer(o)
+	}
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
 }

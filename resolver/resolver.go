@@ -13,18 +13,23 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
-	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/storecache"
-	"github.com/needle/needle/snapshot/outline"
+	hostsnapshot "github.com/needle/needle/snapshot"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	isnapshot "github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/snapshot"
+	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/counters"
+	"github.com/needle/needle/internal/findings"
+	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
+	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/team"
+	"github.com/needle/needle/internal/testruns"
+	"github.com/needle/needle/internal/work"
+	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 )
@@ -49,12 +54,16 @@ type Options struct {
 	Languages []outline.Language
 	// Supervisor finds what is missing. With none, only stored evidence is served.
 	Supervisor worker.Supervisor
-	// Tests runs the tests of a need made by [claim.Need.Run]. With none, they stay located.
-	Tests TestRunner
+	// RunTests runs the tests of a need made by [claim.Need.Run] on an exact snapshot,
+	// and returns one run for each plan, in order. With none, they stay located.
+	RunTests func(ctx context.Context, snap *public.Snapshot, repository string, plans []claim.TestPlan) ([]claim.TestRun, error)
 	// Runs keeps what came of running tests. With none, a run counts only for the call that made it.
 	Runs store.Runs
-	// Team is asked for what is missing before a worker is, and is sent what is accepted.
-	Team *Team
+	// Team is a store that others write to. It is asked for what is missing before a worker is, is sent what is
+	// accepted, and is trusted for nothing. It should be a [store.Finder], and a [fmt.Stringer] that tells it from
+	// other teams' stores. It is used only with Sharing, which must belong to the resolver's own store.
+	Team    store.ClaimStore
+	Sharing store.Sharing
 	// Policy defaults to [NetValue].
 	Policy Policy
 	// LockDir is a folder through which processes avoid doing the same work at once.
@@ -64,32 +73,22 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Standard is the built-in [Resolver], for one worktree. It is the gate, and each other job is a type of its own.
+// Standard is the built-in [Resolver], for one worktree. It has the gate decide, and between
+// decisions gives work to the team, a worker or the test runner. None of those decides anything.
 type Standard struct {
-	tree       *isnapshot.Tree
-	store      store.ClaimStore
-	repository string
-	rules      *checker.Checker
-	validator  certificate.Validator
-	policy     Policy
-	logger     *slog.Logger
-	now        func() time.Time
-
-	subjects  subjects
-	intake    intake
-	questions questions
-	findings  *findings
-	work      *dispatcher
-	runs      *testRuns
-	counters  *Counters
+	gate     *gate.Gate
+	findings *findings.Store
+	intake   *work.Intake
+	workers  *work.Dispatcher
+	tests    *testruns.Runs
+	counters *counters.Counters
 	// team is nil if there is none.
-	team *teamSync
+	team *team.Sync
 }
 
-// New returns a resolver. Options may be nil. Call [Counters.Flush] before closing the store.
-func New(source *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
-	o, tree := *cmp.Or(opts, &Options{}), (*isnapshot.Tree)(source)
-	rules := checker.New(o.Validator, cmp.Or(o.Repository, tree.Repository()), o.Languages...)
+// New returns a resolver. Options may be nil. Call [Standard.Flush] before closing the store.
+func New(source *hostsnapshot.Tree, claims store.ClaimStore, opts *Options) *Standard {
+	o, tree := *cmp.Or(opts, &Options{}), (*snapshot.Tree)(source)
 	if o.Policy == nil {
 		o.Policy = NetValue
 	}
@@ -99,107 +98,83 @@ func New(source *snapshot.Tree, claims store.ClaimStore, opts *Options) *Standar
 	if o.Runs != nil {
 		o.Runs = storecache.Runs(o.Runs)
 	}
-	r := &Standard{
-		tree: tree, store: claims, repository: cmp.Or(o.Repository, tree.Repository()),
-		validator: rules.Validator, rules: rules, policy: o.Policy, now: o.Now,
-
-		logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+	logger := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	g := &gate.Gate{
+		Tree: tree, Store: claims, Now: o.Now,
+		Checker: checker.New(o.Validator, cmp.Or(o.Repository, tree.Repository()), o.Languages...),
+		Policy:  func(tokens, dependencies int) int { return o.Policy(Reuse{tokens, dependencies}) },
 	}
-	if o.Team != nil {
-		r.team = &teamSync{o.Team, r}
+	r := &Standard{gate: g, findings: findings.New(g), intake: work.NewIntake(g), counters: counters.New(claims, g.Repository(), o.Now, logger)}
+	r.workers, r.tests = work.NewDispatcher(g, o.Supervisor, r.counters, o.LockDir), testruns.New(g.Repository(), o.RunTests, o.Runs)
+	if o.Team != nil && o.Sharing != nil {
+		r.team = team.New(team.Remote{Store: o.Team, Local: o.Sharing}, g, logger)
 	}
-	r.work = &dispatcher{gate: r, supervisor: o.Supervisor, turns: turns{dir: o.LockDir}}
-	r.findings = &findings{tree: tree, store: claims, repository: r.repository, rules: r.rules}
-	r.subjects, r.intake, r.questions = subjects{r}, intake{r}, questions{r}
-	r.runs = &testRuns{gate: r, repository: r.repository, runner: o.Tests, store: o.Runs}
-	r.counters = &Counters{store: claims, repository: r.repository, now: r.now, logger: r.logger}
 	return r
 }
 
-// Repository returns the name under which the worktree's records are stored.
-func (r *Standard) Repository() string { return r.repository }
-
-// Counters returns what counts the resolver's work.
-func (r *Standard) Counters() *Counters { return r.counters }
-
-// A request is a normalised need, less what no certificate covers.
-type request struct {
-	need claim.Need
-	// uses and run are set if the need asked for uses, and for its tests to be run.
-	uses, run bool
-	// anyKind is set if the subject's kind was left for its shape to decide.
-	anyKind bool
-	// submitted is set if the need is that of a proposal which has just been kept.
-	submitted bool
-}
-
-func (r *Standard) prepare(need claim.Need) (q request, err error) {
-	need.Subject, q.anyKind = evidence.SubjectUnder(r.tree.Root(), need.Subject), need.Subject.Kind == ""
-	need, q.run = withoutRun(need)
-	if q.need, err = need.Normalize(); err == nil && !q.need.IsQuestion() && wants(q.need.Obligations, claim.Uses) {
-		q.uses, q.need.Obligations = true, slices.DeleteFunc(q.need.Obligations, func(o claim.Obligation) bool { return o.Predicate == claim.Uses })
-	}
-	return q, err
-}
-
 // Resolve answers a need.
-func (r *Standard) Resolve(ctx context.Context, need claim.Need) (*Result, error) {
-	q, err := r.prepare(need)
+func (r *Standard) Resolve(ctx context.Context, need claim.Need) (result *Result, _ error) {
+	q, err := r.gate.Prepare(need)
 	if err != nil {
 		return nil, err
 	}
-	if q.need.IsQuestion() {
-		return r.questions.answer(ctx, q.need)
-	}
-	d, err := r.subjects.decide(ctx, q)
-	if err == nil && r.team != nil && !d.resolution.Hit() && d.resolution != Derived {
-		defer r.Share(ctx)
-		d, err = r.team.ask(ctx, d)
-	}
-	if err == nil && r.work.canWork(d) {
-		d, err = r.work.fill(ctx, d)
-	}
-	if err == nil && q.run && q.need.All {
-		err = r.withAllTests(ctx, d)
-	}
-	if err == nil && q.run {
-		d, err = r.runs.execute(ctx, d)
-	}
-	var result *Result
-	if err == nil {
-		defer r.counters.count(ctx, d)
-		result, err = r.reply(ctx, q, d)
+	if q.Need.IsQuestion() {
+		result, err = r.answer(ctx, q.Need)
+	} else {
+		result, err = r.resolve(ctx, q)
 	}
 	if err != nil {
-		return bypass(q.need, err)
+		return bypass(q.Need, err)
 	}
 	return result, nil
 }
 
-// maxTries bounds how often a call starts again because a file changed under it.
-const maxTries = 5
-
-// onSnapshot runs f on the current snapshot, and again if a file that it read was being edited.
-func onSnapshot[T any](ctx context.Context, tree *isnapshot.Tree, f func(*isnapshot.Snapshot) (T, error)) (result T, err error) {
-	for range maxTries {
-		var snap *isnapshot.Snapshot
-		if snap, err = tree.Snapshot(ctx); err != nil {
-			break
-		}
-		if result, err = f(snap); !errors.Is(err, isnapshot.ErrChanged) {
-			break
+// resolve answers a need about a name. A hit is one decision, and each step that works is followed by one more.
+func (r *Standard) resolve(ctx context.Context, q gate.Request) (*Result, error) {
+	d, err := r.gate.Lookup(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	if r.team != nil && !d.Resolution.Hit() && d.Resolution != gate.Derived {
+		defer r.team.Send(ctx)
+		if d, err = r.askTeam(ctx, d); err != nil {
+			return nil, err
 		}
 	}
+	if r.workers.CanImprove(d) {
+		if d, err = r.askWorker(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	c := call{Request: q, d: d}
+	if q.Run {
+		if c.d, c.ran, err = r.runTests(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	result, err := r.report(ctx, &c)
+	r.counters.Count(c.d, c.proof, c.shown)
 	return result, err
+}
+
+// Flush writes the counters that are still in memory.
+func (r *Standard) Flush(ctx context.Context) error { return r.counters.Flush(ctx) }
+
+// Share sends the team, if there is one, what was accepted here and has not been sent.
+// A miss and a submission do so themselves, and a hit does not. Faults are logged.
+func (r *Standard) Share(ctx context.Context) {
+	if r.team != nil {
+		r.team.Send(ctx)
+	}
 }
 
 // bypass turns what keeps the resolver from deciding safely into a result. Anything else is a fault.
 func bypass(need claim.Need, err error) (*Result, error) {
 	switch {
-	case errors.Is(err, isnapshot.ErrChanged):
-		return refusal(need, Bypass, fmt.Sprintf("the source keeps changing (%v); ask again when it is still", err)), nil
-	case errors.Is(err, isnapshot.ErrTooLarge):
-		return refusal(need, Bypass, fmt.Sprintf("%v, and it may hold the subject; narrow the scope, or have git ignore the file", err)), nil
+	case errors.Is(err, snapshot.ErrChanged):
+		return refusal(need, Bypass, fmt.Sprintf("the source keeps changing (%v); ask again once the edits are done", err)), nil
+	case errors.Is(err, snapshot.ErrTooLarge):
+		return refusal(need, Bypass, fmt.Sprintf("%v, and it may contain the subject; narrow the scope, or have git ignore the file", err)), nil
 	default:
 		return nil, err
 	}

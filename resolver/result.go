@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/gate"
 )
 
 // A Resolution is what the cache decided. It stays [Miss] or [Stale] when a
@@ -11,42 +12,46 @@ type Resolution string
 // The resolutions.
 const (
 	// ExactHit: one artifact, which was made for this very request.
-	ExactHit Resolution = "ExactHit"
+	ExactHit Resolution = Resolution(gate.ExactHit)
 	// CoverageHit: one artifact, made for another request about the same subject.
-	CoverageHit Resolution = "CoverageHit"
+	CoverageHit Resolution = Resolution(gate.CoverageHit)
 	// CompositeHit: several artifacts together.
-	CompositeHit Resolution = "CompositeHit"
+	CompositeHit Resolution = Resolution(gate.CompositeHit)
 	// ClaimHit: the promoted claims of one artifact that is stale as a whole.
-	ClaimHit Resolution = "ClaimHit"
+	ClaimHit Resolution = Resolution(gate.ClaimHit)
 	// ClaimCompositeHit: such claims, together with other claims or artifacts.
-	ClaimCompositeHit Resolution = "ClaimCompositeHit"
+	ClaimCompositeHit Resolution = Resolution(gate.ClaimCompositeHit)
 	// PartialHit: stored evidence gave some of what was asked.
-	PartialHit Resolution = "PartialHit"
+	PartialHit Resolution = Resolution(gate.PartialHit)
 	// Miss: nothing was stored.
-	Miss Resolution = "Miss"
+	Miss Resolution = Resolution(gate.Miss)
 	// Stale: what was stored is no longer true.
-	Stale Resolution = "Stale"
+	Stale Resolution = Resolution(gate.Stale)
 	// Ambiguous: the subject has several meanings.
-	Ambiguous Resolution = "Ambiguous"
+	Ambiguous Resolution = Resolution(gate.Ambiguous)
 	// Contradicted: fresh evidence disagrees on the subject's primary.
-	Contradicted Resolution = "Contradicted"
+	Contradicted Resolution = Resolution(gate.Contradicted)
 	// Rejected: a proposal failed validation.
-	Rejected Resolution = "Rejected"
+	Rejected Resolution = Resolution(gate.Rejected)
 	// Answered: a finding fits the question, or was just kept. Its answer is not verified.
-	Answered Resolution = "Answered"
+	Answered Resolution = Resolution(gate.Answered)
 	// Derived: the evidence was worked out from the code at this call, as uses are.
-	Derived Resolution = "Derived"
+	Derived Resolution = Resolution(gate.Derived)
 	// Bypass: the resolver could not decide safely, or reuse is not worth it.
-	Bypass Resolution = "Bypass"
+	Bypass Resolution = Resolution(gate.Bypass)
 )
 
 // Hit reports whether stored evidence alone satisfied the need.
-func (r Resolution) Hit() bool {
-	return r == ExactHit || r == CoverageHit || r == CompositeHit || r == ClaimHit || r == ClaimCompositeHit
-}
+func (r Resolution) Hit() bool { return gate.Resolution(r).Hit() }
 
-// Constraint is the entry in [Result.Missing] for free text that nothing has answered.
-const Constraint = "constraint"
+const (
+	// Constraint is the entry in [Result.Missing] for free text that nothing has answered.
+	Constraint = "constraint"
+	// Executed is the entry in [Result.Satisfied] or [Result.Missing] for a need made by [claim.Need.Run].
+	Executed = "tests (executed)"
+	// FindingType is the [Candidate.Type] of a finding, where one is listed beside artifacts.
+	FindingType claim.Predicate = "finding"
+)
 
 // A Result is the answer to a need.
 type Result struct {
@@ -58,7 +63,7 @@ type Result struct {
 	Subject   claim.Subject `json:"subject"`
 	Satisfied []string      `json:"satisfied"`
 	Missing   []string      `json:"missing"`
-	// Proof names the sufficiency certificate, for [Standard.Replay].
+	// Proof names the record of which certificates satisfy the need, for [Standard.Replay].
 	Proof string `json:"proof,omitempty"`
 	// Evidence is certified for the files as they are now.
 	Evidence []Evidence `json:"evidence"`
@@ -101,12 +106,14 @@ type Result struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Shadow is the better resolution that promoting claims would have given.
 	Shadow Resolution `json:"shadow,omitempty"`
-	// View is the FrontierView: all of this as bounded text, for a model's context.
+	// View is all of this as bounded text, for a model's context.
 	View string `json:"-"`
 
 	// route is that of the need, and kept is set if a proposal was stored.
 	route claim.Route
 	kept  bool
+	// unproved is set if some link of that proposal was not proved.
+	unproved bool
 	// usesListed is set if uses were looked for, and open if code that is not listed may be one.
 	usesListed, open bool
 }
@@ -116,16 +123,17 @@ func (r *Result) Kept() bool { return r.kept }
 
 // Succeeded reports whether the call did what it was for: a question shows anything, the
 // subject of uses was identified, a finding that asks for no proof was kept, or all else is [Result.Complete].
+// A proposal of which a link is not proved has not succeeded, whatever other evidence gives.
 func (r *Result) Succeeded() bool {
 	if r.route == claim.AskRoute {
 		return len(r.Findings)+len(r.Leads) > 0
 	}
-	return r.Complete() || r.kept && r.Resolution == Answered
+	return r.Complete() && !r.unproved || r.kept && r.Resolution == Answered
 }
 
 // A Finding is somebody's answer, tied to code that exists and is unchanged since. It is advice, and never evidence.
 type Finding struct {
-	// ID names it, for [Browser.Forget].
+	// ID names it, so that it can be forgotten.
 	ID string `json:"id"`
 	// Question is the one that it was given for, which may not be the one that was asked now.
 	Question  string     `json:"question"`
@@ -156,7 +164,7 @@ func (r *Result) Complete() bool { return len(r.Missing) == 0 && len(r.Satisfied
 
 // Evidence is one location, one step of a flow, one test, or one use.
 type Evidence struct {
-	// ID names the artifact, for [Browser.Forget]. It is empty for what was worked out at this call.
+	// ID names the artifact, so that it can be forgotten. It is empty for what was worked out at this call.
 	ID        string          `json:"id"`
 	Type      claim.Predicate `json:"type"`
 	Role      claim.Role      `json:"role,omitempty"`
@@ -175,20 +183,14 @@ type Evidence struct {
 	Note string `json:"note,omitempty"`
 
 	// Argv, run in Cwd, selects a test and no other.
-	Argv   []string   `json:"argv,omitempty"`
-	Cwd    string     `json:"cwd,omitempty"`
-	Status TestStatus `json:"status,omitempty"`
+	Argv   []string         `json:"argv,omitempty"`
+	Cwd    string           `json:"cwd,omitempty"`
+	Status claim.TestStatus `json:"status,omitempty"`
 	// Reason says in one line how a run came out, or why there was none.
 	Reason string `json:"reason,omitempty"`
 	// Failure has a few lines of a failed test's assertion.
 	Failure []string `json:"failure,omitempty"`
 }
-
-// TestStatus says what is known of a test on this snapshot.
-type TestStatus = claim.TestStatus
-
-// Located means that the test was found, and says nothing of whether it passes.
-const Located = claim.Located
 
 // A Writer is a line that writes or reads what a flow carries.
 type Writer struct {

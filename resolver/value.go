@@ -1,11 +1,5 @@
 package resolver
 
-import (
-	"slices"
-
-	"github.com/needle/needle/store"
-)
-
 // A Policy gives the net value of reusing a plan, in tokens. A plan whose value
 // is not positive is advisory: the result is [Bypass], and satisfies nothing.
 type Policy func(Reuse) int
@@ -23,24 +17,4 @@ type Reuse struct {
 func NetValue(r Reuse) int {
 	const turn, view, dependency = 4000, 300, 8
 	return max(r.Tokens, turn) - view - dependency*r.Dependencies
-}
-
-func (p plan) reuse() Reuse {
-	var reuse Reuse
-	var counted []store.Origin
-	for _, o := range p.offers {
-		reuse.Dependencies += len(o.Certificate.Closure)
-		var dearest store.Origin
-		for _, origin := range o.Origins {
-			if origin.Tokens > dearest.Tokens {
-				dearest = origin
-			}
-		}
-		// One attempt may have made several of the plan's artifacts.
-		same := func(other store.Origin) bool { return other.Request == dearest.Request && other.At.Equal(dearest.At) }
-		if dearest.Tokens > 0 && !slices.ContainsFunc(counted, same) {
-			reuse.Tokens, counted = reuse.Tokens+dearest.Tokens, append(counted, dearest)
-		}
-	}
-	return reuse
 }

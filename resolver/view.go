@@ -17,19 +17,39 @@ import (
 // maxView is about 1,200 tokens, at the 3.5 bytes that one takes of paths and code.
 const maxView = 4200
 
-// A brevity is how much a view leaves out of the stored evidence. Each leaves out all that the
+// A abridgement is how much a view leaves out of the stored evidence. Each leaves out all that the
 // one before does. None leaves out a primary, a step of a flow, or the first test.
-type brevity int
+type abridgement int
 
 const (
-	showAll brevity = iota
+	showAll abridgement = iota
 	noExcerpts
 	noNotes
 	shortLists
 	essentials
 )
 
-// view returns the FrontierView: the fullest that fits in some bytes. Evidence, findings and leads each have their own part.
+// Render sets View from the other fields, in about as many bytes as a need's Budget, or by default as for a location.
+// A resolver that wraps another calls it after changing a result.
+func (r *Result) Render(budget int) { r.View = r.view(cmp.Or(budget, maxView)) }
+
+// A presentation is how one type of evidence is shown. Each is in the file that adds that type to a reply.
+type presentation struct {
+	// status is what an item has until more is known.
+	status claim.TestStatus
+	// further names the items after the first, which the shortest view leaves out. It is empty if all must be shown.
+	further string
+	// listed is set if the items that are not stored are written apart. They may be many, so their list is cut and not abridged.
+	listed bool
+	// caution follows the evidence, if there is any of this type.
+	caution string
+}
+
+var presentations = map[claim.Predicate]presentation{
+	claim.ImplementationLocation: locationPresentation, claim.RuntimeFlow: flowPresentation, claim.FocusedTests: testsPresentation, claim.Uses: usesPresentation,
+}
+
+// view returns the fullest that fits in some bytes. Evidence, findings and leads each have their own part.
 // A question's result keeps only the findings and leads that are shown.
 func (r *Result) view(limit int) string {
 	text, _ := buffers.Get().(*bytes.Buffer)
@@ -54,7 +74,7 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 type viewer struct {
 	*Result
-	level   brevity
+	level   abridgement
 	text    *bytes.Buffer
 	limit   int
 	leftOut []string
@@ -104,26 +124,26 @@ func (v *viewer) rest(shown, total int, what, how string) {
 
 const largerBudget = "a larger budget shows more"
 
-func (v *viewer) leaveOut(what string) { v.leftOut = union(v.leftOut, []string{what}) }
+func (v *viewer) leaveOut(what string) { v.leftOut = lists.AppendNew(v.leftOut, what) }
 
 func (v *viewer) write() {
 	v.heading()
-	// Uses and the tests that are not stored are long lists, which are cut and not abridged.
-	var tests, uses []Evidence
+	var listed []Evidence
+	caution := ""
 	for i, e := range v.Evidence {
-		switch {
-		case e.Type == claim.Uses:
-			uses = append(uses, e)
-		case e.Type == claim.FocusedTests && e.ID == "":
-			tests = append(tests, e)
-		default:
+		how := presentations[e.Type]
+		if caution = cmp.Or(caution, how.caution); how.listed && e.ID == "" {
+			listed = append(listed, e)
+		} else {
 			v.evidence(e, i > 0 && v.Evidence[i-1].ID == e.ID && v.Evidence[i-1].Type == e.Type)
 		}
 	}
-	v.tests(tests)
-	v.lists()
+	if v.tests(ofType(listed, claim.FocusedTests)); caution != "" {
+		v.line(caution)
+	}
+	v.details()
 	if v.usesListed {
-		v.uses(uses)
+		v.uses(ofType(listed, claim.Uses))
 	}
 	v.findings(v.share(70))
 	v.leads(v.share(100))
@@ -133,10 +153,14 @@ func (v *viewer) write() {
 	v.closing()
 }
 
+func ofType(all []Evidence, p claim.Predicate) []Evidence {
+	return lists.Filter(all, func(e Evidence) bool { return e.Type == p })
+}
+
 // closing says not to search again, but only for what is proved and complete.
 func (v *viewer) closing() {
 	const again = " checked against the files as they are now. Do not search for it again."
-	whole := !v.open && v.Omitted["tests"]+v.Omitted["uses"] == 0 && !slices.Contains(v.leftOut, furtherTests)
+	whole := !v.open && v.Omitted["tests"]+v.Omitted["uses"] == 0 && !slices.Contains(v.leftOut, testsPresentation.further)
 	switch {
 	case len(v.Satisfied) == 0:
 	case whole && v.Complete() && !v.cut && len(v.Omitted)+len(v.Leads)+len(v.Findings) == 0:
@@ -172,10 +196,7 @@ func (v *viewer) heading() {
 	v.line("satisfied: ", orNone(v.Satisfied), "; missing: ", orNone(v.Missing))
 }
 
-func (v *viewer) lists() {
-	if slices.ContainsFunc(v.Evidence, func(e Evidence) bool { return e.Type == claim.RuntimeFlow }) {
-		v.line("A flow shows where the value goes, not that the code is reached.")
-	}
+func (v *viewer) details() {
 	v.list("other writers", lineNames(v.OtherWriters))
 	v.list("other readers", lineNames(v.OtherReaders))
 	v.list("certified absent", v.Absent)
@@ -204,14 +225,6 @@ func (v *viewer) related() {
 	v.list("related subjects", related)
 }
 
-func lineNames(lines []Writer) []string {
-	names := make([]string, len(lines))
-	for i, w := range lines {
-		names[i] = w.Path + ":" + strconv.Itoa(w.Line) + " " + w.Symbol
-	}
-	return names
-}
-
 func (v *viewer) place(path string, start, end int, symbol string) {
 	if v.more(path, ":", strconv.Itoa(start)); end != start {
 		v.more("-", strconv.Itoa(end))
@@ -230,11 +243,9 @@ func (v *viewer) source(first int, lines []string) {
 	}
 }
 
-const furtherTests = "further tests"
-
 func (v *viewer) evidence(e Evidence, continues bool) {
-	if continues && e.Type != claim.RuntimeFlow && e.ID != "" && v.level >= essentials {
-		v.leaveOut(map[bool]string{true: furtherTests, false: "supporting locations"}[e.Type == claim.FocusedTests])
+	if further := presentations[e.Type].further; continues && further != "" && e.ID != "" && v.level >= essentials {
+		v.leaveOut(further)
 		return
 	}
 	if !continues {
@@ -251,7 +262,7 @@ func (v *viewer) evidence(e Evidence, continues bool) {
 		v.more(", which ", e.Caveat)
 	}
 	if e.Argv != nil {
-		v.line("  run in ", e.Cwd, ": ", e.Command())
+		v.line("  run in ", e.Cwd, ": ", command(e.Argv))
 	}
 	if e.Status == claim.Inconclusive && v.level < noNotes {
 		v.line("  why: ", e.Reason)
@@ -284,108 +295,6 @@ func (v *viewer) excerpt(e Evidence) {
 		default:
 			v.line("  | ", line)
 		}
-	}
-}
-
-// tests writes those that are not stored, and says how many there are in all.
-func (v *viewer) tests(more []Evidence) {
-	all := v.count(claim.FocusedTests)
-	follows := all > len(more) && v.route != claim.ContextRoute
-	shown := v.fill(len(more), v.share(70), func(i int) { v.evidence(more[i], i > 0 || follows) })
-	v.rest(all-len(more)+shown, all+v.Omitted["tests"], "tests", "tests --all, or a larger budget, lists more")
-	v.fill(len(v.Commands), v.share(30), func(i int) {
-		v.line("many at once, in ", v.Commands[i].Cwd, ": ", command(v.Commands[i].Argv))
-	})
-}
-
-// uses writes each declaration once, with its lines.
-func (v *viewer) uses(uses []Evidence) {
-	total := len(uses) + v.Omitted["uses"]
-	if total == 0 {
-		v.line("uses: none is proved")
-		return
-	}
-	v.line("uses (", strconv.Itoa(total), "):")
-	room := v.share(100 - 25*bit(len(v.Leads) > 0) - 35*bit(len(v.Findings) > 0))
-	shown := v.fill(len(uses), room, func(i int) {
-		use := uses[i]
-		if i == 0 || use.Path != uses[i-1].Path || use.StartLine != uses[i-1].StartLine {
-			v.line("- ")
-			v.place(use.Path, use.StartLine, use.EndLine, use.Symbol)
-		} else if use.Line == uses[i-1].Line && use.Role == uses[i-1].Role {
-			return
-		}
-		v.line("  ", strconv.Itoa(use.Line), " ", string(use.Role), "| ", strings.Join(use.Excerpt[:min(1, len(use.Excerpt))], ""))
-	})
-	how := "a larger budget, or --json, lists up to 20,000"
-	if !slices.Contains(v.Satisfied, string(claim.Uses)) {
-		how = "ask for uses to list them all"
-	}
-	v.rest(shown, total, "uses", how)
-}
-
-// findings writes as many as fit in a size, and returns that number. It shortens the first rather than leave it out.
-func (v *viewer) findings(size int) int {
-	shown := v.fill(len(v.Findings), size, func(i int) { v.finding(v.Findings[i]) })
-	if shown == 0 && len(v.Findings) > 0 {
-		f := v.Findings[0]
-		f.Citations = slices.Clone(f.Citations)
-		for shown == 0 && f.shorten() {
-			shown = v.fill(1, size, func(int) {
-				v.finding(f)
-				v.line("(shortened; ", largerBudget, ")")
-			})
-		}
-		v.cut = true
-	}
-	v.rest(shown, len(v.Findings)+v.Omitted["findings"], "findings", largerBudget)
-	return shown
-}
-
-// shorten drops the least of what is left of a finding, and reports whether there was anything to drop.
-func (f *Finding) shorten() bool {
-	const least = 40
-	switch {
-	case f.sourceSize() > 0 || slices.ContainsFunc(f.Citations, func(c Citation) bool { return c.Note != "" }):
-		keepNotes := f.sourceSize() > 0
-		for i := range f.Citations {
-			if f.Citations[i].Excerpt = nil; !keepNotes {
-				f.Citations[i].Note = ""
-			}
-		}
-	case len(f.Unproved) > 0:
-		f.Unproved = f.Unproved[:len(f.Unproved)/2]
-	case len(f.Question) > 2*least:
-		f.Question = display.Clip(f.Question, least)
-	case len(f.Citations) > 1 && len(f.Citations)*least > len(f.Answer):
-		f.Citations = f.Citations[:len(f.Citations)-1]
-	case len(f.Answer) > least:
-		f.Answer = display.Clip(f.Answer, len(f.Answer)*3/4)
-	default:
-		return false
-	}
-	return true
-}
-
-func (v *viewer) finding(f Finding) {
-	v.line("finding ", f.ID, " (unverified; the code that it cites is unchanged) for: ", display.Clip(f.Question, 2*maxLine))
-	for line := range strings.Lines(f.Answer) {
-		v.line("> ", strings.TrimRight(line, "\r\n"))
-	}
-	for _, c := range f.Citations {
-		if v.line("- "); c.Role != "" {
-			v.more(string(c.Role), " ")
-		}
-		if v.place(c.Path, c.StartLine, c.EndLine, c.Symbol); c.Via != "" {
-			v.more(" via ", c.Via)
-		}
-		if c.Note != "" {
-			v.line("> ", c.Note)
-		}
-		v.source(cmp.Or(c.ExcerptLine, c.Line), c.Excerpt)
-	}
-	for _, link := range f.Unproved {
-		v.line("not proved: ", link)
 	}
 }
 
@@ -478,8 +387,5 @@ func orNone(words []string) string {
 	}
 	return strings.Join(words, ", ")
 }
-
-// Command returns a test's argv as a line for a shell.
-func (e Evidence) Command() string { return command(e.Argv) }
 
 func command(argv []string) string { return approval.Payload{Argv: argv}.Line() }

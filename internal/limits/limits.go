@@ -13,6 +13,8 @@ const (
 	DefaultBudget = 8000
 	MinBudget     = 500
 	MaxBudget     = 200_000
+	// ViewSlack is left of a budget for what a frontend adds to the view.
+	ViewSlack = 200
 )
 
 // The bounds of a proposal.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/retention"
 )
 
 func (a *app) gc() *cobra.Command {
@@ -17,7 +18,7 @@ store. Also remove temporary checkouts that killed processes left behind.`,
 		Example: `  needle gc
   needle gc --unused 7d`,
 	}
-	unused := duration{needle.DefaultRetention}
+	unused := duration{retention.Default}
 	cmd.Flags().Var(&unused, "unused", "remove what has not been used for `DURATION`; 0 removes all of it")
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, _ []string) (report, error) {
 		removed, err := n.GC(ctx, unused.Duration)

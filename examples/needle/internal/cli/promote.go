@@ -9,7 +9,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/resolver"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/store"
 )
 
@@ -25,7 +25,7 @@ it serve claims of one KIND (location, flow or tests) in this repository, for a 
   needle promote tests --for 30d`,
 		ValidArgsFunction: evidenceType(),
 	}
-	period := duration{resolver.DefaultPromotion}
+	period := duration{gate.DefaultPromotion}
 	cmd.Flags().Var(&period, "for", "end the promotion after `DURATION`")
 	return a.command(cmd, a.withNeedle(func(ctx context.Context, n *needle.Needle, args []string) (report, error) {
 		if period.Duration == 0 {

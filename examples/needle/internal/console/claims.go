@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )
@@ -19,7 +19,7 @@ const examinedPerPage = 100
 const day = 24 * time.Hour
 
 type claimsPage struct {
-	needle.Page
+	resolver.Page
 	store.Query
 	Stats *resolver.Stats
 	Kinds []claimKind
@@ -58,7 +58,7 @@ func (s *site) promote(w http.ResponseWriter, r *http.Request) error {
 		return errNoPage
 	}
 	days, err := strconv.Atoi(r.PostFormValue("days"))
-	if err != nil || days < 1 || days > int(resolver.MaxPromotion/day) {
+	if err != nil || days < 1 || days > int(gate.MaxPromotion/day) {
 		return badRequest("A promotion lasts for 1 to 366 days.")
 	}
 	if _, err := s.needle.Promote(r.Context(), kind, time.Duration(days)*day); err != nil {

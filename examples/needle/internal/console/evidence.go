@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
@@ -55,7 +54,7 @@ func (p pager) Link(pages int) string {
 }
 
 type evidencePage struct {
-	needle.Listing
+	resolver.Page
 	Pager pager
 	Types []claim.Predicate
 	Type  claim.Predicate
@@ -72,7 +71,7 @@ func (s *site) evidence(w http.ResponseWriter, r *http.Request) (err error) {
 	if page.Type != "" && !slices.Contains(page.Types, page.Type) || !slices.Contains([]string{"", "fresh", "stale"}, page.State) {
 		return badRequest("The type is location, flow or tests, and the state is fresh or stale.")
 	}
-	page.Listing, err = s.needle.Browse(r.Context(), needle.Filter{
+	page.Page, err = s.needle.Browse(r.Context(), resolver.Filter{
 		Text: page.Pager.Search, Type: page.Type, Fresh: page.State == "fresh", Stale: page.State == "stale", Offset: page.Pager.Offset, Limit: rowsPerPage,
 	})
 	if page.Pager.Total = page.Total; err == nil && page.Pager.Search != "" {

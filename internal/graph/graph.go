@@ -47,6 +47,7 @@ type Graph struct {
 	lookups   map[lookup][]entry
 	searches  map[lookup][]Node
 	uses      map[Node][]Edge
+	writers   map[Node][]Edge
 	inherits  map[[2]Node]bool
 	includes  map[*parsed.Unit]view
 	importing []lookup
@@ -60,7 +61,8 @@ type lookup struct{ place, owner, name string }
 func New(source *facts.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, meanings: map[Node]*meaning{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
-		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}}
+		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, writers: map[Node][]Edge{},
+		inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}}
 }
 
 // enter reports whether the work may go a level deeper. If so, leave must follow.

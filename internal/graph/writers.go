@@ -13,6 +13,15 @@ import (
 // Writers returns the certain and the possible writes of a field, a variable or a function. Beside the uses
 // that write it, those are the literals and calls that fill it by its position, or name it in a string.
 func (g *Graph) Writers(def Node) []Edge {
+	edges, known := g.writers[def]
+	if !known {
+		edges = slices.Clip(g.findWriters(def))
+		g.writers[def] = edges
+	}
+	return edges
+}
+
+func (g *Graph) findWriters(def Node) []Edge {
 	edges := slices.DeleteFunc(slices.Clone(g.Uses(def)), func(e Edge) bool { return e.Role != claim.Write && e.Name.Exists() && !g.lends(e.Name) })
 	add := func(n Node, doubt string) {
 		edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Write, Doubt: doubt})

@@ -182,12 +182,23 @@ func (n Node) WithText(text string) iter.Seq[Node] {
 		if index == len(file.strings) || file.strings[index] != text {
 			return
 		}
-		for at, end := n.at, n.end(); at < end; at++ {
-			if below := (Node{n.Unit, at}); file.tree.word(at, wordText) == int32(index) && !below.Has(declares) && !yield(below) {
+		end := n.end()
+		for at := file.tree.nextText(n.at, end, index); at < end; at = file.tree.nextText(at+1, end, index) {
+			if below := (Node{n.Unit, at}); !below.Has(declares) && !yield(below) {
 				return
 			}
 		}
 	}
+}
+
+// nextText returns the first node of a range whose text has an index, or else the range's end.
+func (t tree) nextText(at, end int32, index int) int32 {
+	for rest := t[int(at)*nodeBytes : int(end)*nodeBytes]; len(rest) >= nodeBytes; rest, at = rest[nodeBytes:], at+1 {
+		if binary.LittleEndian.Uint32(rest[4*wordText:]) == uint32(index) {
+			break
+		}
+	}
+	return at
 }
 
 // Ancestors yields the node's parent, and each above that.

@@ -150,7 +150,7 @@ func (j TestProver) usedIn(code graph.Node) int {
 		case op == outline.Name || op == outline.Select || op == outline.Pair:
 			def = j.Target(n)
 		}
-		if call := graph.CallOf(n); call.Exists() && n.Text() == j.Subject.Word() && !j.isSubject(def) && j.isSubject(flow.Runs(j.Graph, call)) {
+		if call := graph.CallOf(n); call.Exists() && n.Text() == j.Subject.Word() && !j.isSubject(def) && j.mayRun(n) && j.isSubject(flow.Runs(j.Graph, call)) {
 			def = j.Chosen[0].Node()
 		}
 		if call := graph.CallOf(n); def.Op() == outline.Class && call.Exists() && j.isSubject(j.Callee(call)) {
@@ -170,6 +170,13 @@ func (j TestProver) usedIn(code graph.Node) int {
 		}
 	}
 	return 0
+}
+
+// mayRun spares tracing the receiver of a call that is certainly of something else.
+func (j TestProver) mayRun(callee graph.Node) bool {
+	target := j.Target(callee)
+	return j.Subject.Kind != claim.Symbol || j.Chosen[0].Kind == outline.Type || target.Op() != outline.Func || target.Has(outline.Abstract) ||
+		target.Unit.Untyped || j.Overrides(j.Chosen[0].Node(), target)
 }
 
 // isCalled reports whether a pattern's variable keeps its value and is called, as after const {f} = await import("./f").

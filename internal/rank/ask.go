@@ -78,7 +78,7 @@ func search(ctx context.Context, snap *snapshot.Snapshot, q Question) (*query, [
 	err = inParallel(ctx, len(documents), func() func(int) error {
 		z := newTokenizer(12, &u.initials)
 		return func(i int) error {
-			text, err := read(snap, documents[i].file)
+			text, err := read(snap, nil, documents[i].file)
 			documents[i].scan(z, u, text)
 			return err
 		}
@@ -100,8 +100,8 @@ func search(ctx context.Context, snap *snapshot.Snapshot, q Question) (*query, [
 }
 
 // read returns a file's text. One that cannot be read has none, and only one that has changed is an error.
-func read(snap *snapshot.Snapshot, file snapshot.File) ([]byte, error) {
-	text, err := snap.Read(file)
+func read(snap *snapshot.Snapshot, buffer []byte, file snapshot.File) ([]byte, error) {
+	text, err := snap.ReadInto(buffer, file)
 	if errors.Is(err, snapshot.ErrChanged) {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func namesOfCodes(snap *snapshot.Snapshot, summaries []snapshot.Summary, q Quest
 	for _, code := range codes[:min(len(codes), maxCodes)] {
 		beside := map[string]float64{}
 		for _, s := range filesOfCode(z, summaries, code) {
-			text, err := read(snap, *s.File)
+			text, err := read(snap, nil, *s.File)
 			if err != nil {
 				return nil, err
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -19,6 +20,8 @@ import (
 
 const (
 	maxNear = 5
+	// anyText is a word that every text file has, and no binary one.
+	anyText = ""
 	// maxNameExcerpt is the most lines that are shown of one declaration.
 	maxNameExcerpt = 5
 )
@@ -71,7 +74,7 @@ func Name(ctx context.Context, source *facts.Source, subject claim.Subject, limi
 		}
 	}
 	if s.word != "" && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.aside() && o.form < mentioned }) {
-		if found, names, err = s.search(ctx, source.Snapshot, source.FilesIn(within), true); err != nil {
+		if found, names, err = s.search(ctx, source.Snapshot, source.FilesIn(within, anyText), true); err != nil {
 			return nil, 0, nil, err
 		}
 	}
@@ -130,13 +133,16 @@ func (s *spelling) search(ctx context.Context, snap *snapshot.Snapshot, files []
 	byFile, namesByFile := make([][]occurrence, len(files)), make([]map[string]int, len(files))
 	err := inParallel(ctx, len(files), func() func(int) error {
 		var l layout
-		var lower []byte
+		var buffer, lower []byte
 		return func(i int) error {
 			file := files[i]
 			if file.Mode == snapshot.Symlink {
 				return nil
 			}
-			text, err := read(snap, file)
+			text, err := read(snap, buffer, file)
+			if cap(text) > cap(buffer) {
+				buffer = text
+			}
 			if err != nil || bytes.IndexByte(text[:min(len(text), 8000)], 0) >= 0 {
 				return err
 			}
@@ -170,9 +176,17 @@ func (s *spelling) search(ctx context.Context, snap *snapshot.Snapshot, files []
 // appendLower lowers only ASCII letters, so that offsets stay the same.
 func appendLower(out, text []byte) []byte {
 	out = append(out, text...)
-	for i, b := range out {
+	const ones = 0x0101010101010101
+	rest := out
+	for ; len(rest) >= 8; rest = rest[8:] { // each byte's top bit comes to say whether it is from A to Z
+		eight := binary.LittleEndian.Uint64(rest)
+		low := eight & (0x7f * ones)
+		upper := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ eight & (0x80 * ones)
+		binary.LittleEndian.PutUint64(rest, eight|upper>>2)
+	}
+	for i, b := range rest {
 		if isUpper(b) {
-			out[i] = b | 0x20
+			rest[i] = b | 0x20
 		}
 	}
 	return out
@@ -333,12 +347,22 @@ func showOccurrences(source *facts.Source, found []occurrence) ([]claim.Lead, er
 	return leads, nil
 }
 
+// letterBits has, for each byte of a name, a bit that ignores its case. Other bytes have none.
+var letterBits = func() (table [256]uint64) {
+	for b := range table {
+		if isNameByte(byte(b)) {
+			table[b] = 1 << ((b | 0x20) % 64)
+		}
+	}
+	return table
+}()
+
+const underscoreBit = 1 << (('_' | 0x20) % 64)
+
 // lettersOf returns the set of a name's letters and digits.
 func lettersOf(name []byte) (set uint64) {
 	for _, b := range name {
-		if b != '_' && b != '-' {
-			set |= 1 << ((b | 0x20) % 64)
-		}
+		set |= letterBits[b]
 	}
 	return set
 }
@@ -350,12 +374,15 @@ func (s *spelling) slips() int { return min(len(s.folded)/4, 2) }
 func (s *spelling) countMisspellings(text []byte, names map[string]int) {
 	slips := s.slips()
 	for i := 0; i < len(text) && slips > 0; i++ {
-		start := i
-		for i < len(text) && (isNameByte(text[i]) || s.setting && text[i] == '-' && i > start) {
-			i++
+		if letterBits[text[i]] == 0 {
+			continue
+		}
+		start, letters := i, uint64(0)
+		for ; i < len(text) && (letterBits[text[i]] != 0 || s.setting && text[i] == '-'); i++ {
+			letters |= letterBits[text[i]]
 		}
 		name := text[start:i]
-		if len(name) < len(s.folded)-slips || len(name) > 2*len(s.folded) || bits.OnesCount64(lettersOf(name)^s.letters) > 2*slips {
+		if bits.OnesCount64((letters^s.letters)&^underscoreBit) > 2*slips || len(name) < len(s.folded)-slips || len(name) > 2*len(s.folded) {
 			continue
 		}
 		if _, seen := names[string(name)]; seen || string(name) != s.word && s.distance(string(name)) <= slips {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/needle/needle/internal/nofollow"
 )
@@ -26,7 +27,10 @@ var (
 
 // Read returns exactly the bytes that f's digest names, or an error. It follows
 // no symlink: the bytes of one are its target path.
-func (s *Snapshot) Read(f File) ([]byte, error) {
+func (s *Snapshot) Read(f File) ([]byte, error) { return s.ReadInto(nil, f) }
+
+// ReadInto is Read, into the memory of a buffer if that is large enough.
+func (s *Snapshot) ReadInto(buffer []byte, f File) ([]byte, error) {
 	recorded, ok := s.File(f.Path)
 	if !ok || recorded.Digest != f.Digest {
 		return nil, fmt.Errorf("read %s: %w", f.Path, ErrChanged)
@@ -37,7 +41,7 @@ func (s *Snapshot) Read(f File) ([]byte, error) {
 	if data, ok := s.retained.get(f.Digest); ok {
 		return data, nil
 	}
-	data, err := readVerified(s.source(), recorded)
+	data, err := readVerified(buffer, s.source(), recorded)
 	if err == nil {
 		s.retained.keep(recorded, data)
 		return data, nil
@@ -60,13 +64,13 @@ func (s *Snapshot) failed(path string, err error) error {
 	return err
 }
 
-func readVerified(root string, f File) ([]byte, error) {
+func readVerified(buffer []byte, root string, f File) ([]byte, error) {
 	content, info, err := nofollow.File(root, f.Path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = content.Close() }()
-	data := bytes.NewBuffer(make([]byte, 0, f.Size+bytes.MinRead))
+	data := bytes.NewBuffer(slices.Grow(buffer[:0], int(f.Size)+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(content, f.Size+1)); err != nil {
 		return nil, err
 	}

@@ -187,7 +187,7 @@ func (r *reply) addFindings(found []*findings.Checked) {
 func (r *reply) occurrences() error {
 	d := r.d
 	most := r.roomFor(r.limit / bytesPerLead / 2)
-	leads, total, near, err := rank.Name(r.ctx, r.gate.Checker.Index.Source(r.ctx, d.Snap, d.Need.World), d.Need.Subject, most)
+	leads, total, near, err := rank.Name(r.ctx, r.gate.Checker.Index.Source(r.ctx, d.Snap, d.Need.World), d.Need.Subject, d.Identity.Known(), most)
 	if !d.Identity.Known() {
 		r.Near = near
 	}

@@ -61,6 +61,7 @@ func (s *Source) Search(q Query) iter.Seq[*parsed.Unit] {
 				if s.Err() != nil {
 					return
 				}
+				s.searched += unit.Size
 				if unit = s.units[unit.Path]; (q.AnyWorld || unit.Builds()) && !yield(unit) {
 					return
 				}

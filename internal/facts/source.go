@@ -34,6 +34,7 @@ type Source struct {
 	err      error
 
 	loaded   atomic.Int64
+	searched int64
 	units    map[string]*parsed.Unit
 	builtins map[string]*parsed.Unit // by family
 	// candidates has the files that searches have considered, and texts what they last read, by path.
@@ -99,6 +100,9 @@ func (s *Source) Outline(path string) *outline.File {
 
 // Loaded returns the bytes of the files whose outlines have been asked for. It does not depend on what is cached.
 func (s *Source) Loaded() int64 { return s.loaded.Load() }
+
+// Searched returns the bytes of the files that searches have yielded, each as often as it was.
+func (s *Source) Searched() int64 { return s.searched }
 
 // Preload parses some files side by side, for later calls of Unit.
 func (s *Source) Preload(paths ...string) {

@@ -33,7 +33,9 @@ const (
 	maxReached  = 400
 	// maxSearched bounds the bytes of source in which the users of other code than the subject are sought.
 	maxSearched = 8 << 20
-	maxTests    = 2000
+	// maxTraced bounds the bytes that are searched to prove calls through interfaces. Past it, such tests are leads.
+	maxTraced = 32 << 20
+	maxTests  = 2000
 	// manyTests is how many one file must have for a command that runs all of it to be given.
 	manyTests = 4
 )
@@ -51,7 +53,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		if len(m.Primaries) == 0 {
 			return &Tests{}
 		}
-		judge := TestProver{g, m.Subject, slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
+		judge := TestProver{Graph: g, Subject: m.Subject, Chosen: slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
 		found := judge.search(m)
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), evidence.CompareRefs(a.site.Ref(), b.site.Ref()))
@@ -99,7 +101,7 @@ func (j TestProver) search(m *Meaning) []foundTest {
 // follow goes back from some uses of the subject to tests.
 func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 	show, seen := newLeadMaker(j.Source), map[parsed.Site]bool{}
-	direct, reached, before := 0, 0, j.Loaded()
+	direct, reached, before, traced := 0, 0, j.Loaded(), int64(0)
 	for path := range j.Reach(edges, func(p *graph.Path) bool {
 		helps := p.From.InTests() && p.Next == nil
 		if reached++; p.From.Decl == nil || !helps && (direct >= enoughTests || len(found) >= maxOffered || reached > maxReached) {
@@ -116,7 +118,10 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
 			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit)) {
-				if at, _, err := j.Exercises(test, code); err == nil {
+				searched := j.Searched()
+				at, _, err := j.Exercises(test, code)
+				traced += j.Searched() - searched
+				if j.noTracing = traced > maxTraced; err == nil {
 					c.proved, line, direct = true, at, direct+1
 				} else if path.Next == nil {
 					c.cost, why = c.cost+8, cmp.Or(path.Doubt, strings.TrimPrefix(err.Error(), "is "))

@@ -33,6 +33,8 @@ type TestProver struct {
 	*graph.Graph
 	Subject claim.Subject
 	Chosen  []Primary
+	// noTracing leaves unproved a call that only the origin of its receiver would prove.
+	noTracing bool
 }
 
 // Exercises returns the line at which a test certainly exercises the subject, and any helper, table or fixture that it does so through.
@@ -175,8 +177,8 @@ func (j TestProver) usedIn(code graph.Node) int {
 // mayRun spares tracing the receiver of a call that is certainly of something else.
 func (j TestProver) mayRun(callee graph.Node) bool {
 	target := j.Target(callee)
-	return j.Subject.Kind != claim.Symbol || j.Chosen[0].Kind == outline.Type || target.Op() != outline.Func || target.Has(outline.Abstract) ||
-		target.Unit.Untyped || j.Overrides(j.Chosen[0].Node(), target)
+	return !j.noTracing && (j.Subject.Kind != claim.Symbol || j.Chosen[0].Kind == outline.Type || target.Op() != outline.Func ||
+		target.Has(outline.Abstract) || target.Unit.Untyped || j.Overrides(j.Chosen[0].Node(), target))
 }
 
 // isCalled reports whether a pattern's variable keeps its value and is called, as after const {f} = await import("./f").

@@ -57,10 +57,10 @@ type occurrence struct {
 // Name returns up to limit of the declarations in which a subject's name occurs,
 // best first, how many there are in all, and names that are spelt nearly alike.
 //
-// The name may be in any style: roundPrice finds round_price. Only if the
-// program's own code has no such name is every file read, for longer names
-// that contain it and for slips of the hand.
-func Name(ctx context.Context, source *facts.Source, subject claim.Subject, limit int) (leads []claim.Lead, total int, near []string, err error) {
+// The name may be in any style: roundPrice finds round_price. Only if it is not
+// known to be declared, and the program's own code has no such name, is every file
+// read, for longer names that contain it and for slips of the hand.
+func Name(ctx context.Context, source *facts.Source, subject claim.Subject, known bool, limit int) (leads []claim.Lead, total int, near []string, err error) {
 	s := newSpelling(subject)
 	within := strings.TrimSuffix(subject.Within, "/")
 	var found []occurrence
@@ -73,7 +73,7 @@ func Name(ctx context.Context, source *facts.Source, subject claim.Subject, limi
 			return nil, 0, nil, err
 		}
 	}
-	if s.word != "" && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.aside() && o.form < mentioned }) {
+	if s.word != "" && (!known || len(found) == 0) && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.aside() && o.form < mentioned }) {
 		if found, names, err = s.search(ctx, source.Snapshot, source.FilesIn(within, anyText), true); err != nil {
 			return nil, 0, nil, err
 		}

@@ -192,7 +192,7 @@ func TestALongLineIsShownAtItsMatch(t *testing.T) {
 	repo := testrepo.New(t, shop)
 	repo.Write("app.js", strings.Repeat("é=1;", 20000)+"throw Error('quota exhausted');"+strings.Repeat("é=2;", 20000))
 	source := open(t, repo)
-	named, _, _, err := rank.Name(t.Context(), source(), claim.Subject{Name: "exhausted"}, 5)
+	named, _, _, err := rank.Name(t.Context(), source(), claim.Subject{Name: "exhausted"}, false, 5)
 	require.NoError(t, err)
 	for _, leads := range [][]claim.Lead{ask(t, source(), rank.Question{Text: "quota exhausted"}), named} {
 		require.Len(t, leads, 1)
@@ -233,7 +233,7 @@ func TestAnyTextGivesTrueLinesWithinTheBudget(t *testing.T) {
 		leads, err := rank.Ask(t.Context(), source(), rank.Question{Text: "any price F401", Budget: budget})
 		require.NoError(r, err)
 		require.LessOrEqual(r, size(leads), budget)
-		named, _, _, err := rank.Name(t.Context(), source(), claim.Subject{Name: "price"}, 100)
+		named, _, _, err := rank.Name(t.Context(), source(), claim.Subject{Name: "price"}, false, 100)
 		require.NoError(r, err)
 		require.True(r, len(named) > 0 || !strings.Contains(text, "price"))
 		lines := strings.Split(text, "\n")
@@ -249,7 +249,7 @@ func TestAnyTextGivesTrueLinesWithinTheBudget(t *testing.T) {
 
 func TestANameIsListedByDeclarationWithItsDefinitionFirst(t *testing.T) {
 	source := open(t, testrepo.New(t, shop))
-	leads, total, near, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: "roundPrice"}, 2)
+	leads, total, near, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: "roundPrice"}, false, 2)
 	require.NoError(t, err)
 	assert.Equal(t, 3, total)
 	assert.Equal(t, []string{"round_price"}, near)
@@ -269,7 +269,7 @@ func TestANameIsListedByDeclarationWithItsDefinitionFirst(t *testing.T) {
 		{claim.Subject{Kind: claim.ConfigurationKey, Name: "app.shop-region"}, "deploy.sh", 1},
 		{claim.Subject{Kind: claim.File, Name: "sql/schema.sql"}, "db/schema.sql", 1},
 	} {
-		leads, total, _, err := rank.Name(t.Context(), source(), c.subject, 10)
+		leads, total, _, err := rank.Name(t.Context(), source(), c.subject, false, 10)
 		require.NoError(t, err)
 		require.Equal(t, c.total, total, c.subject)
 		assert.Equal(t, c.path, leads[0].Path, c.subject)
@@ -279,7 +279,7 @@ func TestANameIsListedByDeclarationWithItsDefinitionFirst(t *testing.T) {
 func TestSlipsOfTheHandGiveNearNames(t *testing.T) {
 	source := open(t, testrepo.New(t, shop))
 	for name, want := range map[string][]string{"applyCuopon": {"applyCoupon"}, "rond_prise": {"round_price"}, "Totl": {"Total", "total"}, "shipOrder": nil} {
-		leads, _, near, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: name}, 10)
+		leads, _, near, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: name}, false, 10)
 		require.NoError(t, err)
 		assert.Empty(t, leads, name)
 		assert.ElementsMatch(t, want, near, name)

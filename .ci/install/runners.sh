@@ -77,3 +77,18 @@ GRADLE
 }
 once "$tools/runners-old/gradle" gradle_runner 7.4.2
 once "$tools/runners-new/gradle" gradle_runner 9.3.1
+
+# gradle_kotlin VERSION has the newest Gradle fetch Kotlin's plugin and compiler.
+gradle_kotlin() {
+  mkdir -p src/test/kotlin
+  echo 'class WarmTest { @kotlin.test.Test fun runs() {} }' >src/test/kotlin/WarmTest.kt
+  echo 'pluginManagement { repositories { mavenCentral() } }' >settings.gradle
+  cat >build.gradle <<GRADLE
+plugins { id 'org.jetbrains.kotlin.jvm' version '$1' }
+repositories { mavenCentral() }
+dependencies { testImplementation 'org.jetbrains.kotlin:kotlin-test' }
+test { useJUnitPlatform() }
+GRADLE
+  ../gradle/program/bin/gradle --gradle-user-home "$PWD/../gradle/home" --no-daemon --quiet -Pkotlin.compiler.execution.strategy=in-process test
+}
+once "$tools/runners-new/kotlin" gradle_kotlin 2.2.21

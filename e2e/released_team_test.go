@@ -101,7 +101,8 @@ func teamReleasedRights(t *testing.T, c *crew) {
 	writer := member("old_writer")
 	writer.keep(loopFinding())
 	writer.resolve(needle.Locate("target"))
-	assert.Contains(t, log.String(), "a role that may create one")
+	assert.Regexp(t, "findings are not being sent.*a role that may create one", log.String())
+	assert.Equal(t, "8", c.db.Exec(t, "SELECT count(*) FROM needle.certificates"), "evidence is sent though findings cannot be")
 	require.NoError(t, writer.resident.Close())
 
 	requireReleasedFinding(t, c.member(needle.Options{}))

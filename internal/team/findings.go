@@ -22,7 +22,7 @@ const maxTeamFindings = 64
 // TakeAnswers stores the team's findings that fit a question, and whose citations are unchanged here. It reports whether there were any.
 func (t *Sync) TakeAnswers(ctx context.Context, s findings.Search) (bool, error) {
 	var entries []*store.FindingEntry
-	reached, err := t.exchange(ctx, false, func(ctx context.Context) (err error) {
+	reached, err := t.exchange(ctx, reading, func(ctx context.Context) (err error) {
 		entries, err = findings.Like(ctx, t.Store, t.gate.Repository(), s.Question, s.Leads, maxTeamFindings)
 		return err
 	})
@@ -103,7 +103,7 @@ func (t *Sync) sendFindings(ctx context.Context) (more bool, _ error) {
 		}
 		if failed == nil && visible.Worker != store.TeamWorker {
 			shared := t.shareableFinding(visible)
-			if more, err = t.exchange(ctx, true, func(ctx context.Context) error { return t.Store.PutFinding(ctx, shared) }); !more {
+			if more, err = t.exchange(ctx, sendingFindings, func(ctx context.Context) error { return t.Store.PutFinding(ctx, shared) }); !more {
 				break
 			}
 		}

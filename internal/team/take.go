@@ -30,7 +30,7 @@ const maxTeamArtifacts = 32
 func (t *Sync) Take(ctx context.Context, d *gate.Decision) error {
 	repository, subject := t.gate.Repository(), d.Identity.Subject
 	var entries []*store.Entry
-	reached, err := t.exchange(ctx, false, func(ctx context.Context) (err error) {
+	reached, err := t.exchange(ctx, reading, func(ctx context.Context) (err error) {
 		if finder, ok := t.Store.(store.Finder); ok {
 			entries, err = finder.Find(ctx, repository, subject, d.Need.World)
 		} else {
@@ -49,7 +49,7 @@ func (t *Sync) Take(ctx context.Context, d *gate.Decision) error {
 		return err
 	}
 	var answers []*store.FindingEntry
-	if reached, err = t.exchange(ctx, false, func(ctx context.Context) (err error) {
+	if reached, err = t.exchange(ctx, reading, func(ctx context.Context) (err error) {
 		answers, err = t.Store.FindingsAbout(ctx, repository, subject.Key())
 		return err
 	}); !reached {

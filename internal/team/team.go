@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/needle/needle/internal/findings"
@@ -51,16 +52,29 @@ func (t Remote) String() string {
 	return "the team store"
 }
 
-// writing names the pause that stops only sending.
-func (t Remote) writing() string { return t.String() + "\x00writing" }
+// A purpose is what an exchange is for. Evidence and findings are paused apart, since a
+// role may be able to send one and not the other. Each is the notice of its own pause.
+type purpose string
+
+const (
+	reading         purpose = "working without the team store for a minute"
+	sendingEvidence purpose = "evidence is not being sent to the team store"
+	sendingFindings purpose = "findings are not being sent to the team store"
+)
+
+// pause names the pause of a purpose. That of reading stops everything.
+func (t Remote) pause(p purpose) string {
+	return t.String() + map[purpose]string{sendingEvidence: "\x00writing", sendingFindings: "\x00findings"}[p]
+}
 
 // Resume ends any pause, for a caller who has seen the store answer.
 func (t Remote) Resume(ctx context.Context) error {
-	_, err := t.Local.Pause(ctx, t.String(), time.Time{})
-	if err == nil {
-		_, err = t.Local.Pause(ctx, t.writing(), time.Time{})
+	for _, p := range []purpose{reading, sendingEvidence, sendingFindings} {
+		if _, err := t.Local.Pause(ctx, t.pause(p), time.Time{}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // pausing reports whether a pause is in force. One that is too far ahead was made by a clock that has been set back.
@@ -71,13 +85,9 @@ func (t *Sync) pausing(until time.Time) bool {
 
 // exchange makes one call to the team's store, unless it is being left alone, and reports whether
 // the call succeeded. The error is the local store's or the caller's, and never the team's.
-func (t *Sync) exchange(ctx context.Context, write bool, call func(context.Context) error) (bool, error) {
-	pauses := []string{t.String()}
-	if write {
-		pauses = append(pauses, t.writing())
-	}
-	for _, pause := range pauses {
-		if until, err := t.Local.PausedUntil(ctx, pause); err != nil || t.pausing(until) {
+func (t *Sync) exchange(ctx context.Context, p purpose, call func(context.Context) error) (bool, error) {
+	for _, paused := range slices.Compact([]purpose{reading, p}) {
+		if until, err := t.Local.PausedUntil(ctx, t.pause(paused)); err != nil || t.pausing(until) {
 			return false, err
 		}
 	}
@@ -92,16 +102,15 @@ func (t *Sync) exchange(ctx context.Context, write bool, call func(context.Conte
 	if fault == nil || ctx.Err() != nil {
 		return fault == nil, ctx.Err()
 	}
-	pause, notice := t.String(), "working without the team store for a minute"
-	if write && errors.Is(fault, store.ErrReadOnly) {
-		pause, notice = t.writing(), "evidence is not being sent to the team store"
-	} else if bounded.Err() != nil {
-		fault = fmt.Errorf("%s did not answer within %v", t.String(), timeout.Round(time.Millisecond))
+	if !errors.Is(fault, store.ErrReadOnly) {
+		if p = reading; bounded.Err() != nil {
+			fault = fmt.Errorf("%s did not answer within %v", t.String(), timeout.Round(time.Millisecond))
+		}
 	}
 	// Of the calls that fail together, in any process, only the first gives notice.
-	replaced, err := t.Local.Pause(ctx, pause, t.gate.Now().Add(teamPause))
+	replaced, err := t.Local.Pause(ctx, t.pause(p), t.gate.Now().Add(teamPause))
 	if !t.pausing(replaced) {
-		t.logger.WarnContext(ctx, notice, "error", fault)
+		t.logger.WarnContext(ctx, string(p), "error", fault)
 	}
 	return false, err
 }

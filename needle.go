@@ -80,7 +80,7 @@ type Needle struct {
 	close     func() error
 }
 
-// Open returns a Needle for the worktree that holds dir, or for dir itself if
+// Open returns a Needle for the worktree that contains dir, or for dir itself if
 // git does not know it. Options may be nil. Nothing is scanned until the first need.
 func Open(ctx context.Context, dir string, opts *Options) (*Needle, error) {
 	opts = cmp.Or(opts, &Options{})

@@ -118,7 +118,7 @@ func (o *Options) validator(repository string) *checker.Checker {
 	return checker.New(o.Validator, repository, o.Languages...).Wrapped(o.Wrap.Validator)
 }
 
-// wrapped returns the wrapper of the store if that is a T, and else what stands behind it. A
+// wrapped returns the wrapper of the store if that is a T, and else the store behind it. A
 // wrapper thus sees the calls of the optional methods that it has, and loses none of the others.
 func wrapped[T any](wrapper store.ClaimStore, behind any) T {
 	if found, ok := wrapper.(T); ok {

@@ -76,7 +76,7 @@ func (n *Needle) newTool(name, description string, schema json.RawMessage, run t
 	}
 }
 
-// callInDirectory runs a tool in the worktree that holds its directory, which the reply names unless it is the first.
+// callInDirectory runs a tool in the worktree that contains its directory, which the reply names unless it is the first.
 func (n *Needle) callInDirectory(ctx context.Context, run toolFunc, args tools.Arguments) (_ ToolResult, err error) {
 	if value, given := args["directory"]; given {
 		delete(args, "directory")

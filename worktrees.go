@@ -24,7 +24,7 @@ type worktrees struct {
 	closed bool
 }
 
-// Worktree returns the Needle of the worktree that holds a folder: n itself, or one for another
+// Worktree returns the Needle of the worktree that contains a folder: n itself, or one for another
 // worktree of the same repository, which has the same options and is closed with the first.
 // A relative path starts from [Needle.Root]. Trust in one worktree's tests does not extend to another's.
 func (n *Needle) Worktree(ctx context.Context, dir string) (*Needle, error) {
@@ -41,7 +41,7 @@ func (n *Needle) Worktree(ctx context.Context, dir string) (*Needle, error) {
 	return n.worktrees.open(ctx, root)
 }
 
-// worktreeOf returns the root of the repository's worktree that holds a folder.
+// worktreeOf returns the root of the repository's worktree that contains a folder.
 func (n *Needle) worktreeOf(ctx context.Context, dir string) (string, error) {
 	for from := dir; ; {
 		tree, err := snapshot.Open(ctx, from, &snapshot.Options{Sweep: true})

@@ -126,7 +126,7 @@ func TestSubtests(t *testing.T) {
 		return claim.Proposal{Subject: claim.Subject{Name: "Tax"}, Tests: []claim.TestCitation{{Path: "price/price_test.go", Name: name}}}
 	}
 	j.requireVerdict(t, cite("TestTable/with tax"), "")
-	j.requireVerdict(t, cite("TestTable/without"), unproved+"is not seen to use Tax")
+	j.requireVerdict(t, cite("TestTable/without"), unproved+"is not proved to use Tax")
 	j.requireVerdict(t, cite("TestTable/invented"), "0 subtests")
 
 	certificates, err := j.Validate(t.Context(), public.Of(j.snap), "repository", cite("TestTable/with_tax"))

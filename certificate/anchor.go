@@ -8,7 +8,7 @@ func (d *deriver) anchor(p query.Place, focus, lines int) Anchor {
 	return Anchor{Path: at.Path, Symbol: at.Symbol, Start: at.StartLine, End: at.EndLine, Line: at.Line, Excerpt: at.Excerpt}
 }
 
-// An Anchor is where a piece of evidence stands today. It is outside every identity.
+// An Anchor is where a piece of evidence is today. It is outside every identity.
 type Anchor struct {
 	Path       string
 	Symbol     string

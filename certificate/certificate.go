@@ -8,7 +8,7 @@ import (
 	"github.com/needle/needle/internal/ids"
 )
 
-// Freshness says what must be unchanged for a certificate to hold.
+// Freshness says what must be unchanged for a certificate to stay true.
 type Freshness string
 
 // The two freshness requirements.
@@ -21,7 +21,7 @@ const (
 )
 
 // A Certificate says that a validator found an artifact true, and what in the
-// source that rests on.
+// source that depends on.
 type Certificate struct {
 	Artifact  claim.Artifact   `json:"artifact"`
 	Validator claim.Definition `json:"validator"`
@@ -38,13 +38,13 @@ type Certificate struct {
 }
 
 // A ClaimCertificate certifies one part of an artifact by itself. It has the
-// subject, world and freshness requirement of the certificate that holds it,
+// subject, world and freshness requirement of the certificate that contains it,
 // which is its origin.
 type ClaimCertificate struct {
 	Claim claim.ID `json:"claim"`
 	// Facets are what the claim adds to the coverage.
 	Facets claim.Facets `json:"facets"`
-	// Closure selects, by index, the dependencies of the origin that this claim rests on.
+	// Closure selects, by index, the dependencies of the origin that this claim depends on.
 	Closure []int `json:"closure"`
 	// After lists, by index, the earlier steps of a flow that this one is certified to follow.
 	After []int `json:"after,omitempty"`
@@ -94,7 +94,7 @@ func (c *Certificate) ID() ID {
 }
 
 // inputsOf returns the artifacts that one is derived from: a flow and tests
-// both rest on the location of the subject's primary.
+// both depend on the location of the subject's primary.
 func inputsOf(a claim.Artifact) []claim.ArtifactID {
 	if a.Type == claim.ImplementationLocation || a.Primary == (claim.Ref{}) {
 		return nil

@@ -27,8 +27,8 @@ const (
 	Writers Question = "writers"
 	// Calls: who calls the flow's steps? New callers change nothing.
 	Calls Question = "calls"
-	// Way: how does this declaration take an object from one step to another, or come to call a step?
-	Way Question = "way"
+	// DataFlow: how does this declaration take an object from one step to another, or come to call a step?
+	DataFlow Question = "way"
 	// Implementations: who constructs the types that implement this method?
 	Implementations Question = "implementations"
 	// Replacements: what, outside tests, assigns to this function or class? It is asked only if something does.
@@ -43,7 +43,7 @@ const (
 	Everything Question = "snapshot"
 )
 
-// A Dependency is a question and the answer that a certificate rests on.
+// A Dependency is a question and the answer that a certificate depends on.
 type Dependency struct {
 	Question Question `json:"question"`
 	// About is the declaration, file or word that is asked about.
@@ -79,7 +79,7 @@ func (d Dependency) String() string {
 		return "the writers and callers of " + d.About
 	case Calls:
 		return "the calls of the flow's steps"
-	case Way:
+	case DataFlow:
 		return "the data flow through " + d.About
 	case Implementations:
 		return "the code that constructs implementations of " + d.About
@@ -88,7 +88,7 @@ func (d Dependency) String() string {
 	case Detached:
 		return "whether the program loads " + d.About
 	case Unparsed:
-		return "the unparsed code that may declare " + d.About
+		return "any unparsed code that could declare the subject"
 	case Absence:
 		return "the absence of " + d.About
 	default:
@@ -114,7 +114,7 @@ func (d Dependency) whyNew() string {
 	case Replacements:
 		return fmt.Sprintf("%s now replaces %s", d.Answer[0].Ref, d.About)
 	case Detached:
-		return "nothing makes " + d.About + " part of its program"
+		return "no module declaration loads " + d.About + " into its program"
 	default:
 		return ""
 	}
@@ -128,7 +128,7 @@ func (d Dependency) change(today Dependency, equivalent func(Fact) bool) string 
 	if d.Question == Absence && len(today.Answer) > 0 {
 		return fmt.Sprintf("%q now occurs in %s", d.About, today.Answer[0].Ref)
 	}
-	if d.Question == Content || d.Question == Way || d.Question == Everything {
+	if d.Question == Content || d.Question == DataFlow || d.Question == Everything {
 		if d.Question == Content && len(d.Answer) == 1 && equivalent(d.Answer[0]) {
 			return ""
 		}
@@ -158,7 +158,7 @@ func (d Dependency) change(today Dependency, equivalent func(Fact) bool) string 
 	return ""
 }
 
-// contentOf returns the dependency on what stands at a place.
+// contentOf returns the dependency on the code at a place.
 func contentOf(p query.Place) Dependency {
 	return Dependency{Question: Content, About: p.Ref().String(), Answer: []Fact{{Ref: p.Ref(), Digest: p.ContentDigest()}}}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // A derivation is what the source says of an artifact. It goes on past a part
-// that fails, since the others may still stand as claims.
+// that fails, since the others may still be served as claims.
 type derivation struct {
 	// Failure is set when something that belongs to no one part is untrue.
 	Failure string
@@ -72,17 +72,17 @@ func (d *deriver) run() {
 	if r := ruleFor(d.artifact.Type); r != nil {
 		r.derive(d)
 	} else {
-		d.Failure = fmt.Sprintf("%q is no type of evidence", d.artifact.Type)
+		d.Failure = fmt.Sprintf("%q is not a type of evidence", d.artifact.Type)
 	}
 	d.detachments()
 	d.absences()
 }
 
-// primary checks what every artifact rests on.
+// primary checks what every artifact depends on.
 func (d *deriver) primary() error {
 	a := d.artifact
 	if !d.Known() || a.Subject.Kind == claim.Behavior {
-		return errors.New(cmp.Or(d.Reason, "free text is kept as a finding, and is no evidence"))
+		return errors.New(cmp.Or(d.Reason, "free text cannot be proved; submit it with an answer, to keep it as a finding"))
 	}
 	d.dependAll(primariesOf(d.Meaning))
 	h, ok := d.Primary(a.Primary)

@@ -34,7 +34,7 @@ const (
 	OfFile
 )
 
-// A Pin is one citation of a [FindingRecord], with a digest of what was there. It holds no source text.
+// A Pin is one citation of a [FindingRecord], with a digest of what was there. It contains no source text.
 type Pin struct {
 	Ref    claim.Ref
 	Extent Extent

@@ -259,7 +259,7 @@ func (d *deriver) ways(nodes []graph.Node) {
 		d.dependAll(writers.sorted())
 	}
 	for _, site := range sites {
-		way := Dependency{Question: Way, About: site.Ref().String()}
+		way := Dependency{Question: DataFlow, About: site.Ref().String()}
 		for _, mark := range flow.Marks(d.source, site.Node(), func(n graph.Node) bool { return wanted[n] }) {
 			way.Answer = append(way.Answer, Fact{Ref: site.Ref(), Digest: mark})
 		}

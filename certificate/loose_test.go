@@ -46,7 +46,7 @@ func TestALinkStaysCloseToTheSetting(t *testing.T) {
 
 func TestExpectingAnOptionInOutputIsNoUseOfIt(t *testing.T) {
 	j := looseProgram(t)
-	for name, refusal := range map[string]string{"TestHost": "", "TestUsage": unproved + "is not seen to use --host"} {
+	for name, refusal := range map[string]string{"TestHost": "", "TestUsage": unproved + "is not proved to use --host"} {
 		tests := []claim.TestCitation{{Path: "main_test.go", Name: name}}
 		j.requireVerdict(t, claim.Proposal{Subject: setting("--host"), Tests: tests}, refusal)
 	}

@@ -63,8 +63,8 @@ func TestNamesakes(t *testing.T) {
 		"another implementation":           {flows(key, "kv/kv.go:Fixed > Disk.Get Get"), unproved + "flow[1]"},
 		"any implementation":               {flows(key, "kv/kv.go:Given > Disk.Get Get"), ""},
 		"a test of the implementation":     {tested("Mem.Get", "TestMem"), ""},
-		"a test of another":                {tested("Disk.Get", "TestMem"), unproved + "is not seen to use"},
-		"a test of what makes another":     {tested("Disk.Get", "TestOpened"), unproved + "is not seen to use"},
+		"a test of another":                {tested("Disk.Get", "TestMem"), unproved + "is not proved to use"},
+		"a test of what makes another":     {tested("Disk.Get", "TestOpened"), unproved + "is not proved to use"},
 		"a helper in a shared package":     {tested("Count", "TestShared"), ""},
 	} {
 		t.Run(name, func(t *testing.T) { j.requireVerdict(t, c.proposal, c.refusal) })

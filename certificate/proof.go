@@ -7,7 +7,7 @@ import (
 )
 
 // A Proof is a sufficiency certificate: it says that a plan satisfies a need,
-// or part of one. It holds no line numbers, so it lasts as long as its
+// or part of one. It contains no line numbers, so it lasts as long as its
 // certificates do, and checking it again takes no model.
 type Proof struct {
 	Engine     claim.Definition `json:"engine"`

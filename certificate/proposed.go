@@ -112,7 +112,7 @@ func sortParts(parts []proposedPart) error {
 	return nil
 }
 
-// choosePrimary returns the definition that the proposal rests on. Tests need no choice.
+// choosePrimary returns the definition that the proposal depends on. Tests need no choice.
 func choosePrimary(source *facts.Source, m *query.Meaning, asked claim.Subject, locations, steps []proposedPart) (claim.Ref, error) {
 	if len(locations) > 0 && m.IsPrimary(locations[0].at) || len(locations) > 0 && m.Known() && !query.IsSetting(m.Subject.Kind) {
 		return locations[0].Ref, nil

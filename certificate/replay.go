@@ -71,7 +71,7 @@ func (v *structural) Replay(ctx context.Context, snap *snapshot.Snapshot, subjec
 			failure, weaker = cmp.Or(failure, part.Failure), "code that "+c.Artifact.Parts[i].Ref.String()+" depends on has changed"
 		}
 	}
-	// A certificate of the team's may have left out what it rests on.
+	// A certificate of the team's may have left out what it depends on.
 	if c.Coverage != c.CoverageOf(nil) || !slices.ContainsFunc(c.Closure, func(d Dependency) bool { return d.Question == Content }) {
 		weaker = "code that it depends on has changed"
 	}
@@ -95,9 +95,9 @@ func (v *structural) changed(ctx context.Context, snap *snapshot.Snapshot, c *Ce
 	}
 	var now Dependency
 	switch {
-	case i >= 0 && stored.Question != Way:
+	case i >= 0 && stored.Question != DataFlow:
 		now = today[i]
-	case stored.Question != Content && stored.Question != Way || len(stored.Answer) == 0:
+	case stored.Question != Content && stored.Question != DataFlow || len(stored.Answer) == 0:
 		return "", nil
 	default:
 		key := ids.World(stored.fields(digest.New("ask again")), c.Artifact.World)
@@ -122,7 +122,7 @@ func (d Dependency) again(source *facts.Source) Dependency {
 	switch {
 	case err != nil:
 		return Dependency{}
-	case d.Question == Way:
+	case d.Question == DataFlow:
 		return d.remaining(graph.New(source), at.Site)
 	}
 	return contentOf(at)

@@ -29,8 +29,8 @@ func TestTheTestsOfAnOption(t *testing.T) {
 		"TestField":    "",
 		"TestByName":   "",
 		"TestCommand":  "",
-		"TestSameWord": unproved + "is not seen to use --workers",
-		"TestOther":    unproved + "is not seen to use --workers",
+		"TestSameWord": unproved + "is not proved to use --workers",
+		"TestOther":    unproved + "is not proved to use --workers",
 		"start":        "is not a test",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -32,7 +32,7 @@ type Validator interface {
 	Replay(ctx context.Context, snap *snapshot.Snapshot, subject *Identity, c *Certificate) (Verdict, error)
 }
 
-// definition must change only if stored certificates can no longer be judged. Replay
+// definition must change only if stored certificates can no longer be checked. Replay
 // derives each again, so what is rejected today is stale without a new name.
 const definition claim.Definition = "structural/1"
 
@@ -42,7 +42,7 @@ var code embed.FS
 // Definition names the rules. Each parser is bound in the closures that it contributed to.
 func (*structural) Definition() claim.Definition { return definition }
 
-// structural is the built-in [Validator]. It judges by syntax alone, so it
+// structural is the built-in [Validator]. It goes by syntax alone, so it
 // needs no compiler and works on code that does not build.
 type structural struct {
 	index *query.Index
@@ -51,7 +51,7 @@ type structural struct {
 }
 
 // New returns the built-in validator, which reads Go and any other languages given.
-// It judges by syntax alone, so it needs no compiler and works on code that does not build.
+// It goes by syntax alone, so it needs no compiler and works on code that does not build.
 func New(languages ...outline.Language) Validator {
 	index := query.New(languages...)
 	return &structural{index: index, revision: sync.OnceValue(func() [32]byte {

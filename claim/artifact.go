@@ -65,7 +65,7 @@ type Artifact struct {
 	Subject Subject   `json:"subject"`
 	World   World     `json:"world"`
 	Type    Predicate `json:"type"`
-	// Primary is the definition of the subject that the evidence rests on. Tests
+	// Primary is the definition of the subject that the evidence depends on. Tests
 	// of an option with several definitions may leave it unchosen.
 	Primary Ref    `json:"primary,omitzero"`
 	Parts   []Part `json:"parts"`

@@ -45,7 +45,7 @@ const (
 	Declined Outcome = "declined"
 	// Refused: the proposal failed validation.
 	Refused Outcome = "refused"
-	// Overtaken: the code was edited while the worker ran, so its proposal could not be judged.
+	// Overtaken: the code was edited while the worker ran, so its proposal could not be checked.
 	Overtaken Outcome = "overtaken"
 	// Faulted: the worker or its provider failed, or a budget ran out.
 	Faulted Outcome = "faulted"

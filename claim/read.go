@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/needle/needle/internal/limits"
@@ -58,7 +59,7 @@ func explainJSON(err error, data []byte) string {
 		return fmt.Sprintf("line %d: %v (a proposal is JSON, in UTF-8)", line, err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return fmt.Sprintf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
+		return fmt.Sprintf("%q cannot be a JSON %s: it must be %s", wrong.Field, wrong.Value, expected(wrong.Type))
 	} else if ok {
 		return "it must be a JSON object, not a JSON " + wrong.Value
 	}
@@ -68,5 +69,26 @@ func explainJSON(err error, data []byte) string {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return "the JSON ends before its closing brace"
 	}
-	return strings.TrimPrefix(err.Error(), "json: ")
+	text := strings.TrimPrefix(err.Error(), "json: ")
+	if strings.HasPrefix(text, "unknown field") {
+		text += ": a proposal has subject, answer, locations, flow, tests, absent, gaps and world; " +
+			"a subject has name, kind and within; a citation has path, symbol, line, role, via and note"
+	}
+	return text
+}
+
+// expected says what JSON a field of a proposal takes.
+func expected(t reflect.Type) string {
+	switch t {
+	case reflect.TypeFor[int]():
+		return "a whole number"
+	case reflect.TypeFor[[]string]():
+		return "a list of strings"
+	case reflect.TypeFor[Citation](), reflect.TypeFor[[]Citation](), reflect.TypeFor[TestCitation](), reflect.TypeFor[[]TestCitation]():
+		return `a list of objects such as {"path": "a.go", "line": 50}`
+	}
+	if t.Kind() == reflect.String {
+		return "a string"
+	}
+	return "an object"
 }

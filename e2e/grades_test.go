@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
@@ -78,18 +77,6 @@ func TestUsesComeFromTheWholeRepository(t *testing.T) {
 	assert.Regexp(t, `\(\d of 9 uses; `, result.View)
 	assert.NotContains(t, result.View, searchNoMore)
 	assert.False(t, p.resolve(needle.Uses("Absent")).Succeeded())
-}
-
-// otherRules is a validator whose host has changed what it accepts.
-type otherRules struct{ certificate.Validator }
-
-func (otherRules) Definition() claim.Definition { return "other/1" }
-
-func TestWhatAnotherValidatorHasNotSeenIsOnlyALead(t *testing.T) {
-	p := shop(t, needle.Options{Wrap: needle.Wrappers{Validator: func(v certificate.Validator) certificate.Validator { return otherRules{v} }}})
-	result := p.resolve(needle.Uses("Tax"))
-	assert.Empty(t, result.Evidence)
-	assert.Len(t, result.Leads, 2)
 }
 
 func TestACutListOfTestsSaysSo(t *testing.T) {

@@ -51,7 +51,7 @@ type Part struct {
 	Holds bool `json:"holds"`
 	// Untouched is set for a step that is stale only because its flow is: its own code is as it was, and another step's is not.
 	Untouched bool `json:"untouched,omitempty"`
-	// Changes says what has changed of all that it rests on.
+	// Changes says what has changed of all that it depends on.
 	Changes []string `json:"changes,omitempty"`
 }
 
@@ -86,7 +86,7 @@ type Candidate struct {
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 }
 
-// A Dependency is one thing that a candidate rests on.
+// A Dependency is one thing that a candidate depends on.
 type Dependency struct {
 	On string `json:"on"`
 	// Change is empty if it is unchanged.

@@ -48,7 +48,7 @@ func (r *Standard) askTeam(ctx context.Context, d *gate.Decision) (*gate.Decisio
 }
 
 // askWorker has the worker find what a decision lacks, and decides again. If another caller has
-// worked on the need meanwhile, or an edit has spoilt the static worker's try, it first looks at what is still missing.
+// worked on the need meanwhile, or an edit has interrupted the static worker's try, it first looks at what is still missing.
 func (r *Standard) askWorker(ctx context.Context, before *gate.Decision) (*gate.Decision, error) {
 	unlock, outdated, err := r.workers.Lock(ctx, before)
 	if err != nil {

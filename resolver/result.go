@@ -143,7 +143,7 @@ type Finding struct {
 	Unproved []string `json:"unproved,omitempty"`
 }
 
-// A Citation is code that a [Finding] rests on, at today's lines.
+// A Citation is code that a [Finding] depends on, at today's lines.
 type Citation struct {
 	Path      string `json:"path"`
 	Symbol    string `json:"symbol,omitempty"`

@@ -101,7 +101,7 @@ func (v *viewer) tests(more []Evidence) {
 	shown := v.fill(len(more), v.share(70), func(i int) { v.evidence(more[i], i > 0 || follows) })
 	v.rest(all-len(more)+shown, all+v.Omitted["tests"], "tests", "tests --all, or a larger budget, lists more")
 	v.fill(len(v.Commands), v.share(30), func(i int) {
-		v.line("many at once, in ", v.Commands[i].Cwd, ": ", command(v.Commands[i].Argv))
+		v.line("to run many of them at once, in ", v.Commands[i].Cwd, ": ", command(v.Commands[i].Argv))
 	})
 }
 

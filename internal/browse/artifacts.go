@@ -63,7 +63,7 @@ func (b *Browser) examine(ctx context.Context, snap *snapshot.Snapshot, entry *s
 	if err != nil {
 		return resolver.Inspection{}, err
 	}
-	// The best offer is the fresh certificate, or else the one with the most claims that hold.
+	// The best offer is the fresh certificate, or else the one with the most claims that are still true.
 	best := &gate.Offer{Candidate: d.Candidates[0]}
 	if len(offers) > 0 {
 		best = offers[0]

@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/resolver"
 )
 
-// explainArtifacts reports on each stored artifact about a query's subject, of whatever type.
+// explainArtifacts reports on each stored artifact about a request's subject, of whatever type.
 func (b *Browser) explainArtifacts(ctx context.Context, q gate.Request) (*resolver.Explanation, error) {
 	d, err := b.gate.Lookup(ctx, q)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 var errNoArchive = fmt.Errorf("the store is not a store.Archive, so it cannot be browsed: %w", errors.ErrUnsupported)
 
-// Search returns a page of stored artifacts, each judged against the files as they are now.
+// Search returns a page of stored artifacts, each checked against the files as they are now.
 func (b *Browser) Search(ctx context.Context, query store.Query) (page resolver.Page, err error) {
 	if b.archive == nil {
 		return page, errNoArchive

@@ -58,7 +58,7 @@ func (c *Checker) Pin(ctx context.Context, snap *snapshot.Snapshot, p claim.Prop
 	return pins, source.Err()
 }
 
-// pin is more lenient than cite, since a finding may rest on prose, a comment or another platform's code.
+// pin is more lenient than cite, since a finding may depend on prose, a comment or another platform's code.
 func pin(source *facts.Source, c claim.Citation) ([]certificate.Pin, error) {
 	places, refused := query.Cite(source, c.Path, c.Symbol, c.Line)
 	if refused == nil && places[0].Ref().Symbol != "" {

@@ -41,7 +41,7 @@ func (s schema) json() json.RawMessage {
 }
 
 // ProposalSchema returns the JSON Schema of a proposal, for a model's tool. It has the lists
-// of the given types of evidence, or all three. The subject's kind and scope stand beside it.
+// of the given types of evidence, or all three. The subject's kind and scope are beside it.
 func ProposalSchema(withSubject bool, types ...claim.Predicate) json.RawMessage {
 	s := objectSchema(map[string]schema{
 		"answer": textSchema(fmt.Sprintf("Complete by itself, in up to %d characters", limits.MaxAnswer)),

@@ -125,7 +125,7 @@ func (d *Decision) classify(p plan) (Resolution, string) {
 	case len(stale) > 0:
 		return PartialHit, fmt.Sprintf("the stored %s evidence is stale: %s", stale[0].Certificate.Artifact.Type, stale[0].Verdict.Reason)
 	case !p.Complete():
-		return PartialHit, "nothing stored gives " + lists.Join(evidence.Names(p.Missing()))
+		return PartialHit, "nothing is stored for: " + lists.Join(evidence.Names(p.Missing()))
 	case d.Need.Constraint != "" && !d.Answered:
 		return PartialHit, "the evidence is about the subject, but nothing shows that it meets the constraint"
 	case claims && len(p.Offers) > 1:

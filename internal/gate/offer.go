@@ -65,7 +65,7 @@ func (g *Gate) Offers(ctx context.Context, d *Decision) ([]*Offer, error) {
 }
 
 // standaloneClaims returns the fresh claims of a stale artifact that may
-// stand alone: a primary location, a whole flow, or any tests.
+// be served alone: a primary location, a whole flow, or any tests.
 func standaloneClaims(c *Candidate) []int {
 	var parts []int
 	for i, fresh := range c.Verdict.Claims {

@@ -19,7 +19,7 @@ type Candidate struct {
 	Verdict certificate.Verdict
 }
 
-// loadCandidates identifies the subject, and judges what is stored about it. Of an
+// loadCandidates identifies the subject, and checks what is stored about it. Of an
 // artifact's certificates, one for each revision, it stops at the first that is fresh.
 func (g *Gate) loadCandidates(ctx context.Context, d *Decision, proof *certificate.Proof) (err error) {
 	if d.Identity, err = g.Checker.Identify(ctx, public.Of(d.Snap), d.Need.Subject, d.Need.World); err != nil {

@@ -31,7 +31,7 @@ func Cite(source *facts.Source, file, symbol string, line int) ([]Place, error) 
 	case err != nil:
 		return nil, err
 	case facts.IsProse(unit):
-		return nil, fmt.Errorf("%s is prose, which is no evidence of what code does; cite the code", file)
+		return nil, fmt.Errorf("%s is prose, which cannot show what code does; cite the code", file)
 	case !unit.Builds():
 		return nil, fmt.Errorf("%s is not built for this platform and these tags", file)
 	case symbol != "" && unit.Parsed() && (line == 0 || !words.In(symbol, topLevelNames)):
@@ -124,7 +124,21 @@ func whereInstead(source *facts.Source, unit *parsed.Unit, symbol string) string
 		return ""
 	}
 	names = lists.Prefer(names, func(name string) bool { return strings.HasSuffix(words.Fold(name), words.Fold(subject.Word())) })
+	slices.SortStableFunc(names, func(a, b string) int { return likeness(b, subject.Word()) - likeness(a, subject.Word()) })
 	return "; it declares " + lists.Abridge(names)
+}
+
+// likeness counts the letters that a declaration's own name shares with a word at their two ends.
+func likeness(fullName, word string) int {
+	a, b := words.Fold(fullName[strings.LastIndexByte(fullName, '.')+1:]), words.Fold(word)
+	shorter, start, end := min(len(a), len(b)), 0, 0
+	for start < shorter && a[start] == b[start] {
+		start++
+	}
+	for start+end < shorter && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	return start + end
 }
 
 func citeText(source *facts.Source, unit *parsed.Unit, symbol string, line int) ([]Place, error) {

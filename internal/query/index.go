@@ -1,6 +1,6 @@
 // Package query answers questions about the source from the reference graph: what a subject
 // means, where a citation points, and which code uses a subject, tests it or is reached by an edit.
-// It certifies nothing. The built-in validator judges proposals by the same functions.
+// It certifies nothing. The built-in validator checks proposals by the same functions.
 package query
 
 import (

@@ -68,12 +68,12 @@ func identifyModule(g *graph.Graph, subject claim.Subject) *Meaning {
 	if len(packages) > 1 {
 		return ambiguous(subject, "packages", packages, nil)
 	}
-	holders := packageClauses(g.Source, units)
-	if len(holders) == 0 {
+	primaries := packageClauses(g.Source, units)
+	if len(primaries) == 0 {
 		return nothing("no package%s that is built for this platform has the name or folder %s", inScope(subject), subject.Name)
 	}
-	folder := holders[0].Unit.Package
-	return known(claim.Subject{Kind: claim.Module, Name: path.Clean(folder), Within: folder}, holders...)
+	folder := primaries[0].Unit.Package
+	return known(claim.Subject{Kind: claim.Module, Name: path.Clean(folder), Within: folder}, primaries...)
 }
 
 // packageClauses returns a primary for each file, with any that introduces the package first.

@@ -53,32 +53,32 @@ func identifySetting(g *graph.Graph, subject claim.Subject) *Meaning {
 }
 
 // settingPrimaries returns the declarations that have definitions, and then the types that those are written in.
-func settingPrimaries(g *graph.Graph, definitions []settings.Definition) (holders []Primary) {
+func settingPrimaries(g *graph.Graph, definitions []settings.Definition) (primaries []Primary) {
 	add := func(h Primary) {
-		if i := slices.IndexFunc(holders, func(other Primary) bool { return other.Site == h.Site }); i < 0 {
-			holders = append(holders, h)
+		if i := slices.IndexFunc(primaries, func(other Primary) bool { return other.Site == h.Site }); i < 0 {
+			primaries = append(primaries, h)
 		} else if !h.Container {
-			holders[i].definitions = append(holders[i].definitions, h.definitions...)
+			primaries[i].definitions = append(primaries[i].definitions, h.definitions...)
 		}
 	}
 	for _, d := range definitions {
-		h := Primary{Place: Place{Site: d.Site}, Focus: d.Line, Group: len(holders), definitions: []settings.Definition{d}}
+		h := Primary{Place: Place{Site: d.Site}, Focus: d.Line, Group: len(primaries), definitions: []settings.Definition{d}}
 		// Definitions that fill one field or variable define one setting.
-		for _, other := range holders {
+		for _, other := range primaries {
 			if slices.ContainsFunc(other.definitions[0].Storage, func(def graph.Node) bool { return slices.Contains(d.Storage, def) }) {
 				h.Group = other.Group
 			}
 		}
 		add(h)
 	}
-	for i := 0; i < len(holders); i++ {
-		h := holders[i]
+	for i := 0; i < len(primaries); i++ {
+		h := primaries[i]
 		if owner := g.Owner(h.Node()).Site(); owner.Decl != nil && owner.Kind != outline.Namespace && owner.Contains(h.Site) {
 			h.Site, h.Container = owner, true
 			add(h)
 		}
 	}
-	return holders
+	return primaries
 }
 
 // unreadDefinition returns a place where code that is not read has a setting's name as a whole string, or the zero Lead.

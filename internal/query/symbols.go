@@ -69,7 +69,7 @@ func noSymbol(g *graph.Graph, subject claim.Subject, found graph.Declared, leads
 		return nothing("%s is declared in %s, which is not built for this platform and these tags; ask for one that builds it",
 			subject.Name, found.Unbuilt.Path)
 	case len(found.Unread) > 0:
-		return nothing("nothing that is read declares %s, but %s %s", subject.Name, found.Unread[0].Unit.Path, found.Unread[0].Why)
+		return nothing("no parsed code declares %s, but %s %s", subject.Name, found.Unread[0].Unit.Path, found.Unread[0].Why)
 	case subject.Kind == claim.Symbol && !strings.ContainsAny(subject.Name, "#<"):
 		key := identifySetting(g, claim.Subject{Kind: claim.ConfigurationKey, Name: subject.Name, Within: subject.Within})
 		if key.Known() || key.Candidates != nil {

@@ -47,14 +47,14 @@ type foundTest struct {
 	cost   int
 }
 
-// Tests finds the tests of a normalised subject. It proves them by the rule that the validator judges by.
+// Tests finds the tests of a normalised subject. It proves them by the rule that the validator checks by.
 func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject claim.Subject, world claim.World) (*Tests, error) {
 	return ofSubject(ctx, x, snap, "tests", subject, world, func(g *graph.Graph, m *Meaning) *Tests {
 		if len(m.Primaries) == 0 {
 			return &Tests{}
 		}
-		judge := TestProver{Graph: g, Subject: m.Subject, Chosen: slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
-		found := judge.search(m)
+		prover := TestProver{Graph: g, Subject: m.Subject, Chosen: slices.DeleteFunc(slices.Clone(m.Primaries), func(h Primary) bool { return h.Container })}
+		found := prover.search(m)
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), evidence.CompareRefs(a.site.Ref(), b.site.Ref()))
 		})
@@ -154,7 +154,7 @@ func (j TestProver) setters() (edges []graph.Edge) {
 				if line, certainty := d.SetBy(j.Graph, site.Node()); certainty == graph.Certain {
 					edges = append(edges, graph.Edge{From: site, Line: line})
 				} else if certainty == graph.Possible {
-					edges = append(edges, graph.Edge{From: site, Line: line, Doubt: "it may give " + j.Subject.Name})
+					edges = append(edges, graph.Edge{From: site, Line: line, Doubt: "it may set " + j.Subject.Name})
 				}
 			}
 		}

@@ -50,7 +50,7 @@ func (j TestProver) Exercises(test parsed.Site, code graph.Node) (line int, help
 		}
 	}
 	if line == 0 {
-		return 0, helper, fmt.Errorf("is not seen to use %s, itself or through one helper or table; to name it is not enough", j.Subject.Name)
+		return 0, helper, fmt.Errorf("is not proved to use %s, directly or through one helper or table; a mention of its name is not enough", j.Subject.Name)
 	}
 	if def := j.Chosen[0].Node(); graph.Replaceable(def) && !IsSetting(j.Subject.Kind) {
 		if at := j.Replaced(def, j.around(test, code)...); at.Exists() {

@@ -46,7 +46,7 @@ func (t *Sync) sendCertificates(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	if certificates := t.shareable(visible); certificates != nil {
-		// The real attempts stay here: they hold questions, commands and reasons, which may quote the source.
+		// The real attempts stay here: they contain questions, commands and reasons, which may quote the source.
 		attempt := claim.Attempt{Repository: t.gate.Repository(), Profile: claim.Profile{Worker: store.TeamWorker}, Started: t.gate.Now(), Outcome: claim.Accepted}
 		sent, err := t.exchange(ctx, sendingEvidence, func(ctx context.Context) error { return t.Store.Put(ctx, attempt, certificates) })
 		if !sent {

@@ -180,7 +180,7 @@ func (t *Sync) propose(ctx context.Context, d *gate.Decision, l foreignCertifica
 }
 
 // proposal returns the artifact with as much of its notes and gaps as a proposal may have.
-// They are outside a certificate's identity, so nothing in them may spoil it.
+// They are outside a certificate's identity, so nothing in them may make it invalid.
 func (l foreignCertificate) proposal() claim.Proposal {
 	var notes []string
 	for _, note := range lists.First(l.Notes, len(l.Artifact.Parts)) {

@@ -112,7 +112,7 @@ func (s *Schema) unquote(text string) any {
 	return text
 }
 
-// nestSubject makes the subject an object, as it may already be, with the kind and the scope that stand beside it.
+// nestSubject makes the subject an object, as it may already be, with the kind and the scope that are beside it.
 func (a Arguments) nestSubject() error {
 	if a["subject"] == nil {
 		return errors.New(`"subject" is required: give a question, or the name of a symbol, an --option or a key`)

@@ -176,7 +176,7 @@ func (w *Dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 	overtaken := false
 	attempt, err := w.supervisor.Run(ctx, task, func(ctx context.Context, seen *public.Snapshot, p claim.Proposal) (err error) {
 		p = evidence.ProposalUnder(w.gate.Tree.Root(), p)
-		// A proposal is judged by the source that its worker saw. The gate then
+		// A proposal is checked by the source that its worker saw. The gate then
 		// decides whether an edit made since has touched the closure.
 		a, err = w.intake.Assess(ctx, public.Unwrap(seen), p)
 		if overtaken = errors.Is(err, snapshot.ErrChanged); overtaken {
@@ -204,12 +204,12 @@ func (w *Dispatcher) attempt(ctx context.Context, task worker.Task) (claim.Attem
 		attempt.Outcome = claim.Overtaken
 	case attempt.Outcome != claim.Refused:
 		attempt.Outcome = claim.Declined
-		attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing that gives "+lists.Join(evidence.Names(task.Missing)))
+		attempt.Reason = cmp.Or(attempt.Reason, "the worker found nothing for: "+lists.Join(evidence.Names(task.Missing)))
 	}
 	return attempt, Assessment{Finding: a.Finding}, nil
 }
 
-// assessUntouched judges a proposal when some file's old content is gone.
+// assessUntouched checks a proposal when some file's old content is gone.
 // Today's will do for what rests wholly on files that did not change.
 func (w *Dispatcher) assessUntouched(ctx context.Context, start *snapshot.Snapshot, p claim.Proposal) (Assessment, error) {
 	return gate.OnSnapshot(ctx, w.gate.Tree, func(now *snapshot.Snapshot) (Assessment, error) {
@@ -245,7 +245,7 @@ func untouched(c *certificate.Certificate, before, after *snapshot.Snapshot) boo
 func (w *Dispatcher) task(d *gate.Decision, missing []claim.Obligation) worker.Task {
 	task := worker.Task{Repository: w.gate.Repository(), Need: d.Need, Missing: missing, Identity: d.Identity, Snapshot: public.Of(d.Snap), Root: w.gate.Tree.Root()}
 	if w.HasModel() {
-		// The files that the work is likeliest to rest on are kept, to tell later whether an edit touched it.
+		// The files that the work is likeliest to depend on are kept, to tell later whether an edit touched it.
 		task.Snapshot = public.Of(d.Snap.Retaining(d.Snap.FilesIn(d.Need.Subject.Within, d.Identity.Subject.Word())...))
 	}
 	for _, o := range d.Plan.Offers {

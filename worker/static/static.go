@@ -76,7 +76,7 @@ func (w static) flow(ctx context.Context, task worker.Task, p *claim.Proposal) (
 	subject, world := task.Need.Subject, task.Need.World
 	steps, err := w.checker.Index.FindFlow(ctx, public.Unwrap(task.Snapshot), subject, world)
 	if err != nil || len(steps) == 0 {
-		return "no certain references lead from " + subject.Name + " to code that acts on its value", err
+		return "could not prove where the value of " + subject.Name + " is used", err
 	}
 	err = w.checker.Check(ctx, public.Unwrap(task.Snapshot), claim.Proposal{Subject: subject, World: world, Flow: steps})
 	if checker.IsRefusal(err) {
@@ -102,7 +102,7 @@ func (w static) tests(ctx context.Context, task worker.Task, p *claim.Proposal) 
 	case len(refused) > 0:
 		return refused[0].Symbol + " uses " + subject.Name + ", but " + refused[0].Why, err
 	default:
-		return "no test built for this platform is proved to use " + subject.Name + ", itself or through one helper", err
+		return "no test for this platform is proved to use " + subject.Name + ", directly or through one helper", err
 	}
 }
 

@@ -138,7 +138,7 @@ func (s *Session) decide(ctx context.Context, request approval.Request) (*permit
 	return result, nil
 }
 
-const cancelled = "a person cancelled the work"
+const cancelled = "the user cancelled the task"
 
 // refusal says why a request was not accepted.
 func refusal(r approval.Request) string {
@@ -154,7 +154,7 @@ func refusal(r approval.Request) string {
 	case r.Source == approval.ByExpiry:
 		return "nobody approved it in time"
 	default:
-		return "a person declined it"
+		return "the user declined it"
 	}
 }
 

@@ -112,6 +112,8 @@ func (s *database) use(ctx context.Context, do func(*pgconn.PgConn) error) error
 		lacksOnlyFindings := hasCode(err, noTable)
 		if err := migrate(ctx, conn); lacksOnlyFindings && hasCode(err, notPermitted, readOnly) {
 			return s.fault(permissionError{fmt.Errorf("adding the table of findings takes a role that may create one in the schema needle: %w", err)})
+		} else if hasCode(err, notPermitted) {
+			return s.fault(fmt.Errorf("setting up the schema needle: %w; grant this role CREATE on the database, or create the schema needle for it", err))
 		} else if err != nil {
 			return s.fault(fmt.Errorf("setting up the schema needle: %w", err))
 		}
@@ -148,6 +150,19 @@ type permissionError struct{ error }
 
 func (d permissionError) Unwrap() []error { return []error{d.error, store.ErrReadOnly} }
 
+// A connectError gives one cause. pgx lists each try on a line of its own, starting with a refusal of TLS that seldom matters.
+type connectError struct{ all *pgconn.ConnectError }
+
+func (e connectError) Unwrap() error { return e.all }
+
+func (e connectError) Error() string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](e.all); ok {
+		return refusal.Message
+	}
+	tries := e.all.Unwrap().Error()
+	return "cannot connect: " + tries[strings.LastIndexByte(tries, '\n')+1:]
+}
+
 func hasCode(err error, codes ...string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && slices.Contains(codes, failure.Code)
@@ -156,6 +171,9 @@ func hasCode(err error, codes ...string) bool {
 func (s *database) fault(err error) error {
 	if err == nil {
 		return nil
+	}
+	if failure, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		err = connectError{failure}
 	}
 	return fmt.Errorf("PostgreSQL at %s: %w", s, err)
 }

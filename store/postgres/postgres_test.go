@@ -56,10 +56,17 @@ func TestServer(t *testing.T) {
 	server := testpg.Start(t)
 	for name, test := range map[string]func(*testing.T, testpg.Database){
 		"ManyStartAtOnce": testManyStartAtOnce, "NewerSchema": testNewerSchema, "BadRows": testBadRows, "Bounds": testBounds,
-		"RoundTrips": testRoundTrips, "Silence": testSilence, "Rights": testRights,
+		"RoundTrips": testRoundTrips, "Silence": testSilence, "Rights": testRights, "Unreachable": testUnreachable,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server.Database(t)) })
 	}
+}
+
+func testUnreachable(t *testing.T, db testpg.Database) {
+	_, err := open(t, db.URL()+"&dbname=nosuch").Version(t.Context())
+	assert.Regexp(t, `^PostgreSQL at \S+: database "nosuch" does not exist$`, err)
+	_, err = open(t, "postgres:///d?host="+t.TempDir()).Version(t.Context())
+	assert.Regexp(t, `^PostgreSQL at \S+: cannot connect: .*no such file or directory$`, err)
 }
 
 func testManyStartAtOnce(t *testing.T, db testpg.Database) {
@@ -145,7 +152,7 @@ func testRights(t *testing.T, db testpg.Database) {
 	proxy := db.Proxy(t)
 	db.Exec(t, `CREATE USER writer PASSWORD 's3cret'; CREATE USER reader PASSWORD 's3cret'`)
 	writer := open(t, proxy.URL("writer:s3cret"))
-	assert.ErrorContains(t, put(t.Context(), writer, run(1)), "setting up the schema needle")
+	assert.ErrorContains(t, put(t.Context(), writer, run(1)), "grant this role CREATE")
 	db.Exec(t, "CREATE SCHEMA needle AUTHORIZATION writer")
 	require.NoError(t, put(t.Context(), writer, run(1)))
 

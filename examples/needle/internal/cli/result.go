@@ -42,8 +42,8 @@ func (v resultView) summary(p *page) {
 	switch {
 	case v.Kept() && v.Succeeded() && !v.Complete():
 		outcome = "kept as a finding"
-	case v.Kept() && (!v.Complete() || !v.Succeeded()):
-		outcome = fmt.Sprintf("kept as a finding, which is not proved (%s)", v.Resolution)
+	case v.Kept() && !v.Succeeded(): // the resolution is left out, since other evidence may have made it a hit
+		outcome = "kept as a finding, which is not proved"
 	case v.Resolution == resolver.Derived && v.Complete():
 		outcome = v.countUses()
 	case v.Complete() && v.success != "":

@@ -188,7 +188,7 @@ func TestAFindingStaysTextAndIsWithheld(t *testing.T) {
 	assert.Equal(t, "Client.Do", b.value(`[...document.querySelectorAll(".broken .name")].map(e => e.textContent)`))
 	b.press("Forget…")
 	b.press("Forget")
-	b.sees("No answer has been kept")
+	b.sees("No answer has been stored")
 }
 
 func TestAFlowForksAndMarksOnlyTheStepThatChanged(t *testing.T) {

@@ -70,13 +70,13 @@ func TestReadingAndForgettingEvidenceByKeyboard(t *testing.T) {
 
 func TestAStepShowsItsCaveat(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
-	archive, err := os.ReadFile("../../../../certificate/testdata/loose.txtar")
+	archive, err := os.ReadFile("../../testdata/caveat.txtar")
 	require.NoError(t, err)
 	p.Repo = needletest.FromTxtar(t, string(archive))
 	flow := p.submit("--reverse",
-		claim.Citation{Role: claim.Producer, Path: "main.go", Symbol: "define"},
-		claim.Citation{Role: claim.Carrier, Path: "main.go", Symbol: "run", Via: "Reverse"},
-		claim.Citation{Role: claim.Consumer, Path: "main.go", Symbol: "flip", Via: "flip"})
+		claim.Citation{Role: claim.Producer, Path: "loose/main.go", Symbol: "define"},
+		claim.Citation{Role: claim.Carrier, Path: "loose/main.go", Symbol: "run", Via: "Reverse"},
+		claim.Citation{Role: claim.Consumer, Path: "loose/main.go", Symbol: "flip", Via: "flip"})
 	s := p.serve()
 	b.open(s.link)
 	b.open(s.origin + "/evidence/" + flow)
@@ -193,6 +193,7 @@ func TestAFindingStaysTextAndIsWithheld(t *testing.T) {
 
 func TestAFlowForksAndMarksOnlyTheStepThatChanged(t *testing.T) {
 	p, b := newProject(t), newBrowser(t)
+	p.Replace("main.go", "client :=", "cfg.Validate()\n\tclient :=")
 	flow := p.submit("--retries",
 		claim.Citation{Role: claim.Producer, Path: "flags.go", Symbol: "parseFlags"},
 		claim.Citation{Role: claim.Carrier, Path: "config.go", Symbol: "Config", Via: "Retries"},

@@ -120,18 +120,23 @@ func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 		}
 		parts := strings.Split(typed, "+")
 		if typ.Op() == outline.Generic && typ.Kid(0).Has(outline.Builtin) {
-			return slices.Contains(parts, typ.Kid(1).Text()) && (slices.Contains(parts, "array") || typ.Parent().Has(outline.Variadic))
+			return spells(parts, typ.Kid(1)) && (slices.Contains(parts, "array") || typ.Parent().Has(outline.Variadic))
 		}
 		if typ.Op() == outline.Generic {
 			typ = typ.Kid(0)
 		}
-		return slices.Contains(parts, typ.Text()) && !slices.Contains(parts, "array")
+		return spells(parts, typ) && !slices.Contains(parts, "array")
 	}
 	return prefer(sites, func(site parsed.Site) bool {
 		impl := site.Node().Above(outline.Impl, outline.Class)
 		return qualifier != "" && (impl.Op() == outline.Impl && names(impl.Kid(outline.ClassBases).Kid(0), qualifier) ||
 			slices.EqualFunc(Parameters(site.Node()), given, func(param Node, typed string) bool { return names(param.Kid(outline.LetType), typed) }))
 	})
+}
+
+// spells reports whether some words have all those of a type's name, such as "unsigned int".
+func spells(given []string, typ Node) bool {
+	return typ.Text() != "" && !slices.ContainsFunc(strings.Fields(typ.Text()), func(word string) bool { return !slices.Contains(given, word) })
 }
 
 // onePerProperty makes one declaration of a property: the half that gives its value.

@@ -43,6 +43,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 		}
 		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isMadeName(site.Name))
 	}
+	isSource := func(site parsed.Site) bool { return !g.Derived(site.Unit) }
 	for _, isAside := range []bool{false, true} {
 		for _, unit := range g.mayDeclare(subject, isAside) {
 			for i := range unit.Outline.Decls {
@@ -61,15 +62,17 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 				d.Unread = append(d.Unread, g.unparsedRivals(unit, subject.Word())...)
 			}
 		}
-		if len(own.sites) > 0 {
+		if slices.ContainsFunc(own.sites, isSource) {
 			break
 		}
 	}
 	if len(own.sites) == 0 {
 		own = aside
+	} else if !slices.ContainsFunc(own.sites, isSource) && aside.match >= own.match { // the repository's attributes may call a vendored folder its own
+		own.sites = append(own.sites, slices.DeleteFunc(aside.sites, func(site parsed.Site) bool { return site.InTests() || !isSource(site) })...)
 	}
 	d.Sites, d.Namesakes = overloadsNamed(onePerProperty(own.sites), subject.Name), own.worse
-	if source := prefer(d.Sites, func(site parsed.Site) bool { return !g.Derived(site.Unit) }); len(source) < len(d.Sites) {
+	if source := prefer(d.Sites, isSource); len(source) < len(d.Sites) {
 		d.Namesakes = append(d.Namesakes, slices.DeleteFunc(d.Sites, func(site parsed.Site) bool { return slices.Contains(source, site) })...)
 		d.Sites = source
 	}
@@ -144,7 +147,8 @@ func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0
 
 // indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
 func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
-	name, _, _ := strings.Cut(subject.Name, symbol.Qualifier)
+	typed := subject.Name
+	name, _, _ := strings.Cut(typed, symbol.Qualifier)
 	word := subject.Word()
 	add := func(def Node) {
 		for n := range def.Kid(outline.FuncBody).Walk() {
@@ -161,7 +165,7 @@ func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
 			for _, def := range g.member(own(owners[0].Node()), word, Node{}).defs {
 				add(def)
 			}
-			return onePerProperty(sites)
+			return overloadsNamed(onePerProperty(sites), typed)
 		}
 	}
 	keep := func(u *parsed.Unit) bool {

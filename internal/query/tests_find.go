@@ -117,7 +117,7 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 			seen[test] = true
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
-			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit)) {
+			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let) {
 				searched := j.Searched()
 				at, _, err := j.Exercises(test, code)
 				traced += j.Searched() - searched

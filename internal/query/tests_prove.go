@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/needle/needle/internal/parsed"
 
@@ -50,6 +51,9 @@ func (j TestProver) Exercises(test parsed.Site, code graph.Node) (line int, help
 		}
 	}
 	if line == 0 {
+		line, helper = j.calledByAnotherName(test, code)
+	}
+	if line == 0 {
 		return 0, helper, fmt.Errorf("is not proved to use %s, directly or through one helper or table; a mention of its name is not enough", j.Subject.Name)
 	}
 	if def := j.Chosen[0].Node(); graph.Replaceable(def) && !IsSetting(j.Subject.Kind) {
@@ -58,6 +62,43 @@ func (j TestProver) Exercises(test parsed.Site, code graph.Node) (line int, help
 		}
 	}
 	return line, helper, nil
+}
+
+// calledByAnotherName returns the line at which a test calls the subject under a name that a module gives it,
+// or through a variable that only ever has it, and any such variable.
+func (j TestProver) calledByAnotherName(test parsed.Site, code graph.Node) (line int, alias parsed.Site) {
+	if j.Subject.Kind != claim.Symbol {
+		return 0, alias
+	}
+	for call := range code.Walk() {
+		if call.Op() != outline.Call {
+			continue
+		}
+		def, alias := j.Target(call.Kid(0)), parsed.Site{}
+		if def.Op() == outline.Let && def.Site().Decl != nil && !j.Owner(def).Exists() {
+			def, alias = j.Target(def.Kid(outline.LetValue)), def.Site()
+		}
+		if def != j.Chosen[0].Node() || def.Op() != outline.Func || j.Owner(def).Exists() || j.Mocked(call.Kid(0)) || alias.Decl != nil && len(j.Writers(alias.Node())) > 0 {
+			continue
+		}
+		// A mock may be put in its place under the other name.
+		if !mayReplace(call.Kid(0).Text(), j.around(test, code)) {
+			return call.Line(), alias
+		}
+	}
+	return 0, parsed.Site{}
+}
+
+// mayReplace reports whether some code has a string that ends in a name, or assigns to a member of that name.
+func mayReplace(name string, code []graph.Node) bool {
+	return slices.ContainsFunc(code, func(part graph.Node) bool {
+		for n := range part.Walk() {
+			if n.Op() == outline.String && strings.HasSuffix("."+n.Text(), "."+name) || n.Text() == name && (n.IsTarget() || n.Op() == outline.Pair && !graph.InPattern(n)) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // around returns a test's code, and all that runs round it: its set-up, its suites' attributes and its file's own statements.

@@ -50,7 +50,7 @@ func (m *Meaning) edges(g *graph.Graph) (edges []graph.Edge) {
 		case h.Node().Exists():
 			edges = append(edges, g.Uses(h.Node())...)
 			for _, half := range h.Unit.Named(h.Name) {
-				if half != h.Site && half.Owner == h.Owner && half.Node().Has(outline.Setter) {
+				if half != h.Site && half.Owner == h.Owner && half.Node().Has(outline.Setter) && half.Node().Has(outline.Static) == h.Node().Has(outline.Static) {
 					edges = append(edges, g.Uses(half.Node())...)
 				}
 			}

@@ -20,7 +20,7 @@ func Normalize(name string) string {
 		typ, iface, _ := strings.Cut(head[1:], " as ")
 		typed, qualifiers = typ+"::"+member, []string{Word(iface)}
 	} else if open := strings.LastIndexByte(typed, '('); open > 0 && typed[open-1] != '.' && strings.HasSuffix(typed, ")") {
-		for parameter := range strings.SplitSeq(dottedName("x"+strings.ReplaceAll(typed[open+1:len(typed)-1], "[]", " array"), true)[1:], ",") {
+		for parameter := range strings.SplitSeq(dottedName("x"+strings.NewReplacer("[]", " array", "...", " array").Replace(typed[open+1:len(typed)-1]), true)[1:], ",") {
 			qualifiers = append(qualifiers, strings.Join(strings.FieldsFunc(parameter, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "+"))
 		}
 	}

@@ -38,6 +38,11 @@ func scripts(source []byte) []byte {
 // finishComponent declares the rest of a component. A template has scopes of its own, so its names are left open.
 func finishComponent(r *reader) {
 	finishScript(r)
+	for i, d := range r.file.Decls { // the template sees what the script does not export
+		if d.Owner == "" && r.lowered[i] != nil {
+			r.lowered[i].Flags &^= outline.Private
+		}
+	}
 	rest := slices.Clone(r.whole)
 	for i := range rest {
 		if r.source[i] != ' ' && r.source[i] != '\n' {

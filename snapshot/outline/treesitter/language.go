@@ -92,10 +92,12 @@ type dialect struct {
 
 type language struct {
 	dialect
-	id, endings string
-	project     func(parsed.Files, claim.World) outline.Project
-	table       func() *table
-	revision    func() string
+	id string
+	// endings has those of its files, and the whole names of those that have none.
+	endings  string
+	project  func(parsed.Files, claim.World) outline.Project
+	table    func() *table
+	revision func() string
 	// grammars are tried in turn, until one reads a file without error.
 	grammars []func() *grammar
 }
@@ -114,7 +116,9 @@ func newLanguage(name, endings, tableName string, d dialect, project func(parsed
 
 func (l *language) ID() string { return l.id }
 
-func (l *language) Reads(file string) bool { return words.In(path.Ext(file), l.endings) }
+func (l *language) Reads(file string) bool {
+	return words.In(cmp.Or(path.Ext(file), path.Base(file)), l.endings)
+}
 
 func (l *language) Revision() string { return l.revision() }
 

@@ -22,7 +22,7 @@ func WithGrammar(name string, grammar func() unsafe.Pointer) outline.Language {
 	case "php":
 		return newLanguage(name, ".php", name, dialect{imports: noImports, test: phpTest, repair: respellEnums, reshape: reshapePHP, finish: func(*reader) {}}, newComposer, grammar)
 	case "ruby":
-		return newLanguage(name, ".rb .rake .gemspec .ru", name, dialect{imports: noImports, test: rubyTest, reshape: reshapeRuby, finish: func(*reader) {}}, newGems, grammar)
+		return newLanguage(name, ".rb .rake .gemspec .ru Rakefile Gemfile", name, dialect{imports: noImports, test: rubyTest, reshape: reshapeRuby, finish: func(*reader) {}}, newGems, grammar)
 	}
 	panic("package treesitter has no language " + name)
 }

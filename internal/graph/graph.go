@@ -140,7 +140,7 @@ func (g *Graph) Refers(name, def Node) (Certainty, string) {
 	case g.mayExtend(name, m, def):
 		return Possible, "it may be this function, though something else has the name too"
 	case m.open && name.Op() != outline.Name && (isMember || name.Unit.Untyped && name.Op() == outline.Select) && accepts(def, name):
-		return Possible, "the type of what it is selected from is not known"
+		return Possible, "the receiver's type is not known"
 	case !isMember && (m.free || m.outside.mayName(def)):
 		return Possible, "its import could not be followed"
 	case !isMember && name.Op() == outline.Pair && name.Unit.PackageTypes && m.outside != nil && def.Op() == outline.Let && def.Unit.Package == name.Unit.Package:

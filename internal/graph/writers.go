@@ -61,7 +61,7 @@ func (g *Graph) findWriters(def Node) []Edge {
 				// What nothing declares or imports may be generated, and give any type.
 				if n.Op() == outline.Select && def.Unit.PackageTypes && owner.Exists() && Writes(n) && !g.Target(n).Exists() {
 					if path, names := g.Library(n); path == "" && names != "" {
-						add(n, "the type of what it is selected from is not known")
+						add(n, "the receiver's type is not known")
 					}
 				}
 				continue

@@ -62,8 +62,8 @@ func TestDeclarationsAndErrors(t *testing.T) {
 		{java, "class A {\n  void a() { switch (s) { case Shape.Circle(var r) -> {} } }\n}\n", "A:1-3 A.a:2-2"},
 
 		{rust, "thread_local! {\n  static A: u8 = 1;\n}\n", "<thread_local>:1-3 A:2-2"},
-		{treesitter.Components(), "<!-- <script>let no</script> -->\n<script generic=\"T extends A<B>\">\n  let a\n</script>\n<p/>", "a:3-3 <template>:1-5"},
-		{treesitter.Notebooks(), `{"cells": [{"cell_type": "markdown", "source": [` + "\n" + `"def no(): pass"]}, {"cell_type": "code", "source": [` + "\n" +
+		{languageOf("a.vue"), "<!-- <script>let no</script> -->\n<script generic=\"T extends A<B>\">\n  let a\n</script>\n<p/>", "a:3-3 <template>:1-5"},
+		{languageOf("a.ipynb"), `{"cells": [{"cell_type": "markdown", "source": [` + "\n" + `"def no(): pass"]}, {"cell_type": "code", "source": [` + "\n" +
 			`"%time\n",` + "\n" + `"def a():\n",` + "\n" + `"  return \"b\""]}]}`, "a:4-5"},
 	} {
 		assert.Equal(t, c.want, listing(c.language, c.source))

@@ -7,8 +7,8 @@ import (
 	grammar "github.com/tree-sitter/tree-sitter-c/bindings/go"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/internal/engine"
 )
 
 // Language returns C.
-func Language() outline.Language { return treesitter.WithGrammar("c", grammar.Language) }
+func Language() outline.Language { return engine.C(grammar.Language) }

@@ -7,8 +7,8 @@ import (
 	grammar "github.com/tree-sitter/tree-sitter-cpp/bindings/go"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/internal/engine"
 )
 
 // Language returns C++. It also reads the files that end in .h, so it goes before C where a host has both.
-func Language() outline.Language { return treesitter.WithGrammar("cpp", grammar.Language) }
+func Language() outline.Language { return engine.CPP(grammar.Language) }

@@ -7,8 +7,8 @@ import (
 	grammar "github.com/tree-sitter-grammars/tree-sitter-kotlin/bindings/go"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/internal/engine"
 )
 
 // Language returns Kotlin, with the conventions of Gradle and JUnit.
-func Language() outline.Language { return treesitter.WithGrammar("kotlin", grammar.Language) }
+func Language() outline.Language { return engine.Kotlin(grammar.Language) }

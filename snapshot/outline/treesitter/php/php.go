@@ -7,8 +7,8 @@ import (
 	grammar "github.com/tree-sitter/tree-sitter-php/bindings/go"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/internal/engine"
 )
 
 // Language returns PHP, with the conventions of Composer and PHPUnit.
-func Language() outline.Language { return treesitter.WithGrammar("php", grammar.LanguagePHP) }
+func Language() outline.Language { return engine.PHP(grammar.LanguagePHP) }

@@ -7,8 +7,8 @@ import (
 	grammar "github.com/tree-sitter/tree-sitter-ruby/bindings/go"
 
 	"github.com/needle/needle/snapshot/outline"
-	"github.com/needle/needle/snapshot/outline/treesitter"
+	"github.com/needle/needle/snapshot/outline/treesitter/internal/engine"
 )
 
 // Language returns Ruby, with the conventions of RSpec and Minitest.
-func Language() outline.Language { return treesitter.WithGrammar("ruby", grammar.Language) }
+func Language() outline.Language { return engine.Ruby(grammar.Language) }

@@ -1,0 +1,176 @@
+//go:build cgo
+
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/needle/needle/internal/parsed"
+
+	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/snapshot/outline"
+)
+
+type cargo struct {
+	project
+	crates    map[string]*crate
+	mountings map[string]*mounting
+	loaded    map[string]bool
+}
+
+func newCargo(files parsed.Files, world claim.World) outline.Project {
+	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}, loaded: map[string]bool{}}
+}
+
+func (*cargo) IsTest(file string) bool {
+	name := stem(file)
+	return inFolder(file, "tests benches") || name == "tests" || strings.HasSuffix(name, "_tests") || strings.HasSuffix(name, "_test")
+}
+
+func (c *cargo) Name(file string) string {
+	if m := c.mounting(file); m != nil {
+		return strings.Join(append([]string{strings.ReplaceAll(m.target.Name, "-", "_")}, m.module...), ".")
+	}
+	return dotted(file, "mod lib main")
+}
+
+// Builds is false only for a file that a cfg leaves out. A macro may mount one that no mod line does.
+func (c *cargo) Builds(file string, outlined *outline.File) bool {
+	m := c.mounting(file)
+	return c.Enabled(file, outlined.Build) && (m == nil || c.Enabled(file, m.build))
+}
+
+// Enabled reports whether a condition holds in the program, or in its tests.
+func (c *cargo) Enabled(file, condition string) bool {
+	return c.holds(file, condition, true) || c.holds(file, condition, false)
+}
+
+func (c *cargo) holds(file, condition string, testing bool) bool {
+	if condition == "" {
+		return true
+	}
+	t, _ := evaluate(condition, func(atom string) truth {
+		key, value, _ := strings.Cut(strings.ReplaceAll(atom, `"`, ""), "=")
+		if key == "test" && testing || key == "feature" && c.crateOf(file).enabled[value] || platformHas(c.world, key, value) {
+			return always
+		}
+		return never
+	})
+	return t == always
+}
+
+// Import resolves the first name of a path.
+func (c *cargo) Import(from, name string) (string, bool) {
+	if child, ok := c.Child(from, name); ok {
+		return child, true
+	}
+	if isCapital(name) {
+		return "", false
+	}
+	for _, manifest := range c.files.Named("Cargo.toml") {
+		for _, t := range c.crateOf(manifest.Path).targets {
+			if t.kind == "lib" && strings.ReplaceAll(t.Name, "-", "_") == name {
+				return t.Path, true
+			}
+		}
+	}
+	return "", false
+}
+
+func (c *cargo) Prelude(from, name string) (string, bool) { return c.Import(from, name) }
+
+func (c *cargo) Child(pkg, name string) (string, bool) {
+	switch m := c.mounting(pkg); {
+	case name == "self":
+		return pkg, true
+	case name == "crate" && m != nil:
+		return m.target.Path, true
+	case name == "crate":
+		for folder := range folders.Above(pkg) {
+			if root, ok := c.existing(folder+"/lib.rs", folder+"/main.rs"); ok {
+				return root, true
+			}
+		}
+	case name == "super" && m != nil:
+		return m.parent, m.parent != ""
+	}
+	for _, sub := range c.submodules(pkg) {
+		if sub.Name == name && c.Enabled(pkg, sub.Build) {
+			return c.submodule(pkg, sub)
+		}
+	}
+	return "", false
+}
+
+func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
+	test := parsed.SiteOf(c.files, in, decl)
+	if err := runs(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
+		return claim.TestPlan{}, err
+	}
+	file := test.Unit.Path
+	k, m := c.crateOf(file), c.mounting(file)
+	switch {
+	case m == nil:
+		return claim.TestPlan{}, fmt.Errorf("no mod line or Cargo target leads to %s", file)
+	case m.target.Harness != nil && !*m.target.Harness:
+		return claim.TestPlan{}, errors.New("its target has harness = false, so Cargo cannot select a test in it")
+	case !c.holds(file, bothConditions(m.build, test.Build), true):
+		return claim.TestPlan{}, errors.New("its cfg is false when tests are built")
+	case test.Selector != "" && test.Selector != hasCases && !c.makesTest(k, test.Selector):
+		return claim.TestPlan{}, fmt.Errorf("%s! is not a macro of this package that makes a #[test] of its first name", test.Selector)
+	}
+	argv := []string{"cargo", "test", "--" + m.target.kind}
+	if m.target.kind != "lib" {
+		argv = append(argv, m.target.Name)
+	}
+	features := slices.DeleteFunc(slices.Clone(c.world.Tags), func(tag string) bool { return k.Features[tag] == nil })
+	if features = append(features, m.target.Required...); len(features) > 0 {
+		argv = append(argv, "--features", strings.Join(slices.Compact(slices.Sorted(slices.Values(features))), ","))
+	}
+	if test.Selector != hasCases {
+		return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", m.pathOf(test)), Cwd: k.folder}, nil
+	}
+	filter := m.pathOf(test) + hasCases
+	for _, other := range c.files.FilesIn(k.folder) {
+		if err := c.sparesTests(other.Path, test, filter); err != nil {
+			return claim.TestPlan{}, err
+		}
+	}
+	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", filter), Cwd: k.folder}, nil
+}
+
+func (m *mounting) pathOf(test parsed.Site) string {
+	return strings.Join(slices.Concat(m.module, strings.Split(test.FullName(), ".")), "::")
+}
+
+// sparesTests refuses a filter for a test's cases, which is any part of a path, if it also takes another test in a file.
+func (c *cargo) sparesTests(file string, test parsed.Site, filter string) error {
+	if path.Ext(file) != ".rs" {
+		return nil
+	}
+	if m := c.mounting(file); m != nil && m.target.Path == c.mounting(test.Unit.Path).target.Path {
+		for other := range c.files.Unit(file).Sites() {
+			if other.Test && !other.Same(test) && strings.Contains(m.pathOf(other)+other.Selector, filter) {
+				return fmt.Errorf("no filter selects its cases without %s", m.pathOf(other))
+			}
+		}
+	}
+	return nil
+}
+
+// makesTest reports whether a macro's first name becomes a test that is not ignored, nor put in a module.
+func (c *cargo) makesTest(k *crate, macro string) bool {
+	for _, file := range c.files.FilesIn(k.folder, "macro_rules", macro) {
+		for site := range c.files.Unit(file.Path).Sites() {
+			if site.Name == macro && site.Selector == makesTests {
+				return true
+			}
+		}
+	}
+	return false
+}

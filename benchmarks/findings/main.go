@@ -35,6 +35,8 @@ type sample struct {
 
 type labelled struct {
 	Question, Reworded, Answer string
+	// Words are the second asker's guesses at identifiers, if the sample has any.
+	Words []string
 	// Cites are written PATH:SYMBOL.
 	Cites []string
 }
@@ -89,10 +91,10 @@ func run(ctx context.Context, file, clone string, others int) (err error) {
 }
 
 func measure(ctx context.Context, n *needle.Needle, findings []labelled, others int) error {
-	if _, err := askAll(ctx, n, findings); err != nil { // so that no timing includes parsing
+	if _, err := askAll(ctx, n, findings, false); err != nil { // so that no timing includes parsing
 		return err
 	}
-	empty, err := askAll(ctx, n, findings)
+	empty, err := askAll(ctx, n, findings, false)
 	if err != nil {
 		return err
 	}
@@ -107,7 +109,7 @@ func measure(ctx context.Context, n *needle.Needle, findings []labelled, others 
 			return err
 		}
 	}
-	before, err := askAll(ctx, n, findings)
+	before, err := askAll(ctx, n, findings, false)
 	if err != nil {
 		return err
 	}
@@ -119,12 +121,20 @@ func measure(ctx context.Context, n *needle.Needle, findings []labelled, others 
 	if err := editCitedFiles(n.Root(), findings); err != nil {
 		return err
 	}
-	after, err := askAll(ctx, n, findings)
+	after, err := askAll(ctx, n, findings, false)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("%d questions, %d other findings of which %d differ\n", len(findings), others, min(others, len(documented)))
 	fmt.Printf("returned: %d, first: %d, as the answer: %d, in a median of %d bytes\n", after.returned, after.first, after.answered-after.misled, after.bytes)
+	if slices.ContainsFunc(findings, func(l labelled) bool { return l.Words != nil }) {
+		helped, err := askAll(ctx, n, findings, true)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("with words, returned: %d, first: %d, as the answer: %d, and another as the answer: %d\n",
+			helped.returned, helped.first, helped.answered-helped.misled, helped.misled)
+	}
 	fmt.Printf("another finding given as the answer: %d, and %d before the right one was stored\n", after.misled, before.misled)
 	fmt.Printf("median time: %v with no findings, %v with the others\n", empty.time, before.time)
 	for _, question := range after.missed {
@@ -149,12 +159,16 @@ type tally struct {
 	time  time.Duration
 }
 
-func askAll(ctx context.Context, n *needle.Needle, findings []labelled) (t tally, _ error) {
+func askAll(ctx context.Context, n *needle.Needle, findings []labelled, withWords bool) (t tally, _ error) {
 	var sizes []int
 	var times []time.Duration
 	for _, finding := range findings {
+		need := needle.Ask(finding.Reworded)
+		if withWords {
+			need = need.Guessing(finding.Words...)
+		}
 		start := time.Now()
-		result, err := n.Resolve(ctx, needle.Ask(finding.Reworded))
+		result, err := n.Resolve(ctx, need)
 		if err != nil {
 			return t, err
 		}

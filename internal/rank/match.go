@@ -29,7 +29,7 @@ type Fit struct {
 
 const (
 	// A finding fits at fitScore, unless it has less than bestShare of the best score.
-	fitScore  = 0.27
+	fitScore  = 0.22
 	bestShare = 0.5
 	// It is close if its own words have closeWording of the question's, or
 	// agreedWording while it also cites agreedLeads of the best leads.

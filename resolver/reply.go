@@ -31,7 +31,7 @@ const (
 // A reply adds to what is stored all that is worked out at each call: uses, further tests, source and leads.
 type reply struct {
 	*Result
-	*call
+	call
 	ctx      context.Context
 	resolver *Standard
 	gate     *gate.Gate

@@ -97,10 +97,10 @@ type call struct {
 // report returns a call's result, and decides again if a file is edited as that is read from it.
 func (r *Standard) report(ctx context.Context, c *call) (*Result, error) {
 	for tries := 1; ; tries++ {
-		c.shown = nil
-		more := reply{call: c, ctx: ctx, resolver: r, gate: r.gate, text: excerpt.Reader{Snap: c.d.Snap}, limit: viewLimit(c.Request)}
+		more := reply{call: *c, ctx: ctx, resolver: r, gate: r.gate, text: excerpt.Reader{Snap: c.d.Snap}, limit: viewLimit(c.Request)}
 		err := more.build()
 		if err == nil {
+			*c = more.call
 			return more.Result, nil
 		} else if !gate.ShouldRetry(err, tries) {
 			return nil, err

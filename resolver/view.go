@@ -128,22 +128,19 @@ func (v *viewer) leaveOut(what string) { v.leftOut = lists.AppendNew(v.leftOut, 
 
 func (v *viewer) write() {
 	v.heading()
-	var listed []Evidence
 	caution := ""
 	for i, e := range v.Evidence {
 		how := presentations[e.Type]
-		if caution = cmp.Or(caution, how.caution); how.listed && e.ID == "" {
-			listed = append(listed, e)
-		} else {
+		if caution = cmp.Or(caution, how.caution); !how.listed || e.ID != "" {
 			v.evidence(e, i > 0 && v.Evidence[i-1].ID == e.ID && v.Evidence[i-1].Type == e.Type)
 		}
 	}
-	if v.tests(ofType(listed, claim.FocusedTests)); caution != "" {
+	if v.tests(v.unstored(claim.FocusedTests)); caution != "" {
 		v.line(caution)
 	}
 	v.details()
 	if v.usesListed {
-		v.uses(ofType(listed, claim.Uses))
+		v.uses(v.unstored(claim.Uses))
 	}
 	v.findings(v.share(70))
 	v.leads(v.share(100))
@@ -153,8 +150,13 @@ func (v *viewer) write() {
 	v.closing()
 }
 
-func ofType(all []Evidence, p claim.Predicate) []Evidence {
-	return lists.Filter(all, func(e Evidence) bool { return e.Type == p })
+func (v *viewer) unstored(p claim.Predicate) (items []Evidence) {
+	for i := range v.Evidence {
+		if e := &v.Evidence[i]; e.Type == p && e.ID == "" {
+			items = append(items, *e)
+		}
+	}
+	return items
 }
 
 // closing says not to search again, but only for what is proved and complete.

@@ -33,7 +33,7 @@ var families = map[string]string{
 	"internal/counters":     "internal/gate",
 	"internal/findings":     "internal/gate",
 	"internal/gate":         "internal/gate",
-	"internal/excerpt":      "snapshot",
+	"internal/excerpt":      "internal/gate",
 	"internal/inbox":        "approval",
 	"internal/checker":      "internal/checker",
 	"internal/query":        "internal/query",

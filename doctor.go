@@ -110,7 +110,7 @@ func checkTree(ctx context.Context, dir, stateDir string, o *Options) (root stri
 	if !status.Git {
 		worktree.Detail += "; it is not a git repository"
 	}
-	watching := Check{Name: "watching", Health: Healthy, Detail: "a resident process is told of each edit"}
+	watching := Check{Name: "watching", Health: Healthy, Detail: "a long-running process is notified of edits, and need not rescan the files"}
 	if !status.Watching {
 		watching.Health, watching.Detail = Limited, "each call looks at every file: "+status.Why
 	}

@@ -34,6 +34,9 @@ func (a *app) doctor() *cobra.Command {
 					p.line("%20sfix: %s", "", c.Fix)
 				}
 			}
+			if !broken {
+				p.heading("Needle is ready. Anything marked limited matters only if you use it.")
+			}
 		}}, ctx.Err()
 	})
 }

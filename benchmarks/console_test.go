@@ -41,9 +41,10 @@ func BenchmarkConsole(b *testing.B) {
 		for _, page := range [][3]string{
 			{"overview", "/?days=90", "Lookups a day"}, {"evidence", "/evidence", "fresh"},
 			{"search", "/evidence?q=handshake", "fresh"}, {"search-no-match", "/evidence?q=absent", "No evidence matches"},
-			{"search-oldest", "/evidence?q=stored0x", "Stored0x"}, {"artifact", "/evidence/" + artifact, "What it rests on"},
-			{"approvals", "/approvals", "Settled"}, {"changes", "/changes", "verified"},
-			{"change", "/changes/" + change.ID, "500 lines"}, {"claims", "/claims", "Look further back"},
+			{"search-oldest", "/evidence?q=stored0x", "Stored0x"}, {"artifact", "/evidence/" + artifact, "TestHandshakeRace"},
+			{"approvals", "/approvals", "declined"}, {"changes", "/changes", "verified"},
+			{"change", "/changes/" + change.ID, "500 lines"}, {"claims", "/claims", "Claims"},
+			{"ask", "/ask?q=how+often+does+the+client+retry", "fetcher/client.go"},
 		} {
 			b.Run(page[0], func(b *testing.B) {
 				first := get(b, page[1], page[2])

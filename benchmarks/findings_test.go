@@ -35,14 +35,15 @@ func BenchmarkLookupsAmongManyFindings(b *testing.B) {
 		}
 		for name, need := range map[string]claim.Need{"locate": needle.Locate(t.symbol), "ask": needle.Ask("how often does the client retry " + text(3))} {
 			b.Run(name, func(b *testing.B) {
-				var with, without time.Duration
+				var with, without []time.Duration
 				needletest.Resolve(b, full, need)
 				needletest.Resolve(b, empty, need)
 				for b.Loop() {
-					with += timed(func() { needletest.Resolve(b, full, need) })
-					without += timed(func() { needletest.Resolve(b, empty, need) })
+					with = append(with, timed(func() { needletest.Resolve(b, full, need) }))
+					without = append(without, timed(func() { needletest.Resolve(b, empty, need) }))
 				}
-				b.ReportMetric(float64(with)/float64(without), "x-no-findings")
+				b.ReportMetric(float64(median(with)), "ns/op")
+				b.ReportMetric(float64(median(with))/float64(median(without)), "x-no-findings")
 			})
 		}
 	})

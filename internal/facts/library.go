@@ -17,8 +17,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// libraryBytes bounds the outlines that are kept in memory between calls.
-const libraryBytes = 8 << 20
+// libraryBytes bounds the outlines that are kept in memory between calls. The others are quick to load from the cache.
+const libraryBytes = 2 << 20
 
 //go:embed *.go
 var code embed.FS

@@ -72,6 +72,8 @@ func TestTheWorkOnAFileIsBounded(t *testing.T) {
 		{"a.py", "«T¤ = TypeVar('T')\n»def f(«a: T¤,»): pass", 5000, plainText},
 		{"a.rs", `#[cfg(a = "«(»")] fn f() {}`, 20_000, plainText},
 		{"a.rs", "«#![cfg(a)]»«fn f() {}»", 1000, plainText},
+		{"A.java", "«void f( »", 20_000, plainText},
+		{"a.php", "<?php «fn(»", 40_000, plainText},
 		{"A.java", "«@A »class A {«@Test void a¤() {}»}", 2000, plainText},
 	} {
 		source := expand(c.template, c.times)

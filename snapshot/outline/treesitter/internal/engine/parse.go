@@ -18,6 +18,9 @@ const (
 	maxSteps = 1 << 20
 	// errorWeight is the cost of a step while the parser recovers from an error.
 	errorWeight = 8
+	// maxOpen is the most parentheses that may be open at once. To give up on them at the end of a file takes
+	// the parser one step, and a time that is worse than linear.
+	maxOpen = 4 * maxDepth
 	// trivial is the size up to which no source needs a budget.
 	trivial = 128
 	// chunk is how much the parser is given at once. The bindings copy each chunk, and keep it to the end.
@@ -62,6 +65,9 @@ func loadGrammar(pointer unsafe.Pointer, t *table) *grammar {
 // parse returns a copy of a tree in Go's memory, or nil if the budget ran out. The nodes take their
 // text from written, which is as long as the source, and which starts at an offset in its file.
 func (g *grammar) parse(source []byte, written string, offset int) *node {
+	if opensTooMany(source) {
+		return nil
+	}
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if parser.SetLanguage(g.language) != nil {
@@ -95,6 +101,21 @@ func (g *grammar) parse(source []byte, written string, offset int) *node {
 	cursor := tree.Walk()
 	defer cursor.Close()
 	return (&copier{grammar: g, cursor: cursor, source: written, offset: offset}).copy(true, 0)
+}
+
+func opensTooMany(source []byte) bool {
+	open := 0
+	for _, b := range source {
+		if b == '(' {
+			open++
+		} else if b == ')' && open > 0 {
+			open--
+		}
+		if open > maxOpen {
+			return true
+		}
+	}
+	return false
 }
 
 // A copier visits each node once, since every question put to one is a call into C.

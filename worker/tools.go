@@ -153,7 +153,7 @@ func (f *files) search(ctx context.Context, pattern, within string) (string, err
 	if err != nil {
 		return "", err
 	}
-	perFile := maxMatchesPerFile
+	filter, perFile := newPrefilter(pattern), maxMatchesPerFile
 	if len(paths) == 1 {
 		perFile = maxMatches
 	}
@@ -164,8 +164,9 @@ func (f *files) search(ctx context.Context, pattern, within string) (string, err
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; i < len(paths) && total.Load() <= maxMatches && ctx.Err() == nil; i++ {
 		group.Go(func() error {
-			content, _ := f.text(paths[i]) // what is not text has no lines
-			found[i] = matches(ctx, expression, paths[i], content, perFile)
+			if content, _ := f.text(paths[i]); filter.passes(content) { // what is not text has no lines
+				found[i] = matches(ctx, expression, paths[i], content, perFile)
+			}
 			total.Add(int64(len(found[i])))
 			return nil
 		})
@@ -181,9 +182,6 @@ func (f *files) search(ctx context.Context, pattern, within string) (string, err
 }
 
 func matches(ctx context.Context, expression *regexp.Regexp, name string, content []byte, limit int) (found []string) {
-	if prefix, _ := expression.LiteralPrefix(); !bytes.Contains(content, []byte(prefix)) {
-		return nil
-	}
 	for number, line := range numbered(content) {
 		if ctx.Err() != nil {
 			return nil

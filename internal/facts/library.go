@@ -18,7 +18,7 @@ import (
 )
 
 // libraryBytes bounds the outlines that are kept in memory between calls. The others are quick to load from the cache.
-const libraryBytes = 2 << 20
+const libraryBytes = 1 << 20
 
 //go:embed *.go
 var code embed.FS

@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,7 +24,7 @@ import (
 func main() {
 	symbol := flag.String("symbol", "", "a symbol, as the source spells it")
 	question := flag.String("question", "", "a question in plain words")
-	edit := flag.String("edit", "", "a `file` that has the symbol's name, to which blank lines are added")
+	edit := flag.String("edit", "", "a `file` that uses the symbol, to which blank lines are added")
 	flag.Parse()
 	if flag.NArg() != 1 || *symbol == "" || *question == "" || *edit == "" {
 		flag.Usage()
@@ -72,8 +73,22 @@ func (b *bench) run(argv ...string) cost {
 	return cost{took, int64(usage.Maxrss) >> 10} //nolint:unconvert // it has 32 bits on some machines
 }
 
+// misspell changes the first use of a symbol in a file, and so the declaration that it is in.
+func (b *bench) misspell(file, symbol string) {
+	if b.err != nil {
+		return
+	}
+	path := filepath.Join(b.dir, file)
+	text, err := os.ReadFile(path)
+	b.err = cmp.Or(err, os.WriteFile(path, []byte(strings.Replace(string(text), symbol, symbol+"2", 1)), 0o600))
+}
+
+// median is of five runs, or of three that are slow.
 func median(measure func() cost) cost {
-	costs := []cost{measure(), measure(), measure(), measure(), measure()}
+	costs := []cost{measure(), measure(), measure()}
+	if costs[0].time < 2*time.Second {
+		costs = append(costs, measure(), measure())
+	}
 	slices.SortFunc(costs, func(a, b cost) int { return int(a.time - b.time) })
 	return costs[len(costs)/2]
 }
@@ -136,6 +151,11 @@ func compare(repository, symbol, question, edit string) error {
 	row("`uses`, after an edit", median(edited(ours, needle("named", "uses", symbol))), median(synced(callers)))
 	row("First `tests`", needle("named", "tests", symbol)(), index.plus(callers()))
 	row("`tests`, after an edit", median(edited(ours, needle("named", "tests", symbol))), median(synced(callers)))
+	ours.misspell(edit, symbol)
+	theirs.misspell(edit, symbol)
+	affected := peer("affected", edit)
+	row("First `affected`, after a change to one function", needle("named", "affected")(), synced(affected)())
+	row("`affected`, after another edit", median(edited(ours, needle("named", "affected"))), median(synced(affected)))
 	if !installed {
 		return ours.err
 	}

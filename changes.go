@@ -4,11 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/browse"
 	"github.com/needle/needle/internal/changes"
 	"github.com/needle/needle/internal/patchset"
-
-	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker/change"
 )
 

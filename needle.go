@@ -19,18 +19,16 @@ import (
 	"time"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/browse"
+	"github.com/needle/needle/internal/changes"
+	"github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/inbox"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/internal/verify"
-
-	"github.com/needle/needle/internal/changes"
-	"github.com/needle/needle/internal/evidence"
-
-	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/command"
-	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/static"

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/ids"
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
+	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/query"
 )
 

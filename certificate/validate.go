@@ -5,11 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot"
 )
 

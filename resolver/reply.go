@@ -68,7 +68,7 @@ func (r *reply) complete() error {
 	if err == nil && known && (whole || r.wants(claim.FocusedTests)) {
 		err = r.tests()
 	}
-	if err == nil && known && (whole || r.Request.Uses) {
+	if err == nil && known && (whole || r.Uses) {
 		err = r.uses()
 	}
 	if err == nil && known {
@@ -216,7 +216,7 @@ func (r *reply) asQuestion() error {
 // leadsToMissing gives the leads from which to find what is missing of a subject that is known.
 func (r *reply) leadsToMissing() error {
 	d := r.d
-	if evidence.Asks(d.Plan.Missing(), claim.RuntimeFlow) && !r.Request.Uses && len(r.Findings) == 0 {
+	if evidence.Asks(d.Plan.Missing(), claim.RuntimeFlow) && !r.Uses && len(r.Findings) == 0 {
 		uses, err := r.gate.Checker.Index.Uses(r.ctx, d.Snap, d.Identity.Subject, d.Need.World)
 		if err != nil {
 			return err

@@ -117,7 +117,7 @@ func (r *Standard) report(ctx context.Context, c *call) (*Result, error) {
 func (r *reply) build() error {
 	d := r.d
 	r.Result = resultOf(d)
-	if r.kept = r.submitted; r.Request.Uses && (!d.Identity.Known() || d.Refused()) {
+	if r.kept = r.submitted; r.Uses && (!d.Identity.Known() || d.Refused()) {
 		r.Missing = append(r.Missing, string(claim.Uses))
 	}
 	proved := len(r.Satisfied) > 0

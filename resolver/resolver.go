@@ -15,8 +15,6 @@ import (
 	"log/slog"
 	"time"
 
-	hostsnapshot "github.com/needle/needle/snapshot"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
@@ -29,6 +27,7 @@ import (
 	"github.com/needle/needle/internal/team"
 	"github.com/needle/needle/internal/testruns"
 	"github.com/needle/needle/internal/work"
+	hostsnapshot "github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"

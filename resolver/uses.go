@@ -23,7 +23,7 @@ func (r *reply) uses() error {
 		return err
 	}
 	possible, total, totalPossible := prepend(refused, uses.Possible), uses.Total-len(refused), uses.TotalPossible+len(refused)
-	if r.Request.Uses {
+	if r.Uses {
 		r.Satisfied = append(r.Satisfied, string(claim.Uses))
 	} else {
 		certain, possible = r.mainFirst(certain), r.mainFirst(possible)

@@ -30,6 +30,8 @@ const (
 type Briefing struct {
 	View  string
 	Tests []claim.Part
+	// shown has the subjects whose evidence is in the view.
+	shown []claim.Subject
 }
 
 // A Briefer gathers what is stored about a task that is put in prose.
@@ -47,14 +49,14 @@ func (b Briefer) Brief(ctx context.Context, task string, inScope func(path strin
 		return briefing, err
 	}
 	answers, err := gate.OnSnapshot(ctx, b.gate.Tree, func(snap *snapshot.Snapshot) (string, error) {
-		return b.answers(ctx, snap, task, inScope, briefing.View)
+		return b.answers(ctx, snap, task, inScope, briefing)
 	})
 	briefing.View = strings.TrimSpace(briefing.View + "\n\n" + answers)
 	return briefing, err
 }
 
-// answers returns the view of the findings that fit a task, then of those that cite a file in scope, less any that a view has already.
-func (b Briefer) answers(ctx context.Context, snap *snapshot.Snapshot, task string, inScope func(string) bool, view string) (string, error) {
+// answers returns the view of the findings that fit a task, then of those that cite a file in scope, less any that a briefing has already.
+func (b Briefer) answers(ctx context.Context, snap *snapshot.Snapshot, task string, inScope func(string) bool, briefing Briefing) (string, error) {
 	question := rank.Question{Text: task}
 	entries, err := findings.Like(ctx, b.gate.Store, b.gate.Repository(), question, nil, findings.MaxRanked)
 	if err != nil {
@@ -71,7 +73,9 @@ func (b Briefer) answers(ctx context.Context, snap *snapshot.Snapshot, task stri
 	result := &resolver.Result{Subject: claim.Subject{Kind: claim.Behavior}, Resolution: resolver.Answered}
 	for _, r := range slices.Concat(fitting, citing) {
 		id := r.ID.Short()
-		if r.Fresh() && !strings.Contains(view, id) && !slices.ContainsFunc(result.Findings, func(f resolver.Finding) bool { return f.ID == id }) {
+		// Unproved links are shown with their subject's evidence, unless that supersedes them.
+		seen := strings.Contains(briefing.View, id) || r.Finding.Answer == "" && slices.Contains(briefing.shown, r.Finding.About)
+		if r.Fresh() && !seen && !slices.ContainsFunc(result.Findings, func(f resolver.Finding) bool { return f.ID == id }) {
 			result.Findings = append(result.Findings, storedFinding(r).Finding)
 		}
 	}
@@ -104,6 +108,7 @@ func (b Briefer) evidence(ctx context.Context, task string, inScope func(path st
 		}
 		if len(result.Evidence) > 0 && len(evidence.View)+len(result.View) < maxEvidenceBytes {
 			evidence.View += result.View + "\n\n"
+			evidence.shown = append(evidence.shown, result.Subject)
 		}
 		evidence.Tests = append(evidence.Tests, certifiedTests(result, artifacts)...)
 	}

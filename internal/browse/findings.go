@@ -9,15 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/excerpt"
 	"github.com/needle/needle/internal/findings"
 	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/resolver"
-
-	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/store"
 )
 

@@ -10,13 +10,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -10,13 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/needle/needle/internal/ids"
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"

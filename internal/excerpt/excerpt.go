@@ -113,6 +113,7 @@ func (e *Reader) Expand(leads []claim.Lead, room int) {
 	}
 }
 
+// Size is about what a view takes to show an excerpt.
 func Size(excerpt []string) (size int) {
 	for _, line := range excerpt {
 		size += len(line) + LineOverhead

@@ -43,6 +43,7 @@ type Checked struct {
 	Close bool
 }
 
+// Fresh reports whether the answer may be shown.
 func (r *Checked) Fresh() bool { return r.Change == "" }
 
 // Keep stores a finding, if there is one.
@@ -71,6 +72,7 @@ func (f *Store) Check(ctx context.Context, snap *snapshot.Snapshot, entry *store
 	return r, nil
 }
 
+// CheckAll is [Store.Check] for each of some findings.
 func (f *Store) CheckAll(ctx context.Context, snap *snapshot.Snapshot, entries []*store.FindingEntry) (found []*Checked, _ error) {
 	for _, entry := range entries {
 		r, err := f.Check(ctx, snap, entry)

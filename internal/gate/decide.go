@@ -32,7 +32,7 @@ type Decision struct {
 	Resolution Resolution
 	Reason     string
 	Conflicts  []string
-	Plan       plan
+	Plan       Plan
 	// Answered is set when a model answered the need's constraint on this snapshot.
 	Answered bool
 	// Advisory marks a plan that is valid, but is not worth reusing.
@@ -60,6 +60,7 @@ func (g *Gate) DecideAgain(ctx context.Context, snap *snapshot.Snapshot, need cl
 	return g.Decide(ctx, need, nil)
 }
 
+// DecideOn is [Gate.Decide] on one snapshot. It fails with [snapshot.ErrChanged] if a cited file has been edited since.
 func (g *Gate) DecideOn(ctx context.Context, snap *snapshot.Snapshot, need claim.Need, proof *certificate.Proof) (*Decision, error) {
 	d := &Decision{Need: need, Request: ids.Request(need, g.Repository()), Snap: snap}
 	if err := g.loadCandidates(ctx, d, proof); err != nil {
@@ -113,7 +114,7 @@ func (g *Gate) choose(d *Decision, offers []*Offer, proof *certificate.Proof) {
 }
 
 // classify names what a plan does for the need.
-func (d *Decision) classify(p plan) (Resolution, string) {
+func (d *Decision) classify(p Plan) (Resolution, string) {
 	claims := slices.ContainsFunc(p.Offers, func(o *Offer) bool { return o.Parts != nil })
 	switch stale := d.StaleFor(p.Missing()); {
 	case len(p.obligations) == 0 && d.Identity.Known():

@@ -28,6 +28,7 @@ func unstored(c *certificate.Certificate, verdict certificate.Verdict) *Offer {
 	return &Offer{Candidate: &Candidate{&store.Entry{Certificate: c}, verdict}, Coverage: c.Coverage}
 }
 
+// Stored reports whether the certificate is in the store, and was not made at this call.
 func (o *Offer) Stored() bool { return o.Artifact != claim.ArtifactID{} }
 
 func (o *Offer) in(proof *certificate.Proof) bool {

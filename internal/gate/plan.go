@@ -8,8 +8,8 @@ import (
 	"github.com/needle/needle/store"
 )
 
-// A plan is a set of offers, and the obligations that they satisfy.
-type plan struct {
+// A Plan is a set of offers, and the obligations that they satisfy.
+type Plan struct {
 	obligations []claim.Obligation
 	Offers      []*Offer
 	// Satisfied has a bit for each obligation.
@@ -18,7 +18,7 @@ type plan struct {
 
 // BestPlan tries artifacts alone, then claims alone, then both. If none of
 // those satisfies everything, it returns the first that satisfies the most.
-func BestPlan(obligations []claim.Obligation, offers []*Offer) plan {
+func BestPlan(obligations []claim.Obligation, offers []*Offer) Plan {
 	best := planWith(obligations, lists.Filter(offers, func(o *Offer) bool { return o.Parts == nil }))
 	if best.Complete() {
 		return best
@@ -32,8 +32,8 @@ func BestPlan(obligations []claim.Obligation, offers []*Offer) plan {
 	return best
 }
 
-func planWith(obligations []claim.Obligation, offers []*Offer) plan {
-	p := plan{obligations: obligations}
+func planWith(obligations []claim.Obligation, offers []*Offer) Plan {
+	p := Plan{obligations: obligations}
 	masks := make([]uint16, len(offers))
 	for i, o := range offers {
 		for bit, wanted := range obligations {
@@ -48,11 +48,13 @@ func planWith(obligations []claim.Obligation, offers []*Offer) plan {
 	return p
 }
 
-func (p plan) Complete() bool {
+// Complete reports whether some evidence satisfies every obligation.
+func (p Plan) Complete() bool {
 	return int(p.Satisfied) == 1<<len(p.obligations)-1 && len(p.Offers) > 0
 }
 
-func (p plan) Missing() []claim.Obligation {
+// Missing returns the obligations that no offer satisfies.
+func (p Plan) Missing() []claim.Obligation {
 	var missing []claim.Obligation
 	for bit, o := range p.obligations {
 		if p.Satisfied&(1<<bit) == 0 {
@@ -63,7 +65,7 @@ func (p plan) Missing() []claim.Obligation {
 }
 
 // paths returns the files that the plan cites.
-func (p plan) paths() []string {
+func (p Plan) paths() []string {
 	var paths []string
 	cite := func(path string) {
 		if path != "" && !slices.Contains(paths, path) {
@@ -80,7 +82,7 @@ func (p plan) paths() []string {
 }
 
 // Reuse returns the tokens that the attempts behind the plan recorded, and the number of its dependencies.
-func (p plan) Reuse() (tokens, dependencies int) {
+func (p Plan) Reuse() (tokens, dependencies int) {
 	var counted []store.Origin
 	for _, o := range p.Offers {
 		dependencies += len(o.Certificate.Closure)

@@ -11,6 +11,7 @@ import (
 // engine must change with any change to what a proof means.
 const engine claim.Definition = "cover/1"
 
+// Proof returns the record of which stored certificates satisfy which obligations.
 func (d *Decision) Proof(repository string) *certificate.Proof {
 	proof := &certificate.Proof{
 		Engine: engine, Repository: repository, Need: d.Need, Subject: d.Identity.Subject,

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/store"
 )
 

@@ -7,12 +7,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"

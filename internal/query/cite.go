@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
@@ -101,6 +100,7 @@ func citeSymbol(source *facts.Source, unit *parsed.Unit, symbol string, line int
 	return nil, fmt.Errorf("%s does not declare %s%s", unit.Path, symbol, whereInstead(source, unit, symbol))
 }
 
+// IsValue reports whether a site declares a variable, a field or a constant.
 func IsValue(site parsed.Site) bool {
 	return site.Decl != nil && (site.Kind == outline.Variable || site.Kind == outline.Constant)
 }

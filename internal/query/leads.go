@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/parsed"
 )
 
 // A leadMaker makes leads. It keeps the lines of the last file, since places come by path.

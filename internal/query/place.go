@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"cmp"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/display"
 	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -22,6 +21,7 @@ type Place struct {
 	line        int
 }
 
+// Ref names the place as an artifact does.
 func (p Place) Ref() claim.Ref {
 	if p.Decl == nil || p.Kind == outline.Module {
 		return claim.Ref{Path: p.Unit.Path, Line: p.line}

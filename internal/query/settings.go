@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"

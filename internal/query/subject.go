@@ -97,11 +97,13 @@ func (m *Meaning) Primary(ref claim.Ref) (Primary, bool) {
 	return m.Primaries[i], true
 }
 
+// IsPrimary reports whether a place is one of the possible primaries.
 func (m *Meaning) IsPrimary(p Place) bool {
 	_, ok := m.Primary(p.Ref())
 	return ok
 }
 
+// PrimaryNames lists the subject's definitions, for a message.
 func (m *Meaning) PrimaryNames() string {
 	var names []string
 	for _, h := range m.Primaries {
@@ -112,6 +114,7 @@ func (m *Meaning) PrimaryNames() string {
 	return lists.Abridge(names)
 }
 
+// IsSetting reports whether a subject is an option or a key.
 func IsSetting(kind claim.Kind) bool {
 	return kind == claim.CLIOption || kind == claim.ConfigurationKey
 }

@@ -7,17 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/gate"
-	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/digest"
 	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/store"
 )
 

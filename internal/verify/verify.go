@@ -7,10 +7,9 @@ import (
 	"fmt"
 
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/resolver"
 )
 

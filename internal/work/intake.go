@@ -53,6 +53,7 @@ type Assessment struct {
 	Finding      *certificate.FindingRecord
 }
 
+// IsLocation reports whether a certificate is of a location.
 func IsLocation(c *certificate.Certificate) bool {
 	return c.Artifact.Type == claim.ImplementationLocation
 }

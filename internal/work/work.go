@@ -7,18 +7,17 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/needle/needle/internal/counters"
-	"github.com/needle/needle/internal/findings"
-	"github.com/needle/needle/internal/gate"
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/counters"
 	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/findings"
+	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/worker"
 )

@@ -9,13 +9,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/checker"
 	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/worker"
 )

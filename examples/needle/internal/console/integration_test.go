@@ -4,6 +4,8 @@ package console_test
 
 import (
 	"net/url"
+	"os"
+	"os/signal"
 	"regexp"
 	"syscall"
 	"testing"
@@ -67,10 +69,13 @@ func TestAWorkerThatWasKilledIsNotAnswered(t *testing.T) {
 	testrepo.Program(t, "bwrap")
 	p := newProject(t)
 	s := p.serve().launch()
-	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGHUP} {
+	// Under nohup, the worker would inherit this process's ignoring of SIGHUP.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	defer signal.Reset(syscall.SIGHUP)
+	for _, fatal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGHUP} {
 		process, wait := p.startAsking("Client.Close", "expr 1", "")
 		request := s.awaitRequests(1)[0]
-		require.NoError(t, process.Signal(signal))
+		require.NoError(t, process.Signal(fatal))
 		wait()
 		answered := s.post("/approvals/"+request.ID, url.Values{"digest": {request.Digest.String()}, "decision": {"accept"}})
 		assert.Equal(t, 409, answered.status)

@@ -13,6 +13,8 @@ type relation int
 
 const (
 	distinct relation = iota
+	// unreached: the program never calls the reader, so only a caller outside it could pass the object.
+	unreached
 	// assumed: one of the two goes into code that is not analysed, and the other may come out of it.
 	assumed
 	// traced: def-use chains lead from one expression to both.
@@ -25,88 +27,115 @@ type aliasing struct {
 	route []node
 }
 
-// alias relates the object of a write to that of a read, leaving out what comes to
-// the read through some blocked expressions. If a decoder does the writing, written is nil.
-func (s *search) alias(written, read *pointsTo, blocked []node) aliasing {
-	live := read.without(blocked)
-	allocs := slices.DeleteFunc(slices.Clone(read.allocs), func(n node) bool { return !live(n) })
+// decoded stands for the object of a write that is not in the source, such as a decoder's.
+var decoded = &pointsTo{}
+
+// alias relates the object of a write to that of a read.
+func (s *search) alias(written, read *pointsTo) aliasing {
+	allocs := read.allocs
 	// What the program itself passes to a function outweighs what a caller outside it might.
-	external := slices.ContainsFunc(read.unknown, live) || len(read.allocs) == 0 && len(blocked) == 0 && !read.dead ||
-		slices.ContainsFunc(read.uncalled, live) && !slices.ContainsFunc(allocs, func(n node) bool { return !isCopy(n) })
-	if written == nil {
-		a := aliasing{route: read.route(allocs)}
-		if len(allocs) > 0 && s.origin.Plain || slices.ContainsFunc(allocs, s.mayDecode) || s.escapes(allocs) {
-			a.relation = traced
-		} else if external {
-			a.relation = assumed
-		}
-		return a
-	}
+	external := read.open() && (len(read.unknown) > 0 || !read.dead && !slices.ContainsFunc(allocs, func(n node) bool { return !isCopy(n) }))
 	var common []node
 	for n, contexts := range read.visited {
-		if live(n) && slices.ContainsFunc(contexts, func(f *frame) bool { return slices.ContainsFunc(written.visited[n], f.agrees) }) {
+		if slices.ContainsFunc(contexts, func(f *frame) bool { return written.passes(n, f) }) {
 			common = append(common, n)
 		}
 	}
 	if len(common) > 0 {
-		return aliasing{traced, slices.Concat(read.route(common), written.route(common))}
+		return aliasing{min(traced, read.weakest), slices.Concat(read.route(common), written.route(common))}
 	}
-	if external && (written.open() || s.arrives(written.allocs, read)) || written.open() && s.arrives(allocs, written) {
-		return aliasing{assumed, slices.Concat(read.route(allocs), written.route(written.allocs))}
+	a := aliasing{route: slices.Concat(read.route(allocs), written.route(written.allocs))}
+	switch {
+	case written == decoded && (len(allocs) > 0 && s.origin.Plain || slices.ContainsFunc(allocs, s.mayDecode)):
+		a.relation = min(traced, read.weakest)
+	case external && (written.open() || s.arrives(written.allocs, read)) || written.open() && s.arrives(allocs, written):
+		a.relation = min(assumed, read.weakest)
+	case external && len(read.unknown) == 0 && slices.ContainsFunc(read.uncalled, func(n node) bool { return !n.Within().Node().Has(outline.Private) }):
+		a.relation = unreached
 	}
-	return aliasing{}
+	return a
 }
 
-// mayDecode reports whether an allocation may itself fill the object from a command line or a document.
-// A derived constructor may, unless it makes the default value, and so may any where fields can be set by name.
+// mayDecode reports whether a dependency may fill the object of an allocation site from a command line or a document.
+// It may if it is passed the object, if it is a derived constructor other than the default one, or if fields can be set by name.
 func (s *search) mayDecode(alloc node) bool {
-	callee := alloc.Kid(0)
-	return alloc.Op() == outline.Call && (alloc.Unit.Untyped ||
-		callee.Op() == outline.Select && s.Target(callee).Op() != outline.Class && !hasCode(s.Callee(alloc)) && callee.Text() != "default")
+	if callee := alloc.Kid(0); alloc.Op() == outline.Call && (alloc.Unit.Untyped ||
+		callee.Op() == outline.Select && s.Target(callee).Op() != outline.Class && !hasCode(s.Callee(alloc)) && callee.Text() != "default") {
+		return true
+	}
+	return slices.ContainsFunc(s.spreadOf(alloc).route, func(n node) bool {
+		call := n.Parent()
+		return call.Op() == outline.Call && !hasCode(s.Callee(call)) && !s.Target(call.Kid(0)).Has(outline.Variant) && !s.prints(call, n)
+	})
 }
 
 func isCopy(n node) bool {
 	return n.Op() == outline.Record && slices.ContainsFunc(n.From(1), func(e node) bool { return e.Op() == outline.Spread })
 }
 
-// without returns a test of whether the value gets from an expression to the start without passing a blocked one.
-func (p *pointsTo) without(blocked []node) func(node) bool {
-	return func(n node) bool {
-		seen := map[node]bool{}
-		for queue := []node{n}; len(queue) > 0 && len(blocked) > 0; queue = queue[1:] {
-			if n := queue[0]; !seen[n] && !slices.Contains(blocked, n) {
-				if seen[n], queue = true, append(queue, p.next[n]...); n == p.start {
-					return true
-				}
-			}
-		}
-		return len(blocked) == 0
-	}
+// An access is a read of a field, in one calling context, that may see a write.
+type access struct {
+	aliasing
+	frames *frame
 }
 
-// overwritten returns the expressions of a trace at which a field has just been given another value than by some write.
-func overwritten(read *pointsTo, field string, written *pointsTo) (blocked []node) {
-	for n := range read.visited {
-		assign := lastAssignment(n, field)
-		if !assign.Exists() {
-			continue
-		}
-		kills := true
-		for between := range assign.Parent().Walk() {
-			if assign.Before(between) && between.Before(n) && !between.Contains(n) {
-				// Any call may be a decoder's.
-				kills = kills && (written == nil && between.Op() != outline.Call || written != nil && written.visited[between] == nil)
-			}
-		}
-		if kills {
-			blocked = append(blocked, n)
-		}
+// accesses returns the contexts in which a field is read from the object that was written. The callers of the reading
+// function are told apart where they pass different objects, so that a getter gives the value only to the right ones.
+// The calls are those by which that function is taken to be entered, the innermost first.
+func (s *search) accesses(written *pointsTo, object place, field string, calls []frame) []access {
+	function := object.at.Within().Node()
+	for _, entered := range slices.Backward(calls) {
+		object.frames = s.push(entered.call, entered.function, object.frames)
 	}
-	return blocked
+	if len(calls) > 0 {
+		function = calls[len(calls)-1].call.Within().Node()
+	}
+	read := s.trace(query{start: object, field: field, after: written})
+	all := []access{{s.alias(written, read), object.frames}}
+	if all[0].relation == distinct {
+		return nil
+	}
+	if function.Op() != outline.Func || len(calls) == maxSplits || !read.dead && len(read.allocs)+len(read.unknown)+len(read.uncalled) < 2 {
+		return all
+	}
+	callers, _, open := s.callersOf(function, nil)
+	if open {
+		callers = append(callers, node{}) // any other
+	}
+	if len(callers) == 0 || len(callers) > maxCallers>>(2*len(calls)) {
+		return all
+	}
+	var some []access
+	same := true
+	object.frames = nil
+	for _, call := range callers {
+		found := s.accesses(written, object, field, append(slices.Clip(calls), frame{call: call, function: function}))
+		same = same && len(found) == 1 && found[0].relation == all[0].relation && found[0].frames.depth() == len(calls)+1
+		some = append(some, found...)
+	}
+	if same {
+		return all
+	}
+	return some
 }
 
-// lastAssignment returns the latest statement that always replaces a field of an object before that is used, or the zero Node.
-func lastAssignment(object node, field string) (last node) {
+// isOverwritten reports whether a field of an object always has another value, by the time that is used, than one write gave it.
+func (s *search) isOverwritten(object place, field string, written *pointsTo) bool {
+	statement := s.lastWrite(object.at, field)
+	if !statement.Exists() {
+		return false
+	}
+	for n := range statement.Parent().Walk() {
+		if statement.Before(n) && n.Before(object.at) && !n.Contains(object.at) &&
+			(written.passes(n, object.frames) || written == decoded && n.Op() == outline.Call && !statement.Contains(n)) { // any call may decode
+			return false
+		}
+	}
+	return true
+}
+
+// lastWrite returns the latest statement that always replaces a field of an object before that is used, or the zero Node.
+func (s *search) lastWrite(object node, field string) (last node) {
 	if op := object.Op(); op != outline.Name && op != outline.Select && op != outline.Self {
 		return node{}
 	}
@@ -118,8 +147,7 @@ func lastAssignment(object node, field string) (last node) {
 			if block.Op() != outline.Block || statement.Contains(object) {
 				break
 			}
-			if target := statement.Kid(0); statement.Op() == outline.Assign && (statement.Text() == "" || statement.Site().Decl != nil) &&
-				target.Op() != outline.Call && KeyOf(target) == field && samePath(target.Kid(0), object) {
+			if s.replaces(statement, field, func(n node) bool { return samePath(n, object) }, true) {
 				last = statement
 			}
 		}
@@ -127,8 +155,43 @@ func lastAssignment(object node, field string) (last node) {
 	return last
 }
 
+// replaces reports whether a statement assigns to a field of some object, or else calls a setter that always does.
+func (s *search) replaces(statement node, field string, isObject func(node) bool, setters bool) bool {
+	switch target := statement.Kid(0); {
+	case statement.Op() == outline.Assign && (statement.Text() == "" || statement.Site().Decl != nil):
+		return target.Op() != outline.Call && KeyOf(target) == field && isObject(target.Kid(0)) ||
+			target.Op() == outline.Name && target.Text() == field && target.Unit.ImplicitSelf && !target.Binding().Exists() && isObject(node{})
+	case statement.Op() != outline.Call || !setters:
+		return false
+	}
+	for i, passed := range append([]node{s.argument(statement, node{}, node{})}, statement.From(1)...) {
+		if !passed.Exists() || !isObject(passed) || !hasCode(s.Callee(statement)) {
+			continue
+		}
+		setter := s.Callee(statement)
+		param := graph.Receiver(setter)
+		if i > 0 {
+			param = s.Parameter(passed, setter)
+		}
+		isParam := func(n node) bool {
+			return i == 0 && (!n.Exists() || n.Op() == outline.Self) || n.Binding().Exists() && n.Binding() == param.Kid(outline.LetPattern)
+		}
+		for _, inner := range setter.Kid(outline.FuncBody).Kids() {
+			if s.replaces(inner, field, isParam, false) {
+				return !s.isStruct(param)
+			} else if op := inner.Op(); op != outline.Assign && op != outline.Let && op != outline.Call {
+				break // it may return
+			}
+		}
+	}
+	return false
+}
+
 // samePath reports whether two expressions select the same fields of the same variable.
 func samePath(a, b node) bool {
+	if a.Op() == outline.Unary || b.Op() == outline.Unary { // one is the address of the other
+		return a.Op() == outline.Unary && samePath(a.Kid(0), b) || b.Op() == outline.Unary && samePath(a, b.Kid(0))
+	}
 	if a.Op() != b.Op() || a.Text() != b.Text() {
 		return false
 	}
@@ -186,7 +249,7 @@ func (s *search) arrives(allocs []node, at *pointsTo) bool {
 // forward follows objects, or else functions, to all the expressions that have them, and
 // to the calls of those. They escape if they also go where they cannot be followed.
 func (s *search) forward(values []node, functions bool) (calls, route []node, escapes bool) {
-	for i := 0; i < len(values) && (functions || !escapes); i++ {
+	for i := 0; i < len(values); i++ {
 		if call := graph.CallOf(values[i]); functions && call.Exists() && (call.Kid(0) == values[i] || call.Kid(0).Op() == outline.Generic) {
 			calls = append(calls, call)
 			continue

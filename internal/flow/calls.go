@@ -341,12 +341,14 @@ func (s *search) push(call, function node, outer *frame) *frame {
 
 // allows reports whether a frame has room for a call, and does not have it yet.
 func (f *frame) allows(call node) bool {
-	for depth := 0; f != nil; f, depth = f.outer, depth+1 {
-		if f.call == call || depth == maxDepth {
-			return false
-		}
+	return f == nil || f.call != call && f.depth() < maxDepth && f.outer.allows(call)
+}
+
+func (f *frame) depth() int {
+	if f == nil {
+		return 0
 	}
-	return true
+	return 1 + f.outer.depth()
 }
 
 // find returns the frame by which a function was entered, or nil.

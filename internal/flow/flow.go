@@ -39,6 +39,8 @@ type Origin struct {
 	// Results has the expressions that give an object of which the value is the Member.
 	Results []node
 	Member  string
+	// Blanks has the calls that make an object of the same type without parsing anything.
+	Blanks []node
 	// Decodes returns the call in some code that fills the Storage from a document, or the zero Node. It may be nil.
 	Decodes func(code node) node
 	// Whole marks a function or a type, all of whose code is the subject's doing, and Plain a field or a variable.
@@ -120,7 +122,7 @@ func (s *search) link(i int) Link {
 	}
 	l := Link{Line: end.at.Line()}
 	var names []string
-	linked, assumed := false, false
+	linked, alias := false, traced
 	for f := end; f != nil; f = f.from {
 		l.Carriers, l.Keys = append(l.Carriers, f.Carriers...), append(l.Keys, f.Keys...)
 		l.Dispatched, l.Ways = append(l.Dispatched, f.Dispatched...), append(l.Ways, f.Ways...)
@@ -131,7 +133,9 @@ func (s *search) link(i int) Link {
 		if linked {
 			continue
 		}
-		assumed = assumed || f.assumed && !f.from.assumed
+		if f.from != nil && f.alias < f.from.alias {
+			alias = min(alias, f.alias)
+		}
 		site, at := f.at.Within(), s.stepAt(f.at)
 		names, l.Via = append(names, f.at.Text(), f.via), cmp.Or(l.Via, f.via)
 		if linked = at >= 0 && at < i && s.steps[at].Site != step.Site; linked {
@@ -150,7 +154,9 @@ func (s *search) link(i int) Link {
 		l.Caveat = "is tied to " + s.origin.Name + " only by a value that this has a part in"
 	case end.controlled:
 		l.Caveat = "is tied to " + s.origin.Name + " only by a value that is chosen by a condition on it"
-	case assumed:
+	case alias == unreached:
+		l.Caveat = "gets " + s.origin.Name + " only from a caller outside the program, as no call of it was found"
+	case alias == assumed:
 		l.Caveat = "is assumed to get the object that " + s.origin.Name + " is stored in, which could not be traced all the way"
 	}
 	return l
@@ -302,10 +308,10 @@ func Find(g *graph.Graph, origin Origin) (steps []Step) {
 	for round, consumers := 0, 0; round < 2 && consumers < 2; round++ {
 		s := newSearch(g, origin, slices.Clone(steps))
 		s.admit(len(steps) - 1)
-		s.run(func(*fact) bool { return len(s.facts) > manyFacts })
+		s.run(func(*fact) bool { return s.hasDoneMuch() })
 		for _, end := range s.facts {
 			site := end.at.Within()
-			if consumers == maxProposed || !end.acts || end.mixed || end.controlled && round == 0 || end.step < 0 || site.Decl == nil || site.Unit.Foreign != origin.Site.Unit.Foreign {
+			if consumers == maxProposed || !end.acts || end.mixed || end.alias == unreached || end.controlled && round == 0 || end.step < 0 || site.Decl == nil || site.Unit.Foreign != origin.Site.Unit.Foreign {
 				continue
 			}
 			switch known := slices.IndexFunc(steps, func(step Step) bool { return step.Site == site }); {

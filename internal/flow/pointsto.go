@@ -15,7 +15,9 @@ const (
 	// maxNested is how many traces may wait for one another.
 	maxNested = 3
 	// maxContexts is how many callers of a field's writer are told apart.
-	maxContexts = 8
+	maxContexts = 16
+	// maxCallers is how many callers of a field's reader are told apart, and a quarter as many at each of maxSplits levels above.
+	maxCallers, maxSplits = 64, 3
 )
 
 // A place is an expression, or a part of its value, in a calling context.
@@ -38,18 +40,21 @@ type query struct {
 	start  place
 	field  string
 	writes bool
+	// after is the object of the write that a read is to see. The trace stops wherever another write replaces that.
+	after *pointsTo
 }
 
 // A pointsTo is the answer to a query.
 type pointsTo struct {
-	start node
 	// allocs has the allocation sites: literals, constructor calls, functions, and variables that start with no value.
 	allocs []node
 	// unknown has the expressions that may also get their value from code that is not analysed,
 	// and uncalled the parameters and receivers of functions that the program never calls.
 	unknown, uncalled []node
-	// dead is set if the value comes through code that never runs.
+	// dead is set if the value comes through code that never runs, or is overwritten on the way.
 	dead bool
+	// weakest is the least sure relation by which the value comes through a field.
+	weakest relation
 	// visited has the calling contexts of each expression that the value passes through.
 	visited map[node][]*frame
 	// next has, for each of those, the ones that get the value from it.
@@ -61,6 +66,11 @@ type pointsTo struct {
 // open reports whether the value may be allocated somewhere that was not found.
 func (p *pointsTo) open() bool {
 	return len(p.unknown)+len(p.uncalled) > 0 || len(p.allocs) == 0 && !p.dead
+}
+
+// passes reports whether the value passes through an expression, in a calling context.
+func (p *pointsTo) passes(n node, frames *frame) bool {
+	return slices.ContainsFunc(p.visited[n], frames.agrees)
 }
 
 // route returns the expressions that lead to the start from some others, and from all that is unknown.
@@ -80,17 +90,19 @@ func (s *search) trace(q query) *pointsTo {
 	if known := s.traced[q]; known != nil {
 		return known
 	}
-	anything := &pointsTo{start: q.start.at, unknown: []node{q.start.at}}
+	anything := &pointsTo{unknown: []node{q.start.at}, weakest: traced}
 	if s.nested > maxNested {
 		return anything
 	}
 	s.traced[q] = anything // for a trace that depends on itself
 	s.nested++
 	t := tracer{search: s, query: q, queue: []place{q.start},
-		pointsTo: &pointsTo{start: q.start.at, visited: map[node][]*frame{}, next: map[node][]node{}, calls: map[node][]node{}}}
+		pointsTo: &pointsTo{weakest: traced, visited: map[node][]*frame{}, next: map[node][]node{}, calls: map[node][]node{}}}
 	for i := 0; i < len(t.queue); i++ {
 		t.now = t.queue[i]
-		if t.visit(); i < maxTraced {
+		if q.after != nil && s.isOverwritten(t.now, q.field, q.after) {
+			t.dead = true
+		} else if t.visit(); i < maxTraced {
 			t.back()
 		} else {
 			t.lose()
@@ -133,7 +145,7 @@ func (t *tracer) allocated() {
 	}
 	for _, part := range t.Fields(t.Class(t.now.at)) {
 		if class := t.Class(part); part.Has(outline.Embedded) && class.Exists() && len(t.Member(class, t.query.field)) > 0 {
-			t.stored(part, &pointsTo{allocs: []node{t.now.at}, visited: map[node][]*frame{t.now.at: {t.now.frames}}})
+			t.stored(part, &pointsTo{weakest: traced, allocs: []node{t.now.at}, visited: map[node][]*frame{t.now.at: {t.now.frames}}})
 		}
 	}
 }
@@ -173,7 +185,7 @@ func (t *tracer) back() {
 		t.allocated()
 		// A copy has the fields of its original, but a write to it does not change that.
 		for _, entry := range n.From(1) {
-			if entry.Op() == outline.Spread && !t.query.writes && !sets(n, t.query.field, entry) {
+			if entry.Op() == outline.Spread && !t.query.writes && !t.sets(n, t.query.field, entry) {
 				t.fromPart(entry.Kid(0), whole)
 			}
 		}
@@ -282,7 +294,8 @@ func (t *tracer) stored(def node, owner *pointsTo) (writable, filled bool) {
 }
 
 // contexts returns the calling contexts in which a write of a field may be to one of some objects.
-func (s *search) contexts(write, field node, owner *pointsTo) (contexts []*frame) {
+func (t *tracer) contexts(write, field node, owner *pointsTo) []*frame {
+	s := t.search
 	object, has := s.objectWritten(write, field)
 	if !has || owner == nil || len(owner.unknown) > 0 {
 		return []*frame{nil}
@@ -307,7 +320,11 @@ func (s *search) contexts(write, field node, owner *pointsTo) (contexts []*frame
 	}
 	return slices.DeleteFunc(candidates, func(frames *frame) bool {
 		object.frames = frames
-		return s.alias(s.trace(query{start: object, field: field.Text(), writes: true}), owner, nil).relation == distinct
+		relation := s.alias(s.trace(query{start: object, field: field.Text(), writes: true}), owner).relation
+		if relation == unreached {
+			t.weakest = unreached
+		}
+		return relation == distinct
 	})
 }
 
@@ -332,7 +349,7 @@ func (t *tracer) written(write node) {
 // isStruct reports whether a field or a parameter is a struct itself, and no reference to one.
 func (s *search) isStruct(let node) bool {
 	op := let.Kid(outline.LetType).Op()
-	return let.Unit.PackageTypes && op != outline.Unary && len(s.Fields(s.Class(cmp.Or(let.Kid(outline.LetPattern), let)))) > 0
+	return let.Exists() && let.Unit.PackageTypes && op != outline.Unary && len(s.Fields(s.Class(cmp.Or(let.Kid(outline.LetPattern), let)))) > 0
 }
 
 // matched traces the value that a pattern, or a part of one, is given.

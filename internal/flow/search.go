@@ -14,8 +14,8 @@ import (
 // The bounds of a search. Past them a flow is not proved, and is not disproved either.
 const (
 	maxFacts = 50_000
-	// manyFacts is how many are enough to stop looking for a better link than one that is found.
-	manyFacts = 2_000
+	// manyFacts is how many facts and traces are enough, once a link is found.
+	manyFacts = 1_000
 	// maxUncited is how many declarations in a row may pass the value on without being steps.
 	maxUncited = 4
 	// maxMixes is how often the value may be combined with others, between two steps, and still count.
@@ -33,6 +33,8 @@ type fact struct {
 	key string
 	// call is the one that the node's function was entered by, if any.
 	call *frame
+	// reader is the context in which the value was last read from a field.
+	reader *frame
 	// via is the name by which the value came into the node's declaration.
 	via string
 	// mixes counts the times, since the last step, that the value was stored or passed together with others.
@@ -41,8 +43,8 @@ type fact struct {
 	mixing, mixed bool
 	// guarded marks a function that only runs because of the value, and controlled a value that it only selects.
 	guarded, controlled bool
-	// assumed marks a value that was read from an object which is only assumed to be the one that it was stored in.
-	assumed bool
+	// alias is the least sure relation between an object that the value was stored in and one that it was read from.
+	alias relation
 	// write is set for a field or a variable whose readers are yet to be found. It is the one that stored the value, if any.
 	write *node
 	// whole marks a function that a subject which is itself code calls.
@@ -87,16 +89,16 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
 		entire: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*pointsTo{},
 		spreads: map[node]spread{}, frames: map[frame]*frame{}}
-	start := &fact{at: origin.At, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
+	start := &fact{at: origin.At, alias: traced, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range origin.Storage {
 		if def.Op() == outline.Bind {
 			s.store(start, def)
-		} else {
-			s.keep(start, def, s.definingWrite(def))
+		} else if write := s.definingWrite(def); write.Exists() || !slices.ContainsFunc(origin.Handlers, node.Exists) {
+			s.keep(start, def, write) // or else the handler passes the value to a setter
 		}
 	}
 	for _, value := range origin.Values {
-		if !s.isOverwritten(value) {
+		if s.isParsed(value) {
 			s.add(s.member(start, value).named(origin.Name))
 		}
 	}
@@ -114,13 +116,14 @@ func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
 	return s
 }
 
-// isOverwritten reports whether a member of the parser's result is always given another value before one read of it.
-func (s *search) isOverwritten(read node) bool {
+// isParsed reports whether a read of a member of the parser's result may get what the parser put there.
+// It does not if that is always overwritten first, or if the object is only of the result's type.
+func (s *search) isParsed(read node) bool {
 	if op := read.Op(); op != outline.Select && op != outline.Index || !read.Unit.Untyped {
-		return false
+		return true
 	}
-	object := s.trace(query{start: place{at: read.Kid(0), position: whole}, field: KeyOf(read)})
-	return !slices.ContainsFunc(slices.Concat(object.allocs, object.unknown, object.uncalled), object.without(overwritten(object, KeyOf(read), &pointsTo{})))
+	object := s.trace(query{start: place{at: read.Kid(0), position: whole}, field: KeyOf(read), after: &pointsTo{}})
+	return slices.ContainsFunc(slices.Concat(object.allocs, object.unknown, object.uncalled), func(n node) bool { return !slices.Contains(s.origin.Blanks, n) })
 }
 
 // definingWrite returns the name by which the definition itself hands a field over to be written, if it does.
@@ -202,7 +205,7 @@ const weak = 64
 
 func (f *fact) cost() int {
 	cost := 2 * min(f.detours, weak/2-1)
-	if f.assumed {
+	if f.alias < traced {
 		cost++
 	}
 	for i, is := range []bool{f.mixed, f.mixes > 0, f.controlled, f.guarded, f.step < 0} {
@@ -232,7 +235,7 @@ func (s *search) add(f *fact) {
 	switch {
 	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || !s.inProgram(site) || s.isDead(f.at):
 		return
-	case f.mixing && step < 0 && f.call == nil:
+	case f.mixing && step < 0 && (f.call == nil || f.call == f.reader):
 		return // a function that is not cited may combine the value with others only if it was passed it
 	case step > s.admitted:
 		s.waiting = append(s.waiting, f)
@@ -274,7 +277,7 @@ func (s *search) admit(step int) {
 func (s *search) run(enough func(*fact) bool) {
 	for checked := 0; s.Err() == nil; {
 		next := slices.IndexFunc(s.queues[:], func(queue []*fact) bool { return len(queue) > 0 })
-		for ; (next != 0 || len(s.facts) > manyFacts) && checked < len(s.facts); checked++ {
+		for ; (next != 0 || s.hasDoneMuch()) && checked < len(s.facts); checked++ {
 			if enough(s.facts[checked]) {
 				return
 			}
@@ -291,6 +294,9 @@ func (s *search) run(enough func(*fact) bool) {
 	}
 }
 
+// hasDoneMuch reports whether it is time to stop looking for a better link than one that is found.
+func (s *search) hasDoneMuch() bool { return len(s.facts)+len(s.traced) > manyFacts }
+
 // ends reports whether a fact shows that a step has the value.
 func (s *search) ends(f *fact, step int) bool {
 	code := s.steps[step].Site.Node()
@@ -305,7 +311,12 @@ func (s *search) ends(f *fact, step int) bool {
 
 // reached returns the best fact that shows a step to have the value, or nil.
 func (s *search) reached(step int) (best *fact) {
-	s.run(func(f *fact) bool { return f.cost() < weak && s.ends(f, step) })
+	found := false
+	s.run(func(f *fact) bool {
+		ends := s.ends(f, step)
+		found = found || ends
+		return ends && f.cost() < weak || found && s.hasDoneMuch()
+	})
 	for _, f := range s.facts {
 		if s.ends(f, step) && (best == nil || f.cost() < best.cost() || f.cost() == best.cost() && best.key != "" && f.key == "") {
 			best = f
@@ -466,7 +477,7 @@ func (s *search) gathered(f *fact, parent node) {
 	}
 	switch {
 	case entry.Op() == outline.Spread:
-		if first, _, _ := strings.Cut(f.key, "/"); sets(whole, first, entry) {
+		if first, _, _ := strings.Cut(f.key, "/"); s.sets(whole, first, entry) {
 			return
 		}
 	case entry.Op() == outline.Pair && entry.Text() != "":
@@ -483,7 +494,15 @@ func (s *search) gathered(f *fact, parent node) {
 	s.add(next)
 }
 
-// sets reports whether a Record gives a member a value, after one of its entries.
-func sets(record node, name string, after node) bool {
-	return slices.ContainsFunc(record.From(1), func(e node) bool { return e.Op() == outline.Pair && e.Text() == name && after.Before(e) })
+// sets reports whether a Record gives a member a value after one of its entries: by name, or by spreading a literal that has it.
+func (s *search) sets(record node, name string, after node) bool {
+	return name != "" && slices.ContainsFunc(record.From(1), func(entry node) bool {
+		if !after.Before(entry) || entry.Op() != outline.Spread {
+			return after.Before(entry) && entry.Op() == outline.Pair && entry.Text() == name
+		}
+		spread := s.traceValue(entry.Kid(0))
+		return !spread.open() && len(spread.allocs) > 0 && !slices.ContainsFunc(spread.allocs, func(literal node) bool {
+			return !slices.ContainsFunc(literal.From(1), func(e node) bool { return e.Op() == outline.Pair && e.Text() == name })
+		})
+	})
 }

@@ -53,7 +53,7 @@ func (s *search) store(f *fact, target node) {
 	case outline.Tuple, outline.List:
 		for i, part := range target.Kids() {
 			// What a dependency gives beside its result, such as an error, is not the value.
-			if first == strconv.Itoa(i) || first == "*" || f.key == "" && (i == 0 || !part.IsLast() || !target.Unit.PackageTypes || f.at.Has(outline.Implicit)) {
+			if first == strconv.Itoa(i) || first == "*" || f.key == "" && (i == 0 || !part.IsLast() || !target.Unit.PackageTypes || f.at.Has(outline.Implicit) || f.at.Op() == outline.Tuple) {
 				s.store(f.to(f.at).keyed(rest), part)
 			}
 		}
@@ -110,7 +110,7 @@ func (s *search) storeLocal(f *fact, write, variable node) {
 	field, _, _ := strings.Cut(f.key, "/")
 	replaces := write.Op() == outline.Bind || write.IsTarget()
 	for _, use := range s.Mentions(variable) {
-		if assign := lastAssignment(use, field); field != "" && assign.Exists() && write.Before(assign) {
+		if field != "" && s.replacedSince(write, use, field) {
 			continue
 		}
 		revises := use.IsTarget() && use.Parent().Text() != ""
@@ -167,21 +167,32 @@ func (s *search) read(kept *fact, uncited bool) {
 		if call := graph.CallOf(use.Name); s.Target(use.Name).Has(outline.Implicit) && call.Exists() {
 			read.at = call // of an accessor that the compiler generates
 		}
-		if object, has := s.objectOf(use.Name, def); has {
-			var written *pointsTo
-			if target, has := s.objectWritten(write, def); has {
-				target.frames = kept.from.call
-				written = s.trace(query{start: target, field: def.Text(), writes: true})
-			}
-			from := s.trace(query{start: object, field: def.Text()})
-			a := s.alias(written, from, overwritten(from, def.Text(), written))
-			if a.relation == distinct {
-				continue
-			}
-			read.Ways, read.assumed = a.route, read.assumed || a.relation == assumed
+		if inner, _, _ := strings.Cut(kept.key, "/"); inner != "" && s.replacedSince(write, use.Name, inner) {
+			continue
 		}
-		s.add(read)
+		object, has := s.objectOf(use.Name, def)
+		if !has {
+			s.add(read)
+			continue
+		}
+		written := decoded
+		if target, has := s.objectWritten(write, def); has {
+			target.frames = kept.from.call
+			written = s.trace(query{start: target, field: def.Text(), writes: true})
+		}
+		for _, a := range s.accesses(written, object, def.Text(), nil) {
+			in := *read
+			in.call, in.reader, in.Ways, in.alias = a.frames, a.frames, a.route, min(read.alias, a.relation)
+			s.add(&in)
+		}
 	}
+}
+
+// replacedSince reports whether a member of an object is always replaced between a write and a use of the object.
+func (s *search) replacedSince(write, use node, member string) bool {
+	last := s.lastWrite(use, member)
+	return last.Exists() && (last.Op() == outline.Assign || write.Above(outline.Func) == use.Above(outline.Func)) &&
+		(write.Above(outline.Func) != use.Above(outline.Func) || write.Before(last))
 }
 
 // storedAt returns the expression whose value a write stores, or the zero Node if it stores a part of one, or none.

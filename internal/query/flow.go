@@ -3,6 +3,8 @@ package query
 import (
 	"context"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/flow"
@@ -45,10 +47,24 @@ func Origin(g *graph.Graph, subject claim.Subject, h Primary) flow.Origin {
 			}
 		}
 		results, member := d.Results(g)
-		o.Handlers, o.Results, o.Member = append(o.Handlers, d.Handler), append(o.Results, results...), member
+		o.Handlers, o.Member = append(o.Handlers, d.Handler), member
+		for _, result := range results {
+			if isBlank(result, member) {
+				o.Blanks = append(o.Blanks, result)
+			} else {
+				o.Results = append(o.Results, result)
+			}
+		}
 		o.Decodes = func(code graph.Node) graph.Node { return d.Decodes(g, code) }
 	}
 	return o
+}
+
+// isBlank reports whether a parser's result is made by calling its type, with no value for a member.
+func isBlank(result graph.Node, member string) bool {
+	initial, _ := utf8.DecodeRuneInString(result.Kid(0).Text())
+	return result.Op() == outline.Call && unicode.IsUpper(initial) &&
+		!slices.ContainsFunc(result.From(1), func(e graph.Node) bool { return e.Op() != outline.Pair || e.Text() == member })
 }
 
 // FindFlow returns the steps by which certain references take a normalised subject's value from its

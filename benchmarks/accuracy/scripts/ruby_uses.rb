@@ -54,7 +54,7 @@ class UsesOracle
     visit(RubyVM::AbstractSyntaxTree.parse_file(path), path, nil)
     emit("file", "-", path, 1)
   rescue SyntaxError => e
-    warn "left out #{path}: #{e.message.lines.first}"
+    $stderr.puts "left out #{path}: #{e.message.lines.first}"
   end
 
   # body is the first line of the class or module round the node.
@@ -186,5 +186,5 @@ require "rspec/autorun" if File.exist?(".rspec") || File.exist?("spec/spec_helpe
 Dir["{test,spec}/**/{test_*,spec_*,*_test,*_spec}.rb"].each do |test|
   require File.expand_path(test)
 rescue StandardError, ScriptError => e
-  warn "left out #{test}: #{e.message.lines.first}"
+  $stderr.puts "left out #{test}: #{e.message.lines.first}"
 end

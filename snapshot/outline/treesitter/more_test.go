@@ -42,6 +42,7 @@ func TestDeclarationsAmongMacrosAndErrors(t *testing.T) {
 		{"a.cc", "inline A::operator bool() const { return 1; }\n", "A.operator bool:1-1"},
 		{"a.rb", "class A::B\n  attr_reader :c\n  def self.d; end\nend\n", "A.B:1-4 A.B.c:2-2 A.B.d:3-3"},
 		{"a.php", "<?php\nnamespace A { class B { const C = 1; } }\nnamespace D { function e() {} }\n", "A:2-2 A.B:2-2 A.B.C:2-2 D:3-3 D.e:3-3"},
+		{"a.kt", "class A : Spec({\n  class B\n  it(\"\"\"\"a\"\"\"\")\n})\n@C(D) annotation class E\n", "A:1-4 A.B:2-2 E:5-5"},
 		{"a.kt", "class A(val b: Int) { fun c() {} }\n", "A:1-1 A.b:1-1 A.c:1-1"},
 	} {
 		assert.Equal(t, c.want, listing(languageOf(c.file), c.source))

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
-	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -69,10 +68,10 @@ func (p project) settings(file string) any {
 			}
 		case strings.HasPrefix(extension, ".json"):
 			if json.Unmarshal(text, &value) != nil { // it may have comments
-				return exported(slices.Concat([]byte("export default ("), text, []byte("\n)")))
+				return p.exported(slices.Concat([]byte("export default ("), text, []byte("\n)")))
 			}
 		default:
-			return exported(text)
+			return p.exported(text)
 		}
 		return value
 	})
@@ -86,10 +85,10 @@ type script struct {
 }
 
 // exported returns what a module exports by default.
-func exported(text []byte) any {
+func (p project) exported(text []byte) any {
 	parser := sitter.NewParser()
 	defer parser.Close()
-	if len(text) > maxScript || parser.SetLanguage(sitter.NewLanguage(typescript.LanguageTypescript())) != nil {
+	if len(text) > maxScript || parser.SetLanguage(sitter.NewLanguage(p.typescript())) != nil {
 		return computed{}
 	}
 	tree := parser.Parse(text, nil)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/needle/needle/internal/parsed"
 
@@ -23,8 +24,12 @@ type Node struct {
 	runners []nodeRunner
 }
 
-// NewNode returns the planner for some files.
-func NewNode(files parsed.Files) *Node { return &Node{newProject(files), nodeRunners()} }
+// NewNode returns the planner for some files. It reads their settings with TypeScript's grammar.
+func NewNode(files parsed.Files, typescript func() unsafe.Pointer) *Node {
+	p := newProject(files)
+	p.typescript = typescript
+	return &Node{p, nodeRunners()}
+}
 
 // A setup is how a project runs one file.
 type setup struct {

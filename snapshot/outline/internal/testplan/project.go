@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/needle/needle/internal/parsed"
 
@@ -29,6 +30,8 @@ const (
 type project struct {
 	files  parsed.Files
 	cached map[reading]any
+	// typescript is the grammar for scripts of settings. Only a Node project has one, so that no other links it.
+	typescript func() unsafe.Pointer
 }
 
 // A reading is a file, and the type of what was made of it.
@@ -37,7 +40,7 @@ type reading struct {
 	as   reflect.Type
 }
 
-func newProject(files parsed.Files) project { return project{files, map[reading]any{}} }
+func newProject(files parsed.Files) project { return project{files: files, cached: map[reading]any{}} }
 
 // existing returns the path of the first of some files that a folder has, or "".
 func (p project) existing(folder string, names ...string) string {

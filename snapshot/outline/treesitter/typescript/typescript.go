@@ -16,7 +16,9 @@ func Language() outline.Language {
 }
 
 // JavaScript returns JavaScript and JSX, with the same conventions.
-func JavaScript() outline.Language { return engine.JavaScript(grammar.LanguageTSX) }
+func JavaScript() outline.Language {
+	return engine.JavaScript(grammar.LanguageTypescript, grammar.LanguageTSX)
+}
 
 // Components returns the scripts of Vue and Svelte components. Each word of a template may be a use of its name.
 func Components() outline.Language {

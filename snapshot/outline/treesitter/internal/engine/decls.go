@@ -66,6 +66,11 @@ func (r *reader) class(name string, it item, in *scope) {
 	for _, component := range it.part("parameters").operands() {
 		r.field(component.part("name").lastName(), item{component, component, nil}.unwrap()[0], inner)
 	}
+	for _, heading := range it.all("heading") { // a base's constructor may be handed closures
+		code, closure := *inner, compose(aClosure, heading)
+		code.outer, code.item = inner, item{closure, closure, nil}
+		r.nested(heading, &code)
+	}
 	bodies := r.shapesIn(it.part("type"))
 	if bodies == nil {
 		bodies = it.all("body")

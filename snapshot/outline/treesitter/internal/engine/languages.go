@@ -32,18 +32,18 @@ func Notebooks(g Grammar) outline.Language {
 
 // TypeScript returns TypeScript and TSX.
 func TypeScript(typescript, tsx Grammar) outline.Language {
-	return newLanguage("typescript", ".ts .mts .cts .tsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages, typescript, tsx)
+	return newLanguage("typescript", ".ts .mts .cts .tsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages(typescript), typescript, tsx)
 }
 
 // JavaScript returns JavaScript and JSX.
-func JavaScript(tsx Grammar) outline.Language {
-	return newLanguage("javascript", ".js .mjs .cjs .jsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages, tsx)
+func JavaScript(typescript, tsx Grammar) outline.Language {
+	return newLanguage("javascript", ".js .mjs .cjs .jsx", "script", dialect{imports: scriptImports, finish: finishScript}, newPackages(typescript), tsx)
 }
 
 // Components returns the scripts of Vue and Svelte components.
 func Components(typescript, tsx Grammar) outline.Language {
 	d := dialect{imports: scriptImports, finish: finishComponent, extract: scripts}
-	return newLanguage("component", ".vue .svelte", "script", d, newPackages, typescript, tsx)
+	return newLanguage("component", ".vue .svelte", "script", d, newPackages(typescript), typescript, tsx)
 }
 
 // Java returns Java.

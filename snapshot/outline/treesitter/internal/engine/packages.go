@@ -30,8 +30,10 @@ type packageJSON struct {
 	Jest, Exports, Imports any
 }
 
-func newPackages(files parsed.Files, world claim.World) outline.Project {
-	return &packages{project: project{files, world}, Node: testplan.NewNode(files), aliases: map[string][]alias{}}
+func newPackages(typescript Grammar) func(parsed.Files, claim.World) outline.Project {
+	return func(files parsed.Files, world claim.World) outline.Project {
+		return &packages{project: project{files, world}, Node: testplan.NewNode(files, typescript), aliases: map[string][]alias{}}
+	}
 }
 
 func (*packages) Name(file string) string { return dotted(file, "index") }

@@ -93,6 +93,28 @@ func TestAFindingLastsAsLongAsWhatItCites(t *testing.T) {
 	p.recalls(needle.Ask(loopQuestion), newer.Answer)
 }
 
+func TestAFindingAboutAnotherPlatformRestsOnTheWholeDeclaration(t *testing.T) {
+	const source = "package a\n\nfunc logFile(own string) string {\n\tif own != \"\" {\n\t\treturn own\n\t}\n\treturn \"a.log\"\n}\n"
+	for _, cited := range []claim.Citation{{Path: "log_plan9.go", Line: 7}, {Path: "log_plan9.go", Symbol: "logFile"}} {
+		p := attach(t, needletest.FromMap(t, map[string]string{"log_plan9.go": source}), needle.Options{})
+		p.keep(claim.Proposal{Subject: about("where does the log go"), Answer: "a.log by default", Locations: []claim.Citation{cited}})
+		p.Write("log_plan9.go", source+"\nvar unrelated int\n")
+		p.recalls(needle.Ask("where does the log go"), "a.log by default")
+		p.Replace("log_plan9.go", "own != ", "own == ")
+		p.recalls(needle.Ask("where does the log go"))
+	}
+}
+
+func TestVendoredCodeIsNotSaidToBeGeneratedFromWhatItImports(t *testing.T) {
+	p := attach(t, needletest.FromMap(t, map[string]string{
+		"vendor/api/client.go": "// See types.go.\npackage api\n\nfunc Listen() {}\n",
+		"vendor/api/types.go":  "package api\n\n// Listen takes no options.\n",
+	}), needle.Options{})
+	result := p.resolve(needle.Locate("Listen"))
+	needletest.RequireEvidence(t, result, "vendor/api/client.go:Listen")
+	assert.NotContains(t, result.View, "generated from")
+}
+
 func TestACitedLineIsNotTakenForItsTwin(t *testing.T) {
 	const settings = "cache:\n  enabled: true\nlog:\n  enabled: true\n  level: 2\n"
 	p := attach(t, needletest.FromMap(t, map[string]string{"app.yaml": settings}), needle.Options{})

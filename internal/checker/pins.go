@@ -69,6 +69,9 @@ func pin(source *facts.Source, c claim.Citation) ([]certificate.Pin, error) {
 	} else if unit == nil || unit.Mode == snapshot.Symlink {
 		return nil, refused
 	}
+	if site := unbuilt(unit, c); site.Decl != nil {
+		return []certificate.Pin{pinDeclaration(query.Place{Site: site}, c.Line)}, nil
+	}
 	text := source.Text(unit.File)
 	lines := slices.Collect(bytes.Lines(text))
 	word := claim.Subject{Kind: claim.Symbol, Name: c.Symbol}.Word()
@@ -96,6 +99,37 @@ func pin(source *facts.Source, c claim.Citation) ([]certificate.Pin, error) {
 		}
 	}
 	return []certificate.Pin{{Ref: claim.Ref{Path: unit.Path, Line: line}, Extent: certificate.OfFile, Digest: digest.ID[certificate.Fact](unit.Digest)}}, nil
+}
+
+// unbuilt returns the one declaration that a citation means among those that this world does not
+// build, or a Site with no Decl. Of those around a line, it is the innermost.
+func unbuilt(unit *parsed.Unit, c claim.Citation) (found parsed.Site) {
+	for site := range unit.AllSites() {
+		switch {
+		case unit.Builds() && site.Builds() || site.Assigned:
+		case c.Line > 0 && site.Covers(c.Line):
+			found = site
+		case c.Line == 0 && strings.HasSuffix("."+site.FullName(), "."+c.Symbol):
+			if found.Decl != nil {
+				return parsed.Site{}
+			}
+			found = site
+		}
+	}
+	return found
+}
+
+// findDeclaration is [query.Find] for a declaration of any world.
+func findDeclaration(source *facts.Source, ref claim.Ref) (query.Place, error) {
+	at, err := query.Find(source, ref)
+	if unit := source.Unit(ref.Path); err != nil && unit != nil {
+		for site := range unit.AllSites() {
+			if site.Ref() == ref {
+				return query.Place{Site: site}, nil
+			}
+		}
+	}
+	return at, err
 }
 
 func pinDeclaration(at query.Place, line int) certificate.Pin {
@@ -222,7 +256,7 @@ func recheck(p certificate.Pin, source *facts.Source) Pinned {
 	}
 	same := false
 	if p.Extent == certificate.OfDeclaration {
-		at, err := query.Find(source, p.Ref)
+		at, err := findDeclaration(source, p.Ref)
 		if err != nil {
 			now.Change = err.Error()
 			return now

@@ -15,7 +15,7 @@ import (
 // Origin returns the file that a generated declaration is made from, and the first line there that
 // has the declaration's name in any style. The line is 0 if there is none.
 func (s *Source) Origin(site parsed.Site) (*parsed.Unit, int) {
-	if !s.Derived(site.Unit) {
+	if !s.generated(site.Unit) {
 		return nil, 0
 	}
 	for _, file := range slices.Concat(s.namedInHeader(site.Unit), s.schemasBeside(site.Unit)) {

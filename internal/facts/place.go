@@ -2,6 +2,7 @@ package facts
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"strings"
 
@@ -31,14 +32,14 @@ func place(u *parsed.Unit) {
 // What the repository's attributes say of it comes first.
 func (s *Source) Derived(unit *parsed.Unit) bool {
 	said, err := s.Linguist(unit.Path)
-	if s.err == nil {
-		s.err = err
-	}
-	if said.Generated == snapshot.Set || said.Vendored == snapshot.Set || unit.Foreign && said.Vendored != snapshot.Unset {
-		return true
-	}
-	if said.Generated == snapshot.Unset {
-		return false
+	s.err = cmp.Or(s.err, err)
+	return said.Vendored == snapshot.Set || unit.Foreign && said.Vendored != snapshot.Unset || s.generated(unit)
+}
+
+func (s *Source) generated(unit *parsed.Unit) bool {
+	said, err := s.Linguist(unit.Path)
+	if s.err = cmp.Or(s.err, err); said.Generated != snapshot.Unspecified {
+		return said.Generated == snapshot.Set
 	}
 	text := s.Text(unit.File)
 	head := bytes.ToLower(text[:min(len(text), 2048)])

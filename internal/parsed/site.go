@@ -52,6 +52,17 @@ func (u *Unit) Sites() iter.Seq[Site] {
 	}
 }
 
+// AllSites yields the declarations of every world, less the package clause.
+func (u *Unit) AllSites() iter.Seq[Site] {
+	return func(yield func(Site) bool) {
+		for i := 0; u.Outline != nil && i < len(u.Outline.Decls); i++ {
+			if decl := &u.Outline.Decls[i]; decl.Kind != outline.Module && !yield(Site{u, decl}) {
+				return
+			}
+		}
+	}
+}
+
 // Named returns the file's declarations of one name, whoever owns them.
 func (u *Unit) Named(name string) []Site {
 	if u.byName == nil {

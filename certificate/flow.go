@@ -50,8 +50,8 @@ func (d *flowDeriver) prove() {
 	if slices.ContainsFunc(d.Parts, func(p derivedPart) bool { return p.Failure != "" }) {
 		return
 	}
-	var ways []graph.Node
-	o := query.Origin(d.source, d.Subject, d.chosen[0])
+	var route []graph.Node
+	o := query.FlowSource(d.source, d.Subject, d.chosen[0])
 	for i, link := range flow.Prove(d.source, o, steps) {
 		switch {
 		case link.Disproved:
@@ -60,7 +60,7 @@ func (d *flowDeriver) prove() {
 			d.doubt(i, errors.New(link.Failure))
 		default:
 			d.step(i, steps[i].Site, link)
-			ways = append(ways, link.Ways...)
+			route = append(route, link.Route...)
 		}
 	}
 	d.callers(steps)
@@ -68,11 +68,11 @@ func (d *flowDeriver) prove() {
 	if query.IsValue(o.Site) && len(o.Storage) == 0 {
 		for _, use := range d.source.Uses(o.Site.Node()) {
 			if use.Certain() && d.inProgram(use.From) {
-				ways = append(ways, use.Name)
+				route = append(route, use.Name)
 			}
 		}
 	}
-	d.ways(ways)
+	d.route(route)
 }
 
 // step records a link, and all that it rests on.
@@ -234,8 +234,8 @@ func (d *deriver) implementations(part int, method graph.Node) {
 	d.depend(part, makers.sorted())
 }
 
-// ways makes a flow rest on how the declarations that it does not cite come to some nodes, and on what assigns to the fields among those.
-func (d *deriver) ways(nodes []graph.Node) {
+// route makes a flow depend on the context of some nodes in declarations that it does not cite, and on the writers of the fields among them.
+func (d *deriver) route(nodes []graph.Node) {
 	var sites, holders []parsed.Site
 	wanted := map[graph.Node]bool{}
 	for _, n := range nodes {
@@ -248,7 +248,7 @@ func (d *deriver) ways(nodes []graph.Node) {
 			}
 		}
 	}
-	// Only a new writer matters, since the present ones that count are on the way.
+	// Only a new writer matters, since the present ones that count are on the route.
 	for _, holder := range holders {
 		writers := Dependency{Question: Writers, About: "the object in " + holder.Ref().String()}
 		for _, e := range d.source.Uses(holder.Node()) {
@@ -259,18 +259,18 @@ func (d *deriver) ways(nodes []graph.Node) {
 		d.dependAll(writers.sorted())
 	}
 	for _, site := range sites {
-		way := Dependency{Question: DataFlow, About: site.Ref().String()}
-		for _, mark := range flow.Marks(d.source, site.Node(), func(n graph.Node) bool { return wanted[n] }) {
-			way.Answer = append(way.Answer, Fact{Ref: site.Ref(), Digest: mark})
+		dependency := Dependency{Question: DataFlow, About: site.Ref().String()}
+		for _, mark := range flow.Fingerprints(d.source, site.Node(), func(n graph.Node) bool { return wanted[n] }) {
+			dependency.Answer = append(dependency.Answer, Fact{Ref: site.Ref(), Digest: mark})
 		}
-		d.dependAll(way)
+		d.dependAll(dependency)
 	}
 }
 
-// remaining returns as much of a stored way as a declaration still has, in its order.
+// remaining returns as much of a stored route as a declaration still has, in its order.
 func (d Dependency) remaining(g *graph.Graph, site parsed.Site) Dependency {
 	kept := 0
-	for _, mark := range flow.Marks(g, site.Node(), graph.Node.Exists) {
+	for _, mark := range flow.Fingerprints(g, site.Node(), graph.Node.Exists) {
 		if kept < len(d.Answer) && d.Answer[kept].Digest == mark {
 			kept++
 		}

@@ -25,7 +25,7 @@ import (
 
 // Each archive starts with its cases, one to a line. These are proposals, and what must become of them:
 //
-//	flow, unproved or rejected SUBJECT | STEPS
+//	flow, unproved or rejected SUBJECT | STEPS [| a part of the reason]
 //	tests or untested SUBJECT | PATH:TEST
 //	location PATH:SYMBOL
 //	found SUBJECT | the steps that the validator finds by itself
@@ -99,6 +99,9 @@ func (s *scenario) play(t *testing.T, line string) {
 	case "unproved", "untested":
 		// It must be the link that fails, and not the subject.
 		assert.True(t, errors.As(err, new(*certificate.Unproved)) && !strings.HasPrefix(err.Error(), "subject"), "%s: %v", line, err)
+		if len(fields) > 2 {
+			assert.ErrorContains(t, err, fields[2], line)
+		}
 	case "rejected":
 		assert.True(t, errors.As(err, new(*certificate.Rejection)) && strings.Contains(err.Error(), fields[2]), "%s: %v", line, err)
 	default:

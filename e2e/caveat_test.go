@@ -15,8 +15,8 @@ func TestAStepThatIsNotHandedTheSettingSaysSo(t *testing.T) {
 	archive, err := os.ReadFile("../certificate/testdata/loose.txtar")
 	require.NoError(t, err)
 	for _, c := range []struct{ option, field, last, caveat string }{
-		{"--reverse", "Reverse", "flip", "is tied to --reverse only by a condition on its call"},
-		{"--port", "Port", "fetch", "is tied to --port only by a value that this has a part in"},
+		{"--reverse", "Reverse", "flip", "is not passed --reverse, but is called under a condition on it"},
+		{"--port", "Port", "fetch", "gets only a value that is computed from --port and others"},
 		{"--port", "Port", "join", ""},
 	} {
 		n := needletest.Open(t, needletest.FromTxtar(t, string(archive)).Dir, nil)

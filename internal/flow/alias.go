@@ -46,7 +46,7 @@ func (s *search) alias(written, read *pointsTo) aliasing {
 	}
 	a := aliasing{route: slices.Concat(read.route(allocs), written.route(written.allocs))}
 	switch {
-	case written == decoded && (len(allocs) > 0 && s.origin.Plain || slices.ContainsFunc(allocs, s.mayDecode)):
+	case written == decoded && (len(allocs) > 0 && s.source.IsVariable || slices.ContainsFunc(allocs, s.mayDecode)):
 		a.relation = min(traced, read.weakest)
 	case external && (written.open() || s.arrives(written.allocs, read)) || written.open() && s.arrives(allocs, written):
 		a.relation = min(assumed, read.weakest)
@@ -95,7 +95,7 @@ func (s *search) accesses(written *pointsTo, object place, field string, calls [
 	if all[0].relation == distinct {
 		return nil
 	}
-	if function.Op() != outline.Func || len(calls) == maxSplits || !read.dead && len(read.allocs)+len(read.unknown)+len(read.uncalled) < 2 {
+	if function.Op() != outline.Func || len(calls) == maxSplits || !read.dead && read.count() < 2 {
 		return all
 	}
 	callers, _, open := s.callersOf(function, nil)

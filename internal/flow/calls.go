@@ -13,8 +13,8 @@ func hasCode(function node) bool {
 	return function.Op() == outline.Func && !function.Unit.Builtin && !function.Has(outline.Macro|outline.Broken) && function.Kid(outline.FuncBody).Exists()
 }
 
-// resolve returns what a name certainly refers to. In a step it may also be the one member
-// that the name is seen to lead to on some way, by types or by what its object is made from.
+// resolve returns what a name certainly refers to. In a step, that may also be the only
+// member that the receiver's possible types, or its allocation sites, have under the name.
 func (s *search) resolve(name node) node {
 	targets, open := s.Targets(name)
 	switch {
@@ -41,18 +41,18 @@ func (s *search) memberOf(objects []node, name string) (def node) {
 	return def
 }
 
-// Runs returns the one method that a call certainly runs, given what its receiver is made from, or the zero Node.
+// Runs returns the one method that a call certainly runs, given its receiver's allocation sites, or the zero Node.
 func Runs(g *graph.Graph, call graph.Node) graph.Node {
-	s := newSearch(g, Origin{Site: call.Within()}, nil)
+	s := newSearch(g, Source{Site: call.Within()}, nil)
 	if made := s.traceValue(s.argument(call, node{}, node{})); !made.open() {
 		return s.memberOf(made.allocs, call.Kid(0).Text())
 	}
 	return node{}
 }
 
-// callees returns the functions that a call is seen to run: the one that it names, those that
-// override that in an object which may come to it, or those that the value it calls is made from.
-func (s *search) callees(call node) (functions []node, trace Trace) {
+// callees returns the functions that a call may run: the one that it names, the overrides
+// that its receiver may have, or the functions that a called value points to.
+func (s *search) callees(call node) (functions []node, trace Basis) {
 	callee, named := call.Kid(0), s.Callee(call)
 	target := s.resolve(callee)
 	if !named.Exists() && target.Op() == outline.Func && !target.Has(outline.Getter) {
@@ -61,7 +61,7 @@ func (s *search) callees(call node) (functions []node, trace Trace) {
 	if named.Text() == "" && !named.Has(outline.Constructor) && (callee.Op() == outline.Index || target.Exists() && target.Op() != outline.Class && !target.Unit.Builtin) {
 		made := s.traceValue(callee)
 		functions = slices.DeleteFunc(slices.Clone(made.allocs), func(n node) bool { return !hasCode(n) })
-		return functions, Trace{Ways: made.route(functions)}
+		return functions, Basis{Route: made.route(functions)}
 	}
 	if hasCode(named) {
 		functions = append(functions, named)
@@ -84,7 +84,7 @@ func (s *search) callees(call node) (functions []node, trace Trace) {
 			functions = append(functions, method)
 		}
 	}
-	return functions, Trace{Dispatched: []node{named}, Ways: objects.route(objects.allocs)}
+	return functions, Basis{Dispatched: []node{named}, Route: objects.route(objects.allocs)}
 }
 
 // receivers traces the object that a method is called on.
@@ -103,45 +103,45 @@ func (s *search) dispatches(objects *pointsTo, method node, unknown bool) bool {
 	})
 }
 
-// passed follows the value into a call that it is an argument of, or is called by.
+// passed propagates a fact from an argument, or a callee, into its call.
 func (s *search) passed(f *fact, call, argument node) {
 	if argument.IsFirst() {
-		f.acts = true
+		f.consumed = true
 		s.add(f.to(call))
 		return
 	}
 	if field := s.Filled(argument); field.Site().Decl != nil && !field.Has(outline.Field) {
-		s.keep(f, field, argument)
+		s.storeField(f, field, argument)
 		return
 	}
-	first, rest, _ := strings.Cut(f.key, "/")
+	first, rest, _ := strings.Cut(f.path, "/")
 	functions, trace := s.callees(call)
 	if class := s.Target(call.Kid(0)); argument.Has(outline.Keyed) && len(functions) == 0 && class.Op() == outline.Class {
 		for _, field := range s.Member(class, first) {
-			s.keep(f.to(f.at).keyed(rest), field, argument)
+			s.storeField(f.to(f.at).within(rest), field, argument)
 		}
 	}
 	entered := false
 	for _, function := range functions {
 		next := f.to(f.at)
-		next.Trace = trace
+		next.Basis = trace
 		param := s.Parameter(argument, function)
 		switch {
 		case argument.Has(outline.Keyed): // the key says which parameter it fills
 			if i := slices.IndexFunc(graph.Parameters(function), func(p node) bool { return p.Kid(outline.LetPattern).Text() == first }); i >= 0 {
-				param, next.key = graph.Parameters(function)[i], rest
+				param, next.path = graph.Parameters(function)[i], rest
 			}
 		case param.Has(outline.Keyed):
-			next.key = argument.Text() + "/" + f.key
+			next.path = argument.Text() + "/" + f.path
 		case param.Has(outline.Variadic) && !s.typed(param):
-			continue // among any number of values of any type, it is only something to print
+			continue // an untyped variadic argument is taken to be only printed
 		}
 		if entered = entered || param.Exists(); param.Exists() {
 			s.enter(next, call, function, param)
 		}
 	}
 	if !entered {
-		s.opaque(f, call, argument)
+		s.external(f, call, argument)
 	}
 }
 
@@ -155,16 +155,16 @@ func (s *search) typed(param node) bool {
 	return false
 }
 
-// opaque follows the value through a call whose code is not read. Its result has a part of the value, and so may its receiver.
-func (s *search) opaque(f *fact, call, argument node) {
+// external propagates a fact through a call whose code is not analysed: to its result, and perhaps its receiver.
+func (s *search) external(f *fact, call, argument node) {
 	receiver := call.Kid(0).Kid(0)
 	if call.Kid(0).Op() != outline.Select {
 		receiver = node{}
 	}
-	f.acts = f.key == "" && !call.Has(outline.Implicit)
+	f.consumed = f.path == "" && !call.Has(outline.Implicit)
 	if callee := s.Callee(call); callee.Exists() && !callee.Unit.Builtin && !callee.Has(outline.Macro) ||
 		receiver.Exists() && !call.Has(outline.Implicit) && !s.Known(call.Kid(0)) && slices.ContainsFunc(s.Namesakes(call.Kid(0)), hasCode) {
-		return // it is the repository's code, and what that does is not known
+		return // the callee may be the repository's, but is not resolved
 	}
 	next := f.to(call)
 	next.mixing = next.mixing || slices.ContainsFunc(append(call.From(1), receiver), func(other node) bool { return other != argument && !isConstant(other) })
@@ -172,50 +172,50 @@ func (s *search) opaque(f *fact, call, argument node) {
 	// A collection keeps what it is passed. So may a local of unknown type, where only a read by the same key would find that.
 	class := s.Class(receiver)
 	if call.Parent().Op() == outline.Block && (class.Exists() && class.Unit.Builtin && class.Text() != class.Unit.String ||
-		!class.Exists() && f.key != "" && receiver.Binding().Exists()) {
-		key := f.key
+		!class.Exists() && f.path != "" && receiver.Binding().Exists()) {
+		key := f.path
 		if name := call.Kid(1); name != argument && name.Op() == outline.String {
 			key = name.Text() + "/" + key
 		}
-		s.storeIn(f.to(f.at).keyed(key), receiver)
+		s.storeIn(f.to(f.at).within(key), receiver)
 	}
 }
 
-// calledOn follows the value into a method that is called on what has it.
+// calledOn propagates a fact from a receiver into its method.
 func (s *search) calledOn(f *fact, call node) {
 	functions, trace := s.callees(call)
 	for _, method := range functions {
 		next := f.to(f.at)
-		next.Trace = trace
+		next.Basis = trace
 		s.enter(next, call, method, graph.Receiver(method))
 	}
-	first, rest, _ := strings.Cut(f.key, "/")
+	first, rest, _ := strings.Cut(f.path, "/")
 	switch {
-	case len(functions) > 0 && f.key != "":
-	case f.key == "":
-		f.acts = !call.Has(outline.Implicit)
+	case len(functions) > 0 && f.path != "":
+	case f.path == "":
+		f.consumed = !call.Has(outline.Implicit)
 		s.add(f.to(call))
-		for _, closure := range call.From(1) { // it is handed a part of its receiver
+		for _, closure := range call.From(1) { // it is passed an element of the receiver
 			for _, param := range graph.Parameters(closure) {
 				s.store(f, param.Kid(outline.LetPattern))
 			}
 		}
 	case call.Kid(1).Op() == outline.String && call.Kid(1).Text() == first:
-		s.add(s.member(f, call).keyed(rest))
+		s.add(s.member(f, call).within(rest))
 	case len(call.From(1)) == 0: // it unwraps, copies or iterates
 		s.add(f.to(call))
 	}
 }
 
-// enter gives the value to a parameter of a function, from which a result goes back to one call.
+// enter taints a parameter, in the context of one call.
 func (s *search) enter(f *fact, call, function, param node) {
 	if !f.call.allows(call) {
 		return
 	}
-	inside := f.to(f.at).settled().named(function.Text())
+	inside := f.to(f.at).countMix().named(function.Text())
 	inside.call = s.push(call, function, f.call)
 	if param.Site().Decl != nil {
-		s.keep(inside, param, param)
+		s.storeField(inside, param, param)
 	}
 	if param.Exists() {
 		s.store(inside, param.Kid(outline.LetPattern))
@@ -228,29 +228,29 @@ func (s *search) enter(f *fact, call, function, param node) {
 	}
 }
 
-// returned follows a function's result: to the call that the value came in by, or else to every one.
+// returned propagates a function's result to the caller in its context, or else to every caller.
 func (s *search) returned(f *fact, function node) {
 	if f.call != nil && f.call.function == function {
-		back := f.to(f.call.call).settled().named(function.Text())
+		back := f.to(f.call.call).countMix().named(function.Text())
 		back.call = f.call.outer
 		s.add(back)
 		return
 	}
-	if handed := function.Parent(); handed.Op() == outline.Call && !hasCode(s.Callee(handed)) {
-		s.add(f.to(handed)) // a dependency gives back what its callback does
+	if outer := function.Parent(); outer.Op() == outline.Call && !hasCode(s.Callee(outer)) {
+		s.add(f.to(outer)) // a dependency is taken to return its callback's result
 		return
 	}
-	calls, ways, _ := s.callersOf(function, nil)
+	calls, route, _ := s.callersOf(function, nil)
 	for _, call := range calls {
-		back := f.to(call).settled().named(function.Text())
-		back.call, back.Ways = nil, ways
+		back := f.to(call).countMix().named(function.Text())
+		back.call, back.Route = nil, route
 		s.add(back)
 	}
 }
 
-// callersOf returns the calls that are seen to run a function, with the code that takes it to those which
-// call it as a value. If it is open, there may be others. If some frames have the function, theirs is the only one.
-func (s *search) callersOf(function node, frames *frame) (calls, ways []node, open bool) {
+// callersOf returns the calls of a function, and the expressions that pass it on as a value.
+// If it is open, there may be other calls. If the frames have the function, their call is the only one.
+func (s *search) callersOf(function node, frames *frame) (calls, route []node, open bool) {
 	if entered := frames.find(function); entered != nil {
 		return []node{entered.call}, nil, false
 	}
@@ -273,26 +273,26 @@ func (s *search) callersOf(function node, frames *frame) (calls, ways []node, op
 			values = append(values, use.Name)
 		}
 	}
-	through, ways, lost := s.forward(values, true)
-	return append(calls, through...), append(ways, others...), open || lost
+	through, route, lost := s.forward(values, true)
+	return append(calls, through...), append(route, others...), open || lost
 }
 
-// leadUp returns the code that leads to a function through the few callers above it.
+// callChain returns the calls that lead to a function, while each level has few callers.
 // It is dead if the program names the function, and no call of it can run.
-func (s *search) leadUp(function node, levels int) (ways []node, dead bool) {
+func (s *search) callChain(function node, levels int) (route []node, dead bool) {
 	if function.Op() != outline.Func || levels == 0 {
 		return nil, false
 	}
-	calls, ways, open := s.callersOf(function, nil)
+	calls, route, open := s.callersOf(function, nil)
 	if len(calls) > levels {
 		return nil, false
 	}
-	dead = !open && len(calls)+len(ways) > 0
+	dead = !open && len(calls)+len(route) > 0
 	for _, call := range calls {
-		above, never := s.leadUp(call.Within().Node(), levels-1)
-		ways, dead = append(append(ways, call), above...), dead && (never || s.isDead(call))
+		above, never := s.callChain(call.Within().Node(), levels-1)
+		route, dead = append(append(route, call), above...), dead && (never || s.isDead(call))
 	}
-	return ways, dead
+	return route, dead
 }
 
 // argument returns what a call passes for a parameter, or for the receiver if that is missing.

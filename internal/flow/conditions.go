@@ -8,8 +8,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// decide follows the value into what a condition or a choice on it controls.
-func (s *search) decide(f *fact, statement node) {
+// branch propagates a fact from a condition to the code that is control-dependent on it.
+func (s *search) branch(f *fact, statement node) {
 	subject := f.at.IsFirst() && statement.Op() != outline.Case || statement.Op() == outline.Case && statement.Kid(1) == f.at
 	if !subject {
 		if statement.Op() == outline.Case {
@@ -18,14 +18,14 @@ func (s *search) decide(f *fact, statement node) {
 		s.add(f.to(statement)) // it is the value of a branch
 		return
 	}
-	f.acts = f.acts || f.key == ""
-	// A condition is too loose a tie to be followed in code that nobody has cited.
-	decides := f.key == "" && f.mixes == 0 && f.uncited == 0 && f.step >= 0
+	f.consumed = f.consumed || f.path == ""
+	// Control dependence is followed only in the cited steps.
+	decides := f.path == "" && f.mixes == 0 && f.uncited == 0 && f.step >= 0
 	for _, branch := range statement.From(1) {
 		if statement.Op() == outline.Switch {
 			s.store(f, branch.Kid(0))
 		}
-		// The next test of a chain is about something else.
+		// An else-if has a condition of its own.
 		if decides && !f.controlled && branch != f.at && (branch.Op() != outline.If || !branch.IsLast()) && !s.decided.Contains(branch) {
 			s.decided = branch
 			s.control(f, branch, false)
@@ -38,7 +38,7 @@ func (s *search) decide(f *fact, statement node) {
 	}
 }
 
-// control follows the value into what some code stores and calls, which it decides to run.
+// control taints what a branch stores and returns, and the steps that it calls.
 func (s *search) control(f *fact, code node, whole bool) {
 	for n := range code.Walk() {
 		next := f.to(n)
@@ -55,30 +55,30 @@ func (s *search) control(f *fact, code node, whole bool) {
 				s.add(next)
 			}
 		case outline.Name, outline.Select:
-			s.caused(next, n, whole)
+			s.controlledCall(next, n, whole)
 		}
 	}
 }
 
-// caused notes a step that is called, or handed on, because of the value.
-func (s *search) caused(f *fact, name node, whole bool) {
+// controlledCall taints a step that a branch calls or passes on.
+func (s *search) controlledCall(f *fact, name node, whole bool) {
 	if !slices.ContainsFunc(s.steps, func(step Step) bool {
 		return step.Site.Name == name.Text() || step.Site.Node().Has(outline.Constructor) && strings.HasSuffix("."+step.Site.Owner, "."+name.Text())
 	}) {
 		return
 	}
-	functions, trace := []node{s.Target(name)}, Trace{}
+	functions, trace := []node{s.Target(name)}, Basis{}
 	if call := graph.CallOf(name); call.Exists() {
 		functions, trace = s.callees(call)
 	}
 	for _, function := range functions {
-		// A condition ties only the very next step.
+		// Control dependence links only the next step.
 		next := f.step+1 < len(s.steps) && s.steps[f.step+1].Site.Node() == function
 		if function.Op() != outline.Func || s.stepAt(function) < 0 || !whole && !next {
 			continue
 		}
 		runs := f.to(function).named(function.Text())
-		runs.guarded, runs.Trace = !whole, trace
+		runs.guarded, runs.Basis = !whole, trace
 		runs.whole = whole
 		s.add(runs)
 	}

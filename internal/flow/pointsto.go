@@ -68,6 +68,9 @@ func (p *pointsTo) open() bool {
 	return len(p.unknown)+len(p.uncalled) > 0 || len(p.allocs) == 0 && !p.dead
 }
 
+// count returns the number of places that the value comes from.
+func (p *pointsTo) count() int { return len(p.allocs) + len(p.unknown) + len(p.uncalled) }
+
 // passes reports whether the value passes through an expression, in a calling context.
 func (p *pointsTo) passes(n node, frames *frame) bool {
 	return slices.ContainsFunc(p.visited[n], frames.agrees)
@@ -105,10 +108,13 @@ func (s *search) trace(q query) *pointsTo {
 		} else if t.visit(); i < maxTraced {
 			t.back()
 		} else {
-			t.lose()
+			t.giveUp()
 		}
 	}
 	s.nested--
+	if t.merged && t.count() > 1 {
+		t.weakest = min(t.weakest, assumed)
+	}
 	s.traced[q] = t.pointsTo
 	return t.pointsTo
 }
@@ -125,6 +131,8 @@ type tracer struct {
 	query query
 	queue []place
 	now   place
+	// merged is set if a field of an unknown object was taken to have what is stored in that of any.
+	merged bool
 }
 
 func (t *tracer) visit() { t.visited[t.now.at] = append(t.visited[t.now.at], t.now.frames) }
@@ -135,7 +143,7 @@ func (t *tracer) via(n node) {
 	t.visit()
 }
 
-func (t *tracer) lose() { t.unknown = append(t.unknown, t.now.at) }
+func (t *tracer) giveUp() { t.unknown = append(t.unknown, t.now.at) }
 
 // allocated notes an allocation site. A field that it has through an embedded one is in another object.
 func (t *tracer) allocated() {
@@ -156,7 +164,7 @@ func (t *tracer) from(n node) { t.fromPart(n, t.now.position) }
 func (t *tracer) fromPart(n node, position int) {
 	switch p := (place{n, position, t.now.frames}); {
 	case !n.Exists():
-		t.lose()
+		t.giveUp()
 	case t.isDead(n):
 		t.dead = true
 	default:
@@ -196,7 +204,7 @@ func (t *tracer) back() {
 	case op == outline.Tuple:
 		t.fromPart(n.Kid(position), whole)
 	case op == outline.Index:
-		t.lose() // more may be stored in it
+		t.giveUp() // more may be stored in it
 		t.fromPart(n.Kid(0), element)
 	case op == outline.Unary, op == outline.Cast:
 		t.from(n.Kid(0))
@@ -213,7 +221,7 @@ func (t *tracer) back() {
 	case op == outline.Call:
 		t.result(n)
 	default:
-		t.lose()
+		t.giveUp()
 	}
 }
 
@@ -232,7 +240,7 @@ func (t *tracer) named(n node) {
 		t.returned(n, def)
 	case def.Has(outline.Variant): // it has no fields, as it is not called
 	default:
-		t.lose()
+		t.giveUp()
 	}
 }
 
@@ -252,7 +260,7 @@ func (t *tracer) field(def node) {
 			t.fromPart(read.at.Kid(0), whole)
 		}
 		if !inline {
-			t.lose()
+			t.giveUp()
 		}
 	} else if !filled {
 		t.dead = true
@@ -283,7 +291,7 @@ func (t *tracer) stored(def node, owner *pointsTo) (writable, filled bool) {
 		switch {
 		case !t.inProgram(use.From):
 		case !use.Certain() || use.Name.Parent().Has(outline.Mutable):
-			t.lose()
+			t.giveUp()
 		case graph.Writes(use.Name):
 			fill(use.Name, t.written, use.Name)
 		default: // it fills the field by its position
@@ -295,9 +303,9 @@ func (t *tracer) stored(def node, owner *pointsTo) (writable, filled bool) {
 
 // contexts returns the calling contexts in which a write of a field may be to one of some objects.
 func (t *tracer) contexts(write, field node, owner *pointsTo) []*frame {
-	s := t.search
-	object, has := s.objectWritten(write, field)
+	object, has := t.objectWritten(write, field)
 	if !has || owner == nil || len(owner.unknown) > 0 {
+		t.merged = t.merged || has && owner != nil
 		return []*frame{nil}
 	}
 	if op := object.at.Op(); (op == outline.Record || op == outline.Call) && !owner.open() {
@@ -305,7 +313,7 @@ func (t *tracer) contexts(write, field node, owner *pointsTo) []*frame {
 	}
 	candidates, function := []*frame{nil}, write.Within().Node()
 	if function.Op() == outline.Func {
-		if calls, _, open := s.callersOf(function, nil); !open && len(calls) > 0 && len(calls) <= maxContexts {
+		if calls, _, open := t.callersOf(function, nil); !open && len(calls) > 0 && len(calls) <= maxContexts {
 			candidates = nil
 			for _, call := range calls {
 				outers := owner.visited[call]
@@ -313,14 +321,14 @@ func (t *tracer) contexts(write, field node, owner *pointsTo) []*frame {
 					outers = []*frame{nil}
 				}
 				for _, outer := range outers {
-					candidates = append(candidates, s.push(call, function, outer))
+					candidates = append(candidates, t.push(call, function, outer))
 				}
 			}
 		}
 	}
 	return slices.DeleteFunc(candidates, func(frames *frame) bool {
 		object.frames = frames
-		relation := s.alias(s.trace(query{start: object, field: field.Text(), writes: true}), owner).relation
+		relation := t.alias(t.trace(query{start: object, field: field.Text(), writes: true}), owner).relation
 		if relation == unreached {
 			t.weakest = unreached
 		}
@@ -371,14 +379,14 @@ func (t *tracer) matched(pattern node) {
 // parameter traces what a function's callers pass for a parameter, or else for its receiver.
 func (t *tracer) parameter(function, param node) {
 	if function.Op() != outline.Func {
-		t.lose()
+		t.giveUp()
 		return
 	}
 	now := t.now
 	calls, route, open := t.callersOf(function, now.frames)
 	switch {
 	case open:
-		t.lose()
+		t.giveUp()
 	case len(calls)+len(route) == 0:
 		t.uncalled = append(t.uncalled, now.at)
 	case len(calls) == 0:
@@ -423,7 +431,7 @@ func (t *tracer) result(call node) {
 	case callee.Op() == outline.Func && callee.Site().Decl != nil && !callee.Unit.Builtin: // an interface's method
 		methods, _ := t.callees(call)
 		if len(methods) == 0 || t.receivers(call, callee).open() {
-			t.lose()
+			t.giveUp()
 		}
 		for _, method := range methods {
 			t.returned(call, method)
@@ -434,7 +442,7 @@ func (t *tracer) result(call node) {
 		t.from(object)
 	default:
 		// It may be any of its arguments.
-		t.lose()
+		t.giveUp()
 		for _, passed := range append(arguments, object) {
 			if t.Classes(passed) != nil {
 				t.fromPart(passed, whole)
@@ -447,7 +455,7 @@ func (t *tracer) result(call node) {
 func (t *tracer) returned(call, function node) {
 	values := graph.Returns(function)
 	if len(values) == 0 { // its results have names
-		t.lose()
+		t.giveUp()
 	}
 	defer func(now place) { t.now = now }(t.now)
 	t.now.frames = t.push(call, function, t.now.frames)

@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 
@@ -20,97 +19,99 @@ const (
 	maxUncited = 4
 	// maxMixes is how often the value may be combined with others, between two steps, and still count.
 	maxMixes = 1
-	maxKeys  = 3
+	maxPath  = 3
 	// maxLevels is how far up the callers of a step are followed, and how many it may have for that.
 	maxLevels = 3
 )
 
-// A fact says that a node has the value.
+// A fact says that a node is tainted.
 type fact struct {
 	at   node
 	from *fact
-	// key is the path to the value inside what the node has, with a slash after each part. It is empty for the value itself.
-	key string
-	// call is the one that the node's function was entered by, if any.
+	// path is the access path from the node to the value, with a slash after each part. It is empty for the value itself.
+	path string
+	// call is the calling context.
 	call *frame
 	// reader is the context in which the value was last read from a field.
 	reader *frame
 	// via is the name by which the value came into the node's declaration.
 	via string
-	// mixes counts the times, since the last step, that the value was stored or passed together with others.
-	// mixing says that it now is with some, and mixed that it ever was.
+	// mixes counts the times, since the last step, that the value was combined with others and then stored or passed.
+	// mixing says that the current expression combines it, and mixed that any did.
 	mixes         int
 	mixing, mixed bool
-	// guarded marks a function that only runs because of the value, and controlled a value that it only selects.
+	// guarded marks a call, and controlled a value, that is only control-dependent on the value.
 	guarded, controlled bool
 	// alias is the least sure relation between an object that the value was stored in and one that it was read from.
 	alias relation
-	// write is set for a field or a variable whose readers are yet to be found. It is the one that stored the value, if any.
+	// write is set on a queued field or variable whose reads are yet to be found. It is the write that tainted it, if any.
 	write *node
-	// whole marks a function that a subject which is itself code calls.
+	// whole marks a function that is called by a source which is code.
 	whole bool
-	// acts is set if the code does more with the value than pass it on.
-	acts bool
-	// step is the last step that the value was in. It is -1 until the value has come by the first.
+	// consumed is set if the code does more with the value than pass it on.
+	consumed bool
+	// step is the last step that the value passed through, or -1 before the first.
 	step int
-	// uncited counts the declarations since then, and detours all those and the steps that were passed over.
+	// uncited counts the functions since then, and detours all such functions and skipped steps.
 	uncited, detours int
-	Trace
+	Basis
 }
 
 type search struct {
 	*graph.Graph
-	origin Origin
+	source Source
 	steps  []Step
-	// admitted is the last step that the search may enter. It waits at the later ones.
+	// admitted is the last step that the search may enter. Facts in later ones are waiting.
 	admitted int
 
-	facts, waiting []*fact
-	queues         [maxUncited + 2][]*fact
-	seen           map[state]int // the lowest cost of each
-	carriers       map[node]bool
-	entire         map[node]bool // the functions that are wholly the subject's doing
-	decided        node          // the last branch whose code was followed
-	unreachable    map[node]bool
-	traced         map[query]*pointsTo
-	nested         int // the traces that are under way
-	spreads        map[node]spread
-	frames         map[frame]*frame
-	// cut is set if a bound kept the search from going on.
-	cut bool
+	facts, waiting   []*fact
+	queues           [maxUncited + 2][]*fact
+	seen             map[state]int // the lowest cost of each
+	carriers         map[node]bool
+	taintedFunctions map[node]bool // the functions that a source which is code calls
+	decided          node          // the last branch whose code was followed
+	unreachable      map[node]bool
+	traced           map[query]*pointsTo
+	nested           int // the traces that are under way
+	spreads          map[node]spread
+	frames           map[frame]*frame
+	// unaliased has the reads of a field that contains the value in other objects.
+	unaliased []node
+	// truncated is set if a bound kept the search from going on.
+	truncated bool
 }
 
 type state struct {
 	at, call node
-	key      string
+	path     string
 }
 
-func newSearch(g *graph.Graph, origin Origin, steps []Step) *search {
-	s := &search{Graph: g, origin: origin, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
-		entire: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*pointsTo{},
+func newSearch(g *graph.Graph, source Source, steps []Step) *search {
+	s := &search{Graph: g, source: source, steps: steps, seen: map[state]int{}, carriers: map[node]bool{},
+		taintedFunctions: map[node]bool{}, unreachable: map[node]bool{}, traced: map[query]*pointsTo{},
 		spreads: map[node]spread{}, frames: map[frame]*frame{}}
-	start := &fact{at: origin.At, alias: traced, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
-	for _, def := range origin.Storage {
+	start := &fact{at: source.At, alias: traced, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
+	for _, def := range source.Storage {
 		if def.Op() == outline.Bind {
 			s.store(start, def)
-		} else if write := s.definingWrite(def); write.Exists() || !slices.ContainsFunc(origin.Handlers, node.Exists) {
-			s.keep(start, def, write) // or else the handler passes the value to a setter
+		} else if write := s.definingWrite(def); write.Exists() || !slices.ContainsFunc(source.Handlers, node.Exists) {
+			s.storeField(start, def, write) // or else the handler passes the value to a setter
 		}
 	}
-	for _, value := range origin.Values {
+	for _, value := range source.Values {
 		if s.isParsed(value) {
-			s.add(s.member(start, value).named(origin.Name))
+			s.add(s.member(start, value).named(source.Name))
 		}
 	}
-	for _, result := range origin.Results {
-		s.add(start.to(result).keyed(origin.Member + "/").named(origin.Name))
+	for _, result := range source.Results {
+		s.add(start.to(result).within(source.Member + "/").named(source.Name))
 	}
-	for _, handler := range origin.Handlers {
-		s.handle(start, handler)
+	for _, handler := range source.Handlers {
+		s.taintHandler(start, handler)
 	}
-	for n := range origin.At.Walk() {
-		if origin.Whole && (n.Op() == outline.Func && n.Text() != "" || n == origin.At) {
-			s.wholly(start, n)
+	for n := range source.At.Walk() {
+		if source.IsCode && (n.Op() == outline.Func && n.Text() != "" || n == source.At) {
+			s.taintFunction(start, n)
 		}
 	}
 	return s
@@ -123,12 +124,12 @@ func (s *search) isParsed(read node) bool {
 		return true
 	}
 	object := s.trace(query{start: place{at: read.Kid(0), position: whole}, field: KeyOf(read), after: &pointsTo{}})
-	return slices.ContainsFunc(slices.Concat(object.allocs, object.unknown, object.uncalled), func(n node) bool { return !slices.Contains(s.origin.Blanks, n) })
+	return slices.ContainsFunc(slices.Concat(object.allocs, object.unknown, object.uncalled), func(n node) bool { return !slices.Contains(s.source.Blanks, n) })
 }
 
-// definingWrite returns the name by which the definition itself hands a field over to be written, if it does.
+// definingWrite returns the write of a field in the definition itself, such as the address that it passes, or the zero Node.
 func (s *search) definingWrite(def node) node {
-	for _, code := range append(slices.Clone(s.origin.Handlers), s.origin.At.Above(outline.Assign, outline.Case, outline.Block)) {
+	for _, code := range append(slices.Clone(s.source.Handlers), s.source.At.Above(outline.Assign, outline.Case, outline.Block)) {
 		for n := range code.WithText(def.Text()) {
 			if graph.Writes(n) && s.Target(n) == def {
 				return n
@@ -138,8 +139,8 @@ func (s *search) definingWrite(def node) node {
 	return node{}
 }
 
-// handle takes what some code stores and passes for the value, since it runs only when that is given.
-func (s *search) handle(f *fact, handler node) {
+// taintHandler taints what a handler stores and passes, since it runs only when the subject is given.
+func (s *search) taintHandler(f *fact, handler node) {
 	for n := range handler.Walk() {
 		switch parent := n.Parent(); {
 		case parent.Op() == outline.Assign && !n.IsFirst() && parent.Text() == "", parent.Op() == outline.Pair && !n.IsFirst():
@@ -147,29 +148,29 @@ func (s *search) handle(f *fact, handler node) {
 		case parent.Op() == outline.Call && !n.IsFirst() && parent.Parent().Op() == outline.Block:
 			s.add(f.to(n))
 		case n.Op() == outline.Name || n.Op() == outline.Select:
-			s.caused(f, n, false)
+			s.controlledCall(f, n, false)
 		}
 	}
 }
 
-// wholly takes all that a function does and gives for the subject's.
-func (s *search) wholly(f *fact, function node) {
-	s.entire[function] = true
+// taintFunction taints all that a function stores, calls and returns.
+func (s *search) taintFunction(f *fact, function node) {
+	s.taintedFunctions[function] = true
 	s.control(f, function.Kid(outline.FuncBody), true)
 	for _, value := range graph.Returns(function) {
 		s.add(f.to(value))
 	}
 }
 
-// to returns the fact that the same value is at another node.
+// to returns the fact that the taint has moved to another node.
 func (f *fact) to(at node) *fact {
 	next := *f
-	next.at, next.from, next.via, next.Trace = at, f, "", Trace{}
-	next.guarded, next.whole, next.acts, next.write = false, false, false, nil
+	next.at, next.from, next.via, next.Basis = at, f, "", Basis{}
+	next.guarded, next.whole, next.consumed, next.write = false, false, false, nil
 	return &next
 }
 
-// member is to, for a member or an element that the value is kept in under its name.
+// member is like to, for a read of a member or an element by name.
 func (s *search) member(f *fact, access node) *fact {
 	next := f.to(access)
 	if s.Target(access).Site().Decl == nil && KeyOf(access) != "" {
@@ -190,17 +191,17 @@ func KeyOf(access node) string {
 
 func (f *fact) named(via string) *fact { f.via = strings.TrimLeft(via, "-"); return f }
 
-func (f *fact) keyed(key string) *fact { f.key = key; return f }
+func (f *fact) within(key string) *fact { f.path = key; return f }
 
-// settled counts a mixture, as the value is stored or passed.
-func (f *fact) settled() *fact {
+// countMix counts a combination with other values, once its result is stored or passed.
+func (f *fact) countMix() *fact {
 	if f.mixing {
 		f.mixes, f.mixing, f.mixed = f.mixes+1, false, true
 	}
 	return f
 }
 
-// weak is the least cost of a fact that has less than the value itself, or that has not come by the first step.
+// weak is the least cost of a fact that only depends on the value, or that has not passed through the first step.
 const weak = 64
 
 func (f *fact) cost() int {
@@ -227,13 +228,13 @@ func (s *search) stepAt(n node) int {
 	return at
 }
 
-// inProgram reports whether some code can have a part in the flow, which a test has only if the subject is a test's.
-func (s *search) inProgram(site parsed.Site) bool { return !site.InTests() || s.origin.Site.InTests() }
+// inProgram reports whether some code can be part of the flow. A test can only if the subject is defined in one.
+func (s *search) inProgram(site parsed.Site) bool { return !site.InTests() || s.source.Site.InTests() }
 
 func (s *search) add(f *fact) {
 	site, step := f.at.Within(), s.stepAt(f.at)
 	switch {
-	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.key, "/") > maxKeys || !s.inProgram(site) || s.isDead(f.at):
+	case !f.at.Exists() || f.mixes > maxMixes || strings.Count(f.path, "/") > maxPath || !s.inProgram(site) || s.isDead(f.at):
 		return
 	case f.mixing && step < 0 && (f.call == nil || f.call == f.reader):
 		return // a function that is not cited may combine the value with others only if it was passed it
@@ -248,7 +249,7 @@ func (s *search) add(f *fact) {
 	case site != f.from.at.Within() && site.Decl != nil && site.Kind == outline.Function:
 		f.uncited, f.detours = f.uncited+1, f.detours+1
 	}
-	key := state{at: f.at, key: f.key}
+	key := state{at: f.at, path: f.path}
 	if f.call != nil {
 		key.call = f.call.call
 	}
@@ -256,7 +257,7 @@ func (s *search) add(f *fact) {
 		return
 	}
 	if f.uncited > maxUncited || len(s.facts) >= maxFacts {
-		s.cut = true
+		s.truncated = true
 		return
 	}
 	s.seen[key] = f.cost()
@@ -272,8 +273,8 @@ func (s *search) admit(step int) {
 	}
 }
 
-// run goes on until a fact is found that is enough, or nothing is left. What is in the steps comes
-// first, so that the rest of the program is read only if they do not link by themselves.
+// run works through the queues until a fact is enough, or none is left. Facts in the steps come
+// first, so that the rest of the program is read only if the steps do not link directly.
 func (s *search) run(enough func(*fact) bool) {
 	for checked := 0; s.Err() == nil; {
 		next := slices.IndexFunc(s.queues[:], func(queue []*fact) bool { return len(queue) > 0 })
@@ -297,35 +298,35 @@ func (s *search) run(enough func(*fact) bool) {
 // hasDoneMuch reports whether it is time to stop looking for a better link than one that is found.
 func (s *search) hasDoneMuch() bool { return len(s.facts)+len(s.traced) > manyFacts }
 
-// ends reports whether a fact shows that a step has the value.
-func (s *search) ends(f *fact, step int) bool {
+// isSink reports whether a fact proves a step.
+func (s *search) isSink(f *fact, step int) bool {
 	code := s.steps[step].Site.Node()
 	if !code.Contains(f.at) || f.step < 0 {
 		return false
 	}
 	op := f.at.Op()
 	return !s.steps[step].Consumer || op == outline.Func && (f.guarded || f.whole) ||
-		f.key == "" && (op == outline.Name || op == outline.Select || op == outline.Call || op == outline.Index || op == outline.Pair) &&
-			!f.at.IsTarget() && !f.at.Parent().Has(outline.Mutable) && !f.at.Contains(s.origin.At)
+		f.path == "" && (op == outline.Name || op == outline.Select || op == outline.Call || op == outline.Index || op == outline.Pair) &&
+			!f.at.IsTarget() && !f.at.Parent().Has(outline.Mutable) && !f.at.Contains(s.source.At)
 }
 
-// reached returns the best fact that shows a step to have the value, or nil.
-func (s *search) reached(step int) (best *fact) {
+// sink returns the cheapest fact that proves a step, or nil.
+func (s *search) sink(step int) (best *fact) {
 	found := false
 	s.run(func(f *fact) bool {
-		ends := s.ends(f, step)
-		found = found || ends
-		return ends && f.cost() < weak || found && s.hasDoneMuch()
+		isSink := s.isSink(f, step)
+		found = found || isSink
+		return isSink && f.cost() < weak || found && s.hasDoneMuch()
 	})
 	for _, f := range s.facts {
-		if s.ends(f, step) && (best == nil || f.cost() < best.cost() || f.cost() == best.cost() && best.key != "" && f.key == "") {
+		if s.isSink(f, step) && (best == nil || f.cost() < best.cost() || f.cost() == best.cost() && best.path != "" && f.path == "") {
 			best = f
 		}
 	}
 	return best
 }
 
-// isDead reports whether a node comes after a statement that never runs on, or is under a condition that is never true.
+// isDead reports whether a node is unreachable: after a return or a throw, or under a constant false.
 func (s *search) isDead(n node) bool {
 	if !n.Exists() || n.Op() == outline.Func && n.Text() != "" {
 		return false
@@ -333,35 +334,35 @@ func (s *search) isDead(n node) bool {
 	if _, known := s.unreachable[n]; !known {
 		parent := n.Parent()
 		dead := s.isDead(parent)
-		s.unreachable[n] = dead || parent.Op() == outline.If && parent.Kid(1) == n && spells(parent.Kid(0), "false")
+		s.unreachable[n] = dead || parent.Op() == outline.If && parent.Kid(1) == n && isLiteral(parent.Kid(0), "false")
 		for _, statement := range parent.Kids() {
 			if parent.Op() != outline.Block {
 				break
 			}
-			s.unreachable[statement], dead = dead, dead || leaves(statement)
+			s.unreachable[statement], dead = dead, dead || terminates(statement)
 		}
 	}
 	return s.unreachable[n]
 }
 
-func spells(n node, constant string) bool {
+func isLiteral(n node, constant string) bool {
 	return n.Op() != outline.String && !n.Binding().Exists() && strings.EqualFold(n.Text(), constant)
 }
 
-func leaves(statement node) bool {
+func terminates(statement node) bool {
 	op := statement.Op()
 	return op == outline.Return && !statement.Has(outline.Implicit) || op == outline.Jump && statement.Text() == "throw" ||
-		op == outline.If && spells(statement.Kid(0), "true") && graph.Exits(statement.Kid(1))
+		op == outline.If && isLiteral(statement.Kid(0), "true") && graph.Exits(statement.Kid(1))
 }
 
-// follow takes the value one step on from an expression.
+// follow propagates a fact from an expression to its parent.
 func (s *search) follow(f *fact) {
 	n, parent := f.at, f.at.Parent()
-	if f.whole && !s.entire[n] {
-		s.wholly(f, n)
+	if f.whole && !s.taintedFunctions[n] {
+		s.taintFunction(f, n)
 	}
 	if n.Op() == outline.Bind || n.Site().Decl != nil && n.Op() != outline.Block {
-		return // it is kept there, and its readers have been added
+		return // a definition, whose uses have been added
 	}
 	if graph.InPattern(n) {
 		if n.Op() == outline.Pair { // it takes the field out of an object
@@ -381,7 +382,7 @@ func (s *search) follow(f *fact) {
 	case outline.Call:
 		s.passed(f, parent, n)
 	case outline.Pair, outline.Spread, outline.Record, outline.Tuple, outline.List:
-		s.gathered(f, parent)
+		s.collected(f, parent)
 	case outline.Binary, outline.String, outline.Other, outline.Is:
 		s.combined(f, parent)
 	case outline.Unary, outline.Cast, outline.Generic:
@@ -392,8 +393,8 @@ func (s *search) follow(f *fact) {
 		s.assigned(f, parent)
 	case outline.Each:
 		if parent.Kid(1) == n {
-			f.acts = true
-			s.store(f.to(n).keyed(strings.TrimPrefix(f.key, "*/")), parent.Kid(0))
+			f.consumed = true
+			s.store(f.to(n).within(strings.TrimPrefix(f.path, "*/")), parent.Kid(0))
 			s.copiedEntries(f, parent)
 		} else {
 			s.add(f.to(parent))
@@ -409,7 +410,7 @@ func (s *search) follow(f *fact) {
 			s.add(f.to(parent))
 		}
 	case outline.If, outline.Loop, outline.Switch, outline.Case, outline.Assert:
-		s.decide(f, parent)
+		s.branch(f, parent)
 	}
 }
 
@@ -420,31 +421,31 @@ func constantKey(index node) string {
 	return "*"
 }
 
-// selected follows the value into a member or an element of what has it.
+// selected propagates a fact to a member or an element of its expression.
 func (s *search) selected(f *fact, part node, name string) {
-	first, rest, _ := strings.Cut(f.key, "/")
+	first, rest, _ := strings.Cut(f.path, "/")
 	call := graph.CallOf(part)
 	switch target := s.Target(part); {
 	case part.IsTarget():
 	case call.Exists() && first != name:
 		s.calledOn(f, call)
-	case f.key != "" && (first == name || first == "*" && part.Op() == outline.Index):
-		s.add(s.member(f, part).keyed(rest))
+	case f.path != "" && (first == name || first == "*" && part.Op() == outline.Index):
+		s.add(s.member(f, part).within(rest))
 	case target.Has(outline.Getter):
 		s.enter(f, part, target, graph.Receiver(target))
-	case f.key == "":
+	case f.path == "":
 		s.add(f.to(part))
 	}
 }
 
-// combined follows the value into an expression that it has a part in.
+// combined propagates a fact from an operand to its operation.
 func (s *search) combined(f *fact, whole node) {
-	if f.key != "" && whole.Text() != "||" {
+	if f.path != "" && whole.Text() != "||" {
 		return
 	}
 	next := f.to(whole)
 	if whole.Text() != "||" { // which only gives it a default
-		f.acts = true
+		f.consumed = true
 		next.mixing = next.mixing || slices.ContainsFunc(whole.From(0), func(part node) bool { return part != f.at && !isConstant(part) })
 	}
 	s.add(next)
@@ -459,8 +460,8 @@ func isConstant(n node) bool {
 	return true
 }
 
-// gathered follows the value into a record or a collection.
-func (s *search) gathered(f *fact, parent node) {
+// collected propagates a fact from an entry to its record or collection.
+func (s *search) collected(f *fact, parent node) {
 	entry, whole := f.at, parent
 	if op := parent.Op(); op == outline.Pair || op == outline.Spread {
 		entry, whole = parent, parent.Parent()
@@ -471,23 +472,23 @@ func (s *search) gathered(f *fact, parent node) {
 	}
 	next := f.to(whole)
 	if field := s.Filled(entry); field.Site().Decl != nil && field.Op() != outline.Func {
-		if s.keep(f, field, entry); !entry.Unit.Untyped {
+		if s.storeField(f, field, entry); !entry.Unit.Untyped {
 			return // elsewhere, the record may go where its type is not known
 		}
 	}
 	switch {
 	case entry.Op() == outline.Spread:
-		if first, _, _ := strings.Cut(f.key, "/"); s.sets(whole, first, entry) {
+		if first, _, _ := strings.Cut(f.path, "/"); s.sets(whole, first, entry) {
 			return
 		}
 	case entry.Op() == outline.Pair && entry.Text() != "":
-		next.key = entry.Text() + "/" + f.key
+		next.path = entry.Text() + "/" + f.path
 	case entry.Op() == outline.Pair && !f.at.IsFirst():
-		next.key = constantKey(entry.Kid(0)) + "/" + f.key
+		next.path = constantKey(entry.Kid(0)) + "/" + f.path
 	case whole.Op() == outline.Tuple, whole.Parent().Op() == outline.Return && whole.Op() == outline.List && whole.Kid(1).Exists():
-		next.key = strconv.Itoa(entry.Position()) + "/" + f.key
-	case f.key != "":
-		next.key = "*/" + f.key
+		next.path = strconv.Itoa(entry.Position()) + "/" + f.path
+	case f.path != "":
+		next.path = "*/" + f.path
 	default:
 		next.mixing = next.mixing || len(whole.From(0)) > 2
 	}

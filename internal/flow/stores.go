@@ -14,18 +14,18 @@ func (s *search) assigned(f *fact, let node) {
 	switch {
 	case let.Kid(outline.LetValue) != f.at:
 	case let.Text() != "" && !let.Kid(outline.LetPattern).Exists():
-		s.keep(f, let, node{})
+		s.storeField(f, let, node{})
 	default:
 		s.store(f, let.Kid(outline.LetPattern))
 		if let.IsFirst() && let.Parent().Op() != outline.Block {
-			s.decide(f.to(let), let.Parent())
+			s.branch(f.to(let), let.Parent())
 		}
 	}
 }
 
-// store gives the value to a pattern, or to what is assigned to.
+// store taints a pattern, or the target of an assignment.
 func (s *search) store(f *fact, target node) {
-	first, rest, _ := strings.Cut(f.key, "/")
+	first, rest, _ := strings.Cut(f.path, "/")
 	if op := target.Op(); (op == outline.Name || op == outline.Select) && graph.InPattern(target) && !target.IsTarget() {
 		return // a constant that the value is compared with
 	}
@@ -34,33 +34,33 @@ func (s *search) store(f *fact, target node) {
 		if variable := target.Binding(); variable.Op() == outline.Bind {
 			s.storeLocal(f, target, variable)
 		} else if def := s.Target(target); def.Site().Decl != nil && def.Op() != outline.Class {
-			s.keep(f, def, target)
+			s.storeField(f, def, target)
 		}
 	case outline.Select:
 		if def := s.resolve(target); def.Has(outline.Setter) {
 			s.enter(f, target, def, append(graph.Parameters(def), node{})[0])
 		} else if def.Site().Decl != nil {
-			s.keep(f, def, target)
+			s.storeField(f, def, target)
 		} else {
-			s.storeIn(f.to(f.at).keyed(target.Text()+"/"+f.key), target.Kid(0))
+			s.storeIn(f.to(f.at).within(target.Text()+"/"+f.path), target.Kid(0))
 		}
 	case outline.Index:
-		key := constantKey(target.Kid(1)) + "/" + f.key
+		key := constantKey(target.Kid(1)) + "/" + f.path
 		if key == "*/" {
 			key = ""
 		}
-		s.storeIn(f.to(f.at).keyed(key), target.Kid(0))
+		s.storeIn(f.to(f.at).within(key), target.Kid(0))
 	case outline.Tuple, outline.List:
 		for i, part := range target.Kids() {
-			// What a dependency gives beside its result, such as an error, is not the value.
-			if first == strconv.Itoa(i) || first == "*" || f.key == "" && (i == 0 || !part.IsLast() || !target.Unit.PackageTypes || f.at.Has(outline.Implicit) || f.at.Op() == outline.Tuple) {
-				s.store(f.to(f.at).keyed(rest), part)
+			// The last of a dependency's several results is its error, which is not tainted.
+			if first == strconv.Itoa(i) || first == "*" || f.path == "" && (i == 0 || !part.IsLast() || !target.Unit.PackageTypes || f.at.Has(outline.Implicit) || f.at.Op() == outline.Tuple) {
+				s.store(f.to(f.at).within(rest), part)
 			}
 		}
 	case outline.Record, outline.Call:
 		for _, part := range target.From(1) {
-			if part.Op() == outline.Pair && (f.key == "" || first == part.Text()) {
-				s.store(f.to(f.at).keyed(rest), part.Kid(1))
+			if part.Op() == outline.Pair && (f.path == "" || first == part.Text()) {
+				s.store(f.to(f.at).within(rest), part.Kid(1))
 			} else if part.Op() != outline.Pair {
 				s.store(f, part)
 			}
@@ -77,7 +77,7 @@ func (s *search) store(f *fact, target node) {
 // copiedEntries follows an entry of a map through a loop that stores each value under its own key in another.
 func (s *search) copiedEntries(f *fact, loop node) {
 	pattern := loop.Kid(0).From(0)
-	if f.key == "" || len(pattern) != 2 || pattern[0].Op() != outline.Bind || pattern[1].Op() != outline.Bind {
+	if f.path == "" || len(pattern) != 2 || pattern[0].Op() != outline.Bind || pattern[1].Op() != outline.Bind {
 		return
 	}
 	isKey := func(n node) bool { return n.Op() == outline.Name && n.Binding() == pattern[0].Binding() }
@@ -95,7 +95,7 @@ func (s *search) copiedEntries(f *fact, loop node) {
 	}
 }
 
-// storeIn adds the value to the object that an expression stands for.
+// storeIn taints a member of the object that an expression stands for.
 func (s *search) storeIn(f *fact, object node) {
 	if op := object.Op(); op == outline.Name || op == outline.Select || op == outline.Index || op == outline.Unary {
 		s.store(f, object)
@@ -103,23 +103,23 @@ func (s *search) storeIn(f *fact, object node) {
 }
 
 func (s *search) storeLocal(f *fact, write, variable node) {
-	kept := f.to(write).settled()
+	kept := f.to(write).countMix()
 	if write.Op() == outline.Bind {
 		s.add(kept)
 	}
-	field, _, _ := strings.Cut(f.key, "/")
+	field, _, _ := strings.Cut(f.path, "/")
 	replaces := write.Op() == outline.Bind || write.IsTarget()
 	for _, use := range s.Mentions(variable) {
 		if field != "" && s.replacedSince(write, use, field) {
 			continue
 		}
-		revises := use.IsTarget() && use.Parent().Text() != ""
-		if use.Op() == outline.Name && (!use.IsTarget() || revises) && (replaces && slices.Contains(s.Reaching(use), write) || !replaces && write.Before(use)) {
+		updates := use.IsTarget() && use.Parent().Text() != ""
+		if use.Op() == outline.Name && (!use.IsTarget() || updates) && (replaces && slices.Contains(s.Reaching(use), write) || !replaces && write.Before(use)) {
 			s.add(kept.to(use))
 		}
 	}
 	// What is stored in a parameter's object is in the caller's too.
-	if function := graph.FunctionOf(variable.Parent()); !replaces && f.key != "" && function.Exists() && !s.seenAt(kept, variable) {
+	if function := graph.FunctionOf(variable.Parent()); !replaces && f.path != "" && function.Exists() && !s.seenAt(kept, variable) {
 		calls, _, _ := s.callersOf(function, f.call)
 		for _, call := range calls {
 			back := kept.to(write).named(function.Text())
@@ -129,18 +129,18 @@ func (s *search) storeLocal(f *fact, write, variable node) {
 	}
 }
 
-// seenAt reports whether a fact's key has been stored in a variable before, and notes that it now has.
+// seenAt reports whether a fact's access path has been stored in a variable before, and notes that it now has.
 func (s *search) seenAt(f *fact, variable node) bool {
-	key := state{at: variable, call: variable, key: f.key}
+	key := state{at: variable, call: variable, path: f.path}
 	_, seen := s.seen[key]
 	s.seen[key] = 0
-	return seen || strings.Count(f.key, "/") > maxKeys
+	return seen || strings.Count(f.path, "/") > maxPath
 }
 
-// keep puts the value in a field or a module's variable, by a write that may be missing.
-func (s *search) keep(f *fact, def, write node) {
+// storeField taints a field or a module's variable. The write is missing if a decoder does it.
+func (s *search) storeField(f *fact, def, write node) {
 	s.carriers[def] = true
-	kept := f.to(def).settled().named(def.Text())
+	kept := f.to(def).countMix().named(def.Text())
 	kept.call, kept.Carriers = nil, []node{def}
 	if s.stepAt(def) >= 0 {
 		s.add(kept)
@@ -167,7 +167,7 @@ func (s *search) read(kept *fact, uncited bool) {
 		if call := graph.CallOf(use.Name); s.Target(use.Name).Has(outline.Implicit) && call.Exists() {
 			read.at = call // of an accessor that the compiler generates
 		}
-		if inner, _, _ := strings.Cut(kept.key, "/"); inner != "" && s.replacedSince(write, use.Name, inner) {
+		if inner, _, _ := strings.Cut(kept.path, "/"); inner != "" && s.replacedSince(write, use.Name, inner) {
 			continue
 		}
 		object, has := s.objectOf(use.Name, def)
@@ -180,9 +180,13 @@ func (s *search) read(kept *fact, uncited bool) {
 			target.frames = kept.from.call
 			written = s.trace(query{start: target, field: def.Text(), writes: true})
 		}
-		for _, a := range s.accesses(written, object, def.Text(), nil) {
+		accesses := s.accesses(written, object, def.Text(), nil)
+		if len(accesses) == 0 {
+			s.unaliased = append(s.unaliased, use.Name)
+		}
+		for _, a := range accesses {
 			in := *read
-			in.call, in.reader, in.Ways, in.alias = a.frames, a.frames, a.route, min(read.alias, a.relation)
+			in.call, in.reader, in.Route, in.alias = a.frames, a.frames, a.route, min(read.alias, a.relation)
 			s.add(&in)
 		}
 	}

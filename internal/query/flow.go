@@ -14,16 +14,16 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Origin returns where the value of what a primary defines is first had.
-func Origin(g *graph.Graph, subject claim.Subject, h Primary) flow.Origin {
-	o := flow.Origin{Name: subject.Name, Site: h.Site, At: h.Node()}
+// FlowSource returns where the value of what a primary defines is first had.
+func FlowSource(g *graph.Graph, subject claim.Subject, h Primary) flow.Source {
+	o := flow.Source{Name: subject.Name, Site: h.Site, At: h.Node()}
 	switch {
 	case len(h.definitions) > 0:
 		o.At = h.definitions[0].At
 	case IsValue(h.Site):
-		o.Storage, o.Plain = []graph.Node{o.At}, true
+		o.Storage, o.IsVariable = []graph.Node{o.At}, true
 	default:
-		if o.Whole = true; !o.At.Exists() {
+		if o.IsCode = true; !o.At.Exists() {
 			o.At = h.Unit.Root()
 		}
 	}
@@ -75,7 +75,7 @@ func (x *Index) FindFlow(ctx context.Context, snap *snapshot.Snapshot, subject c
 	if _, one := m.Only(); !one || !IsSetting(m.Subject.Kind) && !IsValue(m.Primaries[0].Site) {
 		return nil, g.Err()
 	}
-	o := Origin(g, m.Subject, m.Primaries[0])
+	o := FlowSource(g, m.Subject, m.Primaries[0])
 	found := flow.Find(g, o)
 	// It ends at the last consumer before any step that is not proved.
 	for found = found[:min(len(found), limits.MaxSteps)]; len(found) > 1; found = found[:len(found)-1] {

@@ -80,7 +80,7 @@ func TestAStepShowsItsCaveat(t *testing.T) {
 	s := p.serve()
 	b.open(s.link)
 	b.open(s.origin + "/evidence/" + flow)
-	assert.Equal(t, ",,Caveat: this step is tied to --reverse only by a condition on its call",
+	assert.Equal(t, ",,Caveat: this step is not passed --reverse, but is called under a condition on it",
 		b.value(`[...document.querySelectorAll(".flow .card")].map(e => e.innerText.match(/Caveat.*/))`))
 }
 

@@ -6,22 +6,22 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Marks digests, in the order of the source, how a declaration comes to each of its nodes that is wanted: what
-// the node is a part of, the conditions that it is under, what may leave before it, and what its variable is given.
-// Statements that have none of that can come and go.
-func Marks(g *graph.Graph, code node, wanted func(node) bool) (marks [][32]byte) {
+// Fingerprints digests the context of each wanted node of a declaration, in source order: the expressions that enclose it,
+// the conditions that control it, the exits before it, and its reaching definitions.
+// Other statements can be added and removed without changing a fingerprint.
+func Fingerprints(g *graph.Graph, code node, wanted func(node) bool) (marks [][32]byte) {
 	var exits [32]byte
 	var visit func(n node, within, conditions [32]byte)
 	visit = func(n node, within, conditions [32]byte) {
 		op := n.Op()
 		if op != outline.Block {
-			within = spell(digest.Fields{}.ID(within), n, 0).Sum()
+			within = hashNode(digest.Fields{}.ID(within), n, 0).Sum()
 		}
 		if wanted(n) {
 			f := digest.New("needle way 1").ID(within).ID(conditions).ID(exits)
 			if op == outline.Name && n.Binding().Has(outline.Reassigned) {
 				for _, write := range g.Reaching(n) {
-					f = spell(f, storedAt(write), 1)
+					f = hashNode(f, storedAt(write), 1)
 				}
 			}
 			marks = append(marks, f.Sum())
@@ -36,7 +36,7 @@ func Marks(g *graph.Graph, code node, wanted func(node) bool) (marks [][32]byte)
 				}
 			case outline.If, outline.Loop, outline.Switch, outline.Case:
 				if i == 1 || i > 1 && op == outline.If {
-					conditions = spell(digest.Fields{}.ID(conditions), n.Kid(0), -1).Sum()
+					conditions = hashNode(digest.Fields{}.ID(conditions), n.Kid(0), -1).Sum()
 				}
 			}
 			visit(kid, inside, conditions)
@@ -52,12 +52,12 @@ func Marks(g *graph.Graph, code node, wanted func(node) bool) (marks [][32]byte)
 	return marks
 }
 
-// spell adds a node down to some depth, or all of it if that is negative. A call and a record always have their heads.
-func spell(f digest.Fields, n node, depth int) digest.Fields {
+// hashNode adds a node down to some depth, or all of it if that is negative. A call and a record always have their heads.
+func hashNode(f digest.Fields, n node, depth int) digest.Fields {
 	f = f.Int(int(n.Op())).Text(n.Text())
 	for i, kid := range n.Kids() {
 		if depth != 0 {
-			f = spell(f, kid, depth-1)
+			f = hashNode(f, kid, depth-1)
 		} else if i == 0 && (n.Op() == outline.Call || n.Op() == outline.Record) {
 			for ; kid.Exists() && kid.Op() != outline.Func; kid = kid.Kid(0) {
 				f = f.Text(kid.Text())

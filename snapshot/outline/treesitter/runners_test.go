@@ -59,7 +59,9 @@ func checkCommands(t *testing.T, runner string, release testrepo.Release) {
 			default:
 				require.NoError(t, err)
 				plan := c.Artifact.Parts[0].Plan
-				assert.Equal(t, runner, plan.Runner)
+				if assert.Equal(t, runner, plan.Runner); runner == "cargo" {
+					testrepo.Slow(t, "Cargo fetches and compiles the crates of two test macros")
+				}
 				assert.ElementsMatch(t, strings.Fields(fields[1]), marksOf(t, j.repo, plan), plan.Argv)
 			}
 		})

@@ -79,7 +79,7 @@ func TestAMethodOfASuiteRunsAlone(t *testing.T) {
 		command.Dir = dir
 		output, _ := command.Output()
 		judged := golang.Judge(runner.Run{Plans: [][]string{plan.Argv}, Status: command.ProcessState.ExitCode(), Stdout: output})
-		verdict := judged.Verdicts[0]
+		verdict := judged.Results[0]
 		assert.Equal(t, []bool{passes, !passes}, []bool{verdict.Passed, verdict.Failed}, "%s: %s", name, judged.Output)
 	}
 }

@@ -185,30 +185,30 @@ func (s *Session) runOnce(ctx context.Context, b batch, use purpose) (output str
 	}
 	for i, run := range b.runs {
 		run.Toolchain, run.Dependencies, run.Duration = tools, dependencies, time.Since(run.Started)
-		switch verdict := judged.Verdicts[i]; {
-		case len(b.runs) > 1 && (verdict.Again || exit.stopped != nil):
+		switch tested := judged.Results[i]; {
+		case len(b.runs) > 1 && (tested.Again || exit.stopped != nil):
 			again = append(again, run)
 		case exit.stopped != nil:
 			run.Reason = "the test did not finish: " + exit.stopped.Error()
 		default:
-			record(run, st.attributeCrash(ctx, b.runner, run.Plan, verdict))
+			record(run, st.attributeCrash(ctx, b.runner, run.Plan, tested))
 		}
 	}
 	return st.Relative(excerpt(exit.stderr, judged.Output)), again, context.Cause(ctx)
 }
 
 // attributeCrash finds out whether a test caused a crash that its runner did not explain.
-func (st *stage) attributeCrash(ctx context.Context, r runner.Runner, plan claim.TestPlan, verdict runner.Verdict) runner.Verdict {
+func (st *stage) attributeCrash(ctx context.Context, r runner.Runner, plan claim.TestPlan, tested runner.TestResult) runner.TestResult {
 	control := r.Control(plan.Argv)
-	if verdict.Crash == "" || control == nil {
-		return verdict
+	if tested.Crash == "" || control == nil {
+		return tested
 	}
 	exit := st.run(ctx, r.Reporting(st.Site, control), st.opts.Timeout, runner.MaxReport)
 	if exit.stopped != nil {
-		return verdict
+		return tested
 	}
 	ran := runner.Run{Site: st.Site, Plans: [][]string{control}, Status: exit.status, Stdout: exit.stdout, Stderr: exit.stderr}
-	return verdict.Given(r.Judge(ran).Verdicts[0])
+	return tested.Given(r.Judge(ran).Results[0])
 }
 
 // restoreBuilds gives a stage what earlier runs built. The function that it returns saves what this one adds outside the mounted caches.
@@ -226,11 +226,11 @@ func (s *Session) restoreBuilds(st *stage, at *slot, b batch, use purpose) (save
 	return save, errors.Join(st.mountCaches(c), c.restoreTimes(st.Tree, b.source))
 }
 
-func record(run *claim.TestRun, verdict runner.Verdict) {
-	run.Reason, run.Skipped, run.FailedTests = verdict.Reason, verdict.Skipped, verdict.FailedTests[:min(len(verdict.FailedTests), limits.MaxFailedTests)]
-	if run.Failure = verdict.Failure; verdict.Passed {
+func record(run *claim.TestRun, tested runner.TestResult) {
+	run.Reason, run.Skipped, run.FailedTests = tested.Reason, tested.Skipped, tested.FailedTests[:min(len(tested.FailedTests), limits.MaxFailedTests)]
+	if run.Failure = tested.Failure; tested.Passed {
 		run.Status = claim.Passed
-	} else if verdict.Failed {
+	} else if tested.Failed {
 		run.Status = claim.Failed
 	}
 }

@@ -161,7 +161,7 @@ func (f *Store) Rank(ctx context.Context, snap *snapshot.Snapshot, q rank.Questi
 	var fits []rank.Fit
 	var failed error
 	text, wording := &excerpt.Reader{Snap: snap}, words.Wording(q.Text)
-	texts := make([]rank.Finding, len(entries))
+	texts := make([]rank.Stored, len(entries))
 	for i, entry := range entries {
 		texts[i] = rankable(entry.Finding)
 		texts[i].Source = func() []byte {
@@ -194,8 +194,8 @@ func (f *Store) Rank(ctx context.Context, snap *snapshot.Snapshot, q rank.Questi
 	return found, nil
 }
 
-func rankable(f *certificate.FindingRecord) rank.Finding {
-	text := rank.Finding{Question: f.Subject.Name, Answer: f.Answer}
+func rankable(f *certificate.FindingRecord) rank.Stored {
+	text := rank.Stored{Question: f.Subject.Name, Answer: f.Answer}
 	for _, pin := range f.Pins {
 		if pin.Note != "" {
 			text.Answer += "\n" + pin.Note

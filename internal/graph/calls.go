@@ -83,9 +83,9 @@ func (g *Graph) callables(t *typ) (functions []*typ) {
 	return functions
 }
 
-// onlyAbstract returns the name of an interface's one method without a body, for which a closure can stand.
+// onlyAbstract returns the name of a functional interface's single abstract method, or "".
 func (g *Graph) onlyAbstract(t *typ, depth int) string {
-	abstract := slices.DeleteFunc(written(t.node), func(def Node) bool { return def.Op() != outline.Func || !def.Has(outline.Abstract) })
+	abstract := slices.DeleteFunc(bodyDefs(t.node), func(def Node) bool { return def.Op() != outline.Func || !def.Has(outline.Abstract) })
 	switch bases := g.bases(t); {
 	case len(abstract) == 1:
 		return abstract[0].Text()
@@ -95,8 +95,8 @@ func (g *Graph) onlyAbstract(t *typ, depth int) string {
 	return ""
 }
 
-// signatures returns the types of function that a call may be checked against: those
-// of the callee's overloads that fit its arguments, up to the first that is sure to.
+// signatures returns the overloads of a call's callee that may accept its arguments, up to the
+// first that certainly does.
 func (g *Graph) signatures(call Node) (fitting []*typ) {
 	all := []*typ{g.callee(call).typ}
 	if all[0] == nil {
@@ -121,7 +121,8 @@ func (g *Graph) signatures(call Node) (fitting []*typ) {
 	return fitting
 }
 
-// overloadsOf returns the signatures that are written for a function apart from its body.
+// overloadsOf returns a function's overload signatures, as TypeScript and Python's @overload
+// declare them.
 func overloadsOf(f *typ) (overloads []*typ) {
 	for attribute := range f.node.Kid(outline.Attributes).Items() {
 		if attribute.Op() == outline.Func {
@@ -134,7 +135,8 @@ func overloadsOf(f *typ) (overloads []*typ) {
 	return overloads
 }
 
-// decorated returns the value that a function's decorators put in its place, if that is no function.
+// decorated returns the type of the object that decorators replace a function with, or nil if it
+// stays a function.
 func (g *Graph) decorated(def Node) *typ {
 	outermost := def.Kid(outline.Attributes).Kid(0)
 	if def.Op() != outline.Func || !def.Unit.Untyped || !outermost.Exists() || outermost.Op() == outline.Cast {
@@ -149,7 +151,7 @@ func (g *Graph) decorated(def Node) *typ {
 		if f == nil {
 			return nil
 		}
-		results = append(results, g.settled(def, f, f.env))
+		results = append(results, g.resultWith(def, f, f.env))
 	}
 	if t = g.concrete(unite(results...)); t.is(instance) {
 		return t
@@ -157,8 +159,8 @@ func (g *Graph) decorated(def Node) *typ {
 	return nil
 }
 
-// Callee returns the one function or constructor that a Call certainly names, or the zero Node. That may be
-// a closure which a variable holds, or the type of one, and it may be overridden where the call runs.
+// Callee returns the one function or constructor that a Call certainly names, or the zero Node. The result
+// may be a closure stored in a variable, or a function type, and an override may run in its place.
 func (g *Graph) Callee(call Node) Node {
 	if m := g.callee(call); m.sure() {
 		return m.targets[0]
@@ -166,13 +168,13 @@ func (g *Graph) Callee(call Node) Node {
 	return Node{}
 }
 
-// callee resolves what a Call runs. Its type is that function's.
-func (g *Graph) callee(call Node) *meaning {
-	if m := g.meanings[call]; m != nil {
+// callee resolves the target of a Call. The result's typ is the callee's function type.
+func (g *Graph) callee(call Node) *resolution {
+	if m := g.resolutions[call]; m != nil {
 		return m
 	}
-	m := &meaning{open: true}
-	g.meanings[call] = m
+	m := &resolution{open: true}
+	g.resolutions[call] = m
 	named := call.Kid(0)
 	t := g.typeOf(named)
 	if named.Op() == outline.Super || named.Op() == outline.Self && named.Unit.Overloads {
@@ -189,23 +191,23 @@ func (g *Graph) callee(call Node) *meaning {
 		}
 		if call.Unit.Includes {
 			g.link(&found, call)
-			found.unsure = found.unsure || len(call.From(1)) == 1 // it may be the one that copies, which need not be written
+			found.unsure = found.unsure || len(call.From(1)) == 1 // it may be the implicit copy constructor
 		}
-		m = &meaning{targets: found.defs, unsure: found.unsure}
+		m = &resolution{targets: found.defs, unsure: found.unsure}
 		if len(found.defs) == 1 {
 			m.typ = &typ{kind: function, node: found.defs[0], env: found.envs[0], bound: true}
 		}
 	case f != nil:
-		m = &meaning{targets: []Node{f.node}, typ: f}
+		m = &resolution{targets: []Node{f.node}, typ: f}
 	case t != nil:
-		m = &meaning{unsure: true}
+		m = &resolution{unsure: true}
 		for _, alternative := range alternatives(t) {
 			if alternative.is(function) {
 				m.targets = append(m.targets, alternative.node)
 			}
 		}
 	}
-	g.meanings[call] = m
+	g.resolutions[call] = m
 	return m
 }
 
@@ -217,13 +219,13 @@ func (g *Graph) constructors(t *typ, depth int) (found members) {
 	if t.node.Unit.Reopened {
 		parts = g.parts(t.node)
 	}
-	for _, def := range slices.Concat(mapped(parts, written)...) {
+	for _, def := range slices.Concat(mapped(parts, bodyDefs)...) {
 		if def.Has(outline.Constructor) {
 			found.add(def, arguments(t, true))
 		}
 	}
 	if len(found.defs) > 0 || t.node.Unit.Overloads || t.node.Unit.PackageTypes || len(g.Fields(t.node)) > 0 && len(t.node.Kid(outline.Attributes).From(0)) > 0 {
-		return found // it inherits none, or an attribute may make one of its fields
+		return found // constructors are not inherited, or an attribute such as @dataclass may generate one
 	}
 	unsure := false
 	for _, base := range g.bases(t) {
@@ -237,14 +239,15 @@ func (g *Graph) constructors(t *typ, depth int) (found members) {
 	return found
 }
 
-// Parameter returns the Let of the parameter that an argument of a Call fills, if that runs a function.
+// Parameter returns the Let of the parameter that an argument of a Call is passed to, given that the
+// call runs function.
 func (g *Graph) Parameter(argument, function Node) Node {
 	f := g.callee(argument.Parent()).typ
 	return parameterFor(argument, function, f == nil || f.bound)
 }
 
-// taking returns the parameters that a call's arguments fill.
-func taking(function Node, bound bool) []Node {
+// filledParameters returns the parameters that a call's arguments fill.
+func filledParameters(function Node, bound bool) []Node {
 	if receiver := Receiver(function); receiver.Exists() && !bound && !receiver.Has(outline.Static) {
 		return append([]Node{receiver}, Parameters(function)...)
 	}
@@ -252,7 +255,7 @@ func taking(function Node, bound bool) []Node {
 }
 
 func parameterFor(argument, function Node, bound bool) Node {
-	params := taking(function, bound)
+	params := filledParameters(function, bound)
 	find := func(is func(Node) bool) Node {
 		if i := slices.IndexFunc(params, is); i >= 0 {
 			return params[i]
@@ -287,8 +290,8 @@ func parameterFor(argument, function Node, bound bool) Node {
 	return Node{}
 }
 
-// wanted returns the type that a parameter takes of one argument.
-func (g *Graph) wanted(param, argument Node) *typ {
+// expectedType returns the type that a parameter expects of one argument.
+func (g *Graph) expectedType(param, argument Node) *typ {
 	if param.Has(outline.Receiver) {
 		return g.typeOf(param)
 	}
@@ -299,7 +302,8 @@ func (g *Graph) wanted(param, argument Node) *typ {
 	return t
 }
 
-// needsContext reports whether an argument takes its own types from its parameter's.
+// needsContext reports whether an argument is a closure, whose types are inferred from the
+// parameter's.
 func needsContext(argument Node) bool {
 	if argument.Op() == outline.Pair {
 		argument = argument.Kid(1)
@@ -307,8 +311,9 @@ func needsContext(argument Node) bool {
 	return argument.Op() == outline.Func
 }
 
-// inferred binds a function's type parameters by the arguments of a call. Of the closures, only those before one count.
-func (g *Graph) inferred(call Node, f *typ, before Node) *env {
+// inferTypeArgs binds a function's type parameters from the arguments of a call. Closures from the argument before on are
+// ignored.
+func (g *Graph) inferTypeArgs(call Node, f *typ, before Node) *env {
 	e, args := f.env, call.From(1)
 	container := g.container(f.node)
 	if len(typeParams(f.node)) == 0 && len(typeParams(container)) == 0 {
@@ -322,8 +327,8 @@ func (g *Graph) inferred(call Node, f *typ, before Node) *env {
 			if needsContext(argument) != closures || argument == before {
 				continue
 			}
-			wanted := g.wanted(parameterFor(argument, f.node, f.bound), argument)
-			if !wanted.mayBeOurs() && !wanted.generic() {
+			wanted := g.expectedType(parameterFor(argument, f.node, f.bound), argument)
+			if !wanted.mayBeInRepo() && !wanted.generic() {
 				continue
 			}
 			if argument.Op() == outline.Spread {
@@ -340,8 +345,8 @@ func (t *typ) generic() (is bool) {
 	return is
 }
 
-// closed binds each type parameter of a function or its owner that is still free, other than those in scope at a node.
-func (g *Graph) closed(at, function Node, e *env) *env {
+// bindFree binds the free type parameters of a function and its owner to unknown, except those in scope at a node.
+func (g *Graph) bindFree(at, function Node, e *env) *env {
 	for _, def := range []Node{function, g.container(function)} {
 		for _, param := range typeParams(def) {
 			if _, bound := e.lookup(param); !bound && (def == function || !def.Contains(at)) {
@@ -352,12 +357,13 @@ func (g *Graph) closed(at, function Node, e *env) *env {
 	return e
 }
 
-// settled returns the result of a function whose type parameters are bound as far as they will be.
-func (g *Graph) settled(at Node, f *typ, e *env) *typ {
-	return g.resultOf(&typ{kind: function, node: f.node, env: g.closed(at, f.node, e)})
+// resultWith returns a function's result type, with the type parameters that e does not bind left
+// unknown.
+func (g *Graph) resultWith(at Node, f *typ, e *env) *typ {
+	return g.resultOf(&typ{kind: function, node: f.node, env: g.bindFree(at, f.node, e)})
 }
 
-// resultOf returns what a function gives: what it says, or else what its body returns.
+// resultOf returns a function's declared result type, or else infers it from the body.
 func (g *Graph) resultOf(f *typ) *typ {
 	if !f.is(function) {
 		return nil
@@ -381,16 +387,16 @@ func (g *Graph) callResult(call Node) *typ {
 	callee := g.typeOf(call.Kid(0))
 	f := g.callee(call).typ
 	switch {
-	case call.Has(outline.Optional) && f == nil && !callee.is(union): // a receiver that lacks the method is its own result
+	case call.Has(outline.Optional) && f == nil && !callee.is(union): // an optional method: without it, the result is the receiver
 		return g.typeOf(call.Kid(0).Kid(0))
 	case callee.is(class):
 		return g.constructed(call, callee.args[0], f)
 	case f != nil && g.table(f.node)[""] != nil: // a constructor that assigns its own fields
 		return &typ{kind: instance, node: f.node}
-	case f != nil && f.node.Unit.Builtin && call.Unit.PackageTypes: // one that is handed a type makes a value of it
-		return g.settled(call, f, g.inferred(call, f, Node{})).value()
+	case f != nil && f.node.Unit.Builtin && call.Unit.PackageTypes: // like make and new, it takes a type and returns a value of it
+		return g.resultWith(call, f, g.inferTypeArgs(call, f, Node{})).value()
 	case f != nil || g.concrete(callee).is(instance):
-		results := mapped(g.signatures(call), func(f *typ) *typ { return g.settled(call, f, g.inferred(call, f, Node{})) })
+		results := mapped(g.signatures(call), func(f *typ) *typ { return g.resultWith(call, f, g.inferTypeArgs(call, f, Node{})) })
 		if len(results) == 1 {
 			return results[0]
 		}
@@ -401,7 +407,7 @@ func (g *Graph) callResult(call Node) *typ {
 	case callee.is(union):
 		return unite(mapped(callee.args, func(f *typ) *typ {
 			if f.is(function) {
-				return g.settled(call, f, g.inferred(call, f, Node{}))
+				return g.resultWith(call, f, g.inferTypeArgs(call, f, Node{}))
 			}
 			if f.is(class) {
 				return f.args[0]
@@ -411,12 +417,13 @@ func (g *Graph) callResult(call Node) *typ {
 	case !g.concrete(callee).is(foreign):
 		return nil
 	}
-	// A dependency gives back a value of ours only if it is shown one, or a type that has it.
+	// A dependency can return one of the repository's types only if it is passed a value or a type
+	// argument that involves one.
 	made := *g.concrete(callee)
-	if generic := !made.bound || !call.Unit.PackageTypes; generic && !made.mayBeOurs() {
-		made.vague = slices.ContainsFunc(call.From(1), func(argument Node) bool { return g.typeOf(argument).mayBeOurs() })
+	if generic := !made.bound || !call.Unit.PackageTypes; generic && !made.mayBeInRepo() {
+		made.mayPassThrough = slices.ContainsFunc(call.From(1), func(argument Node) bool { return g.typeOf(argument).mayBeInRepo() })
 	}
-	made.bound, made.vague, made.exact = true, made.mayBeOurs(), made.exact && call.Unit.Overloads
+	made.bound, made.mayPassThrough, made.exact = true, made.mayBeInRepo(), made.exact && call.Unit.Overloads
 	return &made
 }
 
@@ -435,7 +442,7 @@ func (g *Graph) constructed(call Node, t, constructor *typ) *typ {
 	}
 	var e *env
 	if constructor != nil {
-		e = g.inferred(call, constructor, Node{})
+		e = g.inferTypeArgs(call, constructor, Node{})
 	} else {
 		for _, argument := range call.From(1) {
 			e = g.unify(g.typeOf(g.fieldAt(t, argument)), g.typeOf(argument), e)
@@ -453,7 +460,7 @@ func (g *Graph) argumentContext(call, argument Node) *typ {
 	switch {
 	case InPattern(call) || f == nil && g.typeOf(call.Kid(0)).is(class):
 		if argument.Op() == outline.Pair {
-			return g.meaning(argument).typ
+			return g.resolution(argument).typ
 		}
 		t := g.concrete(g.recordType(call))
 		if field := g.fieldAt(t, argument); field.Exists() {
@@ -464,13 +471,13 @@ func (g *Graph) argumentContext(call, argument Node) *typ {
 		return &typ{kind: foreign}
 	}
 	wanted := mapped(g.signatures(call), func(f *typ) *typ {
-		t := g.wanted(parameterFor(argument, f.node, f.bound), argument)
+		t := g.expectedType(parameterFor(argument, f.node, f.bound), argument)
 		if t.is(parameter) && f.node.Contains(t.node) {
 			if t = g.concrete(t); argument.Op() == outline.Record {
-				return nil // it is of a type of its own, which need only be like the bound
+				return nil // the literal has its own type, which need only satisfy the bound
 			}
 		}
-		return g.substitute(t, g.closed(call, f.node, g.inferred(call, f, argument)))
+		return g.substitute(t, g.bindFree(call, f.node, g.inferTypeArgs(call, f, argument)))
 	})
 	if len(wanted) == 0 {
 		return nil

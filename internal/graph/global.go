@@ -11,14 +11,14 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// This file resolves names in the languages that are Global. There a declaration is known by
-// its dotted name from the root of the whole program, whichever file it is in.
+// This file resolves names in languages with the Global trait, where a declaration is identified by
+// its fully qualified name, whichever file it is in.
 
 func join(scope, name string) string { return strings.Trim(scope+"."+name, ".") }
 
 func outer(scope string) string { return scope[:max(0, strings.LastIndexByte(scope, '.'))] }
 
-// scopeOf returns the dotted name of what a declaration is in.
+// scopeOf returns the qualified name of the scope that contains a declaration.
 func scopeOf(def Node) string {
 	if site := def.Site(); site.Decl != nil {
 		return join(def.Unit.Outline.Package, site.Owner)
@@ -67,7 +67,8 @@ func (g *Graph) scoped(from *parsed.Unit, scope, name string) []entry {
 	})
 }
 
-// qualified returns what a namespace has under a name. What the program does not declare there is a dependency's.
+// qualified looks a name up in a namespace. If the repository does not declare it there, it belongs to a
+// dependency.
 func (g *Graph) qualified(from *parsed.Unit, scope, name string) []entry {
 	if entries := g.scoped(from, scope, name); len(entries) > 0 {
 		return entries
@@ -75,8 +76,8 @@ func (g *Graph) qualified(from *parsed.Unit, scope, name string) []entry {
 	return g.within(entry{typ: &typ{kind: foreign, path: scope, like: from}}, name, from)
 }
 
-// reach follows a dotted path, of which any first part may be the name of a package.
-func (g *Graph) reach(from *parsed.Unit, path string) []entry {
+// resolvePath resolves a qualified name, any prefix of which may be a package.
+func (g *Graph) resolvePath(from *parsed.Unit, path string) []entry {
 	names := strings.Split(path, ".")
 	for i := len(names) - 1; i >= 0; i-- {
 		if entries := g.scoped(from, strings.Join(names[:i], "."), names[i]); len(entries) > 0 {
@@ -97,18 +98,20 @@ func (g *Graph) descend(from *parsed.Unit, entries []entry, names []string) []en
 	return entries
 }
 
-// A sight is what has been seen of a name, on the way out from where it is used.
-type sight struct {
+// A scopeSearch collects the candidates for a name while its enclosing scopes are searched, innermost
+// first.
+type scopeSearch struct {
 	found members
-	// others has what is no definition: namespaces, and what is foreign.
+	// others has the candidates that are not definitions: namespaces and foreign names.
 	others []entry
-	// scopes counts those that had something. hidden: a nearer one that is not read may have the name.
-	scopes int
-	hidden bool
+	// scopes counts the scopes that had a candidate. shadowed is set if an inner scope with unknown
+	// members may shadow them.
+	scopes   int
+	shadowed bool
 }
 
-// see notes what one scope has, and reports whether that ends the search.
-func (s *sight) see(use Node, found members, entries ...entry) bool {
+// add adds one scope's candidates, and reports whether that ends the search.
+func (s *scopeSearch) add(use Node, found members, entries ...entry) bool {
 	for _, e := range fitting(entries, use) {
 		if e.def.Exists() {
 			found.add(e.def, nil)
@@ -116,7 +119,8 @@ func (s *sight) see(use Node, found members, entries ...entry) bool {
 			s.others = append(s.others, e)
 		}
 	}
-	// Where a function that cannot take the arguments hides none, any scope may have the one that is meant.
+	// In some languages an inapplicable overload does not shadow outer ones, so a call searches every
+	// scope.
 	call := CallOf(use)
 	goesOn := call.Exists() && use.Unit.Overloads && !use.Unit.Includes
 	if goesOn {
@@ -129,37 +133,37 @@ func (s *sight) see(use Node, found members, entries ...entry) bool {
 	return (s.scopes > 0 || len(s.others) > 0) && !goesOn
 }
 
-// global resolves a name that no function binds: in the types round it, and then in the namespaces.
-func (g *Graph) global(n Node) *meaning {
+// global resolves a non-local name: in the enclosing types, and then in the namespaces.
+func (g *Graph) global(n Node) *resolution {
 	unit, name := n.Unit, n.Text()
 	if n.Has(outline.Scope) {
-		return &meaning{typ: namespace(name, unit)}
+		return &resolution{typ: namespace(name, unit)}
 	}
-	var s sight
+	var s scopeSearch
 	if scope, done := g.inTypes(n, &s); !done && unit.Includes {
 		g.inNamespaces(n, scope, &s)
 	} else if !done {
 		g.inPackages(n, scope, &s)
 	}
-	var m *meaning
+	var m *resolution
 	switch {
 	case len(s.found.defs) > 0:
-		s.found.unsure = s.found.unsure || s.hidden || s.scopes > 1 || len(s.others) > 0
+		s.found.unsure = s.found.unsure || s.shadowed || s.scopes > 1 || len(s.others) > 0
 		if !n.Has(outline.Typed) && unit.Includes { // a function or a variable hides a type of its name
 			s.found.prefer(func(def Node) bool { return def.Op() != outline.Class })
 		}
 		// A function may have the name of a type whose values it makes.
 		if s.scopes > 1 || slices.ContainsFunc(s.found.defs, func(def Node) bool { return (def.Op() == outline.Class) != (s.found.defs[0].Op() == outline.Class) }) {
-			m = &meaning{targets: mapped(s.found.defs, g.Definition), unsure: true}
-		} else if m = g.found(s.found, n); s.hidden {
+			m = &resolution{targets: mapped(s.found.defs, g.Definition), unsure: true}
+		} else if m = g.resolveAmong(s.found, n); s.shadowed {
 			m.typ = nil
 		}
 	case len(s.others) > 0:
-		m = g.chosen(s.others, n)
+		m = g.resolveEntries(s.others, n)
 	default:
 		m = g.undeclared(n)
 	}
-	if s.hidden || n.Has(outline.Unsure) && hasExtensions(n) { // it may be a member of whatever is not read
+	if s.shadowed || n.Has(outline.Unsure) && hasExtensions(n) { // it may be a member of a type whose source is not available
 		m.unsure, m.typ = true, nil
 		m.targets = slices.Concat(m.targets, slices.DeleteFunc(g.named(unit, name), func(def Node) bool {
 			return unit.Includes || !g.isMember(def) || !fits(def, n) || !accepts(def, n) || slices.Contains(m.targets, def)
@@ -168,14 +172,14 @@ func (g *Graph) global(n Node) *meaning {
 	return m
 }
 
-// inTypes looks in each type that a name is used in, and returns the innermost namespace round those.
-func (g *Graph) inTypes(n Node, s *sight) (scope string, done bool) {
+// inTypes looks a name up in each enclosing type, and returns the innermost namespace around them.
+func (g *Graph) inTypes(n Node, s *scopeSearch) (scope string, done bool) {
 	unit, name := n.Unit, n.Text()
 	var innermost Node
 	for at, below := n.Parent(), n; at.Exists(); at, below = at.Parent(), at {
 		var self *typ
-		// The type of what is defined outside its class is sought in that class only if it is written after the name.
-		outside := at.Op() == outline.Impl && slices.ContainsFunc(written(at), func(def Node) bool {
+		// In an out-of-class definition, the type written before the name is not looked up in the class.
+		outside := at.Op() == outline.Impl && slices.ContainsFunc(bodyDefs(at), func(def Node) bool {
 			return def.Op() == outline.Func && def.Kid(outline.FuncResult).Contains(n) || def.Op() == outline.Let && def.Kid(outline.LetType).Contains(n)
 		})
 		switch op := at.Op(); {
@@ -191,14 +195,14 @@ func (g *Graph) inTypes(n Node, s *sight) (scope string, done bool) {
 			if !innermost.Exists() && below == at.Kid(outline.ClassMembers) {
 				innermost = at
 			}
-			if !n.Has(outline.Called) && at.Site().Decl != nil && s.see(n, members{}, g.scoped(unit, pathOf(at), name)...) {
+			if !n.Has(outline.Called) && at.Site().Decl != nil && s.add(n, members{}, g.scoped(unit, pathOf(at), name)...) {
 				return "", true
 			}
 			continue
 		case !unit.ImplicitSelf:
 			continue
 		case op == outline.Class:
-			self = own(at)
+			self = selfType(at)
 		default:
 			if self = g.concrete(g.declared(at.Kid(outline.ClassType))); self.is(module) {
 				return self.path, false
@@ -208,52 +212,53 @@ func (g *Graph) inTypes(n Node, s *sight) (scope string, done bool) {
 		}
 		found := g.member(self, name, n)
 		if len(found.defs) > 0 && found.defs[0].Unit.Builtin {
-			s.others = append(s.others, entry{typ: &typ{kind: foreign, vague: true, bound: true}})
+			s.others = append(s.others, entry{typ: &typ{kind: foreign, mayPassThrough: true, bound: true}})
 			return "", true
 		}
-		if len(found.defs) > 0 && s.see(n, found) && !outside {
+		if len(found.defs) > 0 && s.add(n, found) && !outside {
 			return "", true
 		}
-		// A type or a constant has a capital, and is taken to be no member of what is not read.
+		// A capitalised name is a type or a constant, and is assumed not to be inherited from an unknown
+		// base.
 		if self = g.concrete(self); s.scopes == 0 && !n.Has(outline.Typed) && (unit.Includes || !isCapital(name)) {
-			s.hidden = s.hidden || !g.isRead(self)
+			s.shadowed = s.shadowed || !g.allMembersKnown(self)
 		}
 	}
 	if innermost.Exists() && !n.Has(outline.Called) {
-		if found := g.member(own(innermost), name, n); len(found.defs) > 0 {
-			return "", s.see(n, members{defs: found.defs, envs: found.envs})
+		if found := g.member(selfType(innermost), name, n); len(found.defs) > 0 {
+			return "", s.add(n, members{defs: found.defs, envs: found.envs})
 		}
 	}
 	return "", false
 }
 
-// isRead reports whether all the members of a type are known.
-func (g *Graph) isRead(t *typ) bool {
-	return t.is(instance) && !t.node.Unit.Builtin && !t.node.Has(outline.Unsure) && !g.hasUnread(t, false, 0)
+// allMembersKnown reports whether all the members of a type are known.
+func (g *Graph) allMembersKnown(t *typ) bool {
+	return t.is(instance) && !t.node.Unit.Builtin && !t.node.Has(outline.Unsure) && !g.hasUnknownBase(t, false, 0)
 }
 
-// inPackages looks in what a file imports by name, in its package, and in the packages that it imports whole.
-func (g *Graph) inPackages(n Node, scope string, s *sight) {
+// inPackages looks in a file's single-name imports, its package, and its wildcard imports.
+func (g *Graph) inPackages(n Node, scope string, s *scopeSearch) {
 	unit, name := n.Unit, n.Text()
 	var byName, whole []entry
 	for _, i := range unit.Outline.Imports {
 		switch path := join(i.Path, i.Member); i.Name {
 		case name:
-			byName = append(byName, g.reach(unit, path)...)
+			byName = append(byName, g.resolvePath(unit, path)...)
 		case "":
 			whole = append(whole, g.scoped(unit, path, name)...)
 		}
 	}
-	if s.see(n, members{}, byName...) || s.see(n, members{}, g.scoped(unit, cmp.Or(scope, unit.Outline.Package), name)...) || s.see(n, members{}, whole...) {
+	if s.add(n, members{}, byName...) || s.add(n, members{}, g.scoped(unit, cmp.Or(scope, unit.Outline.Package), name)...) || s.add(n, members{}, whole...) {
 		return
 	}
 	if unit.Untyped && !n.Has(outline.Typed) {
-		s.see(n, members{}, g.scoped(unit, "", name)...)
+		s.add(n, members{}, g.scoped(unit, "", name)...)
 	}
 }
 
-// undeclared resolves a name that no scope is seen to have.
-func (g *Graph) undeclared(n Node) *meaning {
+// undeclared resolves a name that was found in no scope.
+func (g *Graph) undeclared(n Node) *resolution {
 	m := g.builtinNamed(n)
 	unit, qualifies := n.Unit, n.IsFirst() && n.Parent().Op() == outline.Select
 	switch {
@@ -267,10 +272,10 @@ func (g *Graph) undeclared(n Node) *meaning {
 		})
 		if m.unsure = true; len(m.targets) > 0 || unit.Includes && !n.Has(outline.Typed) && !CallOf(n).Exists() {
 			m.typ, m.outside = nil, nil
-		} else if unit.Reopened { // a constant is named for its library
+		} else if unit.Reopened { // the constant's name identifies its library
 			m.typ.path, m.typ.name = n.Text(), ""
 		} else {
-			m.typ.vague = true // a macro may have declared it
+			m.typ.mayPassThrough = true // a macro may have declared it
 		}
 	case unit.Reopened && n.Has(outline.Called): // any module may have been mixed into the main object
 		m.targets = slices.DeleteFunc(g.named(unit, n.Text()), func(def Node) bool { return !fits(def, n) || def.Has(outline.Static) })
@@ -281,8 +286,9 @@ func (g *Graph) undeclared(n Node) *meaning {
 	return m
 }
 
-// doubted takes from a meaning the certainty that its language does not give.
-func (g *Graph) doubted(n Node, m *meaning) *meaning {
+// withDoubts marks a resolution as uncertain where macros, extension functions or dynamic features may
+// change it.
+func (g *Graph) withDoubts(n Node, m *resolution) *resolution {
 	changed := *m
 	doubt := n.Has(outline.Unsure) || slices.ContainsFunc(m.targets, func(def Node) bool { return def.Has(outline.Unsure) && def.Op() != outline.Class })
 	switch {
@@ -303,40 +309,42 @@ func (g *Graph) doubted(n Node, m *meaning) *meaning {
 // hasExtensions reports whether a node is in a language where any package may add functions to a type.
 func hasExtensions(n Node) bool { return n.Unit.Global && n.Unit.Overloads && !n.Unit.Includes }
 
-// callsValue reports whether a name is called, and is a variable's that is not seen to be a function. A function of that name may be meant.
-func (g *Graph) callsValue(n Node, m *meaning) bool {
+// callsValue reports whether a called name resolved to a variable that is not known to be callable. The callee may then
+// be a function of the same name.
+func (g *Graph) callsValue(n Node, m *resolution) bool {
 	return CallOf(n).Exists() && len(m.targets) > 0 && !g.concrete(m.typ).is(function) && !slices.ContainsFunc(m.targets, func(def Node) bool {
 		return def.Op() == outline.Class || def.Op() == outline.Func && !def.Has(outline.Getter)
 	})
 }
 
-// mayExtend reports whether a name whose meaning is not sure may be a function that its scopes did not lead to.
-func (g *Graph) mayExtend(n Node, m *meaning, def Node) bool {
+// mayExtend reports whether a name may refer to def, a function or an extension function that is not among its
+// targets.
+func (g *Graph) mayExtend(n Node, m *resolution, def Node) bool {
 	if !hasExtensions(n) || def.Op() != outline.Func || n.Op() == outline.Pair || !accepts(def, n) {
 		return false
 	}
 	if g.callsValue(n, m) {
 		return true
 	}
-	// What is built in is only a part of the library, so it does not rule out an extension.
+	// The built-in declarations are incomplete, so a match there does not rule out an extension.
 	if !Receiver(def).Exists() || m.sure() && !m.targets[0].Unit.Builtin {
 		return false
 	}
-	var s sight
+	var s scopeSearch
 	g.inPackages(n, "", &s)
 	return slices.Contains(s.found.defs, def)
 }
 
 // extended adds to a member the extensions that are in scope, and reports whether the choice is in doubt.
-func (g *Graph) extended(n Node, m *meaning) (doubt bool) {
+func (g *Graph) extended(n Node, m *resolution) (doubt bool) {
 	if n.Op() != outline.Select {
-		return g.misfits(n, m)
+		return g.rejectsCall(n, m)
 	}
 	object := n.Kid(0)
-	if object.Binding().Has(outline.Tested) { // a test of its type may have given it other members
+	if object.Binding().Has(outline.Tested) { // a smart cast may have given it other members
 		m.open, m.typ = true, nil
 	}
-	var s sight
+	var s scopeSearch
 	if scope, done := g.inTypes(n, &s); !done {
 		g.inPackages(n, scope, &s)
 	}
@@ -352,24 +360,24 @@ func (g *Graph) extended(n Node, m *meaning) (doubt bool) {
 	switch {
 	case len(s.found.defs) == 0:
 		if m.free = m.free || len(m.targets) == 0 && receiver == nil && isCapital(n.Text()); len(m.targets) == 0 {
-			return false // with free, it may follow the name of its package
+			return false // if free is set, the receiver may be a package name
 		}
 	case len(m.targets) > 0:
 		m.targets, m.typ = slices.Concat(m.targets, s.found.defs), nil
 		return true
 	default:
-		open := m.open && !g.isRead(g.concrete(receiver))
-		*m = *g.found(s.found, n)
-		if m.open = open; !sure || s.scopes > 1 || len(s.others) > 0 || !g.isRead(g.concrete(receiver)) || object.Binding().Has(outline.Tested) {
+		open := m.open && !g.allMembersKnown(g.concrete(receiver))
+		*m = *g.resolveAmong(s.found, n)
+		if m.open = open; !sure || s.scopes > 1 || len(s.others) > 0 || !g.allMembersKnown(g.concrete(receiver)) || object.Binding().Has(outline.Tested) {
 			m.typ = nil
 			return true
 		}
 	}
-	return g.misfits(n, m)
+	return g.rejectsCall(n, m)
 }
 
-// misfits reports whether the one function that was found cannot take an argument, so that a dependency's must be meant.
-func (g *Graph) misfits(n Node, m *meaning) bool {
+// rejectsCall reports whether the only target cannot accept the call, in which case the callee must be in a dependency.
+func (g *Graph) rejectsCall(n Node, m *resolution) bool {
 	call := CallOf(n)
 	if len(m.targets) != 1 || m.targets[0].Op() != outline.Func || m.targets[0].Unit.Builtin {
 		return false
@@ -382,7 +390,7 @@ func (g *Graph) misfits(n Node, m *meaning) bool {
 	}
 	return slices.ContainsFunc(call.From(1), func(argument Node) bool {
 		return argument.Op() != outline.Pair && !needsContext(argument) &&
-			g.assignable(g.typeOf(argument), g.wanted(parameterFor(argument, m.targets[0], true), argument)) == No
+			g.assignable(g.typeOf(argument), g.expectedType(parameterFor(argument, m.targets[0], true), argument)) == No
 	})
 }
 
@@ -416,8 +424,8 @@ func fitsGlobal(def, use Node) bool {
 	return op != outline.Func || unit.Includes || CallOf(use).Exists() || use.Has(outline.Called) || def.Has(outline.Getter)
 }
 
-// Definition returns the declaration that stands for all those of one thing: the definition that a
-// prototype announces, or the main part of a type that is reopened. Anything else stands for itself.
+// Definition returns the canonical declaration of an entity: the definition of a prototype, or the
+// main part of a reopened class. Any other declaration is its own.
 func (g *Graph) Definition(def Node) Node {
 	switch {
 	case def.Site().Decl == nil || def.Unit.Builtin:

@@ -1,9 +1,10 @@
-// Package graph leads from names to declarations, and back. Nothing else resolves a name.
+// Package graph resolves names to declarations, and finds the uses of a declaration. No other
+// package resolves names.
 //
-// An edge is a use of one definition in some code. It is certain when scopes, imports and the
-// types that the source states or implies lead to exactly one target. It is possible when the
-// name fits and nothing rules the target out. Whatever cannot be worked out is unknown, and
-// is never guessed, so a limit that is reached costs certainty and not truth.
+// An edge is a use of one definition in some code. It is certain when scopes, imports and declared
+// or inferred types lead to exactly one target. It is possible when the name matches and nothing
+// rules the target out. What cannot be worked out is unknown, never guessed, so reaching a limit
+// makes an answer less certain but not wrong.
 //
 // The graph is lazy: it reads only the files that a question leads to. It knows no language,
 // only the nodes and the traits of package outline.
@@ -29,28 +30,28 @@ var Code embed.FS
 // module's variable, the Bind of a local, or whatever else declares a member.
 type Node = parsed.Node
 
-// Bounds on one question, since types may be defined in circles.
+// Limits on one resolution, since types may be defined recursively.
 const (
 	maxDepth = 256
 	maxSteps = 1 << 16
 )
 
-// A Graph is the references of one [facts.Source]. Like that, it is for one goroutine.
+// A Graph resolves the references of one [facts.Source]. It is not safe for concurrent use.
 type Graph struct {
 	*facts.Source
 
-	types     map[Node]*typ
-	meanings  map[Node]*meaning
-	results   map[Node]*typ
-	tables    map[Node]map[string][]Node
-	writes    map[Node][]Node
-	lookups   map[lookup][]entry
-	searches  map[lookup][]Node
-	uses      map[Node][]Edge
-	writers   map[Node][]Edge
-	inherits  map[[2]Node]bool
-	includes  map[*parsed.Unit]view
-	importing []lookup
+	types       map[Node]*typ
+	resolutions map[Node]*resolution
+	results     map[Node]*typ
+	tables      map[Node]map[string][]Node
+	writes      map[Node][]Node
+	lookups     map[lookup][]entry
+	searches    map[lookup][]Node
+	uses        map[Node][]Edge
+	writers     map[Node][]Edge
+	inherits    map[[2]Node]bool
+	includes    map[*parsed.Unit]view
+	importing   []lookup
 
 	depth, steps int
 }
@@ -59,7 +60,7 @@ type lookup struct{ place, owner, name string }
 
 // New returns the graph of a source.
 func New(source *facts.Source) *Graph {
-	return &Graph{Source: source, types: map[Node]*typ{}, meanings: map[Node]*meaning{}, results: map[Node]*typ{},
+	return &Graph{Source: source, types: map[Node]*typ{}, resolutions: map[Node]*resolution{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
 		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, writers: map[Node][]Edge{},
 		inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}}
@@ -85,44 +86,46 @@ type Certainty uint8
 // The degrees of certainty.
 const (
 	No Certainty = iota
-	// Possible is enough to depend on a use, and too little to cite it.
+	// Possible is enough to record a dependency on a use, but not to cite it as proved.
 	Possible
 	Certain
 )
 
-// A meaning is what a name stands for.
-type meaning struct {
+// A resolution is the result of resolving a name.
+type resolution struct {
 	targets []Node
-	// unsure: it may be something other than the targets, though nothing else of the repository's.
+	// unsure is set if the name may refer to something outside the repository instead of the targets.
 	unsure bool
-	// open: it may be any member of its name. free: it may be what any module declares by its name.
+	// open is set if it may refer to any member with that name, and free if to any module-level
+	// declaration with it.
 	open, free bool
-	// outside is set if it is, as far as can be seen, a dependency's.
+	// outside is set if it appears to refer to a dependency.
 	outside *typ
 	typ     *typ
 }
 
-func (m *meaning) sure() bool { return len(m.targets) == 1 && !m.unsure && !m.open }
+func (m *resolution) sure() bool { return len(m.targets) == 1 && !m.unsure && !m.open }
 
 // Target returns the one definition that a name certainly refers to, or the zero Node. The name is a
 // Name, a Bind, a Select, or a Pair with a member's or a parameter's name. A target may be built in.
 func (g *Graph) Target(name Node) Node {
-	if m := g.meaning(name); m.sure() {
+	if m := g.resolution(name); m.sure() {
 		return m.targets[0]
 	}
 	return Node{}
 }
 
-// Targets returns the definitions that a name is seen to lead to. If it is open, it may also be any other of that name.
+// Targets returns the definitions that a name may refer to. If open is set, it may also refer to any other with that
+// name.
 func (g *Graph) Targets(name Node) (targets []Node, open bool) {
-	m := g.meaning(name)
+	m := g.resolution(name)
 	return m.targets, m.open || m.free
 }
 
 // Refers says whether a name refers to a definition and, if it only may, why that is not certain.
 // A call of a type also refers to the constructor that it runs.
 func (g *Graph) Refers(name, def Node) (Certainty, string) {
-	m := g.meaning(name)
+	m := g.resolution(name)
 	if call := CallOf(name); def.Has(outline.Constructor) && call.Exists() && !slices.Contains(m.targets, def) {
 		m = g.callee(call)
 	}
@@ -130,7 +133,7 @@ func (g *Graph) Refers(name, def Node) (Certainty, string) {
 	case slices.Contains(m.targets, def) && m.sure():
 		return Certain, ""
 	case slices.Contains(m.targets, def):
-		return Possible, "it may also be another of that name"
+		return Possible, "the name may also refer to another declaration"
 	case name.Text() != def.Text() || name.Unit.Family != def.Unit.Family || !fits(def, name):
 		return No, ""
 	}
@@ -138,7 +141,7 @@ func (g *Graph) Refers(name, def Node) (Certainty, string) {
 	isMember := owner.Exists() && !owner.Has(outline.Scope)
 	switch {
 	case g.mayExtend(name, m, def):
-		return Possible, "it may be this function, though something else has the name too"
+		return Possible, "the name may refer to this function or to another declaration"
 	case m.open && name.Op() != outline.Name && (isMember || name.Unit.Untyped && name.Op() == outline.Select) && accepts(def, name):
 		return Possible, "the receiver's type is not known"
 	case !isMember && (m.free || m.outside.mayName(def)):
@@ -184,7 +187,7 @@ func RoleOf(name, def Node) claim.Role {
 	return claim.Read
 }
 
-// Writes reports whether a name is given a value, has an element stored in it, or is lent for writing.
+// Writes reports whether a name is assigned, has an element stored in it, or is borrowed mutably.
 func Writes(name Node) bool {
 	if name.Op() == outline.Pair {
 		return !InPattern(name)
@@ -195,7 +198,7 @@ func Writes(name Node) bool {
 	return name.Op() == outline.Bind || name.IsTarget() || name.Parent().Has(outline.Mutable)
 }
 
-// InPattern reports whether a node is, or is a part of, what a value is matched with or stored in.
+// InPattern reports whether a node is part of a pattern or of the left side of an assignment.
 func InPattern(n Node) bool {
 	for ; ; n = n.Parent() {
 		switch parent := n.Parent(); parent.Op() {
@@ -225,7 +228,7 @@ func InPattern(n Node) bool {
 func (g *Graph) Library(n Node) (path, names string) {
 	t := g.typeOf(n)
 	if op := n.Op(); t == nil && (op == outline.Name || op == outline.Select) {
-		t = g.meaning(n).outside
+		t = g.resolution(n).outside
 	}
 	if t = g.concrete(t.value()); t.is(foreign) {
 		return t.path, t.name
@@ -233,8 +236,8 @@ func (g *Graph) Library(n Node) (path, names string) {
 	return "", ""
 }
 
-// Class returns the one type that an expression is, or gives a value of. For the definition
-// of a field or a variable it is that of its value. It is the zero Node if none is certain.
+// Class returns the type that an expression names or evaluates to, or the type of a field or a
+// variable. It returns the zero Node unless exactly one type is certain.
 func (g *Graph) Class(n Node) Node {
 	if t := g.concrete(g.typeOf(n).value()); t.is(instance) {
 		return t.node

@@ -9,8 +9,9 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// seenAs returns a type as the class that it is, extends or is said to implement, or nil.
-func (g *Graph) seenAs(t *typ, class Node) *typ {
+// asSupertype returns t converted to the given class, which it is, extends or implements. Otherwise it
+// returns nil.
+func (g *Graph) asSupertype(t *typ, class Node) *typ {
 	if t = g.concrete(t); t == nil || !g.enter() {
 		return nil
 	}
@@ -33,14 +34,15 @@ func (g *Graph) seenAs(t *typ, class Node) *typ {
 		bases = []*typ{g.builtin(class, class.Unit.List, unite(t.args...))}
 	}
 	for _, base := range bases {
-		if seen := g.seenAs(base, class); seen != nil {
+		if seen := g.asSupertype(base, class); seen != nil {
 			return seen
 		}
 	}
 	return nil
 }
 
-// interfaces returns what Impls say that a type implements, in the files that may have one for an interface.
+// interfaces returns the interfaces that Impls declare for a type, searching only the files that may
+// implement iface for it.
 func (g *Graph) interfaces(t *typ, iface Node) (bases []*typ) {
 	unit := t.node.Unit
 	if !unit.OpenTypes || unit.PackageTypes || t.node.Text() == "" {
@@ -72,16 +74,17 @@ func (g *Graph) interfaces(t *typ, iface Node) (bases []*typ) {
 	return bases
 }
 
-// Implements reports whether the values of one type can stand for those of another.
+// Implements reports whether class is a subtype of base, nominally or structurally.
 func (g *Graph) Implements(class, base Node) bool {
 	if !class.Exists() || !base.Exists() {
 		return false
 	}
 	is, known := g.inherits[[2]Node{class, base}]
 	if !known {
-		is = !class.Unit.PackageTypes && g.seenAs(own(class), base) != nil
-		// Where an interface may have fields, two that are merely alike are not taken for each other.
-		alike := class.Unit.Structural && (!class.Unit.Untyped || !class.Has(outline.Abstract) && slices.ContainsFunc(written(base), isRequired)) ||
+		is = !class.Unit.PackageTypes && g.asSupertype(selfType(class), base) != nil
+		// Where interfaces may have fields, as in TypeScript, one interface does not implement another by
+		// its shape alone.
+		alike := class.Unit.Structural && (!class.Unit.Untyped || !class.Has(outline.Abstract) && slices.ContainsFunc(bodyDefs(base), isRequired)) ||
 			class.Unit.Untyped && !class.Unit.Structural
 		if class == base || !is && base.Has(outline.Abstract) && alike {
 			is = g.hasMethods(class, base, 0)
@@ -97,18 +100,18 @@ func isRequired(member Node) bool {
 
 // hasMethods reports whether a type has, or may have, a member for each method of an interface.
 func (g *Graph) hasMethods(class, iface Node, depth int) bool {
-	return !slices.ContainsFunc(written(iface), func(method Node) bool {
+	return !slices.ContainsFunc(bodyDefs(iface), func(method Node) bool {
 		if !isRequired(method) {
 			return false
 		}
-		found := g.member(own(class), method.Text(), Node{})
+		found := g.member(selfType(class), method.Text(), Node{})
 		return found.outside == nil && !slices.ContainsFunc(found.defs, func(def Node) bool {
 			return class.Unit.Untyped || def.Op() == outline.Func && len(Parameters(def)) == len(Parameters(method))
 		})
 	}) && (depth > maxNesting || !slices.ContainsFunc(g.Bases(iface), func(base Node) bool { return !g.hasMethods(class, base, depth+1) }))
 }
 
-// Overrides reports whether a use of one member may, when it runs, be of another.
+// Overrides reports whether a use of overridden may dispatch to def at run time.
 func (g *Graph) Overrides(def, overridden Node) bool {
 	switch {
 	case def == overridden || def.Text() != overridden.Text() || overridden.Unit.Builtin || def.Has(outline.Constructor|outline.Static) && !def.Unit.Untyped || def.Has(outline.Constructor):
@@ -122,10 +125,10 @@ func (g *Graph) Overrides(def, overridden Node) bool {
 	if def.Unit.Global {
 		base = g.Owner(overridden)
 	} else if impl := g.container(def); impl.Op() == outline.Impl && !def.Unit.PackageTypes {
-		return slices.ContainsFunc(impl.Kid(outline.ClassBases).From(0), func(b Node) bool { return g.seenAs(g.declared(b), base) != nil })
+		return slices.ContainsFunc(impl.Kid(outline.ClassBases).From(0), func(b Node) bool { return g.asSupertype(g.declared(b), base) != nil })
 	}
 	if owner.Op() == outline.Record {
-		return g.seenAs(g.recordType(owner), base) != nil
+		return g.asSupertype(g.recordType(owner), base) != nil
 	}
 	return owner != base && base.Op() == outline.Class && g.Implements(owner, base)
 }

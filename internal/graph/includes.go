@@ -12,10 +12,10 @@ import (
 // This file has the rules of the languages with a preprocessor and a linker. A file sees what
 // it includes, a prototype stands for a definition, and a macro may change any name.
 
-// maxIncluded bounds the files that one is taken to include.
+// maxIncluded bounds the headers that are followed from one file.
 const maxIncluded = 2048
 
-// A view is a file and all that it includes. The first of them are included whatever the build.
+// A view is a file and its transitive includes. units[:always] are included unconditionally.
 type view struct {
 	units  []*parsed.Unit
 	always int
@@ -57,7 +57,7 @@ func (g *Graph) included(from *parsed.Unit, scope, name string) (entries []entry
 			}
 		}
 	}
-	announced := false
+	forwardDeclared := false
 	for _, unit := range g.visible(from) {
 		for _, site := range unit.Named(name) {
 			switch def := site.Node(); {
@@ -70,13 +70,13 @@ func (g *Graph) included(from *parsed.Unit, scope, name string) (entries []entry
 		}
 		for _, i := range unit.Outline.Imports {
 			if i.Name == name && i.Within == scope && i.Member == "" {
-				announced = true
+				forwardDeclared = true
 			} else if i.Name == name && i.Within == scope {
 				add(g.lookUpPath(from, scope, i.Member)...)
 			}
 		}
 	}
-	if announced && !slices.ContainsFunc(entries, func(e entry) bool { return e.def.Op() == outline.Class }) {
+	if forwardDeclared && !slices.ContainsFunc(entries, func(e entry) bool { return e.def.Op() == outline.Class }) {
 		classes := slices.DeleteFunc(g.declaredAt(from, scope, name), func(def Node) bool { return def.Op() != outline.Class })
 		if add(mapped(classes, func(def Node) entry { return entry{def: def} })...); len(classes) == 0 {
 			add(entry{typ: &typ{kind: foreign, name: name, like: from}})
@@ -101,21 +101,21 @@ func (g *Graph) lookUpPath(from *parsed.Unit, scope, path string) []entry {
 	}
 }
 
-// inNamespaces looks in a namespace and those round it, and in all that they use.
-func (g *Graph) inNamespaces(n Node, scope string, s *sight) {
+// inNamespaces looks in a namespace and the enclosing ones, following their using-directives.
+func (g *Graph) inNamespaces(n Node, scope string, s *scopeSearch) {
 	var used []entry
 	for ; ; scope = outer(scope) {
 		for _, e := range g.usedIn(n.Unit, scope) {
 			used = append(used, g.scoped(n.Unit, e.typ.path, n.Text())...)
 		}
 		if entries := fitting(g.scoped(n.Unit, scope, n.Text()), n); len(entries) > 0 || scope == "" {
-			s.see(n, members{}, slices.Concat(entries, used)...)
+			s.add(n, members{}, slices.Concat(entries, used)...)
 			return
 		}
 	}
 }
 
-// usedIn returns the program's namespaces whose names are brought into one.
+// usedIn returns the repository's namespaces that using-directives bring into a scope.
 func (g *Graph) usedIn(from *parsed.Unit, scope string) []entry {
 	return g.lookUp(lookup{from.Path, "used in", scope}, func() (used []entry) {
 		for _, unit := range g.visible(from) {
@@ -129,19 +129,19 @@ func (g *Graph) usedIn(from *parsed.Unit, scope string) []entry {
 	})
 }
 
-// announces reports whether a declaration only says that something is defined elsewhere.
-func announces(def Node) bool {
+// isPrototype reports whether a declaration is a prototype or an extern declaration.
+func isPrototype(def Node) bool {
 	return def.Unit != nil && def.Unit.Includes && def.Has(outline.Optional) && def.Site().Decl != nil
 }
 
 // definitions returns those that a prototype may stand for in a file, and whether it is surely one of them.
 func (g *Graph) definitions(prototype Node, from *parsed.Unit) (defs []Node, sure bool) {
-	if !announces(prototype) {
+	if !isPrototype(prototype) {
 		return []Node{prototype}, true
 	}
 	class := g.container(prototype)
 	defines := func(def Node) bool {
-		if def.Op() != prototype.Op() || announces(def) || def.Has(outline.Macro) || def.Site().Inner {
+		if def.Op() != prototype.Op() || isPrototype(def) || def.Has(outline.Macro) || def.Site().Inner {
 			return false
 		}
 		return scopeOf(def) == scopeOf(prototype) || class.Exists() && g.container(def).Op() == outline.Impl && g.Owner(def) == class
@@ -151,7 +151,7 @@ func (g *Graph) definitions(prototype Node, from *parsed.Unit) (defs []Node, sur
 	}
 	signature := prototype.Site().Selector
 	matches := func(def Node) bool {
-		return def.Site().Selector == signature || def.Site().Selector == "" || signature == "" // one of them is C's
+		return def.Site().Selector == signature || def.Site().Selector == "" || signature == "" // C has no overloads
 	}
 	defs = slices.DeleteFunc(defs, func(def Node) bool { return !defines(def) })
 	if !slices.ContainsFunc(defs, matches) && !prototype.Has(outline.Private) {
@@ -167,7 +167,8 @@ func (g *Graph) definitions(prototype Node, from *parsed.Unit) (defs []Node, sur
 	return append(defs, prototype), len(defs) == 0
 }
 
-// link puts the definitions in the place of their prototypes. A call has chosen among these, which have the defaults.
+// link replaces prototypes with their definitions. It follows overload resolution, because only prototypes have
+// default arguments.
 func (g *Graph) link(found *members, use Node) {
 	all := *found
 	found.defs, found.envs = nil, nil
@@ -178,7 +179,8 @@ func (g *Graph) link(found *members, use Node) {
 		}
 		found.unsure = found.unsure || !sure
 	}
-	// What is declared or included only on a condition may be a dependency's where that does not hold.
+	// A name that is declared or included conditionally may come from a dependency when the condition
+	// is false.
 	here := ""
 	if site := use.Within(); site.Decl != nil {
 		here = site.Build
@@ -193,7 +195,7 @@ func (g *Graph) link(found *members, use Node) {
 	found.unsure = found.unsure || len(all.defs) > 0 && !slices.ContainsFunc(all.defs, always)
 }
 
-// macros returns those that a file has under a name.
+// macros returns the macros that may be defined for a name where it is used.
 func (g *Graph) macros(n Node) (macros []Node) {
 	entries := g.lookUp(lookup{n.Unit.Path, "macro", n.Text()}, func() (entries []entry) {
 		for _, unit := range g.visible(n.Unit) {
@@ -213,13 +215,13 @@ func (g *Graph) macros(n Node) (macros []Node) {
 	return macros
 }
 
-// preprocessed adds to a meaning the macros that may take the place of a name, and reports whether it is in doubt.
-func (g *Graph) preprocessed(n Node, m *meaning) (doubt bool) {
+// preprocessed adds to a resolution the macros that may take the place of a name, and reports whether it is in doubt.
+func (g *Graph) preprocessed(n Node, m *resolution) (doubt bool) {
 	if macros := g.macros(n); len(macros) > 0 {
 		found := members{defs: macros, envs: make([]*env, len(macros))}
 		g.link(&found, n)
 		others := slices.DeleteFunc(slices.Clone(m.targets), func(def Node) bool { return def.Has(outline.Macro) })
-		*m = meaning{targets: append(macros, others...), open: m.open, unsure: found.unsure || slices.ContainsFunc(macros, func(def Node) bool { return def.Has(outline.Unsure) })}
+		*m = resolution{targets: append(macros, others...), open: m.open, unsure: found.unsure || slices.ContainsFunc(macros, func(def Node) bool { return def.Has(outline.Unsure) })}
 	}
 	if object := n.Kid(0); n.Op() == outline.Select && len(m.targets) == 0 && (object.Has(outline.Typed) || object.Has(outline.Scope)) {
 		m.free = m.outside == nil || !m.outside.standard() // a macro may have opened the namespace
@@ -227,11 +229,11 @@ func (g *Graph) preprocessed(n Node, m *meaning) (doubt bool) {
 	if n.Op() == outline.Name && CallOf(n).Exists() && n.Unit.ImplicitSelf && len(CallOf(n).From(1)) > 0 {
 		g.addByArguments(n, m)
 	}
-	return len(m.targets) > 0 && !g.expands(n, 0)
+	return len(m.targets) > 0 && !g.survivesMacros(n, 0)
 }
 
-// addByArguments adds the functions of other namespaces, which the type of an argument may bring into a call.
-func (g *Graph) addByArguments(n Node, m *meaning) {
+// addByArguments adds the functions that argument-dependent lookup may find in other namespaces.
+func (g *Graph) addByArguments(n Node, m *resolution) {
 	if slices.ContainsFunc(m.targets, func(def Node) bool { return def.Op() != outline.Func || def.Has(outline.Macro) || g.isMember(def) }) {
 		return
 	}
@@ -247,8 +249,9 @@ func (g *Graph) addByArguments(n Node, m *meaning) {
 	}
 }
 
-// expands reports whether each macro that a name is handed to leaves it in the code as it is.
-func (g *Graph) expands(n Node, depth int) bool {
+// survivesMacros reports whether a name survives unchanged the expansion of every macro that it is an
+// argument of.
+func (g *Graph) survivesMacros(n Node, depth int) bool {
 	for argument, call := n, n.Parent(); call.Exists(); argument, call = call, call.Parent() {
 		if call.Op() != outline.Call || argument.IsFirst() || call.Kid(0).Op() != outline.Name {
 			continue
@@ -258,7 +261,7 @@ func (g *Graph) expands(n Node, depth int) bool {
 			if macro.Op() != outline.Func || depth > maxNesting || param.Has(outline.Unsure) && (argument == n || argument.Kid(0) == n) {
 				return false
 			}
-			if !param.Exists() || !slices.ContainsFunc(g.Mentions(param), func(use Node) bool { return use != param && g.expands(use, depth+1) }) {
+			if !param.Exists() || !slices.ContainsFunc(g.Mentions(param), func(use Node) bool { return use != param && g.survivesMacros(use, depth+1) }) {
 				return false
 			}
 		}

@@ -26,13 +26,14 @@ func (g *Graph) Mentions(variable Node) []Node {
 	return mentions
 }
 
-// Reaching returns the Binds and assigned Names whose value a use of a local variable may see.
+// Reaching returns the reaching definitions of a use of a local variable: the Binds and assigned
+// Names whose value it may see.
 func (g *Graph) Reaching(use Node) (writes []Node) {
 	variable := use.Binding()
 	if !variable.Has(outline.Reassigned) {
 		return []Node{variable}
 	}
-	var latest Node // the last write that every way to the use goes through
+	var latest Node // the last write that dominates the use
 	function := use.Above(outline.Func)
 	for _, write := range g.Mentions(variable) {
 		if write.Op() != outline.Bind && !write.IsTarget() {
@@ -42,7 +43,7 @@ func (g *Graph) Reaching(use Node) (writes []Node) {
 		earlier := write.Before(use) && (!statement.Contains(use) || statement.Op() == outline.Case || statement.Op() == outline.Each && !statement.Kid(1).Contains(use))
 		switch {
 		case write.Above(outline.Func) != function:
-			writes = append(writes, write) // one of the two runs when it is called
+			writes = append(writes, write) // one of the two is in a closure, so their order is unknown
 		case earlier && dominates(statement, use):
 			writes = slices.DeleteFunc(writes, func(w Node) bool { return w.Above(outline.Func).Contains(function) })
 			writes, latest = append(writes, write), write
@@ -53,13 +54,13 @@ func (g *Graph) Reaching(use Node) (writes []Node) {
 	return writes
 }
 
-// dominates reports whether a statement runs on every way to a later node.
+// dominates reports whether a statement runs on every path to a later node.
 func dominates(statement, later Node) bool {
 	if op := statement.Op(); op == outline.Each || op == outline.Case {
 		return statement.Contains(later)
 	}
 	if statement.Op() == outline.Assign && statement.Text() != "" && statement.Site().Decl == nil {
-		return false // the old value has a part in the new
+		return false // a compound assignment keeps the old value alive
 	}
 	for n := statement; ; n = n.Parent() {
 		parent := n.Parent()
@@ -68,12 +69,13 @@ func dominates(statement, later Node) bool {
 			return always
 		}
 		if parent.Op() == outline.Block && !parent.Has(outline.Flat) {
-			return false // it may be left half way, by an exception
+			return false // an exception may leave it early
 		}
 	}
 }
 
-// bypasses reports whether a later node cannot be reached from a statement, other than round a loop.
+// bypasses reports whether a later node is unreachable from a statement, except by another iteration
+// of a loop.
 func bypasses(statement, later Node) bool {
 	for n := statement; n.Exists() && !n.Contains(later); n = n.Parent() {
 		parent := n.Parent()
@@ -120,8 +122,8 @@ func (g *Graph) localType(use Node) *typ {
 	return t
 }
 
-// assigned returns the type of what some writes store in a variable. One that steps
-// from the variable to a member of it, as a walk of a list does, must keep its type.
+// assigned returns the type of the values that some writes store in a variable. A write such as n =
+// n.next is ignored if it keeps the type.
 func (g *Graph) assigned(writes []Node) *typ {
 	var steps []Node
 	var types []*typ
@@ -147,13 +149,13 @@ func (g *Graph) bindingType(bind Node) *typ {
 	}
 	t := g.context(bind)
 	if bind.Unit.OpenTypes && !bind.Unit.PackageTypes && !bind.Unit.Untyped && t.is(instance) && t.node.Unit.Builtin && slices.Contains(t.args, nil) {
-		return g.filled(bind, t)
+		return g.inferElements(bind, t)
 	}
 	return t
 }
 
-// filled completes the type of an empty collection by the first call that puts something in it, as its compiler does.
-func (g *Graph) filled(variable Node, t *typ) *typ {
+// inferElements infers the element type of an empty collection from the first call that adds to it, as Rust does.
+func (g *Graph) inferElements(variable Node, t *typ) *typ {
 	for _, mention := range g.Mentions(variable) {
 		method := mention.Parent()
 		call := CallOf(method)
@@ -165,7 +167,7 @@ func (g *Graph) filled(variable Node, t *typ) *typ {
 			continue
 		}
 		def := found.defs[0]
-		e := g.closed(call, def, g.inferred(call, &typ{kind: function, node: def, bound: true}, Node{}))
+		e := g.bindFree(call, def, g.inferTypeArgs(call, &typ{kind: function, node: def, bound: true}, Node{}))
 		if whole := g.substitute(g.declared(g.container(def).Kid(outline.ClassType)), e); whole.is(instance) && whole.node == t.node && !slices.Contains(whole.args, nil) {
 			return whole
 		}
@@ -221,7 +223,7 @@ func (g *Graph) context(n Node) *typ {
 		return g.element(n, whole, position)
 	case outline.Pair:
 		if parent.Text() != "" && (parent.Parent().Op() == outline.Record && !g.isMap(parent.Parent()) || InPattern(parent)) {
-			return g.meaning(parent).typ
+			return g.resolution(parent).typ
 		}
 		if n.IsFirst() {
 			return g.key(parent)
@@ -232,7 +234,7 @@ func (g *Graph) context(n Node) *typ {
 			return g.recordType(parent)
 		}
 		if n.Op() == outline.Func && n.Text() != "" {
-			return g.found(g.member(g.recordType(parent), n.Text(), Node{}), n).typ
+			return g.resolveAmong(g.member(g.recordType(parent), n.Text(), Node{}), n).typ
 		}
 		return g.entryType(parent, n)
 	case outline.Call:
@@ -282,7 +284,8 @@ func (g *Graph) expectedResult(function Node) *typ {
 	return g.expectedOf(function, func(expected Node) Node { return expected.Kid(outline.FuncResult) })
 }
 
-// expectedOf returns one of the types that are written in the type of function that a closure is meant to be.
+// expectedOf returns a parameter or result type, selected by part, of the function type that is expected of a
+// closure.
 func (g *Graph) expectedOf(function Node, part func(expected Node) Node) *typ {
 	expected := g.context(function)
 	for attribute := range function.Kid(outline.Attributes).Items() {
@@ -358,12 +361,12 @@ func (g *Graph) recordType(n Node) *typ {
 	if !t.is(instance) || !InPattern(n) {
 		return t
 	}
-	// The value that is taken apart shows the type arguments.
+	// The matched value supplies the type arguments.
 	whole := t.node
 	if whole.Has(outline.Variant) {
 		whole = g.container(whole)
 	}
-	matched := g.seenAs(g.context(n), whole)
+	matched := g.asSupertype(g.context(n), whole)
 	if matched == nil {
 		matched = &typ{kind: instance, node: whole}
 	}
@@ -400,7 +403,7 @@ func (g *Graph) fieldAt(t *typ, entry Node) Node {
 	return Node{}
 }
 
-// property returns the field that an argument is stored in, where a type's heading declares it as a parameter too.
+// property returns the field that an argument initialises, if the constructor's parameter is also a property.
 func (g *Graph) property(argument Node) Node {
 	if call := argument.Parent(); call.Op() == outline.Call && !argument.IsFirst() && hasExtensions(call) {
 		if constructor := g.Callee(call); constructor.Has(outline.Constructor) {
@@ -414,8 +417,8 @@ func (g *Graph) property(argument Node) Node {
 	return Node{}
 }
 
-// Filled returns the field that an entry of a Record, or an argument of a Call of a type with no constructor,
-// certainly stands for, by its name or its position. It is the zero Node if there is none.
+// Filled returns the field that is certainly initialised, by name or position, by an entry of a Record or by
+// an argument of a Call of a type with no constructor. It returns the zero Node if there is none.
 func (g *Graph) Filled(entry Node) Node {
 	whole := entry.Parent()
 	if property := g.property(entry); property.Exists() {

@@ -54,7 +54,8 @@ func matchName(site parsed.Site, name string) match {
 	}
 }
 
-// matchModule judges what stands before a declaration's name. A module above the file's may export it again.
+// matchModule matches the qualifier of a name against a file's module. An ancestor module may re-export the
+// name.
 func matchModule(unit *parsed.Unit, qualifier string) match {
 	module := "." + unit.Project.Name(unit.Path) + "."
 	if rest, ok := strings.CutPrefix(qualifier+".", "crate."); ok {
@@ -71,15 +72,16 @@ func matchModule(unit *parsed.Unit, qualifier string) match {
 	}
 }
 
-// matchTitles takes a test's own title, with any of its suites' before it, as any runner prints them.
-func matchTitles(test parsed.Site, name string) match {
-	if name == test.Symbol() {
+// matchTitles matches a test's title, optionally preceded by those of its suites, in the forms that
+// test runners print.
+func matchTitles(guard parsed.Site, name string) match {
+	if name == guard.Symbol() {
 		return wholeMatch
 	}
-	for i := range test.Titles {
+	for i := range guard.Titles {
 		for _, separator := range []string{outline.TitleSeparator, " ", " › "} {
 			switch {
-			case name != strings.Join(test.Titles[i:], separator):
+			case name != strings.Join(guard.Titles[i:], separator):
 			case i == 0:
 				return qualifiedMatch
 			default:
@@ -110,7 +112,8 @@ func (b *bestMatches) offer(site parsed.Site, m match) {
 	}
 }
 
-// overloadsNamed keeps the declarations whose parameters' types, or whose interface, a typed name gives. If none has those it keeps all.
+// overloadsNamed keeps the overloads whose parameter types or interface the name specifies. If none matches, it keeps
+// all.
 func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 	_, qualifier, _ := strings.Cut(symbol.Normalize(name), symbol.Qualifier)
 	given := strings.Split(qualifier, ",")
@@ -120,12 +123,12 @@ func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 		}
 		parts := strings.Split(typed, "+")
 		if typ.Op() == outline.Generic && typ.Kid(0).Has(outline.Builtin) {
-			return spells(parts, typ.Kid(1)) && (slices.Contains(parts, "array") || typ.Parent().Has(outline.Variadic))
+			return namesType(parts, typ.Kid(1)) && (slices.Contains(parts, "array") || typ.Parent().Has(outline.Variadic))
 		}
 		if typ.Op() == outline.Generic {
 			typ = typ.Kid(0)
 		}
-		return spells(parts, typ) && !slices.Contains(parts, "array")
+		return namesType(parts, typ) && !slices.Contains(parts, "array")
 	}
 	return prefer(sites, func(site parsed.Site) bool {
 		impl := site.Node().Above(outline.Impl, outline.Class)
@@ -134,12 +137,12 @@ func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 	})
 }
 
-// spells reports whether some words have all those of a type's name, such as "unsigned int".
-func spells(given []string, typ Node) bool {
+// namesType reports whether given contains every word of a type's name, such as "unsigned int".
+func namesType(given []string, typ Node) bool {
 	return typ.Text() != "" && !slices.ContainsFunc(strings.Fields(typ.Text()), func(word string) bool { return !slices.Contains(given, word) })
 }
 
-// onePerProperty makes one declaration of a property: the half that gives its value.
+// onePerProperty drops each setter whose getter is also among the sites.
 func onePerProperty(sites []parsed.Site) []parsed.Site {
 	return slices.DeleteFunc(slices.Clone(sites), func(setter parsed.Site) bool {
 		return setter.Node().Has(outline.Setter) && slices.ContainsFunc(sites, func(getter parsed.Site) bool {

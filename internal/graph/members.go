@@ -15,11 +15,13 @@ type members struct {
 	defs []Node
 	// envs binds, for each, the type parameters that it may mention.
 	envs []*env
-	// unsure: it may instead be a member that is not read. open: it may be any member of its name.
+	// unsure is set if a member whose source is not available may be meant instead, and open if any
+	// member with the name may.
 	unsure, open bool
 	// outside is set if the member is a dependency's, and typ if it has no definition but a known type.
 	outside, typ *typ
-	// unbound marks the members of a type itself, whose methods have no receiver yet.
+	// unbound is set if they were selected from the type rather than a value, so that methods have no
+	// receiver yet.
 	unbound bool
 }
 
@@ -55,8 +57,8 @@ func (m *members) prefer(better func(Node) bool) {
 	}
 }
 
-// found returns the meaning of a name that leads to some members.
-func (g *Graph) found(found members, use Node) *meaning {
+// resolveAmong resolves a use among its candidate members, choosing between overloads.
+func (g *Graph) resolveAmong(found members, use Node) *resolution {
 	call := CallOf(use)
 	if len(found.defs) > 1 {
 		found.prefer(func(def Node) bool { return def.Has(outline.Setter) == Writes(use) })
@@ -70,9 +72,9 @@ func (g *Graph) found(found members, use Node) *meaning {
 	if use.Exists() && use.Unit.Includes {
 		g.link(&found, use)
 	}
-	m := &meaning{targets: found.defs, unsure: found.unsure || found.outside != nil, open: found.open, typ: found.typ}
+	m := &resolution{targets: found.defs, unsure: found.unsure || found.outside != nil, open: found.open, typ: found.typ}
 	if len(found.defs) == 0 {
-		if m.outside = found.outside; found.outside != nil && (!found.open || found.outside.vague) {
+		if m.outside = found.outside; found.outside != nil && (!found.open || found.outside.mayPassThrough) {
 			m.typ = found.outside
 		}
 		return m
@@ -98,7 +100,7 @@ func (g *Graph) memberType(def Node, e *env, use Node, bound bool) *typ {
 		}
 		return nil
 	case def.Has(outline.Getter):
-		return g.settled(use, g.typeOf(def), e)
+		return g.resultWith(use, g.typeOf(def), e)
 	case def.Op() == outline.Func:
 		return &typ{kind: function, node: def, env: e, bound: bound}
 	case def.Has(outline.Variant) && !CallOf(use).Exists() && (!use.IsFirst() || use.Parent().Op() != outline.Record):
@@ -122,7 +124,7 @@ func (g *Graph) table(owner Node) map[string][]Node {
 			table[def.Text()] = append(table[def.Text()], def)
 		}
 	}
-	for _, def := range written(owner) {
+	for _, def := range bodyDefs(owner) {
 		if add(def); def.Has(outline.Embedded) && table != nil {
 			table[""] = append(table[""], def)
 		}
@@ -141,8 +143,8 @@ func (g *Graph) table(owner Node) map[string][]Node {
 	return table
 }
 
-// written returns the definitions in the body of a Class, an Impl or a Record.
-func written(owner Node) (defs []Node) {
+// bodyDefs returns the definitions in the body of a Class, an Impl or a Record.
+func bodyDefs(owner Node) (defs []Node) {
 	body := owner
 	if op := owner.Op(); op == outline.Class || op == outline.Impl {
 		body = owner.Kid(outline.ClassMembers)
@@ -162,12 +164,12 @@ func written(owner Node) (defs []Node) {
 
 // Fields returns the fields that are written in a type, in order.
 func (g *Graph) Fields(class Node) []Node {
-	return slices.DeleteFunc(written(class), func(def Node) bool { return def.Op() != outline.Let || def.Has(outline.Static) })
+	return slices.DeleteFunc(bodyDefs(class), func(def Node) bool { return def.Op() != outline.Let || def.Has(outline.Static) })
 }
 
 // Member returns the definitions that a type has under a name, its own or those that it inherits.
 func (g *Graph) Member(class Node, name string) []Node {
-	return g.member(own(class), name, Node{}).defs
+	return g.member(selfType(class), name, Node{}).defs
 }
 
 // container returns the Class, Impl or Record that a definition is a member of.
@@ -213,10 +215,10 @@ func (g *Graph) implemented(impl Node) Node {
 	return Node{}
 }
 
-// extends reports whether a method can be called on types that are not seen to have it.
+// extends reports whether a method may be an extension: callable on types that do not declare it.
 func (g *Graph) extends(def Node) bool {
 	container := g.container(def)
-	if def.Unit.Reopened { // a class of the language's own is given a method
+	if def.Unit.Reopened { // it is added to a built-in class
 		return scopeOf(container) == "" && len(g.Builtins(def.Unit).Named(container.Text())) > 0
 	}
 	if !def.Unit.OpenTypes || def.Unit.PackageTypes {
@@ -226,7 +228,8 @@ func (g *Graph) extends(def Node) bool {
 	return container.Has(outline.Abstract) || container.Op() == outline.Impl && (!owner.Exists() || owner.Unit.Builtin || len(container.Kid(outline.ClassBases).From(0)) > 0 && def.Has(outline.Static))
 }
 
-// member finds a name among the members of a value or a type. The use, if there is one, says what sort can be meant.
+// member looks a name up among the members of a value or a type. The use, if any, restricts the kinds of member that
+// match.
 func (g *Graph) member(of *typ, name string, use Node) members {
 	if of == nil || !g.enter() {
 		return members{open: true}
@@ -243,7 +246,7 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 	case t.kind == instance:
 		found = g.inherited(t, receiver, name, use, static)
 		if len(found.defs) == 0 {
-			found = g.lacking(found, t, receiver, name, use)
+			found = g.fallbackMember(found, t, receiver, name, use)
 		}
 	case t.kind == class:
 		return g.member(t, name, use)
@@ -265,9 +268,9 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 			return g.member(g.builtin(use, use.Unit.List, g.element(use, t, -1)), name, use)
 		}
 	case t.kind == foreign:
-		found.outside, found.open = t.selected(name), t.vague || t.mayBeOurs() && use.Exists() && !use.Unit.PackageTypes && (!use.Unit.Overloads || use.Unit.Includes)
+		found.outside, found.open = t.selected(name), t.mayPassThrough || t.mayBeInRepo() && use.Exists() && !use.Unit.PackageTypes && (!use.Unit.Overloads || use.Unit.Includes)
 		found.open = found.open || t.bound && use.Exists() && use.Unit.Global && use.Unit.Untyped // a container or a factory may give anything
-		found.outside.bound, found.outside.vague = t.bound || t.name != "", t.mayBeOurs()
+		found.outside.bound, found.outside.mayPassThrough = t.bound || t.name != "", t.mayBeInRepo()
 	case t.kind == function:
 		found = g.inherited(&typ{kind: instance, node: t.node}, receiver, name, use, true)
 		if decorated := g.decorated(t.node); len(found.defs) == 0 && decorated != nil {
@@ -285,8 +288,8 @@ func (g *Graph) member(of *typ, name string, use Node) members {
 	return found
 }
 
-// inAny finds a member of a value that has one of several types. The code is taken to have
-// ruled out those that are seen to lack it.
+// inAny finds a member of a union. It assumes that the code has already excluded the alternatives
+// that lack the member.
 func (g *Graph) inAny(types []*typ, name string, use Node, static bool) (found members) {
 	var lacking members
 	for _, t := range types {
@@ -321,7 +324,7 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 		}
 	}
 	if len(found.defs) == 0 {
-		found = g.added(t, name, use, static)
+		found = g.implMembers(t, name, use, static)
 	}
 	if t.node.Unit.Untyped && use.Exists() {
 		found.prefer(func(def Node) bool { return def.Has(outline.Static) == static || !t.node.Unit.Structural })
@@ -336,7 +339,8 @@ func (g *Graph) inherited(t, receiver *typ, name string, use Node, static bool) 
 	case len(found.defs) == 0:
 		return above
 	case assigned && len(above.defs) > 0 && !above.defs[0].Unit.Builtin:
-		// Assigning a field that is inherited makes no other. Which of the two declares it is open, unless one has a type.
+		// Assigning an inherited field declares no new one. Which assignment is the declaration is uncertain, unless one
+		// has a type.
 		if base := above.defs[0]; base.Op() == outline.Assign && base.Kid(1).Op() != outline.Cast || use.Parent() == found.defs[0] && use.IsFirst() {
 			above.merge(found)
 			above.unsure = true
@@ -368,7 +372,7 @@ func (g *Graph) addOverloads(found *members, more members) {
 
 func (g *Graph) inBases(t, receiver *typ, name string, use Node, static bool) (found members) {
 	if t.node.Op() == outline.Class && t.node.Kid(outline.ClassType).Exists() {
-		// A type that is defined as another has its fields, and none of its methods unless those are all that it has.
+		// A type defined from another has that type's fields, and its methods only if it is an interface.
 		found = g.member(g.underlying(t), name, use)
 		found.keep(func(def Node) bool {
 			return def.Op() != outline.Func || def.Has(outline.Abstract) || def.Unit.Builtin || g.Owner(def) != g.concrete(g.underlying(t)).node
@@ -387,7 +391,8 @@ func (g *Graph) inBases(t, receiver *typ, name string, use Node, static bool) (f
 		}
 		switch {
 		case len(found.defs) == 0:
-			// What a base that is not read may have comes first, unless a compiler would have called that ambiguous.
+			// A member of an earlier, unknown base would win, except where the compiler would reject the name as
+			// ambiguous.
 			if found.merge(more); len(more.defs) > 0 && t.node.Unit.PackageTypes && g.Owner(more.defs[0]) == base.node {
 				found.open, found.outside = false, nil
 			}
@@ -403,7 +408,8 @@ func (g *Graph) inBases(t, receiver *typ, name string, use Node, static bool) (f
 	return found
 }
 
-// shallower chooses between members that a type gains from two that it embeds.
+// shallower chooses between members promoted from two embedded types: the less deeply embedded
+// wins.
 func (g *Graph) shallower(t *typ, a, b members) members {
 	direct := func(m members) bool {
 		return slices.ContainsFunc(g.bases(t), func(base *typ) bool {
@@ -449,7 +455,7 @@ func (g *Graph) bases(t *typ) (bases []*typ) {
 
 // Bases returns the repository's types that a type directly extends, implements or embeds.
 func (g *Graph) Bases(class Node) (classes []Node) {
-	for _, base := range g.bases(own(class)) {
+	for _, base := range g.bases(selfType(class)) {
 		if base = g.concrete(base); base.is(instance) && !base.node.Unit.Builtin {
 			classes = append(classes, base.node)
 		}
@@ -457,10 +463,11 @@ func (g *Graph) Bases(class Node) (classes []Node) {
 	return classes
 }
 
-// added finds the members that Impls give a type. Those of its own come before those that implement an interface.
-func (g *Graph) added(t *typ, name string, use Node, static bool) (found members) {
+// implMembers finds the members that Impls give a type. Inherent members take precedence over those that implement an
+// interface.
+func (g *Graph) implMembers(t *typ, name string, use Node, static bool) (found members) {
 	unit, class := t.node.Unit, t.node.Text()
-	if unit.Includes && !unit.Builtin && use.Exists() && t.node.Site().Decl != nil { // a type may be defined outside the one that announces it
+	if unit.Includes && !unit.Builtin && use.Exists() && t.node.Site().Decl != nil { // a nested type may be defined outside the class that declares it
 		for _, e := range g.scoped(use.Unit, pathOf(t.node), name) {
 			if e.def.Op() == outline.Class {
 				found.add(e.def, nil)
@@ -518,11 +525,11 @@ func (g *Graph) applies(impl Node, t *typ, static bool) (e *env, ok bool) {
 	return e, true
 }
 
-// lacking looks further for a member that a class neither has nor inherits.
-func (g *Graph) lacking(found members, t, receiver *typ, name string, use Node) members {
+// fallbackMember looks further for a member that a class neither has nor inherits.
+func (g *Graph) fallbackMember(found members, t, receiver *typ, name string, use Node) members {
 	unit := t.node.Unit
 	if unit.OpenTypes && !unit.PackageTypes {
-		if provided := g.provided(t, receiver, name, use); len(provided.defs) > 0 {
+		if provided := g.defaultMethod(t, receiver, name, use); len(provided.defs) > 0 {
 			return provided
 		}
 	}
@@ -542,14 +549,14 @@ func (g *Graph) lacking(found members, t, receiver *typ, name string, use Node) 
 	case found.outside != nil || found.open:
 	case unit.Builtin || unit.OpenTypes && !unit.PackageTypes && len(unit.Outline.Unparsed) == 0:
 		// Only a part of a built-in is declared, and a type may get methods from a macro or a dependency.
-		found.outside = &typ{kind: foreign, bound: true, vague: t.mayBeOurs()}
+		found.outside = &typ{kind: foreign, bound: true, mayPassThrough: t.mayBeInRepo()}
 	default:
 		found.open = true
 	}
 	return found
 }
 
-// dereferenced returns the type that a wrapper lends its members from, or nil.
+// dereferenced returns the type that a smart pointer dereferences to, or nil.
 func (g *Graph) dereferenced(at Node, wrapper *typ) *typ {
 	if at.Unit.Deref == "" || !g.concrete(wrapper).is(instance) {
 		return nil
@@ -557,15 +564,15 @@ func (g *Graph) dereferenced(at Node, wrapper *typ) *typ {
 	return g.invoke(at, wrapper, at.Unit.Deref)
 }
 
-// provided finds a method that an interface gives to each type for which some Impl implements it.
-func (g *Graph) provided(t, receiver *typ, name string, use Node) (found members) {
+// defaultMethod finds a default method of an interface that an Impl implements for the type.
+func (g *Graph) defaultMethod(t, receiver *typ, name string, use Node) (found members) {
 	defs := mapped(g.Builtins(t.node.Unit).Named(name), parsed.Site.Node)
 	if !t.node.Unit.Builtin && use.Exists() && !use.Has(outline.Implicit) {
 		defs = append(defs, g.search(lookup{"", "interface", name}, t.node.Unit, facts.Query{Words: []string{name, t.node.Unit.Interface}, Declares: name})...)
 	}
 	for _, def := range defs {
 		if iface := g.container(def); iface.Has(outline.Abstract) && iface.Op() == outline.Class && fits(def, use) {
-			if seen := g.seenAs(t, iface); seen != nil {
+			if seen := g.asSupertype(t, iface); seen != nil {
 				found.add(def, arguments(seen, false).with(iface, receiver))
 			}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Replaced returns a node at which some code may put something else in the place of a function or a type:
-// it assigns to it, or names it, its type or its module in a string to a function that is not the repository's.
+// Replaced returns a node in code that may monkey-patch a function or a type: an assignment to it, or a string
+// that names it, its type or its module and is passed to a function outside the repository.
 func (g *Graph) Replaced(def Node, code ...Node) Node {
 	if !Replaceable(def) {
 		return Node{}
@@ -47,7 +47,7 @@ func Replaceable(def Node) bool {
 	return def.Op() == outline.Let && def.Kid(outline.LetValue).Op() == outline.Func
 }
 
-// Replacements returns the nodes at which any code may put something else in the place of a function or a type.
+// Replacements returns the nodes, anywhere in the repository, that may monkey-patch a function or a type.
 func (g *Graph) Replacements(def Node) (nodes []Node) {
 	owner, defs := g.Owner(def), []Node{def}
 	if def.Has(outline.Getter | outline.Setter) {
@@ -60,7 +60,7 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 			case !e.Name.Exists() || e.Name.Op() == outline.Pair: // any object may have a key of that name
 			case half.Has(outline.Getter|outline.Setter) && g.Target(object) != owner: // it sets the property
 			case g.Target(object.Kid(0)).Op() == outline.Class && g.Target(object.Kid(0)) != owner: // another type's values inherit it
-			case !owner.Exists() && !e.Certain() && object.Binding().Exists(): // a module is seldom passed about
+			case !owner.Exists() && !e.Certain() && object.Binding().Exists(): // a local variable is seldom a module
 			default:
 				nodes = append(nodes, e.Name)
 			}
@@ -68,11 +68,11 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 	}
 	// To assign a function to a member is to declare it again.
 	for _, other := range g.Namesakes(def) {
-		holder := other.Site().Owner
+		object := other.Site().Owner
 		switch {
-		case other == def || holder == "" || other.Above(outline.Class, outline.Func).Exists():
-		case owner.Exists() && strings.HasSuffix("."+holder, "."+owner.Text()),
-			!owner.Exists() && slices.ContainsFunc(other.Unit.Outline.Imports, func(i outline.Import) bool { return i.Name == holder }):
+		case other == def || object == "" || other.Above(outline.Class, outline.Func).Exists():
+		case owner.Exists() && strings.HasSuffix("."+object, "."+owner.Text()),
+			!owner.Exists() && slices.ContainsFunc(other.Unit.Outline.Imports, func(i outline.Import) bool { return i.Name == object }):
 			nodes = append(nodes, other)
 		}
 	}
@@ -83,7 +83,7 @@ func (g *Graph) Replacements(def Node) (nodes []Node) {
 			case n.Op() == outline.String && strings.HasSuffix(n.Text(), owner.Text()+"."+def.Text()) && g.Replaced(def, n).Exists():
 				nodes = append(nodes, n)
 			case n.Text() != def.Text() || n.Parent().Op() != outline.Record || call.Op() != outline.Call || !owner.Exists() || hasBody(g.Callee(call)):
-			case target.Op() == outline.Select && g.Target(target.Kid(0)) == owner: // it is merged into what the type's values inherit
+			case target.Op() == outline.Select && g.Target(target.Kid(0)) == owner: // it is merged into the type's prototype
 				nodes = append(nodes, n)
 			}
 		}
@@ -112,8 +112,8 @@ func (g *Graph) namesIn(text, call, def Node, names []string) bool {
 	}))
 }
 
-// Mocked reports whether a member is selected from a value that has one of the repository's types, but
-// that a dependency made: by a call that is handed the type, or for a field that is marked as a mock.
+// Mocked reports whether a member's receiver has one of the repository's types but was made by a
+// dependency: by a call that is passed the type, or for a field annotated as a mock.
 func (g *Graph) Mocked(member Node) bool {
 	if member.Op() != outline.Select {
 		return false

@@ -16,11 +16,12 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Declared is what a typed name of a symbol or a test can mean.
+// Declared lists the declarations that the name of a symbol or a test can refer to.
 type Declared struct {
-	// Sites match the name best, and Namesakes less well: they have it as a member's name, or are not the program's own.
+	// Sites are the best matches. Namesakes are weaker ones: members with that name, or declarations outside production
+	// code.
 	Sites, Namesakes []parsed.Site
-	// Unbuilt is a file that declares it only for another world.
+	// Unbuilt is a file that declares it only for another platform or other build tags.
 	Unbuilt *parsed.Unit
 	// Unread has the places that may declare it and are not read: code that does not parse, and files that are not on disk.
 	Unread []Unread
@@ -41,7 +42,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 		if subject.Kind == claim.Test {
 			return site.Test && site.InTests()
 		}
-		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isMadeName(site.Name))
+		return len(site.Titles) == 0 && (site.Kind != outline.Statements || site.InTests() || isSyntheticName(site.Name))
 	}
 	isSource := func(site parsed.Site) bool { return !g.Derived(site.Unit) }
 	for _, isAside := range []bool{false, true} {
@@ -59,7 +60,7 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 				}
 			}
 			if len(unit.Outline.Unparsed) > 0 && unit.Builds() {
-				d.Unread = append(d.Unread, g.unparsedRivals(unit, subject.Word())...)
+				d.Unread = append(d.Unread, g.unparsedCandidates(unit, subject.Word())...)
 			}
 		}
 		if slices.ContainsFunc(own.sites, isSource) {
@@ -80,11 +81,11 @@ func (g *Graph) Declarations(subject claim.Subject) Declared {
 	if len(d.Sites) == 0 && subject.Kind == claim.Symbol {
 		d.Sites = g.indirect(subject)
 	}
-	d.Unread = append(d.Unread, g.absentRivals(subject, own.match)...)
+	d.Unread = append(d.Unread, g.sparseCandidates(subject, own.match)...)
 	return d
 }
 
-// defined puts in the place of each site the one that stands for it.
+// defined replaces each site with its canonical declaration, and removes duplicates.
 func (g *Graph) defined(sites []parsed.Site) (distinct []parsed.Site) {
 	for _, site := range sites {
 		if def := g.Definition(site.Node()); def != site.Node() {
@@ -94,11 +95,12 @@ func (g *Graph) defined(sites []parsed.Site) (distinct []parsed.Site) {
 			distinct = append(distinct, site)
 		}
 	}
-	return prefer(distinct, func(site parsed.Site) bool { return !announces(site.Node()) })
+	return prefer(distinct, func(site parsed.Site) bool { return !isPrototype(site.Node()) })
 }
 
-// isMadeName reports whether a name, such as <listen ready>, was made for code that has none. No file spells it.
-func isMadeName(name string) bool {
+// isSyntheticName reports whether a name, such as <listen ready>, was generated for anonymous code, and so is in no
+// file's text.
+func isSyntheticName(name string) bool {
 	return strings.HasPrefix(name, "<") && strings.HasSuffix(name, ">")
 }
 
@@ -120,17 +122,17 @@ func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*parsed.U
 		}
 	}
 	switch {
-	case isMadeName(last):
+	case isSyntheticName(last):
 		search(facts.Query{}, func(u *parsed.Unit) bool { return !u.PackageTypes })
 	case len(parts) == 1:
 		search(facts.Query{Words: parts, Declares: last}, (*parsed.Unit).Parsed)
 	default:
-		// What stands before the name is its owner, or a module, which a file need not spell.
+		// The qualifier is the name's owner or its module. A file need not mention its own module.
 		before := parts[len(parts)-2]
-		if isMadeName(before) {
+		if isSyntheticName(before) {
 			before = ""
 		}
-		search(facts.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isMadeName), Declares: last, Owner: before}, (*parsed.Unit).Parsed)
+		search(facts.Query{Words: slices.DeleteFunc(slices.Clone(parts[len(parts)-2:]), isSyntheticName), Declares: last, Owner: before}, (*parsed.Unit).Parsed)
 		search(facts.Query{Words: []string{last}, Declares: last}, func(u *parsed.Unit) bool {
 			return parts[0] == "crate" || strings.Contains(strings.ReplaceAll(u.Path, "-", "_"), before) || len(parts) == 2 && !isCapital(before) && u.Package != u.Path ||
 				len(parts) == 2 && !isCapital(before) && matchModule(u, before) != noMatch
@@ -145,7 +147,7 @@ func (g *Graph) mayDeclare(subject claim.Subject, aside bool) (units []*parsed.U
 
 func isCapital(name string) bool { return name != "" && 'A' <= name[0] && name[0] <= 'Z' }
 
-// indirect finds what a name means that nothing declares: a member that a type inherits, or what a module passes on under it.
+// indirect resolves a name that has no declaration of its own: an inherited member, or a re-export.
 func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
 	typed := subject.Name
 	name, _, _ := strings.Cut(typed, symbol.Qualifier)
@@ -162,7 +164,7 @@ func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
 	}
 	if subject.Name = strings.TrimSuffix(name, "."+word); subject.Name != name && subject.Name != "" {
 		if owners := g.Declarations(subject).Sites; len(owners) == 1 && owners[0].Kind == outline.Type {
-			for _, def := range g.member(own(owners[0].Node()), word, Node{}).defs {
+			for _, def := range g.member(selfType(owners[0].Node()), word, Node{}).defs {
 				add(def)
 			}
 			return overloadsNamed(onePerProperty(sites), typed)
@@ -179,9 +181,9 @@ func (g *Graph) indirect(subject claim.Subject) (sites []parsed.Site) {
 	return sites
 }
 
-// unparsedRivals returns the lines of a file's unparsed code that may declare a name. What is
-// indented inside a function whose body is broken can be only that function's own.
-func (g *Graph) unparsedRivals(unit *parsed.Unit, word string) (rivals []Unread) {
+// unparsedCandidates returns the lines of a file's unparsed code that may declare a name. Lines
+// indented inside a function with a syntax error are skipped, since they can declare only locals.
+func (g *Graph) unparsedCandidates(unit *parsed.Unit, word string) (candidates []Unread) {
 	numbers := UnparsedLines(g.Source, unit, word)
 	if len(numbers) == 0 {
 		return nil
@@ -192,31 +194,31 @@ func (g *Graph) unparsedRivals(unit *parsed.Unit, word string) (rivals []Unread)
 		in := unit.At(number)
 		local := in.Decl != nil && in.Kind == outline.Function && (number == in.Start || indent(number) > indent(in.Start))
 		if !local && unit.Language.MayDeclare(lines[number-1], "", word) {
-			rivals = append(rivals, Unread{unit, number, "may declare it, in code that does not parse"})
+			candidates = append(candidates, Unread{unit, number, "may declare it, in code that does not parse"})
 		}
 	}
-	return rivals
+	return candidates
 }
 
-// absentRivals returns the declarations, in files that a sparse checkout leaves off the disk, that match a name as well as those found.
-func (g *Graph) absentRivals(subject claim.Subject, best match) (rivals []Unread) {
+// sparseCandidates returns the declarations, in files that a sparse checkout leaves off the disk, that match a name as well as those found.
+func (g *Graph) sparseCandidates(subject claim.Subject, best match) (candidates []Unread) {
 	for _, unit := range g.Unchecked(subject.Within, subject.Word()) {
 		switch {
 		case !unit.Parsed() || unit.Aside() && best != noMatch && subject.Kind != claim.Test:
 		case unit.Outline == nil:
-			rivals = append(rivals, Unread{unit, 0, "may declare it, and is outside the sparse checkout"})
+			candidates = append(candidates, Unread{unit, 0, "may declare it, and is outside the sparse checkout"})
 		case unit.Builds():
 			for site := range unit.Sites() {
 				if m := matchName(site, subject.Name); m != noMatch && m >= best {
-					rivals = append(rivals, Unread{unit, site.Start, "declares it, outside the sparse checkout"})
+					candidates = append(candidates, Unread{unit, site.Start, "declares it, outside the sparse checkout"})
 				}
 			}
 		}
 	}
-	return rivals
+	return candidates
 }
 
-// DeclaredIn returns the declarations of a file that pass a test and match a typed name best.
+// DeclaredIn returns the declarations of a file that keep accepts and that match a name best.
 func DeclaredIn(unit *parsed.Unit, name string, keep func(parsed.Site) bool) []parsed.Site {
 	var best bestMatches
 	for site := range unit.Sites() {

@@ -6,44 +6,45 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A test is a condition that is known to be true or false, or a Case that is known to have been chosen.
-type test struct {
+// A guard is a condition known to be true or false at some point, or a Case known to have been chosen.
+type guard struct {
 	condition Node
-	holds     bool
+	isTrue    bool
 }
 
-// testsBefore lists the tests that every way to a node has passed, inside some code, the outermost first.
-func testsBefore(use Node, outside func(Node) bool) (tests []test) {
+// guardsBefore lists, outermost first, the guards on every path to a node. It stops at the first ancestor
+// that outside accepts.
+func guardsBefore(use Node, outside func(Node) bool) (guards []guard) {
 	for n := use; n.Exists() && !outside(n); n = n.Parent() {
 		switch parent := n.Parent(); parent.Op() {
 		case outline.If, outline.Loop:
 			if !n.IsFirst() {
-				tests = append(tests, test{parent.Kid(0), n == parent.Kid(1) || parent.Op() == outline.Loop})
+				guards = append(guards, guard{parent.Kid(0), n == parent.Kid(1) || parent.Op() == outline.Loop})
 			}
 		case outline.Case:
 			if !n.IsFirst() {
-				tests = append(tests, test{parent, true})
+				guards = append(guards, guard{parent, true})
 			}
 		case outline.Binary, outline.Block:
 			for _, earlier := range slices.Backward(parent.From(0)[:n.Position()]) {
 				switch {
 				case parent.Op() == outline.Binary && (parent.Text() == "&&" || parent.Text() == "||"):
-					tests = append(tests, test{earlier, parent.Text() == "&&"})
+					guards = append(guards, guard{earlier, parent.Text() == "&&"})
 				case earlier.Op() == outline.Assert:
-					tests = append(tests, test{earlier.Kid(0), true})
+					guards = append(guards, guard{earlier.Kid(0), true})
 				case earlier.Op() == outline.If && Exits(earlier.Kid(1)) != Exits(earlier.Kid(2)):
-					tests = append(tests, test{earlier.Kid(0), Exits(earlier.Kid(2))})
+					guards = append(guards, guard{earlier.Kid(0), Exits(earlier.Kid(2))})
 				}
 			}
 		}
 	}
-	slices.Reverse(tests)
-	return tests
+	slices.Reverse(guards)
+	return guards
 }
 
-// narrowed applies the tests of a variable's type that lie between its writes and a use.
+// narrowed narrows a variable's type by the guards that lie between its writes and a use.
 func (g *Graph) narrowed(use Node, t *typ, writes []Node) *typ {
-	return g.narrowedBy(testsBefore(use, func(n Node) bool { return n.Contains(use.Binding()) }), use, t, writes)
+	return g.narrowedBy(guardsBefore(use, func(n Node) bool { return n.Contains(use.Binding()) }), use, t, writes)
 }
 
 // narrowedMember does the same for a member of a variable or a receiver, inside one function.
@@ -65,14 +66,14 @@ func (g *Graph) narrowedMember(use Node, t *typ) *typ {
 	if !tested {
 		return t
 	}
-	return g.narrowedBy(testsBefore(use, func(n Node) bool { return n == function }), use, t, writes)
+	return g.narrowedBy(guardsBefore(use, func(n Node) bool { return n == function }), use, t, writes)
 }
 
-func (g *Graph) narrowedBy(tests []test, use Node, t *typ, writes []Node) *typ {
-	for _, test := range tests {
-		inTest := func(w Node) bool { return test.condition.Contains(w) && test.condition.Op() != outline.Case }
-		if !slices.ContainsFunc(writes, func(w Node) bool { return test.condition.Before(w) && w.Before(use) && !inTest(w) }) {
-			t = g.narrow(t, use, test.condition, test.holds)
+func (g *Graph) narrowedBy(guards []guard, use Node, t *typ, writes []Node) *typ {
+	for _, guard := range guards {
+		inTest := func(w Node) bool { return guard.condition.Contains(w) && guard.condition.Op() != outline.Case }
+		if !slices.ContainsFunc(writes, func(w Node) bool { return guard.condition.Before(w) && w.Before(use) && !inTest(w) }) {
+			t = g.narrow(t, use, guard.condition, guard.isTrue)
 		}
 	}
 	return t
@@ -90,37 +91,37 @@ func sameReference(a, b Node) bool {
 }
 
 // narrow returns the type that a reference has where a condition is true, or where it is false.
-func (g *Graph) narrow(t *typ, reference, condition Node, holds bool) *typ {
+func (g *Graph) narrow(t *typ, reference, condition Node, isTrue bool) *typ {
 	left, right := condition.Kid(0), condition.Kid(1)
 	switch op, operator := condition.Op(), condition.Text(); {
 	case op == outline.Unary && operator == "!":
-		return g.narrow(t, reference, left, !holds)
+		return g.narrow(t, reference, left, !isTrue)
 	case op == outline.Binary && (operator == "&&" || operator == "||"):
-		if holds != (operator == "&&") {
-			return unite(mapped(condition.From(0), func(c Node) *typ { return g.narrow(t, reference, c, holds) })...)
+		if isTrue != (operator == "&&") {
+			return unite(mapped(condition.From(0), func(c Node) *typ { return g.narrow(t, reference, c, isTrue) })...)
 		}
 		for _, operand := range condition.Kids() {
-			t = g.narrow(t, reference, operand, holds)
+			t = g.narrow(t, reference, operand, isTrue)
 		}
 	case op == outline.Binary && (operator == "==" || operator == "!=") && right.IsLast():
-		return g.discriminated(t, reference, left, []Node{right}, holds == (operator == "=="))
+		return g.discriminated(t, reference, left, []Node{right}, isTrue == (operator == "=="))
 	case op == outline.Binary && operator == "in" && left.Op() == outline.String && sameReference(right, reference) && reference.Unit.Structural:
-		return g.keeping(t, func(a *typ) bool {
+		return g.filterUnion(t, func(a *typ) bool {
 			found := g.member(a, left.Text(), Node{})
-			return len(found.defs) > 0 == holds || found.outside != nil || !holds && found.defs[0].Has(outline.Optional)
+			return len(found.defs) > 0 == isTrue || found.outside != nil || !isTrue && found.defs[0].Has(outline.Optional)
 		})
 	case op == outline.Is && sameReference(left, reference):
-		return g.ofType(t, g.declared(right), holds)
+		return g.ofType(t, g.declared(right), isTrue)
 	case op == outline.Call:
-		return g.guarded(t, reference, condition, holds)
+		return g.narrowByPredicate(t, reference, condition, isTrue)
 	case op == outline.Case:
 		return g.inCase(t, reference, condition)
 	}
 	return t
 }
 
-// guarded narrows by a call of a function that says it tests the type of a parameter or its receiver.
-func (g *Graph) guarded(t *typ, reference, call Node, holds bool) *typ {
+// narrowByPredicate narrows by a call of a type predicate, which tests a parameter or its receiver.
+func (g *Graph) narrowByPredicate(t *typ, reference, call Node, isTrue bool) *typ {
 	receives := call.Kid(0).Op() == outline.Select && sameReference(call.Kid(0).Kid(0), reference)
 	at := slices.IndexFunc(call.From(1), func(argument Node) bool { return sameReference(argument, reference) })
 	if at < 0 && !receives {
@@ -132,32 +133,32 @@ func (g *Graph) guarded(t *typ, reference, call Node, holds bool) *typ {
 	}
 	result := f.node.Kid(outline.FuncResult)
 	switch tested := result.Kid(0); {
-	case tested.Op() == outline.Self && receives, !tested.Exists() && at == 0 && holds:
+	case tested.Op() == outline.Self && receives, !tested.Exists() && at == 0 && isTrue:
 	case at < 0 || !tested.Exists() || tested.Binding() != parameterFor(call.Kid(at+1), f.node, f.bound).Kid(outline.LetPattern):
 		return t
 	}
-	return g.ofType(t, g.substitute(g.declared(result.Kid(1)), g.closed(call, f.node, f.env)), holds)
+	return g.ofType(t, g.substitute(g.declared(result.Kid(1)), g.bindFree(call, f.node, f.env)), isTrue)
 }
 
-func (g *Graph) ofType(t, named *typ, holds bool) *typ {
+func (g *Graph) ofType(t, named *typ, isTrue bool) *typ {
 	if named = g.concrete(named); named.is(tuple) {
 		named = unite(named.args...)
 	}
 	passes := func(a *typ) bool {
-		return slices.ContainsFunc(g.variants(named), func(b *typ) bool { return b.is(instance) && g.seenAs(a, b.node) != nil })
+		return slices.ContainsFunc(g.variants(named), func(b *typ) bool { return b.is(instance) && g.asSupertype(a, b.node) != nil })
 	}
-	kept := slices.DeleteFunc(g.variants(t), func(a *typ) bool { return passes(a) != holds })
+	kept := slices.DeleteFunc(g.variants(t), func(a *typ) bool { return passes(a) != isTrue })
 	switch {
-	case len(kept) > 0 && holds: // the type may also be narrower than another alternative
+	case len(kept) > 0 && isTrue: // the type may also be narrower than another alternative
 		narrower := slices.DeleteFunc(g.variants(named), func(b *typ) bool {
-			return !slices.ContainsFunc(g.variants(t), func(a *typ) bool { return a.is(instance) && !passes(a) && g.seenAs(b, a.node) != nil })
+			return !slices.ContainsFunc(g.variants(t), func(a *typ) bool { return a.is(instance) && !passes(a) && g.asSupertype(b, a.node) != nil })
 		})
 		return unite(append(kept, narrower...)...)
 	case len(kept) > 0:
 		return unite(kept...)
-	case !holds:
+	case !isTrue:
 		return t
-	case g.concrete(t).is(instance) && named.is(instance) && g.seenAs(named, g.concrete(t).node) == nil:
+	case g.concrete(t).is(instance) && named.is(instance) && g.asSupertype(named, g.concrete(t).node) == nil:
 		return &typ{kind: intersection, args: []*typ{t, named}}
 	}
 	return named
@@ -178,8 +179,8 @@ func (g *Graph) variants(t *typ) (all []*typ) {
 	return all
 }
 
-// keeping drops from a union the alternatives that fail a test, unless all do.
-func (g *Graph) keeping(t *typ, wanted func(*typ) bool) *typ {
+// filterUnion filters the alternatives of a union. If none would remain, it keeps all.
+func (g *Graph) filterUnion(t *typ, wanted func(*typ) bool) *typ {
 	if !g.concrete(t).is(union) {
 		return t
 	}
@@ -189,7 +190,7 @@ func (g *Graph) keeping(t *typ, wanted func(*typ) bool) *typ {
 	return t
 }
 
-// inCase narrows by the patterns of a Case, and of those that run on into it.
+// inCase narrows by the patterns of a Case, and of those that fall through into it.
 func (g *Graph) inCase(t *typ, reference, chosen Node) *typ {
 	subject, cases := chosen.Parent().Kid(0), chosen.Parent().From(1)
 	var patterns, others []Node
@@ -216,7 +217,8 @@ func (g *Graph) inCase(t *typ, reference, chosen Node) *typ {
 	return t
 }
 
-// discriminated narrows by a member whose type is some constants, given that it is or is not one of some values.
+// discriminated narrows a discriminated union, given that its tag member is (equal) or is not one of some
+// values.
 func (g *Graph) discriminated(t *typ, reference, member Node, values []Node, equal bool) *typ {
 	if member.Op() != outline.Select || !sameReference(member.Kid(0), reference) {
 		return t
@@ -229,7 +231,7 @@ func (g *Graph) discriminated(t *typ, reference, member Node, values []Node, equ
 		}
 		given = append(given, constants...)
 	}
-	return g.keeping(t, func(a *typ) bool {
+	return g.filterUnion(t, func(a *typ) bool {
 		found := g.member(a, member.Text(), Node{})
 		if len(found.defs) != 1 || found.defs[0].Op() != outline.Let {
 			return true

@@ -24,7 +24,7 @@ func accepts(def, use Node) bool {
 // takes reports whether a function can be called with as many arguments as a call has.
 func takes(function, call Node, bound bool) bool {
 	least, most, args := 0, 0, call.From(1)
-	for _, param := range taking(function, bound) {
+	for _, param := range filledParameters(function, bound) {
 		switch most++; {
 		case param.Has(outline.Variadic):
 			most += len(args)
@@ -38,17 +38,18 @@ func takes(function, call Node, bound bool) bool {
 	return several || call.Has(outline.Macro) || least <= len(args) && len(args) <= most
 }
 
-// chooseOverload drops the functions that a call cannot mean, or that a better one is sure to be chosen over.
+// chooseOverload drops the overloads that cannot accept a call, or that certainly lose to a more specific
+// one.
 func (g *Graph) chooseOverload(found *members, call Node) {
 	bound := !found.unbound
 	found.keep(func(def Node) bool { return def.Op() != outline.Func || takes(def, call, bound) })
 	if len(found.defs) == 0 {
-		found.outside = &typ{kind: foreign, vague: true}
+		found.outside = &typ{kind: foreign, mayPassThrough: true}
 	}
 	if len(found.defs) < 2 || call.Unit.Includes { // there a constructor or an operator may convert any argument
 		return
 	}
-	// What needs no conversion and no list of further arguments is chosen over all that does.
+	// An overload that needs neither a conversion nor variadic arguments beats any that does.
 	fit := map[Node]Certainty{}
 	for _, converting := range []bool{false, true} {
 		best := No
@@ -82,7 +83,7 @@ func (g *Graph) fit(call, function Node, e *env, bound, converting bool) Certain
 		if argument.Op() == outline.Pair && !param.Exists() {
 			return No
 		}
-		wanted := g.substitute(g.wanted(param, argument), e)
+		wanted := g.substitute(g.expectedType(param, argument), e)
 		passes := g.passes(argument, wanted)
 		if passes != Certain && converting && !needsContext(argument) {
 			for _, conversion := range []string{call.Unit.Box, call.Unit.Unbox} {
@@ -103,11 +104,11 @@ func (g *Graph) fit(call, function Node, e *env, bound, converting bool) Certain
 
 // has reports whether a built-in type itself declares a method.
 func has(t *typ, method string) bool {
-	return method != "" && t.is(instance) && t.node.Unit.Builtin && slices.ContainsFunc(written(t.node), func(def Node) bool { return def.Text() == method })
+	return method != "" && t.is(instance) && t.node.Unit.Builtin && slices.ContainsFunc(bodyDefs(t.node), func(def Node) bool { return def.Text() == method })
 }
 
-// isClosed reports whether a type is one of the built-in ones that no other extends.
-func isClosed(t *typ) bool {
+// isFinal reports whether a type is a built-in one that cannot be extended.
+func isFinal(t *typ) bool {
 	if !t.is(instance) || !t.node.Unit.Builtin {
 		return false
 	}
@@ -127,7 +128,7 @@ func (g *Graph) narrower(a, b, call Node, bound bool) bool {
 		return isVariadic(b)
 	}
 	return !slices.ContainsFunc(call.From(1), func(argument Node) bool {
-		mine, theirs := g.wanted(parameterFor(argument, a, bound), argument), g.wanted(parameterFor(argument, b, bound), argument)
+		mine, theirs := g.expectedType(parameterFor(argument, a, bound), argument), g.expectedType(parameterFor(argument, b, bound), argument)
 		// No parameter is more specific than the argument's own type.
 		exact := g.typeOf(argument) != nil && sameClass(g.concrete(g.typeOf(argument)), mine)
 		return !exact && g.assignable(mine, theirs) != Certain
@@ -176,40 +177,40 @@ func (g *Graph) assignable(actual, wanted *typ) Certainty {
 		return Possible
 	case sameClass(actual, wanted), actual.kind == null && wanted.node.Exists() && wanted.node.Unit.Overloads:
 		return Certain
-	case actual.kind == foreign && wanted.kind == instance && actual.exact && isClosed(wanted) && wanted.node.Unit.Overloads:
+	case actual.kind == foreign && wanted.kind == instance && actual.exact && isFinal(wanted) && wanted.node.Unit.Overloads:
 		return No
-	case actual.kind == foreign && wanted.kind == instance && !actual.mayBeOurs() && !wanted.node.Unit.Builtin && actual.name != "" && !wanted.node.Unit.Untyped:
+	case actual.kind == foreign && wanted.kind == instance && !actual.mayBeInRepo() && !wanted.node.Unit.Builtin && actual.name != "" && !wanted.node.Unit.Untyped:
 		return No // a dependency's type extends none of ours
-	case actual.kind == function && isClosed(wanted):
+	case actual.kind == function && isFinal(wanted):
 		return No
 	case actual.kind != instance:
 		return Possible
-	case isClosed(actual) && (wanted.kind == function || wanted.kind == class || wanted.kind == null):
+	case isFinal(actual) && (wanted.kind == function || wanted.kind == class || wanted.kind == null):
 		return No
 	case wanted.kind == instance && actual.node == wanted.node:
 		if len(actual.args) == 1 && len(wanted.args) == 1 {
 			return g.assignable(actual.args[0], wanted.args[0])
 		}
 		return Possible
-	case wanted.kind == instance && g.seenAs(actual, wanted.node) != nil:
+	case wanted.kind == instance && g.asSupertype(actual, wanted.node) != nil:
 		return Certain
-	case wanted.kind == instance && isClosed(wanted) && (isClosed(actual) || !wanted.node.Unit.Untyped):
+	case wanted.kind == instance && isFinal(wanted) && (isFinal(actual) || !wanted.node.Unit.Untyped):
 		return No
-	case wanted.kind == instance && !wanted.node.Unit.Builtin && !wanted.node.Unit.Untyped && !wanted.node.Unit.Structural && !g.hasUnread(actual, true, 0):
+	case wanted.kind == instance && !wanted.node.Unit.Builtin && !wanted.node.Unit.Untyped && !wanted.node.Unit.Structural && !g.hasUnknownBase(actual, true, 0):
 		return No
-	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnread(actual, false, 0) && (!actual.node.Unit.Builtin || isClosed(actual) || actual.node.Unit.Overloads):
+	case wanted.kind == instance && !wanted.node.Unit.Untyped && !g.hasUnknownBase(actual, false, 0) && (!actual.node.Unit.Builtin || isFinal(actual) || actual.node.Unit.Overloads):
 		return No
-	case wanted.kind == foreign && (!actual.node.Unit.Builtin || isClosed(actual)) && !g.hasUnread(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
+	case wanted.kind == foreign && (!actual.node.Unit.Builtin || isFinal(actual)) && !g.hasUnknownBase(actual, false, 0) && actual.node.Unit.Overloads && wanted.exact:
 		return No
 	}
 	return Possible
 }
 
-// hasUnread reports whether a type has a base that is not known or, unless only those count, is a dependency's.
-func (g *Graph) hasUnread(t *typ, onlyUnknown bool, depth int) bool {
+// hasUnknownBase reports whether a type has an unknown base or, unless onlyUnknown is set, one from a dependency.
+func (g *Graph) hasUnknownBase(t *typ, onlyUnknown bool, depth int) bool {
 	return depth > maxNesting || slices.ContainsFunc(g.bases(t), func(base *typ) bool {
 		base = g.concrete(base)
-		return base == nil || base.kind != instance && !onlyUnknown || base.kind == instance && g.hasUnread(base, onlyUnknown, depth+1)
+		return base == nil || base.kind != instance && !onlyUnknown || base.kind == instance && g.hasUnknownBase(base, onlyUnknown, depth+1)
 	})
 }
 

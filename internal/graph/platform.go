@@ -30,7 +30,7 @@ func (s *useSearch) inOtherFamilies() {
 	}
 }
 
-// mayUseAcross reports whether a node is a name that its own language does not settle.
+// mayUseAcross reports whether a node is a name that is not resolved within its own language.
 func (s *useSearch) mayUseAcross(n Node) bool {
 	if op := n.Op(); op != outline.Name && op != outline.Select || n.Has(outline.Implicit) || n.Binding().Exists() {
 		return false
@@ -38,7 +38,7 @@ func (s *useSearch) mayUseAcross(n Node) bool {
 	if n.Has(outline.Typed) && s.def.Op() != outline.Class && !s.def.Has(outline.Constructor) || s.def.Has(outline.Constructor) && !CallOf(n).Exists() {
 		return false
 	}
-	if outside := s.meaning(n).outside; outside.is(foreign) && outside.standard() && !outside.mayBeOurs() || s.def.Op() == outline.Func && !accepts(s.def, n) {
+	if outside := s.resolution(n).outside; outside.is(foreign) && outside.standard() && !outside.mayBeInRepo() || s.def.Op() == outline.Func && !accepts(s.def, n) {
 		return false
 	}
 	// The definition may override what the name is proved to mean.
@@ -46,7 +46,8 @@ func (s *useSearch) mayUseAcross(n Node) bool {
 	return !target.Exists() || target.Unit.Builtin || s.def.Op() == outline.Func && target.Op() == outline.Func && s.isMember(target) && s.isMember(s.def) && !target.Has(outline.Private|outline.Static)
 }
 
-// spellingsAcross returns the names of a definition in another language: a property is a getter and a setter there, and they are a property.
+// spellingsAcross returns a definition's names in another JVM language, where a property x corresponds to getX and
+// setX.
 func spellingsAcross(def Node) []string {
 	name := def.Text()
 	names := []string{name}

@@ -14,12 +14,12 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A Path is a way from some code to a definition.
+// A Path is a chain of uses from some code to a definition.
 type Path struct {
-	// Edge is its first, and Next the rest.
+	// Edge is the first use, and Next the rest of the chain.
 	Edge
 	Next *Path
-	// Cost is higher the longer it is, and the more of it is only possible or is under a condition.
+	// Cost grows with the path's length, and with its uncertain and conditional edges.
 	Cost int
 	// Unseen is set if the code is run by something other than a use: at start-up, or by a framework.
 	Unseen bool
@@ -64,8 +64,8 @@ const (
 	doubtCost     = 4
 )
 
-// Reach yields the cheapest path from each declaration that leads to some edges, the cheapest first.
-// It goes no further back than a test, or than a path that is not wanted further.
+// Reach walks from some edges to their transitive callers, and yields the cheapest path from each,
+// cheapest first. It stops at tests, and at paths for which further returns false.
 func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
 	return func(yield func(*Path) bool) {
 		var queue paths
@@ -92,7 +92,7 @@ func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
 			seen[p.From] = true
 			var users []Edge
 			if (p.From.Decl == nil || !p.From.Test) && further(p) {
-				users, p.Unseen = g.users(p.From)
+				users, p.Unseen = g.incoming(p.From)
 			}
 			if !yield(p) {
 				return
@@ -114,9 +114,10 @@ func outermostTest(site parsed.Site) parsed.Site {
 	return site
 }
 
-// Implied returns the possible edges to a declaration that are no uses of its name, such as from the type whose method a dependency calls.
+// Implied returns the possible edges to a declaration that do not name it, such as from a type to a method that a
+// dependency calls.
 func (g *Graph) Implied(site parsed.Site) []Edge {
-	edges, _ := g.users(site)
+	edges, _ := g.incoming(site)
 	return edges[min(len(edges), len(g.Uses(site.Node()))):]
 }
 
@@ -130,8 +131,8 @@ func (g *Graph) Members(class Node) (members []Node) {
 	return members
 }
 
-// users returns the edges by which a declaration's code comes to run. It is unseen if it may also run without one.
-func (g *Graph) users(site parsed.Site) (edges []Edge, unseen bool) {
+// incoming returns the edges through which a declaration runs. unseen is set if it may also run without any.
+func (g *Graph) incoming(site parsed.Site) (edges []Edge, unseen bool) {
 	def := site.Node()
 	outer := def.Parent().Within()
 	implied := func(from parsed.Site, doubt string) Edge {
@@ -139,7 +140,7 @@ func (g *Graph) users(site parsed.Site) (edges []Edge, unseen bool) {
 	}
 	if site.Decl == nil || site.Kind == outline.Statements || site.Kind == outline.Namespace {
 		if site.Decl != nil && outer.Decl != nil && outer.Kind == outline.Type {
-			return []Edge{implied(outer, "it is in the type's body")}, false
+			return []Edge{implied(outer, "it is in the body of this type")}, false
 		}
 		return nil, true
 	}
@@ -147,13 +148,13 @@ func (g *Graph) users(site parsed.Site) (edges []Edge, unseen bool) {
 	used := slices.ContainsFunc(edges, func(e Edge) bool { return e.From != site && e.Certain() })
 	switch owner := g.Owner(def); {
 	case site.Inner && outer.Decl != nil && !used:
-		edges = append(edges, implied(outer, "it is written in this"))
+		edges = append(edges, implied(outer, "it is declared inside this code"))
 	case owner.Site().Decl != nil && !owner.Has(outline.Scope) && !owner.Unit.Builtin && (def.Op() != outline.Func || !used && !def.Has(outline.Private) || g.calledFromOutside(def, owner)):
 		edges = append(edges, implied(owner.Site(), "the language or a dependency may use it on any value of this type"))
 	case owner.Op() == outline.Record && outer.Decl != nil:
-		edges = append(edges, implied(outer, "it is a member of this"))
+		edges = append(edges, implied(outer, "it is a member of an object in this code"))
 	}
-	edges = append(edges, g.requests(def)...)
+	edges = append(edges, g.routeRequests(def)...)
 	decorated := def.Op() == outline.Func && def.Kid(outline.Attributes).Kid(0).Exists() && !used && !site.Unit.OpenTypes
 	return edges, decorated || site.Unit.PackageTypes && site.Name == "init" && site.Owner == ""
 }
@@ -165,7 +166,7 @@ func (g *Graph) calledFromOutside(method, owner Node) bool {
 		return slices.ContainsFunc(mapped(impl.Kid(outline.ClassBases).From(0), g.declared), isForeign)
 	}
 	return !method.Has(outline.Constructor|outline.Static) && (len(g.Builtins(method.Unit).Named(method.Text())) > 0 && !method.Unit.Untyped ||
-		strings.HasPrefix(method.Text(), "__") || slices.ContainsFunc(g.bases(own(owner)), isForeign))
+		strings.HasPrefix(method.Text(), "__") || slices.ContainsFunc(g.bases(selfType(owner)), isForeign))
 }
 
 type paths []*Path
@@ -186,14 +187,15 @@ func (q *paths) Pop() any {
 	return last
 }
 
-// Mentioning returns the places that may have used a declaration which is gone: those that have its name, and are not seen to mean another.
+// Mentioning returns the places that may have used a deleted declaration: those that have its name and do not resolve
+// to another.
 func (g *Graph) Mentioning(gone parsed.Site) (edges []Edge) {
 	for unit := range g.Search(facts.Query{Words: []string{gone.Name}, Keep: func(u *parsed.Unit) bool { return u.Family == gone.Unit.Family }}) {
 		for n := range unit.Root().WithText(gone.Name) {
 			target := g.Target(n)
 			// A member that is gone may have overridden the one that is now found.
 			if op := n.Op(); (op == outline.Name || op == outline.Select || op == outline.Pair) && (!target.Exists() || gone.Owner != "" && target.Op() == outline.Func) {
-				edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Reference, Doubt: "it names " + gone.FullName() + ", which is gone"})
+				edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Reference, Doubt: "it names " + gone.FullName() + ", which was deleted"})
 			}
 		}
 	}
@@ -212,7 +214,7 @@ func (g *Graph) Imports(unit *parsed.Unit, pkg string) bool {
 	})
 }
 
-// Importers returns the files that are loaded only after one is: those of its package, and those that import it, at any remove.
+// Importers returns the files that load a file: those of its package, and those that import it, directly or not.
 func (g *Graph) Importers(loaded *parsed.Unit) []*parsed.Unit {
 	units, packages := []*parsed.Unit{loaded}, map[string]bool{}
 	for i := 0; i < len(units); i++ {
@@ -221,7 +223,8 @@ func (g *Graph) Importers(loaded *parsed.Unit) []*parsed.Unit {
 			continue
 		}
 		packages[unit.Package] = true
-		// A module is imported by the last part of its name. One that stands for its folder may be imported by a dot alone.
+		// An import mentions the last part of the module's name, except that a folder's index module may be imported as
+		// ".".
 		name := unit.Project.Name(unit.Path)
 		queries := []facts.Query{{Words: []string{name[strings.LastIndexByte(name, '.')+1:]}, Folded: true}}
 		if unit.Package != unit.Path || !strings.HasSuffix(name, strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))) {

@@ -16,8 +16,8 @@ const (
 	mixedInStatic = "extend"
 )
 
-// parts returns the declarations that make up a type. The first is the main one: in the program's own
-// code, and then in the file that is named for it.
+// parts returns the declarations of a reopened type. The main one is first: production code is
+// preferred, and then the file named after the type.
 func (g *Graph) parts(class Node) []Node {
 	if class.Site().Decl == nil || class.Site().Inner || class.Unit.Builtin {
 		return []Node{class}
@@ -47,7 +47,7 @@ func (g *Graph) parts(class Node) []Node {
 	return parts
 }
 
-// mixins returns what the parts of a type mix into it in one way, the latest first. With no way, it returns its superclass.
+// mixins returns the modules mixed into a type in one way, latest first. If way is "", it returns the superclass.
 func (g *Graph) mixins(class Node, way string) (bases []*typ) {
 	for _, part := range g.parts(class) {
 		for base := range part.Kid(outline.ClassBases).Items() {
@@ -60,7 +60,8 @@ func (g *Graph) mixins(class Node, way string) (bases []*typ) {
 	return bases
 }
 
-// reopened finds a member of a type that any file may add to. Its own methods and its values' are apart.
+// reopened finds a member of a type that any file may add to. Class methods and instance methods are
+// separate.
 func (g *Graph) reopened(t, receiver *typ, name string, use Node, static bool) (found members) {
 	from, constant := t.node.Unit, isCapital(name) && !use.Has(outline.Called)
 	if use.Exists() {
@@ -95,7 +96,7 @@ func (g *Graph) reopened(t, receiver *typ, name string, use Node, static bool) (
 				found.merge(more)
 			}
 		}
-		if len(own.defs) > 0 && len(found.defs) == 0 { // assigning a field that is inherited makes no other
+		if len(own.defs) > 0 && len(found.defs) == 0 { // assigning an inherited field declares no new one
 			found = own
 		}
 	}
@@ -109,11 +110,11 @@ func (g *Graph) reopened(t, receiver *typ, name string, use Node, static bool) (
 	return found
 }
 
-// alreadyMixedIn returns what a superclass has under the name of a module's member, if it too mixes that module in.
-// To mix it in again does nothing, so it stays behind the superclass.
+// alreadyMixedIn returns the superclass's member with the name of def, if the superclass also includes def's
+// module. Including a module again has no effect, so the superclass's member still wins.
 func (g *Graph) alreadyMixedIn(t, receiver *typ, def, use Node, static bool) members {
 	for _, base := range g.mixins(t.node, "") {
-		if base.is(instance) && g.seenAs(base, g.Owner(def)) != nil {
+		if base.is(instance) && g.asSupertype(base, g.Owner(def)) != nil {
 			return g.inherited(base, receiver, def.Text(), use, static)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// requests returns the strings in test code that match a route which a function is registered under:
+// routeRequests returns the strings in test code that match a route which a function is registered under:
 // a path in one of its attributes, or in a call that it is handed to. They are only possible edges.
-func (g *Graph) requests(function Node) (edges []Edge) {
+func (g *Graph) routeRequests(function Node) (edges []Edge) {
 	if function.Op() != outline.Func {
 		return nil
 	}

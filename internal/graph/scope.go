@@ -10,32 +10,32 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// An entry is one thing that a scope has under a name: a definition, or else a module or something foreign.
-// With neither, it is something that could not be followed.
+// An entry is what a scope binds to a name: a definition, a module or something foreign. The zero entry is
+// a binding that could not be resolved.
 type entry struct {
 	def Node
 	typ *typ
 }
 
-// meaning resolves a name.
-func (g *Graph) meaning(n Node) *meaning {
-	if m := g.meanings[n]; m != nil {
+// resolution resolves a name.
+func (g *Graph) resolution(n Node) *resolution {
+	if m := g.resolutions[n]; m != nil {
 		return m
 	}
-	unknown := &meaning{open: true}
+	unknown := &resolution{open: true}
 	if !n.Exists() || !g.enter() {
 		return unknown
 	}
 	defer g.leave()
-	g.meanings[n] = unknown // what is defined by itself is unknown
-	m := &meaning{}
+	g.resolutions[n] = unknown // ends the recursion if it depends on itself
+	m := &resolution{}
 	switch bound := n.Binding(); {
 	case bound.Op() == outline.Bind && n.Op() == outline.Name:
 		m.targets, m.typ = []Node{bound}, g.localType(n)
-		if bound.Has(outline.Implicit) && bound.IsTypeParam() && n.Unit.Untyped { // a variable of the module stands for it
-			m.targets = g.bare(n).targets
-		} else if hiding := g.hiding(n, bound); len(hiding.defs) > 0 {
-			m = g.found(hiding, n)
+		if bound.Has(outline.Implicit) && bound.IsTypeParam() && n.Unit.Untyped { // a module-level TypeVar declares it
+			m.targets = g.unqualified(n).targets
+		} else if shadowing := g.shadowingMember(n, bound); len(shadowing.defs) > 0 {
+			m = g.resolveAmong(shadowing, n)
 		}
 	case bound.Exists():
 		m.targets, m.typ = []Node{bound}, g.typeOf(bound)
@@ -43,46 +43,46 @@ func (g *Graph) meaning(n Node) *meaning {
 	case n.Op() == outline.Name && n.Unit.Global && !n.Unit.Builtin && !n.Has(outline.Builtin):
 		m = g.global(n)
 	case n.Op() == outline.Name:
-		m = g.bare(n)
+		m = g.unqualified(n)
 	case n.Op() == outline.Select:
 		m = g.selected(g.typeOf(n.Kid(0)), n)
 	case n.Op() == outline.Pair && n.Text() != "":
 		m = g.keyword(n)
 	}
 	if n.Unit.Global && !n.Unit.Builtin && !n.Has(outline.Implicit) {
-		m = g.doubted(n, m)
+		m = g.withDoubts(n, m)
 	}
-	g.meanings[n] = m
+	g.resolutions[n] = m
 	return m
 }
 
-// hiding returns the member that hides a local variable from a name in a class which is written in its scope.
-func (g *Graph) hiding(n, variable Node) (found members) {
+// shadowingMember returns the member of a local class that shadows a variable of the enclosing function.
+func (g *Graph) shadowingMember(n, variable Node) (found members) {
 	if n.Unit.ImplicitSelf && !variable.IsTypeParam() {
 		for class := n.Above(outline.Class); class.Exists() && !class.Contains(variable) && len(found.defs) == 0; class = class.Above(outline.Class) {
-			found = g.member(own(class), n.Text(), n)
+			found = g.member(selfType(class), n.Text(), n)
 			found.keep(func(def Node) bool { return !def.Has(outline.Private) || class.Contains(def) })
 		}
 	}
 	return found
 }
 
-// bare resolves a name that no function binds.
-func (g *Graph) bare(n Node) *meaning {
+// unqualified resolves an unqualified name that is not a local.
+func (g *Graph) unqualified(n Node) *resolution {
 	unit, name := n.Unit, n.Text()
 	if n.Has(outline.Builtin) {
 		return g.builtinNamed(n)
 	}
 	local := func(i outline.Import) bool { return i.Start <= n.Line() && n.Line() <= i.End }
 	if entries := g.imported(unit, name, local); len(entries) > 0 {
-		return g.chosen(entries, n)
+		return g.resolveEntries(entries, n)
 	}
 	if entries := fitting(g.wildcards(unit, name, local), n); len(entries) > 0 {
-		return g.chosen(entries, n)
+		return g.resolveEntries(entries, n)
 	}
 	if label := n.Parent().Parent(); unit.ImplicitSelf && label.Op() == outline.Case && n.Parent().IsFirst() {
 		if found := g.member(g.context(n), name, n); len(found.defs) > 0 && found.defs[0].Has(outline.Variant) || found.open && g.context(n) == nil {
-			return g.found(found, n) // a case names a variant without its type
+			return g.resolveAmong(found, n) // a case names a variant without its type
 		} else if g.context(n).is(foreign) {
 			m := *g.inScopes(n)
 			m.unsure = true // it may be a variant of a dependency's
@@ -92,8 +92,8 @@ func (g *Graph) bare(n Node) *meaning {
 	return g.inScopes(n)
 }
 
-// inScopes resolves a name in the types and namespaces round it, and then in its file.
-func (g *Graph) inScopes(n Node) *meaning {
+// inScopes resolves a name in the enclosing types and namespaces, and then in its file.
+func (g *Graph) inScopes(n Node) *resolution {
 	unit, name := n.Unit, n.Text()
 	inFunction, below := false, n
 	for above := range n.Ancestors() {
@@ -104,45 +104,45 @@ func (g *Graph) inScopes(n Node) *meaning {
 		case above.Op() != outline.Class && above.Op() != outline.Impl || !inBody:
 		case above.Has(outline.Scope):
 			if entries := fitting(g.inNamespace(above, name), n); len(entries) > 0 {
-				return g.chosen(entries, n)
+				return g.resolveEntries(entries, n)
 			}
 			if unit.SealedNamespaces && !CallOf(n).Has(outline.Macro) {
 				return g.outsideModules(n)
 			}
 		case unit.ImplicitSelf:
-			self := own(above)
+			self := selfType(above)
 			if above.Op() == outline.Impl {
 				self = g.declared(above.Kid(outline.ClassType))
 			}
 			if found := g.member(self, name, n); len(found.defs) > 0 && (!found.defs[0].Unit.Builtin || unit.Builtin) {
-				return g.found(found, n)
+				return g.resolveAmong(found, n)
 			}
 		case unit.ClassScope && !inFunction:
 			for _, def := range slices.Backward(g.table(above)[name]) {
 				if def.Before(n) && !def.Contains(n) && (def.Site().Decl == nil || !def.Site().Assigned) {
-					return &meaning{targets: []Node{def}, typ: g.typeOf(def)}
+					return &resolution{targets: []Node{def}, typ: g.typeOf(def)}
 				}
 			}
 			inFunction = true // an inner class does not see an outer one's names
 		}
 	}
 	if entries := fitting(g.inFile(unit, name, true), n); len(entries) > 0 {
-		return g.chosen(entries, n)
+		return g.resolveEntries(entries, n)
 	}
 	return g.outsideModules(n)
 }
 
 // outsideModules resolves a name that no scope of the program has.
-func (g *Graph) outsideModules(n Node) *meaning {
+func (g *Graph) outsideModules(n Node) *resolution {
 	unit := n.Unit
 	if macros, ok := unit.Project.(facts.Macros); ok && CallOf(n).Has(outline.Macro) && !unit.Builtin {
 		if file, ok := macros.Macro(unit.Path, n.Text()); ok {
-			return g.chosen(fitting(g.declaredIn(g.Unit(file), n.Text()), n), n)
+			return g.resolveEntries(fitting(g.declaredIn(g.Unit(file), n.Text()), n), n)
 		}
 	}
 	if !unit.Builtin {
 		if pkg, ok := unit.Project.Prelude(unit.Path, n.Text()); ok && !CallOf(n).Exists() {
-			return &meaning{typ: &typ{kind: module, path: pkg, like: unit}}
+			return &resolution{typ: &typ{kind: module, path: pkg, like: unit}}
 		}
 	}
 	m := g.builtinNamed(n)
@@ -152,23 +152,23 @@ func (g *Graph) outsideModules(n Node) *meaning {
 	return m
 }
 
-func (g *Graph) builtinNamed(n Node) *meaning {
+func (g *Graph) builtinNamed(n Node) *resolution {
 	if entries := fitting(g.declaredIn(g.Builtins(n.Unit), n.Text()), n); len(entries) > 0 {
-		return g.chosen(entries, n)
+		return g.resolveEntries(entries, n)
 	}
 	for _, site := range g.Builtins(n.Unit).Named(n.Text()) {
 		if site.Node().Has(outline.Variant) {
-			return g.chosen([]entry{{def: site.Node()}}, n)
+			return g.resolveEntries([]entry{{def: site.Node()}}, n)
 		}
 	}
 	outside := &typ{kind: foreign, name: n.Text(), like: n.Unit}
 	if n.Unit.Standard != nil && n.Parent().Op() == outline.Select && n.Unit.SealedNamespaces {
 		outside.path, outside.name = n.Text(), "" // a dependency can be named without an import
 	}
-	return &meaning{outside: outside, typ: outside}
+	return &resolution{outside: outside, typ: outside}
 }
 
-// declaredIn returns what a file itself declares at its top.
+// declaredIn returns a file's own top-level declarations of a name.
 func (g *Graph) declaredIn(unit *parsed.Unit, name string) (entries []entry) {
 	for _, site := range unit.Named(name) {
 		if def := site.Node(); site.Owner == "" && !site.Inner && !site.Assigned && len(site.Titles) == 0 && site.Kind != outline.Statements &&
@@ -208,7 +208,7 @@ func (g *Graph) inFile(unit *parsed.Unit, name string, inside bool) []entry {
 	})
 }
 
-// lookUp remembers a scope's entries. Modules may import each other, so one that is being worked out has none.
+// lookUp memoises a scope's entries. A lookup that is already in progress, through an import cycle, has none.
 func (g *Graph) lookUp(key lookup, find func() []entry) []entry {
 	if entries, known := g.lookups[key]; known {
 		return entries
@@ -222,7 +222,7 @@ func (g *Graph) lookUp(key lookup, find func() []entry) []entry {
 	defer g.leave()
 	g.importing = append(g.importing, key)
 	entries := find()
-	// That nothing was found may be true only of this way round a circle.
+	// An empty result inside an import cycle may be incomplete, so it is not cached.
 	if g.importing = g.importing[:len(g.importing)-1]; len(entries) > 0 || len(g.importing) == 0 {
 		g.lookups[key] = entries
 	}
@@ -290,7 +290,8 @@ func (g *Graph) imported(unit *parsed.Unit, name string, visible func(outline.Im
 	return entries
 }
 
-// importedAs reports whether an import that gives no name binds one: that which its package declares.
+// importedAs reports whether an import without an explicit name binds this one, which its package
+// must then declare.
 func (g *Graph) importedAs(unit *parsed.Unit, i outline.Import, name string) bool {
 	key := lookup{unit.Family, "package", i.Path}
 	if _, known := g.lookups[key]; !known {
@@ -319,7 +320,7 @@ func (g *Graph) packageName(like *parsed.Unit, pkg, likely string) string {
 	return likely
 }
 
-// wildcards returns what the imports that bring in every name have under one.
+// wildcards returns what a file's wildcard imports bind to a name.
 func (g *Graph) wildcards(unit *parsed.Unit, name string, visible func(outline.Import) bool) (entries []entry) {
 	for _, i := range unit.Outline.Imports {
 		if i.Name != "" || !visible(i) || name == outline.Default {
@@ -333,7 +334,7 @@ func (g *Graph) wildcards(unit *parsed.Unit, name string, visible func(outline.I
 			for _, e := range g.within(from, name, unit) {
 				if e.typ.is(module) && unit.SealedNamespaces {
 					if _, own := unit.Project.Child(unit.Package, name); own {
-						continue // such as the name of the module above, which is another for each file
+						continue // a relative name such as super, which differs from file to file
 					}
 				}
 				if (e.def.Exists() || e.typ.is(module) || e.typ != nil && g.typeOfEntry(from).is(module)) && !slices.ContainsFunc(entries, func(o entry) bool { return o.def == e.def && same(o.typ, e.typ, 0) }) {
@@ -350,14 +351,14 @@ func (g *Graph) follow(unit *parsed.Unit, i outline.Import) []entry {
 	if unit.Includes {
 		return g.lookUpPath(unit, i.Within, i.Member)
 	} else if unit.Global {
-		return g.reach(unit, join(i.Path, i.Member))
+		return g.resolvePath(unit, join(i.Path, i.Member))
 	}
 	entries, members := []entry{{typ: &typ{kind: module, path: unit.Package, like: unit}}}, i.Member
 	if i.Path == "" && members != "" {
 		first, rest, _ := strings.Cut(members, ".")
 		entries, members = g.inFile(unit, first, true), rest
 	} else if i.Path != "" {
-		entries = g.start(unit, i)
+		entries = g.importRoot(unit, i)
 	}
 	for name := range strings.SplitSeq(members, ".") {
 		if name == "" {
@@ -379,8 +380,8 @@ func (g *Graph) follow(unit *parsed.Unit, i outline.Import) []entry {
 	return entries
 }
 
-// start resolves the path of an import.
-func (g *Graph) start(unit *parsed.Unit, i outline.Import) []entry {
+// importRoot resolves the path of an import.
+func (g *Graph) importRoot(unit *parsed.Unit, i outline.Import) []entry {
 	if unit.SealedNamespaces { // the path may start at any name that is in scope
 		var entries []entry
 		if namespaces := unit.Named(i.Within[strings.LastIndexByte(i.Within, '.')+1:]); i.Within == "" {
@@ -455,7 +456,7 @@ func (g *Graph) within(e entry, name string, from *parsed.Unit) []entry {
 func (g *Graph) inModule(t *typ, name string, from *parsed.Unit) (entries []entry) {
 	if unit := g.Unit(t.path); unit != nil && unit.Parsed() {
 		entries = g.inFile(unit, name, unit == from)
-		// What a module assigns as its whole value has the members that an importer asks for.
+		// With module.exports = x, an importer gets the members of x.
 		if len(entries) == 0 && name != outline.Default && unit.Untyped && unit.Structural {
 			for _, whole := range g.inFile(unit, outline.Default, false) {
 				entries = append(entries, g.within(whole, name, from)...)
@@ -483,7 +484,7 @@ func fits(def, use Node) bool {
 	case def.Has(outline.Macro) != (use.Has(outline.Macro) || use.IsFirst() && use.Parent().Has(outline.Macro)) && use.Op() != outline.Pair:
 		return false
 	case def.Unit.Untyped && use.Op() == outline.Select && def.Has(outline.Private) != use.Has(outline.Private):
-		return false // a private name is spelt apart from a public one
+		return false // #x and x are different names
 	case use.Has(outline.Typed):
 		return op == outline.Class || use.Unit.Untyped && op != outline.Func
 	case def.Has(outline.Constructor) && use.Unit.ImplicitSelf:
@@ -504,8 +505,8 @@ func fitting(entries []entry, use Node) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), misfit)
 }
 
-// chosen returns the meaning of a name that a scope has some entries for.
-func (g *Graph) chosen(entries []entry, use Node) *meaning {
+// resolveEntries resolves a use among the entries that a scope has for its name.
+func (g *Graph) resolveEntries(entries []entry, use Node) *resolution {
 	switch {
 	case use.Has(outline.Typed):
 		entries = prefer(entries, func(e entry) bool { return e.def.Op() == outline.Class })
@@ -530,7 +531,7 @@ func (g *Graph) chosen(entries []entry, use Node) *meaning {
 		}
 	}
 	if len(found.defs) == 0 {
-		m := &meaning{typ: unite(others...), free: len(others) == 0 || slices.Contains(others, nil)}
+		m := &resolution{typ: unite(others...), free: len(others) == 0 || slices.Contains(others, nil)}
 		if m.typ.is(null) {
 			m.typ = nil
 		} else if m.typ.is(foreign) {
@@ -538,7 +539,7 @@ func (g *Graph) chosen(entries []entry, use Node) *meaning {
 		}
 		return m
 	}
-	m := g.found(found, use)
+	m := g.resolveAmong(found, use)
 	if len(others) > 0 {
 		m.unsure, m.typ = true, unite(append(others, m.typ)...)
 	}
@@ -546,32 +547,33 @@ func (g *Graph) chosen(entries []entry, use Node) *meaning {
 }
 
 // selected resolves a member of a value, a type or a module.
-func (g *Graph) selected(of *typ, use Node) *meaning {
+func (g *Graph) selected(of *typ, use Node) *resolution {
 	if of.is(module) || of.is(foreign) && of.standard() && !of.bound && len(of.args) == 0 {
-		return g.chosen(fitting(g.within(entry{typ: of}, use.Text(), use.Unit), use), use)
+		return g.resolveEntries(fitting(g.within(entry{typ: of}, use.Text(), use.Unit), use), use)
 	}
 	found := g.member(of, use.Text(), use)
 	if use.Unit.Structural && !use.Has(outline.Implicit) && use.Kid(0).Op() == outline.Self && !CallOf(use).Exists() &&
 		len(found.defs) > 0 && found.defs[0].Has(outline.Constructor) {
-		return &meaning{} // that member of an object is its class, and not the method
+		return &resolution{} // this.constructor is the class, not the method
 	}
-	return g.found(found, use)
+	return g.resolveAmong(found, use)
 }
 
-// isMap reports whether the keys of a Record are values, in a language that writes those as it does members.
+// isMap reports whether a Record is a map literal, in a language such as Go that writes those like struct
+// literals.
 func (g *Graph) isMap(record Node) bool {
 	return record.Unit.PackageTypes && len(g.member(g.recordType(record), record.Unit.Index, Node{}).defs) > 0 &&
 		len(g.Fields(g.concrete(g.recordType(record)).node)) == 0
 }
 
 // keyword resolves the key of a Pair: a member of what is built, or a parameter of what is called.
-func (g *Graph) keyword(pair Node) *meaning {
+func (g *Graph) keyword(pair Node) *resolution {
 	switch whole := pair.Parent(); whole.Op() {
 	case outline.Record:
 		if g.isMap(whole) {
-			return g.bare(pair)
+			return g.unqualified(pair)
 		}
-		return g.found(g.member(g.recordType(whole), pair.Text(), pair), pair)
+		return g.resolveAmong(g.member(g.recordType(whole), pair.Text(), pair), pair)
 	case outline.Call:
 		callee := g.callee(whole)
 		if callee.sure() {
@@ -579,12 +581,12 @@ func (g *Graph) keyword(pair Node) *meaning {
 				if param.Site().Decl == nil {
 					param = param.Kid(outline.LetPattern)
 				}
-				return &meaning{targets: []Node{param}}
+				return &resolution{targets: []Node{param}}
 			}
 		}
 		if len(callee.targets) == 0 && g.typeOf(whole.Kid(0)).is(class) {
-			return g.found(g.member(g.recordType(whole), pair.Text(), pair), pair)
+			return g.resolveAmong(g.member(g.recordType(whole), pair.Text(), pair), pair)
 		}
 	}
-	return &meaning{}
+	return &resolution{}
 }

@@ -15,19 +15,22 @@ type typ struct {
 	// node is an instance's Class or Record, a function's Func, a namespace's Class, or a type
 	// parameter's Bind. A parameter whose node is a Class is the type of that class's receiver.
 	node Node
-	// args has the type arguments, the elements of a tuple, the alternatives of a union, or what a class makes.
+	// args has the type arguments, the elements of a tuple, the alternatives of a union, or the instance type
+	// of a class.
 	args []*typ
 	// env gives the type parameters that a function, or a type without a name, may mention.
 	env *env
-	// path is a module's package, or the import path that something foreign comes from, and name leads on from there.
+	// path is a module's package, or the import path of something foreign. name is the chain of members selected from
+	// it.
 	path, name string
 	// like is a file of the module's language, or the one that imports something foreign.
 	like *parsed.Unit
-	// bound marks a method that has its receiver, and what is foreign and certainly no module.
+	// bound marks a method bound to its receiver, or something foreign that is certainly not a module.
 	bound bool
-	// vague marks what a dependency gave after it was shown something of ours, which it may have handed back.
-	vague bool
-	// exact marks what is foreign and was named as a type, and so is a value of that type and no other.
+	// mayPassThrough marks the result of a dependency that was passed one of the repository's values, and may have
+	// returned it.
+	mayPassThrough bool
+	// exact marks a foreign type that was written as a type, rather than inferred from a call.
 	exact bool
 	// constant marks the type of a literal. As a parameter's type, it takes that value alone.
 	constant bool
@@ -83,7 +86,7 @@ func mapped[A, B any](items []A, f func(A) B) []B {
 // maxAlternatives bounds a union. A larger one is unknown.
 const maxAlternatives = 32
 
-// unite returns the type of a value that has any of some types. The lack of a value has no members, so it is left out.
+// unite returns the union of some types. Null is left out, since it has no members.
 func unite(types ...*typ) *typ {
 	var distinct []*typ
 	for _, t := range types {
@@ -120,7 +123,7 @@ func sameGeneric(a, b *typ) bool {
 	return a.kind == instance && b.kind == instance && a.node == b.node && a.env == nil && b.env == nil
 }
 
-// uniteArguments returns one instance of a generic class for two, each of whose arguments is either's.
+// uniteArguments merges two instances of a generic class, by uniting their type arguments.
 func uniteArguments(a, b *typ) *typ {
 	united := &typ{kind: instance, node: a.node, args: make([]*typ, max(len(a.args), len(b.args)))}
 	for i := range min(len(a.args), len(b.args)) {
@@ -157,10 +160,10 @@ func (t *typ) visit(depth int, f func(*typ)) {
 	}
 }
 
-// mayBeOurs reports whether a type, or one in it, may be declared in the repository.
-func (t *typ) mayBeOurs() (may bool) {
+// mayBeInRepo reports whether a type, or one in it, may be declared in the repository.
+func (t *typ) mayBeInRepo() (may bool) {
 	t.visit(0, func(t *typ) {
-		may = may || t == nil || t.vague || t.kind == function || t.node.Exists() && !t.node.Unit.Builtin
+		may = may || t == nil || t.mayPassThrough || t.kind == function || t.node.Exists() && !t.node.Unit.Builtin
 	})
 	return may
 }
@@ -175,7 +178,7 @@ func (t *typ) selected(name string) *typ {
 	return &member
 }
 
-// mayName reports whether an import that led nowhere is spelt as if it led to a definition's file.
+// mayName reports whether an unresolved import looks as if it refers to a definition's file.
 func (t *typ) mayName(def Node) bool {
 	if t == nil || t.path == "" || t.name != def.Text() || def.Unit.PackageTypes || t.standard() {
 		return false
@@ -274,8 +277,9 @@ func arguments(t *typ, free bool) *env {
 // declared evaluates a type as it is written.
 func (g *Graph) declared(n Node) *typ { return g.typeOf(n).value() }
 
-// own returns a class as its own code sees it.
-func own(class Node) *typ {
+// selfType returns the type of a class's instances as seen from inside it, with its type parameters
+// free.
+func selfType(class Node) *typ {
 	return &typ{kind: instance, node: class, args: mapped(typeParams(class), func(p Node) *typ { return &typ{kind: parameter, node: p} })}
 }
 
@@ -284,7 +288,7 @@ func (g *Graph) concrete(t *typ) *typ {
 	for range maxNesting * 2 {
 		switch {
 		case t.is(parameter) && t.node.Op() == outline.Class:
-			t = own(t.node)
+			t = selfType(t.node)
 		case t.is(parameter):
 			t = g.declared(t.node.Parent().Kid(outline.LetType))
 		case t.is(instance) && t.node.Has(outline.Alias):
@@ -325,7 +329,7 @@ func (g *Graph) unify(declared, actual *typ, e *env) *env {
 			return g.unify(g.concrete(declared), actual, e.with(declared.node, actual))
 		}
 	case union, intersection:
-		// The alternative that says most about the value comes first.
+		// Structured alternatives are tried before bare type parameters, which match anything.
 		for _, plain := range []bool{false, true} {
 			for _, alternative := range declared.args {
 				if alternative.is(parameter) == plain {
@@ -354,7 +358,7 @@ func (g *Graph) unify(declared, actual *typ, e *env) *env {
 		if actual.kind == function || actual.kind == class {
 			return g.unify(g.callable(declared), actual, e)
 		}
-		if seen := g.seenAs(actual, declared.node); seen != nil {
+		if seen := g.asSupertype(actual, declared.node); seen != nil {
 			return g.unifyAll(declared.args, seen.args, e)
 		}
 	}

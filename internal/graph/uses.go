@@ -17,7 +17,8 @@ import (
 
 // An Edge is a use of a definition.
 type Edge struct {
-	// From is the declaration that has the use. It has no Decl for code outside any, or that did not parse.
+	// From is the declaration that contains the use. Its Decl is nil for top-level code and code that did
+	// not parse.
 	From parsed.Site
 	// Name is the zero Node in code that did not parse.
 	Name Node
@@ -40,7 +41,8 @@ func (g *Graph) Uses(def Node) []Edge {
 	return edges
 }
 
-// UsesIn is Uses, in the files that pass a test. A name that only the others pass on is missed.
+// UsesIn is Uses, restricted to the files that keep accepts. It misses aliases that only other
+// files re-export.
 func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 	def = g.Definition(def)
 	s := &useSearch{Graph: g, def: def, named: def, keep: keep, scanned: map[scan]bool{}}
@@ -53,7 +55,7 @@ func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 	case def.Has(outline.Constructor) && owner.Text() != "":
 		s.named = owner
 	case def.Has(outline.Static) && !def.Unit.Untyped && !def.Unit.Global && owner.Site().Decl != nil && !owner.Unit.Builtin && !g.extends(def):
-		s.named = owner // it is reached only through its type, so files that merely have its own name are spared
+		s.named = owner // it is reached only through its type, so files that lack the type's name can be skipped
 	}
 	s.words = []string{s.named.Text()}
 	for i := 0; i < len(s.words) && g.Err() == nil; i++ {
@@ -73,7 +75,7 @@ func (g *Graph) UsesIn(def Node, keep func(*parsed.Unit) bool) []Edge {
 	return s.edges
 }
 
-// unchecked adds the places where a file that is not on disk has the name.
+// unchecked adds the occurrences of the name in a file outside the sparse checkout.
 func (s *useSearch) unchecked(unit *parsed.Unit) {
 	const doubt = "it is outside the sparse checkout"
 	if unit.Outline == nil {
@@ -91,7 +93,7 @@ func (s *useSearch) throughAccessors() {
 	if s.def.Op() != outline.Let {
 		return
 	}
-	for _, method := range written(s.container(s.def)) {
+	for _, method := range bodyDefs(s.container(s.def)) {
 		for n := range method.Kid(outline.FuncBody).WithText(s.def.Text()) {
 			if method.Op() == outline.Func && method.Has(outline.Implicit) && n.Op() == outline.Select {
 				for _, edge := range s.UsesIn(method, s.keep) {
@@ -103,12 +105,13 @@ func (s *useSearch) throughAccessors() {
 	}
 }
 
-// A useSearch follows the names under which a definition, or the type that it is reached through, is known.
+// A useSearch finds the uses of def. It follows the aliases of named, which is def or the type that def is
+// reached through.
 type useSearch struct {
 	*Graph
 	def, named Node
 	keep       func(*parsed.Unit) bool
-	// words has those that a file must have one of.
+	// words has the names to search for. A file is read if it contains any.
 	words []string
 	// aliases has the names that imports give, even those that no other file can use.
 	aliases []string
@@ -145,7 +148,7 @@ func (s *useSearch) search(word string) {
 		q.Within = home.Package
 	}
 	queries := []facts.Query{q}
-	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or passes the type on
+	if s.named != s.def && !s.def.Has(outline.Constructor) { // a file matters only if it has both names, or re-exports the type
 		queries = []facts.Query{q, q}
 		queries[0].Words, queries[1].Renames = []string{word, s.def.Text()}, true
 		queries[0].Selects = s.alwaysQualified()
@@ -167,8 +170,8 @@ func (s *useSearch) alwaysQualified() bool {
 	return s.named != s.def && !s.def.Has(outline.Constructor) && s.def.Unit.SealedNamespaces && s.def.Unit.Renaming != ""
 }
 
-// ofAnotherType reports whether a member is selected from a name that the definition's type does not have.
-// That spares following the imports of, and finding the members of, every type that has a namesake.
+// ofAnotherType reports whether a member's qualifier is none of the names of the definition's type. This
+// avoids resolving every other type that has a member with the same name.
 func (s *useSearch) ofAnotherType(member Node) bool {
 	qualifier := member.Kid(0)
 	if qualifier.Op() == outline.Generic {
@@ -196,7 +199,7 @@ func (g *Graph) Cost(def Node) (size int64) {
 	return size
 }
 
-// alsoImporters searches the files that may import a module, for what it gives without a name.
+// alsoImporters extends the search to the files that may import a module's default export.
 func (s *useSearch) alsoImporters(unit *parsed.Unit) {
 	name := strings.TrimSuffix(path.Base(unit.Path), path.Ext(unit.Path))
 	if s.also(name); unit.Project.Name(unit.Path) == strings.ReplaceAll(path.Dir(unit.Path), "/", ".") || name == "index" {
@@ -206,7 +209,7 @@ func (s *useSearch) alsoImporters(unit *parsed.Unit) {
 	}
 }
 
-// imports follows the other names that a file gives to what is sought.
+// imports follows the aliases that a file's imports give to the definition.
 func (s *useSearch) imports(unit *parsed.Unit) {
 	if s.scanned[scan{unit, ""}] && len(s.words) == 1 {
 		return
@@ -231,12 +234,12 @@ func (s *useSearch) imports(unit *parsed.Unit) {
 	}
 }
 
-// subtypes follows a type into those that extend it or are another name for it, and notes where it is called.
+// subtypes extends the search to a type's subtypes and aliases, and records the calls of its constructor.
 func (s *useSearch) subtypes(unit *parsed.Unit, word string) {
 	for n := range unit.Root().WithText(word) {
 		above := n.Above(outline.Class, outline.Let)
 		heads := above.Op() == outline.Class && (above.Kid(outline.ClassBases).Contains(n) || above.Kid(outline.ClassType).Contains(n))
-		if heads && s.seenAs(own(above), s.named) != nil || above.Op() == outline.Let && above.Text() != "" && above.Kid(outline.LetValue) == n {
+		if heads && s.asSupertype(selfType(above), s.named) != nil || above.Op() == outline.Let && above.Text() != "" && above.Kid(outline.LetValue) == n {
 			s.also(above.Text())
 		}
 	}
@@ -274,7 +277,7 @@ func (s *useSearch) unparsed(unit *parsed.Unit, name string) {
 	}
 }
 
-// namesMember reports whether a string selects a member, as a symbol may, or an index in some languages.
+// namesMember reports whether a string names a member, as a Ruby symbol or a JavaScript index may.
 func namesMember(text Node) bool {
 	return text.Has(outline.Called) || text.Unit.Structural && text.Parent().Op() == outline.Index && !text.IsFirst()
 }

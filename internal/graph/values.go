@@ -17,7 +17,7 @@ func (g *Graph) typeOf(n Node) *typ {
 		return nil
 	}
 	defer g.leave()
-	g.types[n] = nil // what is defined by itself is unknown
+	g.types[n] = nil // ends the recursion if it depends on itself
 	t := g.evaluate(n)
 	g.types[n] = t
 	return t
@@ -26,7 +26,7 @@ func (g *Graph) typeOf(n Node) *typ {
 func (g *Graph) evaluate(n Node) *typ {
 	switch n.Op() {
 	case outline.Name, outline.Select:
-		t := g.meaning(n).typ
+		t := g.resolution(n).typ
 		if t.is(foreign) && n.Has(outline.Typed) {
 			exact := *t
 			t, exact.exact = &exact, true
@@ -107,7 +107,7 @@ func constant(t *typ) *typ {
 	return &made
 }
 
-// Outcomes returns the expressions of which a Block, an If or a Switch has the value of one.
+// Outcomes returns the expressions that may supply the value of a Block, an If or a Switch.
 func Outcomes(n Node) (outcomes []Node) {
 	switch n.Op() {
 	case outline.Block:
@@ -122,8 +122,8 @@ func Outcomes(n Node) (outcomes []Node) {
 	return slices.DeleteFunc(outcomes, func(o Node) bool { return !o.Exists() })
 }
 
-// either returns the type of a value that is one of some expressions. Where a
-// compiler gives them all one type, any one that is known shows it.
+// either returns the type of a value that is one of some expressions. Where the compiler requires
+// them to agree, one fully known type is enough.
 func (g *Graph) either(at Node, expressions []Node) *typ {
 	types := mapped(expressions, g.typeOf)
 	if at.Unit.OpenTypes {
@@ -139,7 +139,8 @@ func (g *Graph) either(at Node, expressions []Node) *typ {
 	return unite(types...)
 }
 
-// maxElements is how many of a literal's elements decide its type. With more that differ, it is unknown.
+// maxElements bounds the elements that are examined to infer a literal's type. With more, the element
+// type is unknown.
 const maxElements = 256
 
 func (g *Graph) elements(items []Node) *typ {
@@ -194,7 +195,7 @@ func (g *Graph) unary(n Node) *typ {
 	case "!":
 		return &typ{kind: foreign}
 	}
-	return g.operated(n, operand)
+	return g.operatorResult(n, operand)
 }
 
 func (g *Graph) binary(n Node) *typ {
@@ -210,11 +211,11 @@ func (g *Graph) binary(n Node) *typ {
 			return unite(mapped(operands, g.typeOf)...)
 		}
 	}
-	return g.operated(n, mapped(n.From(0), g.typeOf)...)
+	return g.operatorResult(n, mapped(n.From(0), g.typeOf)...)
 }
 
-// operated returns the type that an operator gives. It is known only where no type of the repository can redefine it.
-func (g *Graph) operated(n Node, operands ...*typ) *typ {
+// operatorResult returns the type that an operator gives. It is known only where no type of the repository can redefine it.
+func (g *Graph) operatorResult(n Node, operands ...*typ) *typ {
 	if n.Unit.PackageTypes { // no operator can be redefined, and a constant takes the other operand's type
 		if i := slices.IndexFunc(operands, func(t *typ) bool { return !t.is(foreign) }); i >= 0 && (i == 0 || n.Text() != "<<" && n.Text() != ">>") {
 			return operands[i]
@@ -225,13 +226,13 @@ func (g *Graph) operated(n Node, operands ...*typ) *typ {
 	switch {
 	case joins && (n.Unit.Box != "" || n.Unit.Structural):
 		return text
-	case len(operands) == 0 || slices.ContainsFunc(operands, (*typ).mayBeOurs):
+	case len(operands) == 0 || slices.ContainsFunc(operands, (*typ).mayBeInRepo):
 		return nil
 	case joins:
 		return text
 	case words.In(n.Text(), "+ - * / %") && !slices.ContainsFunc(operands, func(t *typ) bool { return !isPrimitive(t) }):
 		widest := operands[0]
-		if last := operands[len(operands)-1]; g.seenAs(widest, last.node) != nil {
+		if last := operands[len(operands)-1]; g.asSupertype(widest, last.node) != nil {
 			widest = last
 		}
 		if has(widest, n.Unit.Unbox) { // it is too narrow for arithmetic
@@ -261,7 +262,7 @@ func (g *Graph) indexed(n Node) *typ {
 	case base.is(foreign):
 		made := *base
 		made.args = slices.Concat(base.args, mapped(given, g.declared))
-		if n.Op() == outline.Index && base.mayBeOurs() {
+		if n.Op() == outline.Index && base.mayBeInRepo() {
 			return nil
 		}
 		if n.Op() == outline.Index && !slices.ContainsFunc(given, func(index Node) bool { return g.typeOf(index).is(class) }) {
@@ -279,7 +280,7 @@ func (g *Graph) indexed(n Node) *typ {
 	}
 	if given[0].Op() == outline.String && n.Unit.Structural && n.Unit.Untyped {
 		if found := g.member(base, given[0].Text(), n); len(found.defs) > 0 {
-			return g.found(found, n).typ
+			return g.resolveAmong(found, n).typ
 		}
 	}
 	return g.element(n, base, position)
@@ -311,22 +312,22 @@ func (g *Graph) element(at Node, collection *typ, position int) *typ {
 		return nil
 	case t.is(union):
 		return unite(mapped(t.args, func(a *typ) *typ { return g.element(at, a, position) })...)
-	case t.is(foreign) && !t.mayBeOurs():
+	case t.is(foreign) && !t.mayBeInRepo():
 		return t
 	}
 	return g.invoke(at, collection, at.Unit.Index)
 }
 
-// invoke returns what a method gives, whatever its arguments.
+// invoke returns the result type of a method, ignoring its arguments.
 func (g *Graph) invoke(at Node, receiver *typ, name string) *typ {
 	found := g.member(receiver, name, Node{})
 	if name == "" || found.open || len(found.defs) == 0 || found.defs[0].Op() != outline.Func {
 		return nil
 	}
-	return g.settled(at, &typ{kind: function, node: found.defs[0]}, found.envs[0])
+	return g.resultWith(at, &typ{kind: function, node: found.defs[0]}, found.envs[0])
 }
 
-// receiver returns the type of the value that the methods round a node are called on.
+// receiver returns the receiver type of the method that encloses a node.
 func (g *Graph) receiver(n Node) *typ {
 	inFunction := false
 	for above := range n.Ancestors() {
@@ -385,7 +386,7 @@ func (g *Graph) storedType(def Node) *typ {
 	} else if def.Text() == "" || def.Site().Decl == nil {
 		return g.typeOf(def.Kid(1))
 	}
-	// Its type is that of all that its own class or file stores in it.
+	// Without a declared type, it has the union of the types that its own class or file assigns to it.
 	var types []*typ
 	if value := def.Kid(outline.LetValue); def.Op() == outline.Let && value.Exists() {
 		types = append(types, g.typeOf(value))
@@ -411,7 +412,7 @@ func isReceiver(n Node) bool {
 	return n.Op() == outline.Self || n.Binding().Parent().Has(outline.Receiver)
 }
 
-// Exits reports whether a statement never runs on into the next.
+// Exits reports whether control never reaches the end of a statement.
 func Exits(n Node) bool {
 	switch n.Op() {
 	case outline.Return, outline.Jump:

@@ -10,8 +10,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Writers returns the certain and the possible writes of a field, a variable or a function. Beside the uses
-// that write it, those are the literals and calls that fill it by its position, or name it in a string.
+// Writers returns the certain and the possible writes of a field, a variable or a function. Besides
+// assignments, these include literals and calls that set it by position, or name it in a string.
 func (g *Graph) Writers(def Node) []Edge {
 	edges, known := g.writers[def]
 	if !known {
@@ -22,7 +22,7 @@ func (g *Graph) Writers(def Node) []Edge {
 }
 
 func (g *Graph) findWriters(def Node) []Edge {
-	edges := slices.DeleteFunc(slices.Clone(g.Uses(def)), func(e Edge) bool { return e.Role != claim.Write && e.Name.Exists() && !g.lends(e.Name) })
+	edges := slices.DeleteFunc(slices.Clone(g.Uses(def)), func(e Edge) bool { return e.Role != claim.Write && e.Name.Exists() && !g.borrowsMutably(e.Name) })
 	add := func(n Node, doubt string) {
 		edges = append(edges, Edge{From: n.Within(), Name: n, Line: n.Line(), Role: claim.Write, Doubt: doubt})
 	}
@@ -43,14 +43,14 @@ func (g *Graph) findWriters(def Node) []Edge {
 					}
 				}
 			}
-			for entry := range made(use.Name).Walk() {
+			for entry := range instantiation(use.Name).Walk() {
 				whole := entry.Parent()
 				switch {
 				case entry.Op() == outline.Pair || whole.Op() != outline.Record && whole.Op() != outline.Call || InPattern(entry):
 				case g.Filled(entry) == def:
 					add(entry, "")
 				case entry.Has(outline.Keyed) && g.Target(whole.Kid(0)) == owner:
-					add(entry, "it may be among the members that are spread")
+					add(entry, "it may be one of the spread arguments")
 				}
 			}
 		}
@@ -73,17 +73,18 @@ func (g *Graph) findWriters(def Node) []Edge {
 			}
 			unknown := call.Kid(1).Op() != outline.Pair && !g.Known(call.Kid(1))
 			if object := g.Class(call.Kid(1)); !hasBody(g.Callee(call)) && owner.Exists() && (g.Implements(object, owner) || unknown && (n.Op() == outline.String && call.Kid(3).Exists() || n.Op() == outline.Pair && call.Kid(0).Op() == outline.Name)) {
-				add(n, "it is named to a function that may set it")
+				add(n, "its name is passed to a function that may set it")
 			} else if !owner.Exists() && n.Op() == outline.String && call.Kid(3).Exists() && g.typeOf(call.Kid(1)).is(module) {
-				add(n, "it is named to a function that may set it")
+				add(n, "its name is passed to a function that may set it")
 			}
 		}
 	}
 	return edges
 }
 
-// lends reports whether a pattern binds a field to a variable through which it is then written.
-func (g *Graph) lends(name Node) bool {
+// borrowsMutably reports whether a pattern binds a field to a variable through which the field is then
+// written.
+func (g *Graph) borrowsMutably(name Node) bool {
 	variable := name.Kid(1).Binding()
 	return name.Op() == outline.Pair && variable.Op() == outline.Bind &&
 		slices.ContainsFunc(g.Mentions(variable), func(n Node) bool { return n.Op() == outline.Name && !n.IsTarget() && Writes(n) })
@@ -93,8 +94,8 @@ func hasBody(function Node) bool {
 	return function.Kid(outline.FuncBody).Exists() && !function.Unit.Builtin
 }
 
-// made returns the literal or the call that makes values of the type which a name is, or is a part of.
-func made(name Node) Node {
+// instantiation returns the literal or the call that instantiates the type written at name, or the zero Node.
+func instantiation(name Node) Node {
 	for name.Parent().Op() == outline.Generic || name.Parent().Op() == outline.Unary || name.Parent().Op() == outline.Index {
 		name = name.Parent()
 	}
@@ -106,5 +107,5 @@ func made(name Node) Node {
 
 // Makes reports whether a use of a type makes a value of it.
 func Makes(name Node) bool {
-	return made(name).Exists() && !InPattern(name.Parent()) || name.Unit != nil && name.Unit.PackageTypes && name.Parent().Op() == outline.Call
+	return instantiation(name).Exists() && !InPattern(name.Parent()) || name.Unit != nil && name.Unit.PackageTypes && name.Parent().Op() == outline.Call
 }

@@ -1,11 +1,10 @@
 // Package rank finds leads: the source that most likely answers a question in
 // plain words, and the places where a name occurs. It uses no model.
 //
-// [Ask] narrows in three steps. Each file's terms, which are kept on disk by
-// content, choose a few dozen files. Those are read, and BM25F gives each of
-// their declarations, and then each line, a probability of being the answer.
-// The budget is spent on the runs of lines with the most probability per byte.
-// Only the files that are shown are parsed.
+// [Ask] works in three steps. An index of each file's terms, cached on disk by content, selects a
+// few dozen files. Those are read, and BM25F gives each of their declarations, and then each line,
+// a probability of being the answer. The budget is spent on the runs of lines with the most
+// probability per byte. Only the files that are shown are parsed.
 package rank
 
 import (
@@ -99,7 +98,8 @@ func search(ctx context.Context, snap *snapshot.Snapshot, q Question) (*query, [
 	return u, candidates, nil
 }
 
-// read returns a file's text. One that cannot be read has none, and only one that has changed is an error.
+// read returns a file's text, or nil if it cannot be read. The only error is that the file changed since
+// the snapshot.
 func read(snap *snapshot.Snapshot, buffer []byte, file snapshot.File) ([]byte, error) {
 	text, err := snap.ReadInto(buffer, file)
 	if errors.Is(err, snapshot.ErrChanged) {
@@ -108,7 +108,8 @@ func read(snap *snapshot.Snapshot, buffer []byte, file snapshot.File) ([]byte, e
 	return text, nil
 }
 
-// inParallel does a piece of work for each number below n. Each goroutine calls worker once, for its own function.
+// inParallel calls a function for each i below n. Each goroutine calls worker once to get a function with its own
+// state.
 func inParallel(ctx context.Context, n int, worker func() func(i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64

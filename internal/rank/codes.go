@@ -13,14 +13,15 @@ import (
 	"github.com/needle/needle/internal/words"
 )
 
-// The most codes of one question that are looked up, and files that are read for each.
+// Limits on the diagnostic codes looked up for one question, and on the files read for each.
 const (
 	maxCodes     = 3
 	maxCodeFiles = 16
 )
 
-// namesOfCodes returns the declared names that a question's codes, such as F401, stand for.
-// The code that enforces a rule seldom spells its code, but tables and tests have both on one line.
+// namesOfCodes returns the declared names that diagnostic codes in a question, such as F401, stand
+// for. The function that enforces a rule seldom mentions its code, but tables and tests put the two
+// on one line.
 func namesOfCodes(snap *snapshot.Snapshot, summaries []snapshot.Summary, q Question) (names []string, err error) {
 	z := newTokenizer(8, nil)
 	codes := regexp.MustCompile(`\b[A-Z]{1,5}[0-9]{3,5}\b`).FindAllString(q.Text+" "+strings.Join(q.Words, " "), -1)
@@ -51,7 +52,7 @@ func namesOfCodes(snap *snapshot.Snapshot, summaries []snapshot.Summary, q Quest
 	return names, nil
 }
 
-// filesOfCode returns some of the files that have a code, the program's own first.
+// filesOfCode returns some of the files that contain a diagnostic code, production code first.
 func filesOfCode(z *tokenizer, summaries []snapshot.Summary, code string) (found []snapshot.Summary) {
 	tokens := tokensOf(z, code)
 	t := pair(tokens[0].term, tokens[1].term)
@@ -66,7 +67,7 @@ func filesOfCode(z *tokenizer, summaries []snapshot.Summary, code string) (found
 	return found[:min(len(found), maxCodeFiles)]
 }
 
-// namesBeside counts the identifiers of several words that are on a line with a code.
+// namesBeside counts the multi-word identifiers that share a line with a diagnostic code.
 func namesBeside(text []byte, code string) map[string]float64 {
 	names := map[string]float64{}
 	for line := range bytes.Lines(text) {
@@ -98,5 +99,5 @@ func rarityIfDeclared(z *tokenizer, summaries []snapshot.Summary, name string) f
 			declared = declared || named && kindOfFile(s.File.Path, false) == codeFile
 		}
 	}
-	return number(declared) * rarity(having, float64(len(summaries)))
+	return indicator(declared) * rarity(having, float64(len(summaries)))
 }

@@ -27,7 +27,7 @@ type document struct {
 	inPath   [][fields]float64
 	// relativeLength is 1 for a file of average length.
 	relativeLength float64
-	// languageShare is how much of the repository is in files with the same ending.
+	// languageShare is the fraction of the repository's words in files with the same extension.
 	languageShare float64
 	score         float64
 
@@ -40,7 +40,7 @@ type document struct {
 // A hit is an occurrence of one of a query's terms.
 type hit struct {
 	line, offset int32
-	place        uint16 // in the query
+	index        uint16 // index in query.terms
 	named        bool   // it is in the name of a declaration
 }
 
@@ -50,12 +50,12 @@ func saturate(count, relativeLength, lengthEffect float64) float64 {
 	return count / (count + k1*(1-lengthEffect+lengthEffect*relativeLength))
 }
 
-// A collection is every text file, with what its summary says of a query.
+// A collection is every text file, with its postings for the terms of one query.
 type collection struct {
 	summaries []snapshot.Summary
 	kinds     []fileKind
 	postings  []uint8 // of each file in turn, for each term
-	// length is the number of words, and languages shares it by the endings of files.
+	// length is the total number of words, and languages splits it by file extension.
 	length    float64
 	languages map[string]float64
 }
@@ -76,7 +76,7 @@ func collect(u *query, summaries []snapshot.Summary) *collection {
 			if posting := terms.posting(t.term); posting != 0 && t.identifier == "" {
 				c.postings[i*n+j] = posting
 				t.files += share
-				t.naming += share * number(posting&namedBit != 0)
+				t.naming += share * indicator(posting&namedBit != 0)
 			}
 		}
 	}
@@ -90,8 +90,8 @@ func (c *collection) shortlist(u *query, within string) []*document {
 	const termScale, nameWeight, folderWeight = 1.5, 0.6, 0.4
 	z, scope, n := newTokenizer(12, &u.initials), claim.Subject{Within: strings.TrimSuffix(within, "/")}, len(u.terms)
 	weightIn := func(text string) (sum float64) {
-		for _, place := range u.placesIn(z, []byte(text)) {
-			sum += u.terms[place].weight
+		for _, index := range u.termsIn(z, []byte(text)) {
+			sum += u.terms[index].weight
 		}
 		return sum
 	}
@@ -122,7 +122,7 @@ func (c *collection) shortlist(u *query, within string) []*document {
 		at := sort.Search(len(best), func(i int) bool { return best[i].score < kept.score })
 		best = slices.Insert(best[:min(len(best), maxDocuments-1)], at, &kept)
 	}
-	// The best file is read whatever its size, and small ones are read whatever came before.
+	// The best file is read whatever its size, and small files are read even once maxBytes is spent.
 	room, kept := int64(maxBytes), best[:0]
 	for _, d := range best {
 		if d.file.Size <= room || len(kept) == 0 {
@@ -133,8 +133,8 @@ func (c *collection) shortlist(u *query, within string) []*document {
 }
 
 // presence says how much the file is about one of the query's terms.
-func (d *document) presence(place int) float64 {
-	posting := d.postings[place]
+func (d *document) presence(index int) float64 {
+	posting := d.postings[index]
 	value := saturate(decodeCount(posting), d.relativeLength, 0.4)
 	if posting&namedBit != 0 {
 		value += 0.3
@@ -142,18 +142,18 @@ func (d *document) presence(place int) float64 {
 	return value
 }
 
-// placesIn returns, once each, the query's terms that a name has.
-func (u *query) placesIn(z *tokenizer, name []byte) (places []uint16) {
-	u.match(z, name, func(_ token, place uint16) {
-		if !slices.Contains(places, place) {
-			places = append(places, place)
+// termsIn returns the distinct indexes of the query's terms that occur in a name.
+func (u *query) termsIn(z *tokenizer, name []byte) (indexes []uint16) {
+	u.match(z, name, func(_ token, index uint16) {
+		if !slices.Contains(indexes, index) {
+			indexes = append(indexes, index)
 		}
 	})
-	return places
+	return indexes
 }
 
 // match visits each of the query's terms in a line, and returns the number of words there.
-func (u *query) match(z *tokenizer, line []byte, visit func(t token, place uint16)) (count int32) {
+func (u *query) match(z *tokenizer, line []byte, visit func(t token, index uint16)) (count int32) {
 	var previous term
 	var start int // of the identifier
 	z.each(line, func(t token) {
@@ -161,13 +161,13 @@ func (u *query) match(z *tokenizer, line []byte, visit func(t token, place uint1
 			start = t.start
 		}
 		if count++; t.term != 0 {
-			for _, place := range u.find(t.term) {
-				if name := u.terms[place].identifier; name == "" || spells(line, start, t.end, name) {
-					visit(t, place)
+			for _, index := range u.find(t.term) {
+				if name := u.terms[index].identifier; name == "" || isIdentifier(line, start, t.end, name) {
+					visit(t, index)
 				}
 			}
-			for _, place := range u.find(pair(previous, t.term)) {
-				visit(t, place)
+			for _, index := range u.find(pair(previous, t.term)) {
+				visit(t, index)
 			}
 		}
 		previous = t.term
@@ -175,8 +175,9 @@ func (u *query) match(z *tokenizer, line []byte, visit func(t token, place uint1
 	return count
 }
 
-// spells reports whether the text from start up to end is a whole identifier that folds to a name.
-func spells(line []byte, start, end int, name string) bool {
+// isIdentifier reports whether line[start:end] is a whole identifier that equals name, ignoring case and
+// separators.
+func isIdentifier(line []byte, start, end int, name string) bool {
 	if end < len(line) && isNameByte(line[end]) || end-start < len(name) || end-start > 2*len(name) {
 		return false
 	}
@@ -190,8 +191,8 @@ func (d *document) scan(z *tokenizer, u *query, text []byte) {
 	d.words = make([]int32, len(d.lines)+1)
 	for i := range d.lines {
 		l := &d.lines[i]
-		d.words[i+1] = d.words[i] + u.match(z, d.at(l.span), func(t token, place uint16) {
-			d.hits = append(d.hits, hit{line: int32(i), offset: l.start + int32(t.start), place: place, named: l.names(t)})
+		d.words[i+1] = d.words[i] + u.match(z, d.at(l.span), func(t token, index uint16) {
+			d.hits = append(d.hits, hit{line: int32(i), offset: l.start + int32(t.start), index: index, named: l.names(t)})
 		})
 	}
 }
@@ -199,14 +200,14 @@ func (d *document) scan(z *tokenizer, u *query, text []byte) {
 // reweigh counts, in the files that were read, the terms that summaries lack:
 // whole identifiers, and pairs of words outside identifiers and strings.
 func reweigh(u *query, documents []*document) {
-	// The files that were not read have them too, though less often.
+	// Extrapolate to the files that were not read, which contain these terms less often.
 	unread := math.Sqrt(max(u.files/float64(max(len(documents), 1)), 1))
 	counts := make([]uint32, len(u.terms))
 	for _, d := range documents {
 		clear(counts)
 		for _, h := range d.hits {
-			if !d.lines[h.line].test || counts[h.place] == 0 {
-				counts[h.place]++
+			if !d.lines[h.line].test || counts[h.index] == 0 {
+				counts[h.index]++
 			}
 		}
 		for j, n := range counts {

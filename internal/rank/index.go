@@ -14,7 +14,7 @@ import (
 // maxFile is the size of the largest file that gives leads.
 const maxFile = 8 << 20
 
-// The code that makes a summary, which its version follows from.
+// The source of the code that makes a summary. Its digest versions the cache.
 var (
 	//go:embed index.go
 	indexSource string
@@ -54,7 +54,7 @@ func (s summary) posting(t term) uint8 {
 	if n == 1 {
 		return 0
 	}
-	// Hashes are spread evenly, so the posting is near where its value says.
+	// Hashes are uniform, so interpolation lands close to the posting.
 	i := 1 + int(uint64(key)*uint64(n-1)>>32)
 	for i > 1 && s.number(i)&termMask > key {
 		i--
@@ -91,7 +91,7 @@ func decodeCount(posting uint8) float64 {
 type indexer struct {
 	words  *tokenizer
 	layout layout
-	// table is an open-addressed set of the file's terms, and used has its full slots.
+	// table is an open-addressed set of the file's terms, and used lists its occupied slots.
 	table    []tally
 	used     []uint32
 	postings []uint32
@@ -100,7 +100,7 @@ type indexer struct {
 
 type tally struct{ key, count uint32 }
 
-// maxTerms bounds the distinct terms that are kept of one file. Only data has more.
+// maxTerms bounds the distinct terms that are indexed for one file. Only data files have more.
 const maxTerms = 1 << 17
 
 // summarize counts every word, and every pair of words in an identifier or a

@@ -11,7 +11,7 @@ import (
 // a guess from the path, which orders leads and proves nothing.
 type fileKind uint8
 
-// The kinds from sampleFile on come after all others.
+// The kinds from sampleFile on are secondary: their leads are listed last.
 const (
 	codeFile fileKind = iota
 	dataFile          // settings, markup, and whatever is not known to be code
@@ -23,10 +23,10 @@ const (
 	fileKinds
 )
 
-func (k fileKind) aside() bool { return k >= sampleFile }
+func (k fileKind) secondary() bool { return k >= sampleFile }
 
-// share is how much a file counts in judging a word's rarity, which matters
-// more in the program than in thousands of fixtures.
+// share is the weight of a file in document frequencies, so that thousands of fixtures do not make
+// a word look common.
 func (k fileKind) share() float64 {
 	if k == codeFile {
 		return 1
@@ -34,9 +34,9 @@ func (k fileKind) share() float64 {
 	return 0.1
 }
 
-// explain adds to a lead's reason why it comes late.
+// explain prefixes a lead's reason with the kind of its file, if that is secondary.
 func (k fileKind) explain(why string) string {
-	if !k.aside() {
+	if !k.secondary() {
 		return why
 	}
 	return [fileKinds]string{sampleFile: "example", testFile: "test", proseFile: "docs", generatedFile: "generated", vendoredFile: "vendored"}[k] + "; " + why

@@ -43,7 +43,7 @@ type block struct {
 	first, head, end int
 	owner            span
 	function         bool
-	// short marks a run, to which more may be added.
+	// short marks a run of short declarations, which may still grow.
 	short bool
 }
 
@@ -51,7 +51,7 @@ const (
 	stringIndent = math.MaxInt16
 	// runLines is the length at which a run of one-line declarations is ended.
 	runLines = 10
-	// longBlock is the length beyond which anything but a function is taken apart.
+	// longBlock is the length beyond which a block other than a function is split.
 	longBlock = 60
 	maxDepth  = 8
 	// maxHeader is how much of a line is searched for what it declares.
@@ -317,7 +317,8 @@ func (l *layout) header(at int) (h header) {
 	return h
 }
 
-// receiver skips to the end of the brackets that begin before i. If they are a function's, it returns their last word.
+// receiver skips to the end of the parentheses that open before i. If they enclose a method's receiver, it returns the
+// receiver's type.
 func (l *layout) receiver(i, end int32, function bool) (next int32, name span) {
 	n := int32(bytes.IndexByte(l.text[i:end], ')'))
 	if n < 0 {

@@ -8,8 +8,8 @@ import (
 	"github.com/needle/needle/claim"
 )
 
-// A Finding is a stored answer, as far as matching it to a question goes.
-type Finding struct {
+// A Stored has the parts of a stored finding that a question is matched against.
+type Stored struct {
 	Question, Answer string
 	// Citations need a Path, and have a Symbol or lines where those are known.
 	Citations []claim.Lead
@@ -28,25 +28,26 @@ type Fit struct {
 }
 
 const (
-	// A finding fits at fitScore, unless it has less than bestShare of the best score.
+	// A finding matches if it scores at least fitScore, and at least bestShare of the best score.
 	fitScore  = 0.22
 	bestShare = 0.5
-	// It is close if its own words have closeWording of the question's, or
-	// agreedWording while it also cites agreedLeads of the best leads.
+	// It is close if its text covers closeWording of the question's terms, or covers agreedWording of
+	// them and cites agreedLeads of the best leads.
 	closeWording  = 0.7
 	agreedWording = 0.3
 	agreedLeads   = 0.7
-	// leadWeight is what citing the best leads adds, and sourceWeight what a word of the cited code counts for.
+	// leadWeight is the bonus for citing the best leads, and sourceWeight the weight of a word in the cited
+	// code.
 	leadWeight   = 0.3
 	sourceWeight = 0.5
-	// mostSources is how many findings have their source read.
-	mostSources = 24
+	// maxSources is how many findings have their source read.
+	maxSources = 24
 )
 
 // Match returns the findings that fit a question, best first: by the words of
 // their questions, answers and cited code, and by citing the question's leads.
 // Those are what [Ask] gave for it, and may be nil.
-func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
+func Match(q Question, findings []Stored, leads []claim.Lead) []Fit {
 	u := newQuery(q)
 	z := newTokenizer(12, &u.initials)
 	presence := make([][]float64, len(findings))
@@ -54,7 +55,7 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 	for i, f := range findings {
 		presence[i] = f.presence(z, u)
 		for j, value := range presence[i] {
-			having[j] += number(value > 0)
+			having[j] += indicator(value > 0)
 		}
 	}
 	// A handful of findings says little of what is rare, so they count as part of a larger collection.
@@ -75,14 +76,14 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 	}
 	byScore := func(a, b Fit) int { return cmp.Compare(b.Score, a.Score) }
 	slices.SortStableFunc(fits, byScore)
-	fits = fits[:min(len(fits), mostSources)]
+	fits = fits[:min(len(fits), maxSources)]
 	for k, fit := range fits {
 		f := findings[fit.Index]
 		if fit.Score > 0 && f.Source != nil {
 			source := f.Source()
-			raise(presence[fit.Index], u.placesIn(z, source), sourceWeight/math.Sqrt(max(float64(len(source))/2000, 1)))
+			raise(presence[fit.Index], u.termsIn(z, source), sourceWeight/math.Sqrt(max(float64(len(source))/2000, 1)))
 		}
-		// Citing the same code supports a likeness of words, but does not replace it.
+		// Citing the same code adds to a textual match, but counts for nothing alone.
 		all := wording(fit.Index)
 		fits[k].Score = all + (1-all)*min(leadWeight*f.cites(leads), 2*all)
 	}
@@ -96,16 +97,16 @@ func Match(q Question, findings []Finding, leads []claim.Lead) []Fit {
 	return fits
 }
 
-func raise(values []float64, places []uint16, value float64) {
-	for _, place := range places {
-		values[place] = max(values[place], value)
+func raise(values []float64, indexes []uint16, value float64) {
+	for _, index := range indexes {
+		values[index] = max(values[index], value)
 	}
 }
 
 // presence says how much the finding is about each of a query's terms, from 0 to 1.
-func (f Finding) presence(z *tokenizer, u *query) []float64 {
+func (f Stored) presence(z *tokenizer, u *query) []float64 {
 	values := make([]float64, len(u.terms))
-	add := func(text string, value float64) { raise(values, u.placesIn(z, []byte(text)), value) }
+	add := func(text string, value float64) { raise(values, u.termsIn(z, []byte(text)), value) }
 	add(f.Question, 1)
 	// A long answer has many words by chance.
 	add(f.Answer, 1/math.Sqrt(max(float64(len(f.Answer))/500, 1)))
@@ -117,7 +118,7 @@ func (f Finding) presence(z *tokenizer, u *query) []float64 {
 }
 
 // cites says how much of the best of some leads the finding cites, from 0 to 1.
-func (f Finding) cites(leads []claim.Lead) float64 {
+func (f Stored) cites(leads []claim.Lead) float64 {
 	missed := 1.0
 	for i, lead := range leads {
 		share := 0.0

@@ -20,7 +20,7 @@ import (
 
 const (
 	maxNear = 5
-	// anyText is a word that every text file has, and no binary one.
+	// anyText is a query word that matches every text file and no binary file.
 	anyText = ""
 	// maxNameExcerpt is the most lines that are shown of one declaration.
 	maxNameExcerpt = 5
@@ -50,16 +50,17 @@ type occurrence struct {
 	offset            int32
 	form              form
 	spelling          string
-	// exact is set if it is spelt as it was asked for, and qualified if the rest of the name is at hand.
+	// exact is set if the spelling is the one asked for, and qualified if the name's qualifier is next
+	// to it.
 	exact, qualified bool
 }
 
 // Name returns up to limit of the declarations in which a subject's name occurs,
 // best first, how many there are in all, and names that are spelt nearly alike.
 //
-// The name may be in any style: roundPrice finds round_price. Only if it is not
-// known to be declared, and the program's own code has no such name, is every file
-// read, for longer names that contain it and for slips of the hand.
+// The name may be in any style: roundPrice finds round_price. If it is not known to be declared,
+// and production code does not contain it, every file is read to look for longer names that contain
+// it and for typos.
 func Name(ctx context.Context, source *facts.Source, subject claim.Subject, known bool, limit int) (leads []claim.Lead, total int, near []string, err error) {
 	s := newSpelling(subject)
 	within := strings.TrimSuffix(subject.Within, "/")
@@ -73,7 +74,7 @@ func Name(ctx context.Context, source *facts.Source, subject claim.Subject, know
 			return nil, 0, nil, err
 		}
 	}
-	if s.word != "" && (!known || len(found) == 0) && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.aside() && o.form < mentioned }) {
+	if s.word != "" && (!known || len(found) == 0) && !slices.ContainsFunc(found, func(o occurrence) bool { return !o.kind.secondary() && o.form < mentioned }) {
 		if found, names, err = s.search(ctx, source.Snapshot, source.FilesIn(within, anyText), true); err != nil {
 			return nil, 0, nil, err
 		}
@@ -87,8 +88,8 @@ func Name(ctx context.Context, source *facts.Source, subject claim.Subject, know
 }
 
 func compareOccurrences(a, b occurrence) int {
-	first := func(x, y bool) int { return cmp.Compare(number(y), number(x)) }
-	return cmp.Or(first(!a.kind.aside(), !b.kind.aside()), first(a.form < mentioned, b.form < mentioned), first(a.qualified, b.qualified),
+	first := func(x, y bool) int { return cmp.Compare(indicator(y), indicator(x)) }
+	return cmp.Or(first(!a.kind.secondary(), !b.kind.secondary()), first(a.form < mentioned, b.form < mentioned), first(a.qualified, b.qualified),
 		first(a.form == declared && a.kind == codeFile, b.form == declared && b.kind == codeFile), first(a.exact, b.exact),
 		cmp.Compare(a.kind, b.kind), cmp.Compare(a.form, b.form), cmp.Compare(b.lines, a.lines))
 }
@@ -98,7 +99,7 @@ type spelling struct {
 	// word is the last part of the name, whole is all of it as typed, and qualifier is the part before word.
 	word, whole, qualifier string
 	folded                 string
-	// anchor is the longest of its words, which every spelling has.
+	// anchor is its longest word, which occurs in the name in any style.
 	anchor  []byte
 	letters uint64
 	// setting is set for an option or a key, whose definition is likelier a string than a declaration.
@@ -178,7 +179,7 @@ func appendLower(out, text []byte) []byte {
 	out = append(out, text...)
 	const ones = 0x0101010101010101
 	rest := out
-	for ; len(rest) >= 8; rest = rest[8:] { // each byte's top bit comes to say whether it is from A to Z
+	for ; len(rest) >= 8; rest = rest[8:] { // eight bytes at a time: the top bit of each byte of upper marks A to Z
 		eight := binary.LittleEndian.Uint64(rest)
 		low := eight & (0x7f * ones)
 		upper := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ eight & (0x80 * ones)
@@ -250,11 +251,11 @@ func (s *spelling) group(l *layout, file snapshot.File, matches []span, names ma
 		if at == len(l.blocks) {
 			break
 		}
-		o := s.judge(l, l.blocks[at], line, match)
+		o := s.classify(l, l.blocks[at], line, match)
 		if o.file, o.kind = file, kind; l.lines[line].test {
 			o.kind = max(kind, testFile)
 		}
-		if o.spelling != s.word && !o.kind.aside() && l.lines[line].kind != commentLine {
+		if o.spelling != s.word && !o.kind.secondary() && l.lines[line].kind != commentLine {
 			names[o.spelling]++
 		}
 		if len(found) == 0 || found[len(found)-1].block != o.block {
@@ -278,8 +279,8 @@ func (s *spelling) group(l *layout, file snapshot.File, matches []span, names ma
 	return found
 }
 
-// judge says in what form a match occurs.
-func (s *spelling) judge(l *layout, b block, at int, match span) occurrence {
+// classify classifies an occurrence of the name from the text of its line.
+func (s *spelling) classify(l *layout, b block, at int, match span) occurrence {
 	name, line := identifierAt(l.text, match, s.setting), &l.lines[at]
 	o := occurrence{block: b, line: at, last: at, lines: 1, offset: match.start, spelling: string(l.at(name)), form: used}
 	start := max(min(line.start, name.start), name.start-maxLine)
@@ -367,13 +368,13 @@ func lettersOf(name []byte) (set uint64) {
 	return set
 }
 
-// slips is how many mistakes in typing a name of this length may have.
-func (s *spelling) slips() int { return min(len(s.folded)/4, 2) }
+// maxTypos is the number of typos tolerated in a name of this length.
+func (s *spelling) maxTypos() int { return min(len(s.folded)/4, 2) }
 
-// countMisspellings counts the identifiers of a text that are within a few slips of the name.
+// countMisspellings counts the identifiers of a text that are within a few typos of the name.
 func (s *spelling) countMisspellings(text []byte, names map[string]int) {
-	slips := s.slips()
-	for i := 0; i < len(text) && slips > 0; i++ {
+	typos := s.maxTypos()
+	for i := 0; i < len(text) && typos > 0; i++ {
 		if letterBits[text[i]] == 0 {
 			continue
 		}
@@ -382,19 +383,19 @@ func (s *spelling) countMisspellings(text []byte, names map[string]int) {
 			letters |= letterBits[text[i]]
 		}
 		name := text[start:i]
-		if bits.OnesCount64((letters^s.letters)&^underscoreBit) > 2*slips || len(name) < len(s.folded)-slips || len(name) > 2*len(s.folded) {
+		if bits.OnesCount64((letters^s.letters)&^underscoreBit) > 2*typos || len(name) < len(s.folded)-typos || len(name) > 2*len(s.folded) {
 			continue
 		}
-		if _, seen := names[string(name)]; seen || string(name) != s.word && s.distance(string(name)) <= slips {
+		if _, seen := names[string(name)]; seen || string(name) != s.word && s.distance(string(name)) <= typos {
 			names[string(name)]++
 		}
 	}
 }
 
-// distance is the number of letters to add, drop, change or swap to get from the name to another, in any style.
+// distance is the Damerau-Levenshtein distance from the name to another, ignoring case and separators.
 func (s *spelling) distance(other string) int {
 	a, b := s.folded, words.Fold(other)
-	if gap := max(len(a)-len(b), len(b)-len(a)); gap > s.slips() {
+	if gap := max(len(a)-len(b), len(b)-len(a)); gap > s.maxTypos() {
 		return gap
 	}
 	rows := make([]int, 3*(len(b)+1))
@@ -406,7 +407,7 @@ func (s *spelling) distance(other string) int {
 		earlier, previous, row = previous, row, earlier
 		row[0] = i
 		for j := 1; j <= len(b); j++ {
-			row[j] = min(previous[j]+1, row[j-1]+1, previous[j-1]+int(number(a[i-1] != b[j-1])))
+			row[j] = min(previous[j]+1, row[j-1]+1, previous[j-1]+int(indicator(a[i-1] != b[j-1])))
 			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
 				row[j] = min(row[j], earlier[j-2]+1)
 			}

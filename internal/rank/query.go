@@ -46,11 +46,11 @@ type queryTerm struct {
 	origin origin
 	// text is the word as it was typed. A pair has none.
 	text, stem string
-	// identifier is set, folded, if the term counts only as the last word of that.
+	// identifier, if set, is a folded identifier: the term counts only as its last word.
 	identifier string
-	// files is the number of files that have it. Its rarity follows from that, and its weight from that and its origin.
+	// files is the term's document frequency, from which rarity and weight are computed.
 	files float64
-	// naming is how many of those declare a name with it.
+	// naming is the number of those files that have it in a declaration's name.
 	naming         float64
 	rarity, weight float64
 }
@@ -58,8 +58,8 @@ type queryTerm struct {
 // A query is a question as weighted terms. One term may be there from several origins.
 type query struct {
 	terms []queryTerm
-	// places has, for each term, where it is in terms.
-	places map[term][]uint16
+	// indexes maps each term to its indexes in terms.
+	indexes map[term][]uint16
 	// filter rules out most other terms faster than places would.
 	filter   [1 << 12]bool
 	initials initials
@@ -73,7 +73,7 @@ type query struct {
 const maxQueryTerms = 400
 
 func newQuery(q Question) *query {
-	u := &query{places: map[term][]uint16{}, names: map[string]bool{}}
+	u := &query{indexes: map[term][]uint16{}, names: map[string]bool{}}
 	z := newTokenizer(8, nil)
 	for _, guess := range q.Words {
 		u.addGuess(z, guess)
@@ -115,7 +115,7 @@ func (u *query) addGuess(z *tokenizer, guess string) {
 	for i, t := range tokens {
 		word := guess[t.start:t.end]
 		if u.addWord(word, t.term, guessedWord); len(tokens) == 1 && len(word) > 1 {
-			u.add(t.term, guessedWord, word) // a guess is meant, however common a word it is
+			u.add(t.term, guessedWord, word) // an explicit guess counts even if it is a stop word
 		}
 		if i > 0 {
 			u.add(pair(tokens[i-1].term, t.term), guessedPair, "")
@@ -135,8 +135,8 @@ func (u *query) addName(z *tokenizer, name string, from origin) {
 	}
 }
 
-// markNames reports which tokens are spelt as the source would have them: those in quotes, and those of a
-// word that has a sign or a change of case inside it.
+// markNames reports which tokens are probably copied from the source: those in quotes, and those of a
+// word with punctuation or a change of case inside it.
 func (u *query) markNames(z *tokenizer, text string, tokens []token) []bool {
 	exact := make([]bool, len(tokens))
 	for first := 0; first < len(tokens); {
@@ -167,7 +167,7 @@ func (u *query) addWord(word string, t term, from origin) {
 }
 
 func (u *query) add(t term, from origin, text string) {
-	repeated := slices.ContainsFunc(u.places[t], func(i uint16) bool { return u.terms[i].origin == from || from == relatedWord })
+	repeated := slices.ContainsFunc(u.indexes[t], func(i uint16) bool { return u.terms[i].origin == from || from == relatedWord })
 	if repeated || len(u.terms) == maxQueryTerms {
 		return
 	}
@@ -175,7 +175,7 @@ func (u *query) add(t term, from origin, text string) {
 }
 
 func (u *query) append(t queryTerm) {
-	u.places[t.term] = append(u.places[t.term], uint16(len(u.terms)))
+	u.indexes[t.term] = append(u.indexes[t.term], uint16(len(u.terms)))
 	u.terms = append(u.terms, t)
 	u.filter[uint32(t.term)%uint32(len(u.filter))] = true
 }
@@ -210,12 +210,12 @@ func synonymsOf(word string) (others []string) {
 	return others
 }
 
-// find returns the places of a term in the query.
+// find returns the indexes of a term in the query.
 func (u *query) find(t term) []uint16 {
 	if !u.filter[uint32(t)%uint32(len(u.filter))] {
 		return nil
 	}
-	return u.places[t]
+	return u.indexes[t]
 }
 
 // usable reports whether there is anything to search for.

@@ -288,7 +288,7 @@ func TestSlipsOfTheHandGiveNearNames(t *testing.T) {
 
 func TestAFindingFitsAnotherWording(t *testing.T) {
 	coupon := claim.Lead{Path: "cart/cart.go", Symbol: "Cart.applyCoupon", StartLine: 14, EndLine: 19}
-	findings := []rank.Finding{
+	findings := []rank.Stored{
 		{Question: "How are prices rounded?", Answer: "To two places, after adding up.", Citations: []claim.Lead{{Path: "money.py", Symbol: "round_price"}}},
 		{Question: "Why is an expired coupon rejected?", Answer: "It returns an error before the total changes.", Citations: []claim.Lead{coupon}},
 	}

@@ -14,7 +14,7 @@ import (
 // A block's score is a sum of features times weights, and is the logarithm of
 // its odds of being the answer. docs/questions.md says how they were fitted.
 
-// What makes a term weigh more, beyond its origin and its rarity.
+// The features of a term, after one for each origin.
 const (
 	inNames  = int(origins) + iota // how often a file that has it declares a name with it
 	isRare                         // these two flatten the curve of rarity,
@@ -71,7 +71,8 @@ var (
 	fieldWeights = [fields]float64{0.29, 0.13, 0.11, 0.07, 0.05, 0.05, 0.35, 0.16, 0.17, 0.31}
 	traitWeights = [traits]float64{0.7, 1.24, 0.47, -0.58, -0.5, 0.09, 0.67, -0.33, 0.9, 0.78}
 	lineWeights  = [lineTraits]float64{0.23, 0.11, 0.11, -1.73, -0.81, -1.16, 0.53, 0.28, -0.24}
-	// These are chosen, and logLanguageShare is lowered, since every answer in the fitting was in the program's own code.
+	// These are set by hand, and logLanguageShare is lowered, because every answer in the training data was in production
+	// code.
 	kindWeights = [fileKinds]float64{dataFile: -1, sampleFile: -3.5, testFile: -5, proseFile: -4, generatedFile: -5, vendoredFile: -5}
 )
 
@@ -92,7 +93,7 @@ func (u *query) weigh() {
 		t := &u.terms[j]
 		var features [termTraits]float64
 		features[t.origin] = 1
-		if share := number(t.origin.isWord()) + 0.4*number(t.origin == relatedWord); share > 0 {
+		if share := indicator(t.origin.isWord()) + 0.4*indicator(t.origin == relatedWord); share > 0 {
 			features[inNames] = share * (t.naming + 0.3) / (t.files + 1.5)
 			features[isRare] = share * t.rarity / rarest
 			features[isCommon] = share / (t.rarity + 0.5)
@@ -155,36 +156,36 @@ func dot(a, b []float64) (sum float64) {
 	return sum
 }
 
-func number(b bool) float64 {
+func indicator(b bool) float64 {
 	if b {
 		return 1
 	}
 	return 0
 }
 
-// measure says how much each term of the query is in each field, from 0 to about 1.
+// measure sets values to each query term's score in each field, from 0 to about 1.
 func (c *candidate) measure(z *tokenizer, u *query, values [][fields]float64) {
 	for j := range values {
 		values[j] = c.inPath[j]
 		values[j][inFile] = c.presence(j)
 	}
 	for _, h := range c.hits {
-		v := &values[h.place]
+		v := &values[h.index]
 		v[inText]++
 		v[inBlock] = 1
-		v[inBranch] = max(v[inBranch], number(c.branches(int(h.line))))
+		v[inBranch] = max(v[inBranch], indicator(c.branches(int(h.line))))
 	}
 	length := float64(c.words[c.end]-c.words[c.first]) / typicalBlock
 	for j := range values {
 		values[j][inText] = saturate(values[j][inText], length, 0.6)
 	}
 	for _, h := range densest(u, c.hits, onOneLine) {
-		values[h.place][inBestLine] = 1
+		values[h.index][inBestLine] = 1
 	}
 	for _, h := range densest(u, c.hits, onNearLines) {
-		values[h.place][inBestLines] = 1
+		values[h.index][inBestLines] = 1
 	}
-	u.match(z, c.at(c.owner), func(_ token, place uint16) { values[place][inOwner] = 1 })
+	u.match(z, c.at(c.owner), func(_ token, index uint16) { values[index][inOwner] = 1 })
 }
 
 // measurePath returns the fields that follow from a file's path.
@@ -192,11 +193,11 @@ func measurePath(z *tokenizer, u *query, file string) [][fields]float64 {
 	values := make([][fields]float64, len(u.terms))
 	folder, name := path.Split(file)
 	name = strings.TrimSuffix(name, path.Ext(name))
-	u.match(z, []byte(folder), func(_ token, place uint16) { values[place][inFolder] = 1 })
-	u.match(z, []byte(name), func(_ token, place uint16) { values[place][inFileName] = 1 })
+	u.match(z, []byte(folder), func(_ token, index uint16) { values[index][inFolder] = 1 })
+	u.match(z, []byte(name), func(_ token, index uint16) { values[index][inFileName] = 1 })
 	name = strings.ToLower(name)
 	for j, t := range u.terms {
-		values[j][inFileNamePart] = number(len(t.stem) >= 4 && strings.Contains(name, t.stem))
+		values[j][inFileNamePart] = indicator(len(t.stem) >= 4 && strings.Contains(name, t.stem))
 	}
 	return values
 }
@@ -216,12 +217,12 @@ func densest(u *query, hits []hit, near func(first, last hit) bool) (best []hit)
 	var weight, most float64
 	for i, h := range hits {
 		for ; !near(hits[first], h); first++ {
-			if counts[hits[first].place]--; counts[hits[first].place] == 0 {
-				weight -= u.terms[hits[first].place].weight
+			if counts[hits[first].index]--; counts[hits[first].index] == 0 {
+				weight -= u.terms[hits[first].index].weight
 			}
 		}
-		if counts[h.place]++; counts[h.place] == 1 {
-			weight += u.terms[h.place].weight
+		if counts[h.index]++; counts[h.index] == 1 {
+			weight += u.terms[h.index].weight
 		}
 		if weight > most+1e-9 {
 			most, best = weight, hits[first:i+1]
@@ -233,15 +234,15 @@ func densest(u *query, hits []hit, near func(first, last hit) bool) (best []hit)
 func (c *candidate) traits(z *tokenizer, u *query) (own [traits]float64) {
 	var code, imports, branches, quotes float64
 	for i, l := range c.lines[c.first:c.end] {
-		imports += number(l.kind == importLine)
-		branches += number(c.branches(c.first + i))
+		imports += indicator(l.kind == importLine)
+		branches += indicator(c.branches(c.first + i))
 		if l.kind == codeLine {
 			code++
-			quotes += number(l.indent == stringIndent || bytes.IndexByte(c.at(l.span), '"') >= 0)
+			quotes += indicator(l.indent == stringIndent || bytes.IndexByte(c.at(l.span), '"') >= 0)
 		}
 	}
-	own[isFunction] = number(c.function && !c.short)
-	own[isImports] = number(imports > code)
+	own[isFunction] = indicator(c.function && !c.short)
+	own[isImports] = indicator(imports > code)
 	own[quotedShare] = quotes / (code + 1)
 	own[logLines] = math.Log1p(code)
 	own[logBranches] = math.Log1p(branches)
@@ -255,9 +256,9 @@ func (c *candidate) traits(z *tokenizer, u *query) (own [traits]float64) {
 		last = h.line
 		name := c.at(c.lines[h.line].name)
 		var asked, all float64
-		z.each(name, func(t token) { asked, all = asked+number(len(u.find(t.term)) > 0), all+1 })
+		z.each(name, func(t token) { asked, all = asked+indicator(len(u.find(t.term)) > 0), all+1 })
 		own[nameCovered] = max(own[nameCovered], asked/max(all, 1))
-		own[isGuessed] = max(own[isGuessed], number(u.names[words.Fold(string(name))]))
+		own[isGuessed] = max(own[isGuessed], indicator(u.names[words.Fold(string(name))]))
 	}
 	return own
 }
@@ -275,8 +276,8 @@ func order(candidates []*candidate) {
 	}
 }
 
-// favourHelpers raises the blocks whose names the best of some ordered candidates
-// use. The code that has a question's words often leaves the decision to another.
+// favourHelpers boosts the blocks that the best of the sorted candidates refer to by name. Code
+// that contains a question's words often delegates the decision to a helper.
 func favourHelpers(candidates []*candidate) {
 	const best, shortestName, typicalLines = 12, 4, 30
 	mentions := map[string]float64{}
@@ -291,23 +292,24 @@ func favourHelpers(candidates []*candidate) {
 			}
 		}
 	}
-	namesakes := map[string]float64{}
+	sameName := map[string]float64{}
 	for _, c := range candidates {
 		if mentions[string(c.name())] > 0 {
-			namesakes[string(c.name())]++
+			sameName[string(c.name())]++
 		}
 	}
 	for _, c := range candidates {
-		if n := namesakes[string(c.name())]; n > 0 {
+		if n := sameName[string(c.name())]; n > 0 {
 			c.score += traitWeights[usedByBest] * math.Log1p(30*mentions[string(c.name())]/n)
 		}
 	}
 }
 
-// keepNamed gives a least probability to the functions that the asker named, and to those that the best block
-// calls by a name with the question's words. One answer may be far ahead, but the reader would look these up next.
+// keepNamed sets a minimum probability for the functions that the question names, and for callees of the best
+// block whose names have the question's words. Even if one answer is far ahead, the reader would look these up
+// next.
 func keepNamed(u *query, candidates []*candidate) {
-	const named, called, mostNamesakes = 0.04, 0.02, 2
+	const named, called, maxSameName = 0.04, 0.02, 2
 	if len(candidates) == 0 {
 		return
 	}
@@ -315,21 +317,21 @@ func keepNamed(u *query, candidates []*candidate) {
 	code := best.text[best.lines[best.head].start:best.lines[best.end-1].end]
 	byName := map[string][]*candidate{}
 	for _, c := range candidates {
-		if c.function && !c.kind.aside() && len(c.name()) > 0 {
+		if c.function && !c.kind.secondary() && len(c.name()) > 0 {
 			byName[string(c.name())] = append(byName[string(c.name())], c)
 		}
 	}
-	for name, namesakes := range byName {
+	for name, sameName := range byName {
 		least := 0.0
 		switch {
-		case len(namesakes) > mostNamesakes:
+		case len(sameName) > maxSameName:
 		case u.names[words.Fold(name)]:
 			least = named
-		case len(u.placesIn(z, []byte(name))) > 1 && words.Occurs(code, name):
+		case len(u.termsIn(z, []byte(name))) > 1 && words.Occurs(code, name):
 			least = called
 		}
-		for _, c := range namesakes {
-			c.probability = max(c.probability, min(least/float64(len(namesakes)), best.probability))
+		for _, c := range sameName {
+			c.probability = max(c.probability, min(least/float64(len(sameName)), best.probability))
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.probability, a.probability) })
@@ -337,7 +339,7 @@ func keepNamed(u *query, candidates []*candidate) {
 
 func (c *candidate) name() []byte { return c.at(c.lines[c.head].name) }
 
-// shareAmongLines sets byLine.
+// shareAmongLines distributes the candidate's probability over its lines, in byLine.
 func (c *candidate) shareAmongLines(u *query) {
 	features := c.lineFeatures(u)
 	c.byLine = make([]float64, len(features))
@@ -358,30 +360,30 @@ func (c *candidate) lineFeatures(u *query) [][lineTraits]float64 {
 	features := make([][lineTraits]float64, c.end-c.first)
 	counts := make([]float64, len(u.terms))
 	for _, h := range c.hits {
-		counts[h.place]++
+		counts[h.index]++
 	}
 	for feature, reach := range [...]int{ownHits: 0, closeHits: 3, nearHits: 10} {
 		covered := make([]int, len(u.terms)) // the first line that each term has not yet counted for
 		for _, h := range c.hits {
 			at := int(h.line) - c.first
 			// A term that is all over the block says little of where in it to look.
-			weight := u.terms[h.place].weight / math.Sqrt(math.Sqrt(counts[h.place]))
+			weight := u.terms[h.index].weight / math.Sqrt(math.Sqrt(counts[h.index]))
 			end := min(at+reach+1, len(features))
-			for i := max(at-(reach+1)/2, covered[h.place]); i < end; i++ {
+			for i := max(at-(reach+1)/2, covered[h.index]); i < end; i++ {
 				features[i][feature] += weight
 			}
-			covered[h.place] = end
+			covered[h.index] = end
 		}
 	}
 	for i := range features {
 		at := c.first + i
 		l := &c.lines[at]
-		features[i][isComment] = number(l.kind == commentLine)
-		features[i][isEmpty] = number(l.end-l.start <= 3)
-		features[i][isHead] = number(c.function && at <= c.head)
-		features[i][isBranch] = number(c.branches(at))
-		features[i][afterBranch] = number(i > 0 && c.branches(at-1))
-		features[i][continues] = number(l.indent == stringIndent || l.kind == codeLine && c.text[l.end-1] == ',')
+		features[i][isComment] = indicator(l.kind == commentLine)
+		features[i][isEmpty] = indicator(l.end-l.start <= 3)
+		features[i][isHead] = indicator(c.function && at <= c.head)
+		features[i][isBranch] = indicator(c.branches(at))
+		features[i][afterBranch] = indicator(i > 0 && c.branches(at-1))
+		features[i][continues] = indicator(l.indent == stringIndent || l.kind == codeLine && c.text[l.end-1] == ',')
 	}
 	return features
 }

@@ -20,11 +20,12 @@ import (
 const (
 	// maxLine is the most bytes of one line that are shown.
 	maxLine = 160
-	// headerOverhead and lineOverhead are what a view adds to a lead, and to a line and its number.
+	// headerOverhead and lineOverhead are the bytes of formatting that a frontend adds to each lead
+	// and each line.
 	headerOverhead = 24
 	lineOverhead   = 2
-	// leastWorth is the probability per byte below which lines are not shown, whatever room is left.
-	leastWorth = 3e-6
+	// minValue is the probability per byte below which lines are not shown, whatever room is left.
+	minValue = 3e-6
 	// maxLikely is the number of blocks that may be shown.
 	maxLikely = 100
 	// maxParsed is the size of the largest file that is parsed only to name a lead.
@@ -63,26 +64,26 @@ func show(source *facts.Source, u *query, candidates []*candidate, budget int) [
 	}
 	source.Preload(paths...)
 
-	var own, aside []claim.Lead
+	var own, secondary []claim.Lead
 	for _, w := range windows {
 		lead, fits := w.leadWithin(source, u, budget)
 		if !fits {
 			continue
 		}
-		if budget -= Size(lead); w.kind.aside() {
-			aside = append(aside, lead)
+		if budget -= Size(lead); w.kind.secondary() {
+			secondary = append(secondary, lead)
 		} else {
 			own = append(own, lead)
 		}
 	}
-	return append(own, aside...)
+	return append(own, secondary...)
 }
 
 // wholeIfShort widens the windows of each likely and short function to all of it, since a reader would ask for the rest.
 func wholeIfShort(windows []window) (widened []window) {
-	const mostLines, likely = 30, 0.02
+	const maxLines, likely = 30, 0.02
 	for _, w := range windows {
-		if !w.function || w.block.end-w.head > mostLines || w.candidate.probability < likely {
+		if !w.function || w.block.end-w.head > maxLines || w.candidate.probability < likely {
 			widened = append(widened, w)
 		} else if len(widened) == 0 || widened[len(widened)-1].candidate != w.candidate {
 			widened = append(widened, window{w.candidate, min(w.first, w.head), w.block.end, w.candidate.probability})
@@ -91,20 +92,20 @@ func wholeIfShort(windows []window) (widened []window) {
 	return widened
 }
 
-// choose returns the windows with the most probability that about fill a budget. It looks
-// for the price of a byte at which the windows that are worth their price just exceed it.
+// choose returns the most probable windows that roughly fill a budget. It bisects for the threshold
+// of probability per byte at which the windows above the threshold just exceed the budget.
 func choose(candidates []*candidate, budget int) []window {
-	offers := make([]offer, len(candidates))
+	valued := make([]valuedLines, len(candidates))
 	for i, c := range candidates {
-		offers[i] = newOffer(c)
+		valued[i] = valueLines(c)
 	}
 	at := func(price float64) (windows []window, size int) {
-		for _, o := range offers {
+		for _, o := range valued {
 			windows, size = o.appendWindows(windows, size, price)
 		}
 		return windows, size
 	}
-	low, high := leastWorth*min(1, float64(DefaultBudget)/float64(max(budget, 1))), 1.0
+	low, high := minValue*min(1, float64(DefaultBudget)/float64(max(budget, 1))), 1.0
 	for range 14 {
 		middle := math.Sqrt(low * high)
 		if _, size := at(middle); size > budget {
@@ -122,23 +123,23 @@ func choose(candidates []*candidate, budget int) []window {
 	return windows
 }
 
-// An offer has the worth and the size of each of a candidate's lines.
-type offer struct {
+// An valuedLines has the value and the size in bytes of each of a candidate's lines.
+type valuedLines struct {
 	*candidate
-	worth  []float64
+	value  []float64
 	sizes  []int
 	header int
 }
 
-// newOffer spreads each line's probability to its neighbours, without which it could not be understood.
-func newOffer(c *candidate) offer {
+// valueLines spreads each line's probability over its neighbours, which a reader needs as context.
+func valueLines(c *candidate) valuedLines {
 	const reach, typicalWhy = 3, 25
-	o := offer{candidate: c, worth: make([]float64, len(c.byLine)), sizes: make([]int, len(c.byLine))}
+	o := valuedLines{candidate: c, value: make([]float64, len(c.byLine)), sizes: make([]int, len(c.byLine))}
 	o.header = len(c.file.Path) + len(c.symbol()) + typicalWhy + headerOverhead
 	for i, probability := range c.byLine {
-		first, end := max(i-reach, 0), min(i+reach+1, len(o.worth))
+		first, end := max(i-reach, 0), min(i+reach+1, len(o.value))
 		for j := first; j < end; j++ {
-			o.worth[j] += probability / float64(end-first)
+			o.value[j] += probability / float64(end-first)
 		}
 		l := c.lines[c.first+i]
 		o.sizes[i] = min(int(l.end-l.start), maxLine) + min(max(int(l.indent-c.lines[c.head].indent), 0), 8) + len(strconv.Itoa(c.first+i+1)) + lineOverhead
@@ -146,16 +147,16 @@ func newOffer(c *candidate) offer {
 	return o
 }
 
-// appendWindows adds the runs of lines that gain the most at a price, and their size. A run
-// ends where the lines since its best point have lost more than a new header would cost.
-func (o offer) appendWindows(windows []window, size int, price float64) ([]window, int) {
+// appendWindows adds the runs of lines whose value exceeds price times their size, and adds up that
+// size. A run ends once the lines after its peak have cost more than the header of a new run would.
+func (o valuedLines) appendWindows(windows []window, size int, price float64) ([]window, int) {
 	// Two windows are harder to read than one, so a header counts for more than its bytes.
 	opening := price * float64(o.header) * 1.25
 	var first, end int
 	var gain, best float64
-	for i := 0; i <= len(o.worth); i++ {
-		if i < len(o.worth) {
-			if gain += o.worth[i] - price*float64(o.sizes[i]); gain > best {
+	for i := 0; i <= len(o.value); i++ {
+		if i < len(o.value) {
+			if gain += o.value[i] - price*float64(o.sizes[i]); gain > best {
 				best, end = gain, i+1
 			}
 			if gain > 0 && best-gain < opening {
@@ -166,7 +167,7 @@ func (o offer) appendWindows(windows []window, size int, price float64) ([]windo
 			w := window{candidate: o.candidate, first: o.first + first, end: o.first + end}
 			size += o.header
 			for j := first; j < end; j++ {
-				w.probability, size = w.probability+o.worth[j], size+o.sizes[j]
+				w.probability, size = w.probability+o.value[j], size+o.sizes[j]
 			}
 			windows = append(windows, w)
 		}
@@ -175,7 +176,7 @@ func (o offer) appendWindows(windows []window, size int, price float64) ([]windo
 	return windows, size
 }
 
-// leadWithin returns the window as a lead, less the lines at its ends that do not fit.
+// leadWithin returns the window as a lead, trimmed at its ends to fit in room bytes.
 func (w window) leadWithin(source *facts.Source, u *query, room int) (lead claim.Lead, fits bool) {
 	const fewestLines = 3
 	for w.end-w.first > 1 && w.lines[w.first].kind == blankLine {
@@ -211,13 +212,13 @@ func (w window) leadWithin(source *facts.Source, u *query, room int) (lead claim
 	return lead, false
 }
 
-// focus returns the line that has the most of the question, or failing that the likeliest.
+// focus returns the line that matches the question best, or failing that the most probable.
 func (w window) focus(u *query) int {
 	best, most := w.first, 0.0
 	for i := w.first; i < w.end; i++ {
 		weight := w.byLine[i-w.block.first] * 1e-3
 		for _, h := range densest(u, w.hitsIn(i, i+1), onOneLine) {
-			weight += u.terms[h.place].weight * (1 - number(w.lines[i].kind == commentLine)/2)
+			weight += u.terms[h.index].weight * (1 - indicator(w.lines[i].kind == commentLine)/2)
 		}
 		if weight > most {
 			best, most = i, weight
@@ -242,11 +243,11 @@ func (c *candidate) matchIn(u *query, line int) int32 {
 	return 0
 }
 
-// why names the weightiest of the question's words that the window has.
+// why names the highest-weighted query words in the window.
 func (w window) why(u *query) string {
 	var found []queryTerm
 	for _, h := range w.hitsIn(w.first, w.end) {
-		if t := u.terms[h.place]; t.text != "" && !slices.ContainsFunc(found, func(other queryTerm) bool { return other.term == t.term }) {
+		if t := u.terms[h.index]; t.text != "" && !slices.ContainsFunc(found, func(other queryTerm) bool { return other.term == t.term }) {
 			found = append(found, t)
 		}
 	}
@@ -310,7 +311,7 @@ func (l *layout) symbolOf(b block) string {
 	}
 }
 
-// excerpt returns some lines without their common indentation. A long one is cut round the offset of its match.
+// excerpt returns some lines without their common indentation. A long line is clipped around its match.
 func (l *layout) excerpt(first, end int, match func(line int) int32) []string {
 	indents := make([][]byte, end-first)
 	common := math.MaxInt

@@ -12,7 +12,7 @@ import (
 // A term is the hash of a word's stem, or of two such terms in a row.
 type term uint32
 
-// maxStemmed is the length of the longest word that is taken for English.
+// maxStemmed is the length of the longest word that is stemmed.
 const maxStemmed = 24
 
 // A token is one word of a text. An identifier has several: parseHTTP2 has parse, HTTP and 2.
@@ -59,7 +59,7 @@ func stem(word string) string {
 type tokenizer struct {
 	// stems is a direct-mapped cache, by the hash of a word.
 	stems []stemmed
-	// wanted, if set, has the initials of the words that are looked for. No other is stemmed.
+	// wanted, if set, has the initials of the words that are looked for. Other words are not stemmed.
 	wanted *initials
 }
 

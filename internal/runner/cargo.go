@@ -23,22 +23,23 @@ func equipCargo(_ context.Context, site Site, t *Toolchain) error {
 	if rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), inHome(".rustup")); exists(filepath.Join(rustup, "toolchains")) {
 		// Its proxies pick a toolchain inside the sandbox, where the project's rust-toolchain.toml can do no harm.
 		settings := filepath.Join(rustup, "settings.toml")
-		t.show(filepath.Join(rustup, "toolchains"), settings)
+		t.mount(filepath.Join(rustup, "toolchains"), settings)
 		t.Files, _ = filepath.Glob(filepath.Join(rustup, "toolchains", "*", "bin", "rustc"))
 		t.Files = append(t.Files, settings)
 		t.Env = append(t.Env, "RUSTUP_HOME="+rustup, "RUSTUP_AUTO_INSTALL=0")
-		t.pass("RUSTUP_TOOLCHAIN")
+		t.forwardEnv("RUSTUP_TOOLCHAIN")
 	}
 	t.install(cargo, "lib", "libexec")
 
-	// Cargo locks its home and unpacks crates there, so it gets a new one that holds only the downloads.
-	theirs, ours := cmp.Or(os.Getenv("CARGO_HOME"), inHome(".cargo")), filepath.Join(site.Home, ".cargo")
+	// Cargo locks its home and unpacks crates there, so it gets a new home that shares only the
+	// downloads.
+	userHome, ours := cmp.Or(os.Getenv("CARGO_HOME"), inHome(".cargo")), filepath.Join(site.Home, ".cargo")
 	for _, folder := range []string{"registry/index", "registry/cache", "git/db"} {
-		t.showAt(filepath.Join(theirs, folder), filepath.Join(ours, folder))
+		t.mountAt(filepath.Join(userHome, folder), filepath.Join(ours, folder))
 	}
-	t.keep("crates", filepath.Join(ours, "registry", "src"))
-	t.keep("clones", filepath.Join(ours, "git", "checkouts"))
-	t.Env = append(t.Env, "CARGO_HOME="+ours, "CARGO_TARGET_DIR="+t.keep("target", filepath.Join(site.Home, "target")),
+	t.cache("crates", filepath.Join(ours, "registry", "src"))
+	t.cache("clones", filepath.Join(ours, "git", "checkouts"))
+	t.Env = append(t.Env, "CARGO_HOME="+ours, "CARGO_TARGET_DIR="+t.cache("target", filepath.Join(site.Home, "target")),
 		"CARGO_NET_OFFLINE=true", "CARGO_TERM_COLOR=never")
 	if runtime.GOOS == "windows" {
 		drive := cmp.Or(os.Getenv("SystemDrive"), "C:")
@@ -46,10 +47,11 @@ func equipCargo(_ context.Context, site Site, t *Toolchain) error {
 			return err
 		}
 	}
-	return copyRegistries(filepath.Join(theirs, "config.toml"), ours)
+	return copyRegistries(filepath.Join(userHome, "config.toml"), ours)
 }
 
-// copyRegistries keeps only the addresses from a user's settings: Cargo files its downloads under them.
+// copyRegistries copies only the registry addresses from the user's settings, since Cargo names its
+// download folders after them.
 func copyRegistries(settings, home string) error {
 	type registry struct {
 		Index       string `toml:"index,omitempty"`
@@ -95,7 +97,8 @@ func selectsCargo(_ Run, selector string) func(testCase) bool {
 	return func(c testCase) bool { return c.titles[0] == selector }
 }
 
-// readCargo reads what libtest prints for one target. What failed tests printed follows the list, and may imitate it.
+// readCargo parses libtest's output for one target. It stops at the failed tests' own output, which may imitate the
+// list of results.
 func readCargo(run Run) (r report) {
 	_, listed, started := strings.Cut("\n"+string(run.Stdout), "\nrunning ")
 	listed, printed, _ := strings.Cut(listed, "\nfailures:\n")
@@ -104,7 +107,7 @@ func readCargo(run Run) (r report) {
 		r.cases = append(r.cases, testCase{titles: found[1:2], outcome: outcomes[found[2]]})
 	}
 	if _, name := splitCargo(run.Plans[0]); len(r.cases) == 0 && strings.HasPrefix(listed, "1 test\n") && len(run.Plans) == 1 {
-		// A program that the test started has printed in the middle of its line, or it has no result.
+		// A child process printed in the middle of the test's line, or the test has no result.
 		c := testCase{titles: []string{name}, outcome: unfinished}
 		if printed != "" {
 			c.outcome = failed

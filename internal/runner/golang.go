@@ -12,7 +12,7 @@ import (
 )
 
 func equipGo(ctx context.Context, site Site, t *Toolchain) error {
-	lines, err := ask(ctx, site, []string{"GOTOOLCHAIN=local"}, "go", "env", "GOROOT", "GOMODCACHE", "CGO_ENABLED")
+	lines, err := queryProgram(ctx, site, []string{"GOTOOLCHAIN=local"}, "go", "env", "GOROOT", "GOMODCACHE", "CGO_ENABLED")
 	if err != nil {
 		return err
 	}
@@ -21,11 +21,11 @@ func equipGo(ctx context.Context, site Site, t *Toolchain) error {
 	}
 	root, modules := lines[0], lines[1]
 	t.install(filepath.Join(root, "bin", "go"), "api", "lib", "pkg", "src", "go.env", "VERSION")
-	t.show(modules)
-	// The clones that modules were made from keep their remotes, which may hold passwords.
+	t.mount(modules)
+	// The VCS clones of modules record their remotes, which may contain passwords.
 	t.Hidden = append(t.Hidden, filepath.Join(modules, "cache", "vcs"))
-	t.Env = append(t.Env, "GOMODCACHE="+modules, "GOCACHE="+t.keep("build", filepath.Join(site.Home, "go-build")), "GOPROXY=off", "CGO_ENABLED="+lines[2])
-	t.pass("GOEXPERIMENT")
+	t.Env = append(t.Env, "GOMODCACHE="+modules, "GOCACHE="+t.cache("build", filepath.Join(site.Home, "go-build")), "GOPROXY=off", "CGO_ENABLED="+lines[2])
+	t.forwardEnv("GOEXPERIMENT")
 	return nil
 }
 
@@ -99,7 +99,8 @@ func readGo(run Run) report {
 	return r
 }
 
-// failureInGo returns a panic, or else as many of a test's last messages as can be shown. Nothing tells an error from a log.
+// failureInGo returns a panic, or else as many of a test's last messages as fit. Go does not distinguish t.Error from
+// t.Log.
 func failureInGo(output string) string {
 	output = regexp.MustCompile(`(?m)^(=== |\s*--- ).*\n`).ReplaceAllString(output, "")
 	if at := regexp.MustCompile(`(?m)^(panic|fatal error): `).FindStringIndex(output); at != nil {

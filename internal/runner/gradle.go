@@ -19,8 +19,8 @@ const gradleScriptName = "needle_report.gradle"
 var gradleScript []byte
 
 func equipGradle(_ context.Context, site Site, t *Toolchain) error {
-	theirs, ours := cmp.Or(os.Getenv("GRADLE_USER_HOME"), inHome(".gradle")), filepath.Join(site.Home, ".gradle")
-	gradle, err := site.gradleProgram(theirs)
+	userHome, ours := cmp.Or(os.Getenv("GRADLE_USER_HOME"), inHome(".gradle")), filepath.Join(site.Home, ".gradle")
+	gradle, err := site.gradleProgram(userHome)
 	if err == nil {
 		err = t.addJava(site)
 	}
@@ -30,10 +30,10 @@ func equipGradle(_ context.Context, site Site, t *Toolchain) error {
 	t.install(gradle, "lib")
 	// Gradle can share downloads that it may not write to, if they are in a folder of their own.
 	shared := filepath.Join(site.Home, "downloads")
-	t.showAt(filepath.Join(theirs, "caches", "modules-2"), filepath.Join(shared, "modules-2"))
-	t.showAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
-	t.show(filepath.Join(theirs, "jdks"))
-	t.keep("home", ours)
+	t.mountAt(filepath.Join(userHome, "caches", "modules-2"), filepath.Join(shared, "modules-2"))
+	t.mountAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
+	t.mount(filepath.Join(userHome, "jdks"))
+	t.cache("home", ours)
 	t.Env = append(t.Env, "GRADLE_USER_HOME="+ours, "GRADLE_RO_DEP_CACHE="+shared, "NEEDLE_REPORT="+filepath.Join(site.Home, eventReport))
 	return os.WriteFile(filepath.Join(site.Home, gradleScriptName), gradleScript, 0o600)
 }
@@ -65,7 +65,7 @@ func reportGradle(site Site, argv []string) []string {
 		"--no-configuration-cache", "--no-watch-fs", "--init-script", filepath.Join(site.Home, gradleScriptName)})
 }
 
-// splitGradle takes a filter for one test's if it does not end in a class's name.
+// splitGradle treats a --tests filter as one test's selector, unless it ends in a class name.
 func splitGradle(argv []string) (rest []string, selector string) {
 	rest, selector = without(argv, "--tests")
 	if method := selector[strings.LastIndexByte(selector, '.')+1:]; slices.Contains(rest, "--tests") || !strings.Contains(selector, ".") ||

@@ -14,8 +14,8 @@ import (
 	"github.com/needle/needle/internal/sandbox"
 )
 
-// Installed returns the path of a program on PATH. It passes over any in the
-// worktree, which the repository may have put there.
+// Installed returns the path of a program on PATH. It skips folders inside the worktree, whose
+// contents the repository controls.
 func Installed(root, name string) (string, error) {
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
 		if _, ours := sandbox.Below(root, resolve(folder)); ours || !filepath.IsAbs(folder) {
@@ -28,9 +28,9 @@ func Installed(root, name string) (string, error) {
 	return "", fmt.Errorf("%s is not installed, or is not on PATH", name)
 }
 
-// ask runs an installed program outside the sandbox and the repository, to
-// learn where it keeps things. That sees through a version manager's shim.
-func ask(ctx context.Context, site Site, env []string, name string, args ...string) (lines []string, err error) {
+// queryProgram runs an installed program, outside the sandbox and the repository, to learn where its files
+// are. This also resolves a version manager's shim.
+func queryProgram(ctx context.Context, site Site, env []string, name string, args ...string) (lines []string, err error) {
 	program, err := Installed(site.Root, name)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func ask(ctx context.Context, site Site, env []string, name string, args ...stri
 	return strings.Split(strings.TrimSpace(strings.ReplaceAll(stdout.String(), "\r\n", "\n")), "\n"), nil
 }
 
-// resolve returns a path without its links, or as it is if it leads nowhere.
+// resolve follows a path's symbolic links, or returns it unchanged if that fails.
 func resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
@@ -67,8 +67,8 @@ func inHome(names ...string) string {
 	return filepath.Join(append([]string{home}, names...)...)
 }
 
-// show makes paths visible, read-only.
-func (t *Toolchain) show(paths ...string) {
+// mount mounts paths in the sandbox, read-only.
+func (t *Toolchain) mount(paths ...string) {
 	for _, path := range paths {
 		if filepath.IsAbs(path) && !sandbox.InSystem(path) {
 			t.Mounts = append(t.Mounts, sandbox.Show(path)...)
@@ -76,30 +76,31 @@ func (t *Toolchain) show(paths ...string) {
 	}
 }
 
-// showAt makes a folder visible, read-only, at another place.
-func (t *Toolchain) showAt(source, target string) {
+// mountAt mounts a folder in the sandbox, read-only, at another path.
+func (t *Toolchain) mountAt(source, target string) {
 	t.Mounts = append(t.Mounts, sandbox.Mount{Source: source, Target: target})
 }
 
-// install shows the program at PREFIX/bin/NAME with some folders of its prefix, and puts it on PATH.
-// Where the prefix is one that a user keeps other things in, it shows the program alone.
+// install mounts the program at PREFIX/bin/NAME with some folders of its prefix, and puts it on
+// PATH. If the prefix also has the user's other files, as the home folder does, it mounts the
+// program alone.
 func (t *Toolchain) install(program string, folders ...string) {
 	program = resolve(program)
 	bin := filepath.Dir(program)
 	prefix := filepath.Dir(bin)
 	t.Path, t.Files = append(t.Path, bin), append(t.Files, program)
 	if _, shared := sandbox.Below(prefix, resolve(inHome())); shared || prefix == resolve(inHome(".local")) || filepath.Base(bin) != "bin" {
-		t.show(program)
+		t.mount(program)
 		return
 	}
-	t.show(bin)
+	t.mount(bin)
 	for _, folder := range folders {
-		t.show(filepath.Join(prefix, folder))
+		t.mount(filepath.Join(prefix, folder))
 	}
 }
 
-// keep asks for a cache at a place.
-func (t *Toolchain) keep(name, target string) string {
+// cache requests a persistent cache folder at target, and returns target.
+func (t *Toolchain) cache(name, target string) string {
 	if t.Caches == nil {
 		t.Caches = map[string]string{}
 	}
@@ -107,8 +108,8 @@ func (t *Toolchain) keep(name, target string) string {
 	return target
 }
 
-// pass hands on some variables of this process, if they are set and short.
-func (t *Toolchain) pass(names ...string) {
+// forwardEnv forwards some environment variables of this process, if they are set and short.
+func (t *Toolchain) forwardEnv(names ...string) {
 	for _, name := range names {
 		if value := os.Getenv(name); value != "" && len(value) <= 256 {
 			t.Env = append(t.Env, name+"="+value)
@@ -116,7 +117,8 @@ func (t *Toolchain) pass(names ...string) {
 	}
 }
 
-// Relative writes the paths in some text from the root, as the copy's own mean nothing to a reader.
+// Relative makes the paths in some text relative to the root, since the path of the temporary copy
+// means nothing to a reader.
 func (s Site) Relative(text string) string {
 	tree := s.Tree + string(filepath.Separator)
 	return strings.NewReplacer("file://"+tree, "", tree, "").Replace(text)

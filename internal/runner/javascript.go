@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// filterOptions are those by which the runners of JavaScript take a pattern of titles.
+// filterOptions are the options with which JavaScript runners select tests by title.
 func filterOptions() []string { return []string{"-t", "--grep", "--test-name-pattern"} }
 
 // splitJavaScript leaves the option in its place, with an empty pattern.
@@ -53,7 +53,7 @@ func reportVitest(site Site, argv []string) []string {
 
 // readJest reads Jest's report, whose shape Vitest shares.
 func readJest(run Run) (r report) {
-	var told struct {
+	var parsed struct {
 		TestResults []struct {
 			Name, Status     string
 			AssertionResults []struct {
@@ -62,8 +62,8 @@ func readJest(run Run) (r report) {
 			}
 		}
 	}
-	_ = json.Unmarshal(readReport(run.Home, jsonReport), &told) // with no report, no test is counted
-	for _, suite := range told.TestResults {
+	_ = json.Unmarshal(readReport(run.Home, jsonReport), &parsed) // with no report, no test is counted
+	for _, suite := range parsed.TestResults {
 		file, ok := run.asked(suite.Name)
 		if !ok {
 			continue
@@ -81,8 +81,9 @@ func readJest(run Run) (r report) {
 	return r
 }
 
-// asked returns a file's path from the working folder, and whether the command names it. Vitest
-// takes an operand for a part of a path, and Mocha adds the files of its settings, so both may run others.
+// asked returns a file's path from the working folder, and whether the command names it. Vitest matches
+// operands as substrings of paths, and Mocha adds the files in its configuration, so both may run other
+// files too.
 func (run Run) asked(file string) (string, bool) {
 	name, _ := filepath.Rel(filepath.Join(run.Tree, run.Cwd), file)
 	return name, slices.ContainsFunc(run.Plans[0], func(arg string) bool { return filepath.Clean(arg) == name })
@@ -97,13 +98,13 @@ func readMocha(run Run) (r report) {
 		FullTitle, File string
 		Err             struct{ Stack, Message string }
 	}
-	var told struct{ Passes, Failures, Pending []test }
-	_ = json.Unmarshal(readReport(run.Home, jsonReport), &told) // with no report, no test is counted
-	for _, t := range told.Failures {                           // those of hooks too
+	var parsed struct{ Passes, Failures, Pending []test }
+	_ = json.Unmarshal(readReport(run.Home, jsonReport), &parsed) // with no report, no test is counted
+	for _, t := range parsed.Failures {                           // those of hooks too
 		run.Stdout = fmt.Appendf(slices.Clip(run.Stdout), "%s: %s\n", t.FullTitle, t.Err.Stack)
 	}
 	r.text = run.Stdout
-	for o, tests := range [...][]test{passed: told.Passes, failed: told.Failures, skipped: told.Pending} {
+	for o, tests := range [...][]test{passed: parsed.Passes, failed: parsed.Failures, skipped: parsed.Pending} {
 		for _, t := range tests {
 			if file, ok := run.asked(t.File); ok {
 				r.cases = append(r.cases, testCase{file, []string{t.FullTitle}, outcome(o), cmp.Or(t.Err.Stack, t.Err.Message)})
@@ -120,7 +121,7 @@ func reportNode(site Site, argv []string) []string {
 
 func readNode(run Run) (r report) {
 	for _, c := range readJUnit(readReport(run.Home, junitReport)).all() {
-		// A file that has no test of its own to report stands as one.
+		// Node reports a file without tests as if it were one test.
 		_, isFile := run.asked(filepath.Join(run.Tree, run.Cwd, strings.TrimPrefix(c.titles[0], filepath.Join(run.Tree, run.Cwd))))
 		if _, cause, ok := strings.Cut(c.detail, "  cause: "); ok && !isFile {
 			c.detail, _, _ = strings.Cut(cause, " {\n") // the error's fields follow

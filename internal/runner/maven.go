@@ -24,10 +24,10 @@ func equipMaven(_ context.Context, site Site, t *Toolchain) error {
 		return err
 	}
 	t.install(maven, "boot", "lib", "conf/logging")
-	t.show("/etc/maven/m2.conf", "/etc/maven/logging", "/etc/m2.conf") // distributions keep parts of it there
+	t.mount("/etc/maven/m2.conf", "/etc/maven/logging", "/etc/m2.conf") // distributions keep parts of it there
 	t.Hidden = append(t.Hidden, filepath.Join(resolve(maven), "..", "..", "conf", "settings.xml"))
-	t.showAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
-	// Maven keeps what a deleted file was built to, so its output is good only for the same source.
+	t.mountAt(localRepository(), filepath.Join(site.Home, ".m2", "repository"))
+	// Maven keeps the classes of deleted files, so its output can be reused only for identical source.
 	for _, module := range site.foldersWith("pom.xml") {
 		t.Outputs = append(t.Outputs, filepath.Join(module, "target"))
 	}
@@ -43,12 +43,13 @@ func (t *Toolchain) addJava(site Site) (err error) {
 	}
 	t.install(java, "lib", "conf", "jre", "jmods", "release")
 	settings, _ := filepath.Glob("/etc/java*") // distributions keep parts of it there
-	t.show(settings...)
+	t.mount(settings...)
 	t.Env = append(t.Env, "JAVA_HOME="+filepath.Dir(filepath.Dir(resolve(java))))
 	return nil
 }
 
-// localRepository takes its place, and nothing else, from the user's settings.
+// localRepository returns the path of Maven's local repository. Nothing else is read from the
+// user's settings.
 func localRepository() string {
 	var settings struct {
 		Folder string `xml:"localRepository"`
@@ -127,20 +128,21 @@ func selectsMaven(run Run, selector string) func(testCase) bool {
 		return outer, class, method
 	}
 	outer, class, method := parts(selector)
-	inOuter, namesakes := 0, 0
+	inOuter, sameMethod := 0, 0
 	for _, argv := range run.Plans {
 		_, other := splitMaven(argv)
 		if itsOuter, _, itsMethod := parts(other); itsOuter == outer {
 			if inOuter++; itsMethod == method {
-				namesakes++
+				sameMethod++
 			}
 		}
 	}
-	// A display name may stand for the class, and for the method too. The selector alone then says whose case it is.
+	// A display name may replace the class's name and the method's. The case is then attributed only if one selector
+	// alone could have run it.
 	return func(c testCase) bool {
 		if c.group == class && isCaseOf(c.titles[0], method) {
 			return true
 		}
-		return c.group == outer+displayed && c.titles[0] != "" && (namesakes == 1 && isCaseOf(c.titles[0], method) || inOuter == 1)
+		return c.group == outer+displayed && c.titles[0] != "" && (sameMethod == 1 && isCaseOf(c.titles[0], method) || inOuter == 1)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/needle/needle/internal/sandbox"
 )
 
-// addMSVC adds the newest whole MSVC and Windows SDK on a drive, as vcvarsall
-// would. It reads only disk, and adds nothing unless it finds both.
+// addMSVC adds the newest complete MSVC and Windows SDK on a drive, as vcvarsall would. It reads
+// only disk, and adds nothing unless it finds both.
 func (t *Toolchain) addMSVC(disk fs.FS, drive, goarch string) error {
 	arch := map[string]string{"amd64": "x64", "386": "x86", "arm64": "arm64"}[goarch]
 	bin := "bin/Host" + arch + "/" + arch
@@ -36,7 +36,7 @@ func (t *Toolchain) addMSVC(disk fs.FS, drive, goarch string) error {
 	return nil
 }
 
-// newest returns the folder with the highest version for a name, among those that match and hold some files.
+// newest returns the highest-versioned folder that matches a pattern and contains all the given files.
 func newest(disk fs.FS, pattern string, files ...string) string {
 	folders, _ := fs.Glob(disk, pattern)
 	folders = slices.DeleteFunc(folders, func(folder string) bool {

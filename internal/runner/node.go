@@ -25,44 +25,44 @@ func equipNode(ctx context.Context, site Site, t *Toolchain) error {
 	if err := t.addNode(ctx, site); err != nil {
 		return err
 	}
-	return t.addPackages(site, t.showPackages)
+	return t.addPackages(site, t.mountPackages)
 }
 
 func equipBun(ctx context.Context, site Site, t *Toolchain) error {
-	bun, err := ask(ctx, site, nil, "bun", "--print", "process.execPath")
+	bun, err := queryProgram(ctx, site, nil, "bun", "--print", "process.execPath")
 	if err != nil {
 		return err
 	}
 	// npm installs it under another name.
 	bin := filepath.Join(site.Home, "bin")
-	t.showAt(bun[0], filepath.Join(bin, "bun"))
+	t.mountAt(bun[0], filepath.Join(bin, "bun"))
 	t.Path, t.Files = append(t.Path, bin), append(t.Files, bun[0])
-	return t.addPackages(site, t.showPackages)
+	return t.addPackages(site, t.mountPackages)
 }
 
-func (t *Toolchain) showPackages(installed, folder string) error {
-	t.showAt(installed, folder)
+func (t *Toolchain) mountPackages(installed, folder string) error {
+	t.mountAt(installed, folder)
 	return os.Mkdir(folder, 0o755)
 }
 
-// equipVitest leaves the top of each node_modules writable, as Vite compiles
-// its settings to a file there. The packages are links to where it is shown.
+// equipVitest leaves the top of each node_modules writable, because Vite compiles its configuration
+// to a file there. The packages in it are links to a read-only mount.
 func equipVitest(ctx context.Context, site Site, t *Toolchain) error {
 	if err := t.addNode(ctx, site); err != nil {
 		return err
 	}
 	return t.addPackages(site, func(installed, folder string) error {
-		shown := filepath.Join(folder, ".needle", nodeModules)
-		t.showAt(installed, shown)
-		return errors.Join(os.MkdirAll(shown, 0o755), linkPackages(installed, shown, folder))
+		mounted := filepath.Join(folder, ".needle", nodeModules)
+		t.mountAt(installed, mounted)
+		return errors.Join(os.MkdirAll(mounted, 0o755), linkPackages(installed, mounted, folder))
 	})
 }
 
-func linkPackages(installed, shown, folder string) error {
+func linkPackages(installed, mounted, folder string) error {
 	entries, err := os.ReadDir(installed)
 	for _, entry := range entries {
 		name := entry.Name()
-		from, to, link := filepath.Join(installed, name), filepath.Join(shown, name), filepath.Join(folder, name)
+		from, to, link := filepath.Join(installed, name), filepath.Join(mounted, name), filepath.Join(folder, name)
 		switch {
 		case err != nil || strings.HasPrefix(name, ".vite") || name == ".cache":
 		case entry.IsDir() && (strings.HasPrefix(name, "@") || name == ".bin"):
@@ -79,7 +79,7 @@ func linkPackages(installed, shown, folder string) error {
 }
 
 func (t *Toolchain) addNode(ctx context.Context, site Site) error {
-	node, err := ask(ctx, site, nil, "node", "--print", "process.execPath")
+	node, err := queryProgram(ctx, site, nil, "node", "--print", "process.execPath")
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (t *Toolchain) addNode(ctx context.Context, site Site) error {
 	return nil
 }
 
-// addPackages has place put each node_modules of the worktree in the copy.
+// addPackages calls place for each node_modules of the worktree, to make it available in the copy.
 func (t *Toolchain) addPackages(site Site, place func(installed, folder string) error) error {
 	if site.Root == "" || site.Bare {
 		return nil
@@ -96,7 +96,8 @@ func (t *Toolchain) addPackages(site Site, place func(installed, folder string) 
 	for _, project := range site.foldersWith("package.json") {
 		t.Dependencies = append(t.Dependencies, filepath.Join(site.Root, project, nodeModules))
 		installed, folder := resolve(filepath.Join(site.Root, project, nodeModules)), filepath.Join(site.Tree, project, nodeModules)
-		// One that git does not ignore is in the copy already, and as a link could name any folder.
+		// One that git does not ignore is already in the copy. It must not be mounted, since it could be
+		// a link to any folder.
 		if exists(folder) || !exists(installed) {
 			continue
 		}
@@ -108,7 +109,8 @@ func (t *Toolchain) addPackages(site Site, place func(installed, folder string) 
 	return nil
 }
 
-// foldersWith lists the real folders of the copy that hold a file, or are on the way to the working folder.
+// foldersWith lists the folders of the copy, other than links, that contain a file or lead to the working
+// folder.
 func (s Site) foldersWith(name string) (folders []string) {
 	upwards := s.upwards()
 	_ = filepath.WalkDir(s.Tree, func(path string, entry fs.DirEntry, err error) error {

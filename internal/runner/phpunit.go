@@ -20,7 +20,7 @@ func equipPHPUnit(_ context.Context, site Site, t *Toolchain) error {
 	}
 	t.install(php, "lib", "etc/php")
 	settings, _ := filepath.Glob("/etc/php*") // they say which extensions are loaded
-	t.show(settings...)
+	t.mount(settings...)
 	if phpunit, err := Installed(site.Root, "phpunit"); err == nil {
 		t.install(phpunit)
 	}
@@ -30,15 +30,16 @@ func equipPHPUnit(_ context.Context, site Site, t *Toolchain) error {
 	return nil
 }
 
-// addInstalled shows, at the same place in the copy, a folder of the worktree that has installed packages. It reports whether it did.
+// addInstalled mounts a worktree's folder of installed packages at the same place in the copy, and reports whether it
+// did.
 func (t *Toolchain) addInstalled(site Site, folder string) bool {
 	if site.Root == "" {
 		return false
 	}
-	installed, shown := filepath.Join(site.Root, folder), filepath.Join(site.Tree, folder)
+	installed, mounted := filepath.Join(site.Root, folder), filepath.Join(site.Tree, folder)
 	t.Dependencies = append(t.Dependencies, installed)
-	// The repository may have chosen links, so neither end may lead out of its own tree.
-	if _, inside := sandbox.Below(resolve(site.Root), resolve(installed)); !inside || site.Bare || !exists(installed) || exists(shown) {
+	// The repository controls its symbolic links, so neither path may lead out of its own tree.
+	if _, inside := sandbox.Below(resolve(site.Root), resolve(installed)); !inside || site.Bare || !exists(installed) || exists(mounted) {
 		return false
 	}
 	tree, err := os.OpenRoot(site.Tree)
@@ -49,7 +50,7 @@ func (t *Toolchain) addInstalled(site Site, folder string) bool {
 	if tree.MkdirAll(folder, 0o755) != nil {
 		return false
 	}
-	t.showAt(installed, shown)
+	t.mountAt(installed, mounted)
 	return true
 }
 

@@ -25,11 +25,11 @@ const wherePython = "import site, sys; print(sys.executable, sys.prefix, site.ge
 
 func equipPytest(ctx context.Context, site Site, t *Toolchain) error {
 	environment := site.virtualEnvironment()
-	for _, folder := range site.environments() { // one that is made later takes the place of this
+	for _, folder := range site.environments() { // creating one later changes the dependencies
 		t.Dependencies = append(t.Dependencies, filepath.Join(folder, "pyvenv.cfg"))
 	}
 	if environment == "" {
-		lines, err := ask(ctx, site, site.pyenvVersion(), "python3", "-I", "-c", wherePython)
+		lines, err := queryProgram(ctx, site, site.pyenvVersion(), "python3", "-I", "-c", wherePython)
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func equipPytest(ctx context.Context, site Site, t *Toolchain) error {
 		if environment = lines[1]; !isVirtual(environment) {
 			environment = ""
 			t.install(lines[0], "lib", "lib64", "include")
-			t.show(lines[2])
+			t.mount(lines[2])
 			t.Dependencies = append(t.Dependencies, lines[2:]...)
 			t.Env = append(t.Env, "PYTHONUSERBASE="+filepath.Join(lines[2], "..", "..", ".."))
 		}
@@ -58,7 +58,7 @@ func equipPytest(ctx context.Context, site Site, t *Toolchain) error {
 	t.Env = append(t.Env, "PYTHONPATH="+imports, "NEEDLE_REPORT="+filepath.Join(site.Home, eventReport))
 	if site.Root != "" && !site.Bare {
 		// An editable install names the worktree by its path. There it finds the copy instead.
-		t.showAt(site.Tree, site.Root)
+		t.mountAt(site.Tree, site.Root)
 	}
 	return errors.Join(os.Mkdir(plugins, 0o700), os.WriteFile(filepath.Join(plugins, pytestPlugin+".py"), pytestSource, 0o600))
 }
@@ -123,17 +123,17 @@ func (t *Toolchain) addVirtual(site Site, environment string) error {
 		program = resolve(filepath.Join(home, "python3"))
 	}
 	if rest, ours := sandbox.Below(site.Root, environment); ours && exists(filepath.Join(site.Tree, rest)) {
-		// Git does not ignore it, so the copy has it. The repository may have
-		// chosen its links, so they may lead to nothing but an installed Python.
+		// Git does not ignore it, so it is in the copy. The repository controls its links, so they must
+		// lead to an installed Python and nowhere else.
 		if _, own := sandbox.Below(site.Root, program); own || !exists(program) || !strings.HasPrefix(filepath.Base(program), "python") {
-			return errors.New(rest + " does not lead to an installed Python; make it again, and have git ignore it")
+			return errors.New(rest + " does not lead to an installed Python; recreate it, and add it to .gitignore")
 		}
 	} else {
 		for _, name := range []string{"bin", "lib", "lib64", "include", "share", "pyvenv.cfg"} {
-			t.showAt(filepath.Join(environment, name), filepath.Join(environment, name))
+			t.mountAt(filepath.Join(environment, name), filepath.Join(environment, name))
 		}
 		if resolve(home) != home && resolve(home) == filepath.Dir(program) {
-			t.show(home, filepath.Join(filepath.Dir(home), "lib"))
+			t.mount(home, filepath.Join(filepath.Dir(home), "lib"))
 		}
 	}
 	t.install(program, "lib", "lib64", "include")

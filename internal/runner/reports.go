@@ -66,8 +66,8 @@ func (s junitSuite) all(titles ...string) (cases []testCase) {
 	return cases
 }
 
-// readEvents reads what Needle's own plugins for pytest and Gradle write: a line of JSON when a case starts, and
-// others for what comes of it. A case that has only the first is unfinished.
+// readEvents reads the output of Needle's own runner plugins: a line of JSON when a case starts, and others for
+// its outcome. A case that has only the first is unfinished.
 func readEvents(run Run) (r report) {
 	outcomes := map[string]outcome{"started": unfinished, "passed": passed, "failed": failed, "skipped": skipped, "broken": broken}
 	at := map[string]int{}

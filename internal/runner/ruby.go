@@ -25,7 +25,7 @@ var minitestSource []byte
 const whereRuby = "puts RbConfig.ruby, Gem.path"
 
 func equipRuby(ctx context.Context, site Site, t *Toolchain) error {
-	lines, err := ask(ctx, site, nil, "ruby", "-e", whereRuby)
+	lines, err := queryProgram(ctx, site, nil, "ruby", "-e", whereRuby)
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func equipRuby(ctx context.Context, site Site, t *Toolchain) error {
 	gems := lines[1:]
 	for _, folder := range gems {
 		if t.Dependencies = append(t.Dependencies, folder); exists(folder) {
-			t.show(folder)
+			t.mount(folder)
 			t.Path = append(t.Path, filepath.Join(folder, "bin"))
 		}
 	}
@@ -65,7 +65,7 @@ func joinRSpec(rest, selectors []string) []string {
 }
 
 func readRSpec(run Run) (r report) {
-	var told struct {
+	var parsed struct {
 		Examples []struct {
 			Name      string `json:"full_description"`
 			File      string `json:"file_path"`
@@ -78,16 +78,16 @@ func readRSpec(run Run) (r report) {
 			Errors int `json:"errors_outside_of_examples_count"`
 		}
 	}
-	_ = json.Unmarshal(readReport(run.Home, rspecReport), &told) // there is none if it crashed
+	_ = json.Unmarshal(readReport(run.Home, rspecReport), &parsed) // there is none if it crashed
 	outcomes := map[string]outcome{"passed": passed, "failed": failed, "pending": skipped}
-	for _, example := range told.Examples {
+	for _, example := range parsed.Examples {
 		c := testCase{titles: []string{example.Name}, outcome: outcomes[example.Status], detail: example.Pending}
 		if c.outcome == failed {
 			c.detail = fmt.Sprintf("%s:%d: %s", strings.TrimPrefix(example.File, "./"), example.Line, strings.TrimSpace(example.Exception.Message))
 		}
 		r.cases = append(r.cases, c)
 	}
-	r.unbuilt = told.Summary.Errors > 0 && len(r.cases) == 0
+	r.unbuilt = parsed.Summary.Errors > 0 && len(r.cases) == 0
 	return r
 }
 

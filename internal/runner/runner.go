@@ -1,5 +1,5 @@
-// Package runner knows the test runners: what each needs to see in a sandbox, how
-// to run several of its tests at once and have it report offline, and how to read its report.
+// Package runner supports the test runners: what each needs in a sandbox, how to run several tests
+// in one offline command, and how to read the report.
 package runner
 
 import (
@@ -17,7 +17,8 @@ type Runner struct {
 	Version []string
 	// InProject returns where a worktree has its own copy, if it does. It is nil if none can.
 	InProject func(root string) string
-	// Installs means that the project's dependencies are installed in folders, which a [Toolchain] lists.
+	// Installs is set if the project's dependencies are installed in folders, which
+	// [Toolchain.Dependencies] lists.
 	Installs bool
 	// Fix says how to get the runner.
 	Fix string
@@ -29,7 +30,7 @@ type Runner struct {
 	read     func(Run) report
 	// split takes the selector of one test out of a plan's argv. There is none in a plan for whole files.
 	split func(argv []string) (rest []string, selector string)
-	// join puts several selectors back, and selects tells the cases of one.
+	// join builds a command for several selectors, and selects matches the cases that belong to one.
 	join    func(rest, selectors []string) []string
 	selects func(run Run, selector string) func(testCase) bool
 	// none is a selector that matches no test, for a runner that does not say which test was running at a crash.
@@ -95,7 +96,8 @@ func Providing(program string) (Runner, bool) {
 	return Runner{}, false
 }
 
-// A Site is the folders of one command. Each but Root is writable, and has the same path in the sandbox.
+// A Site has the folders of one command. All but Root are writable, and have the same paths in the
+// sandbox.
 type Site struct {
 	// Root is the user's worktree, where installed dependencies are looked for. It may be empty.
 	Root string
@@ -120,19 +122,20 @@ type Toolchain struct {
 	Dependencies []string
 	// Caches has, by name, the writable folders whose content is worth keeping for later runs.
 	Caches map[string]string
-	// Outputs are the folders of the copy that a build fills, and that are good again only for the very same source.
+	// Outputs are the build folders in the copy, which can be reused only for identical source.
 	Outputs []string
 }
 
-// Equip finds the runner's toolchain and the project's dependencies, and
-// prepares the site for them. It runs nothing that the repository chose.
+// Equip finds the runner's toolchain and the project's dependencies, and prepares the site for
+// them. It runs none of the repository's code.
 func (r Runner) Equip(ctx context.Context, site Site) (Toolchain, error) {
 	var t Toolchain
 	err := r.equip(ctx, site, &t)
 	return t, err
 }
 
-// Reporting returns a plan's argv with the options that make it report, offline. They select no test.
+// Reporting adds to a plan's argv the options that make it run offline and write a report. They do
+// not change which tests run.
 func (r Runner) Reporting(site Site, argv []string) []string {
 	return r.report(site, slices.Clone(argv))
 }
@@ -158,7 +161,7 @@ func (r Runner) Join(plans [][]string) []string {
 }
 
 // Control returns a command that loads one test's file and runs no test, which tells whether a
-// [Verdict.Crash] came from the test. It returns nil if the runner or the plan has none.
+// [TestResult.Crash] came from the test. It returns nil if the runner or the plan has none.
 func (r Runner) Control(argv []string) []string {
 	if rest, selector := r.split(argv); selector != "" && r.none != "" {
 		return r.join(rest, []string{r.none})

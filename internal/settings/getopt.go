@@ -7,8 +7,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// getoptCase returns the code that runs for an entry of a table of options: the one case that has the entry's
-// value, in a switch on what getopt_long returns for that table. An entry that shares its value has none.
+// getoptCase returns the handler of an entry in a getopt_long table: the case for the entry's value, in a
+// switch on what getopt_long returns for that table. An entry that shares its value with another has none.
 func (s *search) getoptCase(entry place, r *row) node {
 	code, table := entry.argument(r, "case"), entry.call.Parent()
 	if !code.Exists() || code.Text() == "0" || slices.ContainsFunc(table.From(0), func(other node) bool {
@@ -37,11 +37,12 @@ func (s *search) getoptCase(entry place, r *row) node {
 // isResultOf reports whether an expression is a call, or a variable that can only have the call's result.
 func (s *search) isResultOf(value, call node) bool {
 	values, open := sources(s.Graph, value)
-	values = slices.DeleteFunc(values, func(v node) bool { return v.Op() == outline.Literal }) // what it starts as
+	values = slices.DeleteFunc(values, func(v node) bool { return v.Op() == outline.Literal }) // ignore its initial value
 	return value == call || !open && len(values) == 1 && values[0] == call
 }
 
-// casesFor returns the code of the cases that have a value. One with no code runs on into the next.
+// casesFor returns the bodies of the cases that match a value. An empty case falls through to the
+// next.
 func (s *search) casesFor(choice, value node) (bodies []node) {
 	chosen := false
 	for _, arm := range choice.From(1) {

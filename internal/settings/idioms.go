@@ -13,20 +13,21 @@ import (
 )
 
 const (
-	// minNames is how many distinct names make an idiom or a parser.
+	// minNames is the number of distinct names needed to recognise an idiom or a hand-written parser.
 	minNames = 3
-	// manyNames is how many branches make a parser whose input could not be followed.
+	// manyNames is the number of branches needed to recognise a parser whose input cannot be traced to
+	// argv.
 	manyNames = 12
 )
 
-// A shape is one slot of the entries that are like one another.
+// A shape identifies a group of similar entries in a file, and the argument that has their names.
 type shape struct {
 	unit       *parsed.Unit
 	form, slot string
 	dashed     bool
 }
 
-// hasHelp reports whether some code has a text of several words, other than one node and what is inside functions.
+// hasHelp reports whether code contains what looks like help text, ignoring the node but and nested functions.
 func hasHelp(code, but node) bool {
 	if code.Op() == outline.Block && !code.Has(outline.Flat) {
 		return false
@@ -48,8 +49,9 @@ func hasHelp(code, but node) bool {
 	return false
 }
 
-// entryOf returns the call, the row of a table or the implementation that a place is in. Its
-// form is equal for those that are like it, and has the words that the program calls them by.
+// entryOf returns the call, table row or implementation that a place is in. Similar entries have
+// the same form, which is made of the names that the program gives their callee, table or
+// interface.
 func entryOf(p place) (entry node, form, slot string) {
 	switch whole := p.call; {
 	case p.outer.Exists():
@@ -70,18 +72,20 @@ func entryOf(p place) (entry node, form, slot string) {
 	return node{}, "", ""
 }
 
-// tableName returns the names of a table's type, and of the key and the variable that hold it.
+// tableName returns the names of a table's type, and of the key or the variable that it is stored
+// under.
 func tableName(table node) (name string) {
 	for n := range table.Kid(0).Walk() {
 		if table.Op() == outline.Record && n.Op() != outline.String && !n.Has(outline.Implicit) {
 			name += n.Text() + " "
 		}
 	}
-	holder := table.Above(outline.Pair, outline.Let, outline.Assign, outline.Func)
-	return name + holder.Text() + " " + holder.Kid(outline.LetPattern).Text() + " " + holder.Kid(0).Text()
+	parent := table.Above(outline.Pair, outline.Let, outline.Assign, outline.Func)
+	return name + parent.Text() + " " + parent.Kid(outline.LetPattern).Text() + " " + parent.Kid(0).Text()
 }
 
-// byIdiom recognises an entry among many that have one form, each with a name of its own and with help text.
+// byIdiom recognises a definition in the program's own idiom: one of many entries of the same form, each
+// with a distinct name and help text.
 func (s *search) byIdiom(p place) (occurrence, bool) {
 	entry, form, slot := entryOf(p)
 	dashed, kind := s.isOption(flags(p.start.Text())...), option
@@ -103,9 +107,9 @@ func (s *search) byIdiom(p place) (occurrence, bool) {
 	if entry.Op() == outline.Call && (is(s.Graph, entry.Kid(0), "check", "input", "text", "wrap") || s.isForeign(p)) || !s.isIdiom(entry, shape{entry.Unit, form, slot, dashed}) {
 		return occurrence{}, false
 	}
-	o := occurrence{Definition: Definition{kind: kind}, strength: declared, why: "it defines the setting as the program does others"}
+	o := occurrence{Definition: Definition{kind: kind}, strength: declared, why: "it defines the setting the way the program defines its others"}
 	if entry.Op() != outline.Call && !slices.ContainsFunc(entry.From(1), func(part node) bool { return unpaired(part).Op() != outline.String }) {
-		o.strength = explained // a table of nothing but texts may only be the help of a parser
+		o.strength = helpTable // a table of strings alone may just be a parser's help text
 	}
 	if !entry.Contains(p.start) {
 		o.At = p.at
@@ -131,26 +135,28 @@ func (s *search) byIdiom(p place) (occurrence, bool) {
 	return o, true
 }
 
-// isConditional reports whether some code runs only in a branch, as a complaint about an option does.
+// isConditional reports whether code runs only in a branch, as an error message about an option does.
 func isConditional(code node) bool {
 	op := code.Above(outline.If, outline.Case, outline.Jump, outline.Func).Op()
 	return op != outline.Func && op != outline.Empty && code.Above(outline.Func).Exists()
 }
 
-// isForeign reports whether a call is of a known library, whose rows alone say what defines a setting.
+// isForeign reports whether a call goes to a known library. Only libraries.txt decides whether such a
+// call defines a setting.
 func (s *search) isForeign(p place) bool {
 	path, known := origin(s.Graph, p.callee(), 0)
 	return known && path != "" && slices.ContainsFunc(rows(), func(r *row) bool { return r.family == p.call.Unit.Family && r.path.matches(path) })
 }
 
-// isLeading reports whether no string comes before an argument, but other spellings of an option.
+// isLeading reports whether the only strings before an argument are other spellings of an option.
 func isLeading(argument node) bool {
 	return !slices.ContainsFunc(argument.Parent().From(0)[:argument.Position()], func(n node) bool {
 		return n.Op() == outline.String && len(n.Text()) > 1 && flags(n.Text()) == nil
 	})
 }
 
-// kindCalled says what an idiom's own words call its entries. Without dashes, nothing else tells options from commands or metrics.
+// kindCalled guesses from an idiom's form whether its entries are options or keys. Without dashes, nothing else
+// distinguishes options from commands or metrics.
 func kindCalled(form string) string {
 	switch {
 	case words.AnyIn(form, "flag flags cli"):
@@ -163,7 +169,8 @@ func kindCalled(form string) string {
 	return ""
 }
 
-// isIdiom counts the entries of a shape: in the file, or else wherever the same function is called.
+// isIdiom reports whether enough entries have a shape: in the file, or else among all the calls of
+// the same function.
 func (s *search) isIdiom(entry node, want shape) bool {
 	is, known := s.shapes[want]
 	if known {
@@ -198,10 +205,11 @@ func (s *search) isIdiom(entry node, want shape) bool {
 	return s.shapes[want]
 }
 
-// comparers are in the names of the standard libraries' functions that compare texts.
+// comparers are words in the names of standard functions that compare strings.
 const comparers = "equals eq includes contains starts startswith prefix"
 
-// comparison returns what a place compares a name with, and the code that runs if they agree.
+// comparison returns the value that a place compares a name with, and the code that runs if they
+// are equal.
 func comparison(p place) (value, handler node) {
 	at, whole := p.at, p.call
 	helper := false
@@ -268,10 +276,10 @@ func (s *search) byParser(p place, all []place) (occurrence, bool) {
 		count = len(branches)
 		s.parsers[scope] = count
 	}
-	o := occurrence{Definition: Definition{kind: option, Handler: handler, Storage: s.assigned(handler)}, strength: compared, merit: count,
+	o := occurrence{Definition: Definition{kind: option, Handler: handler, Storage: s.assigned(handler)}, strength: compared, score: count,
 		why: "it compares the program's arguments with the option"}
 	if p.call.Text() == "in" && p.at.IsFirst() || words.AnyIn(p.call.Kid(0).Text(), "includes contains") && p.call.Op() == outline.Call {
-		o.merit = 1 // it only asks whether the option is there
+		o.score = 1 // it only asks whether the option is there
 	}
 	if !scope.Contains(p.start) {
 		o.At = p.at
@@ -288,20 +296,20 @@ func (s *search) byParser(p place, all []place) (occurrence, bool) {
 		}
 	}
 	if from := fromArguments(s.Graph, value); from == graph.No && count < manyNames || from == graph.Possible && count < 2 {
-		o.strength, o.why = likely, "it compares something with the option, which is not shown to be the program's arguments"
+		o.strength, o.why = likely, "it compares the option with a value that may not come from the command line"
 	}
 	return o, true
 }
 
-// separateParsers settles which comparisons are definitions. One that only peeks at the arguments yields
-// to a whole parser, and a whole parser yields to a declaration only in its own package.
-func separateParsers(found []occurrence) {
+// promoteParsers promotes the comparisons of a full parser to declarations, unless the same package has
+// a declaration or a much larger parser. An isolated check of the arguments keeps its lower strength.
+func promoteParsers(found []occurrence) {
 	for i, o := range found {
 		beside := func(other occurrence) bool {
 			return other.tier == o.tier && other.Site.Unit.Package == o.Site.Unit.Package && other.Site != o.Site &&
-				(other.strength == declared && other.merit == 0 || other.merit > 4*o.merit)
+				(other.strength == declared && other.score == 0 || other.score > 4*o.score)
 		}
-		if o.strength == compared && o.merit >= minNames && !slices.ContainsFunc(found, beside) {
+		if o.strength == compared && o.score >= minNames && !slices.ContainsFunc(found, beside) {
 			found[i].strength = declared
 		}
 	}
@@ -318,7 +326,7 @@ func (s *search) assigned(code node) (stored []node) {
 			(n.Parent().Op() == outline.Block || n == code) && (method.Kid(0).Op() == outline.Select || !s.Target(method).Exists() || s.Target(method).Unit.Builtin) {
 			def = s.Target(method.Kid(0)) // a collection grows
 		}
-		if def.Op() == outline.Bind { // not the position in the arguments, nor an error, which many branches write
+		if def.Op() == outline.Bind { // skip the index into the arguments, and an error variable that many branches write
 			others := slices.DeleteFunc(slices.Clone(s.Mentions(def)), func(m node) bool {
 				return code.Contains(m) || !loop.Contains(m) || !loop.Kid(0).Contains(m) && !graph.Writes(m)
 			})

@@ -13,7 +13,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// settingsWords are what programs call their settings, and optionWords what they may.
+// settingsWords are names that usually mean settings, and optionWords names that sometimes do.
 const (
 	settingsWords = "config configs configuration conf cfg settings setting preferences prefs properties"
 	optionWords   = "options opts option defaults default params schema"
@@ -22,7 +22,7 @@ const (
 // isEnv reports whether a name is spelt as an environment variable is.
 func isEnv(name string) bool { return name == strings.ToUpper(name) && name != strings.ToLower(name) }
 
-// key judges a node that has the name of a key or of an environment variable.
+// key classifies a node that has the name of a key or of an environment variable.
 func (s *search) key(n node) []occurrence {
 	switch n.Op() {
 	case outline.Bind:
@@ -39,7 +39,7 @@ func (s *search) key(n node) []occurrence {
 		}
 	}
 	at := places(s.Graph, n)
-	if def := holder(n.Above(outline.Call)); def.Op() == outline.Let || def.Op() == outline.Func {
+	if def := describedBy(n.Above(outline.Call)); def.Op() == outline.Let || def.Op() == outline.Func {
 		if names, r := s.keysOf(def); r != nil && slices.ContainsFunc(names, func(name string) bool { return alike(name, s.word) || alike(name, s.subject.Name) }) &&
 			len(s.byLibrary(at, "default")) == 0 && !slices.ContainsFunc(s.byLibrary(at, "define"), func(o occurrence) bool { return o.kind == env }) {
 			return s.member(def, n)
@@ -68,31 +68,32 @@ func (s *search) key(n node) []occurrence {
 		if !words.Occurs([]byte(n.Text()), s.subject.Name) {
 			return nil
 		}
-		return []occurrence{{strength: mentioned, why: "it is a text that mentions the key"}}
+		return []occurrence{{strength: mentioned, why: "it is a string that mentions the key"}}
 	case entry.Op() == outline.Pair && entry.Parent().Op() == outline.Record && !s.Filled(entry).Exists() || entry == s.Filled(entry):
 		return []occurrence{s.tableEntry(entry)}
 	case whole && n.Op() == outline.String:
-		o := occurrence{strength: plausible, merit: s.merit(n.Unit, n.Parent().Kid(0).Kid(0).Text()+" "+n.Parent().Kid(0).Text()), why: "it has the key as a whole string"}
+		o := occurrence{strength: plausible, score: s.nameScore(n.Unit, n.Parent().Kid(0).Kid(0).Text()+" "+n.Parent().Kid(0).Text()), why: "it has the key as a whole string"}
 		if alike(n.Parent().Text(), n.Text()) { // a constant that is named for it
-			o.merit += 4
+			o.score += 4
 		}
 		if n.Text() != s.subject.Name || len(s.byLibrary(at, "set")) > 0 {
-			o.strength = spelt
+			o.strength = sameName
 		}
 		return []occurrence{o}
 	}
 	return []occurrence{{strength: mentioned, why: "it has the name"}}
 }
 
-// isRepeated reports whether an entry of a pattern is in the code of another
-// variable than its own. Each variable that a module's pattern declares has all of it.
+// isRepeated reports whether an entry of a destructuring pattern is a duplicate. An outline repeats
+// a module-level pattern for each variable that it declares, and only the entry for that variable
+// counts.
 func isRepeated(entry node) bool {
 	values := graph.Outcomes(entry.Within().Node().Kid(outline.LetValue))
 	return entry.Op() == outline.Pair && entry.Within().Node().Op() == outline.Let && graph.InPattern(entry) &&
 		len(values) == 1 && values[0].Has(outline.Implicit) && !entry.Contains(values[0].Binding())
 }
 
-// inDocuments returns the first line that gives the key a value, in each of a few files of data.
+// inDocuments returns the first line that sets the key in each of a few configuration files.
 func (s *search) inDocuments() (found []occurrence) {
 	for _, file := range s.FilesIn(s.subject.Within, s.word) {
 		if len(found) == maxDocuments {
@@ -101,9 +102,9 @@ func (s *search) inDocuments() (found []occurrence) {
 			continue
 		}
 		unit := s.Describe(file)
-		if line := lineGiving(string(s.Text(file)), s.subject.Name); line > 0 {
-			found = append(found, occurrence{Definition: Definition{Site: parsed.Site{Unit: unit}, Line: line}, strength: spelt, merit: 4,
-				why: "it gives the key a value in a file of data", tier: tierOf(unit, s.subject.Within)})
+		if line := lineSetting(string(s.Text(file)), s.subject.Name); line > 0 {
+			found = append(found, occurrence{Definition: Definition{Site: parsed.Site{Unit: unit}, Line: line}, strength: sameName, score: 4,
+				why: "it sets the key in a configuration file", tier: tierOf(unit, s.subject.Within)})
 		}
 	}
 	return found
@@ -111,8 +112,9 @@ func (s *search) inDocuments() (found []occurrence) {
 
 const maxDocuments = 8
 
-// lineGiving returns the line at which a document gives a key a value, after its parents' names, or 0.
-func lineGiving(document, name string) (number int) {
+// lineSetting returns the line at which a document sets a dotted key, after the names of its parents,
+// or 0.
+func lineSetting(document, name string) (number int) {
 	keys, seen := strings.Split(name, "."), 0
 	for line := range strings.Lines(document) {
 		number++
@@ -133,9 +135,10 @@ func lineGiving(document, name string) (number int) {
 	return 0
 }
 
-// inStore judges a member of some value, which defines a setting if that value is the environment.
+// inStore classifies a member access, which defines a setting if its receiver is the process
+// environment.
 func (s *search) inStore(name, access, of node) []occurrence {
-	if name.Text() == s.subject.Name && !graph.Writes(access) && isShown(s.Graph, of, "store", nil, 0) == graph.Certain {
+	if name.Text() == s.subject.Name && !graph.Writes(access) && producedBy(s.Graph, of, "store", nil, 0) == graph.Certain {
 		d := Definition{kind: env, result: access}
 		if def := access.Within().Node(); access.Op() == outline.Pair && def.Op() == outline.Let {
 			d.Storage = []node{def}
@@ -145,12 +148,12 @@ func (s *search) inStore(name, access, of node) []occurrence {
 	if s.Target(name).Exists() || !words.AnyIn(of.Text(), settingsWords+" "+optionWords+" env") {
 		return nil
 	}
-	return []occurrence{{strength: spelt, merit: 1, why: "it uses a member that spells the key"}}
+	return []occurrence{{strength: sameName, score: 1, why: "it uses a member named like the key"}}
 }
 
-// tableEntry weighs a key of a dictionary or an object, of which nothing shows that it is a setting.
+// tableEntry ranks, as a lead, a key of a dictionary or an object that is not known to be a setting.
 func (s *search) tableEntry(entry node) occurrence {
-	o := occurrence{strength: spelt, why: "it is a key of a table"}
+	o := occurrence{strength: sameName, why: "it is a key of a table"}
 	names, above := "", s.parents()
 	for n := range entry.Ancestors() {
 		if n.Op() == outline.Pair && len(above) > 0 && alike(keyOf(n), above[len(above)-1]) {
@@ -160,17 +163,17 @@ func (s *search) tableEntry(entry node) occurrence {
 			break
 		}
 	}
-	if o.merit = s.merit(entry.Unit, names); o.merit >= 2 {
+	if o.score = s.nameScore(entry.Unit, names); o.score >= 2 {
 		o.strength, o.why = plausible, "it is a key of a table that is named like settings"
 	}
-	if o.merit >= 4 && len(above) == 0 || len(above) == 0 && len(s.parents()) > 0 {
+	if o.score >= 4 && len(above) == 0 || len(above) == 0 && len(s.parents()) > 0 {
 		o.strength = likely
 	}
 	return o
 }
 
-// merit says how much some names, and the file that they are in, sound like settings.
-func (s *search) merit(u *parsed.Unit, names string) (merit int) {
+// nameScore scores how strongly some names, and their file's path, suggest settings.
+func (s *search) nameScore(u *parsed.Unit, names string) (score int) {
 	for _, hint := range []struct {
 		text, words string
 		weight      int
@@ -179,10 +182,10 @@ func (s *search) merit(u *parsed.Unit, names string) (merit int) {
 		{path.Base(u.Path), settingsWords + " options defaults", 2}, {path.Dir(u.Path), settingsWords, 1},
 	} {
 		if words.AnyIn(hint.text, hint.words) {
-			merit += hint.weight
+			score += hint.weight
 		}
 	}
-	return merit
+	return score
 }
 
 // parents returns the parts of a dotted key before the last.
@@ -191,7 +194,8 @@ func (s *search) parents() []string {
 	return parts[:len(parts)-1]
 }
 
-// keysOf returns the names that a member has in a document, and a row that says so, if there is one.
+// keysOf returns the serialised names of a member, and the row of libraries.txt that gives them, if
+// any.
 func (s *search) keysOf(member node) (names []string, by *row) {
 	for _, description := range descriptions(member) {
 		for _, r := range rowsFor(s.Graph, calleeOf(description), false, "define") {
@@ -234,35 +238,36 @@ func ownName(member node) string {
 	return cmp.Or(member.Text(), member.Kid(outline.LetPattern).Text())
 }
 
-// member judges a field or a setter that has the key's name, at the node that spells it.
+// member classifies a field or a setter that has the key's name. at is the node where the name is
+// written.
 func (s *search) member(def, at node) []occurrence {
 	class := firstOf(s.Owner(def), graph.FunctionOf(def).Above(outline.Class))
 	if class.Op() != outline.Class || class.Has(outline.Scope) {
 		if def.Op() == outline.Func {
 			return nil
 		}
-		return []occurrence{{strength: spelt, merit: s.merit(def.Unit, ""), why: "it is a variable that spells the key"}}
+		return []occurrence{{strength: sameName, score: s.nameScore(def.Unit, ""), why: "it is a variable named like the key"}}
 	}
 	if def == at && def.Op() == outline.Func && slices.ContainsFunc(s.Fields(class), func(field node) bool { return alike(field.Text(), s.word) }) {
 		return nil
 	}
 	names, tag := s.keysOf(def)
-	o := occurrence{strength: spelt, merit: s.merit(def.Unit, class.Text()), why: "it is a member of " + describe(class) + ", which is not shown to be read as settings"}
+	o := occurrence{strength: sameName, score: s.nameScore(def.Unit, class.Text()), why: "it is a member of " + describe(class) + ", which may not be loaded as settings"}
 	flat := slices.ContainsFunc(names, func(name string) bool { return alike(name, s.subject.Name) })
 	switch {
 	case !flat && !slices.ContainsFunc(names, func(name string) bool { return alike(name, s.word) }):
-		o.why = "it is a member that spells the key, but has another name in documents"
+		o.why = "it is a member named like the key, but has another name in configuration files"
 		return []occurrence{o}
 	case def.Has(outline.Static) && !def.Unit.Untyped, def.Has(outline.Private) && def.Unit.PackageTypes, def.Has(outline.Embedded) && tag == nil:
 		return []occurrence{o}
 	}
 	u := s.usage(class, 0)
 	if !flat && !s.isUnder(class, s.parents()) {
-		if o.why = "it is a member of " + describe(class) + ", which is not shown to be under " + strings.Join(s.parents(), "."); o.merit >= 2 {
+		if o.why = "it is a member of " + describe(class) + ", which may not be nested under " + strings.Join(s.parents(), "."); o.score >= 2 {
 			o.strength = plausible
 		}
 		if parents := s.parents(); strings.Contains(words.Fold(class.Text()+class.Unit.Path), words.Fold(parents[len(parents)-1])) {
-			o.strength, o.merit = plausible, o.merit+8
+			o.strength, o.score = plausible, o.score+8
 		}
 		return []occurrence{o}
 	}
@@ -271,13 +276,13 @@ func (s *search) member(def, at node) []occurrence {
 		by = tag
 	}
 	named := u.named || words.AnyIn(path.Base(class.Unit.Path), settingsWords)
-	o.merit = 4*o.merit - 8*min(u.depth, 2) + min(len(s.Fields(class))/4, 16)
+	o.score = 4*o.score - 8*min(u.depth, 2) + min(len(s.Fields(class))/4, 16)
 	switch {
 	case isEnv(s.subject.Name) && !by.has(env) && !slices.Contains(names, s.subject.Name):
-		o.why = "it is a member that spells the name, but is not shown to be read from the environment"
+		o.why = "it is a member named like the variable, but may not be read from the environment"
 	case by != nil && (named || !by.has("data")), tag == nil && isTagged(def) && (!flat && len(u.prefixes) > 0 || u.named && s.describesFields(class)):
 		o.strength, o.why = declared, "it is a member of "+describe(class)+", which is read as settings"
-		o.Definition = Definition{kind: key, Storage: []node{def}, ids: []string{s.subject.Name}, types: s.holding(class)}
+		o.Definition = Definition{kind: key, Storage: []node{def}, ids: []string{s.subject.Name}, types: s.withContainers(class)}
 		if def.Op() == outline.Func {
 			o.Storage = s.assigned(def.Kid(outline.FuncBody))
 		} else if !isField(def) && def.Op() == outline.Let {
@@ -291,15 +296,15 @@ func (s *search) member(def, at node) []occurrence {
 				o.Default = firstOf(place{call: description}.argument(r, "default"), o.Default)
 			}
 		}
-	case u.named || !flat || words.AnyIn(class.Text(), optionWords) && s.merit(def.Unit, "") > 0:
+	case u.named || !flat || words.AnyIn(class.Text(), optionWords) && s.nameScore(def.Unit, "") > 0:
 		o.strength = likely
-	case by != nil || s.merit(def.Unit, class.Text()) >= 2:
+	case by != nil || s.nameScore(def.Unit, class.Text()) >= 2:
 		o.strength = plausible
 	}
 	return []occurrence{o}
 }
 
-// isTagged reports whether an attribute of a field repeats its name, as a program's own decoder may want.
+// isTagged reports whether an attribute of a field repeats its name, as a custom decoder may require.
 func isTagged(field node) bool {
 	return slices.ContainsFunc(field.Kid(outline.Attributes).From(0), func(tag node) bool { return tag.Op() == outline.Call && alike(tag.Kid(1).Text(), field.Text()) })
 }
@@ -316,7 +321,8 @@ func describe(class node) string {
 	return class.Text()
 }
 
-// isUnder reports whether a type is reached by some keys: through the types of fields, or by a name that it is given.
+// isUnder reports whether a path of keys leads to a type: through the types of fields, or as a prefix that it is
+// registered under.
 func (s *search) isUnder(class node, keys []string) bool {
 	if len(keys) == 0 {
 		return true
@@ -325,12 +331,12 @@ func (s *search) isUnder(class node, keys []string) bool {
 	if slices.ContainsFunc(u.prefixes, func(prefix string) bool { return alike(prefix, strings.Join(keys, ".")) }) {
 		return true
 	}
-	for _, h := range u.holders {
+	for _, h := range u.containers {
 		names, _ := s.keysOf(h.field)
-		if slices.Equal(names, []string{"-"}) && u.byCall { // its owner's decoder leaves it to one of its own
+		if slices.Equal(names, []string{"-"}) && u.byCall { // the owner's decoder skips it, and a separate call decodes it
 			names = []string{ownName(h.field)}
 		}
-		for _, skipped := range []int{0, 1} { // a map's own keys are any
+		for _, skipped := range []int{0, 1} { // a map's key may be anything
 			last := len(keys) - 1 - skipped
 			switch {
 			case h.inline && skipped == 0 && len(s.path) < maxHops && !slices.Contains(s.path, h.owner):
@@ -350,19 +356,20 @@ func (s *search) isUnder(class node, keys []string) bool {
 
 // A usage is what a program does with a type.
 type usage struct {
-	// by is the row that decodes it, or a type that holds it. byCall marks one that is no tag.
+	// by is the row that decodes the type, or one that contains it. byCall is set if that is a call
+	// rather than a tag.
 	by     *row
 	byCall bool
-	// named marks a type that is called settings, or is held by one.
+	// named is set if the type, or one that contains it, has a name such as Config.
 	named bool
 	// depth is the number of keys that lead to it.
-	depth    int
-	prefixes []string
-	holders  []holding
+	depth      int
+	prefixes   []string
+	containers []container
 }
 
-// A holding is a field that has a type, or a type that extends it.
-type holding struct {
+// A container records that owner contains a type as a field, or extends it.
+type container struct {
 	owner, field node
 	inline       bool
 }
@@ -373,7 +380,7 @@ func (u *usage) take(r *row) {
 	}
 }
 
-// usage finds what marks a type, what holds it and what decodes it.
+// usage finds a type's annotations, the types that contain it, and the calls that decode it.
 func (s *search) usage(class node, depth int) *usage {
 	u := s.types[class]
 	if u != nil {
@@ -402,9 +409,9 @@ func (s *search) usage(class node, depth int) *usage {
 		def := use.Above(outline.Let, outline.Class, outline.Func)
 		switch {
 		case def.Op() == outline.Class && (def.Kid(outline.ClassBases).Contains(use) || def.Kid(outline.ClassType).Contains(use)):
-			u.holders = append(u.holders, holding{owner: def, inline: true})
+			u.containers = append(u.containers, container{owner: def, inline: true})
 		case isField(def) && def.Kid(outline.LetType).Contains(use) && (!def.Has(outline.Private) || !def.Unit.PackageTypes || def.Has(outline.Embedded)):
-			u.holders = append(u.holders, holding{s.Owner(def), def, s.isInline(def)})
+			u.containers = append(u.containers, container{s.Owner(def), def, s.isInline(def)})
 		}
 		functions = append(functions, s.workingWith(use)...)
 		for _, argument := range use.Above(outline.Call).From(1) { // as in register("store", Store{})
@@ -425,8 +432,8 @@ func (s *search) usage(class node, depth int) *usage {
 			}
 		}
 	}
-	for _, h := range u.holders {
-		// A type is held by many that are no documents, and so is settings only by a holder that is decoded.
+	for _, h := range u.containers {
+		// Many types that contain it are not configuration, so only one that is decoded counts.
 		if outer := s.usage(h.owner, depth+1); outer.by != nil || h.field.Exists() && len(descriptions(h.field)) > 0 {
 			names, tag := s.keysOf(h.field)
 			if tag == nil && outer.by == nil || slices.Equal(names, []string{"-"}) {
@@ -443,7 +450,7 @@ func (s *search) usage(class node, depth int) *usage {
 	return u
 }
 
-// workingWith returns the code that may have a value of the type which a name stands for.
+// workingWith returns the code that may handle a value of the type which use names.
 func (s *search) workingWith(use node) []node {
 	def := use.Within().Node()
 	found := []node{def}
@@ -486,7 +493,7 @@ func decoding(g *graph.Graph, code, class node) (node, *row) {
 				return call, r
 			}
 		}
-		// Where nothing is handed in to be filled, the result is given the type, or is spread over its constructor.
+		// With no output argument, the result is converted to the type or spread into its constructor.
 		for _, r := range rowsFor(g, call.Kid(0), false, "decode") {
 			if slices.ContainsFunc(append(reads(g, localOf(g, call), nil), call), takes) {
 				return call, r
@@ -496,8 +503,8 @@ func decoding(g *graph.Graph, code, class node) (node, *row) {
 	return node{}, nil
 }
 
-// Decodes returns a call in some code that fills, from a document, the type that
-// has the key as a member or one that holds it. It is the zero Node if there is none.
+// Decodes returns a call in some code that decodes a document into the type that has the key as a
+// member, or into a type that contains that one. It returns the zero Node if there is none.
 func (d Definition) Decodes(g *graph.Graph, code graph.Node) graph.Node {
 	for _, class := range d.types {
 		if call, _ := decoding(g, code, class); call.Exists() {
@@ -507,11 +514,11 @@ func (d Definition) Decodes(g *graph.Graph, code graph.Node) graph.Node {
 	return node{}
 }
 
-// holding returns a type, and those that hold it.
-func (s *search) holding(class node) []node {
+// withContainers returns a type, and the types that contain it.
+func (s *search) withContainers(class node) []node {
 	classes := []node{class}
 	for i := 0; i < len(classes) && i < maxHops*maxHops; i++ {
-		for _, h := range s.usage(classes[i], maxHops).holders {
+		for _, h := range s.usage(classes[i], maxHops).containers {
 			if !slices.Contains(classes, h.owner) {
 				classes = append(classes, h.owner)
 			}
@@ -527,7 +534,8 @@ func localOf(g *graph.Graph, value node) node {
 	return node{}
 }
 
-// decoder returns the row that fills an argument, there or in a function that takes any value. The argument must have a type, if one is given.
+// decoder returns the row that decodes into an argument, directly or through a wrapper that takes any value. If class
+// is given, the argument must have that type.
 func decoder(g *graph.Graph, argument, class node, hops int) *row {
 	value := unpaired(argument)
 	if value.Op() == outline.Select && value.Text() == "class" {

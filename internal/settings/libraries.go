@@ -41,15 +41,15 @@ type library struct {
 	path           pattern
 }
 
-// A row is one line of libraries.txt, which says what its parts mean.
+// A row is one line of libraries.txt. That file's header explains the fields.
 type row struct {
 	*library
 	role, kind string
 	callee     pattern
-	// spelt has the callee's alternatives, which for a result are plain names.
-	spelt  []string
-	traits map[string]pattern
-	needs  string
+	// calleeNames has the alternatives of the callee pattern. For the role result they are plain names.
+	calleeNames []string
+	traits      map[string]pattern
+	needs       string
 }
 
 func (r *row) has(trait string) bool {
@@ -70,7 +70,7 @@ var rows = sync.OnceValue(func() (all []*row) {
 			current = &library{fields[1], fields[2], compile(`^(?:` + strings.TrimPrefix(fields[2], "*") + `)(?:[./]|$)`)}
 		default:
 			r := &row{library: current, role: fields[0], kind: fields[1], callee: compile(`^(?:` + fields[2] + `)$`), traits: map[string]pattern{}}
-			r.spelt = strings.Split(fields[2], "|")
+			r.calleeNames = strings.Split(fields[2], "|")
 			for _, trait := range fields[3:] {
 				switch name, value, _ := strings.Cut(trait, "="); name {
 				case "needs":
@@ -87,8 +87,8 @@ var rows = sync.OnceValue(func() (all []*row) {
 	return all
 })
 
-// rowsFor returns the rows, of some roles, that a callee or another name is shown to be. With
-// unsure, it also returns those that it is spelt like, where nothing is known of its receiver.
+// rowsFor returns the rows with one of some roles that a name is proved to match. If unsure is set,
+// a name whose receiver is unknown also matches by its spelling alone.
 func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found []*row) {
 	for callee.Op() == outline.Generic {
 		callee = callee.Kid(0)
@@ -114,12 +114,13 @@ func rowsFor(g *graph.Graph, callee node, unsure bool, roles ...string) (found [
 			continue
 		case r.source == "*":
 		case r.has("tag"):
-			if !marked(callee.Parent()).Exists() || r.needs != "" && len(g.FilesIn("", r.needs)) == 0 {
+			if !annotated(callee.Parent()).Exists() || r.needs != "" && len(g.FilesIn("", r.needs)) == 0 {
 				continue
 			}
 		default:
 			path, known := from()
-			// A method is the library's where the file imports that, but a member may be anything's.
+			// An unresolved method is assumed to be the library's if the file imports that. An unresolved
+			// field is not.
 			assumed := unsure || graph.CallOf(callee).Exists() && r.role != "result" && !callee.Binding().Exists() && imports(callee.Unit, r.library)
 			if known && !r.path.matches(path) || !known && !assumed || r.has("via") && !r.traits["via"].matches(path) {
 				continue
@@ -143,8 +144,8 @@ func dotted(parts ...string) string {
 	return strings.ReplaceAll(strings.Trim(strings.Join(parts, "."), "."), "::", ".")
 }
 
-// origin returns the import path and the names that lead to an expression, if it comes from a library. It is
-// "" and known if the expression is the program's own. If it is not known, the path is as the source spells it.
+// origin returns the qualified name of the library symbol that an expression comes from. For the repository's
+// own code, path is "" and known is set. If known is not set, path is the name as written.
 func origin(g *graph.Graph, n node, depth int) (path string, known bool) {
 	if depth > maxChain || !n.Exists() {
 		return "", false
@@ -206,7 +207,8 @@ func libraryImport(from *parsed.Unit, def node) string {
 	return ""
 }
 
-// maxChain bounds the calls in a row that are followed back to a library. A step through a variable counts as an eighth of it.
+// maxChain bounds the chained calls that are followed back to a library. A step through a variable costs an eighth of
+// it.
 const maxChain = 512
 
 // isGlobal reports whether a name that nothing declares is that of a library, as System and process are.
@@ -214,20 +216,20 @@ func isGlobal(n node) bool {
 	return slices.ContainsFunc(rows(), func(r *row) bool { return r.family == n.Unit.Family && r.path.matches(n.Text()) })
 }
 
-// marked returns the definition of which a node is an attribute.
-func marked(attribute node) node {
+// annotated returns the definition of which a node is an attribute.
+func annotated(attribute node) node {
 	if block := attribute.Parent(); block.Op() == outline.Block && block.IsFirst() && block.Parent().Op() >= outline.Let {
 		return block.Parent()
 	}
 	return node{}
 }
 
-// holder returns the definition that a call describes: as its attribute, as its value, or in its type.
-func holder(call node) node {
+// describedBy returns the definition that a call describes: as its attribute, as its value, or in its type.
+func describedBy(call node) node {
 	parent := call.Parent()
 	switch {
-	case marked(call).Exists():
-		return marked(call)
+	case annotated(call).Exists():
+		return annotated(call)
 	case parent.Op() == outline.Pair && parent.Parent().Op() == outline.Record:
 		return parent
 	case parent.Op() == outline.Index || parent.Op() == outline.Generic:
@@ -264,7 +266,7 @@ func calleeOf(n node) node {
 	return n
 }
 
-// chain returns the calls that are made one on the result of the other, of which one is given, from the first to the last.
+// chain returns all the calls of the method chain that a call is part of, first to last.
 func chain(call node) (calls []node) {
 	for graph.CallOf(call.Parent()).Exists() && call.Parent().Op() == outline.Select {
 		call = graph.CallOf(call.Parent())
@@ -276,7 +278,8 @@ func chain(call node) (calls []node) {
 	return calls
 }
 
-// slots calls a function with each argument of a call, and with each entry of the records among them, under its slot.
+// slots visits each argument of a call, and each entry of a record argument. Its slot is its position or keyword,
+// dotted if nested.
 func slots(call node, skip int, visit func(slot string, value node)) {
 	var enter func(slot string, value node)
 	enter = func(slot string, value node) {
@@ -303,7 +306,7 @@ func slots(call node, skip int, visit func(slot string, value node)) {
 	}
 }
 
-// argument returns what a use of a row has in the slot that a trait names.
+// argument returns the argument in the slot that one of a row's traits names.
 func (p place) argument(r *row, trait string) (found node) {
 	if !r.has(trait) {
 		return node{}
@@ -313,7 +316,7 @@ func (p place) argument(r *row, trait string) (found node) {
 			found = value
 		}
 	}
-	// The entry of a table has its own.
+	// An entry of a table has its own arguments, which take precedence.
 	switch pair := p.start.Parent(); {
 	case p.start.Op() == outline.Pair:
 		slots(p.start.Kid(1), 0, take)
@@ -323,7 +326,7 @@ func (p place) argument(r *row, trait string) (found node) {
 		slots(pair.Parent(), 0, take)
 	}
 	slots(p.call, p.skip, take)
-	others := marked(p.call).Kid(outline.Attributes).From(0)
+	others := annotated(p.call).Kid(outline.Attributes).From(0)
 	if r.has("builder") {
 		others = chain(p.call)
 	}

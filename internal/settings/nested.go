@@ -7,8 +7,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// inNestedTables returns the entries whose key, after the keys of the entries round it, spells the name, as
-// broker=Group(url=Setting()) does broker_url. Only the program could tell how it joins them, so they are leads.
+// inNestedTables returns the entries whose key, joined to those of the enclosing entries, gives the name, as
+// broker=Group(url=Setting()) gives broker_url. How the program joins them is not known, so they are only leads.
 func (s *search) inNestedTables() (found []occurrence) {
 	name, seen := s.subject.Name, map[*parsed.Unit]bool{}
 	for i := range name {
@@ -16,14 +16,14 @@ func (s *search) inNestedTables() (found []occurrence) {
 			continue
 		}
 		q := facts.Query{Within: s.subject.Within, Words: []string{name[i:]}, Keep: func(u *parsed.Unit) bool {
-			return !seen[u] && tierOf(u, s.subject.Within) == own && s.merit(u, "") >= 2
+			return !seen[u] && tierOf(u, s.subject.Within) == own && s.nameScore(u, "") >= 2
 		}}
 		for unit := range s.Search(q) {
 			seen[unit] = true
 			for n := range unit.Root().Walk() {
 				if n.Op() == outline.Pair && joinedKey(n) == words.Fold(name) {
 					found = append(found, occurrence{Definition: Definition{At: n, Site: n.Within(), Line: n.Line()}, strength: plausible,
-						merit: s.merit(unit, "") + 4, why: "it spells the key, with the keys of the tables round it"})
+						score: s.nameScore(unit, "") + 4, why: "its key, joined to those of the enclosing tables, gives the name"})
 				}
 			}
 		}
@@ -31,7 +31,8 @@ func (s *search) inNestedTables() (found []occurrence) {
 	return found
 }
 
-// joinedKey returns an entry's key after those of the entries that hold it, in no spelling.
+// joinedKey joins the keys of the enclosing entries and an entry's own, folding case and
+// separators.
 func joinedKey(entry node) string {
 	joined := keyOf(entry)
 	for n := entry.Above(outline.Pair); n.Exists(); n = n.Above(outline.Pair) {

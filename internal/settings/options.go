@@ -10,7 +10,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// option judges a node that has an option's name.
+// option classifies a node that has an option's name.
 func (s *search) option(n node) []occurrence {
 	switch n.Op() {
 	case outline.Select:
@@ -20,21 +20,21 @@ func (s *search) option(n node) []occurrence {
 			return []occurrence{o}
 		}
 		if isField(n) && len(n.Kid(outline.Attributes).From(0)) > 0 && hasHelp(n.Kid(outline.Attributes), node{}) {
-			return []occurrence{{strength: plausible, why: "it is a field that spells the name, with help text"}}
+			return []occurrence{{strength: plausible, why: "it is a field named like the option, with help text"}}
 		}
 		if n.Op() == outline.Bind {
 			return nil
 		}
-		return []occurrence{{strength: spelt, why: "it is a field or a variable that spells the name"}}
+		return []occurrence{{strength: sameName, why: "it is a field or a variable named like the option"}}
 	case outline.Pair:
 		if o, ok := s.derivedOption(n); ok {
 			return []occurrence{o}
 		}
 	}
 	whole := s.isOption(flags(n.Text())...)
-	if !whole && !alike(n.Text(), s.word) && !marked(n.Parent()).Exists() && !slices.Contains(listed(n.Text()), s.word) {
+	if !whole && !alike(n.Text(), s.word) && !annotated(n.Parent()).Exists() && !slices.Contains(listed(n.Text()), s.word) {
 		if n.Op() == outline.String && words.Occurs([]byte(n.Text()), "-"+s.word) {
-			return []occurrence{{strength: mentioned, why: "it is a text that mentions the option"}}
+			return []occurrence{{strength: mentioned, why: "it is a string that mentions the option"}}
 		}
 		return nil
 	}
@@ -56,15 +56,15 @@ func (s *search) option(n node) []occurrence {
 	case whole && described:
 		return []occurrence{{strength: likely, why: "it has the option beside help text, in a form that is not recognised"}}
 	case whole:
-		o := occurrence{strength: plausible, merit: 1, why: "it has the option as a whole string"}
+		o := occurrence{strength: plausible, score: 1, why: "it has the option as a whole string"}
 		if branch := n.Above(outline.If, outline.Case); branch.Kid(0).Contains(n) || branch.Op() == outline.Case && branch.Kid(1).Contains(n) {
-			o.merit, o.why = rival, "it has the option in a condition, in a form that is not recognised"
+			o.score, o.why = competingScore, "it has the option in a condition, in a form that is not recognised"
 		}
 		return []occurrence{o}
 	case described && n.Text() == s.word:
-		return []occurrence{{strength: plausible, merit: rival, why: "it has the name beside help text, in a form that is not recognised"}}
+		return []occurrence{{strength: plausible, score: competingScore, why: "it has the name beside help text, in a form that is not recognised"}}
 	}
-	return []occurrence{{strength: spelt, merit: -1, why: "it has the name without its dashes"}}
+	return []occurrence{{strength: sameName, score: -1, why: "it has the name without its dashes"}}
 }
 
 func (s *search) isOption(spellings ...string) bool {
@@ -73,7 +73,8 @@ func (s *search) isOption(spellings ...string) bool {
 	})
 }
 
-// flags returns the options in a text such as "-r, --retries <n>", if it has nothing else but the names of their values.
+// flags returns the options in a text such as "-r, --retries <n>", or nil if it has anything but options and
+// placeholders.
 func flags(text string) (found []string) {
 	if !strings.HasPrefix(strings.TrimLeft(text, " /"), "-") || strings.Contains(text, "\n") {
 		return nil
@@ -139,10 +140,11 @@ func (s *search) byLibrary(at []place, roles ...string) (found []occurrence) {
 		if p.call.Op() != outline.Call && p.call.Op() != outline.Record {
 			continue
 		}
-		// No other API has a library's method that takes an option with its dashes, and its help.
+		// A dashed name with help text, passed to a method with a library's name, is enough even if the
+		// receiver is unknown.
 		unsure := strings.HasPrefix(p.start.Text(), "-") && (hasHelp(p.call, p.start) || slices.ContainsFunc(p.call.From(1), func(a node) bool { return a.Op() == outline.Pair }))
 		for _, r := range rowsFor(s.Graph, p.callee(), unsure, roles...) {
-			if slices.ContainsFunc(r.names(p.slot, p.start.Text()), func(name string) bool { return s.isNamed(r, name) }) && r.allows(holder(p.call)) {
+			if slices.ContainsFunc(r.names(p.slot, p.start.Text()), func(name string) bool { return s.isNamed(r, name) }) && r.allows(describedBy(p.call)) {
 				found = append(found, s.defined(p, r))
 				break
 			}
@@ -153,16 +155,16 @@ func (s *search) byLibrary(at []place, roles ...string) (found []occurrence) {
 
 func (r *row) allows(def node) bool { return !mentions(def, r.traits["unless"]) }
 
-// defined reads a definition from the use of a row.
+// defined builds the definition made by a call that matches a row.
 func (s *search) defined(p place, r *row) occurrence {
 	o := occurrence{Definition: Definition{kind: r.kind, library: r.library, Default: p.argument(r, "default"), Handler: p.argument(r, "run")}}
 	o.strength, o.why = map[string]int{"define": declared, "default": defaulted, "get": lookedUp}[r.role], "it defines the setting"
-	o.negatable = words.AnyIn(p.argument(r, "negates").Text(), "boolean true") || r.has("negates") && mentions(holder(p.call), r.traits["negates"]) && p.call.Unit.PackageTypes
+	o.negatable = words.AnyIn(p.argument(r, "negates").Text(), "boolean true") || r.has("negates") && mentions(describedBy(p.call), r.traits["negates"]) && p.call.Unit.PackageTypes
 	call := firstOf(p.outer, p.call)
 	if r.role == "get" {
 		o.why = "it reads the setting"
 	}
-	// A constant only has the name. The definition is where it is used.
+	// If the name is in a constant, the definition is where the constant is used.
 	if !call.Contains(p.start) && p.start.Op() == outline.String && !p.start.Above(outline.Record).Exists() {
 		o.At = firstOf(p.at, call)
 		if p.outer.Exists() {
@@ -214,7 +216,7 @@ func (s *search) handler(p place, r *row) node {
 	return node{}
 }
 
-// isReturned reports whether a wrapper hands back the builder that a call starts, for its caller to go on with.
+// isReturned reports whether a wrapper returns the builder that a call starts, for its caller to continue.
 func isReturned(call node) bool {
 	calls := chain(call)
 	return len(calls) > 0 && calls[len(calls)-1].Parent().Op() == outline.Return
@@ -231,7 +233,7 @@ func (s *search) name(d *Definition, p place, r *row) {
 				if d.spellings = append(d.spellings, flags(text.Text())...); slot == "dest" {
 					dest = text.Text()
 				}
-			case r.traits["name"].matches(slot) && marked(p.call).Op() == outline.Func && isName(text.Text()):
+			case r.traits["name"].matches(slot) && annotated(p.call).Op() == outline.Func && isName(text.Text()):
 				dest = text.Text() // a decorator is told which parameter to fill
 			case r.kind == option:
 				d.spellings = append(d.spellings, r.names(slot, text.Text())...)
@@ -260,14 +262,15 @@ func (s *search) name(d *Definition, p place, r *row) {
 	}
 }
 
-// store finds where a defining call puts the value: in what it describes, in what it is lent, or in what keeps its result.
+// store finds where a defining call stores the value: the declaration that it annotates, a pointer argument, or the
+// variable assigned its result.
 func (s *search) store(d *Definition, call node) {
 	add := func(def node) {
 		if isVariable(def) && !slices.Contains(d.Storage, def) {
 			d.Storage = append(d.Storage, def)
 		}
 	}
-	switch def := holder(call); {
+	switch def := describedBy(call); {
 	case def.Op() == outline.Func:
 		for _, parameter := range graph.Parameters(def) {
 			if bind := parameter.Kid(outline.LetPattern); !def.Unit.Untyped || len(d.ids) > 0 && alike(bind.Text(), d.ids[0]) {
@@ -276,9 +279,9 @@ func (s *search) store(d *Definition, call node) {
 		}
 	case def.Op() == outline.Let && !isField(def):
 		add(def.Kid(outline.LetPattern))
-	case def.Op() == outline.Let && (marked(call).Exists() || def.Unit.Untyped && d.library != nil && def.Kid(outline.LetType).Exists()):
+	case def.Op() == outline.Let && (annotated(call).Exists() || def.Unit.Untyped && d.library != nil && def.Kid(outline.LetType).Exists()):
 		add(def)
-		if marked(call).Exists() {
+		if annotated(call).Exists() {
 			d.Default = firstOf(d.Default, def.Kid(outline.LetValue))
 		}
 	}

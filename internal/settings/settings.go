@@ -1,8 +1,9 @@
 // Package settings recognises where a program defines its options, keys and environment variables.
 //
-// A definition is proved only when it is recognised: as a row of libraries.txt, by the shape of the
-// program's own idiom, or as a member of a type that is decoded. Every other occurrence is a lead.
-// Words such as "config" order the leads and can withhold a proof, but never give one.
+// A definition is proved only when it is recognised: as a row of libraries.txt, as one of many
+// similar entries in the program's own idiom, or as a member of a type that is decoded. Every other
+// occurrence is a lead. Words such as "config" rank the leads and can prevent a proof, but are not
+// enough for one.
 //
 // Names are resolved by package graph alone.
 package settings
@@ -44,8 +45,8 @@ type Definition struct {
 	Storage []graph.Node
 	// Handler is the code that runs only when the option is given, such as a case of a parser's switch.
 	Handler graph.Node
-	// Lookup marks a setting that nothing declares, and that is defined by being read. All such
-	// definitions of one subject are reads of one setting.
+	// Lookup is set if nothing declares the setting, so that reading it defines it. All such
+	// definitions of one subject are reads of the same setting.
 	Lookup bool
 
 	subject claim.Subject
@@ -56,12 +57,12 @@ type Definition struct {
 	call, result node
 	// spellings has all its names on a command line, and ids those that it is read by.
 	spellings, ids []string
-	// types has the type that a key is a member of, and those that hold it.
+	// types has the type that a key is a member of, and the types that contain that one.
 	types []node
 	// negatable marks an option that the library also takes after "no-".
 	negatable bool
-	// rivals gives the other definitions of the name, in any scope.
-	rivals func() []Definition
+	// allDefinitions gives the other definitions of the name, in any scope.
+	allDefinitions func() []Definition
 }
 
 // A Lead is an occurrence of a setting's name that is not proved to define it.
@@ -76,26 +77,27 @@ type Lead struct {
 // The strengths of an occurrence. Those from lookedUp on are recognised, and the strongest of them are the definitions.
 const (
 	mentioned = 10
-	spelt     = 20
-	// plausible is the least that may be a definition in an idiom which is not recognised.
+	sameName  = 20
+	// plausible is the lowest strength that may be a definition in an unrecognised idiom.
 	plausible = 40
 	likely    = 60
 	lookedUp  = 100
-	explained = 105
+	helpTable = 105
 	compared  = 110
 	defaulted = 120
 	declared  = 130
 )
 
-// rival is the merit of a plausible occurrence that may well define an option, so that a mere peek at the arguments does not.
-const rival = 2
+// competingScore is the merit of a plausible occurrence that may well be the definition. It keeps an isolated check of the
+// arguments from being proved as one.
+const competingScore = 2
 
-// An occurrence is a place that has the name, with what it was judged to be.
+// An occurrence is a place that has the name, with its classification.
 type occurrence struct {
 	Definition
 	strength int
-	// merit orders those of one strength.
-	merit  int
+	// score ranks occurrences of equal strength.
+	score  int
 	why    string
 	tier   tier
 	unread bool
@@ -105,12 +107,13 @@ type occurrence struct {
 type search struct {
 	*graph.Graph
 	subject claim.Subject
-	// word is the name without its dashes, or the last part of a dotted key, and folded is that in no spelling.
+	// word is the name without its dashes, or the last part of a dotted key. folded is word without case or
+	// separators.
 	word, folded string
 	types        map[node]*usage
 	shapes       map[shape]bool
 	parsers      map[node]int
-	// path has the types that isUnder is in.
+	// path is the stack of types that isUnder is visiting.
 	path []node
 }
 
@@ -131,10 +134,10 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 		}
 	}
 	slices.SortStableFunc(found, func(a, b occurrence) int {
-		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.merit-a.merit, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
+		return cmp.Or(int(a.order()-b.order()), b.strength-a.strength, b.score-a.score, strings.Compare(a.Site.Unit.Path, b.Site.Unit.Path), a.Line-b.Line)
 	})
 	var all []Definition
-	rivals := func() []Definition {
+	others := func() []Definition {
 		if all == nil {
 			all, _ = Find(g, claim.Subject{Kind: subject.Kind, Name: subject.Name})
 		}
@@ -150,8 +153,8 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 			continue
 		}
 		seen[line{o.Site.Unit, o.Line}] = true
-		why := s.withheld(o, found)
-		if o.subject, o.rivals, o.Lookup = subject, rivals, o.strength == lookedUp; why != "" {
+		why := s.whyOnlyLead(o, found)
+		if o.subject, o.allDefinitions, o.Lookup = subject, others, o.strength == lookedUp; why != "" {
 			leads = append(leads, Lead{o.Site, o.Line, why, o.unread})
 		} else if i := slices.IndexFunc(bySite[o.Site], func(i int) bool { return o.continues(defs[i]) }); i >= 0 {
 			first := &defs[bySite[o.Site][i]]
@@ -177,12 +180,13 @@ func Find(g *graph.Graph, subject claim.Subject) (defs []Definition, leads []Lea
 	return defs, leads
 }
 
-// continues reports whether an occurrence is more of a definition: another read or comparison in its declaration.
+// continues reports whether an occurrence belongs to an existing definition, as another read or comparison in its
+// declaration.
 func (o occurrence) continues(d Definition) bool {
 	return d.Site == o.Site && (o.strength <= defaulted || o.Handler.Exists() && o.library == nil || d.At == o.At)
 }
 
-// order puts the program's own code first, but for its mere mentions of the name.
+// order sorts production code first, except where it merely mentions the name.
 func (o occurrence) order() tier {
 	if o.tier == own && o.strength < plausible {
 		return sample + 1
@@ -193,8 +197,8 @@ func (o occurrence) order() tier {
 	return o.tier
 }
 
-// withheld says why an occurrence is no definition, or returns "".
-func (s *search) withheld(o occurrence, all []occurrence) string {
+// whyOnlyLead returns the reason why an occurrence is only a lead, or "" if it is a definition.
+func (s *search) whyOnlyLead(o occurrence, all []occurrence) string {
 	switch {
 	case o.strength < lookedUp && o.tier != own:
 		return o.why + ", in " + o.tier.String()
@@ -209,15 +213,15 @@ func (s *search) withheld(o occurrence, all []occurrence) string {
 		case other.strength > o.strength:
 			return o.why + ", but " + other.Site.Unit.Path + " declares it"
 		case o.strength == lookedUp && o.kind == key && other.strength == likely,
-			o.strength == compared && o.merit < minNames && other.Site != o.Site && (other.strength == likely || other.strength == plausible && other.merit == rival):
+			o.strength == compared && o.score < minNames && other.Site != o.Site && (other.strength == likely || other.strength == plausible && other.score == competingScore):
 			return o.why + ", but " + other.Site.Unit.Path + " may declare it"
 		}
 	}
 	return ""
 }
 
-// occurrences judges each node that has the name. Unless all are wanted, as they are for want
-// of a definition, it reads only the program's own files, and only those that could have one.
+// occurrences classifies each node that has the name. Unless all is set, it reads only the
+// production files that could have a definition.
 func (s *search) occurrences(all bool) (found []occurrence) {
 	queries := []facts.Query{{Words: []string{s.folded}, Folded: true}}
 	spellings := []string{s.subject.Word()}
@@ -244,7 +248,7 @@ func (s *search) occurrences(all bool) (found []occurrence) {
 		}
 	}
 	if s.subject.Kind == claim.CLIOption {
-		separateParsers(found)
+		promoteParsers(found)
 	}
 	return found
 }
@@ -319,7 +323,7 @@ func (s *search) mayName(n node) bool {
 	return false
 }
 
-// alike reports whether two names differ only in letter case and in what is between their words.
+// alike reports whether two names are equal, ignoring case, hyphens and underscores.
 func alike(a, b string) bool {
 	between := func(c byte) bool { return c == '_' || c == '-' }
 	for i, j := 0, 0; ; i, j = i+1, j+1 {
@@ -340,12 +344,12 @@ func alike(a, b string) bool {
 
 func kebab(name string) string { return strings.Join(slices.Collect(words.Split(name)), "-") }
 
-// A tier says how far a file is from the program's own code.
+// A tier ranks files, with production code first.
 type tier int
 
 const (
 	own tier = iota
-	// sample can define a setting of which the program's own code shows no sign.
+	// sample code can define a setting only if production code shows no sign of it.
 	sample
 	vendored
 	test
@@ -355,8 +359,8 @@ func (t tier) String() string {
 	return [...]string{"the program", "a sample, a script or generated code", "vendored code", "a test"}[t]
 }
 
-// tierOf judges a file by its path. The folders that lead to the subject's scope do not count,
-// nor do those inside a tree of source, where "tools" or "example" is the name of a package.
+// tierOf classifies a file by its path. It ignores the folders of the subject's scope, and those
+// under a source root, where "tools" or "example" is the name of a package.
 func tierOf(unit *parsed.Unit, within string) tier {
 	rest := strings.TrimPrefix(unit.Path, within+"/")
 	folders := strings.Split(strings.ToLower(path.Dir(rest)), "/")

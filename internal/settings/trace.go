@@ -14,8 +14,9 @@ import (
 // maxHops bounds the variables and functions that a value is followed through.
 const maxHops = 6
 
-// sources returns the expressions that give a node its value, one step back. If it is open, others may too.
-// A parameter's come from the calls outside tests, and for a function that is passed on, it is that Func.
+// sources returns the expressions that give a node its value, one step back. If open is set, there may be
+// others. A parameter's sources are the arguments outside tests or, if its function is used as a callback,
+// that function.
 func sources(g *graph.Graph, n node) (values []node, open bool) {
 	var writes []node
 	switch target := g.Target(n); {
@@ -52,7 +53,8 @@ func sources(g *graph.Graph, n node) (values []node, open bool) {
 	return slices.DeleteFunc(values, func(v node) bool { return v.Has(outline.Null) }), open || len(values) == 0
 }
 
-// written returns what is stored in a pattern, a target or a keyword. A part of a tuple is taken for the whole.
+// written returns the values stored in a pattern, a target or a keyword. The first element of a tuple gets the
+// whole tuple's value.
 func written(g *graph.Graph, target node) (values []node, open bool) {
 	if target.Op() == outline.Pair {
 		return []node{target.Kid(1)}, false
@@ -74,7 +76,8 @@ func written(g *graph.Graph, target node) (values []node, open bool) {
 	}
 }
 
-// arguments returns what callers pass for a parameter. Where the function is itself passed on, it has that argument.
+// arguments returns what callers pass for a parameter. Where the function is used as a callback, it returns the
+// function itself.
 func arguments(g *graph.Graph, parameter node) (values []node, open bool) {
 	function := graph.FunctionOf(parameter)
 	named := function
@@ -141,7 +144,7 @@ func variableOf(g *graph.Graph, value node) node {
 	return node{}
 }
 
-// reads returns the names that certainly read a variable, in the files that pass a test.
+// reads returns the names that certainly read a variable, in the files that keep accepts.
 func reads(g *graph.Graph, variable node, keep func(*parsed.Unit) bool) (names []node) {
 	if variable.Exists() {
 		for _, edge := range g.UsesIn(variable, keep) {
@@ -165,14 +168,15 @@ func parameterOf(g *graph.Graph, argument node) node {
 	return node{}
 }
 
-// A place is where a name ends up: in a slot of a call or of a record, or as what another node is made of.
+// A place is where a name ends up: a slot of a call or of a record, or an operand of another node.
 type place struct {
-	// start is the String or the Pair that spells the name, and at is what stands for it in call.
+	// start is the String or the Pair that contains the name, and at is the argument of call that
+	// carries it.
 	start, at, call node
 	slot            string
-	// skip is 1 where the first argument is what is called.
+	// skip is 1 if the first argument is the real callee, as with functools.partial.
 	skip int
-	// outer is the call of the program's own function that passes the name on to this one, if there is one.
+	// outer is the call of the repository's wrapper that passes the name on to call, if there is one.
 	outer node
 }
 
@@ -181,7 +185,7 @@ func (p place) callee() node { return p.call.Kid(p.skip) }
 // places follows a name out of lists and tables, and through constants and wrappers.
 func places(g *graph.Graph, start node) []place { return climb(g, start, true) }
 
-// climb is places, which stays in the expression unless it is to go far.
+// climb implements places. Unless far is set, it does not leave the expression.
 func climb(g *graph.Graph, start node, far bool) (found []place) {
 	var follow func(n node, slot string, outer node, hops int)
 	follow = func(n node, slot string, outer node, hops int) {
@@ -243,7 +247,7 @@ const maxPlaces = 256
 
 // isKeyword reports whether an argument of an attribute is a keyword that is written as a call: alias("x").
 func isKeyword(n node) bool {
-	return n.Op() == outline.Call && n.Kid(0).Op() == outline.Name && !n.Unit.Untyped && n.Parent().Op() == outline.Call && marked(n.Parent()).Exists()
+	return n.Op() == outline.Call && n.Kid(0).Op() == outline.Name && !n.Unit.Untyped && n.Parent().Op() == outline.Call && annotated(n.Parent()).Exists()
 }
 
 func firstOf(nodes ...node) node {
@@ -272,8 +276,8 @@ func constant(g *graph.Graph, n node) node {
 	return n
 }
 
-// fromArguments says whether a value is one of the program's arguments, or a part of one. It is Possible
-// if it comes from a parameter that nothing outside tests fills. What is read from a file that one names is neither.
+// fromArguments says whether a value derives from the command line. It is Possible if the value comes from a
+// parameter that has no caller outside tests, and No for the contents of a file that an argument names.
 func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 	queue, seen := []node{value}, map[node]bool{value: true}
 	add := func(nodes ...node) {
@@ -292,7 +296,7 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 		case n.Op() == outline.Name && n.Binding().Op() == outline.Bind:
 			add(n.Binding())
 		case n.Op() == outline.Bind:
-			if add(fillers(g, n)...); function.Exists() {
+			if add(assignedValues(g, n)...); function.Exists() {
 				if values, _ = arguments(g, n.Parent()); len(values) == 0 {
 					c = graph.Possible
 				}
@@ -320,8 +324,8 @@ func fromArguments(g *graph.Graph, value node) (c graph.Certainty) {
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
-// fillers returns what a local variable is assigned, and what is passed to the calls that may add to it.
-func fillers(g *graph.Graph, variable node) (values []node) {
+// assignedValues returns what a local variable is assigned, and what is passed to the calls that may add to it.
+func assignedValues(g *graph.Graph, variable node) (values []node) {
 	for _, mention := range g.Mentions(variable) {
 		statement, call := mention.Above(outline.Let, outline.Assign, outline.Each, outline.Switch), mention.Above(outline.Call)
 		switch {

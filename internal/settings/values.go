@@ -15,9 +15,9 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// Value says whether an expression has the setting's value at first hand: as the defining call's result, as a
-// name of its Storage, as a lookup in the library's store, or as a member of the parser's result. The expression
-// may also be a Pair that takes such a member out in a pattern. Whether it is read or written is not judged.
+// Value says whether an expression directly yields the setting's value: as the defining call's result, a name of
+// its Storage, a lookup in the library's store, or a member of the parser's result. The expression may also be a
+// Pair that destructures such a member. Reads and writes are not distinguished.
 func (d Definition) Value(g *graph.Graph, n graph.Node) (c graph.Certainty) {
 	if n.Exists() && n == d.result {
 		return graph.Certain
@@ -57,9 +57,9 @@ func (d Definition) isID(name string) bool {
 	return name != "" && slices.ContainsFunc(d.ids, func(id string) bool { return alike(id, name) && (len(id) > 1 || id == name) })
 }
 
-// member judges an access to a member of some value, which is spelt like the setting.
+// member says whether an access to a member with the setting's name yields the setting.
 func (d Definition) member(g *graph.Graph, access, of node) graph.Certainty {
-	if d.kind == env && isShown(g, of, "store", nil, 0) == graph.Certain {
+	if d.kind == env && producedBy(g, of, "store", nil, 0) == graph.Certain {
 		return graph.Certain
 	}
 	if !access.Unit.Untyped || access.Unit.Family != d.At.Unit.Family || d.kind != option && access.Op() != outline.Index {
@@ -68,14 +68,15 @@ func (d Definition) member(g *graph.Graph, access, of node) graph.Certainty {
 	if d.kind == key {
 		return graph.Possible
 	}
-	if len(d.Storage) > 0 && access.Op() != outline.Index { // the library puts it there, and in no result
+	if len(d.Storage) > 0 && access.Op() != outline.Index { // the library stores it in Storage, not in a result
 		return graph.No
 	}
-	return min(isShown(g, of, "result", d.library, 0), d.owns(g, access))
+	return min(producedBy(g, of, "result", d.library, 0), d.owns(g, access))
 }
 
-// isShown says whether a value is what rows of some role give: in one library, if that is not nil.
-func isShown(g *graph.Graph, value node, role string, in *library, hops int) graph.Certainty {
+// producedBy says whether a value is produced by a row with the given role, of the library in if that
+// is not nil.
+func producedBy(g *graph.Graph, value node, role string, in *library, hops int) graph.Certainty {
 	fits := func(r *row) bool { return in == nil || r.library == in }
 	name := value
 	if value.Op() == outline.Call {
@@ -97,19 +98,19 @@ func isShown(g *graph.Graph, value node, role string, in *library, hops int) gra
 		}
 		return graph.Possible
 	case value.Op() == outline.Call && name.Text() == "vars" && !g.Target(name).Site().Node().Exists():
-		return isShown(g, value.Kid(1), role, in, hops+1)
+		return producedBy(g, value.Kid(1), role, in, hops+1)
 	case value.Op() == outline.Record && !graph.InPattern(value) && !slices.ContainsFunc(value.From(1), func(e node) bool { return e.Op() == outline.Spread }),
 		value.Op() == outline.String, value.Op() == outline.List, value.Op() == outline.Self && g.Class(value).Exists(),
 		value.Op() == outline.Call && g.Target(name).Op() == outline.Class:
 		return graph.No
 	case value.Op() == outline.Tuple:
-		return isShown(g, value.Kid(0), role, in, hops+1)
+		return producedBy(g, value.Kid(0), role, in, hops+1)
 	}
 	values, open := sources(g, value)
 	open = open || len(values) == 0
 	least, most := graph.Certain, graph.No
 	for _, source := range values[:min(len(values), maxHops)] {
-		c := isShown(g, source, role, in, hops+1)
+		c := producedBy(g, source, role, in, hops+1)
 		least, most = min(least, c), max(most, c)
 	}
 	switch {
@@ -121,7 +122,8 @@ func isShown(g *graph.Graph, value node, role string, in *library, hops int) gra
 	return graph.Possible
 }
 
-// owns says whether a use by name is of this definition, and not of another command's option of that name.
+// owns says whether a use by name refers to this definition, rather than to another command's option with
+// the same name.
 func (d Definition) owns(g *graph.Graph, use node) graph.Certainty {
 	near := func(at node) (nearness int) {
 		for _, same := range []bool{path.Dir(at.Unit.Path) == path.Dir(use.Unit.Path), at.Unit == use.Unit,
@@ -135,12 +137,12 @@ func (d Definition) owns(g *graph.Graph, use node) graph.Certainty {
 	if d.kind != option {
 		return graph.Certain
 	}
-	rivals := d.rivals()
-	if use.Unit != d.At.Unit && tierOf(use.Unit, "") != own { // a script's own option never wins over the program's, but is not that
+	others := d.allDefinitions()
+	if use.Unit != d.At.Unit && tierOf(use.Unit, "") != own { // a script may define its own option with this name
 		local, _ := Find(g, claim.Subject{Kind: d.subject.Kind, Name: d.subject.Name, Within: use.Unit.Path})
-		rivals = slices.Concat(rivals, local)
+		others = slices.Concat(others, local)
 	}
-	if slices.ContainsFunc(rivals, func(rival Definition) bool { return rival.At != d.At && near(rival.At) >= near(d.At) }) {
+	if slices.ContainsFunc(others, func(rival Definition) bool { return rival.At != d.At && near(rival.At) >= near(d.At) }) {
 		return graph.Possible
 	}
 	return graph.Certain
@@ -176,7 +178,7 @@ func (d Definition) byName(g *graph.Graph, call node, role string) (c graph.Cert
 	return c
 }
 
-// untypedLookup judges getattr(args, "name") and values.get("name").
+// untypedLookup handles getattr(args, "name") and values.get("name").
 func (d Definition) untypedLookup(g *graph.Graph, call, argument node, role string) graph.Certainty {
 	switch callee := call.Kid(0); {
 	case callee.Text() == role+"attr" && argument.Position() == 2:
@@ -191,7 +193,8 @@ func (d Definition) untypedLookup(g *graph.Graph, call, argument node, role stri
 	return graph.No
 }
 
-// boundKeys returns the keys that the defining file copies an option to, if a string may be one.
+// boundKeys returns the keys that the defining file binds an option to, as Viper's BindPFlag does,
+// if candidate could be a key.
 func (d Definition) boundKeys(g *graph.Graph, candidate node) (keys []string) {
 	if d.kind != option || !d.At.Unit.PackageTypes || !isName(candidate.Text()) {
 		return nil
@@ -210,8 +213,8 @@ func (d Definition) boundKeys(g *graph.Graph, candidate node) (keys []string) {
 	return keys
 }
 
-// Results returns the expressions, outside tests, that give the whole of what the option's parser returns, and
-// the name of the option's member of it. There are none where the library puts the value in Storage.
+// Results returns the expressions, outside tests, that yield the result of the option's parser, and the name
+// of the option's member in it. There are none if the library stores the value in Storage.
 func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string) {
 	if d.kind != option || len(d.Storage) > 0 || len(d.ids) == 0 || !d.At.Unit.Untyped {
 		return nil, ""
@@ -221,12 +224,12 @@ func (d Definition) Results(g *graph.Graph) (results []graph.Node, member string
 		if r.role != "result" || r.family != d.At.Unit.Family || d.library != nil && r.library != d.library {
 			continue
 		}
-		for _, name := range r.spelt {
+		for _, name := range r.calleeNames {
 			for unit := range g.Search(facts.Query{Words: []string{name}, Keep: keep}) {
 				for n := range unit.Root().WithText(name) {
 					value := firstOf(graph.CallOf(n), n)
 					if value.Op() != outline.Name && value.Op() != outline.String && !slices.Contains(results, value) &&
-						min(isShown(g, value, "result", d.library, 0), d.owns(g, value)) == graph.Certain {
+						min(producedBy(g, value, "result", d.library, 0), d.owns(g, value)) == graph.Certain {
 						results = append(results, value)
 					}
 				}
@@ -267,7 +270,7 @@ func (d Definition) Uses(g *graph.Graph) (edges []graph.Edge) {
 			edge.Role = claim.Write
 		}
 		if c == graph.Possible {
-			edge.Doubt = "it has the setting's name, but is not shown to be the setting"
+			edge.Doubt = "it has the setting's name, but may be something else"
 		}
 		if c != graph.No {
 			edges = append(edges, edge)
@@ -304,7 +307,7 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 		here := graph.No
 		switch op := n.Op(); {
 		case op == outline.String && d.isGivenIn(n.Text()), op == outline.Pair && d.kind != option && d.isID(keyOf(n)) && !isVariable(g.Target(n)):
-			if here = isFed(g, n, 0); d.kind == option {
+			if here = isInput(g, n, 0); d.kind == option {
 				here = min(here, d.ownsTest(g, n))
 			}
 			if isMessage(n) {
@@ -315,10 +318,10 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 		case op == outline.Call:
 			here = d.byName(g, n, "set")
 		case op == outline.Pair && n.Parent().Op() == outline.Call && d.isID(n.Text()) && len(d.Storage) == 0:
-			here = isShown(g, n.Parent(), "result", d.library, 0)
+			here = producedBy(g, n.Parent(), "result", d.library, 0)
 		case op != outline.Bind && graph.Writes(n), op == outline.Index && n.IsTarget():
 			// A value that is only compared with what the program made sets nothing.
-			if here = d.Value(g, n); here != graph.No && op == outline.Pair && isFed(g, n.Parent(), 0) == graph.No {
+			if here = d.Value(g, n); here != graph.No && op == outline.Pair && isInput(g, n.Parent(), 0) == graph.No {
 				here = graph.Possible
 			}
 		}
@@ -329,7 +332,8 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 	return line, c
 }
 
-// isMessage reports whether a text is one line that reads as a sentence, or is in what a test's table expects.
+// isMessage reports whether a string is a one-line sentence, or is among the expected values of a table-driven
+// test.
 func isMessage(n node) bool {
 	for above := range n.Ancestors() {
 		if above.Op() == outline.Func {
@@ -344,7 +348,7 @@ func isMessage(n node) bool {
 
 // ownsTest is owns, for a command line. The nearest definition is only likely to be the one that a test runs.
 func (d Definition) ownsTest(g *graph.Graph, text node) graph.Certainty {
-	if d.owns(g, text) == graph.Certain && (len(d.rivals()) < 2 || path.Dir(text.Unit.Path) == path.Dir(d.At.Unit.Path)) {
+	if d.owns(g, text) == graph.Certain && (len(d.allDefinitions()) < 2 || path.Dir(text.Unit.Path) == path.Dir(d.At.Unit.Path)) {
 		return graph.Certain
 	}
 	return graph.Possible
@@ -367,15 +371,15 @@ func (d Definition) isGivenIn(text string) bool {
 			return slices.Contains(spellings, name)
 		})
 	}
-	return lineGiving(text, d.subject.Name) > 0
+	return lineSetting(text, d.subject.Name) > 0
 }
 
-// isFed says whether a value is input for the program. It is No if all that is done with it is to compare or report it.
-func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
+// isInput says whether a value is passed to the program as input. It is No if the value is only compared or reported.
+func isInput(g *graph.Graph, n node, hops int) graph.Certainty {
 	whole := n.Parent()
 	through := func(variable node) (c graph.Certainty) {
 		for _, read := range reads(g, variable, func(u *parsed.Unit) bool { return u == n.Unit || u == variable.Unit }) {
-			if c = max(c, isFed(g, read, hops+1)); c == graph.Certain {
+			if c = max(c, isInput(g, read, hops+1)); c == graph.Certain {
 				break
 			}
 		}
@@ -415,20 +419,20 @@ func isFed(g *graph.Graph, n node, hops int) graph.Certainty {
 		call := graph.CallOf(whole)
 		switch {
 		case call.Exists() && is(g, whole, "check"), !call.Exists() && !whole.Has(outline.Implicit):
-			return graph.No // a field is followed by itself
+			return graph.No // reads of a field are followed separately
 		case call.Exists() && !whole.Has(outline.Implicit) && !is(g, whole, "text", "wrap"):
 			return isProgram(g, whole)
 		}
 		whole = firstOf(call, whole)
 	case outline.Call:
-		return isFedTo(g, n, hops, through)
+		return isInputOfCall(g, n, hops, through)
 	case outline.List, outline.Tuple, outline.Spread, outline.Unary, outline.Cast, outline.String, outline.Index:
 	case outline.Return, outline.Other:
 		return graph.Possible
 	default:
 		return graph.No
 	}
-	return isFed(g, whole, hops)
+	return isInput(g, whole, hops)
 }
 
 // isProgram is Certain if a name leads to the program's own code, and not to a test's or a library's.
@@ -439,7 +443,7 @@ func isProgram(g *graph.Graph, name node) graph.Certainty {
 	return graph.Possible
 }
 
-func isFedTo(g *graph.Graph, argument node, hops int, through func(node) graph.Certainty) graph.Certainty {
+func isInputOfCall(g *graph.Graph, argument node, hops int, through func(node) graph.Certainty) graph.Certainty {
 	call := argument.Parent()
 	callee, function := call.Kid(0), g.Callee(call)
 	switch bind := parameterOf(g, argument); {
@@ -449,20 +453,20 @@ func isFedTo(g *graph.Graph, argument node, hops int, through func(node) graph.C
 		return graph.Certain
 	case argument.Op() == outline.String && argument.Position() == 1 && call.From(0)[len(call.From(0))-1].Op() == outline.Func, is(g, callee, "check") && !is(g, callee, "text", "wrap"):
 		return graph.No // a caption, or what is expected
-	case marked(call).Exists():
-		return fedByTable(argument, through)
+	case annotated(call).Exists():
+		return isInputOfTable(argument, through)
 	case is(g, callee, "input"):
 		return graph.Certain
 	case is(g, callee, "text", "wrap"), callee.Op() == outline.Generic:
-		return isFed(g, call, hops)
+		return isInput(g, call, hops)
 	}
 	return graph.Possible
 }
 
-// fedByTable judges a value in a test's attribute. It is input only if each of the test's parameters is.
-func fedByTable(argument node, through func(node) graph.Certainty) graph.Certainty {
+// isInputOfTable judges a value in a test's attribute. It is input only if each of the test's parameters is.
+func isInputOfTable(argument node, through func(node) graph.Certainty) graph.Certainty {
 	least, most := graph.Certain, graph.No
-	for _, parameter := range graph.Parameters(marked(argument.Parent())) {
+	for _, parameter := range graph.Parameters(annotated(argument.Parent())) {
 		bind := parameter.Kid(outline.LetPattern)
 		if names := argument.Parent().Kid(1); names == argument || names.Op() != outline.String || slices.Contains(listed(names.Text()), bind.Text()) {
 			c := through(bind)

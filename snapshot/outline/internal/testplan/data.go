@@ -13,13 +13,15 @@ import (
 )
 
 const (
-	// maxScript is the size of the largest script of settings that is parsed.
+	// maxScript is the size of the largest configuration script that is parsed.
 	maxScript = 32 << 10
-	// maxValues bounds the expressions that are evaluated in one, as constants may name each other.
+	// maxValues bounds the expressions evaluated in one script, since constants may refer to each
+	// other.
 	maxValues = 10_000
 )
 
-// Settings are the values of encoding/json, and computed for one that only running a script would give.
+// Settings are represented as encoding/json represents values. A value that only running the script
+// would give is computed{}.
 type (
 	object   = map[string]any
 	computed struct{}
@@ -77,7 +79,7 @@ func (p project) settings(file string) any {
 	})
 }
 
-// A script is a module of settings.
+// A script is a JavaScript or TypeScript configuration file.
 type script struct {
 	text      []byte
 	constants map[string]*sitter.Node

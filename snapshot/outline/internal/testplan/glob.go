@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A match is the answer of a pattern, which may be one that cannot be read.
+// A match is the result of matching a pattern. It is unknown if the pattern cannot be interpreted.
 type match uint8
 
 // The order makes max the answer of "any of these".
@@ -75,7 +75,7 @@ func matchTree(glob, name string) match {
 	return max(matchGlob(glob, name), matchGlob(glob+"/**", name))
 }
 
-// patterns is a setting that lists some. It is partial if others are computed.
+// patterns is a setting that lists patterns. It is partial if some of them are computed.
 type patterns struct {
 	list    []string
 	partial bool

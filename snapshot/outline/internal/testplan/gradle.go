@@ -21,11 +21,12 @@ func (j *Java) gradleScript(folder, name string) (text string, exists bool) {
 	}), file != ""
 }
 
-// gradle returns the command for the project that has a file, in the folder of its settings. Nearest has the first script above the file.
+// gradle returns the command for the project that contains a file, to be run in the build's root. nearest is the
+// closest folder above the file with a Gradle script.
 func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 	found := regexp.MustCompile(`^(?:(.*)/)?src/(\w+)/(?:java|kotlin)/`).FindStringSubmatch(folders.Below(nearest, file))
 	if found == nil || found[2] == "main" || found[2] == "testFixtures" {
-		return claim.TestPlan{}, errors.New("it is not in a folder of tests, such as src/test/java")
+		return claim.TestPlan{}, errors.New("it is not in a test folder, such as src/test/java")
 	}
 	module, task := path.Join(nearest, found[1]), found[2]
 	root, settings := nearest, ""
@@ -63,12 +64,12 @@ func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 		plan.Argv = append(plan.Argv, "-p", operand(folders.Below(root, module)), task)
 	}
 	if !own && module != root && !strings.Contains(settings, name) {
-		return claim.TestPlan{}, fmt.Errorf("%s is no project of the Gradle build", module)
+		return claim.TestPlan{}, fmt.Errorf("%s is not a project of the Gradle build", module)
 	}
 	return plan, gradleCollects(build, task, class)
 }
 
-// gradleCollects says why a test task would not run a class, by the filters that its block states under no condition.
+// gradleCollects returns an error if a test task's unconditional filters leave a class out.
 func gradleCollects(script, task, class string) error {
 	filters := map[string][]string{}
 	opening := regexp.MustCompile(`(?m)^(?:(?:tasks\.)?` + task + `|tasks\.(?:named|getByName)(?:<Test>)?\(["']` + task + `["'].*\)|tasks\.withType[(<]Test\b.*?)\s*\{`)
@@ -96,7 +97,7 @@ func gradleCollects(script, task, class string) error {
 		return max(matchGlob(pattern, name), matchGlob(pattern, name[strings.LastIndexByte(name, '.')+1:]))
 	}
 	if patternsOf(filters["include"]...).or("**").match(matchTree, file) == no {
-		return errors.New("the include of its Gradle task does not take its class")
+		return errors.New("its Gradle task's include patterns do not match its class")
 	}
 	if max(patternsOf(filters["exclude"]...).match(matchTree, file), patternsOf(filters["excludeTestsMatching"]...).match(byName, class)) == yes {
 		return errors.New("its Gradle task excludes its class")

@@ -90,7 +90,7 @@ func (j *Java) start(file, class string) (claim.TestPlan, error) {
 			continue
 		}
 		if unit := j.project.files.Unit(file); unit == nil || maven && !unit.Test {
-			return claim.TestPlan{}, errors.New("it is not in a folder of tests, such as src/test/java")
+			return claim.TestPlan{}, errors.New("it is not in a test folder, such as src/test/java")
 		}
 		if maven {
 			return j.maven(folder, strings.ReplaceAll(outer, ".", "/"))

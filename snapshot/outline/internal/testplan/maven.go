@@ -16,7 +16,7 @@ import (
 	"github.com/needle/needle/internal/folders"
 )
 
-// maxParents bounds a chain of parent poms, which may be a circle.
+// maxParents bounds a chain of parent poms, which may have a cycle.
 const maxParents = 16
 
 type pom struct {
@@ -55,8 +55,8 @@ func (j *Java) pom(folder string) pom {
 	})
 }
 
-// maven returns the command for a module, in the folder of the outermost pom that lists it, itself or through others.
-// The class is a slash path without an ending.
+// maven returns the command for a module, to be run in the outermost folder whose pom lists it, directly or not.
+// class is a slash-separated path without an extension.
 func (j *Java) maven(module, class string) (claim.TestPlan, error) {
 	reactor := module
 	for folder := range folders.Above(module) {
@@ -101,7 +101,7 @@ func (j *Java) surefire(folder string) (settings surefire, executions []surefire
 	return settings, executions
 }
 
-// under fills in what the settings leave out.
+// under fills unset settings from a parent's.
 func (s surefire) under(parent surefire) surefire {
 	s.Includes, s.Excludes = patternsOf(s.Includes...).or(parent.Includes...).list, patternsOf(s.Excludes...).or(parent.Excludes...).list
 	s.Listed, s.Skip, s.SkipTests = cmp.Or(s.Listed, parent.Listed), cmp.Or(s.Skip, parent.Skip), cmp.Or(s.SkipTests, parent.SkipTests)
@@ -113,9 +113,9 @@ func (s surefire) collects(class string) error {
 	includes := patterns{s.Includes, s.Listed != ""}.or("**/Test*", "**/*Test", "**/*Tests", "**/*TestCase")
 	switch {
 	case strings.TrimSpace(s.Skip) == "true" || strings.TrimSpace(s.SkipTests) == "true":
-		return errors.New("its pom.xml has Surefire skip all tests")
+		return errors.New("its pom.xml tells Surefire to skip all tests")
 	case includes.match(matchSurefire, class) == no:
-		return errors.New("it is not in a test class: Surefire's includes take only " + strings.Join(includes.list, ", "))
+		return errors.New("it is not in a test class: Surefire's includes match only " + strings.Join(includes.list, ", "))
 	case patternsOf(s.Excludes...).match(matchSurefire, class) == yes:
 		return errors.New("its class is among Surefire's excludes")
 	}

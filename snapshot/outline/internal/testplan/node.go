@@ -31,12 +31,12 @@ func NewNode(files parsed.Files, typescript func() unsafe.Pointer) *Node {
 	return &Node{p, nodeRunners()}
 }
 
-// A setup is how a project runs one file.
+// A setup is the way that a project runs one test file.
 type setup struct {
 	nodeRunner
 	root string
 	call call
-	// options are those of the call that a test needs, and operands are all of its others.
+	// options are the call's options that a test needs, and operands its positional arguments.
 	options, operands []string
 }
 
@@ -45,7 +45,7 @@ func (s setup) start() claim.TestPlan {
 }
 
 func (s setup) operand(file string) string {
-	if s.name == "bun" { // it takes anything else for a part of a path
+	if s.name == "bun" { // without "./", Bun matches it as a substring of paths
 		return "./" + folders.Below(s.root, file)
 	}
 	return operand(folders.Below(s.root, file))
@@ -54,7 +54,7 @@ func (s setup) operand(file string) string {
 // TestPlan returns the command that runs one test and no other, or says why there is none.
 func (n *Node) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(n.project.files, in, decl)
-	err := runnable(test, `the runners of JavaScript run only test("title", ...) and it("title", ...), at the top of a file or in a describe`)
+	err := runnable(test, `JavaScript runners run only test("title", ...) and it("title", ...), at the top of a file or in a describe`)
 	if err != nil {
 		return claim.TestPlan{}, err
 	}
@@ -68,7 +68,7 @@ func (n *Node) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	}
 	for other := range others(test) {
 		if s.confuses(test.Decl, other) {
-			return claim.TestPlan{}, fmt.Errorf("no pattern selects it without the test at line %d, whose title is too like its own", other.Start)
+			return claim.TestPlan{}, fmt.Errorf("no pattern selects it without the test at line %d, whose title is too similar", other.Start)
 		}
 	}
 	return plan, n.twinElsewhere(s, test)
@@ -82,7 +82,7 @@ func (n *Node) SuitePlans(paths []string) []claim.TestPlan {
 	}, appendOperands)
 }
 
-// setupOf returns the first way to run a file that the nearest package with a runner has.
+// setupOf returns the first setup that collects a file, in the nearest package that has a runner.
 func (n *Node) setupOf(file string) (setup, error) {
 	imported := n.importedBy(file)
 	for folder := range folders.Above(file) {
@@ -197,7 +197,8 @@ func (s setup) confuses(test, other *outline.Decl) bool {
 	return err != nil || test.Selector == other.Selector || slices.ContainsFunc(names, compiled.MatchString)
 }
 
-// twinElsewhere refuses a test that has a twin in another file which its command loads too.
+// twinElsewhere returns an error if the test's command would also run a test with the same title in
+// another file.
 func (n *Node) twinElsewhere(s setup, test parsed.Site) error {
 	if s.alsoLoads == nil {
 		return nil

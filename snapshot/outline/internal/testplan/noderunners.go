@@ -16,22 +16,24 @@ import (
 // A nodeRunner is one runner of JavaScript.
 type nodeRunner struct {
 	name string
-	// A plan is command, the needed options, last, the files, and filter with a pattern.
+	// A plan's argv is: command, the needed options, last, the files, and filter with a pattern.
 	command, last []string
 	filter        string
 
-	// A script calls it by one of programs, with verb if that program does other things too.
+	// A script invokes the runner as one of programs, followed by verb if that program has other uses.
 	programs []string
 	verb     string
-	// needed lists the options of a script that a test may not run without. One that has a value ends in "=".
+	// needed lists the options to copy from a script, because tests may fail without them. One that takes a
+	// value ends in "=".
 	needed []string
 	// experiments means that each --experimental-* option is needed too.
 	experiments bool
-	// valued lists its other options that have a value, and short the long names of some.
+	// valued lists the other options that take a value, and short maps short options to long ones.
 	valued []string
 	short  map[string]string
 
-	// collects reports whether it takes a file for one of tests, and else why not. Paths are from the setup's root.
+	// collects reports whether the runner treats a file as a test file, and if not, why. Paths are relative to the
+	// setup's root.
 	collects func(p project, s setup, file string) (match, string)
 	// alsoLoads, if set, reports whether the command for one file loads another.
 	alsoLoads func(p project, s setup, file, other string) bool
@@ -123,7 +125,7 @@ func jestCollects(p project, s setup, file string) (match, string) {
 	case negated.match(glob, name) == yes || listOf(field(settings, "testPathIgnorePatterns")).or("/node_modules/").match(search, name) == yes:
 		return no, "Jest's testPathIgnorePatterns or testMatch leaves it out"
 	}
-	return max(globs.match(glob, name), expressions.match(search, name)), "Jest's testMatch or testRegex does not take it"
+	return max(globs.match(glob, name), expressions.match(search, name)), "Jest's testMatch or testRegex does not match it"
 }
 
 func vitestCollects(p project, s setup, file string) (match, string) {
@@ -146,7 +148,7 @@ func vitestCollects(p project, s setup, file string) (match, string) {
 	if max(negated.match(matchTree, file), listOf(field(test, "exclude")).or("**/node_modules/**").match(matchTree, file)) == yes {
 		return no, "Vitest's exclude leaves it out"
 	}
-	return included.match(matchGlob, file), "Vitest's include does not take it"
+	return included.match(matchGlob, file), "Vitest's include does not match it"
 }
 
 func mochaSettings(p project, s setup) any {
@@ -180,7 +182,7 @@ func mochaCollects(p project, s setup, file string) (match, string) {
 			return unknown
 		}
 		return max(matchGlob(spec, name), min(hasExtension, matchGlob(path.Clean(spec)+inFolder, name)))
-	}, file), "Mocha's spec does not take it"
+	}, file), "Mocha's spec does not match it"
 }
 
 func nodeCollects(_ project, s setup, file string) (match, string) {
@@ -190,7 +192,7 @@ func nodeCollects(_ project, s setup, file string) (match, string) {
 			return unknown
 		}
 		return matchTree(operand, name)
-	}, file), "node --test is not given it, and does not look for it"
+	}, file), "it matches neither the arguments nor the default patterns of node --test"
 }
 
 func bunCollects(p project, s setup, file string) (match, string) {
@@ -202,5 +204,5 @@ func bunCollects(p project, s setup, file string) (match, string) {
 	if listOf(test["root"]).or(".").match(matchTree, file) == no || listOf(test["pathIgnorePatterns"]).match(matchTree, file) == yes {
 		return no, "the root or the pathIgnorePatterns of bunfig.toml leaves it out"
 	}
-	return matchGlob("**/*[._]{test,spec}.?(c|m)[jt]s?(x)", file), "Bun takes only *.test.*, *_test.*, *.spec.* and *_spec.*"
+	return matchGlob("**/*[._]{test,spec}.?(c|m)[jt]s?(x)", file), "Bun runs only *.test.*, *_test.*, *.spec.* and *_spec.*"
 }

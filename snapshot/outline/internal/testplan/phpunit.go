@@ -29,7 +29,7 @@ func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error
 		return claim.TestPlan{}, err
 	}
 	if len(test.Titles) > 0 {
-		return claim.TestPlan{}, errors.New("it is a test of Pest, and PHPUnit is the PHP runner that Needle knows")
+		return claim.TestPlan{}, errors.New("it is a Pest test, and Needle supports only PHPUnit for PHP")
 	}
 	if test.Owner+".php" != path.Base(test.Unit.Path) {
 		return claim.TestPlan{}, errors.New("PHPUnit runs only the class that a file is named for")

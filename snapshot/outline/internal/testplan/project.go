@@ -34,7 +34,7 @@ type project struct {
 	typescript func() unsafe.Pointer
 }
 
-// A reading is a file, and the type of what was made of it.
+// A reading is a cache key: a file, and the type that it was parsed into.
 type reading struct {
 	path string
 	as   reflect.Type
@@ -61,8 +61,8 @@ func (p project) text(name string) []byte {
 	return bytes.TrimPrefix(p.files.Text(file), []byte("\uFEFF"))
 }
 
-// parse returns what read makes of a file, or the zero value if it is missing or too large. The snapshot
-// is asked for the file each time, since a closure is recorded from those questions.
+// parse returns read's result for a file, or the zero value if the file is missing or too large. It
+// looks the file up even on a cache hit, because the lookup is what records the file as a dependency.
 func parse[T any](p project, name string, read func(text []byte) T) T {
 	file, exists := p.files.File(name)
 	key := reading{name, reflect.TypeFor[T]()}
@@ -82,13 +82,14 @@ func operand(file string) string {
 	return file
 }
 
-// runnable says why a runner would not run a declaration, given what it looks for.
+// runnable returns an error if a runner would not run a declaration. shape describes what the
+// runner accepts as a test.
 func runnable(test parsed.Site, shape string) error {
 	switch {
 	case !test.Test:
 		return errors.New(shape)
 	case test.Skipped != "":
-		return fmt.Errorf("it is kept from running by the mark %s", test.Skipped)
+		return fmt.Errorf("it is disabled by %s", test.Skipped)
 	}
 	return nil
 }
@@ -104,8 +105,8 @@ func others(test parsed.Site) iter.Seq[*outline.Decl] {
 	}
 }
 
-// gather returns few commands for many files. For each file, of returns the command
-// without the file and the operand that names it, and finish adds operands to such a command.
+// gather groups many files into few commands. of returns a file's base command and its operand, and
+// finish adds operands to a base command.
 func gather(paths []string, of func(file string) (claim.TestPlan, string, error), finish func(claim.TestPlan, []string) []string) (plans []claim.TestPlan) {
 	var starts []claim.TestPlan
 	operands := map[claim.PlanID][]string{}

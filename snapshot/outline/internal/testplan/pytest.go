@@ -77,7 +77,8 @@ func (p *Pytest) start(file string) (claim.TestPlan, string, error) {
 	return plan, operand(folders.Below(root, file)), cmp.Or(settings.collects(folders.Below(root, file)), p.ignoredByConftest(root, file))
 }
 
-// takes says why pytest would not take a declaration for a test. An outline marks tests by the default names.
+// takes returns an error if pytest would not collect a declaration. Decl.Test reflects only pytest's default
+// naming rules.
 func (p *Pytest) takes(test parsed.Site, settings pytestSettings) error {
 	functions, classes := settings.list("python_functions"), settings.list("python_classes")
 	if !functions.set() && !classes.set() || test.Skipped != "" {
@@ -160,7 +161,7 @@ func matchPytest(pattern, name string) match {
 	return matchFnmatch("*/"+pattern, "/"+name)
 }
 
-// matchFnmatch matches as Python's fnmatch does, to which a slash is like any character, a path or a folder above it.
+// matchFnmatch matches a path or any folder above it as Python's fnmatch does, where * also matches a slash.
 func matchFnmatch(pattern, name string) (m match) {
 	flat := strings.NewReplacer("**", "*", "/", "\x00")
 	for ; name != "." && name != "/"; name = path.Dir(name) {
@@ -169,7 +170,7 @@ func matchFnmatch(pattern, name string) (m match) {
 	return m
 }
 
-// ignoredByConftest reads the lists that a conftest.py assigns at its top level, and so whatever the platform.
+// ignoredByConftest applies the collect_ignore lists that a conftest.py assigns unconditionally.
 func (p *Pytest) ignoredByConftest(root, file string) error {
 	for folder := range folders.Above(file) {
 		conftest := path.Join(folder, "conftest.py")

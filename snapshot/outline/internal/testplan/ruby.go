@@ -50,7 +50,8 @@ func (r *Ruby) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	return plan, nil
 }
 
-// rubyPattern matches the whole name by which a runner knows a test. No line is in it, so that an edit above the test leaves it true.
+// rubyPattern matches the full name by which a runner knows a test. It has no line number, so it survives edits above
+// the test.
 func rubyPattern(test parsed.Site, runner string) (string, error) {
 	const inModules = `\A(\w+::)*`
 	quote := func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), "#", `\#`) }
@@ -64,7 +65,7 @@ func rubyPattern(test parsed.Site, runner string) (string, error) {
 	verb := test.Node().Kid(0).Kid(0).Text()
 	switch whole := strings.Join(test.Titles, " "); {
 	case strings.Contains(whole, "#{") || strings.HasPrefix(title, "{ ") || strings.HasPrefix(title, "do "):
-		return "", errors.New("its description is made when it runs")
+		return "", errors.New("its description is computed at run time")
 	case runner == "rspec":
 		return inModules + strings.ReplaceAll(quote(whole), " ", " ?") + `\z`, nil // no space follows a class, before a method
 	case verb == "test":
@@ -77,7 +78,7 @@ func rubyPattern(test parsed.Site, runner string) (string, error) {
 func (r *Ruby) SuitePlans(paths []string) []claim.TestPlan {
 	return gather(paths, func(file string) (claim.TestPlan, string, error) {
 		plan, name, err := r.start(file)
-		if unit := r.project.files.Unit(file); err == nil && (unit == nil || !slices.ContainsFunc(unit.Outline.Decls, func(d outline.Decl) bool { return d.Test })) {
+		if unit := r.project.files.Unit(file); err == nil && (unit == nil || unit.Outline == nil || !slices.ContainsFunc(unit.Outline.Decls, func(d outline.Decl) bool { return d.Test })) {
 			err = errors.New("it has no test")
 		}
 		if plan.Runner == "minitest" {

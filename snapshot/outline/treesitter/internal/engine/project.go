@@ -80,7 +80,7 @@ func runs(test parsed.Site, shape string) error {
 	case !test.Test:
 		return errors.New(shape)
 	case test.Skipped != "":
-		return fmt.Errorf("it is kept from running by the mark %s", test.Skipped)
+		return fmt.Errorf("it is disabled by %s", test.Skipped)
 	}
 	return nil
 }

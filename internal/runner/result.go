@@ -18,7 +18,8 @@ import (
 const MaxReport = 32 << 20
 
 const (
-	// maxLine bounds each line that is kept of a runner's words, and maxLines those of one failure.
+	// maxLine bounds each line that is kept of a runner's output, and maxLines the lines of one
+	// failure.
 	maxLine  = 240
 	maxLines = 8
 )
@@ -35,31 +36,34 @@ type Run struct {
 
 // A Judgement is what a run shows.
 type Judgement struct {
-	// Verdicts has one for each plan.
-	Verdicts []Verdict
+	// Results has one for each plan.
+	Results []TestResult
 	// Output is the runner's standard output as a person would see it.
 	Output []byte
 	// Libraries are the files that the runner says it loaded, by their paths in the sandbox.
 	Libraries []string
 }
 
-// A Verdict is what a run shows of one plan. If that neither passed nor failed, it is inconclusive.
-type Verdict struct {
+// A TestResult is what a run shows of one plan. If neither Passed nor Failed is set, it is
+// inconclusive.
+type TestResult struct {
 	Passed, Failed bool
-	// Skipped means that the test itself chose to give no result.
+	// Skipped means that the test skipped itself.
 	Skipped bool
-	// Again means that another test of the run may have kept this one from a result, so it should be run alone.
+	// Again means that another test in the run may have prevented a result, so this one should be retried
+	// alone.
 	Again bool
 	// Reason is one short line, and Failure a few with the assertion.
 	Reason  string
 	Failure []string
-	// Crash has the runner's words if a process died and the report does not say in which test. See [Runner.Control].
+	// Crash has the runner's message if a process died and the report does not say in which test. See
+	// [Runner.Control].
 	Crash string
 	// FailedTests names those that failed, for a plan of whole files.
 	FailedTests []string
 }
 
-// An outcome is how one case ended. A plan has that of its gravest case.
+// An outcome is how one case ended. A plan's outcome is the highest of its cases'.
 type outcome int
 
 const (
@@ -87,7 +91,7 @@ func (c testCase) String() string {
 	return strings.TrimSpace(strings.TrimSuffix(c.group, displayed) + " " + strings.Join(c.titles, " > "))
 }
 
-// A report is all that a runner told.
+// A report is the parsed output of a runner.
 type report struct {
 	cases     []testCase
 	libraries []string
@@ -99,84 +103,84 @@ type report struct {
 
 // Judge says what a run shows of each of its plans.
 func (r Runner) Judge(run Run) Judgement {
-	told := r.read(run)
-	if told.text != nil {
-		run.Stdout = told.text
+	parsed := r.read(run)
+	if parsed.text != nil {
+		run.Stdout = parsed.text
 	}
 	// Paths are shortened before a line is cut.
 	run.Stdout, run.Stderr = []byte(run.Relative(string(run.Stdout))), []byte(run.Relative(string(run.Stderr)))
-	for i := range told.cases {
-		told.cases[i].detail = run.Relative(told.cases[i].detail)
+	for i := range parsed.cases {
+		parsed.cases[i].detail = run.Relative(parsed.cases[i].detail)
 	}
-	j := Judgement{Output: run.Stdout, Libraries: told.libraries}
+	j := Judgement{Output: run.Stdout, Libraries: parsed.libraries}
 	for _, argv := range run.Plans {
-		cases := told.cases
+		cases := parsed.cases
 		_, selector := r.split(argv)
 		if selector != "" {
 			selects := r.selects(run, selector)
 			cases = slices.DeleteFunc(slices.Clone(cases), func(c testCase) bool { return !selects(c) })
 		}
-		v := told.verdict(run, cases)
+		v := parsed.result(run, cases)
 		if selector == "" {
 			v = v.ofSuite(cases)
 		}
-		j.Verdicts = append(j.Verdicts, v)
+		j.Results = append(j.Results, v)
 	}
 	return j
 }
 
-// verdict is the one place that decides that a test passed.
-func (r report) verdict(run Run, cases []testCase) Verdict {
-	var gravest testCase
+// result is the one place that decides that a test passed.
+func (r report) result(run Run, cases []testCase) TestResult {
+	var worst testCase
 	for _, c := range cases {
-		if c.outcome > gravest.outcome {
-			gravest = c
+		if c.outcome > worst.outcome {
+			worst = c
 		}
 	}
 	shared := len(run.Plans) > 1
 	complaint := cmp.Or(Complaint(run.Stdout, run.Stderr), fmt.Sprintf("exit status %d", run.Status))
 	othersFailed := shared && slices.ContainsFunc(r.cases, func(c testCase) bool { return c.outcome > passed })
-	switch o := gravest.outcome; {
+	switch o := worst.outcome; {
 	case o == failed:
-		return Verdict{Failed: true, Reason: "the test ran and failed", Failure: assertion(gravest.detail)}
+		return TestResult{Failed: true, Reason: "the test ran and failed", Failure: assertion(worst.detail)}
 	case o == broken:
-		return Verdict{Reason: oneLine(gravest.detail)}
+		return TestResult{Reason: oneLine(worst.detail)}
 	case o == passed && (run.Status == 0 || othersFailed):
-		return Verdict{Passed: true, Reason: "the test ran and passed"}
+		return TestResult{Passed: true, Reason: "the test ran and passed"}
 	case o == skipped:
-		return Verdict{Skipped: true, Reason: oneLine(cmp.Or(gravest.detail, "the test was skipped"))}
+		return TestResult{Skipped: true, Reason: oneLine(cmp.Or(worst.detail, "the test was skipped"))}
 	case shared && !r.unbuilt:
-		return Verdict{Again: true}
+		return TestResult{Again: true}
 	case o == unfinished && run.Status != 0:
-		return crashed(cmp.Or(gravest.detail, crash(run), complaint))
+		return crashed(cmp.Or(worst.detail, crash(run), complaint))
 	case o == unfinished:
-		return Verdict{Reason: "the test's process ended before it reported a result"}
+		return TestResult{Reason: "the test's process ended before it reported a result"}
 	case o == passed:
-		return Verdict{Reason: fmt.Sprintf("the test passed, but the runner then failed with status %d: %s", run.Status, complaint)}
+		return TestResult{Reason: fmt.Sprintf("the test passed, but the runner then failed with status %d: %s", run.Status, complaint)}
 	case run.Status == 0:
-		return Verdict{Reason: "the runner did not run this test"}
+		return TestResult{Reason: "the runner did not run this test"}
 	case crash(run) != "":
-		return Verdict{Crash: crash(run), Reason: "the runner crashed before it reported a result: " + oneLine(crash(run))}
+		return TestResult{Crash: crash(run), Reason: "the runner crashed before it reported a result: " + oneLine(crash(run))}
 	default:
-		return Verdict{Reason: "the test did not run: " + complaint}
+		return TestResult{Reason: "the test did not run: " + complaint}
 	}
 }
 
-func crashed(detail string) Verdict {
-	return Verdict{Failed: true, Reason: "the test's process crashed while it ran", Failure: assertion(detail)}
+func crashed(detail string) TestResult {
+	return TestResult{Failed: true, Reason: "the test's process crashed while it ran", Failure: assertion(detail)}
 }
 
-// Given returns the verdict on an unexplained crash, given the verdict on [Runner.Control].
+// Given returns the result of an unexplained crash, given the result of [Runner.Control].
 // If the file loads without a crash, the test caused it.
-func (v Verdict) Given(control Verdict) Verdict {
+func (v TestResult) Given(control TestResult) TestResult {
 	if control.Crash != "" {
 		return v
 	}
 	return crashed(v.Crash)
 }
 
-// ofSuite words a verdict for many tests.
-func (v Verdict) ofSuite(cases []testCase) Verdict {
+// ofSuite rewords a result for a plan of many tests.
+func (v TestResult) ofSuite(cases []testCase) TestResult {
 	count := map[outcome]int{}
 	for _, c := range cases {
 		if count[c.outcome]++; c.outcome > passed {
@@ -194,7 +198,7 @@ func (v Verdict) ofSuite(cases []testCase) Verdict {
 	return v
 }
 
-// crash returns the words by which a runner tells that a process died, if it does.
+// crash returns the line in which a runner reports that a process died, or "".
 func crash(run Run) string {
 	died := regexp.MustCompile(`(?m)^.*(Fatal Python error|has overflowed its stack|\(signal: \d+|forked VM terminated|finished with non-zero exit value|` +
 		`process\.exit called|Worker exited unexpectedly|Error: Channel closed|signal: 'SIG\w+'|worker process \(pid=\d+\) was terminated|FATAL ERROR: ).*`)
@@ -229,7 +233,7 @@ func plain(output []byte) []byte {
 
 func oneLine(text string) string { return display.Text(display.Clip(strings.TrimSpace(text), maxLine)) }
 
-// Complaint returns the line of some outputs that is likeliest to name the cause of a failure.
+// Complaint returns the line of output that most likely gives the cause of a failure.
 func Complaint(stdout, stderr []byte) string {
 	outputs := [][]byte{plain(stderr), plain(stdout)}
 	for _, shape := range []string{

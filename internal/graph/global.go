@@ -389,7 +389,10 @@ func (g *Graph) rejectsCall(n Node, m *resolution) bool {
 		return true
 	}
 	return slices.ContainsFunc(call.From(1), func(argument Node) bool {
-		return argument.Op() != outline.Pair && !needsContext(argument) &&
+		if argument.Op() == outline.Pair {
+			return !parameterFor(argument, m.targets[0], true).Exists()
+		}
+		return !needsContext(argument) &&
 			g.assignable(g.typeOf(argument), g.expectedType(parameterFor(argument, m.targets[0], true), argument)) == No
 	})
 }

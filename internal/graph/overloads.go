@@ -32,6 +32,9 @@ func takes(function, call Node, bound bool) bool {
 			least++
 		}
 	}
+	if function.Has(outline.Optional) && hasExtensions(function) { // its defaults are in the declaration that it implements
+		least = 0
+	}
 	// One argument may stand for several: a spread, or a call with several results.
 	several := slices.ContainsFunc(args, func(a Node) bool { return a.Op() == outline.Spread }) ||
 		len(args) == 1 && args[0].Op() == outline.Call && call.Unit.PackageTypes

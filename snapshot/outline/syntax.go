@@ -172,7 +172,8 @@ const (
 	// Variadic marks a parameter that takes all further arguments. Its type is that of the collection.
 	Variadic
 	// Optional marks a parameter that needs no argument, though it has no default. With
-	// [Traits.Includes] it also marks a prototype, which only announces a definition.
+	// [Traits.Includes] it also marks a prototype, which only announces a definition. On Kotlin's
+	// actual function, it says that any parameter may have a default elsewhere.
 	Optional
 	// Field marks a constructor's parameter that also declares a field.
 	Field

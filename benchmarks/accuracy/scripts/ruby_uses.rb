@@ -65,6 +65,7 @@ class UsesOracle
     case node.type
     when :CLASS, :MODULE, :SCLASS
       (node.type == :SCLASS ? [first] : [first.children[0], *children[1...-1]]).each { |child| visit(child, path, body) }
+      @bodies[[path, node.first_lineno]] = nil
       return visit(children.last, path, node.first_lineno)
     when :DEFN then declare(first, path, node.first_lineno, body)
     when :DEFS then declare(second, path, node.first_lineno, [body, :self])
@@ -114,6 +115,8 @@ class UsesOracle
 
   def opened(trace)
     path = @paths[File.expand_path(trace.path)] or return
+    return unless @bodies.key?([path, trace.lineno]) # eval makes it
+
     @bodies[[path, trace.lineno]] = trace.binding
     name = key_of(trace.self)
     emit("declaration", name, path, trace.lineno, name.split("::").last, "type") if name
@@ -151,7 +154,7 @@ class UsesOracle
   def look_up(constant)
     *owner, name = constant.names
     scope = constant.body ? @bodies.fetch([constant.path, constant.body]) : TOPLEVEL_BINDING
-    raise NameError unless constant.names.all?
+    raise NameError unless scope && constant.names.all?
 
     value = scope.eval(constant.names.join("::"))
     nesting = scope.eval("::Module.nesting")
@@ -167,7 +170,7 @@ class UsesOracle
     emit("unresolved", name, constant.path, constant.line)
   end
 
-  def opened?(type) = (@opened ||= @bodies.values.map(&:receiver).to_set.compare_by_identity).include?(type)
+  def opened?(type) = (@opened ||= @bodies.values.compact.map(&:receiver).to_set.compare_by_identity).include?(type)
 end
 
 oracle = UsesOracle.new($stdin.read.split("\n"), $stdout.dup)
@@ -183,7 +186,7 @@ end
 oracle.watch
 
 require "rspec/autorun" if File.exist?(".rspec") || File.exist?("spec/spec_helper.rb")
-Dir["{test,spec}/**/{test_*,spec_*,*_test,*_spec}.rb"].each do |test|
+Dir["{test,spec}/**/{test[_-]*,spec_*,*_test,*_spec}.rb"].each do |test|
   require File.expand_path(test)
 rescue StandardError, ScriptError => e
   $stderr.puts "left out #{test}: #{e.message.lines.first}"

@@ -240,12 +240,17 @@ func (s kotlinShaper) bareClass(n *node) *node {
 	for call.isKind("annotated_expression") {
 		modifiers.children, call = append(modifiers.children, call.find("annotation")...), call.first("$")
 	}
-	if !call.isKind("infix_expression") || call.first("1").text != "class" || !call.first("2").isKind("identifier") {
+	kind := map[string]string{"class": "class_declaration", "object": "object_declaration"}[call.first("1").String()]
+	name := call.first("2")
+	if name.isKind("call_expression") && name.first("1").String() == "()" {
+		name = name.first("0")
+	}
+	if !call.isKind("infix_expression") || kind == "" || !name.isKind("identifier") {
 		return nil
 	}
 	modifiers.children = append(modifiers.children, s.made("member_modifier", call.children[0], call.children[0]))
 	modifiers.text = n.text[:call.children[0].end()-n.start]
-	return s.made("class_declaration", n, modifiers, s.made("member_modifier", call.children[1]), call.children[2])
+	return s.made(kind, n, modifiers, s.made("member_modifier", call.children[1]), name)
 }
 
 // genericCall returns the call that the grammar has read as two comparisons, as in f<T>(a) and f<T> { a }, or nil.

@@ -72,11 +72,12 @@ func (t *table) addLowering(head, body string) {
 
 func parseGuard(text string) (g guard) {
 	text, g.negated = strings.CutPrefix(text, "!")
+	text, g.word, _ = strings.Cut(text, "'") // the word may have an equals sign
 	text, pattern, matches := strings.Cut(text, "=")
 	if matches {
 		g.pattern = regexp.MustCompile("^(" + pattern + ")$")
 	}
-	if g.selector, g.word, _ = strings.Cut(text, "'"); g.selector == "" {
+	if g.selector = text; g.selector == "" {
 		g.selector = "."
 	}
 	return g

@@ -47,7 +47,8 @@ func (g *Gate) Respell(ctx context.Context, snap *snapshot.Snapshot, s claim.Sub
 	if err != nil || at.Path == "" {
 		return s, err
 	}
-	if s.Name = at.Path; at.Line == 0 {
+	if at.Line == 0 {
+		s.Name = at.Path
 		return s, nil
 	}
 	pins, err := g.Checker.Pin(ctx, snap, claim.Proposal{World: world, Locations: []claim.Citation{{Path: at.Path, Line: at.Line}}})
@@ -55,8 +56,9 @@ func (g *Gate) Respell(ctx context.Context, snap *snapshot.Snapshot, s claim.Sub
 		return claim.Subject{Kind: claim.Symbol, Name: pins[0].Ref.Symbol, Within: at.Path}, nil
 	}
 	if checker.IsRefusal(err) {
-		err = nil // no declaration is there, so the file is meant
+		return s, nil // it stays as typed, so that a line past the end of the file is reported
 	}
+	s.Name = at.Path // no declaration is there, so the file is meant
 	return s, err
 }
 

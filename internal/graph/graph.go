@@ -51,6 +51,7 @@ type Graph struct {
 	writers     map[Node][]Edge
 	inherits    map[[2]Node]bool
 	includes    map[*parsed.Unit]view
+	kept        map[macroParam]bool
 	importing   []lookup
 
 	depth, steps int
@@ -63,7 +64,7 @@ func New(source *facts.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, resolutions: map[Node]*resolution{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
 		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, writers: map[Node][]Edge{},
-		inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}}
+		inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}, kept: map[macroParam]bool{}}
 }
 
 // enter reports whether the work may go a level deeper. If so, leave must follow.

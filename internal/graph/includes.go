@@ -261,10 +261,27 @@ func (g *Graph) survivesMacros(n Node, depth int) bool {
 			if macro.Op() != outline.Func || depth > maxNesting || param.Has(outline.Unsure) && (argument == n || argument.Kid(0) == n) {
 				return false
 			}
-			if !param.Exists() || !slices.ContainsFunc(g.Mentions(param), func(use Node) bool { return use != param && g.survivesMacros(use, depth+1) }) {
+			if !param.Exists() || !g.keepsArgument(param, depth) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// A macroParam is a macro's parameter, at some depth of nested expansions.
+type macroParam struct {
+	param Node
+	depth int
+}
+
+// keepsArgument reports whether some use of a macro's parameter survives expansion.
+// It is memoised, since macros that repeat an argument have exponentially many expansions.
+func (g *Graph) keepsArgument(param Node, depth int) bool {
+	keeps, known := g.kept[macroParam{param, depth}]
+	if !known {
+		keeps = slices.ContainsFunc(g.Mentions(param), func(use Node) bool { return use != param && g.survivesMacros(use, depth+1) })
+		g.kept[macroParam{param, depth}] = keeps
+	}
+	return keeps
 }

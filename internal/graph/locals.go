@@ -77,14 +77,31 @@ func dominates(statement, later Node) bool {
 // bypasses reports whether a later node is unreachable from a statement, except by another iteration
 // of a loop.
 func bypasses(statement, later Node) bool {
+	returns := false
 	for n := statement; n.Exists() && !n.Contains(later); n = n.Parent() {
 		parent := n.Parent()
-		if n.Op() == outline.Block && slices.ContainsFunc(n.From(0), func(s Node) bool { return s.Op() == outline.Return }) ||
-			parent.Op() == outline.If && !n.IsFirst() && parent.Contains(later) {
+		if parent.Op() == outline.If && !n.IsFirst() && parent.Contains(later) {
 			return true
 		}
+		if n.Op() == outline.Block && !n.Has(outline.Flat) && parent.Op() == outline.Block {
+			return false // this is how the body of a try is written, and an exception may skip its return
+		}
+		returns = returns || alwaysReturns(n, statement)
 	}
-	return false
+	return returns
+}
+
+// alwaysReturns reports whether a block has a return that no break or continue after a statement can skip.
+func alwaysReturns(block, statement Node) bool {
+	if block.Op() != outline.Block || !slices.ContainsFunc(block.From(0), func(s Node) bool { return s.Op() == outline.Return }) {
+		return false
+	}
+	for n := range block.Walk() {
+		if n.Op() == outline.Jump && n.Text() != "throw" && statement.Before(n) {
+			return false
+		}
+	}
+	return true
 }
 
 // repeats reports whether a loop leads from a write back to a use, without passing another write.

@@ -72,7 +72,11 @@ func (g *Graph) narrowedMember(use Node, t *typ) *typ {
 func (g *Graph) narrowedBy(guards []guard, use Node, t *typ, writes []Node) *typ {
 	for _, guard := range guards {
 		inTest := func(w Node) bool { return guard.condition.Contains(w) && guard.condition.Op() != outline.Case }
-		if !slices.ContainsFunc(writes, func(w Node) bool { return guard.condition.Before(w) && w.Before(use) && !inTest(w) }) {
+		// A write undoes the guard if it can run between the guard and the use, which in a loop a later one can.
+		undoes := func(w Node) bool {
+			return !inTest(w) && (guard.condition.Before(w) && w.Before(use) || repeats(w, use, guard.condition))
+		}
+		if !slices.ContainsFunc(writes, undoes) {
 			t = g.narrow(t, use, guard.condition, guard.isTrue)
 		}
 	}

@@ -141,6 +141,10 @@ func likeness(fullName, word string) int {
 	return start + end
 }
 
+func pastTheEnd(path string, text []byte, line int) error {
+	return fmt.Errorf("%s has %d lines, so no line %d", path, countLines(text), line)
+}
+
 func citeText(source *facts.Source, unit *parsed.Unit, symbol string, line int) ([]Place, error) {
 	text := source.Text(unit.File)
 	content := lineAt(text, line)
@@ -149,7 +153,7 @@ func citeText(source *facts.Source, unit *parsed.Unit, symbol string, line int) 
 	}
 	switch {
 	case content == nil:
-		return nil, fmt.Errorf("%s has %d lines, so no line %d", unit.Path, countLines(text), line)
+		return nil, pastTheEnd(unit.Path, text, line)
 	case unit.Parsed() && !slices.ContainsFunc(unit.Outline.Unparsed, inUnparsed):
 		return nil, fmt.Errorf("line %d of %s is in no declaration", line, unit.Path)
 	case len(bytes.TrimSpace(content)) == 0:

@@ -42,6 +42,9 @@ func identifyFile(g *graph.Graph, subject claim.Subject) *Meaning {
 		case meant.Path == subject.Name || !subject.Covers(meant.Path):
 			return nothing("there is no file or package %s%s", subject.Name, inScope(subject))
 		}
+		if file, ok := g.File(meant.Path); ok && meant.Line > 0 && meant.Line > countLines(g.Text(file)) {
+			return nothing("%v", pastTheEnd(meant.Path, g.Text(file), meant.Line))
+		}
 		subject.Name = meant.Path
 		return identifyFile(g, subject)
 	case units[0].Mode == snapshot.Symlink:

@@ -23,6 +23,8 @@ type Tests struct {
 	Proved, Leads []claim.Lead
 	// Commands run whole files or packages in which many of the tests are.
 	Commands []claim.TestPlan
+	// Itself is set if the subject is a symbol that is a test. That test is then among the leads.
+	Itself bool
 }
 
 // The bounds of the search for tests. It goes on past the direct ones only while few are known.
@@ -57,7 +59,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		slices.SortStableFunc(found, func(a, b foundTest) int {
 			return cmp.Or(a.cost-b.cost, (a.site.End-a.site.Start)-(b.site.End-b.site.Start), evidence.CompareRefs(a.site.Ref(), b.site.Ref()))
 		})
-		tests, files := &Tests{}, map[*parsed.Unit]int{}
+		tests, files := &Tests{Itself: len(prover.Chosen) > 0 && prover.isItself(prover.Chosen[0].Site)}, map[*parsed.Unit]int{}
 		for _, test := range found {
 			if files[test.site.Unit]++; test.proved {
 				tests.Proved = append(tests.Proved, test.lead)
@@ -89,12 +91,17 @@ func (j TestProver) search(m *Meaning) []foundTest {
 		for _, member := range j.Members(h.Node()) {
 			edges = append(edges, j.Uses(member)...)
 		}
-	} else if h.Decl != nil && j.Subject.Kind == claim.Test {
+	} else if h.Decl != nil && j.Subject.Kind == claim.Test || j.isItself(h.Site) {
 		edges = append(edges, graph.Edge{From: h.Site, Line: h.Start})
 	} else if h.Decl != nil && h.Kind == outline.Function && !IsSetting(j.Subject.Kind) {
 		edges = append(edges, j.Implied(h.Site)...)
 	}
 	return j.follow(edges)
+}
+
+// isItself reports whether the subject was asked for as a symbol, and is this test.
+func (j TestProver) isItself(test parsed.Site) bool {
+	return j.Subject.Kind == claim.Symbol && test.Decl != nil && test.Test && test == j.Chosen[0].Site
 }
 
 // follow goes back from some uses of the subject to tests.
@@ -116,7 +123,9 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 			seen[test] = true
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
-			if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let) {
+			if j.isItself(test) {
+				why = "is the test that was asked about"
+			} else if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let) {
 				searched := j.Searched()
 				at, _, err := j.Exercises(test, code)
 				traced += j.Searched() - searched

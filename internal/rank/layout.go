@@ -261,6 +261,8 @@ func (l *layout) add(b block) {
 type header struct {
 	name, owner         span
 	function, container bool
+	// keyword is set if a word such as def or class introduces the name.
+	keyword bool
 }
 
 // header takes the name to be the word after a keyword, or else the last before a bracket or a sign.
@@ -269,7 +271,7 @@ func (l *layout) header(at int) (h header) {
 		return h
 	}
 	i, end := l.lines[at].start, min(l.lines[at].end, l.lines[at].start+maxHeader)
-	keyword, generics := false, 0
+	generics := 0
 	for i < end {
 		b := l.text[i]
 		if !isNameByte(b) {
@@ -297,17 +299,17 @@ func (l *layout) header(at int) (h header) {
 		if i = word.end; generics > 0 {
 			continue
 		}
-		if keyword {
+		if h.keyword {
 			h.name = word
 			return h
 		}
 		switch string(l.at(word)) {
 		case "func", "def", "fn", "function", "fun", "sub":
-			keyword, h.function, h.name = true, true, span{}
+			h.keyword, h.function, h.name = true, true, span{}
 		case "class", "interface", "trait", "namespace", "module", "mod", "object", "enum", "record", "extension":
-			keyword, h.container, h.name = true, true, word
+			h.keyword, h.container, h.name = true, true, word
 		case "type":
-			keyword, h.name = true, word
+			h.keyword, h.name = true, word
 		case "impl":
 			h.container = true
 		default:

@@ -296,10 +296,10 @@ func (s *spelling) classify(l *layout, b block, at int, match span) occurrence {
 		o.form = mentioned
 	case line.kind == importLine:
 		o.form = imported
-	case line.name == name && (b.head == at && !b.short || !begins(after, "(")):
+	case line.name == name && (b.head == at && !b.short || !begins(after, "(")) && !l.opensSuite(at):
 		o.form = declared
-	case b.function && begins(after, "(") && len(before) > 0 && !bytes.ContainsAny(before, ".=") && !l.branches(at) &&
-		l.header(at).name == name && l.extent(at, b.end) > at+1 && !begins(before, "return"):
+	case b.function && begins(after, "(") && len(before) > 0 && !bytes.ContainsAny(before, ".=") && l.opensFunction(at) &&
+		l.header(at).name == name && l.extent(at, b.end) > at+1:
 		o.form = declared // a function inside another
 	case len(before) > 0 && len(after) > 0 && strings.IndexByte("\"'`", before[len(before)-1]) >= 0 && strings.IndexByte("\"'`,= ", after[0]) >= 0:
 		if o.form = quoted; s.setting && o.qualified {
@@ -311,9 +311,22 @@ func (s *spelling) classify(l *layout, b block, at int, match span) occurrence {
 	return o
 }
 
+// opensSuite reports whether a line is a statement such as Python's "with f(x):", which declares nothing.
+func (l *layout) opensSuite(at int) bool {
+	text := l.at(l.lines[at].span)
+	return begins(text[len(firstWord(text)):], " ") && bytes.HasSuffix(text, []byte(":")) && !bytes.HasSuffix(text, []byte(" :")) && !l.header(at).keyword
+}
+
+// opensFunction reports whether a line inside a function starts another: it has a keyword, or whole parameters and then a brace.
+func (l *layout) opensFunction(at int) bool {
+	text := l.at(l.lines[at].span)
+	return l.header(at).keyword ||
+		!l.branches(at) && bytes.HasSuffix(text, []byte("{")) && bytes.Count(text, []byte("(")) == bytes.Count(text, []byte(")")) && !begins(text, "return")
+}
+
 func (o occurrence) why() string {
 	why := [...]string{declared: "seems to define", quoted: "has the string", assigned: "sets", used: "uses", imported: "imports",
-		mentioned: "a comment has", partOfName: "has", inPath: "the path has"}[o.form] + " " + display.Clip(o.spelling, 60)
+		mentioned: "a comment mentions", partOfName: "has", inPath: "the path contains"}[o.form] + " " + display.Clip(o.spelling, 60)
 	if o.lines > 1 {
 		why += fmt.Sprintf(", on %d lines", o.lines)
 	}

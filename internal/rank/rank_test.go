@@ -276,7 +276,35 @@ func TestANameIsListedByDeclarationWithItsDefinitionFirst(t *testing.T) {
 	}
 }
 
-func TestSlipsOfTheHandGiveNearNames(t *testing.T) {
+func TestAStatementThatOpensABlockDefinesNothing(t *testing.T) {
+	source := open(t, testrepo.New(t, `
+-- a.py --
+with locked(path):
+    first()
+    second()
+
+def inner_with():
+    with locked(path) as f:
+        first()
+
+async def long_call():
+    await locked(
+        path)
+
+def outer():
+    def locked(path):
+        first()
+`))
+	leads, _, _, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: "locked"}, false, 10)
+	require.NoError(t, err)
+	whys := map[int]string{}
+	for _, lead := range leads {
+		whys[lead.Line] = lead.Why
+	}
+	assert.Equal(t, map[int]string{1: "uses locked", 6: "uses locked", 10: "uses locked", 14: "seems to define locked"}, whys)
+}
+
+func TestTyposGiveNearNames(t *testing.T) {
 	source := open(t, testrepo.New(t, shop))
 	for name, want := range map[string][]string{"applyCuopon": {"applyCoupon"}, "rond_prise": {"round_price"}, "Totl": {"Total", "total"}, "shipOrder": nil} {
 		leads, _, near, err := rank.Name(t.Context(), source(), claim.Subject{Kind: claim.Symbol, Name: name}, false, 10)

@@ -307,7 +307,7 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 		here := graph.No
 		switch op := n.Op(); {
 		case op == outline.String && d.isGivenIn(n.Text()), op == outline.Pair && d.kind != option && d.isID(keyOf(n)) && !isVariable(g.Target(n)):
-			if here = isInput(g, n, 0); d.kind == option {
+			if here = isInput(g, n, map[node]graph.Certainty{}, 0); d.kind == option {
 				here = min(here, d.ownsTest(g, n))
 			}
 			if isMessage(n) {
@@ -321,7 +321,7 @@ func (d Definition) SetBy(g *graph.Graph, code graph.Node) (line int, c graph.Ce
 			here = producedBy(g, n.Parent(), "result", d.library, 0)
 		case op != outline.Bind && graph.Writes(n), op == outline.Index && n.IsTarget():
 			// A value that is only compared with what the program made sets nothing.
-			if here = d.Value(g, n); here != graph.No && op == outline.Pair && isInput(g, n.Parent(), 0) == graph.No {
+			if here = d.Value(g, n); here != graph.No && op == outline.Pair && isInput(g, n.Parent(), map[node]graph.Certainty{}, 0) == graph.No {
 				here = graph.Possible
 			}
 		}
@@ -375,11 +375,18 @@ func (d Definition) isGivenIn(text string) bool {
 }
 
 // isInput says whether a value is passed to the program as input. It is No if the value is only compared or reported.
-func isInput(g *graph.Graph, n node, hops int) graph.Certainty {
+// seen has the answer for each variable already followed, so that each is followed once.
+func isInput(g *graph.Graph, n node, seen map[node]graph.Certainty, hops int) graph.Certainty {
 	whole := n.Parent()
-	through := func(variable node) (c graph.Certainty) {
+	through := func(variable node) graph.Certainty {
+		c, known := seen[variable]
+		if known {
+			return c
+		}
+		seen[variable] = graph.No // a cycle, as in args = args + more, adds no use
+		defer func() { seen[variable] = c }()
 		for _, read := range reads(g, variable, func(u *parsed.Unit) bool { return u == n.Unit || u == variable.Unit }) {
-			if c = max(c, isInput(g, read, hops+1)); c == graph.Certain {
+			if c = max(c, isInput(g, read, seen, hops+1)); c == graph.Certain {
 				break
 			}
 		}
@@ -425,14 +432,14 @@ func isInput(g *graph.Graph, n node, hops int) graph.Certainty {
 		}
 		whole = firstOf(call, whole)
 	case outline.Call:
-		return isInputOfCall(g, n, hops, through)
+		return isInputOfCall(g, n, seen, hops, through)
 	case outline.List, outline.Tuple, outline.Spread, outline.Unary, outline.Cast, outline.String, outline.Index:
 	case outline.Return, outline.Other:
 		return graph.Possible
 	default:
 		return graph.No
 	}
-	return isInput(g, whole, hops)
+	return isInput(g, whole, seen, hops)
 }
 
 // isProgram is Certain if a name leads to the program's own code, and not to a test's or a library's.
@@ -443,7 +450,7 @@ func isProgram(g *graph.Graph, name node) graph.Certainty {
 	return graph.Possible
 }
 
-func isInputOfCall(g *graph.Graph, argument node, hops int, through func(node) graph.Certainty) graph.Certainty {
+func isInputOfCall(g *graph.Graph, argument node, seen map[node]graph.Certainty, hops int, through func(node) graph.Certainty) graph.Certainty {
 	call := argument.Parent()
 	callee, function := call.Kid(0), g.Callee(call)
 	switch bind := parameterOf(g, argument); {
@@ -458,7 +465,7 @@ func isInputOfCall(g *graph.Graph, argument node, hops int, through func(node) g
 	case is(g, callee, "input"):
 		return graph.Certain
 	case is(g, callee, "text", "wrap"), callee.Op() == outline.Generic:
-		return isInput(g, call, hops)
+		return isInput(g, call, seen, hops)
 	}
 	return graph.Possible
 }

@@ -98,6 +98,8 @@ func (w static) tests(ctx context.Context, task worker.Task, p *claim.Proposal) 
 	switch {
 	case len(accepted) > 0:
 		return "", err
+	case found.Itself:
+		return subject.Name + " is itself a test, and the lead has the command that runs it; to find other tests, ask about the code that it tests", err
 	case len(refused) > 0:
 		return refused[0].Symbol + " uses " + subject.Name + ", but " + refused[0].Why, err
 	default:

@@ -87,8 +87,8 @@ func compare(ctx context.Context, out io.Writer, c clone, t truth, s sampling, v
 	return wrong, nil
 }
 
-// A contestant is what is judged: a Needle, or in tests one that is known to err.
-type contestant interface {
+// An answerer is the system under test: Needle, or in tests a deliberately wrong one.
+type answerer interface {
 	Resolve(ctx context.Context, need claim.Need) (*resolver.Result, error)
 	// affected lists the tests that an edit to a file reaches.
 	affected(ctx context.Context, path string, before []byte) ([]claim.Lead, error)
@@ -116,13 +116,13 @@ func (l library) affected(ctx context.Context, path string, before []byte) ([]cl
 	return affected.Tests, nil
 }
 
-// A judge puts questions about one checkout, and marks the answers.
+// A judge asks questions about one checkout, and scores the answers.
 type judge struct {
-	needle   contestant
+	needle   answerer
 	checkout clone
 	sampling sampling
 	misses   io.Writer
-	// rules only spells subjects as Needle does. It has no say in what is true.
+	// rules only names subjects as Needle does. It does not affect what counts as true.
 	rules   *checker.Checker
 	sources map[string]*source
 }
@@ -132,7 +132,7 @@ type source struct {
 	decls []outline.Decl
 }
 
-func newJudge(n contestant, checkout clone, s sampling, misses io.Writer) *judge {
+func newJudge(n answerer, checkout clone, s sampling, misses io.Writer) *judge {
 	return &judge{n, checkout, s, misses, checker.New(nil, "", all.Languages()...), map[string]*source{}}
 }
 
@@ -163,7 +163,7 @@ func (j *judge) subjects(path, name string, lines ...int) []string {
 	return slices.Compact(subjects)
 }
 
-// ask resolves a need with room for every lead. A need that Needle refuses to read is one that it does not answer.
+// ask resolves a need with room for every lead. A need that Needle rejects as malformed counts as a miss.
 func (j *judge) ask(ctx context.Context, need claim.Need) (*resolver.Result, error) {
 	need.Budget = limits.MaxBudget
 	if _, malformed := need.Normalize(); malformed != nil {
@@ -176,13 +176,13 @@ func (j *judge) ask(ctx context.Context, need claim.Need) (*resolver.Result, err
 	return result, nil
 }
 
-// miss prints one line, with tabs between its verdict, its subject, a place, the source there, and any remark.
-func (j *judge) miss(verdict, subject string, at place, remark string) {
+// miss prints one line, with tabs between its label, its subject, a place, the source there, and any remark.
+func (j *judge) miss(label, subject string, at place, remark string) {
 	text := ""
 	if lines := j.source(at.path).lines; at.line >= 1 && at.line <= len(lines) {
 		text = strings.Join(strings.Fields(lines[at.line-1]), " ")
 	}
-	line := fmt.Sprintf("%s\t%s\t%s\t%.160s\t%s", verdict, subject, at, text, remark)
+	line := fmt.Sprintf("%s\t%s\t%s\t%.160s\t%s", label, subject, at, text, remark)
 	fmt.Fprintln(j.misses, strings.Map(func(r rune) rune {
 		if r != '\t' && unicode.IsControl(r) {
 			return ' '

@@ -142,7 +142,7 @@ func (g *goCoverage) testPackage(ctx context.Context, pkg goPackage, patterns []
 	if _, err := g.clone.run(ctx, nil, "go", "test", "-c", "-vet=off", "-o", binary, "-covermode=atomic", "-coverpkg="+strings.Join(patterns, ","), pkg.ImportPath); err != nil {
 		return err
 	}
-	// What initialisers and TestMain run is no test's doing.
+	// Coverage from initialisers and TestMain belongs to no test.
 	startup, _, err := g.runTest(ctx, binary, pkg.Dir, "")
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func findOptions(ctx context.Context, c clone, argv []string, pattern string, pa
 }
 
 // optionNames returns, without their dashes, the long options that head the entries of a help text.
-// A line of description that happens to begin with an option is indented further than the entries round it.
+// A line of description that happens to begin with an option is indented further than the entries around it.
 func optionNames(help string) []string {
 	const deepest = 8
 	// A heading is options and their values, and ends where the description begins.

@@ -70,7 +70,7 @@ func truthCommand(ctx context.Context, out io.Writer, what string, arguments []s
 		return err
 	}
 	if _, err := c.git(ctx, "diff", "--quiet", "HEAD"); err != nil {
-		return fmt.Errorf("%s has uncommitted changes, and truth is of a commit", c)
+		return fmt.Errorf("%s has uncommitted changes; commit them, since the ground truth is recorded for a commit", c)
 	}
 	switch {
 	case what == "uses" && flags.NArg() == 1:
@@ -168,5 +168,5 @@ func truthOf(ctx context.Context, c clone, file string) (truth, error) {
 			return t, nil
 		}
 	}
-	return truth{}, fmt.Errorf("%s is about no commit that %s has", file, c)
+	return truth{}, fmt.Errorf("%s was recorded for a commit that %s does not have", file, c)
 }

@@ -139,7 +139,7 @@ func (c clone) relative(file string) (string, bool) {
 	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }
 
-// run returns what a program prints when it is run in the clone. Its complaints go to standard error.
+// run runs a program in the clone, and returns its output. Its standard error is passed through.
 func (c clone) run(ctx context.Context, input []string, argv ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = string(c), strings.NewReader(strings.Join(input, "\n")), os.Stderr

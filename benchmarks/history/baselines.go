@@ -5,7 +5,7 @@ import (
 	"github.com/needle/needle/internal/snapshot"
 )
 
-// A citation is a declaration as it stood at one commit. It is read from the outline, and no closure has a say in it.
+// A citation is a declaration at one commit. It is read from the outline, independently of Needle's closures.
 type citation struct {
 	ref    claim.Ref
 	file   snapshot.File

@@ -46,7 +46,7 @@ func (c cost) plus(more cost) cost { return cost{c.time + more.time, max(c.megab
 
 func (c cost) String() string { return fmt.Sprintf("%d ms, %d MB", c.time.Milliseconds(), c.megabytes) }
 
-// A bench runs commands in a clone. After the first fault it runs none.
+// A bench runs commands in a clone. After the first error it runs none.
 type bench struct {
 	dir string
 	err error

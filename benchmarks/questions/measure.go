@@ -90,7 +90,7 @@ func measure(ctx context.Context, out io.Writer, dir string, questions []questio
 		}
 	}
 	if alone.asked == 0 {
-		return fmt.Errorf("%s has the commit of none of the %d questions", dir, len(questions))
+		return fmt.Errorf("%s has none of the commits that the %d questions are about", dir, len(questions))
 	}
 	alone.print(out, "alone")
 	helped.print(out, "with words")

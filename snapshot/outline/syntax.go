@@ -40,7 +40,7 @@ const (
 	// Bind declares the local variable or type parameter Text, from here to the end
 	// of its scope. It stands in the patterns of Let, Assign, Each and Case.
 	Bind
-	// Self is the receiver of the method round it, or with [Static] the receiver's type.
+	// Self is the receiver of the method around it, or with [Static] the receiver's type.
 	Self
 	// Super is the receiver, seen as its type's bases. Called, it is their constructor.
 	Super
@@ -188,7 +188,7 @@ const (
 	Embedded
 	// Alias marks a Class that is another name for what it is defined as, and not a new type.
 	Alias
-	// Variant marks a Class that is one case of the type round it. Its fields may be named by digits.
+	// Variant marks a Class that is one case of the type around it. Its fields may be named by digits.
 	Variant
 	// Scope marks a Class that is a namespace, whose members are named without a receiver.
 	// With [Traits.Global] it also marks a Name whose text is a namespace's whole dotted name.

@@ -1,2 +1,2 @@
-// Package all has every language that Needle reads with tree-sitter. A host that names it links all their grammars.
+// Package all has every language that Needle reads with tree-sitter. Importing it links all their grammars.
 package all

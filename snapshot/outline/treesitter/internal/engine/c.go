@@ -18,13 +18,13 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A preprocessed language is C or, with plus, C++. They share a table.
+// A preprocessed language is C or, if plus is set, C++. The two share a table.
 type preprocessed struct {
 	*language
 	plus bool
 }
 
-// maxPieces bounds the declarations of one file that are parsed again, each alone, to find where its errors are.
+// maxPieces bounds the declarations of one file that are reparsed alone to locate its errors.
 const maxPieces = 1000
 
 func (l preprocessed) Outline(source []byte) *outline.File {
@@ -37,9 +37,9 @@ func (l preprocessed) Outline(source []byte) *outline.File {
 	t.closers = closers(t.code)
 	t.declarations(0, len(t.code), "", 0)
 	root := g.parse(t.text, written, 0)
-	if root != nil && forgive(root) && t.contain(g, root, l.plus) {
+	if root != nil && ignoreSemicolons(root) && t.isolateErrors(g, root, l.plus) {
 		if root = g.parse(t.text, written, 0); root != nil {
-			forgive(root)
+			ignoreSemicolons(root)
 		}
 	}
 	if root == nil {
@@ -49,27 +49,28 @@ func (l preprocessed) Outline(source []byte) *outline.File {
 	return cmp.Or(read(dialect{imports: noImports, reshape: s.reshape, finish: s.finish}, g, t.text, written, root), outline.PlainText(source))
 }
 
-// forgive takes a missing semicolon for no error, as after a macro that stands for a loop. It reports whether any is left.
-func forgive(n *node) bool {
+// ignoreSemicolons clears the errors that are only a missing semicolon, as after a macro that expands to a loop. It reports
+// whether any error is left.
+func ignoreSemicolons(n *node) bool {
 	if n.broken && len(n.children) == 0 {
 		n.broken = n.name != ";"
 	} else if n.broken {
 		had := n.name == "ERROR" || !slices.ContainsFunc(n.children, func(child *node) bool { return child.broken })
 		for _, child := range n.children {
-			had = forgive(child) || had
+			had = ignoreSemicolons(child) || had
 		}
 		n.broken = had
 	}
 	return n.broken
 }
 
-// contain leaves unparsed each body or declaration that has an error of its own, so that it
-// spoils no other. It reports whether there was any.
-func (t *translation) contain(g *grammar, root *node, plus bool) bool {
-	sound := map[int]int{} // by the end of a node, the earliest start
+// isolateErrors blanks out each body or declaration that has a syntax error, so that the error does not
+// spread to its neighbours. It reports whether there was any.
+func (t *translation) isolateErrors(g *grammar, root *node, plus bool) bool {
+	valid := map[int]int{} // by the end of a node, the earliest start
 	for n := range root.below() {
-		if _, seen := sound[n.end()]; !seen && !n.broken && n.named && len(n.children) > 1 {
-			sound[n.end()] = n.start
+		if _, seen := valid[n.end()]; !seen && !n.broken && n.named && len(n.children) > 1 {
+			valid[n.end()] = n.start
 		}
 	}
 	before, tries := len(t.skipped), maxPieces
@@ -82,10 +83,10 @@ func (t *translation) contain(g *grammar, root *node, plus bool) bool {
 			return false
 		}
 		alone := g.parse(text, string(text), 0)
-		return alone != nil && !forgive(alone)
+		return alone != nil && !ignoreSemicolons(alone)
 	}
 	for _, p := range t.pieces {
-		if start, ok := sound[p.end]; ok && start >= p.start && strings.TrimSpace(string(t.text[p.start:start])) == "" || parses(p) {
+		if start, ok := valid[p.end]; ok && start >= p.start && strings.TrimSpace(string(t.text[p.start:start])) == "" || parses(p) {
 			continue
 		}
 		if p.body > 0 && p.body+1 < p.end {
@@ -98,7 +99,8 @@ func (t *translation) contain(g *grammar, root *node, plus bool) bool {
 	return len(t.skipped) > before
 }
 
-// finish gives each declaration what the grammar was not shown: its own extent, its conditions and all its tokens.
+// finish restores what was hidden from the grammar: each declaration's full extent, its conditions, and a digest
+// of all its tokens.
 func (s *shaper) finish(r *reader) {
 	skipped := map[int]bool{}
 	for _, span := range s.skipped {
@@ -110,7 +112,7 @@ func (s *shaper) finish(r *reader) {
 	}
 	for at, marks := range r.marks {
 		for _, m := range marks {
-			d, code, said := &r.file.Decls[m.decl], r.lowered[m.decl], s.notes[at.kind]
+			d, code, noted := &r.file.Decls[m.decl], r.lowered[m.decl], s.notes[at.kind]
 			end := min(at.start+at.length, len(s.source))
 			d.Start, d.End, d.Lead, d.Build = r.line(at.start), r.line(max(at.start, end-1)), 0, s.conditionAt(at.start)
 			start, ok := headings[end]
@@ -120,12 +122,12 @@ func (s *shaper) finish(r *reader) {
 			sum := digest.New("tokens").Text(d.Build, d.Owner)
 			for _, token := range lex(s.source[start:end], 0, true) {
 				if token.isDirective() {
-					token.text = spelt(lex(token.text, 0, false))
+					token.text = joinTokens(lex(token.text, 0, false))
 				}
 				sum = sum.Text(token.text)
 			}
-			d.Digest, d.Selector, d.Test, d.Titles, d.Skipped = sum.Sum(), said.signature, said.test, said.titles, said.skipped
-			if code.Flags |= said.flags; skipped[end] && code.Op == outline.Func {
+			d.Digest, d.Selector, d.Test, d.Titles, d.Skipped = sum.Sum(), noted.signature, noted.test, noted.titles, noted.skipped
+			if code.Flags |= noted.flags; skipped[end] && code.Op == outline.Func {
 				code.Flags |= outline.Broken
 			}
 		}
@@ -218,7 +220,7 @@ func (*shaper) declares(before lexeme, exists bool) bool {
 	return exists && words.In(before.text, primitives)
 }
 
-// span returns a node that only stands where some tokens do.
+// span returns a placeholder node that covers some tokens.
 func (s *shaper) span(tokens []lexeme) *node {
 	return &node{start: tokens[0].start, text: s.source[tokens[0].start:tokens[len(tokens)-1].end()]}
 }
@@ -249,23 +251,24 @@ func (s *shaper) macro(tokens []lexeme) *node {
 	return made
 }
 
-// headedBy makes a declaration of a body whose heading is a macro: a test, or else only code.
+// headedBy declares a body that follows a macro call, as in TEST(a, b) { ... }: as a test, or else
+// as plain code.
 func (s *shaper) headedBy(call []lexeme, at, body *node) *node {
 	verb, body := call[0].text, as("body", body)
 	name := func(i int) *node { return as("name", s.made("identifier", s.span(call[i:i+1]))) }
 	var test *node
-	said := note{test: true}
+	noted := note{test: true}
 	switch {
 	case s.has("titled-tests", verb) && len(call) > 3 && call[2].text[0] == '"':
 		title := s.made("string_literal", s.span(call[2:3]))
-		test, said.titles = s.made("function", at, as("name", title), body), []string{title.value()}
+		test, noted.titles = s.made("function", at, as("name", title), body), []string{title.value()}
 	case s.has("named-tests", verb) && len(call) > 3 && call[2].isWord() && (len(call) == 4 || !s.has("suite-tests", verb)):
 		test = s.made("function", at, name(2), body)
 	case s.has("suite-tests", verb) && len(call) > 5 && call[2].isWord() && call[4].isWord():
 		if test = s.made("function", at, name(4), body); strings.HasPrefix(call[4].text, "DISABLED_") {
-			said.skipped = "DISABLED_"
+			noted.skipped = "DISABLED_"
 		}
-		said.flags, s.notes[test.kind] = outline.Private, said
+		noted.flags, s.notes[test.kind] = outline.Private, noted
 		if !s.plus || !s.has("fixture-tests", verb) {
 			return s.made("suite", at, as("type", name(2)), as("body", s.made("group", at, test)))
 		}
@@ -273,7 +276,7 @@ func (s *shaper) headedBy(call []lexeme, at, body *node) *node {
 	default:
 		return s.made("headed_block", at, append(s.tokenTree(call), body)...)
 	}
-	s.notes[test.kind] = said
+	s.notes[test.kind] = noted
 	return test
 }
 
@@ -309,8 +312,8 @@ func (headers) IsTest(file string) bool {
 		slices.ContainsFunc([]string{"_test", "_tests", "-test", "_unittest", "Test", "Tests", ".test"}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// Import finds a header beside the file, or else the one nearest to it whose path ends as given. The build may
-// name any folder to search, so of two that are as near, neither is chosen.
+// Import finds a header beside the file, or else the nearest one whose path has the given suffix. Include
+// paths are not known, so if two are equally near, neither is chosen.
 func (h headers) Import(from, header string) (string, bool) {
 	name, system := strings.CutPrefix(header, "<")
 	if file, ok := h.existing(path.Join(path.Dir(from), name)); ok && !system {
@@ -334,5 +337,5 @@ func (h headers) Import(from, header string) (string, bool) {
 }
 
 func (headers) TestPlan(string, *outline.Decl) (claim.TestPlan, error) {
-	return claim.TestPlan{}, errors.New("a test in C or C++ is run by a program that its build makes, and Needle does not read builds")
+	return claim.TestPlan{}, errors.New("C and C++ tests are run by a program that the build produces, and Needle does not read build files")
 }

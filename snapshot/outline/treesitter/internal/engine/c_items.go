@@ -10,14 +10,16 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A shaper turns the declarations of C and C++, whose types are written round their names, into nodes that each have a name and a type.
+// A shaper rewrites C and C++ declarations, whose types are written around their names, into nodes with a separate name
+// and type.
 type shaper struct {
 	*reader
 	*translation
 	plus bool
 	// source is the translation's, which is the reader's too.
 	source string
-	// notes has what is known of a declaration beyond its node, by the kind that only that node has.
+	// notes has extra facts about a declaration, keyed by its node's kind pointer, which is unique to
+	// that node.
 	notes map[*kind]note
 }
 
@@ -28,7 +30,7 @@ type note struct {
 	titles             []string
 }
 
-// A cPlace is where a declaration stands.
+// A cPlace is the context of a declaration.
 type cPlace struct {
 	// namespace is dotted, classes has the types inside that, and class is the name of the innermost.
 	namespace, classes, class string
@@ -87,7 +89,7 @@ func (s *shaper) item(n *node, in cPlace) []*node {
 		declared, _ := s.specifier(n, "", true, in)
 		return declared
 	case "alias_declaration":
-		return []*node{s.made("alias", cmp.Or(in.template, n), n.part("name"), playing("type", s.code(n.part("type"), in)), s.typeParameters(in))}
+		return []*node{s.made("alias", cmp.Or(in.template, n), n.part("name"), asOptional("type", s.code(n.part("type"), in)), s.typeParameters(in))}
 	case "template_declaration":
 		if in.template == nil {
 			in.template = n
@@ -140,7 +142,8 @@ func (s *shaper) namespace(n *node, in cPlace) []*node {
 	return inner
 }
 
-// using records what a using declaration or an alias of a namespace brings in. One in a function counts for its namespace.
+// using records a using-declaration or a namespace alias as an import. One inside a function counts for the whole
+// namespace.
 func (s *shaper) using(n *node, in cPlace) {
 	path := strings.ReplaceAll(strings.Join(strings.Fields(n.first("$").text), ""), "::", ".")
 	imported := outline.Import{Name: path[strings.LastIndexByte(path, '.')+1:], Member: path, Within: in.namespace}
@@ -165,12 +168,13 @@ func (s *shaper) typeParameters(in cPlace) *node {
 		if parameter.part("declarator") != nil {
 			name = s.declarator(parameter.part("declarator"), nil, in).name
 		}
-		list.children = append(list.children, s.made("type_parameter", parameter, playing("name", name)))
+		list.children = append(list.children, s.made("type_parameter", parameter, asOptional("name", name)))
 	}
 	return as("type_parameters", list)
 }
 
-// specifier returns what a type's specifier defines, and what stands for the type. One with no name takes the one that is offered.
+// specifier returns the declarations that a type specifier makes, and a node that refers to the type. An anonymous type
+// is given the offered name.
 func (s *shaper) specifier(n *node, offered string, alone bool, in cPlace) (declared []*node, typ *node) {
 	if !n.isKind("struct_specifier", "class_specifier", "union_specifier", "enum_specifier") {
 		return nil, s.typed(s.code(n, in))
@@ -178,9 +182,9 @@ func (s *shaper) specifier(n *node, offered string, alone bool, in cPlace) (decl
 	body, written := n.part("body"), s.code(n.part("name"), in)
 	if body == nil {
 		if written.is(aName) && (alone || !s.plus || offered != "") && (alone || in.class == "") {
-			announced := outline.Import{Name: written.text, Within: qualify(in.namespace, in.classes), Local: true}
-			if !slices.Contains(s.file.Imports[max(0, len(s.file.Imports)-maxConditionals):], announced) {
-				s.file.Imports = append(s.file.Imports, announced)
+			forward := outline.Import{Name: written.text, Within: qualify(in.namespace, in.classes), Local: true}
+			if !slices.Contains(s.file.Imports[max(0, len(s.file.Imports)-maxConditionals):], forward) {
+				s.file.Imports = append(s.file.Imports, forward)
 			}
 		}
 		return nil, s.typed(written)
@@ -196,7 +200,7 @@ func (s *shaper) specifier(n *node, offered string, alone bool, in cPlace) (decl
 	} else if inside = s.enumerators(body, in); !n.says("class") && !n.says("struct") {
 		inside, beside = nil, inside
 	}
-	if name == nil { // its members are those of what it is in
+	if name == nil { // its members belong to the enclosing scope
 		return append(inside, beside...), nil
 	}
 	bases := s.made("group", n)
@@ -210,7 +214,7 @@ func (s *shaper) specifier(n *node, offered string, alone bool, in cPlace) (decl
 	if class.broken = false; body.broken || written.is(aGeneric) {
 		s.notes[class.kind] = note{flags: outline.Unsure}
 	}
-	return append([]*node{s.placed(class, owner, nil)}, beside...), s.leaf("implied_type", name.text, name)
+	return append([]*node{s.outOfLine(class, owner, nil)}, beside...), s.leaf("implied_type", name.text, name)
 }
 
 func (s *shaper) enumerators(body *node, in cPlace) (all []*node) {
@@ -219,12 +223,12 @@ func (s *shaper) enumerators(body *node, in cPlace) (all []*node) {
 		if in.local {
 			kind = "local"
 		}
-		all = append(all, s.made(kind, n, n.part("name"), cmp.Or(playing("value", s.code(n.part("value"), in)), as("value", s.made("tokens", n)))))
+		all = append(all, s.made(kind, n, n.part("name"), cmp.Or(asOptional("value", s.code(n.part("value"), in)), as("value", s.made("tokens", n)))))
 	}
 	return all
 }
 
-// splitName parts a name that has been through code from the scope before it, and drops any type arguments.
+// splitName separates a reshaped name from its scope, and drops any type arguments.
 func splitName(n *node) (owner, name *node) {
 	if n.is(aGeneric) {
 		n = n.part("name")
@@ -242,8 +246,8 @@ func dottedPath(n *node) (path string) {
 	return path
 }
 
-// placed puts a definition that is written outside its type or its namespace in a node that says whose it is.
-func (s *shaper) placed(definition, owner, typeParameters *node) *node {
+// outOfLine wraps an out-of-line definition in a node that names its class or namespace.
+func (s *shaper) outOfLine(definition, owner, typeParameters *node) *node {
 	path := dottedPath(owner)
 	if path == "" {
 		return definition
@@ -264,19 +268,19 @@ func (s *shaper) code(n *node, in cPlace) *node {
 		return s.made("group", n, s.item(n, in)...)
 	case "type_descriptor":
 		_, typ := s.specifier(n.part("type"), "", false, in)
-		return playing(n.field, cmp.Or(s.declarator(n.part("declarator"), typ, in).typ, s.made("tokens", n)))
+		return asOptional(n.field, cmp.Or(s.declarator(n.part("declarator"), typ, in).typ, s.made("tokens", n)))
 	case "qualified_identifier":
-		return playing(n.field, s.qualified(n, nil, in))
+		return asOptional(n.field, s.qualified(n, nil, in))
 	case "operator_name", "destructor_name":
 		return s.leaf("identifier", strings.Join(strings.Fields(n.text), ""), n)
 	case "operator_cast":
 		return s.declarator(n, nil, in).name
 	case "dependent_name", "dependent_type":
-		return playing(n.field, s.code(n.first("$"), in))
+		return asOptional(n.field, s.code(n.first("$"), in))
 	case "for_range_loop":
 		_, typ := s.specifier(n.part("type"), "", false, in)
 		d := s.declarator(n.part("declarator"), typ, in)
-		return s.made("for_range_loop", n, playing("name", d.name), playing("type", d.typ), s.code(n.part("initializer"), in), s.code(n.part("right"), in), s.code(n.part("body"), in))
+		return s.made("for_range_loop", n, asOptional("name", d.name), asOptional("type", d.typ), s.code(n.part("initializer"), in), s.code(n.part("right"), in), s.code(n.part("body"), in))
 	case "lambda_expression", "catch_clause":
 		in.local = true
 		return s.made(n.name, n, s.code(n.part("captures"), in), s.parameters(cmp.Or(n.part("declarator"), n), "parameter", in), s.code(n.part("body"), in))

@@ -19,12 +19,12 @@ import (
 type cargo struct {
 	project
 	crates    map[string]*crate
-	mountings map[string]*mounting
+	positions map[string]*modulePosition
 	loaded    map[string]bool
 }
 
 func newCargo(files parsed.Files, world claim.World) outline.Project {
-	return &cargo{project: project{files, world}, crates: map[string]*crate{}, mountings: map[string]*mounting{}, loaded: map[string]bool{}}
+	return &cargo{project: project{files, world}, crates: map[string]*crate{}, positions: map[string]*modulePosition{}, loaded: map[string]bool{}}
 }
 
 func (*cargo) IsTest(file string) bool {
@@ -33,24 +33,25 @@ func (*cargo) IsTest(file string) bool {
 }
 
 func (c *cargo) Name(file string) string {
-	if m := c.mounting(file); m != nil {
+	if m := c.modulePosition(file); m != nil {
 		return strings.Join(append([]string{strings.ReplaceAll(m.target.Name, "-", "_")}, m.module...), ".")
 	}
 	return dotted(file, "mod lib main")
 }
 
-// Builds is false only for a file that a cfg leaves out. A macro may mount one that no mod line does.
+// Builds is false only for a file that a cfg excludes. A file that no mod line reaches may still be
+// loaded by a macro.
 func (c *cargo) Builds(file string, outlined *outline.File) bool {
-	m := c.mounting(file)
+	m := c.modulePosition(file)
 	return c.Enabled(file, outlined.Build) && (m == nil || c.Enabled(file, m.build))
 }
 
-// Enabled reports whether a condition holds in the program, or in its tests.
+// Enabled reports whether a condition is true in the normal build or in the test build.
 func (c *cargo) Enabled(file, condition string) bool {
-	return c.holds(file, condition, true) || c.holds(file, condition, false)
+	return c.isTrue(file, condition, true) || c.isTrue(file, condition, false)
 }
 
-func (c *cargo) holds(file, condition string, testing bool) bool {
+func (c *cargo) isTrue(file, condition string, testing bool) bool {
 	if condition == "" {
 		return true
 	}
@@ -85,7 +86,7 @@ func (c *cargo) Import(from, name string) (string, bool) {
 func (c *cargo) Prelude(from, name string) (string, bool) { return c.Import(from, name) }
 
 func (c *cargo) Child(pkg, name string) (string, bool) {
-	switch m := c.mounting(pkg); {
+	switch m := c.modulePosition(pkg); {
 	case name == "self":
 		return pkg, true
 	case name == "crate" && m != nil:
@@ -109,21 +110,36 @@ func (c *cargo) Child(pkg, name string) (string, bool) {
 
 func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(c.files, in, decl)
-	if err := runs(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
+	if err := checkRunnable(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
 		return claim.TestPlan{}, err
 	}
 	file := test.Unit.Path
-	k, m := c.crateOf(file), c.mounting(file)
+	k, m := c.crateOf(file), c.modulePosition(file)
 	switch {
 	case m == nil:
 		return claim.TestPlan{}, fmt.Errorf("no mod line or Cargo target leads to %s", file)
 	case m.target.Harness != nil && !*m.target.Harness:
 		return claim.TestPlan{}, errors.New("its target has harness = false, so Cargo cannot select a test in it")
-	case !c.holds(file, bothConditions(m.build, test.Build), true):
+	case !c.isTrue(file, bothConditions(m.build, test.Build), true):
 		return claim.TestPlan{}, errors.New("its cfg is false when tests are built")
 	case test.Selector != "" && test.Selector != hasCases && !c.makesTest(k, test.Selector):
 		return claim.TestPlan{}, fmt.Errorf("%s! is not a macro of this package that makes a #[test] of its first name", test.Selector)
 	}
+	argv := c.testCommand(k, m)
+	if test.Selector != hasCases {
+		return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", m.pathOf(test)), Cwd: k.folder}, nil
+	}
+	filter := m.pathOf(test) + hasCases
+	for _, other := range c.files.FilesIn(k.folder) {
+		if err := c.checkFilter(other.Path, test, filter); err != nil {
+			return claim.TestPlan{}, err
+		}
+	}
+	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", filter), Cwd: k.folder}, nil
+}
+
+// testCommand returns the command that runs all the tests of a module's target.
+func (c *cargo) testCommand(k *crate, m *modulePosition) []string {
 	argv := []string{"cargo", "test", "--" + m.target.kind}
 	if m.target.kind != "lib" {
 		argv = append(argv, m.target.Name)
@@ -132,28 +148,20 @@ func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) 
 	if features = append(features, m.target.Required...); len(features) > 0 {
 		argv = append(argv, "--features", strings.Join(slices.Compact(slices.Sorted(slices.Values(features))), ","))
 	}
-	if test.Selector != hasCases {
-		return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", "--exact", m.pathOf(test)), Cwd: k.folder}, nil
-	}
-	filter := m.pathOf(test) + hasCases
-	for _, other := range c.files.FilesIn(k.folder) {
-		if err := c.sparesTests(other.Path, test, filter); err != nil {
-			return claim.TestPlan{}, err
-		}
-	}
-	return claim.TestPlan{Runner: "cargo", Argv: append(argv, "--", filter), Cwd: k.folder}, nil
+	return argv
 }
 
-func (m *mounting) pathOf(test parsed.Site) string {
+func (m *modulePosition) pathOf(test parsed.Site) string {
 	return strings.Join(slices.Concat(m.module, strings.Split(test.FullName(), ".")), "::")
 }
 
-// sparesTests refuses a filter for a test's cases, which is any part of a path, if it also takes another test in a file.
-func (c *cargo) sparesTests(file string, test parsed.Site, filter string) error {
+// checkFilter returns an error if the filter for a test's cases, which matches any substring of a path, also selects
+// another test in a file.
+func (c *cargo) checkFilter(file string, test parsed.Site, filter string) error {
 	if path.Ext(file) != ".rs" {
 		return nil
 	}
-	if m := c.mounting(file); m != nil && m.target.Path == c.mounting(test.Unit.Path).target.Path {
+	if m := c.modulePosition(file); m != nil && m.target.Path == c.modulePosition(test.Unit.Path).target.Path {
 		for other := range c.files.Unit(file).Sites() {
 			if other.Test && !other.Same(test) && strings.Contains(m.pathOf(other)+other.Selector, filter) {
 				return fmt.Errorf("no filter selects its cases without %s", m.pathOf(other))
@@ -173,4 +181,19 @@ func (c *cargo) makesTest(k *crate, macro string) bool {
 		}
 	}
 	return false
+}
+
+// SuitePlans returns one cargo test command for each target that has one of some files.
+func (c *cargo) SuitePlans(paths []string) (plans []claim.TestPlan) {
+	for _, file := range slices.Sorted(slices.Values(paths)) {
+		k, m := c.crateOf(file), c.modulePosition(file)
+		if m == nil || m.target.Harness != nil && !*m.target.Harness || !c.isTrue(file, m.build, true) {
+			continue
+		}
+		plan := claim.TestPlan{Runner: "cargo", Argv: c.testCommand(k, m), Cwd: k.folder}
+		if !slices.ContainsFunc(plans, func(other claim.TestPlan) bool { return other.ID() == plan.ID() }) {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
 }

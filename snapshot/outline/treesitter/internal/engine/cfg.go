@@ -39,7 +39,7 @@ type truth int
 
 const (
 	never truth = iota
-	perhaps
+	maybe
 	always
 )
 
@@ -69,18 +69,19 @@ func evaluate(condition string, atom func(string) truth) (truth, string) {
 	return least, rest
 }
 
-// onlyInTests reports whether a condition is false without "test", whatever else holds.
+// onlyInTests reports whether a condition is false without "test", whatever its other predicates
+// are.
 func onlyInTests(condition string) bool {
 	t, _ := evaluate(condition, func(name string) truth {
 		if name == "test" {
 			return never
 		}
-		return perhaps
+		return maybe
 	})
 	return t == never
 }
 
-// platformHas judges a predicate about the target, in Rust's names.
+// platformHas evaluates a cfg predicate about the target platform.
 func platformHas(world claim.World, key, value string) bool {
 	const names = "darwin=macos amd64=x86_64 arm64=aarch64 386=x86 wasm=wasm32 ppc64=powerpc64 ppc64le=powerpc64 loong64=loongarch64"
 	is := func(own string) bool { return own == value || words.In(own+"="+value, names) }

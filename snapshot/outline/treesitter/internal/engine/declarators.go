@@ -11,7 +11,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A declarator is what one says of its name.
+// A declarator is the parsed form of one C declarator.
 type declarator struct {
 	name, typ, value *node
 	// function is the declarator that has the parameters, if the name is a function's. Its type is then its result.
@@ -28,9 +28,9 @@ func (s *shaper) declarator(n, typ *node, in cPlace) (d declarator) {
 			d.value = n.part("value")
 		case "array_declarator", "pointer_declarator", "pointer_type_declarator":
 			if strings.Contains(n.name, "array") {
-				d.sizes = append(d.sizes, s.made("tokens", n, playing("", s.code(n.part("size"), in))))
+				d.sizes = append(d.sizes, s.made("tokens", n, asOptional("", s.code(n.part("size"), in))))
 			}
-			// A pointer has the type of what it points to, which would confuse it with a type that acts as one.
+			// A pointer is given its pointee's type, so a pointer to a smart pointer must be left unknown.
 			if d.typ.is(aGeneric) && s.has("lenders", d.typ.lastName()) {
 				d.typ = s.made("tokens", d.typ, as("", d.typ))
 			}
@@ -49,7 +49,7 @@ func (s *shaper) declarator(n, typ *node, in cPlace) (d declarator) {
 			if named != nil && !strings.HasSuffix(named.name, "_declarator") {
 				d.function = n
 			} else {
-				d.typ = s.made("function_type", n, s.parameters(n, "slot", in), playing("type", d.typ))
+				d.typ = s.made("function_type", n, s.parameters(n, "slot", in), asOptional("type", d.typ))
 			}
 		case "operator_cast":
 			name, _, _ := strings.Cut(n.text, "(")
@@ -77,7 +77,7 @@ func (s *shaper) parameters(function *node, kind string, in cPlace) *node {
 		case n.named && n.text != "void":
 			_, typ := s.specifier(n.part("type"), "", false, in)
 			d := s.declarator(n.part("declarator"), typ, in)
-			parameter := s.made(kind, n, playing("name", d.name), playing("type", d.typ), playing("value", s.code(n.part("default_value"), in)), s.sizes(d, n))
+			parameter := s.made(kind, n, asOptional("name", d.name), asOptional("type", d.typ), asOptional("value", s.code(n.part("default_value"), in)), s.sizes(d, n))
 			if n.name == "variadic_parameter_declaration" {
 				s.retag(parameter, "rest")
 			}
@@ -139,18 +139,18 @@ func (s *shaper) declaration(n *node, in cPlace) []*node {
 		d := s.declarator(written, typ, in)
 		switch {
 		case d.name == nil || d.name.text == "":
-		case isAlias && d.name.text == typ.lastName() && d.function == nil: // a structure is given its own name
+		case isAlias && d.name.text == typ.lastName() && d.function == nil: // typedef struct x x
 		case isAlias:
 			if d.function != nil {
-				d.typ = s.made("function_type", n, s.parameters(d.function, "slot", in), playing("type", d.typ))
+				d.typ = s.made("function_type", n, s.parameters(d.function, "slot", in), asOptional("type", d.typ))
 			}
-			shaped = append(shaped, s.made("alias", at, as("name", s.made("identifier", d.name)), playing("type", d.typ), s.sizes(d, n)))
+			shaped = append(shaped, s.made("alias", at, as("name", s.made("identifier", d.name)), asOptional("type", d.typ), s.sizes(d, n)))
 		case d.function != nil && in.local && n.name != "function_definition":
 			shaped = append(shaped, s.constructed(n, d))
 		case d.function != nil && n.name != "function_definition" && s.renamed[d.name.text]: // a macro gives it another name
 		case d.function != nil:
 			shaped = append(shaped, s.function(n, d, in))
-		case n.name == "function_definition": // a macro has hidden what it is
+		case n.name == "function_definition": // a macro hides what it declares
 			s.skipped = append(s.skipped, outline.Span{Start: n.start, End: n.end()})
 		default:
 			if i == len(declarators)-1 {
@@ -209,26 +209,26 @@ func (s *shaper) variable(n *node, d declarator, in cPlace) *node {
 		value = s.code(value, in)
 	}
 	owner, name := splitName(d.name)
-	kind, said := "variable", note{}
+	kind, noted := "variable", note{}
 	switch isStatic := n.says("static"); {
 	case in.local && n.says("extern"):
 		return nil
 	case in.local || !name.is(aName):
 		kind = "local"
 	case value == nil && (n.says("extern") || isStatic && in.class != "" && !n.says("inline")):
-		said.flags = outline.Optional
+		noted.flags = outline.Optional
 	case in.class == "" && (isStatic || in.private):
-		said.flags = outline.Private
+		noted.flags = outline.Private
 	}
 	if in.class != "" && n.says("static") {
-		said.flags |= outline.Static
+		noted.flags |= outline.Static
 	}
-	made := s.made(kind, cmp.Or(in.template, n), as("name", name), playing("type", d.typ), playing("value", value), s.sizes(d, n))
-	s.notes[made.kind] = said
-	return s.placed(made, owner, s.typeParameters(in))
+	made := s.made(kind, cmp.Or(in.template, n), as("name", name), asOptional("type", d.typ), asOptional("value", value), s.sizes(d, n))
+	s.notes[made.kind] = noted
+	return s.outOfLine(made, owner, s.typeParameters(in))
 }
 
-// initializer says of the braces in a value which are an array's, and which a structure's of a known type.
+// initializer classifies the braces of an initialiser list as an array's or a struct's.
 func (s *shaper) initializer(n, typ *node, dimensions int, in cPlace) *node {
 	if dimensions == 0 {
 		made := s.code(n, in)
@@ -262,37 +262,37 @@ func (s *shaper) function(n *node, d declarator, in cPlace) *node {
 		owner, name, d.typ = d.typ.part("object"), s.leaf("identifier", "operator "+name.text, name), nil
 	}
 	_, class := splitName(owner)
-	kind, said := "function", note{}
+	kind, noted := "function", note{}
 	if s.plus {
-		said.signature = s.signature(d.function)
+		noted.signature = s.signature(d.function)
 	}
 	if name.text == cmp.Or(class.String(), in.class) {
 		kind = "constructor"
 	}
 	if words.In(name.text, "operator-> operator* operator[]") && !strings.HasPrefix(s.source, builtinsMark) && d.typ != nil {
-		d.typ = s.made("tokens", d.typ, as("", d.typ)) // a pointer to its type would seem to give this too
+		d.typ = s.made("tokens", d.typ, as("", d.typ)) // otherwise a raw pointer to the class would appear to have this operator too
 	}
 	switch {
 	case n.first("pure_virtual_clause") != nil || n.part("default_value").String() == "0":
-		said.flags = outline.Abstract
+		noted.flags = outline.Abstract
 	case body == nil && n.name != "function_definition":
-		said.flags = outline.Optional
+		noted.flags = outline.Optional
 	}
 	if isStatic := n.says("static"); isStatic && in.class != "" {
-		said.flags |= outline.Static
+		noted.flags |= outline.Static
 	} else if (isStatic || in.private) && in.class == "" && owner == nil {
-		said.flags |= outline.Private
+		noted.flags |= outline.Private
 	}
 	parameters := s.parameters(d.function, "parameter", in)
-	said.test = body != nil && in.class == "" && owner == nil && len(parameters.children) <= 1 && !strings.Contains(parameters.text, "int ") &&
+	noted.test = body != nil && in.class == "" && owner == nil && len(parameters.children) <= 1 && !strings.Contains(parameters.text, "int ") &&
 		(strings.HasPrefix(strings.ToLower(name.text), "test") || strings.HasSuffix(name.text, "_test"))
-	made := s.made(kind, at, as("name", name), parameters, playing("type", d.typ))
+	made := s.made(kind, at, as("name", name), parameters, asOptional("type", d.typ))
 	if body != nil {
 		statements := slices.Concat(n.find("field_initializer_list/*"), []*node{body})
 		made.children = append(made.children, as("body", s.made("group", body, s.items(statements, inner)...)))
 	}
-	if s.notes[made.kind] = said; owner != nil {
-		return s.placed(made, owner, s.typeParameters(in))
+	if s.notes[made.kind] = noted; owner != nil {
+		return s.outOfLine(made, owner, s.typeParameters(in))
 	}
 	if typeParameters := s.typeParameters(in); typeParameters != nil {
 		made.children = append(made.children, typeParameters)

@@ -46,7 +46,7 @@ func (r *reader) namespace(name string, it item, in *scope) {
 	r.items(it.part("body").children, r.enter(r.add(outline.Namespace, name, it, in, ""), it, in))
 }
 
-// impl reads methods that are written apart from their type.
+// impl reads methods that are declared outside their type.
 func (r *reader) impl(it item, in *scope) {
 	inner := *in
 	inner.outer, inner.item, inner.build = in, it, r.condition(in, it.attributes)
@@ -124,7 +124,7 @@ func (r *reader) function(name string, it item, in *scope) {
 	} else if d.Test && r.is("inline-tests") && makesCases(it) {
 		d.Selector = hasCases
 	}
-	// A function with a capital that is not a method may be a constructor, with methods on its prototype.
+	// A capitalised function that is not a method may be a constructor, with methods on its prototype.
 	constructs := r.is("function-values") && !method && isCapital(name)
 	r.latest(it.node).method = method || constructs || in.outer != nil && in.node == nil
 	inner := r.enter(index, it, in)

@@ -10,7 +10,8 @@ import (
 	"sync"
 )
 
-// digestOf covers the tokens of some nodes and how they nest, which is all that indentation means.
+// digestOf hashes the tokens of some nodes and their nesting, which also captures significant
+// indentation.
 func digestOf(seed [32]byte, nodes ...*node) [32]byte {
 	text, _ := tokenBuffers.Get().(*[]byte)
 	defer tokenBuffers.Put(text)
@@ -28,7 +29,7 @@ func (n *node) appendTokens(text []byte) []byte {
 		return text
 	}
 	text = append(append(text, n.field...), '(')
-	// A formatter adds brackets when it wraps a line. They say nothing that the nesting does not, except round a?.b.
+	// Formatters add parentheses when they wrap a line. Those add nothing to the nesting, except around a?.b.
 	for n.name == "parenthesized_expression" && len(n.children) == 3 && !strings.Contains(n.text, "?.") {
 		n = n.children[1]
 	}

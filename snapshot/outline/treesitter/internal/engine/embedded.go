@@ -12,7 +12,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// blank returns white space in the shape of some text.
+// blank replaces every byte of a text but its newlines with a space.
 func blank(text []byte) []byte {
 	spaces := bytes.Repeat([]byte(" "), len(text))
 	for i, b := range text {
@@ -35,7 +35,8 @@ func scripts(source []byte) []byte {
 	return code
 }
 
-// finishComponent declares the rest of a component. A template has scopes of its own, so its names are left open.
+// finishComponent declares a component's template. A template has its own scopes, so its names are left
+// unresolved.
 func finishComponent(r *reader) {
 	finishScript(r)
 	for i, d := range r.file.Decls { // the template sees what the script does not export
@@ -61,8 +62,8 @@ func finishComponent(r *reader) {
 	r.file.Syntax.Kids = append(r.file.Syntax.Kids, template)
 }
 
-// cells keeps the lines of a notebook's code cells, but for magics and shell commands.
-// It needs each on a line of the file, as Jupyter writes them.
+// cells keeps the lines of a notebook's code cells, except magics and shell commands. Each must be
+// on its own line of the file, as Jupyter writes them.
 func cells(source []byte) []byte {
 	var notebook struct {
 		Cells []struct {

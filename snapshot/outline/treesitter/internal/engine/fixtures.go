@@ -32,8 +32,8 @@ func marks(def parsed.Node, names string) (found []parsed.Node) {
 	return found
 }
 
-// bodiesRound returns the members of each class or suite round a node, the nearest first, and then its file's code.
-func bodiesRound(n parsed.Node) (bodies []parsed.Node) {
+// enclosingBodies returns the members of each class or suite around a node, the nearest first, and then its file's code.
+func enclosingBodies(n parsed.Node) (bodies []parsed.Node) {
 	for above := range n.Ancestors() {
 		if above.Op() == outline.Class {
 			bodies = append(bodies, above.Kid(outline.ClassMembers))
@@ -56,9 +56,9 @@ func withBases(bodies []parsed.Node) []parsed.Node {
 	return bodies
 }
 
-// SetUp returns the hooks of the suites round a test.
+// SetUp returns the hooks of the suites around a test.
 func (*packages) SetUp(test parsed.Site) (hooks []parsed.Node) {
-	for _, body := range bodiesRound(test.Node()) {
+	for _, body := range enclosingBodies(test.Node()) {
 		for statement := range body.Items() {
 			if call := statement.Kid(0); call.Op() == outline.Call && call.Kid(0).Op() == outline.Name &&
 				words.In(calledName(call), "beforeEach afterEach beforeAll afterAll before after") {
@@ -69,9 +69,9 @@ func (*packages) SetUp(test parsed.Site) (hooks []parsed.Node) {
 	return hooks
 }
 
-// SetUp returns the methods that JUnit runs round a test, from its own file.
+// SetUp returns the methods that JUnit runs around a test, from its own file.
 func (*maven) SetUp(test parsed.Site) (methods []parsed.Node) {
-	for _, body := range withBases(bodiesRound(test.Node())) {
+	for _, body := range withBases(enclosingBodies(test.Node())) {
 		for member := range body.Items() {
 			if member.Op() == outline.Func && (member.Has(outline.Constructor) || words.In(member.Text(), "setUp tearDown") && len(marks(member, "Override")) > 0 ||
 				len(marks(member, "BeforeEach AfterEach BeforeAll AfterAll Before After BeforeClass AfterClass")) > 0) {
@@ -84,7 +84,7 @@ func (*maven) SetUp(test parsed.Site) (methods []parsed.Node) {
 
 // fixtureScopes returns the code in which pytest seeks a fixture, the nearest first.
 func (p pythonProject) fixtureScopes(n parsed.Node) []parsed.Node {
-	scopes := withBases(bodiesRound(n))
+	scopes := withBases(enclosingBodies(n))
 	for folder := range folders.Above(n.Unit.Path) {
 		if conftest := p.files.Unit(path.Join(folder, "conftest.py")).Root(); conftest.Exists() && conftest.Unit != n.Unit {
 			scopes = append(scopes, conftest)
@@ -113,7 +113,7 @@ func (p pythonProject) fixture(function parsed.Node, name string) (found parsed.
 				found = def
 			}
 		}
-		// One that is imported is not followed, and hides those further out.
+		// An imported fixture is not followed, and shadows the outer ones.
 		if found.Exists() || scope.Exists() && !scope.Parent().Exists() && slices.ContainsFunc(scope.Unit.Outline.Imports, func(i outline.Import) bool { return i.Name == name }) {
 			break
 		}
@@ -121,7 +121,7 @@ func (p pythonProject) fixture(function parsed.Node, name string) (found parsed.
 	return found
 }
 
-// markedWith returns the strings that a mark is given first, on a test, on the classes round it, or for its whole file.
+// markedWith returns the names in a pytest mark's arguments, on a test, its enclosing classes or its whole file.
 func markedWith(function parsed.Node, mark string) (texts []string) {
 	calls := marks(function, mark)
 	for class := range function.Ancestors() {

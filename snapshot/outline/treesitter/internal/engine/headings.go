@@ -9,7 +9,7 @@ import (
 	"github.com/needle/needle/internal/words"
 )
 
-// This file takes the macros out of the headings of C and C++ declarations, by where they stand and how they are spelt.
+// This file removes macros from the headings of C and C++ declarations, recognising them by position and spelling.
 
 const (
 	qualifiers = "static extern inline const volatile register virtual explicit friend constexpr consteval constinit mutable typedef typename " +
@@ -21,10 +21,10 @@ const (
 // maxTerms bounds the names in one heading.
 const maxTerms = 128
 
-// A piece is one declaration that has no others in it.
+// A piece is a declaration that contains no others.
 type piece struct {
 	start, end int
-	// body is the offset of a function's, or 0.
+	// body is the offset of a function's body, or 0.
 	body    int
 	inClass bool
 }
@@ -39,7 +39,7 @@ type term struct {
 
 func (t term) isPlain() bool { return !t.macro && !words.In(t.word, qualifiers) }
 
-// looksLikeMacro reports whether a name is in capitals, or is one of those that compilers keep for themselves.
+// looksLikeMacro reports whether a name is in capitals, or is reserved for the compiler.
 func looksLikeMacro(name string) bool {
 	return len(name) > 1 && name == strings.ToUpper(name) && name != strings.ToLower(name) ||
 		!words.In(name, primitives) && strings.HasPrefix(name, "__") && !strings.HasSuffix(name, "_t") || words.In(name, "alignas _Alignas _Pragma asm")
@@ -52,14 +52,14 @@ func (t *translation) word(i int) string {
 	return t.code[i].text
 }
 
-// declarations goes through those between two tokens. The class is "" outside any.
+// declarations processes the declarations between two tokens. class is "" outside a class.
 func (t *translation) declarations(i, end int, class string, depth int) {
 	for i < end && depth < maxConditionals {
 		i = max(i+1, t.declaration(i, end, class, depth))
 	}
 }
 
-// declaration goes through the one that starts at a token, and returns the index after it.
+// declaration processes the declaration that starts at a token, and returns the index after it.
 func (t *translation) declaration(first, end int, class string, depth int) int {
 	terms, stop := t.terms(first, end, class)
 	onlyMacros := !slices.ContainsFunc(terms, term.isPlain)
@@ -110,7 +110,7 @@ func (t *translation) declaration(first, end int, class string, depth int) int {
 			return t.typeDefinition(terms, key, open, end, depth)
 		}
 	}
-	isFunction := t.tidy(terms, next, class)
+	isFunction := t.stripHeading(terms, next, class)
 	last := t.until(stop, end, "{ ;")
 	for t.word(last) == "{" && (next == "=" || next != "{" && next != ":" && !isFunction || !isFunction && last > first || next == ":" && t.code[last-1].isWord()) {
 		last = t.until(t.closers[last]+1, end, "{ ;") // these braces have a value in them
@@ -119,14 +119,14 @@ func (t *translation) declaration(first, end int, class string, depth int) int {
 		return t.piece(first, last, 0, class)
 	}
 	body := last
-	t.tidyBody(body)
+	t.stripBody(body)
 	for last = t.closers[last]; t.word(last+1) == "catch"; {
 		last = t.closers[min(t.until(last+1, end, "{"), len(t.code)-1)]
 	}
 	return t.piece(first, last, body, class)
 }
 
-// dropConventions takes the macro out of each (MACRO *name)(parameters).
+// dropConventions removes the calling convention from each (MACRO *name)(parameters).
 func (t *translation) dropConventions() {
 	var kept []lexeme
 	for i, token := range t.code {
@@ -139,8 +139,8 @@ func (t *translation) dropConventions() {
 	t.code = kept
 }
 
-// tidyBody takes out the macros that are a statement without a semicolon, or a qualifier before a type.
-func (t *translation) tidyBody(open int) {
+// stripBody removes the macros that are a statement without a semicolon, or a qualifier before a type.
+func (t *translation) stripBody(open int) {
 	starts := true
 	for i := open + 1; i < t.closers[open]; i++ {
 		token, next := t.code[i], t.code[i+1]
@@ -156,7 +156,7 @@ func (t *translation) tidyBody(open int) {
 	}
 }
 
-// until returns the index of the first of some signs that is in no bracket, or else the end.
+// until returns the index of the first of some punctuation tokens outside brackets, or else end.
 func (t *translation) until(i, end int, signs string) int {
 	for ; i < end && !words.In(t.word(i), signs); i++ {
 		i = t.closers[i]
@@ -259,7 +259,7 @@ func (t *translation) erase(hidden term) {
 	t.hidden = append(t.hidden, t.code[hidden.from:hidden.to])
 }
 
-// macroCall goes through a macro that stands for declarations, or for the heading of a body.
+// macroCall processes a macro that expands to declarations, or to the heading of a body.
 func (t *translation) macroCall(first int, terms []term, stop, end int, class string) int {
 	last := terms[len(terms)-1]
 	t.hide(terms[:len(terms)-1]...)
@@ -280,7 +280,7 @@ func (t *translation) macroCall(first int, terms []term, stop, end int, class st
 	return stop + 1
 }
 
-// typeDefinition goes through a type with a body.
+// typeDefinition processes a type with a body.
 func (t *translation) typeDefinition(terms []term, key, open, end, depth int) int {
 	t.hide(terms[:key]...)
 	names := slices.DeleteFunc(slices.Clone(terms[key+1:]), func(t term) bool { return t.word == "final" || words.In(t.word, typeKeys) })
@@ -333,8 +333,8 @@ func (t *translation) declared(terms []term) int {
 	return -1
 }
 
-// tidy leaves a heading with one type and one name, and reports whether it is a function's.
-func (t *translation) tidy(terms []term, next, class string) (isFunction bool) {
+// stripHeading reduces a heading to one type and one name, and reports whether it is a function's.
+func (t *translation) stripHeading(terms []term, next, class string) (isFunction bool) {
 	name := t.declared(terms)
 	switch isFunction = name >= 0; {
 	case isFunction:
@@ -354,12 +354,12 @@ func (t *translation) tidy(terms []term, next, class string) (isFunction bool) {
 	}
 	if name < len(terms) {
 		for _, after := range terms[name+1:] {
-			if after.macro || isFunction && next != ";" && next != "," && after.isPlain() { // else it may be an old parameter
+			if after.macro || isFunction && next != ";" && next != "," && after.isPlain() { // otherwise it may be a K&R parameter
 				t.erase(after)
 			}
 		}
 		if isFunction {
-			t.tidyParameters(terms[name].group)
+			t.stripParameters(terms[name].group)
 		}
 	}
 	t.keepOneType(terms[:name], name < len(terms) && t.hasNoType(terms[name], class))
@@ -410,7 +410,7 @@ func (t *translation) keepOneType(terms []term, none bool) {
 	}
 }
 
-func (t *translation) tidyParameters(open int) {
+func (t *translation) stripParameters(open int) {
 	for i, end := open+1, t.closers[open]; open > 0 && i < end; {
 		terms, stop := t.terms(i, end, "")
 		if last := len(terms) - 1; last > 1 && len(terms[last].word) > 2 && looksLikeMacro(terms[last].word[:2]) {
@@ -418,7 +418,7 @@ func (t *translation) tidyParameters(open int) {
 		}
 		if count := len(slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return words.In(t.word, qualifiers) })); count > 2 && t.word(stop) != "(" &&
 			slices.ContainsFunc(terms, func(t term) bool { return t.macro }) && t.declared(terms) < 0 {
-			t.tidy(terms, ",", "")
+			t.stripHeading(terms, ",", "")
 		}
 		i = t.until(stop, end, ",") + 1
 	}

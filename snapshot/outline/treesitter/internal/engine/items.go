@@ -4,7 +4,7 @@ package engine
 
 import "slices"
 
-// An item is a declaration, with what is written round it.
+// An item is a declaration, with its modifiers and attributes.
 type item struct {
 	*node
 	// whole also has any "export" or "const" before it.

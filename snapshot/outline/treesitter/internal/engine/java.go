@@ -111,7 +111,8 @@ func finishJava(r *reader) {
 	}
 }
 
-// canonicalConstructor gives a record's compact constructor its parameters, or adds one that others must be told from.
+// canonicalConstructor gives a record's compact constructor its parameters, or adds the implicit one so that overloads
+// can be resolved.
 func (r *reader) canonicalConstructor(record *outline.Syntax, all []*outline.Syntax) {
 	var parameters []*outline.Syntax
 	for _, field := range all {

@@ -25,13 +25,14 @@ const version = "1"
 //go:embed *.go tables
 var embedded embed.FS
 
-// A dialect is what a language says in code, because a table cannot.
+// A dialect has the rules of a language that its table cannot express.
 type dialect struct {
 	// imports records the names that a node binds, and reports whether that is all it does.
 	imports func(r *reader, n *node, in *scope) bool
 	// test reports whether the runner looks for a function, and why it would not run it.
 	test func(r *reader, it item, in *scope) (is bool, skipped string)
-	// repair, if set, respells a file that did not parse, where the grammar reports an error far from its cause.
+	// repair, if set, rewrites a file that did not parse, for errors that the grammar reports far from their
+	// cause.
 	repair func(t *table, source []byte) []byte
 	// reshape, if set, first rewrites the tree into the shapes that the engine knows.
 	reshape func(r *reader)
@@ -45,7 +46,7 @@ type dialect struct {
 type language struct {
 	dialect
 	id string
-	// endings has those of its files, and the whole names of those that have none.
+	// endings lists the extensions of its files, and the full names of files that have none.
 	endings  string
 	project  func(parsed.Files, claim.World) outline.Project
 	table    func() *table
@@ -104,7 +105,7 @@ func (l *language) Outline(source []byte) *outline.File {
 		}
 	}
 	written := string(source)
-	// try reads one spelling of the source, and returns its tree if that has errors.
+	// try outlines one variant of the source, and returns its tree if that has errors.
 	try := func(g *grammar, text []byte) *node {
 		root := g.parse(text, written, 0)
 		if root == nil {
@@ -126,13 +127,13 @@ func (l *language) Outline(source []byte) *outline.File {
 		}
 		root := try(g, text)
 		if root != nil && l.repair != nil {
-			if mended := l.repair(g.table, text); !bytes.Equal(mended, text) {
-				text, root = mended, try(g, mended)
+			if repaired := l.repair(g.table, text); !bytes.Equal(repaired, text) {
+				text, root = repaired, try(g, repaired)
 			}
 		}
 		for _, widely := range []bool{false, true} {
-			if mended := g.repaired(text, root, widely); !bytes.Equal(mended, text) {
-				text, root = mended, try(g, mended)
+			if repaired := g.repaired(text, root, widely); !bytes.Equal(repaired, text) {
+				text, root = repaired, try(g, repaired)
 			}
 		}
 		if root == nil {

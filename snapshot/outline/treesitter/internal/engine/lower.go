@@ -85,7 +85,8 @@ func (r *reader) lowerItem(it item, mode string) *outline.Syntax {
 	return all
 }
 
-// declare makes a node a declaration. An earlier node of the same one is a signature, and moves among its attributes.
+// declare ties a node to its declaration. An earlier node of the same declaration is an overload signature, and
+// becomes an attribute.
 func (r *reader) declare(s *outline.Syntax, m mark) *outline.Syntax {
 	if m.decl == 0 {
 		return s
@@ -105,8 +106,8 @@ func (r *reader) declare(s *outline.Syntax, m mark) *outline.Syntax {
 	return s
 }
 
-// settle puts a declaration where the graph looks for it: a function that is given a name takes
-// the place of the variable, and a field that is assigned is the assignment.
+// settle moves a declaration to where the graph expects it: a function assigned to a variable
+// replaces the variable, and an assigned field is declared by the assignment.
 func (r *reader) settle(s *outline.Syntax) *outline.Syntax {
 	isDefinition := func(value *outline.Syntax) bool {
 		return (opOf(value) == outline.Func || opOf(value) == outline.Class) && value.Decl != 0
@@ -140,9 +141,9 @@ func (r *reader) settle(s *outline.Syntax) *outline.Syntax {
 		all := flat(s.Line, s)
 		for i, part := range target.Kids {
 			if part != nil && part.Decl != 0 {
-				held := "(" + part.Text + ")"
-				target.Kids[i] = implied(outline.Bind, part.Line, held)
-				all.Kids = append(all.Kids, r.settle(&outline.Syntax{Op: outline.Assign, Line: part.Line, Kids: []*outline.Syntax{part, implied(outline.Name, part.Line, held)}}))
+				temporary := "(" + part.Text + ")"
+				target.Kids[i] = implied(outline.Bind, part.Line, temporary)
+				all.Kids = append(all.Kids, r.settle(&outline.Syntax{Op: outline.Assign, Line: part.Line, Kids: []*outline.Syntax{part, implied(outline.Name, part.Line, temporary)}}))
 			}
 		}
 		if len(all.Kids) > 1 {
@@ -152,7 +153,8 @@ func (r *reader) settle(s *outline.Syntax) *outline.Syntax {
 	return s
 }
 
-// apply lowers a node by the first rule that fits: the mode's for its kind, the mode's for any, or its kind's own.
+// apply lowers a node by the first matching rule: the mode's for its kind, the mode's for any kind, or its kind's
+// default.
 func (r *reader) apply(it item, mode string) *outline.Syntax {
 	r.visits--
 	candidates := [...][]lowering{it.lowerings[mode], r.lowerings["*"][mode], it.lowerings[""]}
@@ -229,7 +231,7 @@ func (t *template) modeIn(mode string) string {
 	return t.mode
 }
 
-// spell gives a node the text and the line of a name, a literal or an operator.
+// spell sets a node's text and line from a name, a literal or an operator.
 func (r *reader) spell(s *outline.Syntax, n *node) {
 	switch {
 	case n == nil:
@@ -275,7 +277,7 @@ func (r *reader) define(s *outline.Syntax, it item) *outline.Syntax {
 	return s
 }
 
-// procedure does what a template cannot say. It is given the lowering of its arguments.
+// procedure runs a named step that templates cannot express. Its arguments are already lowered.
 func (r *reader) procedure(name string, it item, arguments []*outline.Syntax) *outline.Syntax {
 	all := flat(r.line(it.start), arguments...)
 	first := kid(all, 0)
@@ -381,7 +383,7 @@ func nest(clauses []*outline.Syntax) *outline.Syntax {
 	return clauses[0]
 }
 
-// unbind hides the receiver of the method round a function that has another one, unless it is a method itself.
+// unbind makes "this" unknown inside a function that rebinds it, unless that function is itself a method.
 func (r *reader) unbind(function *outline.Syntax, it item) *outline.Syntax {
 	if !r.latest(it.node).method {
 		walk(function, func(s *outline.Syntax) bool {
@@ -391,7 +393,7 @@ func (r *reader) unbind(function *outline.Syntax, it item) *outline.Syntax {
 			return s.Op != outline.Class
 		})
 	}
-	if it.is(aClosure) && function.Text != "" && r.latest(it.node).decl == 0 { // only its own code knows its name
+	if it.is(aClosure) && function.Text != "" && r.latest(it.node).decl == 0 { // the name is in scope only inside it
 		return &outline.Syntax{Op: outline.Block, Flags: outline.Valued, Line: function.Line, Kids: []*outline.Syntax{function}}
 	}
 	return function
@@ -491,7 +493,7 @@ func builtin(name string, line int) *outline.Syntax {
 	return &outline.Syntax{Op: outline.Name, Flags: outline.Implicit | outline.Builtin, Line: line, Text: name}
 }
 
-// echo returns a copy of a type that is no use of its names.
+// echo returns an Implicit copy of a type, which does not count as a use of its names.
 func (r *reader) echo(s *outline.Syntax) *outline.Syntax {
 	if r.visits--; s == nil || r.visits < 0 {
 		return nil
@@ -504,7 +506,7 @@ func (r *reader) echo(s *outline.Syntax) *outline.Syntax {
 	return copied
 }
 
-// typeParameter returns one that the source does not spell.
+// typeParameter returns an implicit type parameter.
 func typeParameter(name string, line int, bound *outline.Syntax) *outline.Syntax {
 	return implied(outline.Let, line, "", nil, implied(outline.Bind, line, name), bound)
 }

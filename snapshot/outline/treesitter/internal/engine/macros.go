@@ -28,7 +28,7 @@ func tokens(tree *node) []*node {
 // spelling returns the source of some tokens.
 func (r *reader) spelling(run []*node) string { return r.source[run[0].start:run[len(run)-1].end()] }
 
-// reparse parses text from an offset in the file, with other text round it. It returns nil if that has an error.
+// reparse parses text from an offset in the file, with other text around it. It returns nil if that has an error.
 func (r *reader) reparse(before, text, after string, offset int) *node {
 	const overhead = 32
 	if r.visits -= overhead + len(text); r.visits < 0 {
@@ -41,7 +41,8 @@ func (r *reader) reparse(before, text, after string, offset int) *node {
 	return nil
 }
 
-// An expansion is some items among a macro's tokens, with the condition on which they are built, and the tokens that say it.
+// An expansion is a run of items among a macro's tokens, with the cfg condition that builds them and that condition's
+// tokens.
 type expansion struct {
 	root      *node
 	condition string
@@ -135,7 +136,8 @@ func word(s *outline.Syntax) *outline.Syntax {
 	return s
 }
 
-// addHoles gives a format string the names in its braces, but for those of keyword arguments. The macro stops at end.
+// addHoles adds to a format string the names in its braces, except those of keyword arguments. end is the macro's end
+// offset.
 func (r *reader) addHoles(format *outline.Syntax, arguments []*outline.Syntax, end int) {
 	if opOf(format) != outline.String {
 		return
@@ -230,8 +232,8 @@ func modLine(name string) string { return "mod " + name }
 // expansion lowers what a macro is defined as, which never parses.
 func (r *reader) expansion(run []*node) []*outline.Syntax { return r.chains(run, r.expansion) }
 
-// macroTests declares what name!(test, ...) and name! { test: ..., ... } may
-// make. Whether the macro makes tests is for the project to say, which can find it.
+// macroTests declares the tests that name!(test, ...) and name! { test: ..., ... } may generate.
+// The project decides whether the macro really makes tests, since only it can find the definition.
 func (r *reader) macroTests(it item, in *scope) bool {
 	run := tokens(it.part("arguments"))
 	starts := func(i int, signs string) bool {

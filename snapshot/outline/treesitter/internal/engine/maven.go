@@ -40,7 +40,7 @@ func (m *maven) Import(from, name string) (string, bool) {
 	return "", false
 }
 
-// Folders finds those of a class or a package, the nearest to the file first.
+// Folders returns the folders of a class or a package, nearest to the file first.
 func (m *maven) Folders(from, name string) (nearest []string) {
 	suffix := "/" + strings.ReplaceAll(name, ".", "/")
 	var found []string

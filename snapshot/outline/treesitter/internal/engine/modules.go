@@ -88,7 +88,7 @@ func (p *packages) module(name string) (string, bool) {
 	return p.existing(candidates...)
 }
 
-// mapped follows a key through the "exports" or the "imports" of a package. Source wins over what is built from it.
+// mapped resolves a key through a package's "exports" or "imports". Source files are preferred to build output.
 func (p *packages) mapped(folder string, field any, key string) (string, bool) {
 	var star string
 	entries, _ := field.(map[string]any)
@@ -132,7 +132,7 @@ func conditions(entry any) (targets []string) {
 	return targets
 }
 
-// bestPattern returns, of the patterns with a star that match a name, that with the longest start, and what its star stands for.
+// bestPattern returns the matching wildcard pattern with the longest prefix, and the text that its star matched.
 func bestPattern(patterns []string, name string) (best, star string, ok bool) {
 	for _, pattern := range slices.SortedFunc(slices.Values(patterns), bySpecificity) {
 		start, end, wild := strings.Cut(pattern, "*")
@@ -147,7 +147,7 @@ func bySpecificity(a, b string) int {
 	return cmp.Or(strings.Index(b+"/*", "*")-strings.Index(a+"/*", "*"), len(b)-len(a), strings.Compare(a, b))
 }
 
-// An alias leads the imports that match a pattern to a path from a folder.
+// An alias maps the imports that match a pattern to a path relative to a folder.
 type alias struct {
 	pattern        *regexp.Regexp
 	folder, target string
@@ -234,7 +234,8 @@ func plainPath(code parsed.Node) string {
 	return path.Join(parts...)
 }
 
-// A tsconfig is what a configuration, with those that it extends, says of where imports lead.
+// A tsconfig has the import paths of a tsconfig.json, merged with those of the files that it
+// extends.
 type tsconfig struct {
 	baseURL string
 	// paths start from baseURL, or else from folder.

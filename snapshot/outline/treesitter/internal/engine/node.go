@@ -47,7 +47,7 @@ func (n *node) operands() []*node {
 	return named
 }
 
-// part returns the first node that plays a part, such as "name" or "body".
+// part returns the first child that is a given part, such as "name" or "body".
 func (n *node) part(name string) *node {
 	if n == nil {
 		return nil
@@ -65,7 +65,7 @@ func firstOf(nodes []*node, wanted func(*node) bool) *node {
 	return nil
 }
 
-// all returns every node that plays a part.
+// all returns every child that is a given part.
 func (n *node) all(name string) []*node {
 	if n == nil {
 		return nil
@@ -135,14 +135,15 @@ func (n *node) first(selector string) *node {
 	return nil
 }
 
-// says reports whether a keyword or a sign is among a node's children, or its modifiers.
+// says reports whether a keyword or a punctuation token is among a node's children or its
+// modifiers.
 func (n *node) says(word string) bool {
 	return n != nil && slices.ContainsFunc(n.children, func(child *node) bool {
 		return child.text == word && !child.is(aName) || child.is(aModifier) && child.says(word)
 	})
 }
 
-func (n *node) holds(r role) bool {
+func (n *node) hasChild(r role) bool {
 	return slices.ContainsFunc(n.children, func(child *node) bool { return child.role == r })
 }
 
@@ -182,19 +183,19 @@ func (n *node) callee() *node {
 	return n.part("function")
 }
 
-// compose makes a node of others.
+// compose makes a synthetic node from others.
 func compose(r role, children ...*node) *node {
 	return &node{kind: &kind{rule: rule{role: r}, named: true}, start: children[0].start, children: children}
 }
 
-// as returns a node that plays a part.
+// as returns a copy of a node with the given field name.
 func as(field string, n *node) *node {
 	copied := *n
 	copied.field = field
 	return &copied
 }
 
-// value returns the text that a string literal stands for. Holes are left as they are written.
+// value returns the value of a string literal. Interpolations are left as they are written.
 func (n *node) value() string {
 	open := strings.IndexAny(n.text, "\"'`")
 	if open < 0 {

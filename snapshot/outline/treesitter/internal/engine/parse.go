@@ -18,8 +18,8 @@ const (
 	maxSteps = 1 << 20
 	// errorWeight is the cost of a step while the parser recovers from an error.
 	errorWeight = 8
-	// maxOpen is the most parentheses that may be open at once. To give up on them at the end of a file takes
-	// the parser one step, and a time that is worse than linear.
+	// maxOpen bounds the parentheses that are open at once. Recovering from unclosed ones at the end of a
+	// file counts as one step, but takes more than linear time.
 	maxOpen = 4 * maxDepth
 	// trivial is the size up to which no source needs a budget.
 	trivial = 128
@@ -73,7 +73,7 @@ func (g *grammar) parse(source []byte, written string, offset int) *node {
 	if parser.SetLanguage(g.language) != nil {
 		return nil
 	}
-	// The bindings never let go of the options, so the callback must not hold the source.
+	// The bindings never free the options, so the callback must not retain the source.
 	left := new(min(baseSteps+stepsPerByte*len(source), maxSteps))
 	reads := 64 + 16*len(source)/chunk
 	var options *sitter.ParseOptions
@@ -118,7 +118,8 @@ func opensTooMany(source []byte) bool {
 	return false
 }
 
-// A copier visits each node once, since every question put to one is a call into C.
+// A copier copies a tree into Go's memory, visiting each node once, since every access to one is a
+// cgo call.
 type copier struct {
 	*grammar
 	cursor *sitter.TreeCursor
@@ -154,5 +155,5 @@ func (c *copier) copy(suspect bool, depth int) *node {
 
 func (c *copier) isDocstring(n *node) bool {
 	return n.role == aStatement && len(n.children) == 1 && n.children[0].role == aText && !n.broken &&
-		c.is("docstrings") && !n.children[0].holds(aHole)
+		c.is("docstrings") && !n.children[0].hasChild(aHole)
 }

@@ -78,7 +78,7 @@ type phpShaper struct {
 	namespace string
 	// aliases has the dotted name of what each import stands for, by its sort and its name in lower case.
 	aliases map[[2]string]string
-	// parent is the base of the class round the code.
+	// parent is the base of the class around the code.
 	parent *node
 }
 
@@ -130,7 +130,7 @@ func (s *phpShaper) resolved(n *node, sort string) *node {
 	case sort == "" && !qualified && words.In(lower, "self static"):
 		return s.made("self_class", n)
 	case sort == "" && !qualified && lower == "parent":
-		return s.made("parent", n, playing("class", s.parent))
+		return s.made("parent", n, asOptional("class", s.parent))
 	case first == "":
 		path = rest
 	case lower == "namespace" && qualified:
@@ -148,7 +148,7 @@ func (s *phpShaper) resolved(n *node, sort string) *node {
 	return s.made(cmp.Or(sort, "class")+"_path", n, as("object", s.leaf("path", path[:max(0, last)], n)), as("name", s.leaf("name", path[last+1:], n)))
 }
 
-// code reshapes a node. It is sure if it is a statement that runs whenever its file is loaded.
+// code reshapes a node. sure is set for a statement that runs whenever its file is loaded.
 func (s *phpShaper) code(n *node, sure bool) *node {
 	if s.visits--; n == nil || !n.named || n.name == "ERROR" || s.visits < 0 {
 		return n

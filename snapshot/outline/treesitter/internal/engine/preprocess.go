@@ -28,8 +28,8 @@ func (l lexeme) isWord() bool {
 
 func (l lexeme) isDirective() bool { return l.text[0] == '#' }
 
-// lex splits source, which starts at an offset in its file, and leaves out the comments. With
-// directives, each of those is one lexeme.
+// lex tokenises source, which starts at an offset in its file, and drops comments. If directives is
+// set, each directive is one lexeme.
 func lex(source string, offset int, directives bool) (all []lexeme) {
 	lineStart, directive := true, -1
 	for i := 0; i < len(source); {
@@ -105,8 +105,8 @@ func lineEnd(text string, quote byte) int {
 	return len(text)
 }
 
-// A translation is a file as it is made ready for a grammar, which knows nothing of what macros stand for.
-// No macro is expanded. What the grammar could not read is overwritten with spaces, and kept here.
+// A translation is a file prepared for the grammar, which knows nothing about macros. No macro is
+// expanded: what the grammar could not read is overwritten with spaces, and recorded here.
 type translation struct {
 	source string
 	// text is what the grammar is given, and code has the tokens that are left in it.
@@ -119,8 +119,8 @@ type translation struct {
 	renamed, undefined map[string]bool
 	// regions gives the conditions on which the code from each offset on is compiled.
 	regions []region
-	// hidden has the conditions, and the macros that stand among the words of declarations. Each of
-	// statements is a macro that stands for whole declarations.
+	// hidden has the tokens of #if conditions, and of macros inside declarations. statements has the
+	// macros that expand to whole declarations.
 	hidden, statements [][]lexeme
 	// headed has, by the offset of a body, the macro that stands for its heading.
 	headed  map[int][]lexeme
@@ -137,7 +137,7 @@ type region struct {
 
 // A conditional is an #if that is still open.
 type conditional struct {
-	outer, spelt string
+	outer, text string
 	// branches has the index in code at which each starts.
 	branches []int
 	// off marks a branch that is never compiled, and done that no later one can be.
@@ -169,7 +169,7 @@ func translate(source string) *translation {
 				return nil
 			}
 			open = append(open, conditional{outer: t.regions[len(t.regions)-1].condition})
-			t.branch(&open[len(open)-1], parts, len(open) == 1 && len(t.code) == 0 && guards(parts, all[i+1:]))
+			t.branch(&open[len(open)-1], parts, len(open) == 1 && len(t.code) == 0 && isIncludeGuard(parts, all[i+1:]))
 		case words.In(verb, "elif elifdef elifndef else") && len(open) > 0:
 			t.branch(&open[len(open)-1], parts, false)
 		case verb == "endif" && len(open) > 0:
@@ -189,8 +189,8 @@ func translate(source string) *translation {
 	return t
 }
 
-// guards reports whether a condition only keeps a header from being read twice.
-func guards(condition, rest []lexeme) bool {
+// isIncludeGuard reports whether a condition is an include guard.
+func isIncludeGuard(condition, rest []lexeme) bool {
 	if len(rest) < 2 || !rest[0].isDirective() || condition[0].text != "ifndef" && (len(condition) < 2 || condition[1].text != "!") {
 		return false
 	}
@@ -199,7 +199,7 @@ func guards(condition, rest []lexeme) bool {
 		slices.ContainsFunc(condition, func(l lexeme) bool { return l.text == next[1].text })
 }
 
-func spelt(tokens []lexeme) string {
+func joinTokens(tokens []lexeme) string {
 	texts := make([]string, len(tokens))
 	for i, token := range tokens {
 		texts[i] = token.text
@@ -207,16 +207,16 @@ func spelt(tokens []lexeme) string {
 	return strings.Join(texts, " ")
 }
 
-// branch starts one of a conditional's.
+// branch starts a branch of a conditional.
 func (t *translation) branch(c *conditional, directive []lexeme, guard bool) {
 	const longest = 200
-	text, condition := spelt(directive), c.outer
-	always := guard || text == "if 1" || text == "else" && c.off && c.spelt == ""
+	text, condition := joinTokens(directive), c.outer
+	always := guard || text == "if 1" || text == "else" && c.off && c.text == ""
 	c.off, c.branches = c.done || text == "if 0" || text == "elif 0", append(c.branches, len(t.code))
 	if !always && !c.off {
-		c.spelt = strings.TrimSpace(c.spelt + " " + text)
-		c.spelt = c.spelt[max(0, len(c.spelt)-longest):]
-		condition += c.spelt + ";"
+		c.text = strings.TrimSpace(c.text + " " + text)
+		c.text = c.text[max(0, len(c.text)-longest):]
+		condition += c.text + ";"
 	}
 	c.done, t.regions = c.done || always && !guard, append(t.regions, region{directive[0].start, condition})
 	if !guard {
@@ -224,7 +224,7 @@ func (t *translation) branch(c *conditional, directive []lexeme, guard bool) {
 	}
 }
 
-// choose keeps all the branches of a conditional if they can be read one after the other, and else only the first.
+// choose keeps all the branches of a conditional if they parse in sequence, and otherwise only the first.
 func (t *translation) choose(starts []int) {
 	starts = slices.Compact(append(starts, len(t.code)))
 	if len(starts) <= 2 {

@@ -74,8 +74,9 @@ func dotted(file, indexes string) string {
 	return strings.Trim(strings.ReplaceAll(name, "/", "."), ".")
 }
 
-// runs says why a runner would not run a declaration, given what it looks for.
-func runs(test parsed.Site, shape string) error {
+// checkRunnable returns an error if a runner would not run a declaration. shape describes what the runner
+// accepts as a test.
+func checkRunnable(test parsed.Site, shape string) error {
 	switch {
 	case !test.Test:
 		return errors.New(shape)

@@ -120,7 +120,7 @@ type pythonScope struct {
 	// shared has the names that a function declares global or nonlocal. It is nil outside any function.
 	shared  map[string]bool
 	inClass bool
-	// variables has the bound of each TypeVar that no definition round the body has taken as a parameter.
+	// variables has the bound of each TypeVar that no definition around the body has taken as a parameter.
 	variables map[string]*outline.Syntax
 }
 
@@ -144,7 +144,8 @@ func finishPython(r *reader) {
 	r.pythonNames(r.file.Syntax, pythonScope{variables: variables})
 }
 
-// pythonNames applies the rules of scope: what a module or a class declares is no local, nor what a function shares.
+// pythonNames applies Python's scoping: the names of a module or a class, and global or nonlocal ones, are not
+// locals.
 func (r *reader) pythonNames(code *outline.Syntax, in pythonScope) {
 	walk(code, func(s *outline.Syntax) bool {
 		switch {

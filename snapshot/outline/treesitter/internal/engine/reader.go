@@ -11,7 +11,8 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// These bound the work on one file. A nested declaration is read again for each that it is in.
+// These bound the work on one file. A nested declaration is visited once for each declaration that
+// contains it.
 const (
 	baseVisits    = 1 << 20
 	visitsPerByte = 16
@@ -47,7 +48,7 @@ type reader struct {
 	collected map[*node]collection
 }
 
-// A place is the same for a node and its copies.
+// A place identifies a node, and is the same for its copies.
 type place struct {
 	start, length int
 	kind          *kind
@@ -181,7 +182,7 @@ func (r *reader) items(nodes []*node, in *scope) {
 }
 
 func (r *reader) item(written item, in *scope) {
-	if r.root.broken && !r.trusts(written, in) {
+	if r.root.broken && !r.parsedCorrectly(written, in) {
 		r.unparsed(written)
 		return
 	}
@@ -243,8 +244,8 @@ func (r *reader) enter(index int, it item, outer *scope) *scope {
 	return &in
 }
 
-// statements makes a declaration of code that declares nothing. It is named for
-// its first call and first string, so that its neighbours may come and go.
+// statements makes a declaration of code that declares nothing. It is named after its first call
+// and first string, so that the name survives edits to its neighbours.
 func (r *reader) statements(it item, in *scope) {
 	var called, text string
 	for n := range it.below() {
@@ -271,7 +272,8 @@ func (n *node) mentions() bool {
 	return n.is(aName, aText) || slices.ContainsFunc(n.children, (*node).mentions)
 }
 
-// label makes a name that no source can spell, and that has nothing with a meaning in a symbol.
+// label makes a synthetic name, which cannot collide with one in the source and has none of a
+// symbol's separators.
 func label(verb, text string) string {
 	const most = 40
 	name := strings.Join(strings.FieldsFunc(verb+" "+text, func(r rune) bool {

@@ -11,9 +11,9 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// trusts judges one item of a file that has errors. Recovery may lift a member
-// out of its class, or leave a function in one, and indentation gives that away.
-func (r *reader) trusts(written item, in *scope) bool {
+// parsedCorrectly reports whether an item of a file with syntax errors was parsed correctly. Error recovery
+// may move a member out of its class, or a function into one, which the indentation reveals.
+func (r *reader) parsedCorrectly(written item, in *scope) bool {
 	switch {
 	case !written.named, r.is("indented") && r.conflictFollows(written.node):
 		return false
@@ -37,7 +37,8 @@ func (r *reader) trusts(written item, in *scope) bool {
 	return true
 }
 
-// bodyOf returns the part of a declaration that it can do without, or nil if the item is no declaration.
+// bodyOf returns the part of a declaration that can be left unparsed, or nil if the item is not a
+// declaration.
 func (r *reader) bodyOf(it item) *node {
 	n := it.node
 	if verb, _ := r.runnerCall(n); verb != "" {
@@ -63,13 +64,13 @@ func (r *reader) isUnparsed(n *node) bool {
 	return n != nil && n.broken && r.latest(n).mode == asUnparsed
 }
 
-// repaired respells the valid syntax that a grammar is known to reject: on the lines with errors
-// or, if it is to look widely, in the whole of each item with one.
+// repaired rewrites valid syntax that a grammar is known to reject: on the lines with errors or, if
+// widely is set, in the whole of each item with one.
 func (t *table) repaired(source []byte, root *node, widely bool) []byte {
 	if root == nil {
 		return source
 	}
-	mended, done := slices.Clone(source), 0
+	repaired, done := slices.Clone(source), 0
 	for n := range root.below() {
 		if !n.broken || n.name != "ERROR" && len(n.children) > 0 && (!widely || n == root) || n.end() <= done {
 			continue
@@ -78,12 +79,13 @@ func (t *table) repaired(source []byte, root *node, widely bool) []byte {
 		start = done + bytes.LastIndexByte(source[done:start], '\n') + 1
 		rest, _, _ := bytes.Cut(source[n.end():], []byte("\n"))
 		done = n.end() + len(rest)
-		t.respell(mended[start:done], "errors")
+		t.respell(repaired[start:done], "errors")
 	}
-	return mended
+	return repaired
 }
 
-// conflictFollows reports whether a merge's marker comes next, which ends an indented block before its time.
+// conflictFollows reports whether a merge conflict marker comes next, which would end an indented block
+// early.
 func (r *reader) conflictFollows(n *node) bool {
 	const space = " \t\r\n"
 	rest := strings.TrimLeft(r.root.text[n.end()-r.root.start:], space)

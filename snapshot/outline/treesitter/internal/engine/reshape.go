@@ -11,13 +11,13 @@ import (
 // noImports is for the languages that record their imports as they reshape a file.
 func noImports(*reader, *node, *scope) bool { return false }
 
-// retag makes a node one of another kind, which need be only the table's.
+// retag changes a node's kind to one that need exist only in the table, not in the grammar.
 func (r *reader) retag(n *node, name string) *node {
 	n.kind = &kind{rule: r.rules[name], name: name, named: true, lowerings: r.lowerings[name]}
 	return n
 }
 
-// made returns a new node in the place of another. Any nil child is left out.
+// made returns a new node at the position of another. Nil children are dropped.
 func (r *reader) made(name string, at *node, children ...*node) *node {
 	children = slices.DeleteFunc(slices.Clone(children), func(n *node) bool { return n == nil })
 	return r.retag(&node{field: at.field, text: at.text, start: at.start, broken: at.broken, children: children}, name)
@@ -28,8 +28,8 @@ func (r *reader) leaf(name, text string, at *node) *node {
 	return r.retag(&node{field: at.field, text: text, start: at.start}, name)
 }
 
-// playing is as, for a node that may be missing.
-func playing(field string, n *node) *node {
+// asOptional is like as, but accepts nil.
+func asOptional(field string, n *node) *node {
 	if n == nil {
 		return nil
 	}

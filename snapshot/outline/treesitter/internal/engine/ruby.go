@@ -52,7 +52,7 @@ const (
 	selfUnknown = "self_unknown"
 )
 
-// A frame is what the code of one body in Ruby runs with.
+// A frame is the context of one Ruby body: its local variables and its self.
 type frame struct {
 	// outer is the frame whose variables a block shares.
 	outer  *frame
@@ -62,7 +62,7 @@ type frame struct {
 	class, method *node
 	// static marks the body of class << self, and unsure one whose methods may be any class's.
 	static, unsure bool
-	// described is the class that the examples round it are about.
+	// described is the class that the examples around it are about.
 	described *node
 }
 
@@ -75,7 +75,8 @@ func (f *frame) has(name string) bool {
 	return false
 }
 
-// rubyShaper says of each name whether it is a variable or a call, and of each call what it is sent to.
+// rubyShaper resolves each identifier to a variable or a call, and gives each call an explicit
+// receiver.
 type rubyShaper struct{ *reader }
 
 func reshapeRuby(r *reader) {
@@ -285,7 +286,7 @@ func (s rubyShaper) parameters(list *node, in *frame) {
 	}
 }
 
-// block reshapes one that runs with a self.
+// block reshapes a block, which runs with the given self.
 func (s rubyShaper) block(n *node, outer *frame, self string) *node {
 	in := &frame{outer: outer, locals: map[string]bool{}, self: self, method: outer.method, unsure: true, described: outer.described}
 	s.parameters(n.part("parameters"), in)
@@ -381,7 +382,8 @@ func (s rubyShaper) call(n *node, in *frame) *node {
 	return s.retag(n, "send")
 }
 
-// definesOptions reports whether a call is one of OptionParser's, which leave a block its self.
+// definesOptions reports whether a call is one of OptionParser's, which do not change their block's
+// self.
 func (s rubyShaper) definesOptions(receiver *node, verb string) bool {
 	return verb == "new" && receiver.String() == "OptionParser" || receiver != nil && words.In(verb, "on on_head on_tail") &&
 		slices.ContainsFunc(s.file.Imports, func(i outline.Import) bool { return i.Path == "optparse" })
@@ -408,7 +410,7 @@ func (s rubyShaper) example(n *node, outer *frame) *node {
 			titles = append(titles, strings.TrimLeft(argument.text, ":"))
 		}
 	}
-	if len(titles) == 0 { // the runner makes one of its expectation
+	if len(titles) == 0 { // RSpec then describes it by its expectation
 		titles = strings.Fields(block.text[:min(len(block.text), nearby/4)])
 	}
 	if verb == "test" && outer.class != nil {

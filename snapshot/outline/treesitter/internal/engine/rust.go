@@ -43,7 +43,8 @@ func useTree(r *reader, n *node, prefix []string, in *scope) {
 	}
 }
 
-// usePath binds a name, or the path's own last name for "self". A path in an inline module is made the file's.
+// usePath binds a name, or the path's last segment if the name is "self". A path in an inline module is made
+// relative to the file.
 func usePath(r *reader, name string, path []string, in *scope) {
 	if len(path) > 1 && path[len(path)-1] == "self" {
 		path = path[:len(path)-1]

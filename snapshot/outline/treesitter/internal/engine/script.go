@@ -112,7 +112,7 @@ func (r *reader) loaded(path *outline.Syntax) *outline.Syntax {
 	return implied(outline.Name, path.Line, name)
 }
 
-// finishScript keeps what a module does not export from other files. A script that exports nothing has no such rule.
+// finishScript marks what a module does not export as private. In a script with no exports, nothing is.
 func finishScript(r *reader) {
 	exported, isModule := map[string]bool{"": true, outline.Default: true}, false
 	for _, statement := range r.root.children {

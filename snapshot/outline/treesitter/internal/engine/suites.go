@@ -11,7 +11,7 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A suite is what the describe calls round a test give it.
+// A suite is what the describe calls around a test give it.
 type suite struct {
 	titles, patterns []string
 	skipped          string
@@ -23,7 +23,7 @@ func (r *reader) suiteCall(it item, in *scope) bool {
 	if r.lists["suites"] == "" {
 		return false
 	}
-	if it.is(aLoop) && r.holdsTests(it.part("body")) {
+	if it.is(aLoop) && r.containsTests(it.part("body")) {
 		r.items(it.part("body").children, in)
 		return true
 	}
@@ -61,14 +61,14 @@ func (r *reader) suiteCall(it item, in *scope) bool {
 	return true
 }
 
-func (r *reader) holdsTests(body *node) bool {
+func (r *reader) containsTests(body *node) bool {
 	return body.is(aBlock) && slices.ContainsFunc(body.operands(), func(n *node) bool {
 		verb, _ := r.runnerCall(n.first("0"))
 		return verb != ""
 	})
 }
 
-// runnerCall takes test.skip.each(table)(...) apart.
+// runnerCall splits test.skip.each(table)(...) into its verb and its modifiers.
 func (r *reader) runnerCall(n *node) (verb string, marks []string) {
 	if !n.is(aCall) || len(n.part("arguments").operands()) == 0 {
 		return "", nil
@@ -89,7 +89,7 @@ func (r *reader) extend(s suite, title *node, marks []string) suite {
 	text, pattern := title.text, ".*"
 	if title.is(aText) {
 		text = title.value()
-		pattern = titlePattern(text, title.holds(aHole), slices.Contains(marks, "each") || slices.Contains(marks, "for"))
+		pattern = titlePattern(text, title.hasChild(aHole), slices.Contains(marks, "each") || slices.Contains(marks, "for"))
 	}
 	s.titles, s.patterns = append(slices.Clip(s.titles), text), append(slices.Clip(s.patterns), pattern)
 	for _, mark := range marks {

@@ -51,8 +51,8 @@ const (
 	ignored  role = "ignored"
 )
 
-// A rule gives a kind of node its role, and says where those of its parts are
-// that the grammar does not name as the engine does.
+// A rule gives a kind of node its role, and locates the parts that the grammar names differently
+// from the engine.
 type rule struct {
 	role  role
 	parts map[string]string

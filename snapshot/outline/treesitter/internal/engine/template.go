@@ -24,7 +24,8 @@ type lowering struct {
 	template *template
 }
 
-// A guard asks that a selector find a node, which may have to say a word or match a pattern.
+// A guard requires a selector to find a node, optionally with a given keyword or matching a
+// pattern.
 type guard struct {
 	negated        bool
 	selector, word string

@@ -15,27 +15,27 @@ import (
 	"github.com/needle/needle/snapshot/outline"
 )
 
-// A mounting is where a file stands in a target's tree of modules.
-type mounting struct {
-	target       target
-	parent       string
-	module       []string
-	build        string
-	holdsModules bool // its submodules are beside it, and not in a folder of its name
+// A modulePosition is a file's position in a target's module tree.
+type modulePosition struct {
+	target     target
+	parent     string
+	module     []string
+	build      string
+	ownsFolder bool // its submodules are beside it, and not in a folder of its name
 }
 
-// mounting follows the mod lines from a file up to a target, and returns nil if they do not reach one.
-func (c *cargo) mounting(file string) *mounting {
-	if m, known := c.mountings[file]; known {
+// modulePosition follows the mod lines from a file up to a target, and returns nil if they do not reach one.
+func (c *cargo) modulePosition(file string) *modulePosition {
+	if m, known := c.positions[file]; known {
 		return m
 	}
-	c.mountings[file] = nil
+	c.positions[file] = nil
 	k := c.crateOf(file)
 	var parents []string
 	for _, t := range k.targets {
 		if t.Path == file {
-			c.mountings[file] = &mounting{target: t, holdsModules: true}
-			return c.mountings[file]
+			c.positions[file] = &modulePosition{target: t, ownsFolder: true}
+			return c.positions[file]
 		}
 		if strings.HasPrefix(file, path.Dir(t.Path)+"/") || path.Dir(t.Path) == "." {
 			parents = append(parents, t.Path)
@@ -44,15 +44,15 @@ func (c *cargo) mounting(file string) *mounting {
 	for folder := range folders.Above(file) {
 		parents = slices.Insert(parents, 0, folder+".rs", folder+"/mod.rs")
 	}
-	if c.mount(file, parents); c.mountings[file] == nil && k.Package != nil {
+	if c.findParent(file, parents); c.positions[file] == nil && k.Package != nil {
 		for _, other := range c.files.FilesIn(k.folder, "path", "mod", path.Base(file)) {
-			c.mount(file, []string{other.Path})
+			c.findParent(file, []string{other.Path})
 		}
 	}
-	return c.mountings[file]
+	return c.positions[file]
 }
 
-func (c *cargo) mount(file string, parents []string) {
+func (c *cargo) findParent(file string, parents []string) {
 	for _, parent := range parents {
 		if _, ok := c.existing(parent); !ok || parent == file || path.Ext(parent) != ".rs" {
 			continue
@@ -61,11 +61,11 @@ func (c *cargo) mount(file string, parents []string) {
 			if sub.Path == "" && !strings.Contains(file, path.Base(strings.ReplaceAll(sub.Name, ".", "/"))) {
 				continue
 			}
-			above, known := c.mounting(parent), c.mountings[file]
+			above, known := c.modulePosition(parent), c.positions[file]
 			if found, _ := c.submodule(parent, sub); found == file && above != nil && (known == nil || !c.Enabled(file, known.build)) {
-				c.mountings[file] = &mounting{
+				c.positions[file] = &modulePosition{
 					target: above.target, parent: parent, module: slices.Concat(above.module, strings.Split(sub.Name, ".")),
-					build: bothConditions(above.build, sub.Build), holdsModules: sub.Path != "" || stem(file) == "mod",
+					build: bothConditions(above.build, sub.Build), ownsFolder: sub.Path != "" || stem(file) == "mod",
 				}
 			}
 		}
@@ -82,8 +82,8 @@ func (c *cargo) submodules(file string) []outline.Submodule {
 // submodule returns the file that a mod line loads.
 func (c *cargo) submodule(parent string, sub outline.Submodule) (string, bool) {
 	folder, name := strings.TrimSuffix(parent, ".rs"), strings.ReplaceAll(sub.Name, ".", "/")
-	m := c.mounting(parent)
-	if m != nil && m.holdsModules || m == nil && words.In(stem(parent), "mod lib main") || sub.Path != "" && name == sub.Name {
+	m := c.modulePosition(parent)
+	if m != nil && m.ownsFolder || m == nil && words.In(stem(parent), "mod lib main") || sub.Path != "" && name == sub.Name {
 		folder = path.Dir(parent)
 	}
 	if sub.Path != "" {
@@ -92,14 +92,14 @@ func (c *cargo) submodule(parent string, sub outline.Submodule) (string, bool) {
 	return c.existing(path.Join(folder, name+".rs"), path.Join(folder, name, "mod.rs"))
 }
 
-// Loads goes further than a mounting does, which must give a test's exact path:
-// it also follows examples, build scripts, include! and mod lines inside macros.
+// Loads is more lenient than modulePosition, which must give a test's exact path: it also follows
+// examples, build scripts, include! and mod lines inside macros.
 func (c *cargo) Loads(file string) bool {
 	if loaded, known := c.loaded[file]; known {
 		return loaded
 	}
 	c.loaded[file] = false // files may name each other
-	c.loaded[file] = c.mounting(file) != nil || c.isRoot(file) || c.isNamed(file)
+	c.loaded[file] = c.modulePosition(file) != nil || c.isRoot(file) || c.isNamed(file)
 	return c.loaded[file]
 }
 
@@ -113,7 +113,7 @@ func (c *cargo) isRoot(file string) bool {
 		bytes.Contains(manifest, []byte(folders.Below(k.folder, file)))
 }
 
-// isNamed reports whether a file that is loaded names another.
+// isNamed reports whether some loaded file refers to this one.
 func (c *cargo) isNamed(file string) bool {
 	module := file[:len(file)-len(".rs")]
 	if stem(file) == "mod" {
@@ -174,7 +174,7 @@ func (c *cargo) Macro(from, name string) (string, bool) {
 		if found, ok := in(file); ok {
 			return found, true
 		}
-		m := c.mounting(file)
+		m := c.modulePosition(file)
 		if m == nil {
 			break
 		}

@@ -14,8 +14,8 @@ import (
 // nearby is how far from a name its line is read, which keeps the search linear.
 const nearby = 256
 
-// mayDeclare reports whether a name stands anywhere but where the table says that it can only be used.
-// An owner must also stand where members can follow.
+// mayDeclare reports whether a name occurs anywhere but where the table says that it can only be a
+// use. An owner must also occur where members can follow.
 func (t *table) mayDeclare(source []byte, name string, owner bool) bool {
 	if strings.ContainsFunc(name, func(r rune) bool { return r != '_' && words.Fold(string(r)) == "" }) || name == "" || name == outline.Default || name == "impl" { // the source need not spell these
 		return true
@@ -39,7 +39,7 @@ func (t *table) mayDeclare(source []byte, name string, owner bool) bool {
 	})
 }
 
-// edgeToken returns the word, the pair of signs or the sign at one end of some text.
+// edgeToken returns the word or the operator at one end of some text.
 func edgeToken(text []byte, at, step int) string {
 	isWord := func(i int) bool {
 		return 0 <= i && i < len(text) && (text[i] == '_' || text[i] >= 0x80 || unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))

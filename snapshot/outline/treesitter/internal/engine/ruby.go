@@ -120,6 +120,11 @@ func (s rubyShaper) all(n *node, in *frame) {
 			shaped = append(shaped, s.code(child, in))
 		}
 	}
+	// What precedes a rescue or an ensure is a block of its own, since an exception may leave it at any statement.
+	handler := slices.IndexFunc(shaped, func(child *node) bool { return child.named && child.isKind("rescue", "ensure") })
+	if handler > 0 && !n.broken && in.class == nil {
+		shaped = slices.Replace(shaped, 0, handler, s.made("try_body", shaped[0], shaped[:handler]...))
+	}
 	n.children = shaped
 }
 

@@ -107,9 +107,12 @@ func (s *Source) sift(units []*parsed.Unit, q Query) []*parsed.Unit {
 	if q.Folded || len(q.Words) == 0 {
 		return units
 	}
+	// A file that is loaded costs less to look through than to read.
+	spared := func(u *parsed.Unit) bool { return u.Outline != nil && q.Declares == "" && !q.Renames && !q.Selects }
+	unread := slices.DeleteFunc(slices.Clone(units), spared)
 	var key [32]byte
 	var kept []byte
-	if readCost(units) >= minSifted {
+	if readCost(unread) >= minSifted {
 		key = digest.New("sifted").ID(s.library.Revision()).Text(q.Within, q.Declares, q.Owner, strconv.FormatBool(q.Renames), strconv.FormatBool(q.Selects)).List(q.Words).Text(units[0].Path).Sum()
 		kept = s.Kept(key)
 	}
@@ -117,7 +120,7 @@ func (s *Source) sift(units []*parsed.Unit, q Query) []*parsed.Unit {
 	for record := range slices.Chunk(kept, verdictSize) {
 		wanted[snapshot.Digest(record[1:])] = record[0] == 1
 	}
-	unread := slices.DeleteFunc(slices.Clone(units), func(u *parsed.Unit) bool { _, known := wanted[u.Digest]; return known })
+	unread = slices.DeleteFunc(unread, func(u *parsed.Unit) bool { _, known := wanted[u.Digest]; return known })
 	records := make([]byte, verdictSize*len(unread))
 	s.each(unread, func(i int, unit *parsed.Unit) error {
 		text, err := s.sharedText(unit.File)
@@ -133,7 +136,7 @@ func (s *Source) sift(units []*parsed.Unit, q Query) []*parsed.Unit {
 		// Records of other contents serve other branches, and searches that keep other files. The oldest go first.
 		s.Keep(key, append(records, kept[:min(len(kept), 4*verdictSize*len(units))]...))
 	}
-	return slices.DeleteFunc(units, func(u *parsed.Unit) bool { return !wanted[u.Digest] })
+	return slices.DeleteFunc(units, func(u *parsed.Unit) bool { return !wanted[u.Digest] && !spared(u) })
 }
 
 // sharedText returns a file's content, which must not be modified. A large file has the words of many searches.

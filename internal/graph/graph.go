@@ -40,19 +40,20 @@ const (
 type Graph struct {
 	*facts.Source
 
-	types       map[Node]*typ
-	resolutions map[Node]*resolution
-	results     map[Node]*typ
-	tables      map[Node]map[string][]Node
-	writes      map[Node][]Node
-	lookups     map[lookup][]entry
-	searches    map[lookup][]Node
-	uses        map[Node][]Edge
-	writers     map[Node][]Edge
-	inherits    map[[2]Node]bool
-	includes    map[*parsed.Unit]view
-	kept        map[macroParam]bool
-	importing   []lookup
+	types        map[Node]*typ
+	resolutions  map[Node]*resolution
+	results      map[Node]*typ
+	tables       map[Node]map[string][]Node
+	writes       map[Node][]Node
+	lookups      map[lookup][]entry
+	searches     map[lookup][]Node
+	uses         map[Node][]Edge
+	writers      map[Node][]Edge
+	inherits     map[[2]Node]bool
+	includes     map[*parsed.Unit]view
+	kept         map[macroParam]bool
+	dependencies map[*parsed.Unit]*dependencies
+	importing    []lookup
 
 	depth, steps int
 }
@@ -63,7 +64,7 @@ type lookup struct{ place, owner, name string }
 func New(source *facts.Source) *Graph {
 	return &Graph{Source: source, types: map[Node]*typ{}, resolutions: map[Node]*resolution{}, results: map[Node]*typ{},
 		tables: map[Node]map[string][]Node{}, writes: map[Node][]Node{}, lookups: map[lookup][]entry{},
-		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, writers: map[Node][]Edge{},
+		searches: map[lookup][]Node{}, uses: map[Node][]Edge{}, writers: map[Node][]Edge{}, dependencies: map[*parsed.Unit]*dependencies{},
 		inherits: map[[2]Node]bool{}, includes: map[*parsed.Unit]view{}, kept: map[macroParam]bool{}}
 }
 

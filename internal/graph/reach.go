@@ -204,18 +204,40 @@ func (g *Graph) Mentioning(gone parsed.Site) (edges []Edge) {
 
 // Imports reports whether a file imports a package, or anything that it declares.
 func (g *Graph) Imports(unit *parsed.Unit, pkg string) bool {
-	return slices.ContainsFunc(unit.Outline.Imports, func(i outline.Import) bool {
-		if direct, ok := unit.Project.Import(unit.Path, i.Path); ok && i.Path != "" && direct == pkg {
-			return true
+	known := g.dependencies[unit]
+	if known == nil {
+		known = &dependencies{packages: map[string]bool{}, unfollowed: unit.Outline.Imports}
+		g.dependencies[unit] = known
+	}
+	for ; !known.packages[pkg] && len(known.unfollowed) > 0; known.unfollowed = known.unfollowed[1:] {
+		i := known.unfollowed[0]
+		if direct, ok := unit.Project.Import(unit.Path, i.Path); ok && i.Path != "" {
+			known.packages[direct] = true
 		}
-		return i.Member != "" && slices.ContainsFunc(g.follow(unit, i), func(e entry) bool {
-			return e.def.Exists() && e.def.Unit.Package == pkg || e.typ.is(module) && e.typ.path == pkg
-		})
-	})
+		if i.Member == "" {
+			continue
+		}
+		for _, e := range g.follow(unit, i) {
+			if e.def.Exists() {
+				known.packages[e.def.Unit.Package] = true
+			} else if e.typ.is(module) {
+				known.packages[e.typ.path] = true
+			}
+		}
+	}
+	return known.packages[pkg]
+}
+
+// dependencies are the packages that a file imports, as far as its imports have been followed.
+type dependencies struct {
+	packages   map[string]bool
+	unfollowed []outline.Import
 }
 
 // Importers returns the files that load a file: those of its package, and those that import it, directly or not.
-func (g *Graph) Importers(loaded *parsed.Unit) []*parsed.Unit {
+// It adds them to seen, and passes over those that an earlier call added.
+func (g *Graph) Importers(loaded *parsed.Unit, seen map[*parsed.Unit]bool) []*parsed.Unit {
+	seen[loaded] = true
 	units, packages := []*parsed.Unit{loaded}, map[string]bool{}
 	for i := 0; i < len(units); i++ {
 		unit := units[i]
@@ -231,10 +253,10 @@ func (g *Graph) Importers(loaded *parsed.Unit) []*parsed.Unit {
 			queries = append(queries, facts.Query{Within: strings.TrimSuffix(path.Dir(unit.Path), ".")})
 		}
 		for _, q := range queries {
-			q.Keep = func(u *parsed.Unit) bool { return u.Family == unit.Family && !u.Foreign }
+			q.Keep = func(u *parsed.Unit) bool { return u.Family == unit.Family && !u.Foreign && !seen[u] }
 			for other := range g.Search(q) {
-				if !slices.Contains(units, other) && (other.Package == unit.Package || g.Imports(other, unit.Package)) {
-					units = append(units, other)
+				if !seen[other] && (other.Package == unit.Package || g.Imports(other, unit.Package)) {
+					units, seen[other] = append(units, other), true
 				}
 			}
 		}

@@ -143,8 +143,11 @@ func (a *impact) isNamed(file string) bool {
 }
 
 func (a *impact) add(test parsed.Site, why string) {
+	if a.seen[test] {
+		return
+	}
 	_, plan, err := TestPlan(Place{Site: test}, "")
-	if a.seen[test] || err != nil || !a.wanted(test.Unit.Path) {
+	if err != nil || !a.wanted(test.Unit.Path) {
 		return
 	}
 	lead := claim.Lead{Path: test.Unit.Path, Symbol: test.Symbol(), StartLine: test.Start, EndLine: test.End, Line: test.Start, Why: why, Argv: plan.Argv, Cwd: plan.Cwd}
@@ -164,8 +167,7 @@ func (a *impact) loads(unit *parsed.Unit, why string) {
 	if a.loaded[unit] || unit.Outline == nil {
 		return
 	}
-	for _, other := range a.Importers(unit) {
-		a.loaded[other] = true
+	for _, other := range a.Importers(unit, a.loaded) {
 		a.addAll(other, why)
 	}
 	if unit.Test && !slices.ContainsFunc(unit.Outline.Decls, func(d outline.Decl) bool { return d.Test }) {

@@ -21,6 +21,8 @@ type cargo struct {
 	crates    map[string]*crate
 	positions map[string]*modulePosition
 	loaded    map[string]bool
+	// libraries has the root file of each, by its name. It is made when first needed.
+	libraries map[string]string
 }
 
 func newCargo(files parsed.Files, world claim.World) outline.Project {
@@ -73,14 +75,18 @@ func (c *cargo) Import(from, name string) (string, bool) {
 	if isCapital(name) {
 		return "", false
 	}
-	for _, manifest := range c.files.Named("Cargo.toml") {
-		for _, t := range c.crateOf(manifest.Path).targets {
-			if t.kind == "lib" && strings.ReplaceAll(t.Name, "-", "_") == name {
-				return t.Path, true
+	if c.libraries == nil {
+		c.libraries = map[string]string{}
+		for _, manifest := range c.files.Named("Cargo.toml") {
+			for _, t := range c.crateOf(manifest.Path).targets {
+				if name := strings.ReplaceAll(t.Name, "-", "_"); t.kind == "lib" && c.libraries[name] == "" {
+					c.libraries[name] = t.Path
+				}
 			}
 		}
 	}
-	return "", false
+	root, ok := c.libraries[name]
+	return root, ok
 }
 
 func (c *cargo) Prelude(from, name string) (string, bool) { return c.Import(from, name) }

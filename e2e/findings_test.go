@@ -115,6 +115,16 @@ func TestVendoredCodeIsNotSaidToBeGeneratedFromWhatItImports(t *testing.T) {
 	assert.NotContains(t, result.View, "generated from")
 }
 
+func TestALeadDoesNotRepeatTheSourceThatAFindingShows(t *testing.T) {
+	p := fetcher(t)
+	p.keep(loopFinding())
+	need := needle.Ask(loopQuestion)
+	need.Budget = 8000 // so that the leads are not cut short
+	result := p.recalls(need, loopAnswer)
+	needletest.RequireLead(t, result, "client.go:Client.Do")
+	assert.Equal(t, 1, strings.Count(result.View, "return tries"), result.View)
+}
+
 func TestACitedLineIsNotTakenForItsTwin(t *testing.T) {
 	const settings = "cache:\n  enabled: true\nlog:\n  enabled: true\n  level: 2\n"
 	p := attach(t, needletest.FromMap(t, map[string]string{"app.yaml": settings}), needle.Options{})

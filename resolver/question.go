@@ -110,6 +110,11 @@ func (r *Standard) reportAnswer(ctx context.Context, s findings.Search, c *call)
 		text.Expand(cited, limit/4)
 		result.Leads = merge(cited, result.Leads)
 	}
+	for i := range result.Leads {
+		if repeats(result.Leads[i], result.Findings) {
+			oneLine(&result.Leads[i])
+		}
+	}
 	if len(result.Findings)+len(result.Leads) == 0 && result.Resolution == Miss {
 		result.Reason += ", and no file has its words"
 	}
@@ -130,6 +135,21 @@ func uncited(leads []claim.Lead, findings []Finding) []claim.Lead {
 			})
 		})
 	})
+}
+
+// repeats reports whether a finding already shows all but a few of a lead's lines.
+func repeats(lead claim.Lead, findings []Finding) bool {
+	first := cmp.Or(lead.ExcerptLine, lead.Line)
+	for _, f := range findings {
+		for _, c := range f.Citations {
+			start := cmp.Or(c.ExcerptLine, c.Line)
+			shared := min(first+len(lead.Excerpt), start+len(c.Excerpt)) - max(first, start)
+			if c.Path == lead.Path && 5*shared >= 4*len(lead.Excerpt) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func oneLine(lead *claim.Lead) {

@@ -171,5 +171,5 @@ func TestAuditCatchesWhatIsNoLongerTrue(t *testing.T) {
 	p.Replace("client.go", "tries++", "tries++\n")
 	require.ErrorContains(t, audit(), "was served at client.go:11-16, and is at client.go:11-17")
 	p.Replace("client.go", "c.cfg.Retries", "3")
-	require.ErrorContains(t, audit(), "take --retries to Client.Do")
+	require.ErrorContains(t, audit(), "--retries reaches Client.Do")
 }

@@ -46,7 +46,7 @@ class Recorder:
 
 
 def functions(node: ast.AST) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
-    """Yields functions and methods. A nested function is part of the one round it, and a signature of an overload is none."""
+    """Yields functions and methods. A nested function is part of the one around it, and a signature of an overload is none."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
             if not any(ast.unparse(mark).endswith("overload") for mark in child.decorator_list):

@@ -57,7 +57,7 @@ class UsesOracle
     $stderr.puts "left out #{path}: #{e.message.lines.first}"
   end
 
-  # body is the first line of the class or module round the node.
+  # body is the first line of the class or module around the node.
   def visit(node, path, body)
     return unless node.is_a?(RubyVM::AbstractSyntaxTree::Node)
 

@@ -77,10 +77,11 @@ func kotlinImports(r *reader, n *node, in *scope) bool {
 	return true
 }
 
-// A kotlinShaper names the parts of each node, which the grammar mostly does not.
+// A kotlinShaper assigns field names to the children of each node, which the grammar mostly leaves
+// unnamed.
 type kotlinShaper struct{ *reader }
 
-// kotlinPlace says where some code stands.
+// kotlinPlace is the context of some code.
 type kotlinPlace struct {
 	class *node
 	local bool
@@ -96,7 +97,7 @@ func (n *node) isKotlinType() bool {
 	return n.isKind("user_type", "nullable_type", "function_type", "non_nullable_type", "parenthesized_type")
 }
 
-// label gives the children their parts: a type is the receiver's before the name, and what follows "=" is a value.
+// label assigns field names: a type before the name is the receiver, and what follows "=" is the value.
 func (kotlinShaper) label(n *node) {
 	named, previous := !n.isKind("function_declaration", "property_declaration", "anonymous_function", "function_type"), ""
 	for _, child := range n.children {
@@ -203,7 +204,7 @@ func (s kotlinShaper) code(n *node, in kotlinPlace) *node {
 	return prefixLast(n)
 }
 
-// prefixLast makes !a.b the negation of a.b. The grammar applies the sign first.
+// prefixLast makes !a.b the negation of a.b. The grammar binds the operator tighter.
 func prefixLast(n *node) *node {
 	if !n.isKind("navigation_expression", "call_expression", "index_expression") {
 		return n
@@ -397,7 +398,8 @@ func finishKotlin(r *reader) {
 // smartCasts has the names whose type a function has tested so far.
 type smartCasts map[string]bool
 
-// forget leaves unknown the type of a value after a test of it, since that may give it other members and choose another overload.
+// forget makes a value's type unknown after a type test, since a smart cast may give it other members and select
+// another overload.
 func (tested smartCasts) forget(s *outline.Syntax) {
 	name := func(s *outline.Syntax) string {
 		switch {
@@ -435,7 +437,8 @@ func testsTypes(when *outline.Syntax) bool {
 	})
 }
 
-// doubtConstructorParameters doubts the names, in what initialises a class, that its constructor has for parameters which are no properties.
+// doubtConstructorParameters marks as Unsure the names in a class's initialisers that may refer to a constructor
+// parameter which is not a property.
 func doubtConstructorParameters(r *reader) {
 	walk(r.file.Syntax, func(class *outline.Syntax) bool {
 		if class.Op != outline.Class {

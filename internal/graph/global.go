@@ -392,9 +392,23 @@ func (g *Graph) rejectsCall(n Node, m *resolution) bool {
 		if argument.Op() == outline.Pair {
 			return !parameterFor(argument, m.targets[0], true).Exists()
 		}
+		if g.passesNull(argument, m.targets[0]) {
+			return true
+		}
 		return !needsContext(argument) &&
 			g.assignable(g.typeOf(argument), g.expectedType(parameterFor(argument, m.targets[0], true), argument)) == No
 	})
+}
+
+// passesNull reports whether a variable that may be null is given to a method that takes no null, and whose
+// class has a dependency's base. The dependency may have an extension of that name which does.
+func (g *Graph) passesNull(argument, method Node) bool {
+	variable, owner := g.Target(argument), g.Owner(method)
+	if variable.Op() == outline.Bind {
+		variable = variable.Parent()
+	}
+	return variable.Op() == outline.Let && variable.Has(outline.Null) && !parameterFor(argument, method, true).Has(outline.Null) &&
+		owner.Exists() && g.hasUnknownBase(selfType(owner), false, 0)
 }
 
 // receives reports whether an extension is certainly for the receiver that a name is used with.

@@ -154,7 +154,7 @@ const (
 	Flat
 	// Valued marks a Block whose last statement is its value.
 	Valued
-	// Null marks the Literal for no value, and its type.
+	// Null marks the Literal for no value, and its type. On a Let, it says that it may be null.
 	Null
 	// Keyed marks a Spread of members, and a Variadic parameter that takes keywords.
 	Keyed

@@ -80,11 +80,17 @@ public class KotlinUses {
         ResolvedCall<?> call = CallUtilKt.getResolvedCall(name, bindings);
         DeclarationDescriptor target = call instanceof VariableAsFunctionResolvedCall both
             ? both.getVariableCall().getResultingDescriptor() : bindings.get(BindingContext.REFERENCE_TARGET, name);
-        if (named && (target == null || ErrorUtils.isError(target) || call != null && !call.getStatus().isSuccess())) {
+        if (named && (target == null || ErrorUtils.isError(target) || call != null && !isSound(call))) {
             emit("unresolved", name.getReferencedName(), name);
         } else if (named) {
             use(Objects.requireNonNullElse(bindings.get(BindingContext.SHORT_REFERENCE_TO_COMPANION_OBJECT, name), target), name);
         }
+    }
+
+    /** Reports whether a call compiles. An argument whose type is an error fits any overload. */
+    static boolean isSound(ResolvedCall<?> call) {
+        return call.getStatus().isSuccess() && call.getCall().getValueArguments().stream().map(ValueArgument::getArgumentExpression)
+            .noneMatch(argument -> argument instanceof KtCallExpression && (bindings.getType(argument) == null || ErrorUtils.INSTANCE.containsErrorType(bindings.getType(argument))));
     }
 
     static void use(DeclarationDescriptor target, KtSimpleNameExpression name) {

@@ -118,6 +118,9 @@ func (kotlinShaper) label(n *node) {
 		}
 		named, previous = named || child.field == "name" || child.field == "parameters" || child.name == "variable_declaration", child.text
 	}
+	if n.part("type").isKind("nullable_type") && n.isKind("parameter", "class_parameter", "variable_declaration") {
+		n.children = slices.Insert(n.children, 1, &node{kind: &kind{}, text: "nullable", start: n.start}) // a keyword, for the table's flags
+	}
 }
 
 func (s kotlinShaper) code(n *node, in kotlinPlace) *node {

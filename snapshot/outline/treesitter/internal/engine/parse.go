@@ -75,7 +75,8 @@ func (g *grammar) parse(source []byte, written string, offset int) *node {
 	}
 	// The bindings never free the options, so the callback must not retain the source.
 	left := new(min(baseSteps+stepsPerByte*len(source), maxSteps))
-	reads := 64 + 16*len(source)/chunk
+	// The parser may ask for a chunk again. Of ordinary Kotlin it has asked for more than 16 times the size.
+	reads := 64 + 16*len(source)/chunk + min(len(source)/32, 4096)
 	var options *sitter.ParseOptions
 	if len(source) > trivial {
 		options = &sitter.ParseOptions{ProgressCallback: func(state sitter.ParseState) bool {

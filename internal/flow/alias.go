@@ -388,6 +388,9 @@ func (s *search) reads(target node) (next []node, lost bool) {
 	for n := range target.Walk() {
 		if n.Op() == outline.Bind || n.IsTarget() && (n.Op() == outline.Name || n.Op() == outline.Select) {
 			reads, gone := s.readsOf(cmp.Or(n.Binding(), s.Target(n)))
+			if n.Binding().Op() == outline.Bind {
+				reads = slices.DeleteFunc(reads, func(use node) bool { return !slices.Contains(s.Reaching(use), n) })
+			}
 			next, lost = append(next, reads...), lost || gone
 		}
 	}

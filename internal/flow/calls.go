@@ -318,7 +318,7 @@ func (s *search) argument(call, function, param node) node {
 }
 
 // A frame is a calling context: the call by which a function was entered, and the context of that.
-// The nil frame is any context.
+// The nil frame is any context, and a frame with no call is that of a caller outside the program.
 type frame struct {
 	call, function node
 	outer          *frame

@@ -397,6 +397,8 @@ func (t *tracer) parameter(function, param node) {
 		t.now.frames = now.frames.below(function)
 		t.calls[now.at] = append(t.calls[now.at], call)
 		switch callee, own := call.Kid(0), !param.Exists() || param.Has(outline.Receiver); {
+		case !call.Exists(): // the caller is not in the program
+			t.giveUp()
 		case t.isDead(call):
 			t.dead = true
 		case own && (callee.Op() == outline.Super || callee.Op() == outline.Self && call.Unit.Overloads):
@@ -419,7 +421,9 @@ func (t *tracer) result(call node) {
 	object := t.argument(call, node{}, node{})
 	switch {
 	case named.Has(outline.Variant) && len(arguments) == 1: // a wrapper
-		if call.Unit.Untyped || t.Classes(arguments[0]) != nil || !t.Known(arguments[0]) {
+		if call.Unit.Untyped || !t.Known(arguments[0]) || slices.ContainsFunc(t.Classes(arguments[0]), func(class node) bool {
+			return t.query.field == "" || len(t.Member(class, t.query.field)) > 0
+		}) {
 			t.from(arguments[0])
 		}
 	case callee.Has(outline.Constructor) || !callee.Exists() && named.Op() == outline.Class && !call.Unit.PackageTypes && !named.Unit.Builtin:

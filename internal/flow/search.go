@@ -93,7 +93,11 @@ func newSearch(g *graph.Graph, source Source, steps []Step) *search {
 	start := &fact{at: source.At, alias: traced, step: slices.IndexFunc(steps, func(step Step) bool { return s.produces(step.Site).Exists() })}
 	for _, def := range source.Storage {
 		if def.Op() == outline.Bind {
-			s.store(start, def)
+			given := *start
+			if function := graph.FunctionOf(def.Parent()); function.Exists() {
+				given.call = s.push(node{}, function, nil) // the library calls it, and the program's own calls pass other values
+			}
+			s.store(&given, def)
 		} else if write := s.definingWrite(def); write.Exists() || !slices.ContainsFunc(source.Handlers, node.Exists) {
 			s.storeField(start, def, write) // or else the handler passes the value to a setter
 		}

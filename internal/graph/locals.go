@@ -83,8 +83,8 @@ func bypasses(statement, later Node) bool {
 		if parent.Op() == outline.If && !n.IsFirst() && parent.Contains(later) {
 			return true
 		}
-		if n.Op() == outline.Block && !n.Has(outline.Flat) && parent.Op() == outline.Block {
-			return false // this is how the body of a try is written, and an exception may skip its return
+		if isTryBody(n) {
+			return false // an exception may skip its return
 		}
 		returns = returns || alwaysReturns(n, statement)
 	}

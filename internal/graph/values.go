@@ -412,13 +412,21 @@ func isReceiver(n Node) bool {
 	return n.Op() == outline.Self || n.Binding().Parent().Has(outline.Receiver)
 }
 
+// isTryBody reports whether a node may be the body of a try, which an outline writes as a block inside a block.
+func isTryBody(n Node) bool {
+	return n.Op() == outline.Block && !n.Has(outline.Flat) && n.Parent().Op() == outline.Block
+}
+
+// mayResume reports whether a node that follows the body of a try is a handler, written as an If, that does not exit.
+func mayResume(n Node) bool { return n.Op() == outline.If && !Exits(n.Kid(1)) }
+
 // Exits reports whether control never reaches the end of a statement.
 func Exits(n Node) bool {
 	switch n.Op() {
 	case outline.Return, outline.Jump:
 		return true
 	case outline.Block:
-		return slices.ContainsFunc(n.From(0), Exits)
+		return slices.ContainsFunc(n.From(0), func(s Node) bool { return Exits(s) && (!isTryBody(s) || !slices.ContainsFunc(n.From(s.Position()+1), mayResume)) })
 	case outline.If:
 		return Exits(n.Kid(1)) && Exits(n.Kid(2))
 	}

@@ -43,7 +43,8 @@ func (n *node) appendTokens(text []byte) []byte {
 	text = append(append(text, 0), n.name...)
 	for i, child := range n.children {
 		trailing := child.text == "," && i+2 == len(n.children) && !n.children[i+1].named
-		if !trailing {
+		// A trailing comma is only layout, except where it makes a tuple of one.
+		if !trailing || n.isKind("subscript", "tuple_pattern", "tuple_type") && firstOf(n.children, func(c *node) bool { return c.text == "," }) == child {
 			text = child.appendTokens(text)
 		}
 	}

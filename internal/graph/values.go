@@ -426,7 +426,9 @@ func Exits(n Node) bool {
 	case outline.Return, outline.Jump:
 		return true
 	case outline.Block:
-		return slices.ContainsFunc(n.From(0), func(s Node) bool { return Exits(s) && (!isTryBody(s) || !slices.ContainsFunc(n.From(s.Position()+1), mayResume)) })
+		return slices.ContainsFunc(n.From(0), func(s Node) bool {
+			return Exits(s) && (!isTryBody(s) || !slices.ContainsFunc(n.From(s.Position()+1), mayResume))
+		})
 	case outline.If:
 		return Exits(n.Kid(1)) && Exits(n.Kid(2))
 	}

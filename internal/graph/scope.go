@@ -584,7 +584,7 @@ func (g *Graph) keyword(pair Node) *resolution {
 				return &resolution{targets: []Node{param}}
 			}
 		}
-		if len(callee.targets) == 0 && g.typeOf(whole.Kid(0)).is(class) {
+		if len(callee.targets) == 0 && g.typeOf(whole.Kid(0)).is(class) && !hasExtensions(pair) { // there a companion may be what is called
 			return g.resolveAmong(g.member(g.recordType(whole), pair.Text(), pair), pair)
 		}
 	}

@@ -145,10 +145,16 @@ func (t *tracer) via(n node) {
 
 func (t *tracer) giveUp() { t.unknown = append(t.unknown, t.now.at) }
 
-// allocated notes an allocation site. A field that it has through an embedded one is in another object.
+// allocated notes an allocation site. The field may be in another object: an embedded one, or the outer instance of an inner class.
 func (t *tracer) allocated() {
 	t.allocs = append(t.allocs, t.now.at)
-	if t.query.field == "" || !t.now.at.Unit.PackageTypes {
+	if t.query.field == "" {
+		return
+	}
+	if class := t.Class(t.now.at); t.now.at.Unit.ImplicitSelf && class.Above(outline.Class).Exists() && len(t.Member(class, t.query.field)) == 0 {
+		t.fromPart(t.now.at, receiver)
+	}
+	if !t.now.at.Unit.PackageTypes {
 		return
 	}
 	for _, part := range t.Fields(t.Class(t.now.at)) {

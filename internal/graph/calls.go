@@ -224,10 +224,11 @@ func (g *Graph) constructors(t *typ, depth int) (found members) {
 			found.add(def, arguments(t, true))
 		}
 	}
-	if len(found.defs) > 0 || t.node.Unit.Overloads || t.node.Unit.PackageTypes || len(g.Fields(t.node)) > 0 && len(t.node.Kid(outline.Attributes).From(0)) > 0 {
-		return found // constructors are not inherited, or an attribute such as @dataclass may generate one
+	if len(found.defs) > 0 || t.node.Unit.Overloads || t.node.Unit.PackageTypes {
+		return found // it has its own, or constructors are not inherited
 	}
-	unsure := false
+	// An attribute such as @dataclass may generate one in place of the base's.
+	unsure := len(g.Fields(t.node)) > 0 && len(t.node.Kid(outline.Attributes).From(0)) > 0
 	for _, base := range g.bases(t) {
 		if base = g.concrete(base); !base.is(instance) {
 			unsure = true

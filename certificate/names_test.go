@@ -108,6 +108,7 @@ func TestSpellingsOfASymbol(t *testing.T) {
 		"Till.ring(String...)":                    "src/main/java/shop/Till.java:6",
 		"Note":                                    "api/note_pb2.py:2 api/note.proto:1",
 		"mine":                                    "vendor/own/mine.py:1 gen/mine.py:1",
+		"Till.ring(int)":                          "src/main/java/shop/Till.java:4",
 		"Booth.open":                              "src/main/java/shop/Till.java:9",
 		"toWhole":                                 "web/price.ts:1",
 		"roundPrice":                              "web/price.ts:1 web/dist/price.js:1",

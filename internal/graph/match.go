@@ -139,7 +139,8 @@ func overloadsNamed(sites []parsed.Site, name string) []parsed.Site {
 
 // namesType reports whether given contains every word of a type's name, such as "unsigned int".
 func namesType(given []string, typ Node) bool {
-	return typ.Text() != "" && !slices.ContainsFunc(strings.Fields(typ.Text()), func(word string) bool { return !slices.Contains(given, word) })
+	name := strings.TrimPrefix(typ.Text(), "$") // the built-ins name a primitive type so
+	return name != "" && !slices.ContainsFunc(strings.Fields(name), func(word string) bool { return !slices.Contains(given, word) })
 }
 
 // onePerProperty drops each setter whose getter is also among the sites.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/browse"
-	"github.com/needle/needle/internal/changes"
-	"github.com/needle/needle/internal/patchset"
+	"github.com/needle/needle/internal/needle/browse"
+	"github.com/needle/needle/internal/snapshot/patchset"
+	"github.com/needle/needle/internal/worker/changes"
 	"github.com/needle/needle/worker/change"
 )
 

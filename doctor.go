@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/needle/needle/internal/team"
+	"github.com/needle/needle/internal/resolver/team"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"

@@ -13,46 +13,18 @@ import (
 
 const module = "github.com/needle/needle"
 
-// families has the internal packages that belong to a layer above the rest of internal, with that layer.
-var families = map[string]string{
-	"internal/changetest":   "needletest",
-	"internal/storecache":   "store",
-	"internal/storefixture": "store",
-	"internal/permit":       "approval",
-	"internal/changes":      "worker",
-	"internal/command":      "worker",
-	"internal/patchset":     "snapshot",
-	"internal/evidence":     "internal/evidence",
-	"internal/ids":          "internal/evidence",
-	"internal/tools":        "internal/browse",
-	"internal/browse":       "internal/browse",
-	"internal/verify":       "internal/browse",
-	"internal/work":         "internal/work",
-	"internal/team":         "internal/work",
-	"internal/testruns":     "internal/work",
-	"internal/counters":     "internal/gate",
-	"internal/findings":     "internal/gate",
-	"internal/gate":         "internal/gate",
-	"internal/excerpt":      "internal/gate",
-	"internal/inbox":        "approval",
-	"internal/checker":      "internal/checker",
-	"internal/query":        "internal/query",
-	"internal/parsed":       "snapshot",
-	"internal/snapshot":     "snapshot",
-	"internal/rank":         "internal/rank",
-	"internal/flow":         "internal/flow",
-	"internal/settings":     "internal/settings",
-	"internal/graph":        "internal/graph",
-	"internal/facts":        "snapshot",
-	"internal/golang":       "snapshot",
-}
+// layers has the families of packages, from the top down.
+var layers = []string{"benchmarks", "e2e", "examples", "needletest", "needle", "resolver", "worker", "store", "approval",
+	"certificate", "rank", "flow", "settings", "graph", "snapshot", "claim", "internal"}
 
-// family returns the layer of one of the module's packages: by default, its top folder.
+// family returns the layer of one of the module's packages: its top folder, or the one that it is named for under internal.
 func family(importPath string) (string, bool) {
 	rest, ok := strings.CutPrefix(importPath+"/", module+"/")
 	top, below, _ := strings.Cut(rest, "/")
-	name, _, _ := strings.Cut(below, "/")
-	return cmp.Or(families[top+"/"+name], top), ok
+	if name, _, _ := strings.Cut(below, "/"); top == "internal" && slices.Contains(layers, name) {
+		return name, ok
+	}
+	return cmp.Or(top, "needle"), ok
 }
 
 func goList(t *testing.T, arguments ...string) []string {
@@ -63,8 +35,6 @@ func goList(t *testing.T, arguments ...string) []string {
 }
 
 func TestPackagesImportOnlyDownwards(t *testing.T) {
-	layers := []string{"benchmarks", "e2e", "examples", "needletest", "", "internal/browse", "resolver", "internal/work", "internal/gate", "worker", "store", "approval",
-		"internal/checker", "certificate", "internal/query", "internal/rank", "internal/flow", "internal/settings", "internal/graph", "snapshot", "internal/evidence", "claim", "internal"}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
 		own, _ := family(paths[0])

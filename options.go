@@ -13,10 +13,10 @@ import (
 
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/checker"
-	icommand "github.com/needle/needle/internal/command"
+	"github.com/needle/needle/internal/certificate/checker"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/storecache"
+	"github.com/needle/needle/internal/store/storecache"
+	icommand "github.com/needle/needle/internal/worker/command"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/store"

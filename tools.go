@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/tools"
+	"github.com/needle/needle/internal/needle/tools"
 	"github.com/needle/needle/resolver"
 )
 

@@ -5,7 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 
-	"github.com/needle/needle/internal/tools"
+	"github.com/needle/needle/internal/needle/tools"
 	"github.com/needle/needle/worker/change"
 )
 

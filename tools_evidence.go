@@ -4,8 +4,8 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/tools"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/needle/tools"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/retention"
+	"github.com/needle/needle/internal/needle/retention"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"

@@ -14,15 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/permit"
-	"github.com/needle/needle/internal/storefixture"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/changetest"
+	"github.com/needle/needle/internal/approval/permit"
+	"github.com/needle/needle/internal/needletest/changetest"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"

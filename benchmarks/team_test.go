@@ -10,8 +10,8 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/storefixture"
-	"github.com/needle/needle/internal/testpg"
+	"github.com/needle/needle/internal/needletest/testpg"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/postgres"
 )

@@ -4,13 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot/public"
 )
 
 const shop = `

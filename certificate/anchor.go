@@ -1,6 +1,6 @@
 package certificate
 
-import "github.com/needle/needle/internal/query"
+import "github.com/needle/needle/internal/certificate/query"
 
 // anchor locates a place, with an excerpt of some lines from focus, or from its start.
 func (d *deriver) anchor(p query.Place, focus, lines int) Anchor {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/ids"
 )
 
 // Freshness says what must be unchanged for a certificate to stay true.

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/internal/ids"
-	"github.com/needle/needle/internal/parsed"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 )
 
 // A Question is a kind of thing that a closure asks of the source.

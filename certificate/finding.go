@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/internal/words"
 )
 

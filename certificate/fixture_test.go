@@ -6,16 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/certificate/checker"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline"
 )
 

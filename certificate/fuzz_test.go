@@ -9,14 +9,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 

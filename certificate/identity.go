@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/internal/ids"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/snapshot"
 )
 

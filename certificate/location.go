@@ -2,10 +2,10 @@ package certificate
 
 import (
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // A location is the subject's own definition, and any supporting code.

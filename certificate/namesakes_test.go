@@ -5,13 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/snapshot/public"
 )
 
 func namesakes(t *testing.T, more string) judge {

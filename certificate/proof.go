@@ -2,8 +2,8 @@ package certificate
 
 import (
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/ids"
 )
 
 // A Proof is a sufficiency certificate: it says that a plan satisfies a need,

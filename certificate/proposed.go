@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // proposed is an artifact whose citations have been found, but not yet checked.

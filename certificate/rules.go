@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // A rule is how one type of evidence is validated and replayed. Each has a file of its own.

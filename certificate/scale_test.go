@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // Each shape has so many parts that quadratic work stands out in the test's time.

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/claim/symbol"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
-	"github.com/needle/needle/internal/symbol"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // A flow is steps in order, which flow.go proves.

@@ -5,15 +5,14 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/needletest/testrepo"
+	"github.com/needle/needle/internal/snapshot/public"
+	"github.com/needle/needle/internal/worker/runner"
 )
 
 const suites = `

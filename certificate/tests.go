@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // Each test is evidence by itself, if it certainly uses the subject and has a command that runs it.

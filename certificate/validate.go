@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/graph"
 	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot"

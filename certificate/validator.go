@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/query"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/snapshot/outline"

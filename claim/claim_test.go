@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/limits"
 )
 

@@ -6,10 +6,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/needle/needle/internal/claim/symbol"
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/symbol"
 )
 
 // Normalize returns the one spelling of s that identities use, or says why s

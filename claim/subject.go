@@ -12,7 +12,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/needle/needle/internal/symbol"
+	"github.com/needle/needle/internal/claim/symbol"
 	"github.com/needle/needle/internal/words"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/changetest"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/changetest"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/worker/change"
 )
 

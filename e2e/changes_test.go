@@ -12,17 +12,16 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/needle/needle/internal/patchset"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/changetest"
-	script "github.com/needle/needle/internal/scripted"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/changetest"
+	script "github.com/needle/needle/internal/needletest/scripted"
+	"github.com/needle/needle/internal/needletest/testrepo"
+	"github.com/needle/needle/internal/snapshot/patchset"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/patch"
 	"github.com/needle/needle/worker/change"

@@ -10,20 +10,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/browse"
-	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/gate"
-	isnapshot "github.com/needle/needle/internal/snapshot"
-
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/checker"
 	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/needle/browse"
+	"github.com/needle/needle/internal/resolver/gate"
+	isnapshot "github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"

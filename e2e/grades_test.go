@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"

@@ -21,7 +21,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker"

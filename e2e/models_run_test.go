@@ -12,7 +12,7 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 func TestAModelRunsAnInspectionAndADeclaredTest(t *testing.T) {

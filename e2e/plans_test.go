@@ -14,10 +14,10 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/limits"
-	"github.com/needle/needle/internal/retention"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needle/retention"
+	"github.com/needle/needle/internal/needletest/testrepo"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )

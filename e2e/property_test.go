@@ -10,17 +10,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-	"github.com/needle/needle/internal/testrepo"
-
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/resolver"
 )
 

@@ -7,9 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/permit"
-
 	"github.com/ncruces/go-sqlite3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +14,9 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/changetest"
+	"github.com/needle/needle/internal/approval/permit"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/needletest/changetest"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"

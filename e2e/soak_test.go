@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 )
 

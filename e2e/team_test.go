@@ -15,18 +15,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/ids"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/limits"
-	"github.com/needle/needle/internal/testpg"
+	"github.com/needle/needle/internal/needletest/testpg"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot"

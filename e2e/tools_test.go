@@ -16,7 +16,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"

@@ -16,7 +16,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/golang"
+	"github.com/needle/needle/internal/snapshot/golang"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/outline"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/snapshot"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/excerpt"
-	"github.com/needle/needle/internal/findings"
+	"github.com/needle/needle/internal/resolver/excerpt"
+	"github.com/needle/needle/internal/resolver/findings"
 )
 
 // findingOf returns a finding without excerpts.

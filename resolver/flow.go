@@ -6,8 +6,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
-	"github.com/needle/needle/internal/query"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/resolver/gate"
 )
 
 var flowPresentation = presentation{caution: "A flow shows where the value goes, not that the code is reached."}

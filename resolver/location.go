@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/query"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
 )
 
 // namesakes gives the other meanings of a subject that has one which comes first.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/internal/snapshot"
 )
 

@@ -8,13 +8,13 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/excerpt"
-	"github.com/needle/needle/internal/findings"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/rank"
+	"github.com/needle/needle/internal/resolver/excerpt"
+	"github.com/needle/needle/internal/resolver/findings"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/internal/snapshot"
 )
 

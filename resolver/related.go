@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/lists"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/internal/words"
 )
 

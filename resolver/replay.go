@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/store"
 )
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/excerpt"
-	"github.com/needle/needle/internal/findings"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/certificate/query"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/query"
 	"github.com/needle/needle/internal/rank"
+	"github.com/needle/needle/internal/resolver/excerpt"
+	"github.com/needle/needle/internal/resolver/findings"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/internal/snapshot"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/excerpt"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/testruns"
+	"github.com/needle/needle/internal/resolver/excerpt"
+	"github.com/needle/needle/internal/resolver/gate"
+	"github.com/needle/needle/internal/resolver/testruns"
 )
 
 func newResult(subject claim.Subject, resolution Resolution, reason string) *Result {

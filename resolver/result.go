@@ -2,7 +2,7 @@ package resolver
 
 import (
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/resolver/gate"
 )
 
 // A Resolution is what the cache decided. It stays [Miss] or [Stale] when a

@@ -8,10 +8,10 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/resolver/gate"
+	"github.com/needle/needle/internal/resolver/work"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/work"
 	"github.com/needle/needle/store"
 )
 

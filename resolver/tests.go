@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/gate"
 	"github.com/needle/needle/internal/lists"
-	"github.com/needle/needle/internal/runner"
-	"github.com/needle/needle/internal/testruns"
+	"github.com/needle/needle/internal/resolver/gate"
+	"github.com/needle/needle/internal/resolver/testruns"
+	"github.com/needle/needle/internal/worker/runner"
 )
 
 var testsPresentation = presentation{status: claim.Located, further: "further tests", listed: true}

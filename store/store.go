@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/needle/needle/approval"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 )

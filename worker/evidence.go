@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/internal/limits"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/snapshot"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/command"

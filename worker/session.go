@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/command"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/facts"
 	isnapshot "github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/internal/snapshot/public"
+	"github.com/needle/needle/internal/worker/command"
 	"github.com/needle/needle/snapshot"
 )
 

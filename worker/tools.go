@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 

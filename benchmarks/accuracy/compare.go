@@ -15,7 +15,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/checker"
+	"github.com/needle/needle/internal/certificate/checker"
 	"github.com/needle/needle/internal/limits"
 	"github.com/needle/needle/internal/snapshot"
 	"github.com/needle/needle/resolver"

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 

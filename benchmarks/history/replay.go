@@ -10,15 +10,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/needle/needle"
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/certificate/checker"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )

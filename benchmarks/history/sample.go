@@ -4,13 +4,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )
 

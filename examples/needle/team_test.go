@@ -8,8 +8,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/testpg"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testpg"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // TestTeam runs a script in which $ANN and $BOB are clones of the fetcher program.

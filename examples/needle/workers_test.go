@@ -9,8 +9,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/scripted"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/scripted"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // TestWorkers runs scripts in which $REPO is the fetcher program. The model at

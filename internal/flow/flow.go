@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/internal/graph"
-	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

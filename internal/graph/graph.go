@@ -14,10 +14,9 @@ import (
 	"embed"
 	"slices"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -3,9 +3,8 @@ package graph
 import (
 	"slices"
 
-	"github.com/needle/needle/internal/parsed"
-
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

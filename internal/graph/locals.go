@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/snapshot/outline"
 )
 

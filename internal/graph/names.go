@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-	"github.com/needle/needle/internal/symbol"
-
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/claim/symbol"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

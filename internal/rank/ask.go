@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 // DefaultBudget is the size of a reply, in bytes, when the question gives none.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/internal/words"
 )
 

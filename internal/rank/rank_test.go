@@ -13,10 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/rank"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/snapshot/facts"
 )
 
 const shop = `

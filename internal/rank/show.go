@@ -9,11 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

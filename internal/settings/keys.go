@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

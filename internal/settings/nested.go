@@ -1,8 +1,8 @@
 package settings
 
 import (
-	"github.com/needle/needle/internal/facts"
-	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

@@ -9,16 +9,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"golang.org/x/tools/txtar"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/settings"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/snapshot/facts"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 

@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/internal/graph"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

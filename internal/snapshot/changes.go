@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 // Change is a path at which a checkout differs from its snapshot.

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
 )
 
 func checkOut(t *testing.T, s *snapshot.Snapshot) *snapshot.Checkout {

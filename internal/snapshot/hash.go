@@ -10,7 +10,7 @@ import (
 	"path"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 // IsBinary reports, as git does, whether the first 8,000 bytes of a file contain a NUL.

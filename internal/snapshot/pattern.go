@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 // A pattern is one of gitignore(5), which gitattributes(5) uses too. Git judges

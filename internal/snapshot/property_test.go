@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // quickAndSeeded gives rapid defaults that the command line can override.

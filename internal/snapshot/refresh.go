@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 const (

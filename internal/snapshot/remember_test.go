@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
 )
 
 // search is a remembered search for the word alpha that counts its runs.

@@ -13,7 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 // ruleFile is what was last seen of a file that tells git what to list.

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
 )
 
 const farAway = "-- far/a.go --\nalpha\n-- far/b.go --\nbeta\n-- far/same.go --\nbeta\n-- far/.env --\nalpha canary\n"

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 const (

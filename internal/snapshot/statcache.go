@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/needle/needle/internal/nofollow"
+	"github.com/needle/needle/internal/snapshot/nofollow"
 )
 
 // save writes the stat cache, if it is behind.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
 )
 
 func TestFilesIn(t *testing.T) {

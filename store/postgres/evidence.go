@@ -10,8 +10,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/claim/ids"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/ids"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/internal/record"
 )

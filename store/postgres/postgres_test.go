@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/pgurl"
-	"github.com/needle/needle/internal/storefixture"
-	"github.com/needle/needle/internal/testpg"
+	"github.com/needle/needle/internal/needletest/testpg"
+	"github.com/needle/needle/internal/store/pgurl"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/postgres"
 	"github.com/needle/needle/store/storetest"

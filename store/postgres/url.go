@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/needle/needle/internal/pgurl"
+	"github.com/needle/needle/internal/store/pgurl"
 )
 
 func parse(address string) (config *pgconn.Config, maxConns int32, err error) {

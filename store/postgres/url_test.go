@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/testpg"
+	"github.com/needle/needle/internal/needletest/testpg"
 	"github.com/needle/needle/store/postgres"
 )
 

@@ -6,12 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/storecache"
-	"github.com/needle/needle/internal/storefixture"
-
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
+	"github.com/needle/needle/internal/store/storecache"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 )

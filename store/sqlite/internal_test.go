@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
-	"github.com/needle/needle/internal/storefixture"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/store/internal/record"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/storefixture"
+	"github.com/needle/needle/internal/store/storefixture"
 	"github.com/needle/needle/store"
 )
 

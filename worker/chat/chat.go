@@ -16,10 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/needle/needle/worker/internal/endpoint"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/internal/endpoint"
 )
 
 // Options says which model to ask.

@@ -10,15 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/scripted"
+	"github.com/needle/needle/internal/needletest/scripted"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/worker"
 	"github.com/needle/needle/worker/chat"

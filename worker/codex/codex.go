@@ -14,12 +14,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/needle/needle/worker/internal/endpoint"
-
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/proctree"
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/worker/proctree"
 	"github.com/needle/needle/worker"
+	"github.com/needle/needle/worker/internal/endpoint"
 )
 
 // testedVersion is the release of Codex that the tests run.

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/scripted"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/scripted"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/worker/codex"
 )

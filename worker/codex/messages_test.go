@@ -9,13 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/worker"
 )
 

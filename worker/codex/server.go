@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/needle/needle/internal/proctree"
+	"github.com/needle/needle/internal/worker/proctree"
 	"github.com/needle/needle/worker"
 )
 

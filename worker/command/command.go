@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/command"
-	"github.com/needle/needle/internal/sandbox"
+	"github.com/needle/needle/internal/worker/command"
+	"github.com/needle/needle/internal/worker/sandbox"
 )
 
 // Options says which commands a [Runner] may run. The zero value allows only those that read the checkout.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/checker"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/certificate/checker"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/lists"
 	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline"

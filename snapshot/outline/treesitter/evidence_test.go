@@ -9,15 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/needle/needle/internal/snapshot/public"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/certificate"
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/internal/snapshot"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/snapshot/public"
 	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/facts"
+	"github.com/needle/needle/internal/snapshot/facts"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/treesitter"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // Every test in these archives calls mark, which appends a word to the file that MARKS names.

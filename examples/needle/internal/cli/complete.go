@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/internal/display"
-	"github.com/needle/needle/internal/evidence"
 	"github.com/needle/needle/resolver"
 )
 

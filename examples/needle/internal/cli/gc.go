@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/retention"
+	"github.com/needle/needle/internal/needle/retention"
 )
 
 func (a *app) gc() *cobra.Command {

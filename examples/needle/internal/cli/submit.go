@@ -9,7 +9,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 )
 
 func (a *app) submit() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/pgurl"
+	"github.com/needle/needle/internal/store/pgurl"
 	"github.com/needle/needle/store/postgres"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/needle/needle/internal/scripted"
+	"github.com/needle/needle/internal/needletest/scripted"
 )
 
 func TestAskFindsNewEvidenceWithoutTheModel(t *testing.T) {

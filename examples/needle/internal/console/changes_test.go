@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/changetest"
+	"github.com/needle/needle/internal/needletest/changetest"
 	"github.com/needle/needle/worker/change"
 )
 

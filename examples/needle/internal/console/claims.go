@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
-	"github.com/needle/needle/internal/gate"
+	"github.com/needle/needle/internal/claim/evidence"
+	"github.com/needle/needle/internal/resolver/gate"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/evidence"
+	"github.com/needle/needle/internal/claim/evidence"
 	"github.com/needle/needle/resolver"
 	"github.com/needle/needle/store"
 )

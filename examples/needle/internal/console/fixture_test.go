@@ -20,9 +20,9 @@ import (
 	"github.com/needle/needle"
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/examples/needle/internal/cli"
-	"github.com/needle/needle/internal/changetest"
-	"github.com/needle/needle/internal/scripted"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/changetest"
+	"github.com/needle/needle/internal/needletest/scripted"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 	"github.com/needle/needle/resolver"
 )

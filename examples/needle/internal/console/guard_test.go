@@ -15,7 +15,7 @@ import (
 
 	"github.com/needle/needle"
 	"github.com/needle/needle/approval"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/needletest"
 )
 

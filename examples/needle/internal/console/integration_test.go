@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/changetest"
-	"github.com/needle/needle/internal/scripted"
-	"github.com/needle/needle/internal/testpg"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/changetest"
+	"github.com/needle/needle/internal/needletest/scripted"
+	"github.com/needle/needle/internal/needletest/testpg"
+	"github.com/needle/needle/internal/needletest/testrepo"
 )
 
 // agent starts needle mcp, and returns a function that calls one of its tools for the text of the reply.

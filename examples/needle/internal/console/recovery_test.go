@@ -6,12 +6,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/needle/needle/internal/patchset"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/internal/snapshot"
+	"github.com/needle/needle/internal/snapshot/patchset"
 )
 
 // An interruption fails an apply at its last step, once the user has edited the file that it wrote.

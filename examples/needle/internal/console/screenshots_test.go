@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle"
-	"github.com/needle/needle/internal/testrepo"
+	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/store"
 	"github.com/needle/needle/store/sqlite"
 	"github.com/needle/needle/worker/change"

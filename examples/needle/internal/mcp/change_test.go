@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/needle/needle/internal/changetest"
+	"github.com/needle/needle/internal/needletest/changetest"
 )
 
 func TestAChangeIsVerifiedAndNotApplied(t *testing.T) {

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

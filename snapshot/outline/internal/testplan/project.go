@@ -13,9 +13,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

@@ -12,12 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
 

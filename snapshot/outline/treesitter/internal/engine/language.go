@@ -14,7 +14,7 @@ import (
 
 	"github.com/needle/needle/claim"
 	"github.com/needle/needle/internal/digest"
-	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

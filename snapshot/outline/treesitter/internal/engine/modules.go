@@ -11,11 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/tailscale/hujson"
 
 	"github.com/needle/needle/internal/folders"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

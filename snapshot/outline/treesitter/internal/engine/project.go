@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/needle/needle/internal/parsed"
-
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/needle/needle/claim"
-	"github.com/needle/needle/internal/parsed"
+	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
 	"github.com/needle/needle/snapshot/outline/internal/testplan"

@@ -208,13 +208,13 @@ func TestBadInputIsNamed(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "truth.json")
 	require.NoError(t, os.WriteFile(file, []byte(`[{"commit": "0123456789012345678901234567890123456789"}]`), 0o600))
 	for message, arguments := range map[string][]string{
-		"usage":               {"truth", "uses", "go"},
-		"no oracle reads":     {"truth", "uses", "-C", repo.Dir, "-o", file, "cobol"},
-		"no tracked java":     {"truth", "uses", "-C", repo.Dir, "-o", file, "java"},
-		"uncommitted changes": {"truth", "uses", "-C", dirty.Dir, "-o", file, "go"},
-		"printed no long":     {"truth", "options", "-C", repo.Dir, "-o", file, "git", "ls-files"},
-		"must contain NAME":   {"truth", "options", "-C", repo.Dir, "-o", file, "-definition", "x", "git"},
-		"is about no commit":  {"compare", "-C", repo.Dir, file},
+		"usage":                          {"truth", "uses", "go"},
+		"no oracle reads":                {"truth", "uses", "-C", repo.Dir, "-o", file, "cobol"},
+		"no tracked java":                {"truth", "uses", "-C", repo.Dir, "-o", file, "java"},
+		"uncommitted changes":            {"truth", "uses", "-C", dirty.Dir, "-o", file, "go"},
+		"printed no long":                {"truth", "options", "-C", repo.Dir, "-o", file, "git", "ls-files"},
+		"must contain NAME":              {"truth", "options", "-C", repo.Dir, "-o", file, "-definition", "x", "git"},
+		"was recorded for a commit that": {"compare", "-C", repo.Dir, file},
 	} {
 		assert.ErrorContains(t, run(t.Context(), io.Discard, arguments), message)
 	}

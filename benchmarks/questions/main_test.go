@@ -42,5 +42,5 @@ def send(letter):
 	require.NoError(t, os.WriteFile(file, drawn.Bytes(), 0o600))
 	require.NoError(t, run(t.Context(), &report, settings{}, []string{repo.Dir, file}))
 	assert.Contains(t, report.String(), "line 1 of 2 (50%)")
-	assert.ErrorContains(t, run(t.Context(), &report, settings{}, []string{testrepo.New(t, "-- a --\n").Dir, file}), "none of the 2 questions")
+	assert.ErrorContains(t, run(t.Context(), &report, settings{}, []string{testrepo.New(t, "-- a --\n").Dir, file}), "none of the commits that the 2 questions")
 }

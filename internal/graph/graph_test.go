@@ -97,3 +97,27 @@ func f(a A, c C, d D[int]) { a.Get(); c.Get(); x.Get(); d`+strings.Repeat(".next
 	assert.Len(t, uses, 4)
 	assert.False(t, slices.ContainsFunc(uses, graph.Edge.Certain))
 }
+
+func TestAConstructorIsReachedThroughItsClassAsAValue(t *testing.T) {
+	if len(all.Languages()) == 0 {
+		t.Skip("this build has no cgo")
+	}
+	g := open(t, `
+-- writers.py --
+class Chunked:
+    def __init__(self): ...
+
+WRITERS = {"chunked": Chunked}
+
+def direct(): return Chunked()
+def by_table(kind): return WRITERS[kind]()
+def unrelated(): ...
+`)
+	sites := g.Declarations(claim.Subject{Kind: claim.Symbol, Name: "Chunked.__init__"}).Sites
+	require.Len(t, sites, 1)
+	var reached []string
+	for p := range g.Reach([]graph.Edge{{From: sites[0]}}, func(*graph.Path) bool { return true }) {
+		reached = append(reached, p.From.Name)
+	}
+	assert.ElementsMatch(t, []string{"__init__", "direct", "WRITERS", "by_table"}, reached)
+}

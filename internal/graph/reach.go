@@ -153,6 +153,14 @@ func (g *Graph) incoming(site parsed.Site) (edges []Edge, unseen bool) {
 	case owner.Op() == outline.Record && outer.Decl != nil:
 		edges = append(edges, implied(outer, "it is a member of an object in this code"))
 	}
+	if def.Has(outline.Constructor) && site.Unit.Untyped {
+		for _, e := range g.Uses(g.Owner(def)) {
+			if e.Role != claim.Call {
+				e.Doubt = "the class may be called where it is passed as a value"
+				edges = append(edges, e)
+			}
+		}
+	}
 	edges = append(edges, g.routeRequests(def)...)
 	decorated := def.Op() == outline.Func && def.Kid(outline.Attributes).Kid(0).Exists() && !used && !site.Unit.OpenTypes
 	return edges, decorated || site.Unit.PackageTypes && site.Name == "init" && site.Owner == ""

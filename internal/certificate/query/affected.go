@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -147,11 +148,16 @@ func (a *impact) add(test parsed.Site, why string) {
 		return
 	}
 	_, plan, err := TestPlan(Place{Site: test}, "")
-	if err != nil || !a.wanted(test.Unit.Path) {
+	if err != nil && !errors.Is(err, parsed.ErrNoCommand) || !a.wanted(test.Unit.Path) {
 		return
 	}
+	if err != nil {
+		why += noCommand
+	} else {
+		a.files = lists.AppendNew(a.files, test.Unit)
+	}
 	lead := claim.Lead{Path: test.Unit.Path, Symbol: test.Symbol(), StartLine: test.Start, EndLine: test.End, Line: test.Start, Why: why, Argv: plan.Argv, Cwd: plan.Cwd}
-	a.seen[test], a.Tests, a.files = true, append(a.Tests, lead), lists.AppendNew(a.files, test.Unit)
+	a.seen[test], a.Tests = true, append(a.Tests, lead)
 }
 
 func (a *impact) addAll(unit *parsed.Unit, why string) {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -61,7 +62,10 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		})
 		tests, files := &Tests{Itself: len(prover.Chosen) > 0 && prover.isItself(prover.Chosen[0].Site)}, map[*parsed.Unit]int{}
 		for _, test := range found {
-			if files[test.site.Unit]++; test.proved {
+			if test.lead.Argv != nil {
+				files[test.site.Unit]++
+			}
+			if test.proved {
 				tests.Proved = append(tests.Proved, test.lead)
 			} else {
 				tests.Leads = append(tests.Leads, test.lead)
@@ -73,7 +77,10 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 	})
 }
 
-// search returns the tests that lead to a subject, and that have a command.
+// noCommand ends the reason of a test that has none. Evidence needs one, so such a test is only a lead.
+const noCommand = "; no command is known to run it"
+
+// search returns the tests that lead to a subject, less those that their runner does not collect.
 func (j TestProver) search(m *Meaning) []foundTest {
 	// What much of a large repository names is first sought in its tests alone.
 	if def := j.Chosen[0].Node(); j.Subject.Kind == claim.Symbol && j.Cost(def) > maxSearched/2 {
@@ -117,7 +124,8 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 	}) {
 		for _, test := range testsAt(path.From) {
 			code, plan, err := TestPlan(Place{Site: test}, "")
-			if seen[test] || err != nil || len(found) >= maxTests {
+			unplanned := errors.Is(err, parsed.ErrNoCommand)
+			if seen[test] || err != nil && !unplanned || len(found) >= maxTests {
 				continue
 			}
 			seen[test] = true
@@ -125,6 +133,8 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
 			if j.isItself(test) {
 				why = "is the test that was asked about"
+			} else if unplanned {
+				why += noCommand
 			} else if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let) {
 				searched := j.Searched()
 				at, _, err := j.Exercises(test, code)

@@ -3,6 +3,7 @@
 package parsed
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/needle/needle/snapshot/outline"
@@ -19,6 +20,9 @@ type Outline struct {
 
 // declares marks a stored node whose text is the index of a declaration.
 const declares = outline.Tested << 1
+
+// ErrNoCommand is wrapped by the error of a TestPlan whose test does run, but in a way that Needle cannot name.
+var ErrNoCommand = errors.New("no command is known")
 
 // Files is what the built-in languages may ask of a snapshot.
 type Files interface {

@@ -10,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/needle/needle/claim"
+	"github.com/needle/needle/internal/certificate/query"
 	"github.com/needle/needle/internal/needletest/testrepo"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/treesitter/all"
 )
 
 func TestACommandRunsOneTestInRubyAndPHP(t *testing.T) {
@@ -80,4 +82,33 @@ func TestTheWorkOfReshapingIsBounded(t *testing.T) {
 		assert.LessOrEqual(t, len(file.Decls), 2, c.template)
 		assert.NotContains(t, file.Unparsed, outline.Span{}, c.template)
 	}
+}
+
+func TestATestWithNoCommandIsALead(t *testing.T) {
+	const before = "int Tax(int n) { return n / 4; }\n"
+	j := newJudge(t, `
+-- tax.h --
+int Tax(int n);
+inline int Total(int n) { return n + Tax(n); }
+-- tax.cc --
+int Tax(int n) { return n / 5; }
+-- tax_test.cc --
+#include "tax.h"
+TEST(Price, Tax) { EXPECT_EQ(Tax(5), 1); }
+TEST(Price, Total) { EXPECT_EQ(Total(5), 6); }
+TEST(Price, Other) {}
+`)
+	index, snap := query.New(all.Languages()...), j.snapshot(t)
+	tests, err := index.Tests(t.Context(), snap, claim.Subject{Kind: claim.Symbol, Name: "Total"}, claim.World{})
+	require.NoError(t, err)
+	assert.Empty(t, tests.Proved)
+	require.Len(t, tests.Leads, 1)
+	assert.Equal(t, "Price.Total", tests.Leads[0].Symbol)
+	assert.Contains(t, tests.Leads[0].Why, "no command")
+
+	affected, err := index.Affected(t.Context(), snap, claim.World{}, map[string][]byte{"tax.cc": []byte(before)}, func(string) bool { return true })
+	require.NoError(t, err)
+	require.Len(t, affected.Tests, 2)
+	assert.Equal(t, []string{"Price.Tax", "Price.Total"}, []string{affected.Tests[0].Symbol, affected.Tests[1].Symbol})
+	assert.Empty(t, affected.Commands)
 }

@@ -5,6 +5,7 @@ package testplan
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -29,7 +30,7 @@ func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error
 		return claim.TestPlan{}, err
 	}
 	if len(test.Titles) > 0 {
-		return claim.TestPlan{}, errors.New("it is a Pest test, and Needle supports only PHPUnit for PHP")
+		return claim.TestPlan{}, fmt.Errorf("%w: it is a Pest test, and Needle supports only PHPUnit for PHP", parsed.ErrNoCommand)
 	}
 	if test.Owner+".php" != path.Base(test.Unit.Path) {
 		return claim.TestPlan{}, errors.New("PHPUnit runs only the class that a file is named for")

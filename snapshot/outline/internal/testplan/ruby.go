@@ -69,6 +69,8 @@ func rubyPattern(test parsed.Site, runner string) (string, error) {
 		return inModules + strings.ReplaceAll(quote(whole), " ", " ?") + `\z`, nil // no space follows a class, before a method
 	case verb == "test":
 		return `\#test_` + quote(strings.Join(strings.Fields(title), "_")) + `\z`, nil
+	case len(suites) == 0: // it is in a subclass of Minitest::Spec
+		suites = strings.Split(test.Node().Above(outline.Class).Site().Describe(), ".")
 	}
 	return inModules + regexp.MustCompile(`::| `).ReplaceAllString(quote(strings.Join(suites, "::")), "(::| )") + `\#test_\d+_` + quote(title) + `\z`, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	_ "embed"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -336,6 +337,9 @@ func (h headers) Import(from, header string) (string, bool) {
 	return "", false
 }
 
-func (headers) TestPlan(string, *outline.Decl) (claim.TestPlan, error) {
-	return claim.TestPlan{}, errors.New("C and C++ tests are run by a program that the build produces, and Needle does not read build files")
+func (headers) TestPlan(_ string, test *outline.Decl) (claim.TestPlan, error) {
+	if !test.Test || test.Skipped != "" {
+		return claim.TestPlan{}, errors.New("it is not an enabled test of GoogleTest, Catch2 or their like")
+	}
+	return claim.TestPlan{}, fmt.Errorf("%w: C and C++ tests are run by a program that the build produces, and Needle does not read build files", parsed.ErrNoCommand)
 }

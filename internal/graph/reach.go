@@ -71,6 +71,9 @@ func (g *Graph) Reach(edges []Edge, further func(*Path) bool) iter.Seq[*Path] {
 		push := func(e Edge, next *Path, cost int) {
 			if !e.Certain() {
 				cost += doubtCost
+				if !e.Name.Exists() { // the code does not even name it
+					cost += doubtCost
+				}
 			}
 			for above := range e.Name.Ancestors() {
 				if op := above.Op(); (op == outline.If || op == outline.Case) && !above.Kid(0).Contains(e.Name) {

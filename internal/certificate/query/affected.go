@@ -153,11 +153,9 @@ func (a *impact) add(test parsed.Site, why string) {
 	}
 	if err != nil {
 		why += noCommand
-	} else {
-		a.files = lists.AppendNew(a.files, test.Unit)
 	}
 	lead := claim.Lead{Path: test.Unit.Path, Symbol: test.Symbol(), StartLine: test.Start, EndLine: test.End, Line: test.Start, Why: why, Argv: plan.Argv, Cwd: plan.Cwd}
-	a.seen[test], a.Tests = true, append(a.Tests, lead)
+	a.seen[test], a.Tests, a.files = true, append(a.Tests, lead), lists.AppendNew(a.files, test.Unit)
 }
 
 func (a *impact) addAll(unit *parsed.Unit, why string) {

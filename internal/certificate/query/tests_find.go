@@ -62,10 +62,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 		})
 		tests, files := &Tests{Itself: len(prover.Chosen) > 0 && prover.isItself(prover.Chosen[0].Site)}, map[*parsed.Unit]int{}
 		for _, test := range found {
-			if test.lead.Argv != nil {
-				files[test.site.Unit]++
-			}
-			if test.proved {
+			if files[test.site.Unit]++; test.proved {
 				tests.Proved = append(tests.Proved, test.lead)
 			} else {
 				tests.Leads = append(tests.Leads, test.lead)
@@ -78,7 +75,7 @@ func (x *Index) Tests(ctx context.Context, snap *snapshot.Snapshot, subject clai
 }
 
 // noCommand ends the reason of a test that has none. Evidence needs one, so such a test is only a lead.
-const noCommand = "; no command is known to run it"
+const noCommand = "; no command is known to run it alone"
 
 // search returns the tests that lead to a subject, less those that their runner does not collect.
 func (j TestProver) search(m *Meaning) []foundTest {

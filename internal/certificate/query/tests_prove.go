@@ -22,7 +22,9 @@ func TestPlan(test Place, subtest string) (code graph.Node, plan claim.TestPlan,
 	if nesting, ok := test.Unit.Project.(facts.Subtests); subtest != "" && ok {
 		return nesting.Subtest(test.Site, subtest)
 	}
-	if plan, err = test.Unit.Project.TestPlan(test.Unit.Path, test.Decl); err != nil || subtest != "" {
+	if plan, err = test.Unit.Project.TestPlan(test.Unit.Path, test.Decl); errors.Is(err, parsed.ErrNoCommand) {
+		return code, plan, fmt.Errorf("%s: %w", test.Ref(), err)
+	} else if err != nil || subtest != "" {
 		return code, plan, fmt.Errorf("%s is not a test: %w", test.Ref(), errors.Join(err))
 	}
 	return test.Node(), plan, nil

@@ -112,3 +112,23 @@ TEST(Price, Other) {}
 	assert.Equal(t, []string{"Price.Tax", "Price.Total"}, []string{affected.Tests[0].Symbol, affected.Tests[1].Symbol})
 	assert.Empty(t, affected.Commands)
 }
+
+func TestAffectedRunsTheFileOfATestThatNoFilterSelectsAlone(t *testing.T) {
+	j := newJudge(t, `
+-- package.json --
+{"devDependencies": {"vitest": "3"}}
+-- tax.ts --
+export const tax = (n: number) => n / 5
+-- tax.test.ts --
+import { tax } from "./tax"
+test("is a fifth", () => { tax(5) })
+test("is a fifth", () => {})
+`)
+	before := map[string][]byte{"tax.ts": []byte("export const tax = (n: number) => n / 4\n")}
+	affected, err := query.New(all.Languages()...).Affected(t.Context(), j.snapshot(t), claim.World{}, before, func(string) bool { return true })
+	require.NoError(t, err)
+	require.Len(t, affected.Tests, 1)
+	assert.Empty(t, affected.Tests[0].Argv)
+	require.Len(t, affected.Commands, 1)
+	assert.Contains(t, affected.Commands[0].Argv, "tax.test.ts")
+}

@@ -39,11 +39,11 @@ func (j *Java) gradle(nearest, file, class string) (claim.TestPlan, error) {
 	build, own := j.gradleScript(module, "build")
 	shared, _ := j.gradleScript(root, "build")
 	if strings.Contains(build, "com.android.") || strings.Contains(build, "\nandroid {") {
-		return claim.TestPlan{}, errors.New("an Android project has a task for each variant, and Needle cannot choose one")
+		return claim.TestPlan{}, noCommand("an Android project has a task for each variant, and Needle cannot choose one")
 	}
 	if strings.Contains(build, "multiplatform") { // its source sets are not named for tasks, and only the JVM's task takes --tests
 		if task != "commonTest" && task != "jvmTest" || !strings.Contains(build, "jvm") {
-			return claim.TestPlan{}, fmt.Errorf("its source set, %s, is not run on the JVM", task)
+			return claim.TestPlan{}, noCommand("its source set, %s, is not run on the JVM", task)
 		}
 		task = "jvmTest"
 	} else if task == "commonTest" || task != "test" && !strings.Contains(build+shared, task) {

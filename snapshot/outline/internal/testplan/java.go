@@ -34,11 +34,11 @@ func (j *Java) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	}
 	for other := range others(test) {
 		if other.Test && other.FullName() == test.FullName() {
-			return claim.TestPlan{}, errors.New("no command selects it without its overloads")
+			return claim.TestPlan{}, noCommand("any filter selects its overloads too")
 		}
 		// Since version 9, a filter also takes the method of that name in each nested class.
 		if plan.Runner == "gradle" && other.Test && other.Name == test.Name && strings.HasPrefix(other.Owner, test.Owner+".") {
-			return claim.TestPlan{}, errors.New("no Gradle filter selects it without " + other.FullName())
+			return claim.TestPlan{}, noCommand("no Gradle filter selects it without %s", other.FullName())
 		}
 	}
 	separator := "#"
@@ -97,7 +97,7 @@ func (j *Java) start(file, class string) (claim.TestPlan, error) {
 		}
 		return j.gradle(folder, file, outer)
 	}
-	return claim.TestPlan{}, errors.New("there is no pom.xml or build.gradle above it, and Maven and Gradle are the Java runners that Needle knows")
+	return claim.TestPlan{}, noCommand("there is no pom.xml or build.gradle above it, and Maven and Gradle are the Java runners that Needle knows")
 }
 
 // packageOf returns what the names of a file's classes start with.

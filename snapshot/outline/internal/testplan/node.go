@@ -4,7 +4,6 @@ package testplan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -67,7 +66,7 @@ func (n *Node) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	}
 	for other := range others(test) {
 		if s.confuses(test.Decl, other) {
-			return claim.TestPlan{}, fmt.Errorf("no pattern selects it without the test at line %d, whose title is too similar", other.Start)
+			return claim.TestPlan{}, noCommand("no pattern selects it without the test at line %d, whose title is too similar", other.Start)
 		}
 	}
 	return plan, n.twinElsewhere(s, test)
@@ -97,7 +96,7 @@ func (n *Node) setupOf(file string) (setup, error) {
 			return setup{}, refusal
 		}
 	}
-	return setup{}, errors.New("no package.json above it has vitest, jest or mocha, and it imports neither node:test nor bun:test; those are the runners that Needle knows")
+	return setup{}, noCommand("no package.json above it has vitest, jest or mocha, and it imports neither node:test nor bun:test; those are the runners that Needle knows")
 }
 
 func (n *Node) looksLikeTest(file string) bool {
@@ -208,7 +207,7 @@ func (n *Node) twinElsewhere(s setup, test parsed.Site) error {
 		}
 		if unit := n.project.files.Unit(file.Path); unit != nil && unit.Outline != nil &&
 			slices.ContainsFunc(unit.Outline.Decls, func(other outline.Decl) bool { return s.confuses(test.Decl, &other) }) {
-			return fmt.Errorf("no filter selects it without the test of the same title in %s", file.Path)
+			return noCommand("no filter selects it without the test of the same title in %s", file.Path)
 		}
 	}
 	return nil

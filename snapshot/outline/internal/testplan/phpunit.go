@@ -5,7 +5,6 @@ package testplan
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -29,8 +28,8 @@ func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error
 	if err := runnable(test, "PHPUnit runs only public methods that start with test or are marked as tests, in a concrete class that extends another"); err != nil {
 		return claim.TestPlan{}, err
 	}
-	if len(test.Titles) > 0 {
-		return claim.TestPlan{}, fmt.Errorf("%w: it is a Pest test, and Needle supports only PHPUnit for PHP", parsed.ErrNoCommand)
+	if isPest(*decl) {
+		return claim.TestPlan{}, noCommand("it is a Pest test, and Needle supports only PHPUnit for PHP")
 	}
 	if test.Owner+".php" != path.Base(test.Unit.Path) {
 		return claim.TestPlan{}, errors.New("PHPUnit runs only the class that a file is named for")
@@ -41,10 +40,12 @@ func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error
 	return plan, nil
 }
 
+func isPest(test outline.Decl) bool { return len(test.Titles) > 0 }
+
 // SuitePlans implements [outline.Suites]. Before version 10, PHPUnit takes one file at a time.
 func (p *PHPUnit) SuitePlans(paths []string) (plans []claim.TestPlan) {
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if strings.HasSuffix(file, "Test.php") {
+		if read := p.project.files.Outline(file); strings.HasSuffix(file, "Test.php") && read != nil && !slices.ContainsFunc(read.Decls, isPest) {
 			plans = append(plans, p.start(file))
 		}
 	}

@@ -93,6 +93,11 @@ func runnable(test parsed.Site, shape string) error {
 	return nil
 }
 
+// noCommand is the error for a test that does run, but not by any command that Needle can give for it alone.
+func noCommand(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", parsed.ErrNoCommand, fmt.Sprintf(format, args...))
+}
+
 // others yields the declarations of a test's file, but for the test itself.
 func others(test parsed.Site) iter.Seq[*outline.Decl] {
 	return func(yield func(*outline.Decl) bool) {

@@ -38,7 +38,7 @@ func (r *Ruby) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	}
 	for other := range others(test) {
 		if same, _ := rubyPattern(parsed.Site{Unit: test.Unit, Decl: other}, plan.Runner); other.Test && same == pattern {
-			return claim.TestPlan{}, errors.New("another test in its file has the same name")
+			return claim.TestPlan{}, noCommand("another test in its file has the same name")
 		}
 	}
 	if plan.Runner == "rspec" {
@@ -64,7 +64,7 @@ func rubyPattern(test parsed.Site, runner string) (string, error) {
 	verb := test.Node().Kid(0).Kid(0).Text()
 	switch whole := strings.Join(test.Titles, " "); {
 	case strings.Contains(whole, "#{") || strings.HasPrefix(title, "{ ") || strings.HasPrefix(title, "do "):
-		return "", errors.New("its description is computed at run time")
+		return "", noCommand("its description is computed at run time")
 	case runner == "rspec":
 		return inModules + strings.ReplaceAll(quote(whole), " ", " ?") + `\z`, nil // no space follows a class, before a method
 	case verb == "test":
@@ -122,5 +122,5 @@ func (r *Ruby) start(file string) (plan claim.TestPlan, name string, err error) 
 		}
 		return plan, operand(folders.Below(plan.Cwd, file)), nil
 	}
-	return claim.TestPlan{}, "", errors.New("neither it, its helper nor its Gemfile names RSpec or Minitest, which are the Ruby runners that Needle knows")
+	return claim.TestPlan{}, "", noCommand("neither it, its helper nor its Gemfile names RSpec or Minitest, which are the Ruby runners that Needle knows")
 }

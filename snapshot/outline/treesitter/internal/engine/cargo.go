@@ -169,7 +169,7 @@ func (c *cargo) checkFilter(file string, test parsed.Site, filter string) error 
 	if m := c.modulePosition(file); m != nil && m.target.Path == c.modulePosition(test.Unit.Path).target.Path {
 		for other := range c.files.Unit(file).Sites() {
 			if other.Test && !other.Same(test) && strings.Contains(m.pathOf(other)+other.Selector, filter) {
-				return fmt.Errorf("no filter selects its cases without %s", m.pathOf(other))
+				return fmt.Errorf("%w: no filter selects its cases without %s", parsed.ErrNoCommand, m.pathOf(other))
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func NewJava(files parsed.Files) *Java { return &Java{newProject(files)} }
 // TestPlan returns the command that runs one test and no other, or says why there is none.
 func (j *Java) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(j.project.files, in, decl)
-	if err := runnable(test, "JUnit runs only @Test methods that are neither private nor static, in a concrete class that is static or @Nested if it is inside another"); err != nil {
+	if err := CheckRunnable(test, "JUnit runs only @Test methods that are neither private nor static, in a concrete class that is static or @Nested if it is inside another"); err != nil {
 		return claim.TestPlan{}, err
 	}
 	class := j.packageOf(test.Unit.Path) + strings.ReplaceAll(test.Owner, ".", "$")

@@ -52,7 +52,7 @@ func (s setup) operand(file string) string {
 // TestPlan returns the command that runs one test and no other, or says why there is none.
 func (n *Node) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(n.project.files, in, decl)
-	err := runnable(test, `JavaScript runners run only test("title", ...) and it("title", ...), at the top of a file or in a describe`)
+	err := CheckRunnable(test, `JavaScript runners run only test("title", ...) and it("title", ...), at the top of a file or in a describe`)
 	if err != nil {
 		return claim.TestPlan{}, err
 	}

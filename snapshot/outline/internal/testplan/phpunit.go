@@ -25,7 +25,7 @@ func NewPHPUnit(files parsed.Files) *PHPUnit { return &PHPUnit{newProject(files)
 // TestPlan returns the command that runs one test and no other, or says why there is none.
 func (p *PHPUnit) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(p.project.files, in, decl)
-	if err := runnable(test, "PHPUnit runs only public methods that start with test or are marked as tests, in a concrete class that extends another"); err != nil {
+	if err := CheckRunnable(test, "PHPUnit runs only public methods that start with test or are marked as tests, in a concrete class that extends another"); err != nil {
 		return claim.TestPlan{}, err
 	}
 	if isPest(*decl) {

@@ -81,9 +81,9 @@ func operand(file string) string {
 	return file
 }
 
-// runnable returns an error if a runner would not run a declaration. shape describes what the
+// CheckRunnable returns an error if a runner would not run a declaration. shape describes what the
 // runner accepts as a test.
-func runnable(test parsed.Site, shape string) error {
+func CheckRunnable(test parsed.Site, shape string) error {
 	switch {
 	case !test.Test:
 		return errors.New(shape)

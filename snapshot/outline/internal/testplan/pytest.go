@@ -81,7 +81,7 @@ func (p *Pytest) start(file string) (claim.TestPlan, string, error) {
 func (p *Pytest) takes(test parsed.Site, settings pytestSettings) error {
 	functions, classes := settings.list("python_functions"), settings.list("python_classes")
 	if !functions.set() && !classes.set() || test.Skipped != "" {
-		return runnable(test, "pytest runs only functions named test*, at the top of a file or in a class named Test* or a TestCase")
+		return CheckRunnable(test, "pytest runs only functions named test*, at the top of a file or in a class named Test* or a TestCase")
 	}
 	functions, classes = functions.or("test"), classes.or("Test")
 	lines := bytes.Split(p.project.text(test.Unit.Path), []byte("\n"))

@@ -25,7 +25,7 @@ func NewRuby(files parsed.Files) *Ruby { return &Ruby{newProject(files)} }
 // TestPlan returns the command that runs one test and no other, or says why there is none.
 func (r *Ruby) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(r.project.files, in, decl)
-	if err := runnable(test, "a test is an example of RSpec or Minitest, or a method that starts with test_ in a class that extends another"); err != nil {
+	if err := CheckRunnable(test, "a test is an example of RSpec or Minitest, or a method that starts with test_ in a class that extends another"); err != nil {
 		return claim.TestPlan{}, err
 	}
 	plan, file, err := r.start(test.Unit.Path)

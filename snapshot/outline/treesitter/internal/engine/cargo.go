@@ -13,6 +13,7 @@ import (
 	"github.com/needle/needle/internal/folders"
 	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 type cargo struct {
@@ -115,7 +116,7 @@ func (c *cargo) Child(pkg, name string) (string, bool) {
 
 func (c *cargo) TestPlan(in string, decl *outline.Decl) (claim.TestPlan, error) {
 	test := parsed.SiteOf(c.files, in, decl)
-	if err := checkRunnable(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
+	if err := testplan.CheckRunnable(test, "cargo test runs only functions marked #[test], and those that a macro marks"); err != nil {
 		return claim.TestPlan{}, err
 	}
 	file := test.Unit.Path

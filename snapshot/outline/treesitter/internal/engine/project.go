@@ -4,8 +4,6 @@ package engine
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -71,16 +69,4 @@ func dotted(file, indexes string) string {
 		name = path.Dir(file)
 	}
 	return strings.Trim(strings.ReplaceAll(name, "/", "."), ".")
-}
-
-// checkRunnable returns an error if a runner would not run a declaration. shape describes what the runner
-// accepts as a test.
-func checkRunnable(test parsed.Site, shape string) error {
-	switch {
-	case !test.Test:
-		return errors.New(shape)
-	case test.Skipped != "":
-		return fmt.Errorf("it is disabled by %s", test.Skipped)
-	}
-	return nil
 }

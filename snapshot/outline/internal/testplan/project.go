@@ -4,6 +4,7 @@ package testplan
 
 import (
 	"bytes"
+	"embed"
 	"errors"
 	"fmt"
 	"iter"
@@ -17,6 +18,11 @@ import (
 	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/snapshot/outline"
 )
+
+// Code is this package's source, by which remembered results that have its commands are keyed.
+//
+//go:embed *.go
+var Code embed.FS
 
 const (
 	// maxSettings is the size of the largest file of settings that is read.

@@ -17,6 +17,7 @@ import (
 	"github.com/needle/needle/internal/snapshot/parsed"
 	"github.com/needle/needle/internal/words"
 	"github.com/needle/needle/snapshot/outline"
+	"github.com/needle/needle/snapshot/outline/internal/testplan"
 )
 
 // version must change with any change to the engine, a table or a grammar that changes a name or a digest.
@@ -60,7 +61,7 @@ func newLanguage(name, endings, tableName string, d dialect, project func(parsed
 ) *language {
 	l := &language{dialect: d, id: name + "/" + version, endings: endings, project: project}
 	l.table = sync.OnceValue(func() *table { return readTable(tableName) })
-	l.revision = sync.OnceValue(func() string { return fmt.Sprint(digest.Code(embedded), parserVersions()) })
+	l.revision = sync.OnceValue(func() string { return fmt.Sprint(digest.Code(embedded, testplan.Code), parserVersions()) })
 	for _, pointer := range grammars {
 		l.grammars = append(l.grammars, sync.OnceValue(func() *grammar { return loadGrammar(pointer(), l.table()) }))
 	}

@@ -128,11 +128,12 @@ func (j TestProver) follow(edges []graph.Edge) (found []foundTest) {
 			seen[test] = true
 			c := foundTest{site: test, cost: 2*path.Cost - j.focus(test, path)}
 			line, why := path.Line, chain(path, append(path.Names(), j.Subject.Name))
-			if j.isItself(test) {
+			switch {
+			case j.isItself(test):
 				why = "is the test that was asked about"
-			} else if unplanned {
+			case unplanned:
 				why += noCommand
-			} else if path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let) {
+			case path.Next == nil || path.Next.Next == nil && (path.Next.From.InTests() || facts.IsTestSupport(path.Next.From.Unit) || path.Next.From.Node().Op() == outline.Let):
 				searched := j.Searched()
 				at, _, err := j.Exercises(test, code)
 				traced += j.Searched() - searched
